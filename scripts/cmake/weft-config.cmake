@@ -1,0 +1,5 @@
+include(CMakeFindDependencyMacro)
+# weft.h includes mpi.h, and CMake finds MPI only for a language that is enabled.
+enable_language(C)
+find_dependency(MPI COMPONENTS C)
+include("${CMAKE_CURRENT_LIST_DIR}/weft-targets.cmake")

@@ -1,0 +1,68 @@
+/* A rank's local work. A back end sees memory and sizes, never ranks or layouts. */
+#pragma once
+
+#include "base/run.h"
+#include "weft.h"
+
+#include <stdbool.h>
+
+/* target = alpha * source + beta * target. With beta = 0 the target is not read. */
+typedef struct {
+    weft_scalar alpha, beta;
+    bool conjugate; /* the source */
+    bool stream;    /* the target is too large to stay in cache, so stores may bypass it */
+} Update;
+
+#define UPDATE_MOVE ((Update){.alpha = {1, 0}})
+
+enum { COPY_MOST_RUNS = 256 };
+
+/* Every listed row of every listed column of the source. Strides count elements. */
+typedef struct {
+    weft_type type;
+    const void *source;
+    void *target;
+    int64_t source_stride, target_stride;
+    RunList rows, columns;
+    bool transpose; /* a row's `to` is a target column, and a column's a target row */
+    Update update;
+} CopyTask;
+
+/* As for BLAS's gemm, with m, n and k above 0. */
+typedef struct {
+    weft_type type;
+    weft_op op_a, op_b;
+    int64_t m, n, k;
+    weft_scalar alpha, beta;
+    const void *a, *b;
+    void *c;
+    int64_t a_stride, b_stride, c_stride;
+} GemmTask;
+
+/* The part of a product that is `size` rows, columns or terms from `start` on. */
+GemmTask gemm_rows(const GemmTask *task, int64_t start, int64_t size);
+GemmTask gemm_columns(const GemmTask *task, int64_t start, int64_t size);
+GemmTask gemm_terms(const GemmTask *task, int64_t start, int64_t size);
+
+typedef struct Kernels Kernels;
+
+typedef struct {
+    const Kernels *kernels;
+    int threads;
+    int host_blas_threads, host_openmp_threads; /* to put back */
+} Backend;
+
+/* Takes the widest kernels that the processor runs, or those that WEFT_SIMD names. */
+weft_status backend_open(Backend *backend);
+
+const char *backend_simd_name(const Backend *backend);
+const char *backend_blas_name(void);
+const char *backend_blas_core(void);
+
+void backend_copy(const Backend *backend, const CopyTask *task);
+
+/* Calls to backend_gemm stand between these two, which borrow BLAS's thread setting. */
+void backend_enter(Backend *backend);
+void backend_leave(const Backend *backend);
+
+void backend_gemm(const Backend *backend, const GemmTask *task);

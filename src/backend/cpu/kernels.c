@@ -1,0 +1,44 @@
+/* The build sets KERNELS, KERNELS_NAME and VECTOR_BYTES, and the flags of the instruction set. */
+#include "backend/cpu/kernels.h"
+
+#include "backend/cpu/vector.h"
+#include "base/memory.h"
+
+#include <string.h>
+
+#define REAL float
+#define REAL_BYTES 4
+#define LANE_INDEX int32_t
+
+#define COMPONENTS 1
+#define TYPED(name) name##_float32
+#include "backend/cpu/typed_kernels.h"
+
+#define COMPONENTS 2
+#define TYPED(name) name##_complex64
+#include "backend/cpu/typed_kernels.h"
+
+#undef REAL
+#undef REAL_BYTES
+#undef LANE_INDEX
+#define REAL double
+#define REAL_BYTES 8
+#define LANE_INDEX int64_t
+
+#define COMPONENTS 1
+#define TYPED(name) name##_float64
+#include "backend/cpu/typed_kernels.h"
+
+#define COMPONENTS 2
+#define TYPED(name) name##_complex128
+#include "backend/cpu/typed_kernels.h"
+
+const Kernels KERNELS = {
+    KERNELS_NAME,
+    {
+        [WEFT_FLOAT32] = &table_float32,
+        [WEFT_FLOAT64] = &table_float64,
+        [WEFT_COMPLEX64] = &table_complex64,
+        [WEFT_COMPLEX128] = &table_complex128,
+    },
+};

@@ -1,0 +1,114 @@
+#include "comm/exchange.h"
+
+#include <assert.h>
+#include <stdatomic.h>
+#include <stdlib.h>
+
+enum { DATA, RECEIPT, REQUESTS_PER_MESSAGE };
+
+static int tag(const Channel *channel, int purpose) {
+    return channel->number * REQUESTS_PER_MESSAGE + purpose;
+}
+
+static MPI_Request *request(Batch *batch, int index, int purpose) {
+    return &batch->requests[index * REQUESTS_PER_MESSAGE + purpose];
+}
+
+bool batch_allocate(Batch *batch, int ranks) {
+    *batch =
+        (Batch){.messages = malloc(sizeof(Message) * (size_t)ranks),
+                .requests = malloc(sizeof(MPI_Request) * REQUESTS_PER_MESSAGE * (size_t)ranks)};
+    return batch->messages && batch->requests;
+}
+
+void batch_free(Batch *batch) {
+    free(batch->messages);
+    free(batch->requests);
+}
+
+static const char *neighbour_memory(const Channel *channel, int peer) {
+    const int node_rank = channel->workspace->shared ? team_node_rank(channel->team, peer) : -1;
+    return node_rank < 0 ? NULL : channel->workspace->neighbours[node_rank];
+}
+
+static int add_message(const Channel *channel, Batch *batch, int peer, const void *place) {
+    const int index = batch->count++;
+    batch->messages[index] = (Message){peer, neighbour_memory(channel, peer),
+                                       (const char *)place - channel->workspace->memory};
+    batch->uses_network = batch->uses_network || !batch->messages[index].neighbour;
+    *request(batch, index, RECEIPT) = MPI_REQUEST_NULL;
+    return index;
+}
+
+void exchange_receive(const Channel *channel, Batch *batch, int peer, void *buffer, int64_t bytes) {
+    assert(bytes <= EXCHANGE_MOST_BYTES);
+    const int index = add_message(channel, batch, peer, buffer);
+    Message *message = &batch->messages[index];
+    if (message->neighbour) {
+        MPI_Irecv(&message->offset, 1, MPI_INT64_T, peer, tag(channel, DATA), channel->team->all,
+                  request(batch, index, DATA));
+    } else {
+        MPI_Irecv(buffer, (int)bytes, MPI_BYTE, peer, tag(channel, DATA), channel->team->all,
+                  request(batch, index, DATA));
+    }
+    channel->meter->counters[WEFT_COUNTER_BYTES_RECEIVED] += bytes;
+}
+
+void exchange_send(const Channel *channel, Batch *batch, int peer, const void *data,
+                   int64_t bytes) {
+    assert(bytes <= EXCHANGE_MOST_BYTES);
+    const int index = add_message(channel, batch, peer, data);
+    Message *message = &batch->messages[index];
+    if (message->neighbour) {
+        MPI_Irecv(NULL, 0, MPI_BYTE, peer, tag(channel, RECEIPT), channel->team->all,
+                  request(batch, index, RECEIPT));
+        atomic_thread_fence(memory_order_release);
+        MPI_Isend(&message->offset, 1, MPI_INT64_T, peer, tag(channel, DATA), channel->team->all,
+                  request(batch, index, DATA));
+    } else {
+        MPI_Isend(data, (int)bytes, MPI_BYTE, peer, tag(channel, DATA), channel->team->all,
+                  request(batch, index, DATA));
+    }
+    channel->meter->counters[WEFT_COUNTER_MESSAGES_SENT]++;
+    channel->meter->counters[WEFT_COUNTER_BYTES_SENT] += bytes;
+}
+
+static void wait_for(const Channel *channel, MPI_Request *requests, int count) {
+    weft_event event = meter_start(WEFT_EVENT_WAIT);
+    MPI_Waitall(count, requests, MPI_STATUSES_IGNORE);
+    atomic_thread_fence(memory_order_acquire);
+    meter_stop(channel->meter, &event);
+}
+
+const void *exchange_wait(const Channel *channel, Batch *batch, int index) {
+    wait_for(channel, request(batch, index, DATA), 1);
+    const Message *message = &batch->messages[index];
+    return (message->neighbour ? message->neighbour : channel->workspace->memory) + message->offset;
+}
+
+void exchange_release(const Channel *channel, Batch *batch, int count) {
+    atomic_thread_fence(memory_order_release);
+    for (; batch->released < count; batch->released++) {
+        const Message *message = &batch->messages[batch->released];
+        if (message->neighbour) {
+            MPI_Isend(NULL, 0, MPI_BYTE, message->peer, tag(channel, RECEIPT), channel->team->all,
+                      request(batch, batch->released, RECEIPT));
+        }
+    }
+}
+
+void exchange_wait_all(const Channel *channel, Batch *batch) {
+    if (batch->count > 0) {
+        wait_for(channel, batch->requests, batch->count * REQUESTS_PER_MESSAGE);
+    }
+    batch->count = batch->released = 0;
+    batch->uses_network = false;
+}
+
+void exchange_progress(Batch *batch) {
+    int complete = 0;
+    if (batch->uses_network) {
+        MPI_Testall(batch->count * REQUESTS_PER_MESSAGE, batch->requests, &complete,
+                    MPI_STATUSES_IGNORE);
+    }
+}

@@ -1,0 +1,59 @@
+/* Batches of messages between ranks, through MPI or shared memory.
+ *
+ * Nothing here blocks but the calls named wait, and every receive is posted by a call that does
+ * not, so no message relies on MPI buffering it. Between two ranks, a channel's messages match in
+ * the order in which they were posted.
+ *
+ * Data is sent from the workspace. If the receiver can read that, only the offset travels, the
+ * receiver uses the data where it lies, and its receipt tells the sender that the space is free. */
+#pragma once
+
+#include "base/meter.h"
+#include "comm/workspace.h"
+
+/* Planners keep a message below this, so that its size fits MPI's int. */
+#define EXCHANGE_MOST_BYTES ((int64_t)1 << 30)
+
+typedef struct {
+    const Team *team;
+    const Workspace *workspace;
+    Meter *meter;
+    int number; /* channels that are in use together need different ones */
+} Channel;
+
+typedef struct {
+    int peer;
+    const char *neighbour; /* the peer's workspace, or NULL if the data goes through MPI */
+    int64_t offset;        /* of the data in the workspace that holds it */
+} Message;
+
+/* Messages that are posted and waited for together, one per peer at most: all sends or all
+ * receives. Each has two requests, for the data or its offset and for the receipt. */
+typedef struct {
+    Message *messages;
+    MPI_Request *requests;
+    int count;
+    int released; /* receives: the receipts up to here have been sent */
+    bool uses_network;
+} Batch;
+
+bool batch_allocate(Batch *batch, int ranks);
+void batch_free(Batch *batch);
+
+/* `buffer` lies in the workspace, and is unused for a neighbour. */
+void exchange_receive(const Channel *channel, Batch *batch, int peer, void *buffer, int64_t bytes);
+
+/* `data` lies in the workspace, and must stay as it is until exchange_wait_all. */
+void exchange_send(const Channel *channel, Batch *batch, int peer, const void *data, int64_t bytes);
+
+/* The data of a batch's receive number `index`. It can be read until it is released. */
+const void *exchange_wait(const Channel *channel, Batch *batch, int index);
+
+/* Ends the reading of the first `count` receives. */
+void exchange_release(const Channel *channel, Batch *batch, int count);
+
+/* Waits until the batch's memory is free, and empties it. Receives must have been released. */
+void exchange_wait_all(const Channel *channel, Batch *batch);
+
+/* MPI moves data only inside its calls. This is such a call, and returns at once. */
+void exchange_progress(Batch *batch);

@@ -1,0 +1,35 @@
+/* The ranks of a context, and how they come to one decision. */
+#pragma once
+
+#include "weft.h"
+
+typedef struct {
+    MPI_Comm all, node;
+    int rank, ranks;
+    int node_rank, node_ranks;
+    int most_node_ranks; /* on any node */
+    int *node_members;   /* the ranks on this node, rising */
+} Team;
+
+/* Collective. Close the team whatever the status. */
+weft_status team_open(Team *team, MPI_Comm communicator);
+void team_close(Team *team);
+
+/* A rank's number on this node, or -1 if it is elsewhere. */
+int team_node_rank(const Team *team, int rank);
+
+/* Collective. If any rank failed, all get the status and message of the lowest that did. If none
+ * did but their signatures differ, all get an argument error. */
+weft_status team_vote(const Team *team, weft_status status, uint64_t signature);
+
+static inline weft_status team_agree_on(const Team *team, weft_status status, uint64_t signature) {
+    const weft_status agreed = team_vote(team, status, signature);
+    return agreed != WEFT_OK ? agreed : status; /* shows analysers that a failure stays one */
+}
+
+static inline weft_status team_agree(const Team *team, weft_status status) {
+    return team_agree_on(team, status, 0);
+}
+
+/* Collective. Rank 0's bytes reach everyone. */
+void team_broadcast(const Team *team, void *data, int bytes);

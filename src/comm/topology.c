@@ -1,0 +1,78 @@
+#include "comm/topology.h"
+
+#include "comm/allowance.h"
+
+#include <hwloc.h>
+#include <math.h>
+#include <pthread.h>
+
+/* Cores past this many on one node are not used. */
+enum { MOST_CORES = 2048 };
+
+/* Discovery takes milliseconds, so all contexts of a process share one. NULL if it failed. */
+static hwloc_topology_t machine;
+static double quota;
+
+static void discover(void) {
+    quota = allowance_cores("");
+    if (hwloc_topology_init(&machine) != 0) {
+        machine = NULL;
+        return;
+    }
+    /* Without I/O objects the slow GL and OpenCL plug-ins stay idle. */
+    hwloc_topology_set_io_types_filter(machine, HWLOC_TYPE_FILTER_KEEP_NONE);
+    if (hwloc_topology_load(machine) != 0) {
+        hwloc_topology_destroy(machine);
+        machine = NULL;
+    }
+}
+
+static hwloc_topology_t topology(void) {
+    static pthread_once_t once = PTHREAD_ONCE_INIT;
+    pthread_once(&once, discover);
+    return machine;
+}
+
+static int core_depth(void) {
+    return hwloc_get_type_or_below_depth(topology(), HWLOC_OBJ_CORE);
+}
+
+int topology_node_cores(void) {
+    return topology() ? (int)hwloc_get_nbobjs_by_depth(topology(), core_depth()) : 1;
+}
+
+const char *topology_cpu_model(void) {
+    hwloc_obj_t package =
+        topology() ? hwloc_get_obj_by_type(topology(), HWLOC_OBJ_PACKAGE, 0) : NULL;
+    const char *model = package ? hwloc_obj_get_info_by_name(package, "CPUModel") : NULL;
+    return model ? model : "unknown";
+}
+
+/* Cores go by the number of their first hardware thread. Unlike hwloc's logical numbers, that is
+ * the same for ranks that were confined to different parts of the node. */
+static void mark_bound_cores(int marks[MOST_CORES]) {
+    hwloc_bitmap_t binding = topology() ? hwloc_bitmap_alloc() : NULL;
+    if (binding && hwloc_get_cpubind(topology(), binding, HWLOC_CPUBIND_PROCESS) == 0) {
+        hwloc_obj_t core = NULL;
+        while ((core = hwloc_get_next_obj_by_depth(topology(), core_depth(), core))) {
+            const int number = hwloc_bitmap_first(core->complete_cpuset);
+            if (number < MOST_CORES && hwloc_bitmap_intersects(core->cpuset, binding)) {
+                marks[number] = 1;
+            }
+        }
+    }
+    hwloc_bitmap_free(binding);
+}
+
+int topology_core_share(const Team *team) {
+    int mine[MOST_CORES] = {0};
+    int users[MOST_CORES];
+    mark_bound_cores(mine);
+    MPI_Allreduce(mine, users, MOST_CORES, MPI_INT, MPI_SUM, team->node);
+    double share = 0;
+    for (int core = 0; core < MOST_CORES; core++) {
+        share += mine[core] ? 1.0 / users[core] : 0;
+    }
+    const double rounding = 1e-6; /* three thirds make a core */
+    return (int)fmax(fmin(share, quota / team->node_ranks) + rounding, 1);
+}

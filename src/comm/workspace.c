@@ -1,0 +1,113 @@
+/* Sharing uses System V segments. Unlike MPI windows they do not count against a container's small
+ * /dev/shm, a refusal is an error code and not a later SIGBUS, and one that is marked for removal
+ * goes with its last process, however that ends. */
+#include "comm/workspace.h"
+
+#include "base/integers.h"
+#include "base/memory.h"
+#include "base/status.h"
+
+#include <inttypes.h>
+#include <stdlib.h>
+#include <string.h>
+#include <sys/random.h>
+#include <sys/shm.h>
+
+/* What a rank tells its neighbours. The token is also written into the segment: ranks in different
+ * containers of one node could otherwise take a stranger's segment of that number for it. */
+typedef struct {
+    int64_t segment, token;
+} Address;
+
+/* Growth is collective and loses warm pages, so it doubles and never starts small. */
+enum { SMALLEST_WORKSPACE = 1 << 20 };
+
+static char *attach(int64_t segment, int flags) {
+    char *memory = segment < 0 ? NULL : shmat((int)segment, NULL, flags);
+    return (intptr_t)memory == -1 ? NULL : memory;
+}
+
+static Address create_segment(Workspace *workspace) {
+    Address address = {shmget(IPC_PRIVATE, (size_t)workspace->bytes, IPC_CREAT | 0600), 0};
+    workspace->memory = attach(address.segment, 0);
+    if (address.segment >= 0) {
+        shmctl((int)address.segment, IPC_RMID, NULL); /* Linux still lets others attach */
+    }
+    if (!workspace->memory || getrandom(&address.token, sizeof address.token, 0) < 0) {
+        return (Address){-1, 0};
+    }
+    memcpy(workspace->memory, &address.token, sizeof address.token);
+    return address;
+}
+
+static bool attach_neighbours(Workspace *workspace, const Team *team, const Address *addresses) {
+    for (int rank = 0; rank < team->node_ranks; rank++) {
+        const Address *address = &addresses[rank];
+        char *memory = workspace->neighbours[rank] = attach(address->segment, SHM_RDONLY);
+        if (!memory || memcmp(memory, &address->token, sizeof address->token) != 0) {
+            return false;
+        }
+    }
+    return true;
+}
+
+static weft_status allocate_shared(Workspace *workspace, const Team *team) {
+    workspace->neighbours = calloc((size_t)team->node_ranks, sizeof(char *));
+    Address *addresses = malloc(sizeof(Address) * (size_t)team->node_ranks);
+    weft_status status = team_agree(team, workspace->neighbours && addresses
+                                              ? WEFT_OK
+                                              : FAIL(WEFT_ERROR_MEMORY, "out of memory"));
+    if (status == WEFT_OK) {
+        const Address own = create_segment(workspace);
+        MPI_Allgather(&own, 2, MPI_INT64_T, addresses, 2, MPI_INT64_T, team->node);
+        status = team_agree(team, attach_neighbours(workspace, team, addresses)
+                                      ? WEFT_OK
+                                      : FAIL(WEFT_ERROR_UNAVAILABLE, "no shared memory"));
+    }
+    free(addresses);
+    return status;
+}
+
+static weft_status allocate_private(Workspace *workspace, const Team *team) {
+    workspace->memory = memory_allocate(workspace->bytes);
+    return team_agree(team, workspace->memory
+                                ? WEFT_OK
+                                : FAIL(WEFT_ERROR_MEMORY,
+                                       "rank %d cannot allocate %" PRId64 " bytes of workspace",
+                                       team->rank, workspace->bytes));
+}
+
+weft_status workspace_reserve(Workspace *workspace, const Team *team, int64_t bytes, int64_t limit,
+                              bool shared) {
+    if (bytes <= workspace->bytes && workspace->bytes <= limit && workspace->shared == shared) {
+        return WEFT_OK;
+    }
+    const int64_t generous = larger(2 * workspace->bytes, SMALLEST_WORKSPACE);
+    workspace_release(workspace, team);
+    if (bytes == 0) {
+        return WEFT_OK;
+    }
+    workspace->bytes = larger(bytes, smaller(generous, limit));
+    workspace->shared = shared;
+    const weft_status status =
+        shared ? allocate_shared(workspace, team) : allocate_private(workspace, team);
+    if (status != WEFT_OK) {
+        workspace_release(workspace, team);
+    }
+    return status;
+}
+
+void workspace_release(Workspace *workspace, const Team *team) {
+    for (int rank = 0; workspace->neighbours && rank < team->node_ranks; rank++) {
+        if (workspace->neighbours[rank]) {
+            shmdt(workspace->neighbours[rank]);
+        }
+    }
+    free(workspace->neighbours);
+    if (!workspace->shared) {
+        memory_release(workspace->memory, workspace->bytes);
+    } else if (workspace->memory) {
+        shmdt(workspace->memory);
+    }
+    *workspace = (Workspace){0};
+}

@@ -1,0 +1,154 @@
+#include "context/context.h"
+
+#include "base/integers.h"
+#include "base/status.h"
+#include "context/options.h"
+
+#include <inttypes.h>
+#include <stdlib.h>
+#include <string.h>
+
+enum { LEAST_DEFAULT_LIMIT = 64 << 20 };
+
+static weft_status allocate_lists(weft_context *context) {
+    const int ranks = context->team.ranks;
+    context->outgoing = malloc(sizeof(Parcel) * (size_t)ranks);
+    context->packed = malloc(sizeof(void *) * (size_t)ranks);
+    context->scratch = malloc(sizeof(Overlap) * 2 * (size_t)ranks);
+    bool complete = context->outgoing && context->packed && context->scratch;
+    for (Lane *lane = context->lanes; lane < context->lanes + LANES; lane++) {
+        for (int slot = 0; slot < SLOTS; slot++) {
+            lane->incoming[slot] = malloc(sizeof(Parcel) * (size_t)ranks);
+            complete = complete && lane->incoming[slot] &&
+                       batch_allocate(&lane->sends[slot], ranks) &&
+                       batch_allocate(&lane->receives[slot], ranks);
+        }
+    }
+    return complete ? WEFT_OK : FAIL(WEFT_ERROR_MEMORY, "out of memory for a context");
+}
+
+static void release(weft_context *context) {
+    for (Lane *lane = context->lanes; lane < context->lanes + LANES; lane++) {
+        for (int slot = 0; slot < SLOTS; slot++) {
+            free(lane->incoming[slot]);
+            batch_free(&lane->sends[slot]);
+            batch_free(&lane->receives[slot]);
+        }
+    }
+    free(context->outgoing);
+    free(context->packed);
+    free(context->scratch);
+    workspace_release(&context->workspace, &context->team);
+    team_close(&context->team);
+}
+
+static weft_status set_up(weft_context *context) {
+    const weft_status backend_status = backend_open(&context->backend);
+    TRY(options_start(context));
+    TRY(backend_status);
+    return allocate_lists(context);
+}
+
+static weft_status check_communicator(MPI_Comm communicator) {
+    int initialized = 0;
+    int finalized = 0;
+    MPI_Initialized(&initialized);
+    MPI_Finalized(&finalized);
+    if (!initialized || finalized) {
+        return FAIL(WEFT_ERROR_ARGUMENT, "a context needs MPI to be running");
+    }
+    int is_inter = 0;
+    if (communicator != MPI_COMM_NULL) {
+        MPI_Comm_test_inter(communicator, &is_inter);
+    }
+    if (communicator == MPI_COMM_NULL || is_inter) {
+        return FAIL(WEFT_ERROR_ARGUMENT, "a context needs an intracommunicator");
+    }
+    return WEFT_OK;
+}
+
+weft_status weft_context_create(MPI_Comm communicator, weft_context **context) {
+    *context = NULL;
+    TRY(check_communicator(communicator));
+    /* Built on the stack, so that a rank without memory can still tell the others. */
+    weft_context draft = {0};
+    weft_context *made = malloc(sizeof *made);
+    weft_status status = team_open(&draft.team, communicator);
+    if (status == WEFT_OK) {
+        status = set_up(&draft);
+        status = team_agree(&draft.team, made ? status : FAIL(WEFT_ERROR_MEMORY, "out of memory"));
+    }
+    if (status != WEFT_OK) {
+        release(&draft);
+        free(made);
+        return status;
+    }
+    *made = draft;
+    *context = made;
+    return WEFT_OK;
+}
+
+void weft_context_free(weft_context *context) {
+    if (context) {
+        release(context);
+        free(context);
+    }
+}
+
+static bool shares_memory(const weft_context *context) {
+    return context->shared_memory && context->team.most_node_ranks > 1;
+}
+
+Machine context_machine(const weft_context *context, int64_t operand_bytes) {
+    const Team *team = &context->team;
+    return (Machine){
+        .ranks = team->ranks,
+        .all_share_memory = shares_memory(context) && team->most_node_ranks == team->ranks,
+        .memory_limit = context->memory_limit > 0 ? context->memory_limit
+                                                  : larger(LEAST_DEFAULT_LIMIT, operand_bytes / 4),
+    };
+}
+
+weft_status machine_refuse(const Machine *machine, int64_t bytes) {
+    return FAIL(WEFT_ERROR_MEMORY,
+                "a memory limit of %" PRId64 " bytes is too small: this call needs %" PRId64,
+                machine->memory_limit, bytes + (int64_t)sizeof(PlanCache));
+}
+
+uint64_t context_signature(const weft_context *context) {
+    return hash_add(hash_add(context->algorithm, context->memory_limit), context->shared_memory);
+}
+
+weft_status context_reserve(weft_context *context, const Machine *machine, int64_t bytes) {
+    Workspace *workspace = &context->workspace;
+    const int64_t limit = machine_buffer_limit(machine);
+    weft_status status =
+        workspace_reserve(workspace, &context->team, bytes, limit, shares_memory(context));
+    if (status == WEFT_ERROR_UNAVAILABLE) {
+        context->shared_memory = false;
+        status = workspace_reserve(workspace, &context->team, bytes, limit, false);
+    }
+    int64_t *peak = &context->meter.counters[WEFT_COUNTER_WORKSPACE_BYTES];
+    *peak = larger(*peak, workspace->bytes + (int64_t)sizeof(PlanCache));
+    return status;
+}
+
+void context_note_plan(weft_context *context, weft_algorithm algorithm, int classes,
+                       int64_t steps) {
+    context->meter.counters[WEFT_COUNTER_ALGORITHM] = algorithm;
+    context->meter.counters[WEFT_COUNTER_CLASSES] = classes;
+    context->meter.counters[WEFT_COUNTER_STEPS] = steps;
+}
+
+int64_t weft_counter_read(const weft_context *context, weft_counter counter) {
+    return (unsigned)counter < METER_COUNTERS ? context->meter.counters[counter] : -1;
+}
+
+void weft_counters_reset(weft_context *context) {
+    memset(context->meter.counters, 0, sizeof context->meter.counters);
+}
+
+void weft_context_observe(weft_context *context, weft_observer *observer, void *user) {
+    context->meter.observer = observer;
+    context->meter.user = user;
+}

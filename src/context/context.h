@@ -1,0 +1,70 @@
+/* What lasts between calls, and how a collective operation starts and ends. */
+#pragma once
+
+#include "backend/backend.h"
+#include "base/plan_cache.h"
+#include "comm/exchange.h"
+#include "layout/route.h"
+
+enum {
+    LANES = 3, /* one for each operand */
+    SLOTS = 2, /* one leg travels while the one before it is in use */
+};
+
+/* The lists with which one operand's messages are tracked. Each has room for every rank, so that
+ * nothing is allocated, and nothing can fail, once data moves. */
+typedef struct {
+    Batch sends[SLOTS], receives[SLOTS];
+    Parcel *incoming[SLOTS];
+} Lane;
+
+struct weft_context {
+    Team team;
+    Workspace workspace;
+    Backend backend;
+    Meter meter;
+    PlanCache plans;
+
+    weft_algorithm algorithm;
+    int64_t memory_limit;
+    bool shared_memory;
+    int default_threads;
+
+    Lane lanes[LANES];
+    Parcel *outgoing;
+    const void **packed; /* where each outgoing parcel lies */
+    Overlap *scratch;
+};
+
+struct weft_grid {
+    weft_context *context;
+    Grid map;
+    int position[2];
+    int cells[]; /* of a mapped grid */
+};
+
+/* All that a planner may know beside the operands. It is the same on every rank. */
+typedef struct {
+    int ranks;
+    bool all_share_memory;
+    int64_t memory_limit;
+} Machine;
+
+/* What a plan's buffers may take: cached plans count as workspace too. */
+static inline int64_t machine_buffer_limit(const Machine *machine) {
+    return machine->memory_limit - (int64_t)sizeof(PlanCache);
+}
+
+/* The failure of a planner whose smallest plan needs `bytes` of buffers. */
+weft_status machine_refuse(const Machine *machine, int64_t bytes);
+
+/* `operand_bytes`, which sets the default limit, must be the same on every rank. */
+Machine context_machine(const weft_context *context, int64_t operand_bytes);
+
+/* A hash of the options on which ranks must agree. */
+uint64_t context_signature(const weft_context *context);
+
+/* Collective. Provides `bytes` of workspace for a call that all ranks have agreed on. */
+weft_status context_reserve(weft_context *context, const Machine *machine, int64_t bytes);
+
+void context_note_plan(weft_context *context, weft_algorithm algorithm, int classes, int64_t steps);

@@ -1,0 +1,24 @@
+/* Work within one rank: handed to the back end, and counted. */
+#pragma once
+
+#include "dense/matrix.h"
+
+/* Memory that holds some of a rank's rows and columns, or a message. */
+typedef struct {
+    char *data;
+    int64_t stride;
+    Numbering numberings[2];
+} Place;
+
+static inline Place place_of_matrix(const weft_matrix *matrix) {
+    return (Place){.data = matrix->data, .stride = matrix->stride};
+}
+
+/* Copies a parcel's elements. With `transpose`, the route's rows are the target's columns. */
+void local_copy(weft_context *context, weft_type type, const Route *route, const Parcel *parcel,
+                const Place *source, const Place *target, bool transpose, const Update *update);
+
+/* matrix = beta * matrix, where a beta of 0 also clears NaN. */
+void local_scale(weft_context *context, weft_matrix *matrix, weft_scalar beta);
+
+void local_gemm(weft_context *context, const GemmTask *task);

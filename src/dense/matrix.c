@@ -1,0 +1,273 @@
+#include "dense/matrix.h"
+
+#include "base/element.h"
+#include "base/integers.h"
+#include "base/memory.h"
+#include "base/status.h"
+
+#include <inttypes.h>
+#include <stdlib.h>
+
+static weft_status make_dimension(const Grid *grid, int d, int64_t extent, int64_t block,
+                                  int64_t first, int source, Dimension *dimension) {
+    const char *name = d == ROWS ? "row" : "column";
+    if (extent < 0 || extent > WEFT_MAX_EXTENT) {
+        return FAIL(WEFT_ERROR_ARGUMENT, "a matrix has from 0 to 2^40 %ss, not %" PRId64, name,
+                    extent);
+    }
+    if (block < 1 || first < 0) {
+        return FAIL(WEFT_ERROR_ARGUMENT, "a block needs at least one %s, not %" PRId64, name,
+                    block < 1 ? block : first);
+    }
+    if (source < WEFT_REPLICATED || source >= grid->shape[d]) {
+        return FAIL(WEFT_ERROR_ARGUMENT, "source %s %d is outside the %d x %d grid", name, source,
+                    grid->shape[ROWS], grid->shape[COLUMNS]);
+    }
+    const int64_t head = first > 0 ? first : block;
+    *dimension = source == WEFT_REPLICATED
+                     ? (Dimension){axis_make(extent, head, block, 0, 1), REPLICATED}
+                     : (Dimension){axis_make(extent, head, block, source, grid->shape[d]), d};
+    return WEFT_OK;
+}
+
+static void find_local_shape(weft_matrix *matrix) {
+    const int *position = matrix->grid->position;
+    for (int d = ROWS; d <= COLUMNS; d++) {
+        const Dimension *dimension = &matrix->distribution.dimensions[d];
+        matrix->parts[d] = position[d] < 0 ? -1 : dimension_part(dimension, position, 0);
+        matrix->local[d] = position[d] < 0 ? 0 : axis_count(&dimension->axis, matrix->parts[d]);
+    }
+}
+
+static bool holds_nothing(const weft_matrix *matrix) {
+    return matrix->local[ROWS] == 0 || matrix->local[COLUMNS] == 0;
+}
+
+/* Everything but the memory. */
+static weft_status describe(const weft_grid *grid, weft_type type, const weft_layout *layout,
+                            weft_matrix *matrix) {
+    if (!grid || !layout) {
+        return FAIL(WEFT_ERROR_ARGUMENT, "the %s is NULL", grid ? "layout" : "grid");
+    }
+    if (weft_type_size(type) == 0) {
+        return FAIL(WEFT_ERROR_ARGUMENT, "there is no element type %d", (int)type);
+    }
+    *matrix = (weft_matrix){.grid = grid, .type = type, .layout = *layout};
+    matrix->distribution.grid = &grid->map;
+    Dimension *dimensions = matrix->distribution.dimensions;
+    TRY(make_dimension(&grid->map, ROWS, layout->rows, layout->block_rows, layout->first_rows,
+                       layout->source_row, &dimensions[ROWS]));
+    TRY(make_dimension(&grid->map, COLUMNS, layout->columns, layout->block_columns,
+                       layout->first_columns, layout->source_column, &dimensions[COLUMNS]));
+    find_local_shape(matrix);
+    matrix->stride = larger(matrix->local[ROWS], 1);
+    return WEFT_OK;
+}
+
+static weft_status publish(const weft_matrix *draft, weft_matrix **matrix) {
+    *matrix = malloc(sizeof **matrix);
+    if (!*matrix) {
+        return FAIL(WEFT_ERROR_MEMORY, "out of memory for a matrix");
+    }
+    **matrix = *draft;
+    return WEFT_OK;
+}
+
+weft_status weft_local_shape(const weft_grid *grid, const weft_layout *layout, int64_t *rows,
+                             int64_t *columns) {
+    weft_matrix draft;
+    TRY(describe(grid, WEFT_FLOAT64, layout, &draft));
+    *rows = draft.local[ROWS];
+    *columns = draft.local[COLUMNS];
+    return WEFT_OK;
+}
+
+static weft_status create_locally(const weft_grid *grid, weft_type type, const weft_layout *layout,
+                                  weft_matrix **matrix) {
+    weft_matrix draft;
+    TRY(describe(grid, type, layout, &draft));
+    TRY(publish(&draft, matrix));
+    if (holds_nothing(&draft)) {
+        return WEFT_OK;
+    }
+    const int64_t bytes =
+        saturating_product(draft.stride * elements[type].bytes, draft.local[COLUMNS]);
+    (*matrix)->data = memory_allocate(bytes);
+    (*matrix)->owned_bytes = bytes;
+    if (!(*matrix)->data) {
+        return FAIL(WEFT_ERROR_MEMORY,
+                    "rank %d cannot allocate its %" PRId64 " x %" PRId64 " part of a %s matrix",
+                    grid->context->team.rank, draft.local[ROWS], draft.local[COLUMNS],
+                    elements[type].name);
+    }
+    return WEFT_OK;
+}
+
+weft_status weft_matrix_create(const weft_grid *grid, weft_type type, const weft_layout *layout,
+                               weft_matrix **matrix) {
+    *matrix = NULL;
+    weft_status status = create_locally(grid, type, layout, matrix);
+    if (grid) {
+        const uint64_t signature = status == WEFT_OK ? matrix_signature(*matrix) : 0;
+        status = team_agree_on(&grid->context->team, status, signature);
+    }
+    if (status != WEFT_OK) {
+        weft_matrix_free(*matrix);
+        *matrix = NULL;
+    }
+    return status;
+}
+
+weft_status weft_matrix_wrap(const weft_grid *grid, weft_type type, const weft_layout *layout,
+                             void *data, int64_t stride, weft_matrix **matrix) {
+    *matrix = NULL;
+    weft_matrix draft;
+    TRY(describe(grid, type, layout, &draft));
+    if (!holds_nothing(&draft)) {
+        if (!data) {
+            return FAIL(WEFT_ERROR_ARGUMENT, "the data is NULL on a rank that owns elements");
+        }
+        if (stride < draft.local[ROWS]) {
+            return FAIL(WEFT_ERROR_ARGUMENT,
+                        "the stride, %" PRId64 ", is less than this rank's %" PRId64 " rows",
+                        stride, draft.local[ROWS]);
+        }
+        draft.data = data;
+        draft.stride = stride;
+    }
+    return publish(&draft, matrix);
+}
+
+/* How a view that starts at `offset` is laid out, in the caller's terms. */
+static void shift_layout(const Dimension *parent, int64_t offset, int64_t block, int64_t *first,
+                         int *source) {
+    const int64_t head = *first > 0 ? *first : block;
+    *first = offset < head ? head - offset : block - (offset - head) % block;
+    if (*source != WEFT_REPLICATED) {
+        *source = axis_owner(&parent->axis, offset);
+    }
+}
+
+weft_matrix matrix_part(const weft_matrix *parent, int64_t row, int64_t column, int64_t rows,
+                        int64_t columns) {
+    const Dimension *whole = parent->distribution.dimensions;
+    weft_matrix part = *parent;
+    part.owned_bytes = 0;
+    part.distribution.dimensions[ROWS].axis = axis_slice(&whole[ROWS].axis, row, rows);
+    part.distribution.dimensions[COLUMNS].axis = axis_slice(&whole[COLUMNS].axis, column, columns);
+    find_local_shape(&part);
+
+    weft_layout *layout = &part.layout;
+    layout->rows = rows;
+    layout->columns = columns;
+    shift_layout(&whole[ROWS], row, layout->block_rows, &layout->first_rows, &layout->source_row);
+    shift_layout(&whole[COLUMNS], column, layout->block_columns, &layout->first_columns,
+                 &layout->source_column);
+
+    if (!holds_nothing(&part)) {
+        const int64_t i = axis_count_below(&whole[ROWS].axis, part.parts[ROWS], row);
+        const int64_t j = axis_count_below(&whole[COLUMNS].axis, part.parts[COLUMNS], column);
+        part.data += (i + j * part.stride) * elements[part.type].bytes;
+    }
+    return part;
+}
+
+weft_status weft_matrix_view(const weft_matrix *parent, int64_t row, int64_t column, int64_t rows,
+                             int64_t columns, weft_matrix **view) {
+    *view = NULL;
+    if (!parent) {
+        return FAIL(WEFT_ERROR_ARGUMENT, "the matrix to view is NULL");
+    }
+    const weft_layout *whole = &parent->layout;
+    if (row < 0 || column < 0 || rows < 0 || columns < 0 || rows > whole->rows - row ||
+        columns > whole->columns - column) {
+        return FAIL(WEFT_ERROR_ARGUMENT,
+                    "a %" PRId64 " x %" PRId64 " part at (%" PRId64 ", %" PRId64
+                    ") does not fit in a %" PRId64 " x %" PRId64 " matrix",
+                    rows, columns, row, column, whole->rows, whole->columns);
+    }
+    const weft_matrix part = matrix_part(parent, row, column, rows, columns);
+    return publish(&part, view);
+}
+
+void weft_matrix_free(weft_matrix *matrix) {
+    if (matrix && matrix->owned_bytes > 0) {
+        memory_release(matrix->data, matrix->owned_bytes);
+    }
+    free(matrix);
+}
+
+weft_type weft_matrix_type(const weft_matrix *matrix) {
+    return matrix->type;
+}
+
+weft_layout weft_matrix_layout(const weft_matrix *matrix) {
+    return matrix->layout;
+}
+
+void *weft_matrix_data(const weft_matrix *matrix) {
+    return matrix->data;
+}
+
+int64_t weft_matrix_stride(const weft_matrix *matrix) {
+    return matrix->stride;
+}
+
+int64_t weft_matrix_local_rows(const weft_matrix *matrix) {
+    return matrix->local[ROWS];
+}
+
+int64_t weft_matrix_local_columns(const weft_matrix *matrix) {
+    return matrix->local[COLUMNS];
+}
+
+static int64_t global_index(const weft_matrix *matrix, int d, int64_t local) {
+    if (local < 0 || local >= matrix->local[d]) {
+        return -1;
+    }
+    return axis_global(&matrix->distribution.dimensions[d].axis, matrix->parts[d], local);
+}
+
+int64_t weft_matrix_global_row(const weft_matrix *matrix, int64_t local_row) {
+    return global_index(matrix, ROWS, local_row);
+}
+
+int64_t weft_matrix_global_column(const weft_matrix *matrix, int64_t local_column) {
+    return global_index(matrix, COLUMNS, local_column);
+}
+
+uint64_t matrix_signature(const weft_matrix *matrix) {
+    return hash_add(distribution_signature(&matrix->distribution), matrix->type);
+}
+
+int64_t matrix_smallest_bytes(const weft_matrix *matrix) {
+    const Dimension *dimensions = matrix->distribution.dimensions;
+    return saturating_product(axis_smallest_count(&dimensions[ROWS].axis) *
+                                  elements[matrix->type].bytes,
+                              axis_smallest_count(&dimensions[COLUMNS].axis));
+}
+
+bool matrix_overlaps(const weft_matrix *a, const weft_matrix *b) {
+    if (holds_nothing(a) || holds_nothing(b)) {
+        return false;
+    }
+    /* In bytes from the start of a. */
+    const int64_t size = elements[a->type].bytes;
+    const int64_t a_step = a->stride * size;
+    const int64_t a_height = a->local[ROWS] * size;
+    const int64_t a_end = (a->local[COLUMNS] - 1) * a_step + a_height;
+    const int64_t b_start = (int64_t)((intptr_t)b->data - (intptr_t)a->data);
+    const int64_t b_step = b->stride * size;
+    const int64_t b_height = b->local[ROWS] * size;
+    if (b_start + (b->local[COLUMNS] - 1) * b_step + b_height <= 0) {
+        return false;
+    }
+    for (int64_t j = 0; j < b->local[COLUMNS] && b_start + j * b_step < a_end; j++) {
+        const int64_t begin = b_start + j * b_step;
+        const int64_t next_of_a = begin < a_height ? 0 : ((begin - a_height) / a_step + 1) * a_step;
+        if (next_of_a < begin + b_height) {
+            return true;
+        }
+    }
+    return false;
+}

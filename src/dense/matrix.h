@@ -1,0 +1,33 @@
+/* A block-cyclic matrix: its distribution, and this rank's part of it. */
+#pragma once
+
+#include "context/context.h"
+
+struct weft_matrix {
+    const weft_grid *grid;
+    weft_type type;
+    weft_layout layout; /* as the caller gave it */
+    Distribution distribution;
+    int parts[2];     /* this rank's; -1 outside the grid */
+    int64_t local[2]; /* its rows and columns */
+    char *data;
+    int64_t stride;
+    int64_t owned_bytes; /* 0 if the memory is someone else's */
+};
+
+static inline int64_t matrix_extent(const weft_matrix *matrix, int dimension) {
+    return matrix->distribution.dimensions[dimension].axis.extent;
+}
+
+/* A view, held by value. It must lie inside the parent. */
+weft_matrix matrix_part(const weft_matrix *parent, int64_t row, int64_t column, int64_t rows,
+                        int64_t columns);
+
+/* Equal on all ranks for the same matrix. */
+uint64_t matrix_signature(const weft_matrix *matrix);
+
+/* The bytes on the rank of the grid that holds the fewest. */
+int64_t matrix_smallest_bytes(const weft_matrix *matrix);
+
+/* Whether an element of one shares memory with an element of the other, on this rank. */
+bool matrix_overlaps(const weft_matrix *a, const weft_matrix *b);

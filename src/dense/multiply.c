@@ -1,0 +1,88 @@
+/* The multiply's entry point: check, plan, agree, run. */
+#include "base/element.h"
+#include "base/integers.h"
+#include "base/status.h"
+#include "dense/multiply_steps.h"
+#include "dense/operands.h"
+
+#include <inttypes.h>
+
+_Static_assert(sizeof(MultiplyPlan) <= PLAN_CACHE_ENTRY_BYTES, "a plan must fit the cache");
+
+static weft_status check(const weft_context *context, const Multiply *multiply) {
+    const weft_matrix *c = multiply->c;
+    int64_t shapes[2][2];
+    for (Operand input = A; input <= B; input++) {
+        const weft_op op = multiply->ops[input];
+        TRY(operands_check(context, input == A ? "A" : "B", op, multiply->inputs[input], c));
+        shapes[input][ROWS] = operand_extent(multiply->inputs[input], op, ROWS);
+        shapes[input][COLUMNS] = operand_extent(multiply->inputs[input], op, COLUMNS);
+    }
+    if (shapes[A][ROWS] != c->layout.rows || shapes[B][COLUMNS] != c->layout.columns ||
+        shapes[A][COLUMNS] != shapes[B][ROWS]) {
+        return FAIL(WEFT_ERROR_ARGUMENT,
+                    "the shapes do not fit: op(A) is %" PRId64 " x %" PRId64 ", op(B) is %" PRId64
+                    " x %" PRId64 " and C is %" PRId64 " x %" PRId64,
+                    shapes[A][ROWS], shapes[A][COLUMNS], shapes[B][ROWS], shapes[B][COLUMNS],
+                    c->layout.rows, c->layout.columns);
+    }
+    return operands_check_scalars(c->type, multiply->alpha, multiply->beta);
+}
+
+static bool only_scales(const Multiply *multiply) {
+    const weft_layout *a = &multiply->inputs[A]->layout;
+    return scalar_is(multiply->alpha, 0) || a->rows == 0 || a->columns == 0 ||
+           multiply->c->layout.columns == 0;
+}
+
+static weft_status prepare(weft_context *context, Multiply *multiply, Machine *machine,
+                           uint64_t *signature) {
+    TRY(check(context, multiply));
+    const weft_matrix *matrices[] = {multiply->inputs[A], multiply->inputs[B], multiply->c};
+    MultiplyProblem *problem = &multiply->problem;
+    problem->type = multiply->c->type;
+    int64_t bytes = 0;
+    *signature = context_signature(context);
+    for (Operand operand = A; operand < OPERANDS; operand++) {
+        const weft_op op = operand == C ? WEFT_OP_N : multiply->ops[operand];
+        problem->transposed[operand] = op != WEFT_OP_N;
+        problem->operands[operand] = matrices[operand]->distribution;
+        bytes += matrix_smallest_bytes(matrices[operand]);
+        *signature =
+            hash_add(hash_add(*signature, (int64_t)matrix_signature(matrices[operand])), op);
+    }
+    *machine = context_machine(context, bytes);
+    MultiplyPlan *plan = &multiply->plan;
+    if (!only_scales(multiply) &&
+        !plan_cache_find(&context->plans, *signature, plan, sizeof *plan)) {
+        TRY(multiply_plan(problem, machine, context->algorithm, plan));
+        plan_cache_store(&context->plans, *signature, plan, sizeof *plan);
+    }
+    return WEFT_OK;
+}
+
+weft_status weft_multiply(weft_context *context, weft_op op_a, weft_op op_b, weft_scalar alpha,
+                          const weft_matrix *a, const weft_matrix *b, weft_scalar beta,
+                          weft_matrix *c) {
+    if (!context) {
+        return FAIL(WEFT_ERROR_ARGUMENT, "the context is NULL");
+    }
+    Multiply multiply = {
+        .ops = {op_a, op_b}, .alpha = alpha, .beta = beta, .inputs = {a, b}, .c = c};
+    Machine machine;
+    uint64_t signature = 0;
+    const weft_status status = prepare(context, &multiply, &machine, &signature);
+    TRY(team_agree_on(&context->team, status, operands_hash_scalars(signature, alpha, beta)));
+    if (only_scales(&multiply)) {
+        local_scale(context, c, beta);
+        context_note_plan(context, WEFT_ALGORITHM_AUTO, 0, 0);
+        return WEFT_OK;
+    }
+    TRY(context_reserve(context, &machine, multiply.plan.workspace_bytes));
+    multiply_run(context, &multiply);
+    const Schedule *schedule = &multiply.plan.schedule;
+    context_note_plan(context, algorithm_keeping(schedule->stationary),
+                      schedule_classes(schedule, operand_lacks(schedule->stationary)),
+                      schedule_steps(schedule));
+    return WEFT_OK;
+}

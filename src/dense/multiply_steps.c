@@ -1,0 +1,233 @@
+/* Each step starts the next one's panels on their way, multiplies its own, and sends a finished
+ * tile of C home, where it is added one tile later. Data that already lies right goes to BLAS as it
+ * is: a rank's own part of a matrix, or a message in a neighbour's workspace. */
+#include "dense/multiply_steps.h"
+
+#include "base/element.h"
+#include "base/integers.h"
+#include "dense/tuning.h"
+
+typedef struct {
+    weft_context *context;
+    const Multiply *multiply;
+    const Schedule *schedule;
+    const int *position; /* in the stationary operand's grid */
+    Transfer transfers[OPERANDS];
+    char *panel_memory[2];
+    Update arrival; /* of a tile at its place in C */
+
+    Step step;
+    Range tile[DIMENSIONS];
+    Place panels[OPERANDS];
+    bool c_is_in_place;
+    weft_scalar panel_beta; /* for the next product into C's panel */
+} Stepper;
+
+static int64_t length(Range range) {
+    return range.end - range.begin;
+}
+
+static Leg leg_of(const Stepper *stepper, Operand operand, const Step *step) {
+    return schedule_leg(&stepper->multiply->problem, stepper->schedule, operand, step);
+}
+
+static void enter_step(Stepper *stepper, const Step *step) {
+    stepper->step = *step;
+    for (Index index = M; index < DIMENSIONS && stepper->position[ROWS] >= 0; index++) {
+        stepper->tile[index] = schedule_tile(stepper->schedule, step, index, stepper->position);
+    }
+}
+
+static Range tile_of(const Stepper *stepper, Operand operand, int dimension) {
+    return stepper->tile[operand_index(&stepper->multiply->problem, operand, dimension)];
+}
+
+static Place panel_at(const Stepper *stepper, Operand operand, char *memory) {
+    const Range rows = tile_of(stepper, operand, ROWS);
+    const Range columns = tile_of(stepper, operand, COLUMNS);
+    return (Place){memory, length(rows), {{.origin = rows.begin}, {.origin = columns.begin}}};
+}
+
+static void request_input(Stepper *stepper, Operand operand, const Step *step) {
+    const Leg leg = leg_of(stepper, operand, step);
+    const Place source = place_of_matrix(stepper->multiply->inputs[operand]);
+    transfer_start(&stepper->transfers[operand], &leg, &source);
+}
+
+static void take_input(Stepper *stepper, Operand operand) {
+    Transfer *transfer = &stepper->transfers[operand];
+    Place *panel = &stepper->panels[operand];
+    if (!transfer_borrow(transfer, panel)) {
+        *panel = panel_at(stepper, operand, stepper->panel_memory[operand]);
+        transfer_finish(transfer, panel, &UPDATE_MOVE);
+    }
+}
+
+/* BLAS writes straight into C if the whole tile is this rank's alone, and has no gaps there. */
+static void open_output(Stepper *stepper) {
+    const weft_matrix *c = stepper->multiply->c;
+    Transfer *transfer = &stepper->transfers[C];
+    const Leg leg = leg_of(stepper, C, &stepper->step);
+    const int64_t area = length(stepper->tile[M]) * length(stepper->tile[N]);
+    const Place whole = place_of_matrix(c);
+    Parcel own;
+    stepper->c_is_in_place =
+        distribution_copies(&c->distribution) == 1 &&
+        route_own_parcel(&transfer->route, &leg, stepper->context->team.rank, &own) &&
+        parcel_elements(&own) == area &&
+        parcel_locate(&transfer->route, &own, TARGET, c->type, &whole, &stepper->panels[C]);
+    stepper->panel_beta = stepper->c_is_in_place ? stepper->arrival.beta : weft_real(0);
+    if (!stepper->c_is_in_place) {
+        const bool has_terms = stepper->schedule->stationary == C || length(stepper->tile[K]) > 0;
+        const int64_t bytes = has_terms ? area * elements[c->type].bytes : 0;
+        stepper->panels[C] =
+            panel_at(stepper, C, bytes > 0 ? transfer_stage(transfer, bytes) : NULL);
+    }
+}
+
+static void receive_output(Stepper *stepper) {
+    const Place target = place_of_matrix(stepper->multiply->c);
+    transfer_finish(&stepper->transfers[C], &target, &stepper->arrival);
+}
+
+static void close_output(Stepper *stepper) {
+    Transfer *transfer = &stepper->transfers[C];
+    const Leg leg = leg_of(stepper, C, &stepper->step);
+    transfer_start(transfer, &leg, stepper->c_is_in_place ? &(Place){0} : &stepper->panels[C]);
+    if (transfer->started > 1) {
+        receive_output(stepper);
+    }
+}
+
+/* MPI moves data only inside its own calls. While it has some to move, the product goes in slices
+ * with a call between them. The slices are the same however fast the data arrives, since BLAS may
+ * round differently at a slice's edge. */
+static void multiply_in_slices(Stepper *stepper, const GemmTask *task) {
+    const bool by_columns = task->n > task->m;
+    const int64_t extent = by_columns ? task->n : task->m;
+    const int64_t slices = larger(smaller(extent / LEAST_SLICE, MOST_SLICES), 1);
+    const int64_t width = round_up(divide_up(extent, slices), TILE_MULTIPLE);
+    for (int64_t start = 0; start < extent; start += width) {
+        const int64_t size = smaller(width, extent - start);
+        const GemmTask slice =
+            by_columns ? gemm_columns(task, start, size) : gemm_rows(task, start, size);
+        for (Operand operand = A; operand < OPERANDS; operand++) {
+            transfer_progress(&stepper->transfers[operand]);
+        }
+        local_gemm(stepper->context, &slice);
+    }
+}
+
+static void multiply_panels(Stepper *stepper) {
+    const Multiply *multiply = stepper->multiply;
+    const Place *panels = stepper->panels;
+    const GemmTask task = {.type = multiply->c->type,
+                           .op_a = multiply->ops[A],
+                           .op_b = multiply->ops[B],
+                           .m = length(stepper->tile[M]),
+                           .n = length(stepper->tile[N]),
+                           .k = length(stepper->tile[K]),
+                           .alpha = multiply->alpha,
+                           .beta = stepper->panel_beta,
+                           .a = panels[A].data,
+                           .b = panels[B].data,
+                           .c = panels[C].data,
+                           .a_stride = panels[A].stride,
+                           .b_stride = panels[B].stride,
+                           .c_stride = panels[C].stride};
+    if (task.m == 0 || task.n == 0 || task.k == 0) {
+        return;
+    }
+    bool overlaps = false;
+    for (Operand operand = A; operand < OPERANDS; operand++) {
+        overlaps = overlaps || transfer_awaits_network(&stepper->transfers[operand]);
+    }
+    if (overlaps) {
+        multiply_in_slices(stepper, &task);
+    } else {
+        local_gemm(stepper->context, &task);
+    }
+    stepper->panel_beta = weft_real(1);
+}
+
+/* `previous` and `next` are NULL at the ends. */
+static void run_step(Stepper *stepper, const Step *previous, const Step *next) {
+    bool begins[OPERANDS];
+    bool ends[OPERANDS];
+    for (Operand operand = A; operand < OPERANDS; operand++) {
+        begins[operand] = !previous || !steps_share(previous, &stepper->step, operand);
+        ends[operand] = !next || !steps_share(&stepper->step, next, operand);
+    }
+    for (Operand input = A; input <= B; input++) {
+        if (next && ends[input]) {
+            request_input(stepper, input, next);
+        }
+    }
+    for (Operand input = A; input <= B; input++) {
+        if (begins[input]) {
+            take_input(stepper, input);
+        }
+    }
+    if (begins[C]) {
+        open_output(stepper);
+    }
+    multiply_panels(stepper);
+    for (Operand input = A; input <= B; input++) {
+        if (ends[input]) {
+            transfer_return(&stepper->transfers[input]);
+        }
+    }
+    if (ends[C]) {
+        close_output(stepper);
+    }
+}
+
+static void open_transfers(Stepper *stepper) {
+    const Multiply *multiply = stepper->multiply;
+    const MultiplyPlan *plan = &multiply->plan;
+    char *memory = stepper->context->workspace.memory;
+    for (Operand operand = A; operand < OPERANDS; operand++) {
+        const Route route = schedule_route(&multiply->problem, &plan->schedule, operand);
+        transfer_open(&stepper->transfers[operand], stepper->context, (int)operand, &route,
+                      multiply->c->type, false, &plan->boxes[operand], &memory);
+        if (operand != C && plan->panel_bytes[operand] > 0) {
+            stepper->panel_memory[operand] = memory;
+            memory += plan->panel_bytes[operand];
+        }
+    }
+}
+
+void multiply_run(weft_context *context, const Multiply *multiply) {
+    const Schedule *schedule = &multiply->plan.schedule;
+    const weft_matrix *staying =
+        schedule->stationary == C ? multiply->c : multiply->inputs[schedule->stationary];
+    Stepper stepper = {.context = context,
+                       .multiply = multiply,
+                       .schedule = schedule,
+                       .position = staying->grid->position,
+                       .arrival = {.alpha = weft_real(1), .beta = multiply->beta}};
+    /* Beta goes with the one sum that an element of C gets; if it gets several, it goes first. */
+    if (schedule->stationary != C && schedule->dimensions[K].axis.parts > 1) {
+        local_scale(context, multiply->c, multiply->beta);
+        stepper.arrival.beta = weft_real(1);
+    }
+    open_transfers(&stepper);
+    backend_enter(&context->backend);
+
+    const int64_t steps = schedule_steps(schedule);
+    Step next = schedule_step(schedule, 0);
+    request_input(&stepper, A, &next);
+    request_input(&stepper, B, &next);
+    for (int64_t number = 0; number < steps; number++) {
+        const Step previous = stepper.step;
+        enter_step(&stepper, &next);
+        next = schedule_step(schedule, number + 1);
+        run_step(&stepper, number > 0 ? &previous : NULL, number + 1 < steps ? &next : NULL);
+    }
+    receive_output(&stepper);
+
+    backend_leave(&context->backend);
+    for (Operand operand = A; operand < OPERANDS; operand++) {
+        transfer_close(&stepper.transfers[operand]);
+    }
+}

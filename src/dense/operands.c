@@ -1,0 +1,51 @@
+#include "dense/operands.h"
+
+#include "base/element.h"
+#include "base/integers.h"
+#include "base/status.h"
+
+#include <string.h>
+
+weft_status operands_check(const weft_context *context, const char *name, weft_op op,
+                           const weft_matrix *input, const weft_matrix *c) {
+    if (!input || !c) {
+        return FAIL(WEFT_ERROR_ARGUMENT, "%s is NULL on rank %d", input ? "C" : name,
+                    context->team.rank);
+    }
+    if (op != WEFT_OP_N && op != WEFT_OP_T && op != WEFT_OP_C) {
+        return FAIL(WEFT_ERROR_ARGUMENT, "the op of %s is %d, not WEFT_OP_N, _T or _C", name,
+                    (int)op);
+    }
+    if (input->grid->context != context || c->grid->context != context) {
+        return FAIL(WEFT_ERROR_ARGUMENT, "%s belongs to another context",
+                    c->grid->context != context ? "C" : name);
+    }
+    if (input->type != c->type) {
+        return FAIL(WEFT_ERROR_ARGUMENT, "%s is %s, but C is %s", name, elements[input->type].name,
+                    elements[c->type].name);
+    }
+    if (matrix_overlaps(input, c)) {
+        return FAIL(WEFT_ERROR_ARGUMENT, "C overlaps %s in memory on rank %d", name,
+                    context->team.rank);
+    }
+    return WEFT_OK;
+}
+
+weft_status operands_check_scalars(weft_type type, weft_scalar alpha, weft_scalar beta) {
+    if (!elements[type].is_complex && (alpha.imaginary != 0 || beta.imaginary != 0)) {
+        return FAIL(WEFT_ERROR_ARGUMENT, "%s is complex, but the matrices are %s",
+                    alpha.imaginary != 0 ? "alpha" : "beta", elements[type].name);
+    }
+    return WEFT_OK;
+}
+
+uint64_t operands_hash_scalars(uint64_t hash, weft_scalar alpha, weft_scalar beta) {
+    const double values[] = {alpha.real, alpha.imaginary, beta.real, beta.imaginary};
+    for (int i = 0; i < 4; i++) {
+        const double value = values[i] + 0.0; /* -0 is 0 */
+        int64_t bits = 0;
+        memcpy(&bits, &value, sizeof bits);
+        hash = hash_add(hash, bits);
+    }
+    return hash;
+}

@@ -1,0 +1,17 @@
+/* The checks that every dense operation makes before ranks agree to run it. */
+#pragma once
+
+#include "dense/matrix.h"
+
+/* An input and C exist, belong to the context, have one type and share no memory. */
+weft_status operands_check(const weft_context *context, const char *name, weft_op op,
+                           const weft_matrix *input, const weft_matrix *c);
+
+weft_status operands_check_scalars(weft_type type, weft_scalar alpha, weft_scalar beta);
+
+uint64_t operands_hash_scalars(uint64_t hash, weft_scalar alpha, weft_scalar beta);
+
+/* The rows or columns of op(matrix). */
+static inline int64_t operand_extent(const weft_matrix *matrix, weft_op op, int dimension) {
+    return matrix_extent(matrix, op == WEFT_OP_N ? dimension : !dimension);
+}

@@ -1,0 +1,37 @@
+/* The numbers behind the planners' choices. Times describe one core of a current server; only their
+ * ratios matter, and a choice stays sound when they are off by a factor of two. */
+#pragma once
+
+/* At 40 GFLOP/s in float64, and twice that in float32. */
+#define SECONDS_PER_FLOP_BYTE (1 / 40e9 / 8)
+/* Weft's copies, and the packing that BLAS does of A and B in every call. */
+#define SECONDS_PER_COPIED_BYTE (1 / 8e9)
+/* BLAS passes over C once for every BLAS_DEPTH terms, mostly hidden behind arithmetic. */
+#define SECONDS_PER_UPDATED_BYTE (1 / 16e9)
+#define SECONDS_PER_NETWORK_BYTE (1 / 4e9)
+/* Workspace pushes other data out of cache, and its first leg has nothing to hide behind. */
+#define SECONDS_PER_WORKSPACE_BYTE (1 / 16e9)
+#define SECONDS_PER_MESSAGE 1e-6
+#define SECONDS_PER_STEP 1e-6
+
+enum {
+    /* OpenBLAS works through k in pieces of about this many terms. Narrower panels cost extra
+     * passes over C, and wider ones gain nothing. */
+    BLAS_DEPTH = 256,
+    /* Tiles are multiples of this, which fills vectors and BLAS's register tiles. No memory limit
+     * makes them smaller. */
+    TILE_MULTIPLE = 16,
+    /* Starting a run in a copy costs about as much as moving this many bytes. */
+    RUN_OVERHEAD_BYTES = 24,
+    /* A plan with less workspace than this gains nothing from smaller tiles. */
+    SMALL_WORKSPACE_BYTES = 256 << 10,
+    /* A leg of a copy, per partner: long enough to hide a message's cost, short enough for cache.
+     */
+    COPY_CHUNK_BYTES = 256 << 10,
+    /* From this size on a rank's part of a copy's target would not stay in cache anyway. */
+    STREAMING_BYTES = 8 << 20,
+    /* To let MPI work, a product is cut into at most this many slices of at least this width.
+     * Each makes BLAS pack the other operand again. */
+    MOST_SLICES = 4,
+    LEAST_SLICE = 512,
+};

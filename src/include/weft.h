@@ -1,0 +1,283 @@
+/* Weft: multiply, transpose and redistribute matrices that are spread over MPI ranks.
+ *
+ * A context holds a group of ranks, a grid arranges some of them, and a matrix is dealt over a
+ * grid. These rules hold for every function unless it says otherwise.
+ *
+ * Collective  Every rank of the context calls it, also ranks outside the matrices' grids, in the
+ *             same order and with the same sizes, layouts, scalars and options. All of them get the
+ *             same status and message. The other functions are local and send nothing.
+ * Failure     No matrix has changed, an output handle is NULL, and the context is still usable.
+ *             Weft never prints or exits. An error inside MPI itself is fatal.
+ * Ownership   Whoever makes a handle frees it: views before their parents, matrices before their
+ *             grid, grids before their context, contexts before MPI_Finalize. Freeing NULL does
+ *             nothing. Strings that Weft returns are Weft's.
+ * Threads     Call Weft from one thread at a time. MPI_THREAD_FUNNELED is enough.
+ * Indices     They start at 0. A rank's part of a matrix is stored by columns.
+ * Growth      Later releases add functions and enumerators and keep the values of those here. */
+#ifndef WEFT_H
+#define WEFT_H
+
+#include <mpi.h>
+#include <stdint.h>
+
+#define WEFT_VERSION_MAJOR 0
+#define WEFT_VERSION_MINOR 1
+#define WEFT_VERSION_PATCH 0
+
+#define WEFT_API __attribute__((visibility("default")))
+
+#ifdef __cplusplus
+extern "C" {
+#endif
+
+/* ---- Statuses and values ---- */
+
+typedef enum {
+    WEFT_OK = 0,
+    WEFT_ERROR_ARGUMENT = 1,   /* a wrong argument or WEFT_ environment variable */
+    WEFT_ERROR_MEMORY = 2,     /* an allocation failed, or the memory limit is too small */
+    WEFT_ERROR_READ = 3,       /* a file is missing, damaged, or does not fit the matrix */
+    WEFT_ERROR_WRITE = 4,      /* a file could not be written */
+    WEFT_ERROR_UNAVAILABLE = 5 /* this machine or build lacks what was asked for */
+} weft_status;
+
+/* The cause of this thread's latest failure. It lasts until the next one. */
+WEFT_API const char *weft_error_message(void);
+
+typedef enum {
+    WEFT_FLOAT32 = 0,
+    WEFT_FLOAT64 = 1,
+    WEFT_COMPLEX64 = 2, /* two floats: the real part, then the imaginary one */
+    WEFT_COMPLEX128 = 3
+} weft_type;
+
+/* Bytes per element, and a name such as "float64". 0 and NULL for an unknown type. */
+WEFT_API int weft_type_size(weft_type type);
+WEFT_API const char *weft_type_name(weft_type type);
+
+/* The values are BLAS's letters. For a real type, C means T. */
+typedef enum { WEFT_OP_N = 'N', WEFT_OP_T = 'T', WEFT_OP_C = 'C' } weft_op;
+
+/* Alpha or beta, for any element type. For a real type, `imaginary` must be 0. */
+typedef struct {
+    double real, imaginary;
+} weft_scalar;
+
+static inline weft_scalar weft_real(double value) {
+    const weft_scalar scalar = {value, 0.0};
+    return scalar;
+}
+
+/* ---- Contexts ---- */
+
+typedef struct weft_context weft_context;
+
+/* Collective over `communicator`, which is duplicated: Weft's messages never meet the caller's.
+ * The context keeps plans and buffers between calls, so make one and keep it. */
+WEFT_API weft_status weft_context_create(MPI_Comm communicator, weft_context **context);
+
+/* Collective. */
+WEFT_API void weft_context_free(weft_context *context);
+
+typedef enum {
+    WEFT_ALGORITHM_AUTO = 0,
+    WEFT_ALGORITHM_STATIONARY_A = 1, /* B travels and C is reduced */
+    WEFT_ALGORITHM_STATIONARY_B = 2, /* A travels and C is reduced */
+    WEFT_ALGORITHM_STATIONARY_C = 3  /* A and B travel */
+} weft_algorithm;
+
+/* A name such as "stationary-c". Algorithms are numbered from 0; past the last this is NULL. */
+WEFT_API const char *weft_algorithm_name(weft_algorithm algorithm);
+
+typedef enum {
+    /* A weft_algorithm for weft_multiply. */
+    WEFT_OPTION_ALGORITHM = 0,
+    /* The most bytes of workspace on a rank. It starts as WEFT_MEMORY_LIMIT, or else 0, which
+     * stands for the larger of 64 MiB and a quarter of the rank's operands. */
+    WEFT_OPTION_MEMORY_LIMIT = 1,
+    /* Threads for this rank's copies and BLAS calls; ranks may differ. It starts as
+     * OMP_NUM_THREADS, or else the rank's share of its node's cores. Setting 0 restores that. */
+    WEFT_OPTION_THREADS = 2,
+    /* 1 if ranks on one node hand data over in shared memory. It starts as WEFT_SHARED_MEMORY, or
+     * else 1, and drops to 0 if the system refuses such memory. */
+    WEFT_OPTION_SHARED_MEMORY = 3
+} weft_option;
+
+/* Takes effect at the next collective call. Getting an unknown option gives -1. */
+WEFT_API weft_status weft_context_set(weft_context *context, weft_option option, int64_t value);
+WEFT_API int64_t weft_context_get(const weft_context *context, weft_option option);
+
+/* Reads a size as WEFT_MEMORY_LIMIT takes it: "1048576", "256MiB", "1.5 GB". */
+WEFT_API weft_status weft_parse_bytes(const char *text, int64_t *bytes);
+
+typedef enum {
+    WEFT_NODE_LEADER = 0,    /* the context's lowest rank on this node */
+    WEFT_NODE_RANKS = 1,     /* the context's ranks on this node */
+    WEFT_NODE_CORES = 2,     /* physical cores that this job may use here */
+    WEFT_NODE_FREE_BYTES = 3 /* memory to be had right now, within the cgroup's limit */
+} weft_node_fact;
+
+/* A fact about this rank's node, or -1 for an unknown one. */
+WEFT_API int64_t weft_node(const weft_context *context, weft_node_fact fact);
+
+typedef enum {
+    WEFT_ABOUT_VERSION = 0,   /* of the library that is loaded, such as "0.1.0" */
+    WEFT_ABOUT_BLAS = 1,      /* the BLAS library and its build options */
+    WEFT_ABOUT_BLAS_CORE = 2, /* the kernels that BLAS chose for this processor */
+    WEFT_ABOUT_SIMD = 3,      /* Weft's own kernels: "avx512", "avx2" or "portable" */
+    WEFT_ABOUT_CPU = 4        /* the processor's model */
+} weft_topic;
+
+/* Needs no MPI. NULL for an unknown topic. */
+WEFT_API const char *weft_about(weft_topic topic);
+
+/* ---- Grids ---- */
+
+typedef struct weft_grid weft_grid;
+
+typedef enum { WEFT_ROW_MAJOR = 0, WEFT_COLUMN_MAJOR = 1 } weft_order;
+
+/* Arranges the first rows * columns ranks. Any others are outside the grid and own nothing. */
+WEFT_API weft_status weft_grid_create(weft_context *context, int rows, int columns,
+                                      weft_order order, weft_grid **grid);
+
+/* Puts rank `ranks[row * columns + column]` at (row, column). The list is copied. */
+WEFT_API weft_status weft_grid_create_mapped(weft_context *context, int rows, int columns,
+                                             const int *ranks, weft_grid **grid);
+
+WEFT_API void weft_grid_free(weft_grid *grid);
+
+/* This rank's place in the grid, or -1 and -1 outside it. */
+WEFT_API void weft_grid_position(const weft_grid *grid, int *row, int *column);
+
+/* The shape with rows * columns = ranks that suits an m x n x k multiply best. With k = 0, that
+ * which suits a transpose or redistribution into an m x n matrix. Needs no MPI. */
+WEFT_API weft_status weft_grid_choose(int ranks, weft_op op_a, weft_op op_b, int64_t m, int64_t n,
+                                      int64_t k, int *rows, int *columns);
+
+/* ---- Dense matrices ---- */
+
+typedef struct weft_matrix weft_matrix;
+
+/* As a source: every grid row (or column) holds all of the matrix's rows (or columns). */
+#define WEFT_REPLICATED (-1)
+
+/* The most rows or columns of a matrix. */
+#define WEFT_MAX_EXTENT ((int64_t)1 << 40)
+
+/* A block-cyclic layout, as in ScaLAPACK's 11-entry descriptor. This struct will not change. */
+typedef struct {
+    int64_t rows, columns;
+    int64_t block_rows, block_columns;
+    int64_t first_rows, first_columns; /* of the first block; 0 means like the others */
+    int source_row, source_column;     /* the grid position that holds the first block */
+} weft_layout;
+
+/* How many rows and columns of such a matrix this rank would hold. */
+WEFT_API weft_status weft_local_shape(const weft_grid *grid, const weft_layout *layout,
+                                      int64_t *rows, int64_t *columns);
+
+/* Collective. A matrix of zeros in host memory that the matrix owns. */
+WEFT_API weft_status weft_matrix_create(const weft_grid *grid, weft_type type,
+                                        const weft_layout *layout, weft_matrix **matrix);
+
+/* A matrix in the caller's host memory, which stays the caller's and must outlive it. Local
+ * columns start `stride` elements apart. On a rank that owns nothing, neither is looked at. */
+WEFT_API weft_status weft_matrix_wrap(const weft_grid *grid, weft_type type,
+                                      const weft_layout *layout, void *data, int64_t stride,
+                                      weft_matrix **matrix);
+
+/* The rows x columns part of `parent` that starts at (row, column), sharing its memory. */
+WEFT_API weft_status weft_matrix_view(const weft_matrix *parent, int64_t row, int64_t column,
+                                      int64_t rows, int64_t columns, weft_matrix **view);
+
+WEFT_API void weft_matrix_free(weft_matrix *matrix);
+
+WEFT_API weft_type weft_matrix_type(const weft_matrix *matrix);
+WEFT_API weft_layout weft_matrix_layout(const weft_matrix *matrix);
+
+/* This rank's part: local element (i, j) is element i + j * stride of the data. */
+WEFT_API void *weft_matrix_data(const weft_matrix *matrix);
+WEFT_API int64_t weft_matrix_stride(const weft_matrix *matrix);
+WEFT_API int64_t weft_matrix_local_rows(const weft_matrix *matrix);
+WEFT_API int64_t weft_matrix_local_columns(const weft_matrix *matrix);
+
+/* Where a local row or column lies in the whole matrix; -1 if this rank has no such one. */
+WEFT_API int64_t weft_matrix_global_row(const weft_matrix *matrix, int64_t local_row);
+WEFT_API int64_t weft_matrix_global_column(const weft_matrix *matrix, int64_t local_column);
+
+/* ---- Dense operations ----
+ *
+ * Operands have one type, and any layouts on any grids of the context. With beta = 0, C is not
+ * read. With alpha = 0, A and B are not read. They may be parts of one array with C, but a call in
+ * which C shares an element's memory with them is refused. The same call on the same ranks and
+ * threads gives the same bits. */
+
+/* Collective. C = alpha * op_a(A) * op_b(B) + beta * C. */
+WEFT_API weft_status weft_multiply(weft_context *context, weft_op op_a, weft_op op_b,
+                                   weft_scalar alpha, const weft_matrix *a, const weft_matrix *b,
+                                   weft_scalar beta, weft_matrix *c);
+
+/* Collective. C = alpha * op(A) + beta * C: a redistribution with N, a transpose with T or C. */
+WEFT_API weft_status weft_copy(weft_context *context, weft_op op, weft_scalar alpha,
+                               const weft_matrix *a, weft_scalar beta, weft_matrix *c);
+
+/* ---- Files ----
+ *
+ * A name's ending gives the format: .npy. Every rank must see the file under that name. */
+
+/* Collective. The file's shape, and the smallest type that holds its values. */
+WEFT_API weft_status weft_file_inspect(weft_context *context, const char *path, weft_type *type,
+                                       int64_t *rows, int64_t *columns);
+
+/* Collective. The shapes must agree; values are converted, but never from complex to real. If
+ * reading fails part way, the matrix holds a mix of old and new values. */
+WEFT_API weft_status weft_matrix_load(weft_matrix *matrix, const char *path);
+
+/* Collective. The file appears only when complete; after a failure an earlier one is intact. */
+WEFT_API weft_status weft_matrix_save(const weft_matrix *matrix, const char *path);
+
+/* ---- Counters ---- */
+
+typedef enum {
+    /* This rank's totals since the context was made or the counters were reset. */
+    WEFT_COUNTER_GEMM_CALLS = 0,
+    WEFT_COUNTER_FLOPS = 1,          /* 2mnk per real product, 8mnk per complex one */
+    WEFT_COUNTER_EXECUTED_FLOPS = 2, /* the same, and any spent on padding */
+    WEFT_COUNTER_DEVICE_FLOPS = 3,   /* the part of the flops that a device computed */
+    WEFT_COUNTER_GEMM_NANOSECONDS = 4,
+    WEFT_COUNTER_COPY_NANOSECONDS = 5,
+    WEFT_COUNTER_WAIT_NANOSECONDS = 6,
+    WEFT_COUNTER_MESSAGES_SENT = 7,
+    WEFT_COUNTER_BYTES_SENT = 8, /* matrix data, through MPI or shared memory */
+    WEFT_COUNTER_BYTES_RECEIVED = 9,
+    WEFT_COUNTER_WORKSPACE_BYTES = 10, /* the peak of buffers and cached plans */
+    /* The plan of the latest operation. */
+    WEFT_COUNTER_ALGORITHM = 11, /* a weft_algorithm; AUTO if nothing was multiplied */
+    WEFT_COUNTER_CLASSES = 12,   /* how many classes of the travelling dimension took turns */
+    WEFT_COUNTER_STEPS = 13
+} weft_counter;
+
+/* -1 for an unknown counter. */
+WEFT_API int64_t weft_counter_read(const weft_context *context, weft_counter counter);
+WEFT_API void weft_counters_reset(weft_context *context);
+
+typedef enum { WEFT_EVENT_GEMM = 0, WEFT_EVENT_COPY = 1, WEFT_EVENT_WAIT = 2 } weft_event_kind;
+
+/* One stretch of a rank's time. Later releases add kinds, and fields at the end. */
+typedef struct {
+    weft_event_kind kind;
+    int64_t start, nanoseconds; /* on CLOCK_MONOTONIC */
+    int64_t m, n, k, flops;     /* of a GEMM; a copy has m and n */
+} weft_event;
+
+typedef void weft_observer(const weft_event *event, void *user);
+
+/* Calls `observer` after each event, on the calling thread; it must not call Weft. NULL ends it. */
+WEFT_API void weft_context_observe(weft_context *context, weft_observer *observer, void *user);
+
+#ifdef __cplusplus
+}
+#endif
+
+#endif
