@@ -1,0 +1,17 @@
+# All but main is a library of its own, which the tests link too.
+file(GLOB sources CONFIGURE_DEPENDS *.c */*.c)
+list(FILTER sources EXCLUDE REGEX "/main\\.c$")
+add_library(weft_command_parts STATIC ${sources})
+target_include_directories(weft_command_parts PUBLIC .)
+target_link_libraries(weft_command_parts PUBLIC
+  weft weft_dependency::cJSON weft_dependency::OpenBLAS OpenMP::OpenMP_C ${CMAKE_DL_LIBS} m)
+if(ScaLAPACK_LIBRARY)
+  get_filename_component(scalapack_file "${ScaLAPACK_LIBRARY}" REALPATH)
+  set_source_files_properties(run/scalapack_library.c PROPERTIES
+    COMPILE_DEFINITIONS SCALAPACK_FILE="${scalapack_file}")
+endif()
+
+add_executable(weft_command main.c)
+target_link_libraries(weft_command PRIVATE weft_command_parts)
+set_target_properties(weft_command PROPERTIES OUTPUT_NAME weft
+  RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/bin)

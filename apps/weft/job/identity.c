@@ -1,0 +1,50 @@
+#include "job/identity.h"
+
+#include "job/keys.h"
+
+#include <inttypes.h>
+#include <stdio.h>
+#include <sys/stat.h>
+
+/* FNV-1a. Stored reports hold its results, so it must not change. */
+static uint64_t hash_text(uint64_t hash, const char *text) {
+    do {
+        hash = (hash ^ (unsigned char)*text) * 0x100000001b3U;
+    } while (*text++);
+    return hash;
+}
+
+static uint64_t hash_number(uint64_t hash, int64_t number) {
+    char text[24];
+    snprintf(text, sizeof text, "%" PRId64, number);
+    return hash_text(hash, text);
+}
+
+static uint64_t hash_file(uint64_t hash, const char *path) {
+    struct stat facts;
+    if (!path || stat(path, &facts) != 0) {
+        return hash;
+    }
+    hash = hash_number(hash, facts.st_size);
+    return hash_number(hash_number(hash, facts.st_mtim.tv_sec), facts.st_mtim.tv_nsec);
+}
+
+void job_identify(const Job *job, const Words *contenders, char id[CASE_ID_BYTES]) {
+    Job anonymous = *job;
+    anonymous.name = NULL;
+    anonymous.notes = NULL;
+    cJSON *json = job_to_json(&anonymous);
+    char *text = cJSON_PrintUnformatted(json);
+    uint64_t hash = hash_number(hash_text(0xcbf29ce484222325U, text), size_of(MPI_COMM_WORLD));
+    cJSON_free(text);
+    cJSON_Delete(json);
+    uint64_t in_any_order = 0;
+    for (int i = 0; i < contenders->count; i++) {
+        in_any_order += hash_text(hash, contenders->items[i]);
+    }
+    hash ^= in_any_order;
+    for (int operand = A; operand < OPERANDS; operand++) {
+        hash = hash_file(hash, job->matrices[operand].file);
+    }
+    snprintf(id, CASE_ID_BYTES, "%016" PRIx64, hash_file(hash, job->verify_file));
+}

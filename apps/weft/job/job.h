@@ -1,0 +1,92 @@
+/* One case to run. Every field starts unset; reading fills in what the user gave, and resolving
+ * fills in the rest. docs/jobs.md says what each key means. */
+#pragma once
+
+#include "json.h"
+#include "outcome.h"
+
+#include <stdbool.h>
+
+/* Unset whole numbers and words. Unset reals are NaN, and unset texts NULL. */
+#define UNSET INT64_MIN
+
+enum { ROW, COLUMN };
+enum { A, B, C, OPERANDS };
+enum { M, N, K, SIZES };
+
+/* A word is stored as its place in the key's list. */
+enum { MULTIPLY, TRANSPOSE, REDISTRIBUTE };
+enum { OP_N, OP_T, OP_C };
+enum { FILL_RANDOM, FILL_ZEROS, FILL_ONES, FILL_IDENTITY };
+enum { VERIFY_PROBE, VERIFY_SCALAPACK, VERIFY_NONE };
+
+typedef struct {
+    const char *file, *save;
+    int64_t fill;
+    int64_t grid[2], block[2], first_block[2], source[2], shape[2], offset[2];
+} JobMatrix;
+
+/* Texts and notes belong to the job list that the job came from. */
+typedef struct {
+    const char *name;
+    const cJSON *notes;
+    int64_t operation, type;
+    int64_t sizes[SIZES], size;
+    int64_t ops[2];
+    weft_scalar alpha, beta;
+    int64_t grid[2], grid_order, block[2];
+    int64_t ranks, threads;
+    JobMatrix matrices[OPERANDS];
+    int64_t seed, algorithm, memory_limit;
+    int64_t verify;
+    const char *verify_file; /* instead of `verify` */
+    double tolerance;
+    int64_t warmup, repeat;
+} Job;
+
+static inline bool job_uses(const Job *job, int operand) {
+    return operand != B || job->operation == MULTIPLY;
+}
+
+static inline weft_op job_op(const Job *job, int operand) {
+    return operand == C || job->ops[operand] == UNSET ? WEFT_OP_N : "NTC"[job->ops[operand]];
+}
+
+/* Which of m, n and k goes along an operand's stored rows or columns. */
+static inline int job_size_along(const Job *job, int operand, int dimension) {
+    static const int product[OPERANDS][2] = {{M, K}, {K, N}, {M, N}};
+    const int *sizes = product[job->operation == MULTIPLY ? operand : C];
+    return sizes[job_op(job, operand) == WEFT_OP_N ? dimension : !dimension];
+}
+
+static inline int64_t job_extent(const Job *job, int operand, int dimension) {
+    return job->sizes[job_size_along(job, operand, dimension)];
+}
+
+/* The ranks that are in one of the grids. */
+static inline int64_t job_busy_ranks(const Job *job) {
+    int64_t busy = 1;
+    for (int operand = A; operand < OPERANDS; operand++) {
+        const int64_t *grid = job->matrices[operand].grid;
+        if (job_uses(job, operand) && grid[ROW] * grid[COLUMN] > busy) {
+            busy = grid[ROW] * grid[COLUMN];
+        }
+    }
+    return busy;
+}
+
+static inline bool is_zero(weft_scalar scalar) {
+    return scalar.real == 0 && scalar.imaginary == 0;
+}
+
+static inline bool is_complex(int64_t type) {
+    return type == WEFT_COMPLEX64 || type == WEFT_COMPLEX128;
+}
+
+static inline bool is_single(int64_t type) {
+    return type == WEFT_FLOAT32 || type == WEFT_COMPLEX64;
+}
+
+static inline char operand_letter(int operand) {
+    return (char)('a' + operand);
+}

@@ -1,0 +1,127 @@
+#include "job/keys.h"
+
+#include "spelling.h"
+
+#include <limits.h>
+#include <stdio.h>
+#include <string.h>
+
+#define WORDS(list, ...)                                                                           \
+    const char *list(int index) {                                                                  \
+        static const char *const words[] = {__VA_ARGS__, NULL};                                    \
+        return words[index];                                                                       \
+    }
+
+WORDS(operation_name, "multiply", "transpose", "redistribute")
+static WORDS(op_name, "N", "T", "C") static WORDS(order_name, "row", "column") static WORDS(
+    fill_name, "random", "zeros", "ones", "identity") static WORDS(verify_name, "probe",
+                                                                   "scalapack", "none")
+
+    static const char *type_name(int index) {
+    return weft_type_name((weft_type)index);
+}
+
+static const char *algorithm_name(int index) {
+    return weft_algorithm_name((weft_algorithm)index);
+}
+
+/* JSON numbers are doubles, which hold whole numbers up to this. */
+#define EXACT (((int64_t)1 << 53) - 1)
+
+#define FIELD(member) offsetof(Job, member)
+#define EXTENTS(from) .least = (from), .most = WEFT_MAX_EXTENT
+#define RANKS(from) .least = (from), .most = INT_MAX
+
+enum { PRODUCTS = 1 << MULTIPLY, TRANSPOSES = 1 << TRANSPOSE, MOST_CALLS = 1000000 };
+
+// clang-format off
+#define MATRIX_KEYS(letter, operand, operations)                                                   \
+    {letter ".file", &path_kind, FIELD(matrices[operand].file), .applies_to = (operations)},       \
+    {letter ".fill", &word_kind, FIELD(matrices[operand].fill), operations, .words = fill_name},   \
+    {letter ".grid", &pair_kind, FIELD(matrices[operand].grid), operations, true, RANKS(1)},       \
+    {letter ".block", &pair_or_one_kind, FIELD(matrices[operand].block), operations, true,         \
+     EXTENTS(1)},                                                                                  \
+    {letter ".first_block", &pair_or_one_kind, FIELD(matrices[operand].first_block), operations,   \
+     EXTENTS(1)},                                                                                  \
+    {letter ".source", &pair_or_one_kind, FIELD(matrices[operand].source), operations, RANKS(-1)}, \
+    {letter ".shape", &pair_kind, FIELD(matrices[operand].shape), operations, EXTENTS(0)},         \
+    {letter ".offset", &pair_kind, FIELD(matrices[operand].offset), operations, EXTENTS(0)},       \
+    {letter ".save", &path_kind, FIELD(matrices[operand].save), .applies_to = (operations)}
+// clang-format on
+
+static const Key keys[] = {
+    {"name", &text_kind, .offset = FIELD(name)},
+    {"notes", &any_kind, .offset = FIELD(notes)},
+    {"operation", &word_kind, FIELD(operation), .words = operation_name},
+    {"type", &word_kind, FIELD(type), .words = type_name, .letters = "sdcz"},
+    {"size", &integer_kind, FIELD(size), EXTENTS(0)},
+    {"m", &integer_kind, FIELD(sizes[M]), EXTENTS(0)},
+    {"n", &integer_kind, FIELD(sizes[N]), EXTENTS(0)},
+    {"k", &integer_kind, FIELD(sizes[K]), PRODUCTS, EXTENTS(0)},
+    {"trans_a", &word_kind, FIELD(ops[A]), PRODUCTS | TRANSPOSES, .words = op_name},
+    {"trans_b", &word_kind, FIELD(ops[B]), PRODUCTS, .words = op_name},
+    {"alpha", &scalar_kind, .offset = FIELD(alpha)},
+    {"beta", &scalar_kind, .offset = FIELD(beta)},
+    {"grid", &pair_kind, FIELD(grid), .takes_auto = true, RANKS(1)},
+    {"grid_order", &word_kind, FIELD(grid_order), .words = order_name},
+    {"ranks", &integer_kind, FIELD(ranks), .takes_auto = true, RANKS(1)},
+    {"threads", &integer_kind, FIELD(threads), .takes_auto = true, .least = 1, .most = 1024},
+    {"block", &pair_or_one_kind, FIELD(block), .takes_auto = true, EXTENTS(1)},
+    MATRIX_KEYS("a", A, 0),
+    MATRIX_KEYS("b", B, PRODUCTS),
+    MATRIX_KEYS("c", C, 0),
+    {"seed", &integer_kind, FIELD(seed), .least = 0, .most = EXACT},
+    {"algorithm", &word_kind, FIELD(algorithm), PRODUCTS, true, .words = algorithm_name},
+    {"memory_limit", &bytes_kind, FIELD(memory_limit), 0, true, .least = 1, .most = EXACT},
+    {"verify", &word_kind, FIELD(verify), .words = verify_name},
+    {"verify.file", &path_kind, .offset = FIELD(verify_file)},
+    {"verify.tolerance", &real_kind, .offset = FIELD(tolerance)},
+    {"warmup", &integer_kind, FIELD(warmup), .least = 0, .most = MOST_CALLS},
+    {"repeat", &integer_kind, FIELD(repeat), .least = 1, .most = MOST_CALLS},
+};
+
+enum { KEYS = sizeof keys / sizeof *keys };
+_Static_assert((int)KEYS <= (int)MOST_KEYS, "a job's reader tracks MOST_KEYS keys");
+
+const Key *key_at(int index) {
+    return index < KEYS ? &keys[index] : NULL;
+}
+
+Outcome key_find(const char *typed, int *index) {
+    for (*index = 0; *index < KEYS; ++*index) {
+        if (same_word(typed, keys[*index].name)) {
+            return SUCCESS;
+        }
+    }
+    Spelling spelling = spelling_start(typed);
+    for (const Key *key = keys; key < keys + KEYS; key++) {
+        spelling_consider(&spelling, key->name);
+    }
+    return FAILURE(BAD_INPUT, "unknown key \"%.80s\"; did you mean \"%s\"?", typed,
+                   spelling.nearest);
+}
+
+Job job_unset(void) {
+    Job job = {0};
+    for (const Key *key = keys; key < keys + KEYS; key++) {
+        key->kind->clear(key_field(key, &job));
+    }
+    return job;
+}
+
+cJSON *job_to_json(const Job *job) {
+    cJSON *json = cJSON_CreateObject();
+    for (const Key *key = keys; key < keys + KEYS; key++) {
+        cJSON *value = key->kind->write(key, key_field(key, job));
+        const char *dot = strchr(key->name, '.');
+        if (value && dot) {
+            char name[32];
+            snprintf(name, sizeof name, "%.*s", (int)(dot - key->name), key->name);
+            cJSON *group = cJSON_GetObjectItem(json, name);
+            json_add(group ? group : cJSON_AddObjectToObject(json, name), dot + 1, value);
+        } else if (value) {
+            json_add(json, key->name, value);
+        }
+    }
+    return json;
+}

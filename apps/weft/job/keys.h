@@ -1,0 +1,23 @@
+/* The table of job keys, under their dotted names. */
+#pragma once
+
+#include "job/values.h"
+
+enum { MOST_KEYS = 128 };
+
+/* Key number `index`, in the order in which jobs are written; NULL past the last. */
+const Key *key_at(int index);
+
+/* Finds a key's number, or fails with the nearest name. */
+Outcome key_find(const char *typed, int *index);
+
+static inline void *key_field(const Key *key, const Job *job) {
+    return (char *)job + key->offset;
+}
+
+const char *operation_name(int index);
+
+Job job_unset(void);
+
+/* The keys that are set, nested as in a job file. */
+cJSON *job_to_json(const Job *job);

@@ -1,0 +1,99 @@
+/* Ranks, grids and blocks: chosen where the job leaves them open, and checked against the run. */
+#include "job/resolve.h"
+
+#include <inttypes.h>
+#include <math.h>
+#include <stdio.h>
+
+static void inherit(int64_t pair[2], const int64_t from[2]) {
+    if (pair[ROW] == UNSET) {
+        pair[ROW] = from[ROW];
+        pair[COLUMN] = from[COLUMN];
+    }
+}
+
+static Outcome check_grid(const Job *job, const char *key, const int64_t grid[2]) {
+    const int64_t needed = grid[ROW] * grid[COLUMN];
+    if (needed <= job->ranks) {
+        return SUCCESS;
+    }
+    failure_describe("\"%s\" is %" PRId64 " x %" PRId64 ", which needs %" PRId64 " ranks", key,
+                     grid[ROW], grid[COLUMN], needed);
+    if (job->ranks < size_of(MPI_COMM_WORLD)) {
+        return FAILURE(BAD_INPUT, "%s, but \"ranks\" is %" PRId64, failure_message(), job->ranks);
+    }
+    return FAILURE(BAD_INPUT, "%s, but the run has %" PRId64 "; use mpirun -np %" PRId64,
+                   failure_message(), job->ranks, needed);
+}
+
+static Outcome choose_grid(Job *job) {
+    int rows = 1;
+    int columns = 1;
+    CHECK(from_library(weft_grid_choose(
+        (int)job->ranks, job_op(job, A), job_op(job, B), job->sizes[M], job->sizes[N],
+        job->operation == MULTIPLY ? job->sizes[K] : 0, &rows, &columns)));
+    inherit(job->grid, (int64_t[]){rows, columns});
+    return SUCCESS;
+}
+
+/* Speed hardly depends on the block, but balance does: take the largest that leaves no rank more
+ * than 2% above its even share of any matrix. */
+static void choose_block(Job *job) {
+    enum { LARGEST = 128, SMALLEST = 8 };
+    int64_t block = LARGEST;
+    for (int operand = A; operand < OPERANDS; operand++) {
+        for (int d = ROW; d <= COLUMN && job_uses(job, operand); d++) {
+            const double share = (double)job_extent(job, operand, d) / (double)job->grid[d];
+            while (block > SMALLEST && job->grid[d] > 1 &&
+                   ceil(share / (double)block) * (double)block > 1.02 * share) {
+                block /= 2;
+            }
+        }
+    }
+    inherit(job->block, (int64_t[]){block, block});
+}
+
+static Outcome resolve_matrix(Job *job, int operand) {
+    JobMatrix *matrix = &job->matrices[operand];
+    inherit(matrix->grid, job->grid);
+    inherit(matrix->block, job->block);
+    inherit(matrix->first_block, matrix->block);
+    char key[16];
+    snprintf(key, sizeof key, "%c.grid", operand_letter(operand));
+    CHECK(check_grid(job, key, matrix->grid));
+    if (matrix->source[ROW] >= matrix->grid[ROW] ||
+        matrix->source[COLUMN] >= matrix->grid[COLUMN]) {
+        return FAILURE(BAD_INPUT,
+                       "\"%c.source\" is [%" PRId64 ", %" PRId64 "], outside the %" PRId64
+                       " x %" PRId64 " grid; positions start at 0",
+                       operand_letter(operand), matrix->source[ROW], matrix->source[COLUMN],
+                       matrix->grid[ROW], matrix->grid[COLUMN]);
+    }
+    return SUCCESS;
+}
+
+Outcome job_resolve_layouts(Job *job, const char *place, const weft_context *world) {
+    const int run_ranks = size_of(MPI_COMM_WORLD);
+    job->ranks = job->ranks == UNSET ? run_ranks : job->ranks;
+    if (job->ranks > run_ranks) {
+        return FAILURE(BAD_INPUT,
+                       "\"ranks\" is %" PRId64 ", but the run has %d; use mpirun -np %" PRId64,
+                       job->ranks, run_ranks, job->ranks);
+    }
+    /* The share of the whole run: a case on fewer ranks then differs in nothing but their number.
+     */
+    if (job->threads == UNSET) {
+        job->threads = weft_context_get(world, WEFT_OPTION_THREADS);
+    }
+    CHECK(job->grid[ROW] == UNSET ? choose_grid(job) : check_grid(job, "grid", job->grid));
+    choose_block(job);
+    for (int operand = A; operand < OPERANDS; operand++) {
+        CHECK(job_uses(job, operand) ? resolve_matrix(job, operand) : SUCCESS);
+    }
+    const int64_t busy = job_busy_ranks(job);
+    if (busy < job->ranks) {
+        warn("%s: the grid uses %" PRId64 " of %" PRId64 " ranks; the others stay idle", place,
+             busy, job->ranks);
+    }
+    return SUCCESS;
+}

@@ -1,0 +1,80 @@
+#include "job/resolve.h"
+
+#include "job/keys.h"
+
+#include <math.h>
+
+static void set_default(int64_t *field, int64_t value) {
+    *field = *field == UNSET ? value : *field;
+}
+
+static void drop_inapplicable_keys(Job *job, const char *place) {
+    if (job->operation == REDISTRIBUTE && job->ops[A] == OP_N) {
+        job->ops[A] = UNSET;
+    }
+    for (int index = 0; key_at(index); index++) {
+        const Key *key = key_at(index);
+        if (key->applies_to != 0 && !(key->applies_to & 1U << job->operation)) {
+            cJSON *value = key->kind->write(key, key_field(key, job));
+            if (value) {
+                warn("%s: \"%s\" does not apply to a %s job, and is ignored", place, key->name,
+                     operation_name((int)job->operation));
+            }
+            cJSON_Delete(value);
+            key->kind->clear(key_field(key, job));
+        }
+    }
+}
+
+static Outcome normalise_contents(Job *job, int operand) {
+    JobMatrix *matrix = &job->matrices[operand];
+    if (matrix->file && matrix->fill != UNSET) {
+        return FAILURE(BAD_INPUT, "\"%c\" has both a \"file\" and a \"fill\"; give one of them",
+                       operand_letter(operand));
+    }
+    if (!matrix->file) {
+        set_default(&matrix->fill, operand == C && is_zero(job->beta) ? FILL_ZEROS : FILL_RANDOM);
+    }
+    set_default(&matrix->source[ROW], 0);
+    set_default(&matrix->source[COLUMN], 0);
+    return SUCCESS;
+}
+
+static Outcome normalise_verification(Job *job) {
+    if (job->verify_file && job->verify != UNSET) {
+        return FAILURE(BAD_INPUT, "\"verify\" names both a method and a file; give one of them");
+    }
+    if (!job->verify_file && !isnan(job->tolerance)) {
+        return FAILURE(BAD_INPUT, "\"verify.tolerance\" needs \"verify.file\"");
+    }
+    if (!job->verify_file) {
+        set_default(&job->verify, VERIFY_PROBE);
+    }
+    return SUCCESS;
+}
+
+Outcome job_normalise(Job *job, const char *place, bool has_contenders) {
+    set_default(&job->operation, MULTIPLY);
+    drop_inapplicable_keys(job, place);
+    if (job->operation == MULTIPLY) {
+        set_default(&job->sizes[K], job->size);
+        set_default(&job->ops[A], OP_N);
+        set_default(&job->ops[B], OP_N);
+        set_default(&job->algorithm, WEFT_ALGORITHM_AUTO);
+    } else if (job->operation == TRANSPOSE && job->ops[A] != OP_C) {
+        job->ops[A] = OP_T;
+    }
+    set_default(&job->sizes[M], job->size);
+    set_default(&job->sizes[N], job->size);
+    job->size = UNSET;
+    job->alpha = isnan(job->alpha.real) ? weft_real(1) : job->alpha;
+    job->beta = isnan(job->beta.real) ? weft_real(0) : job->beta;
+    set_default(&job->grid_order, WEFT_ROW_MAJOR);
+    set_default(&job->seed, 1);
+    set_default(&job->warmup, has_contenders ? 1 : 0);
+    set_default(&job->repeat, has_contenders ? 3 : 1);
+    for (int operand = A; operand < OPERANDS; operand++) {
+        CHECK(job_uses(job, operand) ? normalise_contents(job, operand) : SUCCESS);
+    }
+    return normalise_verification(job);
+}

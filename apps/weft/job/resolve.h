@@ -1,0 +1,14 @@
+/* From what the user asked for to a job with every key set. */
+#pragma once
+
+#include "job/job.h"
+
+/* Gives the keys with fixed defaults their values, and drops with a warning those that do not
+ * apply. Jobs that mean the same are equal afterwards. */
+Outcome job_normalise(Job *job, const char *place, bool has_contenders);
+
+/* Collective. Sets the type, the sizes and the shapes, from the files where there are some. */
+Outcome job_resolve_shapes(Job *job, weft_context *world);
+
+/* Sets the ranks, threads, grids and blocks. */
+Outcome job_resolve_layouts(Job *job, const char *place, const weft_context *world);

@@ -1,0 +1,166 @@
+/* The type and the sizes: what the job says, what its files hold, and whether those agree. */
+#include "job/resolve.h"
+
+#include <float.h>
+#include <inttypes.h>
+#include <math.h>
+#include <stdio.h>
+
+static const char size_letters[] = "mnk";
+
+typedef struct {
+    Job *job;
+    weft_context *world;
+    bool any_file, any_complex, any_double;
+    const char *size_origins[SIZES]; /* the file that a size came from, if one did */
+} Finder;
+
+static Outcome inspect(const Finder *finder, const char *key, const char *path, weft_type *type,
+                       int64_t shape[2]) {
+    const int64_t wanted = finder->job->type;
+    CHECK(at(key, from_library(
+                      weft_file_inspect(finder->world, path, type, &shape[ROW], &shape[COLUMN]))));
+    if (wanted != UNSET && is_complex(*type) && !is_complex(wanted)) {
+        return FAILURE(BAD_INPUT, "%s: %s holds complex values, but \"type\" is %s", key, path,
+                       weft_type_name((weft_type)wanted));
+    }
+    return SUCCESS;
+}
+
+/* An operand without a shape or an offset is the whole of its file. */
+static Outcome take_sizes_from_file(Finder *finder, int operand, const int64_t shape[2]) {
+    Job *job = finder->job;
+    const char *path = job->matrices[operand].file;
+    for (int d = ROW; d <= COLUMN; d++) {
+        const int size = job_size_along(job, operand, d);
+        const char *origin = finder->size_origins[size];
+        if (job->sizes[size] == UNSET) {
+            job->sizes[size] = shape[d];
+            finder->size_origins[size] = path;
+        } else if (job->sizes[size] != shape[d]) {
+            return FAILURE(BAD_INPUT,
+                           "\"%c\" is %" PRId64 "%s%s, but \"%c.file\", %s, is %" PRId64
+                           " x %" PRId64 ", which makes it %" PRId64,
+                           size_letters[size], job->sizes[size], origin ? " from " : "",
+                           origin ? origin : "", operand_letter(operand), path, shape[ROW],
+                           shape[COLUMN], shape[d]);
+        }
+    }
+    return SUCCESS;
+}
+
+static Outcome take_file(Finder *finder, int operand) {
+    JobMatrix *matrix = &finder->job->matrices[operand];
+    char key[16];
+    snprintf(key, sizeof key, "\"%c.file\"", operand_letter(operand));
+    weft_type type = WEFT_FLOAT64;
+    int64_t shape[2];
+    CHECK(inspect(finder, key, matrix->file, &type, shape));
+    finder->any_file = true;
+    finder->any_complex |= is_complex(type);
+    finder->any_double |= !is_single(type);
+    if (matrix->shape[ROW] == UNSET && matrix->offset[ROW] == UNSET) {
+        CHECK(take_sizes_from_file(finder, operand, shape));
+    } else if (matrix->shape[ROW] != UNSET &&
+               (matrix->shape[ROW] != shape[ROW] || matrix->shape[COLUMN] != shape[COLUMN])) {
+        return FAILURE(BAD_INPUT,
+                       "\"%c.shape\" is %" PRId64 " x %" PRId64 ", but %s is %" PRId64
+                       " x %" PRId64,
+                       operand_letter(operand), matrix->shape[ROW], matrix->shape[COLUMN],
+                       matrix->file, shape[ROW], shape[COLUMN]);
+    }
+    matrix->shape[ROW] = shape[ROW];
+    matrix->shape[COLUMN] = shape[COLUMN];
+    return SUCCESS;
+}
+
+/* A size that nothing else gives reaches from an offset to the end of the matrix. */
+static void take_sizes_from_shape(Job *job, int operand) {
+    JobMatrix *matrix = &job->matrices[operand];
+    for (int d = ROW; d <= COLUMN; d++) {
+        matrix->offset[d] = matrix->offset[d] == UNSET ? 0 : matrix->offset[d];
+        int64_t *size = &job->sizes[job_size_along(job, operand, d)];
+        if (*size == UNSET && matrix->shape[d] != UNSET) {
+            *size = matrix->shape[d] > matrix->offset[d] ? matrix->shape[d] - matrix->offset[d] : 0;
+        }
+    }
+}
+
+static Outcome settle_shape(Job *job, int operand) {
+    JobMatrix *matrix = &job->matrices[operand];
+    for (int d = ROW; d <= COLUMN; d++) {
+        if (job_extent(job, operand, d) == UNSET) {
+            return FAILURE(BAD_INPUT, "\"%c\" is not given: set it, or \"size\", or name a file",
+                           size_letters[job_size_along(job, operand, d)]);
+        }
+        const int64_t end = matrix->offset[d] + job_extent(job, operand, d);
+        matrix->shape[d] = matrix->shape[d] == UNSET ? end : matrix->shape[d];
+        if (end > matrix->shape[d] || end > WEFT_MAX_EXTENT) {
+            return FAILURE(BAD_INPUT,
+                           "\"%c.offset\" %" PRId64 " and \"%c\" %" PRId64
+                           " reach past the %" PRId64 " %s of \"%c.%s\"",
+                           operand_letter(operand), matrix->offset[d],
+                           size_letters[job_size_along(job, operand, d)],
+                           job_extent(job, operand, d),
+                           end > matrix->shape[d] ? matrix->shape[d] : WEFT_MAX_EXTENT,
+                           d == ROW ? "rows" : "columns", operand_letter(operand),
+                           matrix->file ? "file" : "shape");
+        }
+    }
+    return SUCCESS;
+}
+
+static Outcome check_scalar(const char *key, weft_scalar scalar, int64_t type) {
+    if (scalar.imaginary != 0 && !is_complex(type)) {
+        return FAILURE(BAD_INPUT, "\"%s\" is complex, but \"type\" is %s", key,
+                       weft_type_name((weft_type)type));
+    }
+    if (is_single(type) && fmax(fabs(scalar.real), fabs(scalar.imaginary)) > FLT_MAX) {
+        return FAILURE(BAD_INPUT, "\"%s\" is too large for %s", key,
+                       weft_type_name((weft_type)type));
+    }
+    return SUCCESS;
+}
+
+static Outcome check_reference(const Finder *finder) {
+    const Job *job = finder->job;
+    const int64_t *whole = job->matrices[C].shape;
+    weft_type type = WEFT_FLOAT64;
+    int64_t shape[2];
+    CHECK(inspect(finder, "\"verify.file\"", job->verify_file, &type, shape));
+    if ((shape[ROW] != whole[ROW] || shape[COLUMN] != whole[COLUMN]) &&
+        (shape[ROW] != job->sizes[M] || shape[COLUMN] != job->sizes[N])) {
+        return FAILURE(BAD_INPUT,
+                       "\"verify.file\": %s is %" PRId64 " x %" PRId64 ", but C is %" PRId64
+                       " x %" PRId64,
+                       job->verify_file, shape[ROW], shape[COLUMN], job->sizes[M], job->sizes[N]);
+    }
+    return SUCCESS;
+}
+
+static weft_type type_of_files(const Finder *finder) {
+    const bool is_double = finder->any_double || !finder->any_file;
+    if (finder->any_complex) {
+        return is_double ? WEFT_COMPLEX128 : WEFT_COMPLEX64;
+    }
+    return is_double ? WEFT_FLOAT64 : WEFT_FLOAT32;
+}
+
+Outcome job_resolve_shapes(Job *job, weft_context *world) {
+    Finder finder = {.job = job, .world = world};
+    for (int operand = A; operand < OPERANDS; operand++) {
+        CHECK(job->matrices[operand].file ? take_file(&finder, operand) : SUCCESS);
+    }
+    for (int operand = A; operand < OPERANDS; operand++) {
+        if (job_uses(job, operand)) {
+            take_sizes_from_shape(job, operand);
+        }
+    }
+    for (int operand = A; operand < OPERANDS; operand++) {
+        CHECK(job_uses(job, operand) ? settle_shape(job, operand) : SUCCESS);
+    }
+    job->type = job->type == UNSET ? type_of_files(&finder) : job->type;
+    CHECK(check_scalar("alpha", job->alpha, job->type));
+    CHECK(check_scalar("beta", job->beta, job->type));
+    return job->verify_file ? check_reference(&finder) : SUCCESS;
+}

@@ -1,0 +1,33 @@
+/* The kinds of value that job keys take: how each is read, as people type it, and written. */
+#pragma once
+
+#include "job/job.h"
+
+typedef struct Key Key;
+
+typedef struct {
+    void (*clear)(void *field);
+    /* A failure's message says what was expected. */
+    Outcome (*read)(const Key *key, const cJSON *value, void *field);
+    cJSON *(*write)(const Key *key, const void *field); /* NULL if the field is unset */
+} Kind;
+
+/* Word number `index` of a list; NULL past its end. */
+typedef const char *WordList(int index);
+
+struct Key {
+    const char *name;
+    const Kind *kind;
+    size_t offset;       /* of its field */
+    unsigned applies_to; /* a set of operations; 0 for all */
+    bool takes_auto;     /* "auto" leaves it unset */
+    int64_t least, most; /* for numbers and pairs */
+    WordList *words;
+    const char *letters; /* a short form for each word */
+};
+
+extern const Kind text_kind, path_kind, any_kind, word_kind, integer_kind, pair_kind,
+    pair_or_one_kind, bytes_kind, scalar_kind, real_kind;
+
+/* Equal but for letter case, surrounding spaces, and a space, - or _ between words. */
+bool same_word(const char *typed, const char *word);

@@ -1,0 +1,125 @@
+#include "options.h"
+
+#include "spelling.h"
+
+#include <stdlib.h>
+#include <string.h>
+
+const char usage[] =
+    "Multiply, transpose or redistribute distributed matrices, as a JSON job describes.\n"
+    "\n"
+    "usage: mpirun -np RANKS weft [run] JOB.json [options]\n"
+    "       weft info | --help | --version\n"
+    "\n"
+    "Without mpirun it runs on one rank. A JOB of - is read from standard input, and --set\n"
+    "alone makes a job.\n"
+    "\n"
+    "  --set KEY=VALUE          override a job key, such as m=8192 or a.block=32\n"
+    "  --report FILE            append one JSON record per case\n"
+    "  --against NAME[=LIB.so]  also time a contender on the same data, in turns: scalapack,\n"
+    "                           limit (no communication), or a library with ScaLAPACK's symbols\n"
+    "  --calls                  list every local GEMM call\n"
+    "  --quiet                  print only warnings and errors\n"
+    "\n"
+    "A job:  {\"operation\": \"multiply\", \"size\": 4096, \"grid\": [2, 3], \"block\": 64,\n"
+    "         \"a\": {\"file\": \"a.npy\"}, \"c\": {\"save\": \"c.npy\"}, \"verify\": \"probe\"}\n"
+    "docs/jobs.md lists every key.\n"
+    "\n"
+    "Exit status: 0 all is well; 1 a result failed verification; 2 bad job, option or input\n"
+    "file; 3 not enough memory, a failed write or a missing library.\n";
+
+/* Exactly one of the three places is set. */
+typedef struct {
+    const char *name;
+    bool *flag;
+    const char **value;
+    Words *list;
+} Option;
+
+static Outcome take_value(const Option *option, const char *value) {
+    if (!value || *value == '\0' || strncmp(value, "--", 2) == 0) {
+        return FAILURE(BAD_INPUT, "%s needs a value; see weft --help", option->name);
+    }
+    if (option->list) {
+        option->list->items[option->list->count++] = value;
+    } else if (*option->value) {
+        return FAILURE(BAD_INPUT, "%s is given twice", option->name);
+    } else {
+        *option->value = value;
+    }
+    return SUCCESS;
+}
+
+/* Takes "--name value" or "--name=value", and moves `*cursor` to the last argument used. */
+static Outcome take_option(char ***cursor, Options *options) {
+    const Option known[] = {
+        {"--set", .list = &options->settings},       {"--report", .value = &options->report_path},
+        {"--against", .list = &options->contenders}, {"--calls", .flag = &options->lists_calls},
+        {"--quiet", .flag = &options->quiet},
+    };
+    const char *argument = **cursor;
+    const size_t length = strcspn(argument, "=");
+    Spelling spelling = spelling_start(argument);
+    for (const Option *option = known; option < known + sizeof known / sizeof *known; option++) {
+        if (strlen(option->name) != length || strncmp(argument, option->name, length) != 0) {
+            spelling_consider(&spelling, option->name);
+        } else if (!option->flag) {
+            return take_value(option, argument[length] ? argument + length + 1 : *++*cursor);
+        } else if (argument[length]) {
+            return FAILURE(BAD_INPUT, "%s takes no value", option->name);
+        } else {
+            *option->flag = true;
+            return SUCCESS;
+        }
+    }
+    return FAILURE(BAD_INPUT, "unknown option %s; did you mean %s? See weft --help", argument,
+                   spelling.nearest);
+}
+
+static Outcome take_job(const char *path, Options *options) {
+    if (options->job_path) {
+        return FAILURE(BAD_INPUT, "one job file at a time, not both %s and %s", options->job_path,
+                       path);
+    }
+    options->job_path = path;
+    return SUCCESS;
+}
+
+static Command find_command(char **arguments) {
+    for (char **cursor = arguments; *cursor; cursor++) {
+        if (strcmp(*cursor, "--help") == 0 || strcmp(*cursor, "-h") == 0) {
+            return COMMAND_HELP;
+        }
+        if (strcmp(*cursor, "--version") == 0) {
+            return COMMAND_VERSION;
+        }
+    }
+    return *arguments && strcmp(*arguments, "info") == 0 ? COMMAND_INFO : COMMAND_RUN;
+}
+
+Outcome options_parse(int count, char **arguments, Options *options) {
+    char **cursor = arguments + 1;
+    *options = (Options){.command = find_command(cursor),
+                         .settings.items = allocate((size_t)count, sizeof(char *)),
+                         .contenders.items = allocate((size_t)count, sizeof(char *))};
+    if (options->command == COMMAND_INFO && count > 2) {
+        return FAILURE(BAD_INPUT, "weft info takes no arguments");
+    }
+    if (options->command != COMMAND_RUN) {
+        return SUCCESS;
+    }
+    cursor += *cursor && strcmp(*cursor, "run") == 0;
+    for (; *cursor; cursor++) {
+        const bool is_option = (*cursor)[0] == '-' && (*cursor)[1] != '\0';
+        CHECK(is_option ? take_option(&cursor, options) : take_job(*cursor, options));
+    }
+    if (!options->job_path && options->settings.count == 0) {
+        return FAILURE(BAD_INPUT, "no job: name a file, or try --set size=2048; see weft --help");
+    }
+    return SUCCESS;
+}
+
+void options_free(Options *options) {
+    free(options->settings.items);
+    free(options->contenders.items);
+}

@@ -1,0 +1,28 @@
+/* The command line. */
+#pragma once
+
+#include "outcome.h"
+
+#include <stdbool.h>
+
+typedef enum { COMMAND_RUN, COMMAND_INFO, COMMAND_HELP, COMMAND_VERSION } Command;
+
+typedef struct {
+    const char **items; /* these point into the arguments */
+    int count;
+} Words;
+
+typedef struct {
+    Command command;
+    const char *job_path; /* NULL if the job comes from --set alone */
+    const char *report_path;
+    Words settings;   /* KEY=VALUE */
+    Words contenders; /* NAME or NAME=LIBRARY */
+    bool lists_calls, quiet;
+} Options;
+
+extern const char usage[];
+
+/* Needs no MPI. Free the options whatever the outcome. */
+Outcome options_parse(int count, char **arguments, Options *options);
+void options_free(Options *options);

@@ -1,0 +1,54 @@
+/* How the command's functions fail, and how ranks come to fail together. */
+#pragma once
+
+#include "weft.h"
+
+#include <stddef.h>
+
+/* The values are the exit statuses. */
+typedef enum { SUCCESS = 0, WRONG_RESULT = 1, BAD_INPUT = 2, NO_RESOURCE = 3 } Outcome;
+
+enum { MESSAGE_BYTES = 2048 };
+
+/* The cause of the latest failure. An argument may be the present message. */
+const char *failure_message(void);
+void failure_describe(const char *format, ...) __attribute__((format(printf, 1, 2)));
+
+#define FAILURE(outcome, ...) (failure_describe(__VA_ARGS__), (outcome))
+
+/* Only for functions that hold nothing to release. */
+#define CHECK(call)                                                                                \
+    do {                                                                                           \
+        const Outcome checked = (call);                                                            \
+        if (checked != SUCCESS) {                                                                  \
+            return checked;                                                                        \
+        }                                                                                          \
+    } while (0)
+
+static inline Outcome from_library(weft_status status) {
+    if (status == WEFT_OK) {
+        return SUCCESS;
+    }
+    const int is_input = status == WEFT_ERROR_ARGUMENT || status == WEFT_ERROR_READ;
+    return FAILURE(is_input ? BAD_INPUT : NO_RESOURCE, "%s", weft_error_message());
+}
+
+/* Puts "place: " before the message of a failure. */
+static inline Outcome at(const char *place, Outcome outcome) {
+    return outcome == SUCCESS ? SUCCESS : FAILURE(outcome, "%s: %s", place, failure_message());
+}
+
+/* Collective. All get the outcome and message of the lowest rank that failed. */
+Outcome agree(MPI_Comm ranks, Outcome outcome);
+
+int rank_in(MPI_Comm ranks);
+int size_of(MPI_Comm ranks);
+
+/* These print on standard error, on the run's first rank only. */
+void print_failure(void);
+void warn(const char *format, ...) __attribute__((format(printf, 1, 2)));
+
+/* For bookkeeping, whose size does not follow the matrices': without it the run ends at once. */
+void *allocate(size_t count, size_t size) __attribute__((returns_nonnull));
+void *reallocate(void *memory, size_t count, size_t size) __attribute__((returns_nonnull));
+char *format_text(const char *format, ...) __attribute__((format(printf, 1, 2), returns_nonnull));

@@ -1,0 +1,49 @@
+#include "output/print.h"
+#include "output/record.h"
+#include "output/units.h"
+
+#include <inttypes.h>
+#include <stdio.h>
+
+#define LABEL "%-11s "
+
+static void print_scalapack(void) {
+    Scalapack library;
+    void *routine = NULL;
+    const char *file = "not found";
+    if (scalapack_load(NULL, &library) == SUCCESS) {
+        scalapack_find(&library, WEFT_FLOAT64, "gemm", &routine, &file);
+    }
+    printf(LABEL "%s\n", "scalapack", file);
+}
+
+static void print_facts(const weft_context *context) {
+    printf(LABEL "%s\n", "weft", weft_about(WEFT_ABOUT_VERSION));
+    printf(LABEL "%s\n", "mpi", mpi_name());
+    printf(LABEL "%s\n", "blas", weft_about(WEFT_ABOUT_BLAS));
+    printf(LABEL "%s\n", "blas core", weft_about(WEFT_ABOUT_BLAS_CORE));
+    printf(LABEL "%s\n", "simd", weft_about(WEFT_ABOUT_SIMD));
+    print_scalapack();
+    printf(LABEL "%s\n", "cpu", weft_about(WEFT_ABOUT_CPU));
+    printf(LABEL "%" PRId64 " cores, %s free\n", "node", weft_node(context, WEFT_NODE_CORES),
+           in_bytes((double)weft_node(context, WEFT_NODE_FREE_BYTES)).text);
+    printf(LABEL "%d, %" PRId64 " on this node\n", "ranks", size_of(MPI_COMM_WORLD),
+           weft_node(context, WEFT_NODE_RANKS));
+    printf(LABEL "%" PRId64 " per rank\n", "threads",
+           weft_context_get(context, WEFT_OPTION_THREADS));
+    printf(LABEL, "algorithms");
+    for (int index = 0; weft_algorithm_name((weft_algorithm)index); index++) {
+        printf("%s%s", index > 0 ? ", " : "", weft_algorithm_name((weft_algorithm)index));
+    }
+    printf("\n");
+}
+
+Outcome print_info(void) {
+    weft_context *context = NULL;
+    CHECK(from_library(weft_context_create(MPI_COMM_WORLD, &context)));
+    if (rank_in(MPI_COMM_WORLD) == 0) {
+        print_facts(context);
+    }
+    weft_context_free(context);
+    return SUCCESS;
+}

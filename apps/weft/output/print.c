@@ -1,0 +1,161 @@
+#include "output/print.h"
+
+#include "job/keys.h"
+#include "output/table.h"
+#include "output/units.h"
+
+#include <inttypes.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+
+#define LABEL "  %-10s "
+#define PAIR "%" PRId64 " x %" PRId64
+
+static void print_scalar(const char *name, weft_scalar scalar) {
+    printf(", %s %g", name, scalar.real);
+    if (scalar.imaginary != 0) {
+        printf("%+gi", scalar.imaginary);
+    }
+}
+
+static void print_heading(const Job *job) {
+    printf("%s: %s, %s, " PAIR, job->name, operation_name((int)job->operation),
+           weft_type_name((weft_type)job->type), job->sizes[M], job->sizes[N]);
+    if (job->operation == MULTIPLY) {
+        printf(" x %" PRId64 ", %c%c", job->sizes[K], job_op(job, A), job_op(job, B));
+    } else if (job_op(job, A) == WEFT_OP_C) {
+        printf(", conjugated");
+    }
+    print_scalar("alpha", job->alpha);
+    print_scalar("beta", job->beta);
+    printf("\n");
+}
+
+static void print_layout(const char *label, const Job *job, const JobMatrix *matrix) {
+    int64_t classes = matrix->grid[ROW];
+    while (classes % matrix->grid[COLUMN] != 0) {
+        classes += matrix->grid[ROW];
+    }
+    printf(LABEL PAIR ", %s-major, L = %" PRId64 ", block " PAIR "\n", label, matrix->grid[ROW],
+           matrix->grid[COLUMN], job->grid_order == WEFT_ROW_MAJOR ? "row" : "column", classes,
+           matrix->block[ROW], matrix->block[COLUMN]);
+}
+
+static void print_layouts(const Job *job) {
+    const JobMatrix *c = &job->matrices[C];
+    print_layout("grid", job, c);
+    for (int input = A; input <= B; input++) {
+        const JobMatrix *matrix = &job->matrices[input];
+        if (job_uses(job, input) && (memcmp(matrix->grid, c->grid, sizeof c->grid) != 0 ||
+                                     memcmp(matrix->block, c->block, sizeof c->block) != 0)) {
+            print_layout(input == A ? "grid of A" : "grid of B", job, matrix);
+        }
+    }
+}
+
+static void print_choices(const Result *result) {
+    const int64_t steps = result->own.counters[WEFT_COUNTER_STEPS];
+    const int64_t classes = result->own.counters[WEFT_COUNTER_CLASSES];
+    print_layouts(&result->job);
+    printf(LABEL "%s, %" PRId64 " step%s", "algorithm", result_algorithm(result), steps,
+           steps == 1 ? "" : "s");
+    if (classes > 1) {
+        printf(" through %" PRId64 " classes", classes);
+    }
+    printf("\n" LABEL "%" PRId64 " per rank; BLAS core %s; SIMD %s\n", "threads",
+           result->job.threads, weft_about(WEFT_ABOUT_BLAS_CORE), weft_about(WEFT_ABOUT_SIMD));
+}
+
+static void print_timing(const char *label, const Result *result, const Timing *timing) {
+    const bool is_product = result->job.operation == MULTIPLY;
+    const double work =
+        is_product ? (double)result_total(result, WEFT_COUNTER_FLOPS) : result_copied_bytes(result);
+    printf(LABEL "%s, %.1f %s", label, in_seconds(timing->median).text,
+           timing->median > 0 ? work / timing->median / 1e9 : 0, is_product ? "GFLOP/s" : "GB/s");
+    if (result->job.repeat > 1) {
+        printf(" (median of %" PRId64 ", from %s to %s)", result->job.repeat,
+               in_seconds(timing->min).text, in_seconds(timing->max).text);
+    }
+}
+
+static void print_times(const Result *result, const Contenders *contenders) {
+    print_timing("time", result, &result->seconds);
+    if (result->job.warmup + result->job.repeat > 1) {
+        printf("; first call %s", in_seconds(result->seconds.first).text);
+    }
+    printf("\n");
+    for (int i = 0; i < contenders->count; i++) {
+        const double ratio = result->seconds.median / result->against[i].median;
+        print_timing(contenders->list[i].name, result, &result->against[i]);
+        if (contenders->list[i].is_limit || ratio > 1) {
+            printf("; Weft takes %.2fx as long\n", ratio);
+        } else {
+            printf("; Weft is %.2fx as fast\n", 1 / ratio);
+        }
+    }
+}
+
+static void print_verdict(const Result *result, const Contenders *contenders) {
+    const Verdict *verdict = &result->verdict;
+    if (result->job.verify == VERIFY_NONE) {
+        printf(LABEL "none\n", "verify");
+        return;
+    }
+    if (result->job.verify == VERIFY_SCALAPACK && !contenders_include_library(contenders)) {
+        printf(LABEL "%s for its one call as the reference, %.2fx Weft's time\n", "scalapack",
+               in_seconds(verdict->reference_seconds).text,
+               verdict->reference_seconds / result->seconds.median);
+    }
+    printf(LABEL "%s by %s: error %.2g, tolerance %.2g\n", "verify",
+           verdict->error <= verdict->tolerance ? "passed" : "FAILED", verdict->method,
+           verdict->error, verdict->tolerance);
+}
+
+void print_result(const Result *result, const Contenders *contenders, bool follows_another) {
+    printf("%s", follows_another ? "\n" : "");
+    print_heading(&result->job);
+    print_choices(result);
+    print_times(result, contenders);
+    print_verdict(result, contenders);
+    printf("\n");
+    print_rank_table(result);
+    fflush(stdout);
+}
+
+static void add_calls(Table *table, int rank, const Calls *calls) {
+    for (int number = 0; number < calls->count; number++) {
+        const weft_event *call = &calls->events[number];
+        table_add(table, "%d", rank);
+        table_add(table, "%d", number);
+        table_add(table, "%" PRId64, call->m);
+        table_add(table, "%" PRId64, call->n);
+        table_add(table, "%" PRId64, call->k);
+        table_add(table, "%.9f", (double)call->nanoseconds * 1e-9);
+    }
+}
+
+void print_calls(const Result *result) {
+    MPI_Datatype event;
+    MPI_Type_contiguous(sizeof(weft_event), MPI_BYTE, &event);
+    MPI_Type_commit(&event);
+    if (rank_in(MPI_COMM_WORLD) > 0) {
+        MPI_Ssend(result->calls.events, result->calls.count, event, 0, 0, MPI_COMM_WORLD);
+    } else {
+        Table table = table_start((const char *[]){"rank", "call", "m", "n", "k", "seconds", NULL});
+        add_calls(&table, 0, &result->calls);
+        for (int rank = 1; rank < result->rank_count; rank++) {
+            MPI_Status status;
+            Calls calls;
+            MPI_Probe(rank, 0, MPI_COMM_WORLD, &status);
+            MPI_Get_count(&status, event, &calls.count);
+            calls.events = allocate((size_t)calls.count, sizeof(weft_event));
+            MPI_Recv(calls.events, calls.count, event, rank, 0, MPI_COMM_WORLD, MPI_STATUS_IGNORE);
+            add_calls(&table, rank, &calls);
+            free(calls.events);
+        }
+        printf("\n");
+        table_finish(&table);
+    }
+    MPI_Type_free(&event);
+}

@@ -1,0 +1,128 @@
+#include "output/record.h"
+
+#include "job/keys.h"
+
+#include <string.h>
+
+const char *mpi_name(void) {
+    static char name[MPI_MAX_LIBRARY_VERSION_STRING];
+    int length = 0;
+    MPI_Get_library_version(name, &length);
+    name[strcspn(name, ",\n")] = '\0';
+    return name;
+}
+
+static cJSON *timing_json(const Timing *timing) {
+    cJSON *json = cJSON_CreateObject();
+    json_add(json, "median", json_real(timing->median));
+    json_add(json, "min", json_real(timing->min));
+    json_add(json, "max", json_real(timing->max));
+    json_add(json, "first", json_real(timing->first));
+    if (timing->file) {
+        cJSON_AddStringToObject(json, "library", timing->file);
+    }
+    return json;
+}
+
+static cJSON *verdict_json(const Verdict *verdict) {
+    cJSON *json = cJSON_CreateObject();
+    cJSON_AddStringToObject(json, "method", verdict->method);
+    json_add(json, "error", json_real(verdict->error));
+    json_add(json, "tolerance", json_real(verdict->tolerance));
+    if (verdict->reference) {
+        cJSON_AddStringToObject(json, "reference", verdict->reference);
+    }
+    return json;
+}
+
+static cJSON *rank_json(const RankFigures *rank, int number) {
+    static const struct {
+        const char *name;
+        weft_counter counter;
+    } fields[] = {
+        {"gemm_calls", WEFT_COUNTER_GEMM_CALLS},
+        {"flops", WEFT_COUNTER_FLOPS},
+        {"executed_flops", WEFT_COUNTER_EXECUTED_FLOPS},
+        {"device_flops", WEFT_COUNTER_DEVICE_FLOPS},
+        {"gemm_seconds", WEFT_COUNTER_GEMM_NANOSECONDS},
+        {"copy_seconds", WEFT_COUNTER_COPY_NANOSECONDS},
+        {"wait_seconds", WEFT_COUNTER_WAIT_NANOSECONDS},
+        {"messages_sent", WEFT_COUNTER_MESSAGES_SENT},
+        {"bytes_sent", WEFT_COUNTER_BYTES_SENT},
+        {"bytes_received", WEFT_COUNTER_BYTES_RECEIVED},
+        {"workspace_bytes", WEFT_COUNTER_WORKSPACE_BYTES},
+    };
+    cJSON *json = cJSON_CreateObject();
+    json_add(json, "rank", json_integer(number));
+    cJSON_AddStringToObject(json, "host", rank->host);
+    for (int d = ROW; d <= COLUMN; d++) {
+        json_add(json, d == ROW ? "row" : "column",
+                 rank->position[d] < 0 ? cJSON_CreateNull() : json_integer(rank->position[d]));
+    }
+    json_add(json, "threads", json_integer(rank->threads));
+    for (size_t i = 0; i < sizeof fields / sizeof *fields; i++) {
+        const int64_t value = rank->counters[fields[i].counter];
+        json_add(json, fields[i].name,
+                 strstr(fields[i].name, "_seconds") ? json_real((double)value / 1e9)
+                                                    : json_integer(value));
+    }
+    return json;
+}
+
+static void add_measurements(cJSON *record, const Result *result, const Contenders *contenders) {
+    const double nanoseconds = result->seconds.median * 1e9;
+    const int64_t flops = result_total(result, WEFT_COUNTER_FLOPS);
+    cJSON_AddStringToObject(record, "algorithm", result_algorithm(result));
+    json_add(record, "steps", json_integer(result->own.counters[WEFT_COUNTER_STEPS]));
+    json_add(record, "seconds", timing_json(&result->seconds));
+    json_add(record, "flops", json_integer(flops));
+    if (result->job.operation == MULTIPLY) {
+        json_add(record, "gflops", json_real((double)flops / nanoseconds));
+    } else {
+        json_add(record, "gbytes_per_second", json_real(result_copied_bytes(result) / nanoseconds));
+    }
+    json_add(record, "verify", verdict_json(&result->verdict));
+    cJSON *against = cJSON_AddObjectToObject(record, "against");
+    for (int i = 0; i < contenders->count; i++) {
+        json_add(against, contenders->list[i].name, timing_json(&result->against[i]));
+    }
+    cJSON *ranks = cJSON_AddArrayToObject(record, "ranks");
+    for (int number = 0; number < result->rank_count; number++) {
+        cJSON_AddItemToArray(ranks, rank_json(&result->ranks[number], number));
+    }
+}
+
+static cJSON *environment_json(const Job *job) {
+    cJSON *json = cJSON_CreateObject();
+    cJSON_AddStringToObject(json, "weft", weft_about(WEFT_ABOUT_VERSION));
+    cJSON_AddStringToObject(json, "mpi", mpi_name());
+    cJSON_AddStringToObject(json, "blas", weft_about(WEFT_ABOUT_BLAS));
+    cJSON_AddStringToObject(json, "blas_core", weft_about(WEFT_ABOUT_BLAS_CORE));
+    cJSON_AddStringToObject(json, "simd", weft_about(WEFT_ABOUT_SIMD));
+    cJSON_AddStringToObject(json, "cpu", weft_about(WEFT_ABOUT_CPU));
+    json_add(json, "threads", json_integer(job->threads));
+    return json;
+}
+
+cJSON *record_make(const Result *result, const Contenders *contenders) {
+    cJSON *record = cJSON_CreateObject();
+    json_add(record, "schema", json_integer(RECORD_SCHEMA));
+    cJSON_AddStringToObject(record, "case_id", result->case_id);
+    cJSON_AddStringToObject(record, "status",
+                            result->outcome == SUCCESS        ? "ok"
+                            : result->outcome == WRONG_RESULT ? "failed"
+                                                              : "error");
+    if (result->outcome != SUCCESS) {
+        cJSON_AddStringToObject(record, "message", result->message);
+    }
+    Job job = result->job;
+    if (job.operation == MULTIPLY && result->own.counters[WEFT_COUNTER_STEPS] > 0) {
+        job.algorithm = result->own.counters[WEFT_COUNTER_ALGORITHM];
+    }
+    json_add(record, "job", job_to_json(&job));
+    if (result->is_measured) {
+        add_measurements(record, result, contenders);
+    }
+    json_add(record, "environment", environment_json(&job));
+    return record;
+}

@@ -1,0 +1,101 @@
+#include "run/budget.h"
+
+#include "output/units.h"
+#include "run/limit.h"
+#include "run/scalapack_call.h"
+#include "verify/verify.h"
+
+#include <math.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <sys/resource.h>
+#include <unistd.h>
+
+#define MEBIBYTE 1048576.0
+
+/* OpenBLAS maps this much for each calling thread, and tries for ever if it cannot. */
+#define BLAS_ADDRESS_BYTES (128 * MEBIBYTE)
+
+typedef struct {
+    double operands; /* the parts that take part, which set the default limit */
+    double matrices, copies;
+} Need;
+
+static Need find_need(const Job *job, const Contenders *contenders, int rank) {
+    Need need = {0};
+    const bool calls_library =
+        job->verify == VERIFY_SCALAPACK || contenders_include_library(contenders);
+    for (int operand = A; operand < OPERANDS; operand++) {
+        if (job_uses(job, operand)) {
+            const Piece piece = piece_of(job, operand, rank, NULL);
+            int copies = calls_library ? scalapack_extra_copies(job, operand) : 0;
+            if (operand == C) {
+                copies += case_keeps_initial_c(job, contenders->count > 0) +
+                          case_needs_other_c(job, contenders->count > 0);
+                need.copies += verify_bytes(job, &piece);
+            }
+            need.operands += piece_operand_bytes(&piece);
+            need.matrices += piece_bytes(&piece);
+            need.copies += copies * piece_bytes(&piece);
+        }
+    }
+    need.copies += contenders_include_limit(contenders) ? limit_bytes(job, rank) : 0;
+    return need;
+}
+
+static Outcome check_node(const Need *need, double workspace, const weft_context *world,
+                          MPI_Comm node) {
+    double bytes[2] = {need->matrices, need->copies + workspace};
+    MPI_Allreduce(MPI_IN_PLACE, bytes, 2, MPI_DOUBLE, MPI_SUM, node);
+    const double free_bytes =
+        rank_in(node) == 0 ? (double)weft_node(world, WEFT_NODE_FREE_BYTES) : INFINITY;
+    if (bytes[0] + bytes[1] <= free_bytes) {
+        return SUCCESS;
+    }
+    return FAILURE(NO_RESOURCE,
+                   "not enough memory: the node of rank %d needs %s (%s of matrices; %s of "
+                   "workspace and copies for repeat, verify and --against), and has %s free",
+                   rank_in(MPI_COMM_WORLD), in_bytes(bytes[0] + bytes[1]).text,
+                   in_bytes(bytes[0]).text, in_bytes(bytes[1]).text, in_bytes(free_bytes).text);
+}
+
+static Outcome check_address_space(double bytes) {
+    struct rlimit limit;
+    if (getrlimit(RLIMIT_AS, &limit) != 0 || limit.rlim_cur == RLIM_INFINITY) {
+        return SUCCESS;
+    }
+    char pages[32] = "";
+    FILE *file = fopen("/proc/self/statm", "re");
+    if (file) {
+        bytes += fgets(pages, sizeof pages, file) ? strtod(pages, NULL) * getpagesize() : 0;
+        fclose(file);
+    }
+    if (bytes <= (double)limit.rlim_cur) {
+        return SUCCESS;
+    }
+    return FAILURE(NO_RESOURCE, "not enough memory: rank %d needs %s, and ulimit -v allows %s",
+                   rank_in(MPI_COMM_WORLD), in_bytes(bytes).text,
+                   in_bytes((double)limit.rlim_cur).text);
+}
+
+Outcome budget_check(Job *job, const Contenders *contenders, const weft_context *world,
+                     MPI_Comm node) {
+    const int rank = rank_in(MPI_COMM_WORLD);
+    const Need need = rank < job->ranks ? find_need(job, contenders, rank) : (Need){0};
+    double least_operands = rank < job_busy_ranks(job) ? need.operands : INFINITY;
+    MPI_Allreduce(MPI_IN_PLACE, &least_operands, 1, MPI_DOUBLE, MPI_MIN, MPI_COMM_WORLD);
+    const double usual_limit = fmin(fmax(64 * MEBIBYTE, least_operands / 4), 0x1p52);
+    if (job->memory_limit == UNSET) {
+        const int64_t from_environment = weft_context_get(world, WEFT_OPTION_MEMORY_LIMIT);
+        job->memory_limit = from_environment > 0 ? from_environment : (int64_t)usual_limit;
+    }
+    /* Plans take what pays, not all that they may. */
+    const double workspace = fmin(fmin((double)job->memory_limit, usual_limit), need.operands);
+    Outcome outcome = check_node(&need, workspace, world, node);
+    if (outcome == SUCCESS) {
+        const double blas =
+            job->operation == MULTIPLY ? BLAS_ADDRESS_BYTES * (double)job->threads : 0;
+        outcome = check_address_space(need.matrices + need.copies + workspace + blas);
+    }
+    return agree(MPI_COMM_WORLD, outcome);
+}

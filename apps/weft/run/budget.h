@@ -1,0 +1,10 @@
+/* Whether a case fits in memory. Linux promises memory that it does not have and kills the process
+ * that touches it, so this is worked out beforehand. */
+#pragma once
+
+#include "job/job.h"
+#include "run/contenders.h"
+
+/* Collective on the whole run. Also gives `memory_limit` its default. */
+Outcome budget_check(Job *job, const Contenders *contenders, const weft_context *world,
+                     MPI_Comm node);

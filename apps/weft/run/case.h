@@ -1,0 +1,37 @@
+/* The matrices of one case, on the ranks that run it. */
+#pragma once
+
+#include "run/piece.h"
+
+typedef struct {
+    weft_matrix *whole;
+    weft_matrix *operand; /* the view that takes part */
+    Piece piece;
+} Matrix;
+
+typedef struct {
+    const Job *job;
+    MPI_Comm ranks;
+    weft_context *context;
+    weft_grid *grids[OPERANDS];
+    Matrix matrices[OPERANDS];
+    Matrix initial_c; /* if something needs it after the first call */
+    Matrix other_c;   /* for contenders and references to write to */
+} Case;
+
+bool case_keeps_initial_c(const Job *job, bool has_contenders);
+bool case_needs_other_c(const Job *job, bool has_contenders);
+
+/* Collective on `ranks`. Allocates, and generates or loads. Close it whatever the outcome. */
+Outcome case_open(Case *run, const Job *job, MPI_Comm ranks, bool has_contenders);
+void case_close(Case *run);
+
+/* Puts `c` into the state in which a call must find it. */
+void case_reset_c(const Case *run, const Matrix *c);
+
+/* Collective. Weft's multiply, transpose or redistribution. */
+Outcome case_call(const Case *run);
+
+/* Collective. Finds out before a long run whether its results could be saved. */
+Outcome case_check_saves(const Job *job);
+Outcome case_save(const Case *run);

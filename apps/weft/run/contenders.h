@@ -1,0 +1,28 @@
+/* What --against names, and the ScaLAPACK that verifies. */
+#pragma once
+
+#include "options.h"
+#include "run/scalapack_library.h"
+
+enum { MOST_CONTENDERS = 16 };
+
+typedef struct {
+    char name[64];
+    bool is_limit;
+    Scalapack library;
+} Contender;
+
+typedef struct {
+    Contender list[MOST_CONTENDERS];
+    int count;
+    Scalapack reference; /* not loaded until a job needs it */
+} Contenders;
+
+/* Collective. */
+Outcome contenders_load(const Words *arguments, Contenders *contenders);
+
+/* Collective. The reference is the contender named scalapack, or else the default library. */
+Outcome contenders_load_reference(Contenders *contenders);
+
+bool contenders_include_limit(const Contenders *contenders);
+bool contenders_include_library(const Contenders *contenders);

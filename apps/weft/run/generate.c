@@ -1,0 +1,35 @@
+#include "run/generate.h"
+
+enum { ROWS_AT_ONCE = 4096, LEAST_ELEMENTS_FOR_THREADS = 1 << 16 };
+
+static weft_scalar value_at(const Job *job, int64_t fill, uint64_t column_state, int64_t row,
+                            int64_t column) {
+    if (fill != FILL_RANDOM) {
+        return weft_real(fill == FILL_ONES || (fill == FILL_IDENTITY && row == column));
+    }
+    return (weft_scalar){
+        uniform(split_mix(column_state, 2 * row), job->type),
+        is_complex(job->type) ? uniform(split_mix(column_state, 2 * row + 1), job->type) : 0};
+}
+
+/* Zeros are written too: the first touch of each page then stays out of the timed calls. */
+void generate(const Job *job, int operand, const Piece *piece) {
+    const int64_t fill = job->matrices[operand].fill;
+    const uint64_t state = split_mix((uint64_t)job->seed, operand);
+    const int64_t columns = piece->dealt[COLUMN].count;
+    for (int64_t start = 0; columns > 0 && start < piece->dealt[ROW].count; start += ROWS_AT_ONCE) {
+        int64_t rows[ROWS_AT_ONCE];
+        int count = 0;
+        for (; count < ROWS_AT_ONCE && start + count < piece->dealt[ROW].count; count++) {
+            rows[count] = dealt_global(&piece->dealt[ROW], start + count);
+        }
+#pragma omp parallel for num_threads(job->threads) if (count * columns > LEAST_ELEMENTS_FOR_THREADS)
+        for (int64_t j = 0; j < columns; j++) {
+            const int64_t column = dealt_global(&piece->dealt[COLUMN], j);
+            const uint64_t column_state = split_mix(state, column);
+            for (int i = 0; i < count; i++) {
+                piece_set(piece, start + i, j, value_at(job, fill, column_state, rows[i], column));
+            }
+        }
+    }
+}

@@ -1,0 +1,131 @@
+#include "run/measure.h"
+
+#include "run/generate.h"
+#include "run/limit.h"
+#include "run/scalapack_call.h"
+
+#include <stdlib.h>
+
+/* Runners are numbered like the contenders, and Weft comes after them. */
+typedef struct {
+    const Case *run;
+    const Contenders *contenders;
+    Result *result;
+    Limit limit;
+    ScalapackCall calls[MOST_CONTENDERS];
+    double *seconds; /* by runner, then by round */
+    int64_t rounds;
+} Race;
+
+static void note_call(const weft_event *event, void *user) {
+    Calls *calls = user;
+    if (event->kind == WEFT_EVENT_GEMM) {
+        const bool is_full = (calls->count & (calls->count - 1)) == 0;
+        if (is_full) {
+            calls->events = reallocate(calls->events, 2 * (size_t)calls->count, sizeof *event);
+        }
+        calls->events[calls->count++] = *event;
+    }
+}
+
+static Outcome time_call(Race *race, int runner, double *seconds) {
+    const Case *run = race->run;
+    const bool is_weft = runner == race->contenders->count;
+    case_reset_c(run, is_weft ? &run->matrices[C] : &run->other_c);
+    if (is_weft) {
+        weft_counters_reset(run->context);
+        race->result->calls.count = 0;
+    }
+    Outcome outcome = SUCCESS;
+    MPI_Barrier(run->ranks);
+    const double start = MPI_Wtime();
+    if (is_weft) {
+        outcome = case_call(run);
+    } else if (race->contenders->list[runner].is_limit) {
+        limit_run(&race->limit);
+    } else {
+        scalapack_call_run(&race->calls[runner]);
+    }
+    *seconds = MPI_Wtime() - start;
+    MPI_Allreduce(MPI_IN_PLACE, seconds, 1, MPI_DOUBLE, MPI_MAX, run->ranks);
+    return outcome;
+}
+
+/* What ran before a call changes its time by several percent, so every round has its own order.
+ * Weft opens the first, which makes its first call as cold as a user's. */
+static Outcome run_rounds(Race *race) {
+    const int runners = race->contenders->count + 1;
+    int order[MOST_CONTENDERS + 1];
+    for (int i = 0; i < runners; i++) {
+        order[i] = runners - 1 - i;
+    }
+    for (int64_t round = 0; round < race->rounds; round++) {
+        for (int i = 0; i < runners; i++) {
+            CHECK(time_call(race, order[i], &race->seconds[order[i] * race->rounds + round]));
+        }
+        for (int i = runners - 1; i > 0; i--) {
+            const int other = (int)(split_mix((uint64_t)round, i) % (uint64_t)(i + 1));
+            const int runner = order[i];
+            order[i] = order[other];
+            order[other] = runner;
+        }
+    }
+    return SUCCESS;
+}
+
+static int compare_seconds(const void *a, const void *b) {
+    return (*(const double *)a > *(const double *)b) - (*(const double *)a < *(const double *)b);
+}
+
+static Timing summarise(const Race *race, int runner) {
+    const Job *job = race->run->job;
+    double *all = race->seconds + runner * race->rounds;
+    const double first = all[0];
+    double *timed = all + job->warmup;
+    qsort(timed, (size_t)job->repeat, sizeof *timed, compare_seconds);
+    return (Timing){.median = (timed[(job->repeat - 1) / 2] + timed[job->repeat / 2]) / 2,
+                    .min = timed[0],
+                    .max = timed[job->repeat - 1],
+                    .first = first};
+}
+
+static Outcome open_and_race(Race *race) {
+    const Contenders *contenders = race->contenders;
+    for (int i = 0; i < contenders->count; i++) {
+        const Contender *contender = &contenders->list[i];
+        CHECK(at(contender->name,
+                 contender->is_limit
+                     ? limit_open(&race->limit, race->run)
+                     : scalapack_call_open(&race->calls[i], &contender->library, race->run)));
+    }
+    CHECK(run_rounds(race));
+    Result *result = race->result;
+    result->seconds = summarise(race, contenders->count);
+    for (int i = 0; i < contenders->count; i++) {
+        result->against[i] = summarise(race, i);
+        result->against[i].file =
+            contenders->list[i].is_limit ? limit_file(race->run->job) : race->calls[i].file;
+    }
+    for (int counter = 0; counter < COUNTERS; counter++) {
+        result->own.counters[counter] =
+            weft_counter_read(race->run->context, (weft_counter)counter);
+    }
+    return SUCCESS;
+}
+
+Outcome measure(const Case *run, const Contenders *contenders, bool lists_calls, Result *result) {
+    Race race = {.run = run,
+                 .contenders = contenders,
+                 .result = result,
+                 .rounds = run->job->warmup + run->job->repeat};
+    race.seconds = allocate((size_t)(race.rounds * (contenders->count + 1)), sizeof(double));
+    weft_context_observe(run->context, lists_calls ? note_call : NULL, &result->calls);
+    const Outcome outcome = open_and_race(&race);
+    weft_context_observe(run->context, NULL, NULL);
+    for (int i = 0; i < contenders->count; i++) {
+        scalapack_call_close(&race.calls[i]);
+    }
+    limit_close(&race.limit);
+    free(race.seconds);
+    return outcome;
+}

@@ -1,0 +1,8 @@
+/* Timing Weft and its contenders in turns. */
+#pragma once
+
+#include "run/case.h"
+#include "run/result.h"
+
+/* Collective. Fills in the times, this rank's counters and, if asked, its GEMM calls. */
+Outcome measure(const Case *run, const Contenders *contenders, bool lists_calls, Result *result);

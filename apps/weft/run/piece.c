@@ -1,0 +1,95 @@
+#include "run/piece.h"
+
+#include <string.h>
+
+/* Pretending that the first block is a full one leaves the textbook formula. */
+int64_t dealt_global(const Dealt *dealt, int64_t local) {
+    if (dealt->distance == 0 && local < dealt->first) {
+        return local;
+    }
+    const int64_t shift = dealt->block - dealt->first;
+    const int64_t padded = dealt->distance == 0 ? local + shift : local;
+    const int64_t block_number = padded / dealt->block * dealt->parts + dealt->distance;
+    return block_number * dealt->block + padded % dealt->block - shift;
+}
+
+int64_t dealt_owner(const Dealt *dealt, int64_t source, int64_t index) {
+    const int64_t block_number =
+        index < dealt->first ? 0 : 1 + (index - dealt->first) / dealt->block;
+    return source < 0 ? 0 : (source + block_number) % dealt->parts;
+}
+
+int64_t dealt_before(const Dealt *dealt, int64_t index) {
+    int64_t low = 0;
+    int64_t high = dealt->count;
+    while (low < high) {
+        const int64_t middle = low + (high - low) / 2;
+        if (dealt_global(dealt, middle) < index) {
+            low = middle + 1;
+        } else {
+            high = middle;
+        }
+    }
+    return low;
+}
+
+int piece_rank_at(const Job *job, int operand, int64_t row, int64_t column) {
+    const int64_t *grid = job->matrices[operand].grid;
+    return (int)(job->grid_order == WEFT_ROW_MAJOR ? row * grid[COLUMN] + column
+                                                   : column * grid[ROW] + row);
+}
+
+Piece piece_of(const Job *job, int operand, int rank, const weft_matrix *whole) {
+    const JobMatrix *matrix = &job->matrices[operand];
+    const int rows = (int)matrix->grid[ROW];
+    const int columns = (int)matrix->grid[COLUMN];
+    const bool by_rows = job->grid_order == WEFT_ROW_MAJOR;
+    const bool inside = rank < rows * columns;
+    Piece piece = {.position = {-1, -1},
+                   .original = rank,
+                   .type = (weft_type)job->type,
+                   .data = whole ? weft_matrix_data(whole) : NULL,
+                   .stride = whole ? weft_matrix_stride(whole) : 0};
+    if (inside) {
+        piece.position[ROW] = by_rows ? rank / columns : rank % rows;
+        piece.position[COLUMN] = by_rows ? rank % columns : rank / rows;
+        piece.original =
+            piece_rank_at(job, operand, matrix->source[ROW] < 0 ? 0 : piece.position[ROW],
+                          matrix->source[COLUMN] < 0 ? 0 : piece.position[COLUMN]);
+    }
+    for (int d = ROW; d <= COLUMN; d++) {
+        const int64_t parts = matrix->source[d] < 0 ? 1 : matrix->grid[d];
+        Dealt *dealt = &piece.dealt[d];
+        *dealt = (Dealt){.first = matrix->first_block[d],
+                         .block = matrix->block[d],
+                         .distance = (piece.position[d] - matrix->source[d] + parts) % parts,
+                         .parts = parts,
+                         .offset = matrix->offset[d],
+                         .extent = job_extent(job, operand, d),
+                         .count = inside ? matrix->shape[d] : 0};
+        dealt->count = dealt_before(dealt, matrix->shape[d]);
+    }
+    return piece;
+}
+
+void piece_assign(const Piece *to, const Piece *from) {
+    const int64_t size = weft_type_size(to->type);
+    const size_t bytes = (size_t)(to->dealt[ROW].count * size);
+    for (int64_t j = 0; bytes > 0 && j < to->dealt[COLUMN].count; j++) {
+        char *column = to->data + j * to->stride * size;
+        if (from) {
+            memcpy(column, from->data + j * from->stride * size, bytes);
+        } else {
+            memset(column, 0, bytes);
+        }
+    }
+}
+
+double piece_operand_bytes(const Piece *piece) {
+    double bytes = weft_type_size(piece->type);
+    for (const Dealt *dealt = piece->dealt; dealt < piece->dealt + 2; dealt++) {
+        bytes *= (double)(dealt_before(dealt, dealt->offset + dealt->extent) -
+                          dealt_before(dealt, dealt->offset));
+    }
+    return bytes;
+}

@@ -1,0 +1,77 @@
+/* A rank's piece of a matrix, worked out from the job alone. Filling and verifying go through this
+ * and not through the library, so that a fault in the library's index arithmetic cannot hide. */
+#pragma once
+
+#include "job/job.h"
+
+/* The rows or columns that one rank holds. */
+typedef struct {
+    int64_t first, block;
+    int64_t distance, parts; /* from the source, in a ring of that many */
+    int64_t offset, extent;  /* of the operand in the whole matrix */
+    int64_t count;           /* local ones, of the whole matrix */
+} Dealt;
+
+typedef struct {
+    Dealt dealt[2];
+    int position[2]; /* in the grid; -1 outside */
+    int original;    /* the first rank that holds the same piece: this one, unless replicated */
+    weft_type type;
+    char *data;
+    int64_t stride;
+} Piece;
+
+/* With a NULL matrix it has no memory. */
+Piece piece_of(const Job *job, int operand, int rank, const weft_matrix *whole);
+
+/* The rank at a position of an operand's grid. */
+int piece_rank_at(const Job *job, int operand, int64_t row, int64_t column);
+
+/* The grid row or column that holds an index of the whole matrix; 0 if all do. */
+int64_t dealt_owner(const Dealt *dealt, int64_t source, int64_t index);
+
+/* Where a local index lies in the whole matrix. */
+int64_t dealt_global(const Dealt *dealt, int64_t local);
+
+/* How many local indices lie before an index of the whole matrix. */
+int64_t dealt_before(const Dealt *dealt, int64_t index);
+
+static inline double piece_bytes(const Piece *piece) {
+    return (double)piece->dealt[ROW].count * (double)piece->dealt[COLUMN].count *
+           weft_type_size(piece->type);
+}
+
+/* Only those that belong to the operand. */
+double piece_operand_bytes(const Piece *piece);
+
+static inline weft_scalar piece_get(const Piece *piece, int64_t i, int64_t j) {
+    const int64_t index = i + j * piece->stride;
+    const float *singles = (const float *)piece->data;
+    const double *doubles = (const double *)piece->data;
+    switch (piece->type) {
+    case WEFT_FLOAT32:
+        return weft_real(singles[index]);
+    case WEFT_FLOAT64:
+        return weft_real(doubles[index]);
+    case WEFT_COMPLEX64:
+        return (weft_scalar){singles[2 * index], singles[2 * index + 1]};
+    default:
+        return (weft_scalar){doubles[2 * index], doubles[2 * index + 1]};
+    }
+}
+
+static inline void piece_set(const Piece *piece, int64_t i, int64_t j, weft_scalar value) {
+    const int parts = is_complex(piece->type) ? 2 : 1;
+    for (int part = 0; part < parts; part++) {
+        const int64_t index = (i + j * piece->stride) * parts + part;
+        const double number = part == 0 ? value.real : value.imaginary;
+        if (is_single(piece->type)) {
+            ((float *)piece->data)[index] = (float)number;
+        } else {
+            ((double *)piece->data)[index] = number;
+        }
+    }
+}
+
+/* Makes `to` equal to `from`, which has the same layout, or zero if that is NULL. */
+void piece_assign(const Piece *to, const Piece *from);

@@ -1,0 +1,71 @@
+/* What came of a case. */
+#pragma once
+
+#include "job/identity.h"
+#include "run/contenders.h"
+
+/* In seconds, each call timed on its slowest rank. */
+typedef struct {
+    double median, min, max, first;
+    const char *file; /* of a contender */
+} Timing;
+
+typedef struct {
+    const char *method;
+    double error, tolerance;
+    const char *reference; /* the file that the expected values came from */
+    double reference_seconds;
+} Verdict;
+
+enum { COUNTERS = WEFT_COUNTER_STEPS + 1 };
+
+typedef struct {
+    char host[MPI_MAX_PROCESSOR_NAME];
+    int position[2]; /* -1 on an idle rank */
+    int64_t threads;
+    int64_t counters[COUNTERS]; /* of the last timed call */
+} RankFigures;
+
+typedef struct {
+    weft_event *events;
+    int count;
+} Calls;
+
+typedef struct {
+    Job job;
+    char case_id[CASE_ID_BYTES];
+    Outcome outcome;
+    char message[MESSAGE_BYTES];
+    bool is_measured;
+
+    Timing seconds, against[MOST_CONTENDERS];
+    Verdict verdict;
+    RankFigures own;
+    Calls calls;
+
+    RankFigures *ranks; /* on the first rank: every rank's of the run */
+    int rank_count;
+} Result;
+
+static inline int64_t result_total(const Result *result, weft_counter counter) {
+    int64_t total = 0;
+    for (int rank = 0; rank < result->rank_count; rank++) {
+        total += result->ranks[rank].counters[counter];
+    }
+    return total;
+}
+
+/* The bytes of the matrix that a transpose or redistribution moves. */
+static inline double result_copied_bytes(const Result *result) {
+    const Job *job = &result->job;
+    return (double)job->sizes[M] * (double)job->sizes[N] * weft_type_size((weft_type)job->type);
+}
+
+static inline const char *result_algorithm(const Result *result) {
+    if (result->own.counters[WEFT_COUNTER_STEPS] == 0) {
+        return "scale";
+    }
+    return result->job.operation == MULTIPLY
+               ? weft_algorithm_name((weft_algorithm)result->own.counters[WEFT_COUNTER_ALGORITHM])
+               : "exchange";
+}

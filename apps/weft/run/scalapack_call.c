@@ -1,0 +1,224 @@
+#include "run/scalapack_call.h"
+
+#include <string.h>
+
+enum { OUTSIDE = -1 };
+
+/* p?gemr2d takes 10^8 for "unknown", and ends the program on meeting it. */
+#define LARGEST_PARAMETER 99999999
+
+static bool shares_grid_with_c(const Job *job, int operand) {
+    return memcmp(job->matrices[operand].grid, job->matrices[C].grid, sizeof job->grid) == 0;
+}
+
+static bool is_plain(const JobMatrix *matrix) {
+    return memcmp(matrix->first_block, matrix->block, sizeof matrix->block) == 0 &&
+           matrix->source[ROW] >= 0 && matrix->source[COLUMN] >= 0;
+}
+
+static bool is_one_gemr2d(const Job *job) {
+    return job->operation == REDISTRIBUTE && job->alpha.real == 1 && job->alpha.imaginary == 0 &&
+           is_zero(job->beta) && is_plain(&job->matrices[A]) && is_plain(&job->matrices[C]);
+}
+
+static bool is_moved(const Job *job, int operand) {
+    return job_uses(job, operand) && !shares_grid_with_c(job, operand) && !is_one_gemr2d(job);
+}
+
+Outcome scalapack_check_job(const Job *job) {
+    for (int operand = A; operand < OPERANDS; operand++) {
+        const JobMatrix *matrix = &job->matrices[operand];
+        for (int d = ROW; d <= COLUMN && job_uses(job, operand); d++) {
+            if (matrix->shape[d] > LARGEST_PARAMETER || matrix->block[d] > LARGEST_PARAMETER ||
+                matrix->first_block[d] > LARGEST_PARAMETER) {
+                return FAILURE(BAD_INPUT,
+                               "\"%c\" has a size or block of 10^8 or more, which is too "
+                               "much for ScaLAPACK",
+                               operand_letter(operand));
+            }
+        }
+    }
+    return SUCCESS;
+}
+
+int scalapack_extra_copies(const Job *job, int operand) {
+    return operand != C && is_moved(job, operand) ? 4 : is_one_gemr2d(job);
+}
+
+/* The 9-entry form where it will do, since some libraries know no other. */
+static void describe(const weft_matrix *whole, int context, Described *described) {
+    const weft_layout layout = weft_matrix_layout(whole);
+    const bool is_long =
+        layout.first_rows != layout.block_rows || layout.first_columns != layout.block_columns;
+    int *entry = described->descriptor;
+    *entry++ = is_long ? 2 : 1;
+    *entry++ = context;
+    *entry++ = (int)layout.rows;
+    *entry++ = (int)layout.columns;
+    if (is_long) {
+        *entry++ = (int)layout.first_rows;
+        *entry++ = (int)layout.first_columns;
+    }
+    *entry++ = (int)layout.block_rows;
+    *entry++ = (int)layout.block_columns;
+    *entry++ = layout.source_row;
+    *entry++ = layout.source_column;
+    *entry = (int)weft_matrix_stride(whole);
+    described->data = weft_matrix_data(whole);
+}
+
+static void describe_operand(ScalapackCall *call, int operand) {
+    const Case *run = call->run;
+    Described *described = &call->operands[operand];
+    describe(operand == C ? run->other_c.whole : run->matrices[operand].whole,
+             call->contexts[operand], described);
+    for (int d = ROW; d <= COLUMN; d++) {
+        described->corner[d] = (int)run->job->matrices[operand].offset[d] + 1;
+        described->extent[d] = (int)job_extent(run->job, operand, d);
+    }
+}
+
+/* Room for an operand in a plain layout, on the grid of `host`. */
+static Outcome make_plain(const ScalapackCall *call, int operand, int host, Described *described) {
+    const Job *job = call->run->job;
+    const int *extent = call->operands[operand].extent;
+    const int64_t *block = job->matrices[operand].block;
+    const weft_layout layout = {extent[ROW], extent[COLUMN], block[ROW], block[COLUMN],
+                                block[ROW],  block[COLUMN],  0,          0};
+    *described = (Described){.corner = {1, 1}, .extent = {extent[ROW], extent[COLUMN]}};
+    CHECK(from_library(weft_matrix_create(call->run->grids[host], (weft_type)job->type, &layout,
+                                          &described->memory)));
+    describe(described->memory, call->contexts[host], described);
+    return SUCCESS;
+}
+
+static Outcome find_routines(ScalapackCall *call) {
+    const Job *job = call->run->job;
+    const weft_type type = (weft_type)job->type;
+    const Scalapack *library = call->library;
+    for (int input = A; input <= B; input++) {
+        if (is_moved(job, input)) {
+            CHECK(
+                scalapack_find(library, type, "gemr2d", (void **)&call->redistribute, &call->file));
+        }
+        if (is_moved(job, input) && !is_plain(&job->matrices[input])) {
+            CHECK(scalapack_find(library, type, "geadd", (void **)&call->add, &call->file));
+        }
+    }
+    if (job->operation == MULTIPLY) {
+        return scalapack_find(library, type, "gemm", (void **)&call->gemm, &call->file);
+    }
+    if (job->operation == TRANSPOSE) {
+        const char *name = !is_complex(type) ? "tran" : job->ops[A] == OP_C ? "tranc" : "tranu";
+        return scalapack_find(library, type, name, (void **)&call->transpose, &call->file);
+    }
+    return is_one_gemr2d(job)
+               ? scalapack_find(library, type, "gemr2d", (void **)&call->redistribute, &call->file)
+               : scalapack_find(library, type, "geadd", (void **)&call->add, &call->file);
+}
+
+static int make_grid(const ScalapackCall *call, const int64_t shape[2]) {
+    int context = call->system_handle;
+    call->library->grid_init(&context, call->run->job->grid_order == WEFT_ROW_MAJOR ? "R" : "C",
+                             (int)shape[ROW], (int)shape[COLUMN]);
+    return context < 0 ? OUTSIDE : context;
+}
+
+Outcome scalapack_call_open(ScalapackCall *call, const Scalapack *library, const Case *run) {
+    const Job *job = run->job;
+    *call =
+        (ScalapackCall){.run = run, .library = library, .contexts = {OUTSIDE, OUTSIDE, OUTSIDE}};
+    call->system_handle = library->system_handle(run->ranks);
+    call->all_ranks = make_grid(call, (int64_t[]){1, size_of(run->ranks)});
+    for (int operand = C; operand >= A; operand--) {
+        if (job_uses(job, operand)) {
+            call->contexts[operand] = operand != C && shares_grid_with_c(job, operand)
+                                          ? call->contexts[C]
+                                          : make_grid(call, job->matrices[operand].grid);
+            describe_operand(call, operand);
+        }
+    }
+    for (int input = A; input <= B; input++) {
+        if (is_moved(job, input)) {
+            CHECK(make_plain(call, input, C, &call->moved[input]));
+            CHECK(is_plain(&job->matrices[input])
+                      ? SUCCESS
+                      : make_plain(call, input, input, &call->plain[input]));
+        }
+    }
+    return agree(run->ranks, find_routines(call));
+}
+
+void scalapack_call_close(ScalapackCall *call) {
+    if (!call->library) {
+        return;
+    }
+    for (int input = A; input <= B; input++) {
+        weft_matrix_free(call->plain[input].memory);
+        weft_matrix_free(call->moved[input].memory);
+        if (call->contexts[input] != OUTSIDE && call->contexts[input] != call->contexts[C]) {
+            call->library->grid_exit(call->contexts[input]);
+        }
+    }
+    if (call->contexts[C] != OUTSIDE) {
+        call->library->grid_exit(call->contexts[C]);
+    }
+    call->library->grid_exit(call->all_ranks);
+    call->library->free_system_handle(call->system_handle);
+}
+
+typedef union {
+    float singles[2];
+    weft_scalar doubles;
+} TypedScalar;
+
+static TypedScalar typed(const ScalapackCall *call, weft_scalar scalar) {
+    return is_single(call->run->job->type)
+               ? (TypedScalar){.singles = {(float)scalar.real, (float)scalar.imaginary}}
+               : (TypedScalar){.doubles = scalar};
+}
+
+#define SUBMATRIX(x) (x)->data, &(x)->corner[ROW], &(x)->corner[COLUMN], (x)->descriptor
+#define EXTENTS(x) &(x)->extent[ROW], &(x)->extent[COLUMN]
+
+static const Described *bring_to_grid_of_c(const ScalapackCall *call, int input) {
+    const Described *from = &call->operands[input];
+    if (!call->moved[input].memory) {
+        return from;
+    }
+    if (call->plain[input].memory) {
+        const TypedScalar one = typed(call, weft_real(1));
+        const TypedScalar zero = typed(call, weft_real(0));
+        if (call->contexts[input] != OUTSIDE) {
+            call->add("N", EXTENTS(from), &one, SUBMATRIX(from), &zero,
+                      SUBMATRIX(&call->plain[input]));
+        }
+        from = &call->plain[input];
+    }
+    call->redistribute(EXTENTS(from), SUBMATRIX(from), SUBMATRIX(&call->moved[input]),
+                       &call->all_ranks);
+    return &call->moved[input];
+}
+
+void scalapack_call_run(const ScalapackCall *call) {
+    const Job *job = call->run->job;
+    const Described *a = bring_to_grid_of_c(call, A);
+    const Described *b = bring_to_grid_of_c(call, B);
+    const Described *c = &call->operands[C];
+    const TypedScalar alpha = typed(call, job->alpha);
+    const TypedScalar beta = typed(call, job->beta);
+    if (is_one_gemr2d(job)) {
+        call->redistribute(EXTENTS(c), SUBMATRIX(a), SUBMATRIX(c), &call->all_ranks);
+    } else if (call->contexts[C] == OUTSIDE) {
+        return;
+    } else if (job->operation == MULTIPLY) {
+        const char op_a[] = {(char)job_op(job, A), '\0'};
+        const char op_b[] = {(char)job_op(job, B), '\0'};
+        call->gemm(op_a, op_b, EXTENTS(c), &(int){(int)job->sizes[K]}, &alpha, SUBMATRIX(a),
+                   SUBMATRIX(b), &beta, SUBMATRIX(c));
+    } else if (job->operation == TRANSPOSE) {
+        call->transpose(EXTENTS(c), &alpha, SUBMATRIX(a), &beta, SUBMATRIX(c));
+    } else {
+        call->add("N", EXTENTS(c), &alpha, SUBMATRIX(a), &beta, SUBMATRIX(c));
+    }
+}

@@ -1,0 +1,45 @@
+/* A case's operation, done by ScaLAPACK's routines on the case's own A and B. */
+#pragma once
+
+#include "run/case.h"
+#include "run/scalapack_library.h"
+
+enum { DESCRIPTOR_ENTRIES = 11 };
+
+/* A submatrix in ScaLAPACK's terms. */
+typedef struct {
+    void *data;
+    int corner[2]; /* from 1 */
+    int extent[2];
+    int descriptor[DESCRIPTOR_ENTRIES];
+    weft_matrix *memory; /* of an intermediate copy */
+} Described;
+
+typedef struct {
+    const Case *run;
+    const Scalapack *library;
+    const char *file; /* that holds the routine which does the work */
+    int system_handle, all_ranks;
+    int contexts[OPERANDS];
+
+    Described operands[OPERANDS];
+    /* PBLAS wants one grid, and p?gemr2d, which changes grids, takes only plain layouts. So an
+     * input may first be made plain on its own grid, and then be moved to C's. */
+    Described plain[2], moved[2];
+
+    GemmRoutine *gemm;
+    TransposeRoutine *transpose;
+    AddRoutine *add;
+    RedistributeRoutine *redistribute;
+} ScalapackCall;
+
+/* Fails for sizes that ScaLAPACK's integers do not hold. */
+Outcome scalapack_check_job(const Job *job);
+
+/* How many more copies of an operand the calls need at most, their own buffers included. */
+int scalapack_extra_copies(const Job *job, int operand);
+
+/* Collective. The result will go to the case's other C. Close it whatever the outcome. */
+Outcome scalapack_call_open(ScalapackCall *call, const Scalapack *library, const Case *run);
+void scalapack_call_run(const ScalapackCall *call);
+void scalapack_call_close(ScalapackCall *call);

@@ -1,0 +1,43 @@
+/* A library with ScaLAPACK's entry points, loaded while the command runs: the command then needs
+ * none to start, and can race several against each other. */
+#pragma once
+
+#include "outcome.h"
+
+/* The Fortran routines take every argument by address, and the types differ only behind those. */
+typedef void GemmRoutine(const char *op_a, const char *op_b, const int *m, const int *n,
+                         const int *k, const void *alpha, const void *a, const int *a_row,
+                         const int *a_column, const int *a_descriptor, const void *b,
+                         const int *b_row, const int *b_column, const int *b_descriptor,
+                         const void *beta, void *c, const int *c_row, const int *c_column,
+                         const int *c_descriptor);
+typedef void TransposeRoutine(const int *m, const int *n, const void *alpha, const void *a,
+                              const int *a_row, const int *a_column, const int *a_descriptor,
+                              const void *beta, void *c, const int *c_row, const int *c_column,
+                              const int *c_descriptor);
+typedef void AddRoutine(const char *op, const int *m, const int *n, const void *alpha,
+                        const void *a, const int *a_row, const int *a_column,
+                        const int *a_descriptor, const void *beta, void *c, const int *c_row,
+                        const int *c_column, const int *c_descriptor);
+typedef void RedistributeRoutine(const int *m, const int *n, const void *a, const int *a_row,
+                                 const int *a_column, const int *a_descriptor, void *c,
+                                 const int *c_row, const int *c_column, const int *c_descriptor,
+                                 const int *context);
+
+typedef struct {
+    void *handle;
+    int (*system_handle)(MPI_Comm ranks);
+    void (*free_system_handle)(int handle);
+    void (*grid_init)(int *context, const char *order, int rows, int columns);
+    void (*grid_exit)(int context);
+} Scalapack;
+
+/* With a NULL path, the one that was found when Weft was built. A library stays loaded. */
+Outcome scalapack_load(const char *path, Scalapack *library);
+
+/* Finds p?NAME_ for a type. `file` gets the name of the file that holds it. */
+Outcome scalapack_find(const Scalapack *library, weft_type type, const char *name, void **routine,
+                       const char **file);
+
+/* Fails for a library that is Weft's own drop-in, or that forwards to it. */
+Outcome scalapack_check_independent(const Scalapack *library);

@@ -1,0 +1,166 @@
+/* Freivalds' check: for random vectors x, C x must equal alpha op(A) (op(B) x) + beta C0 x.
+ *
+ * The two sides are computed almost exactly, so their difference in a row is that row's rounding
+ * errors, weighted by x. The signs of x are random, so the errors add up like a 2-norm. Each is a
+ * random walk of k roundings, about sqrt(k) epsilon times the partial sums that were rounded. Their
+ * size is estimated from the row's terms, its results, and the partial sums seen here. */
+#include "run/generate.h"
+#include "verify/sums.h"
+#include "verify/verify.h"
+
+#include <inttypes.h>
+#include <math.h>
+#include <stdio.h>
+#include <stdlib.h>
+
+/* Covers a six-sigma draw of x, and constant data, whose roundings all lean one way. */
+#define SAFETY 3.0
+
+/* The generator's streams 0 to 2 belong to the operands. */
+enum { PROBE_STREAM = OPERANDS };
+
+typedef struct {
+    const Case *run;
+    int rank;
+    Stretch x, inner;              /* x, and op(B) x */
+    Stretch product, initial, got; /* for a stretch of C's rows */
+
+    double error;
+    int64_t worst_row, unchecked_rows;
+    weft_scalar worst_got, worst_expected;
+} Probe;
+
+/* No entry is near 0, where it would hide its column. */
+static void draw(const Job *job, Stretch *x) {
+    const uint64_t state = split_mix((uint64_t)job->seed, PROBE_STREAM);
+    for (int64_t j = 0; j < x->count; j++) {
+        x->sums[j].squares = 1;
+        for (int probe = 0; probe < PROBES; probe++) {
+            const double value =
+                uniform(split_mix(state, (x->start + j) * PROBES + probe), WEFT_FLOAT64);
+            x->sums[j].values[probe].real = (value + copysign(1, value)) / 2;
+        }
+    }
+}
+
+static void multiply_by_x(Probe *probe, const Matrix *matrix, weft_op op, Stretch *output) {
+    const Job *job = probe->run->job;
+    for (int64_t j = 0; stretch_move(&probe->x, j, job->sizes[N]); j += SUMS_AT_ONCE) {
+        draw(job, &probe->x);
+        stretch_multiply(&matrix->piece, probe->rank, op, &probe->x, output);
+    }
+    stretch_combine(output, probe->run->ranks);
+}
+
+static void compute_product(Probe *probe) {
+    const Case *run = probe->run;
+    const Job *job = run->job;
+    if (job->operation != MULTIPLY) {
+        multiply_by_x(probe, &run->matrices[A], job_op(job, A), &probe->product);
+        return;
+    }
+    for (int64_t l = 0; stretch_move(&probe->inner, l, job->sizes[K]); l += SUMS_AT_ONCE) {
+        multiply_by_x(probe, &run->matrices[B], job_op(job, B), &probe->inner);
+        stretch_multiply(&run->matrices[A].piece, probe->rank, job_op(job, A), &probe->inner,
+                         &probe->product);
+    }
+    stretch_combine(&probe->product, run->ranks);
+}
+
+static void judge_row(Probe *probe, int64_t i) {
+    const Job *job = probe->run->job;
+    const Sum *product = &probe->product.sums[i];
+    const Sum *initial = &probe->initial.sums[i];
+    const Sum *got = &probe->got.sums[i];
+    const long double scale =
+        sqrtl(wide_square(widen(job->alpha)) * (product->squares + product->peaks) +
+              wide_square(widen(job->beta)) * initial->squares + got->squares) +
+        smallest_normal(job->type) * sqrtl((long double)job->sizes[N]);
+    for (int p = 0; p < PROBES; p++) {
+        const Wide expected =
+            wide_add_product(wide_add_product((Wide){0}, widen(job->alpha), product->values[p]),
+                             widen(job->beta), initial->values[p]);
+        const Wide value = got->values[p];
+        if (!isfinite(wide_square(expected)) && !isfinite(wide_square(value))) {
+            probe->unchecked_rows++;
+            return;
+        }
+        const Wide miss = {value.real - expected.real, value.imaginary - expected.imaginary};
+        const double ratio = (double)(sqrtl(wide_square(miss)) / scale);
+        const double error = isfinite(ratio) ? ratio : DBL_MAX;
+        if (error > probe->error) {
+            probe->error = error;
+            probe->worst_row = probe->got.start + i;
+            probe->worst_got = (weft_scalar){(double)value.real, (double)value.imaginary};
+            probe->worst_expected =
+                (weft_scalar){(double)expected.real, (double)expected.imaginary};
+        }
+    }
+}
+
+static void probe_rows(Probe *probe) {
+    const Case *run = probe->run;
+    const Job *job = run->job;
+    for (int64_t i = 0; stretch_move(&probe->got, i, job->sizes[M]); i += SUMS_AT_ONCE) {
+        stretch_move(&probe->product, i, job->sizes[M]);
+        stretch_move(&probe->initial, i, job->sizes[M]);
+        multiply_by_x(probe, &run->matrices[C], WEFT_OP_N, &probe->got);
+        if (!is_zero(job->alpha)) {
+            compute_product(probe);
+        }
+        if (!is_zero(job->beta)) {
+            multiply_by_x(probe, &run->initial_c, WEFT_OP_N, &probe->initial);
+        }
+        for (int64_t row = 0; row < probe->got.count; row++) {
+            judge_row(probe, row);
+        }
+    }
+}
+
+static Outcome name_wrong_row(const Probe *probe, const Verdict *verdict) {
+    const Job *job = probe->run->job;
+    const JobMatrix *c = &job->matrices[C];
+    const int64_t row = c->offset[ROW] + probe->worst_row;
+    const int64_t grid_row =
+        dealt_owner(&probe->run->matrices[C].piece.dealt[ROW], c->source[ROW], row);
+    const int first = piece_rank_at(job, C, grid_row, 0);
+    const int last = piece_rank_at(job, C, grid_row, c->grid[COLUMN] - 1);
+    char owners[48];
+    snprintf(owners, sizeof owners, first == last ? "rank %d" : "from rank %d to rank %d", first,
+             last);
+    return FAILURE(
+        WRONG_RESULT,
+        "row %" PRId64 " of C, owned by grid row %" PRId64 " (%s), times a random vector "
+        "is %s, but should be %s; the error is %.3g and the tolerance %.3g",
+        row, grid_row, owners, scalar_text(probe->worst_got, job->type).text,
+        scalar_text(probe->worst_expected, job->type).text, verdict->error, verdict->tolerance);
+}
+
+Outcome verify_by_probe(const Case *run, Verdict *verdict) {
+    const Job *job = run->job;
+    Probe probe = {.run = run,
+                   .rank = rank_in(run->ranks),
+                   .x = stretch_allocate(job->sizes[N]),
+                   .inner = stretch_allocate(verify_terms(job)),
+                   .product = stretch_allocate(job->sizes[M]),
+                   .initial = stretch_allocate(job->sizes[M]),
+                   .got = stretch_allocate(job->sizes[M])};
+    if (job->sizes[N] > 0) {
+        probe_rows(&probe);
+    }
+    free(probe.x.sums);
+    free(probe.inner.sums);
+    free(probe.product.sums);
+    free(probe.initial.sums);
+    free(probe.got.sums);
+    if (probe.unchecked_rows > 0) {
+        warn("%s: the probe cannot check %" PRId64 " of %" PRId64
+             " rows, whose inputs hold NaN or infinity; \"verify\": \"scalapack\" can",
+             job->name, probe.unchecked_rows, job->sizes[M]);
+    }
+    /* The 8 stands for the roundings that come with alpha, beta and complex products. */
+    verdict->tolerance = SAFETY * epsilon(job->type) * sqrt((double)verify_terms(job) + 8);
+    verdict->error = probe.error;
+    return agree(run->ranks,
+                 verdict->error <= verdict->tolerance ? SUCCESS : name_wrong_row(&probe, verdict));
+}

@@ -1,0 +1,50 @@
+/* Products of a distributed matrix with vectors, by plain loops in long double. Vectors are whole
+ * on every rank, so they are taken a stretch at a time. */
+#pragma once
+
+#include "run/piece.h"
+
+enum { PROBES = 2, SUMS_AT_ONCE = 1 << 16 };
+
+typedef struct {
+    long double real, imaginary;
+} Wide;
+
+/* One element of each probe vector, and the measures from which its rounding is estimated. */
+typedef struct {
+    Wide values[PROBES];
+    long double squares; /* the squared norm of the matrix row that the values stand for */
+    long double peaks;   /* the largest squared partial sum on the way to them */
+} Sum;
+
+typedef struct {
+    int64_t start, count;
+    Sum *sums;
+} Stretch;
+
+/* Room for stretches of a vector of that length. */
+Stretch stretch_allocate(int64_t length);
+
+/* Makes it the zeroed stretch from `start` on. False past the end. */
+bool stretch_move(Stretch *stretch, int64_t start, int64_t length);
+
+/* output += op(operand) * input, with only this rank's elements. Of the copies of a replicated
+ * matrix, only the first counts. */
+void stretch_multiply(const Piece *piece, int rank, weft_op op, const Stretch *input,
+                      Stretch *output);
+
+/* Collective. Adds up what all ranks have. */
+void stretch_combine(Stretch *stretch, MPI_Comm ranks);
+
+static inline long double wide_square(Wide value) {
+    return value.real * value.real + value.imaginary * value.imaginary;
+}
+
+static inline Wide widen(weft_scalar value) {
+    return (Wide){value.real, value.imaginary};
+}
+
+static inline Wide wide_add_product(Wide sum, Wide a, Wide b) {
+    return (Wide){sum.real + a.real * b.real - a.imaginary * b.imaginary,
+                  sum.imaginary + a.real * b.imaginary + a.imaginary * b.real};
+}

@@ -1,0 +1,128 @@
+#include "verify/verify.h"
+
+#include "run/generate.h"
+#include "run/scalapack_call.h"
+#include "verify/sums.h"
+
+#include <math.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+
+ScalarText scalar_text(weft_scalar value, int64_t type) {
+    ScalarText result;
+    const int digits = is_single(type) ? 9 : 17;
+    if (is_complex(type)) {
+        snprintf(result.text, sizeof result.text, "%.*g%+.*gi", digits, value.real, digits,
+                 value.imaginary);
+    } else {
+        snprintf(result.text, sizeof result.text, "%.*g", digits, value.real);
+    }
+    return result;
+}
+
+double verify_bytes(const Job *job, const Piece *c) {
+    if (job->verify == VERIFY_NONE) {
+        return 0;
+    }
+    const double longest =
+        fmax(fmax((double)job->sizes[M], (double)job->sizes[N]), (double)verify_terms(job));
+    const double norms =
+        (double)(c->dealt[ROW].count + c->dealt[COLUMN].count) * sizeof(long double);
+    const bool needs_norms = job->verify != VERIFY_PROBE && verify_terms(job) > 0;
+    return 6 * fmin(longest, SUMS_AT_ONCE) * sizeof(Sum) + (needs_norms ? norms : 0);
+}
+
+static int64_t hash_piece(const Piece *piece) {
+    uint64_t hash = 0;
+    for (int64_t j = 0; j < piece->dealt[COLUMN].count; j++) {
+        for (int64_t i = 0; i < piece->dealt[ROW].count; i++) {
+            const weft_scalar value = piece_get(piece, i, j);
+            int64_t bits[2];
+            memcpy(bits, &value, sizeof bits);
+            hash = split_mix(split_mix(hash, bits[0]), bits[1]);
+        }
+    }
+    return (int64_t)hash;
+}
+
+/* The probe looks at one copy of a replicated C. The others must have the same bits. */
+static Outcome compare_copies(const Case *run, Verdict *verdict) {
+    const int64_t *source = run->job->matrices[C].source;
+    if (source[ROW] >= 0 && source[COLUMN] >= 0) {
+        return SUCCESS;
+    }
+    const Piece *piece = &run->matrices[C].piece;
+    const int64_t own = hash_piece(piece);
+    int64_t *hashes = allocate((size_t)size_of(run->ranks), sizeof own);
+    MPI_Allgather(&own, 1, MPI_INT64_T, hashes, 1, MPI_INT64_T, run->ranks);
+    const bool same = hashes[piece->original] == own;
+    free(hashes);
+    const Outcome outcome =
+        agree(run->ranks, same ? SUCCESS
+                               : FAILURE(WRONG_RESULT, "rank %d's copy of C differs from rank %d's",
+                                         rank_in(run->ranks), piece->original));
+    verdict->error = outcome == SUCCESS ? verdict->error : DBL_MAX;
+    return outcome;
+}
+
+/* Never from Weft's result, or a reference that wrote nothing would agree with it. */
+static void start_reference(const Case *run) {
+    piece_assign(&run->other_c.piece, run->initial_c.whole ? &run->initial_c.piece : NULL);
+}
+
+static Outcome verify_by_scalapack(const Case *run, const Scalapack *library, Verdict *verdict) {
+    start_reference(run);
+    ScalapackCall call;
+    const Outcome outcome = scalapack_call_open(&call, library, run);
+    if (outcome == SUCCESS) {
+        MPI_Barrier(run->ranks);
+        const double start = MPI_Wtime();
+        scalapack_call_run(&call);
+        const double seconds = MPI_Wtime() - start;
+        MPI_Allreduce(&seconds, &verdict->reference_seconds, 1, MPI_DOUBLE, MPI_MAX, run->ranks);
+        verdict->reference = call.file;
+    }
+    scalapack_call_close(&call);
+    CHECK(outcome);
+    return verify_by_comparing(run, (weft_type)run->job->type, verdict);
+}
+
+static Outcome verify_by_file(const Case *run, Verdict *verdict) {
+    const Job *job = run->job;
+    verdict->reference = job->verify_file;
+    weft_type precision = WEFT_FLOAT64;
+    int64_t rows = 0;
+    int64_t columns = 0;
+    CHECK(from_library(
+        weft_file_inspect(run->context, job->verify_file, &precision, &rows, &columns)));
+    const bool is_part = rows == job->sizes[M] && columns == job->sizes[N];
+    start_reference(run);
+    CHECK(from_library(
+        weft_matrix_load(is_part ? run->other_c.operand : run->other_c.whole, job->verify_file)));
+    return verify_by_comparing(run, is_single(precision) ? precision : (weft_type)job->type,
+                               verdict);
+}
+
+static Outcome verify_by_method(const Case *run, const Scalapack *reference, Verdict *verdict) {
+    if (run->job->verify_file) {
+        verdict->method = "file";
+        return verify_by_file(run, verdict);
+    }
+    if (run->job->verify == VERIFY_SCALAPACK) {
+        verdict->method = "scalapack";
+        return verify_by_scalapack(run, reference, verdict);
+    }
+    verdict->method = "probe";
+    CHECK(verify_by_probe(run, verdict));
+    return compare_copies(run, verdict);
+}
+
+Outcome verify(const Case *run, const Scalapack *reference, Verdict *verdict) {
+    *verdict = (Verdict){.method = "none"};
+    if (run->job->verify == VERIFY_NONE) {
+        return SUCCESS;
+    }
+    const Outcome outcome = verify_by_method(run, reference, verdict);
+    return at(outcome == WRONG_RESULT ? "verification failed" : "\"verify\"", outcome);
+}
