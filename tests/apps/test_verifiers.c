@@ -1,0 +1,147 @@
+/* Every verifier passes a right result, and fails when one element is wrong or two blocks are
+ * swapped. Run on 2 ranks, in a folder where it may write. */
+#include "run/case.h"
+#include "support/jobs.h"
+#include "verify/verify.h"
+
+#include <math.h>
+#include <string.h>
+
+enum { BLOCK = 8, BY_FILE = VERIFY_NONE };
+
+static weft_context *world;
+static Scalapack scalapack;
+
+static Outcome verify_by(const Case *run, Job *job, int method) {
+    job->verify = method == BY_FILE ? UNSET : method;
+    job->verify_file = method == BY_FILE ? "reference.npy" : NULL;
+    Verdict verdict;
+    const Outcome outcome = verify(run, &scalapack, &verdict);
+    EXPECT((outcome == SUCCESS) == (verdict.error <= verdict.tolerance));
+    return outcome;
+}
+
+static void expect_all_to_fail(const Case *run, Job *job, const char *probe_words,
+                               const char *compare_words) {
+    for (int method = VERIFY_PROBE; method <= BY_FILE; method++) {
+        EXPECT_EQUAL(verify_by(run, job, method), WRONG_RESULT);
+        EXPECT(strstr(failure_message(), method == VERIFY_PROBE ? probe_words : compare_words));
+    }
+}
+
+/* Changes an element on rank 1, and gives what it was. */
+static weft_scalar plant(const Case *run, int64_t i, int64_t j, weft_scalar value) {
+    const Piece *c = &run->matrices[C].piece;
+    const weft_scalar old = piece_get(c, i, j);
+    if (rank_in(run->ranks) == 1) {
+        piece_set(c, i, j, value);
+    }
+    return old;
+}
+
+/* Two blocks side by side: a sum over each row would not see it. */
+static void swap_blocks(const Case *run) {
+    for (int64_t i = 0; i < BLOCK; i++) {
+        for (int64_t j = 0; j < BLOCK; j++) {
+            plant(run, i, j, plant(run, i, j + BLOCK, piece_get(&run->matrices[C].piece, i, j)));
+        }
+    }
+}
+
+static void open_and_call(Case *run, Job *job) {
+    job->verify = VERIFY_SCALAPACK;
+    job->grid[ROW] = 1;
+    job->grid[COLUMN] = 2;
+    job->block[ROW] = job->block[COLUMN] = BLOCK;
+    resolve_job(job, world);
+    EXPECT_FINE(case_open(run, job, MPI_COMM_WORLD, false));
+    EXPECT_FINE(case_call(run));
+}
+
+static void check_planted_errors(int64_t operation, int64_t type, bool replicated) {
+    Job job = job_unset();
+    job.operation = operation;
+    job.type = type;
+    job.size = 70;
+    job.beta = weft_real(0.5);
+    job.matrices[C].source[ROW] = 0;
+    job.matrices[C].source[COLUMN] = replicated ? -1 : 0;
+    Case run;
+    open_and_call(&run, &job);
+    EXPECT_FINE(verify_by(&run, &job, VERIFY_SCALAPACK));
+    EXPECT_OK(weft_matrix_save(run.other_c.whole, "reference.npy"));
+    EXPECT_FINE(verify_by(&run, &job, VERIFY_PROBE));
+    EXPECT_FINE(verify_by(&run, &job, BY_FILE));
+
+    const weft_scalar right = piece_get(&run.matrices[C].piece, 5, 3);
+    const double slip = is_single(type) ? 1e-2 : 1e-10;
+    const weft_scalar wrong[] = {{right.real + slip, right.imaginary},
+                                 {NAN, 0},
+                                 {INFINITY, 0},
+                                 {right.real, right.imaginary + slip}};
+    for (int i = 0; i < (is_complex(type) ? 4 : 3); i++) {
+        plant(&run, 5, 3, wrong[i]);
+        expect_all_to_fail(&run, &job, replicated ? "rank 1's copy" : "row 5 of C",
+                           replicated ? "C[5, 3], owned by rank 1" : "C[5, 11], owned by rank 1");
+    }
+    plant(&run, 5, 3, right);
+    swap_blocks(&run);
+    expect_all_to_fail(&run, &job, "verification failed", "owned by rank 1");
+    case_close(&run);
+}
+
+/* Elements of this product are about 21 in size; one of the smallest in its row is zeroed. */
+static void check_that_the_probe_is_tight(void) {
+    Job job = job_unset();
+    job.type = WEFT_FLOAT32;
+    job.size = 4096;
+    Case run;
+    open_and_call(&run, &job);
+    EXPECT_FINE(verify_by(&run, &job, VERIFY_PROBE));
+    int64_t j = 0;
+    while (fabs(fabs(piece_get(&run.matrices[C].piece, 1000, j).real) - 0.3) > 0.1) {
+        EXPECT(++j < 2048);
+    }
+    plant(&run, 1000, j, weft_real(0));
+    EXPECT_EQUAL(verify_by(&run, &job, VERIFY_PROBE), WRONG_RESULT);
+    EXPECT(strstr(failure_message(), "row 1000 of C"));
+    case_close(&run);
+}
+
+/* Vectors longer than one stretch, in each direction. */
+static void check_long_vectors(int size) {
+    Job job = job_unset();
+    job.size = 20;
+    job.sizes[size] = 140000;
+    Case run;
+    open_and_call(&run, &job);
+    const Dealt *dealt = run.matrices[C].piece.dealt;
+    for (int method = VERIFY_PROBE; method <= VERIFY_SCALAPACK; method++) {
+        EXPECT_FINE(verify_by(&run, &job, method));
+        const weft_scalar right =
+            plant(&run, dealt[ROW].count - 1, dealt[COLUMN].count - 1, weft_real(7));
+        EXPECT_EQUAL(verify_by(&run, &job, method), WRONG_RESULT);
+        plant(&run, dealt[ROW].count - 1, dealt[COLUMN].count - 1, right);
+    }
+    case_close(&run);
+}
+
+int main(void) {
+    int provided = 0;
+    MPI_Init_thread(NULL, NULL, MPI_THREAD_FUNNELED, &provided);
+    if (scalapack_load(NULL, &scalapack) != SUCCESS) {
+        MPI_Finalize();
+        return SKIPPED;
+    }
+    EXPECT_OK(weft_context_create(MPI_COMM_WORLD, &world));
+    for (int number = 0; number < 24; number++) {
+        check_planted_errors(number % 3, number / 3 % 4, number >= 12);
+    }
+    for (int size = M; size < SIZES; size++) {
+        check_long_vectors(size);
+    }
+    check_that_the_probe_is_tight();
+    weft_context_free(world);
+    MPI_Finalize();
+    return 0;
+}

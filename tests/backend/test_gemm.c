@@ -1,0 +1,82 @@
+/* Local products against a triple loop: split among threads, and with strides past BLAS's int. */
+#include "backend/backend.h"
+#include "support/expect.h"
+#include "support/values.h"
+
+#include <cblas.h>
+#include <sys/mman.h>
+
+typedef struct {
+    void *data;
+    int64_t stride;
+    size_t bytes;
+} Operand;
+
+/* Only the pages that are touched cost memory. */
+static Operand random_operand(weft_type type, int64_t rows, int64_t columns, bool wide) {
+    Operand operand = {.stride = wide ? ((int64_t)1 << 31) + 3 : rows + random_below(3)};
+    operand.bytes = (size_t)(((columns - 1) * operand.stride + rows) * weft_type_size(type));
+    operand.data = mmap(NULL, operand.bytes, PROT_READ | PROT_WRITE,
+                        MAP_PRIVATE | MAP_ANONYMOUS | MAP_NORESERVE, -1, 0);
+    EXPECT(operand.data != MAP_FAILED);
+    for (int64_t n = 0; n < rows * columns; n++) {
+        value_set(type, operand.data, n % rows + n / rows * operand.stride,
+                  random_real() + random_real() * I);
+    }
+    return operand;
+}
+
+static double complex element(weft_type type, const Operand *x, weft_op op, int64_t i, int64_t j) {
+    const double complex value =
+        value_get(type, x->data, op == WEFT_OP_N ? i + j * x->stride : j + i * x->stride);
+    return op == WEFT_OP_C ? conj(value) : value;
+}
+
+static void check_case(Backend *backend, bool wide) {
+    enum { MOST = 130 };
+    static double complex expected[MOST * MOST];
+    const weft_type type = (weft_type)random_below(4);
+    const weft_op op_a = "NTC"[random_below(3)];
+    const weft_op op_b = "NTC"[random_below(3)];
+    const int64_t m = random_between(1, wide ? 3 : MOST);
+    const int64_t n = random_between(1, wide ? 3 : MOST);
+    const int64_t k = random_between(1, wide ? 3 : MOST);
+    const Operand a =
+        random_operand(type, op_a == 'N' ? m : k, op_a == 'N' ? k : m, wide && one_in(2));
+    const Operand b =
+        random_operand(type, op_b == 'N' ? k : n, op_b == 'N' ? n : k, wide && one_in(2));
+    const Operand c = random_operand(type, m, n, wide && one_in(2));
+    for (int64_t e = 0; e < m * n; e++) {
+        expected[e] = -0.5 * element(type, &c, WEFT_OP_N, e % m, e / m);
+        for (int64_t l = 0; l < k; l++) {
+            expected[e] +=
+                2 * element(type, &a, op_a, e % m, l) * element(type, &b, op_b, l, e / m);
+        }
+    }
+    backend->threads = (int)random_between(1, 6);
+    backend_enter(backend);
+    backend_gemm(backend, &(GemmTask){type, op_a, op_b, m, n, k, weft_real(2), weft_real(-0.5),
+                                      a.data, b.data, c.data, a.stride, b.stride, c.stride});
+    backend_leave(backend);
+    for (int64_t e = 0; e < m * n; e++) {
+        EXPECT(cabs(element(type, &c, WEFT_OP_N, e % m, e / m) - expected[e]) <=
+               value_tolerance(type) * (double)(k + 2));
+    }
+    munmap(a.data, a.bytes);
+    munmap(b.data, b.bytes);
+    munmap(c.data, c.bytes);
+}
+
+int main(void) {
+    Backend backend;
+    EXPECT_OK(backend_open(&backend));
+    openblas_set_num_threads(2);
+    const int host_threads = openblas_get_num_threads();
+    for (int seed = 0; seed < 200; seed++) {
+        random_seed((uint64_t)seed);
+        expect_context("seed %d", seed);
+        check_case(&backend, seed % 2 == 1);
+        EXPECT_EQUAL(openblas_get_num_threads(), host_threads);
+    }
+    return 0;
+}

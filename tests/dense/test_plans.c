@@ -1,0 +1,319 @@
+/* Without MPI, on every grid up to 12 x 12: plans deliver each element exactly once, every send has
+ * its receive, and no leg overflows its buffers. */
+#include "base/element.h"
+#include "dense/copy_plan.h"
+#include "dense/multiply_plan.h"
+#include "support/owners.h"
+
+#include <stdlib.h>
+#include <string.h>
+
+enum { MOST_SIDE = 12, MOST_RANKS = MOST_SIDE * MOST_SIDE + 2, MOST_EXTENT = 150 };
+
+static int ranks;
+static int64_t legs_checked, tiled_plans;
+
+/* What all ranks list for one leg. */
+static Parcel lists[2][MOST_RANKS][MOST_RANKS];
+static int counts[2][MOST_RANKS];
+
+static Grid random_grid(int cells[MOST_RANKS]) {
+    const int rows = (int)random_between(1, smaller(ranks, MOST_SIDE));
+    const int columns = (int)random_between(1, smaller(ranks / rows, MOST_SIDE));
+    for (int rank = 0; rank < ranks; rank++) {
+        const int other = random_below(rank + 1);
+        cells[rank] = other < rank ? cells[other] : 0;
+        cells[other] = rank < rows * columns ? rank : -1;
+    }
+    return one_in(2) ? grid_make(rows, columns, false, cells, ranks)
+                     : grid_make(rows, columns, one_in(2), NULL, 0);
+}
+
+static Distribution random_distribution(const Grid *grid, int64_t rows, int64_t columns,
+                                        int64_t block, bool regular) {
+    Distribution distribution = {.grid = grid};
+    for (int d = ROWS; d <= COLUMNS; d++) {
+        const int64_t extent = d == ROWS ? rows : columns;
+        const Axis axis = regular ? axis_make(extent, block, block, 0, grid->shape[d])
+                                  : random_axis(extent, grid->shape[d], block);
+        distribution.dimensions[d] =
+            one_in(10) ? (Dimension){axis_slabs(extent, 1), REPLICATED} : (Dimension){axis, d};
+    }
+    return distribution;
+}
+
+/* Which indices of a dimension a rank holds of a stored matrix. */
+static void held_indices(const Distribution *matrix, int d, int rank, bool held[MOST_EXTENT]) {
+    const Dimension *dimension = &matrix->dimensions[d];
+    int owners[MOST_EXTENT];
+    int64_t locals[MOST_EXTENT];
+    int position[2];
+    deal(&dimension->axis, owners, locals);
+    const bool inside = grid_position(matrix->grid, rank, position);
+    for (int64_t i = 0; i < dimension->axis.extent; i++) {
+        held[i] = inside &&
+                  (dimension->dealing == REPLICATED || owners[i] == position[dimension->dealing]);
+    }
+}
+
+/* A parcel's global indices along a dimension. */
+static int list_indices(const Route *route, const Parcel *parcel, int d, int indices[MOST_EXTENT]) {
+    Axis axes[2];
+    route_axes(route, d, axes);
+    const Overlap *overlap = &parcel->overlaps[d];
+    int count = 0;
+    for (int64_t i = overlap->range.begin; i < overlap->range.end; i++) {
+        if (axis_owner(&axes[SOURCE], i) == overlap->parts[SOURCE] &&
+            axis_owner(&axes[TARGET], i) == overlap->parts[TARGET]) {
+            indices[count++] = (int)i;
+        }
+    }
+    EXPECT_EQUAL(count, overlap->count);
+    return count;
+}
+
+static const Parcel *find_parcel(Side side, int rank, int peer) {
+    const Parcel *found = NULL;
+    for (int i = 0; i < counts[side][rank]; i++) {
+        if (lists[side][rank][i].peer == peer) {
+            EXPECT(!found);
+            found = &lists[side][rank][i];
+        }
+    }
+    return found;
+}
+
+static void check_rank(const Boxes *boxes, Side side, int rank, int64_t staged_bytes) {
+    int64_t bytes = side == SOURCE ? staged_bytes : 0;
+    for (int i = 0; i < counts[side][rank]; i++) {
+        const Parcel *parcel = &lists[side][rank][i];
+        const Parcel *match = find_parcel(!side, parcel->peer, rank);
+        EXPECT(match && memcmp(match->overlaps, parcel->overlaps, sizeof parcel->overlaps) == 0);
+        EXPECT(parcel_elements(parcel) > 0);
+        EXPECT(parcel->peer == rank || !boxes->is_local);
+        bool is_new = parcel->peer != rank;
+        for (int j = 0; side == SOURCE && j < i; j++) {
+            const Parcel *earlier = &lists[side][rank][j];
+            is_new = is_new && !parcel_same_content(parcel, earlier);
+            EXPECT((earlier->peer - rank - 1 + ranks) % ranks <
+                   (parcel->peer - rank - 1 + ranks) % ranks);
+        }
+        bytes += is_new ? parcel_elements(parcel) * 8 : 0;
+    }
+    EXPECT(bytes <= (side == SOURCE ? boxes->outbox : boxes->inbox));
+}
+
+static void list_leg(const Route *route, const Leg *leg, const Boxes *boxes, bool staged) {
+    static Overlap scratch[2 * MOST_RANKS];
+    for (Side side = SOURCE; side <= TARGET; side++) {
+        for (int rank = 0; rank < ranks; rank++) {
+            counts[side][rank] =
+                route_parcels(route, leg, side, rank, ranks, lists[side][rank], scratch);
+        }
+    }
+    const int64_t tile_bytes = route->tile[ROWS] * route->tile[COLUMNS] * 8;
+    for (int rank = 0; rank < ranks; rank++) {
+        check_rank(boxes, SOURCE, rank, staged && !boxes->is_local ? tile_bytes : 0);
+        check_rank(boxes, TARGET, rank, 0);
+    }
+    legs_checked++;
+}
+
+/* By rank, row and column. */
+typedef int32_t Tally[MOST_EXTENT][MOST_EXTENT];
+static Tally tallies[MOST_RANKS];
+
+static void tally_parcel(const Route *route, const Parcel *parcel, Tally tally, int32_t weight) {
+    int rows[MOST_EXTENT];
+    int columns[MOST_EXTENT];
+    const int row_count = list_indices(route, parcel, ROWS, rows);
+    const int column_count = list_indices(route, parcel, COLUMNS, columns);
+    for (int i = 0; i < row_count; i++) {
+        for (int j = 0; j < column_count; j++) {
+            tally[rows[i]][columns[j]] += weight;
+        }
+    }
+}
+
+/* Every rank has `expected` for each element that it holds, and nothing for others. */
+static void check_and_clear_tallies(const Distribution *matrix, int64_t expected) {
+    for (int rank = 0; rank < ranks; rank++) {
+        bool rows[MOST_EXTENT];
+        bool columns[MOST_EXTENT];
+        held_indices(matrix, ROWS, rank, rows);
+        held_indices(matrix, COLUMNS, rank, columns);
+        for (int64_t i = 0; i < matrix->dimensions[ROWS].axis.extent; i++) {
+            for (int64_t j = 0; j < matrix->dimensions[COLUMNS].axis.extent; j++) {
+                EXPECT_EQUAL(tallies[rank][i][j], rows[i] && columns[j] ? expected : 0);
+                tallies[rank][i][j] = 0;
+            }
+        }
+    }
+}
+
+/* A sender must hold what it sends. */
+static void check_senders(const Route *route) {
+    for (int rank = 0; rank < ranks; rank++) {
+        for (int d = ROWS; d <= COLUMNS && counts[SOURCE][rank] > 0; d++) {
+            bool held[MOST_EXTENT];
+            int indices[MOST_EXTENT];
+            held_indices(&route->sides[SOURCE], d, rank, held);
+            const Parcel *parcel = &lists[SOURCE][rank][random_below(counts[SOURCE][rank])];
+            for (int i = list_indices(route, parcel, d, indices) - 1; i >= 0; i--) {
+                EXPECT(held[indices[i]]);
+            }
+        }
+    }
+}
+
+/* From generous down to the least that works. */
+static Machine random_machine(void) {
+    return (Machine){ranks, one_in(2), (int64_t)sizeof(PlanCache) + (1L << random_between(8, 19))};
+}
+
+static void check_copy(const CopyProblem *problem) {
+    Machine machine = random_machine();
+    CopyPlan plan;
+    while (copy_plan(problem, &machine, &plan) != WEFT_OK) {
+        machine.memory_limit += machine.memory_limit / 4;
+    }
+    EXPECT(boxes_bytes(&plan.boxes) <= machine_buffer_limit(&machine));
+    const Route route = copy_route(problem, &plan);
+    tiled_plans += copy_legs(&plan) > 1;
+    for (int64_t number = 0; number < copy_legs(&plan); number++) {
+        const Leg leg = copy_leg(&plan, number);
+        list_leg(&route, &leg, &plan.boxes, false);
+        check_senders(&route);
+        for (int rank = 0; rank < ranks; rank++) {
+            for (int i = 0; i < counts[TARGET][rank]; i++) {
+                tally_parcel(&route, &lists[TARGET][rank][i], tallies[rank], 1);
+            }
+        }
+    }
+    check_and_clear_tallies(&route.sides[TARGET], 1);
+}
+
+static int64_t tile_length(const MultiplyProblem *problem, const Schedule *schedule,
+                           const Step *step, Index index, int rank) {
+    int position[2];
+    if (!grid_position(problem->operands[schedule->stationary].grid, rank, position)) {
+        return 0;
+    }
+    const Range tile = schedule_tile(schedule, step, index, position);
+    return tile.end - tile.begin;
+}
+
+/* A rank that multiplies has received exactly its panel. Parcels of different parts are disjoint,
+ * so counting is enough. */
+static void check_panels(const MultiplyProblem *problem, const MultiplyPlan *plan, Operand input) {
+    const Schedule *schedule = &plan->schedule;
+    const Route route = schedule_route(problem, schedule, input);
+    int64_t legs = 0;
+    for (int64_t number = 0; number < schedule_steps(schedule); number++) {
+        const Step step = schedule_step(schedule, number);
+        const Step previous = schedule_step(schedule, larger(number - 1, 0));
+        if (number == 0 || !steps_share(&previous, &step, input)) {
+            const Leg leg = schedule_leg(problem, schedule, input, &step);
+            list_leg(&route, &leg, &plan->boxes[input], false);
+            check_senders(&route);
+            legs++;
+        }
+        for (int rank = 0; rank < ranks; rank++) {
+            const Parcel *parcels = lists[TARGET][rank];
+            int64_t received = 0;
+            for (int i = 0; i < counts[TARGET][rank]; i++) {
+                received += parcel_elements(&parcels[i]);
+                for (int j = 0; j < i; j++) {
+                    EXPECT(memcmp(parcels[i].overlaps, parcels[j].overlaps,
+                                  sizeof parcels->overlaps) != 0);
+                }
+            }
+            if (tile_length(problem, schedule, &step, operand_lacks(input), rank) > 0) {
+                EXPECT_EQUAL(received,
+                             tile_length(problem, schedule, &step, input == A ? M : N, rank) *
+                                 tile_length(problem, schedule, &step, K, rank));
+            }
+        }
+    }
+    EXPECT_EQUAL(legs, schedule_legs(schedule, input));
+}
+
+/* Each copy of each element of C gets sums of k terms in all. */
+static void check_sums(const MultiplyProblem *problem, const MultiplyPlan *plan, int64_t k) {
+    const Schedule *schedule = &plan->schedule;
+    const Route route = schedule_route(problem, schedule, C);
+    int32_t terms[MOST_RANKS] = {0};
+    for (int64_t number = 0; number < schedule_steps(schedule); number++) {
+        const Step step = schedule_step(schedule, number);
+        for (int rank = 0; rank < ranks; rank++) {
+            terms[rank] += (int32_t)tile_length(problem, schedule, &step, K, rank);
+        }
+        if (step.visits[K] + 1 == schedule->visits[K]) {
+            const Leg leg = schedule_leg(problem, schedule, C, &step);
+            list_leg(&route, &leg, &plan->boxes[C], true);
+            for (int rank = 0; rank < ranks; rank++) {
+                for (int i = 0; i < counts[TARGET][rank]; i++) {
+                    const Parcel *parcel = &lists[TARGET][rank][i];
+                    EXPECT(terms[parcel->peer] > 0);
+                    tally_parcel(&route, parcel, tallies[rank], terms[parcel->peer]);
+                }
+            }
+            memset(terms, 0, sizeof terms);
+        }
+    }
+    check_and_clear_tallies(&problem->operands[C], k);
+}
+
+static void check_multiply(const MultiplyProblem *problem, weft_algorithm algorithm, int64_t k) {
+    Machine machine = random_machine();
+    MultiplyPlan plan;
+    while (multiply_plan(problem, &machine, algorithm, &plan) != WEFT_OK) {
+        machine.memory_limit += machine.memory_limit / 4;
+    }
+    EXPECT(plan.workspace_bytes <= machine_buffer_limit(&machine));
+    EXPECT_EQUAL(algorithm_keeping(plan.schedule.stationary), algorithm);
+    tiled_plans += schedule_steps(&plan.schedule) > 1;
+    check_panels(problem, &plan, A);
+    check_panels(problem, &plan, B);
+    check_sums(problem, &plan, k);
+}
+
+static void check_case(int rows, int columns, int seed) {
+    static int cells[OPERANDS][MOST_RANKS];
+    random_seed((uint64_t)seed);
+    expect_context("seed %d on %d x %d", seed, rows, columns);
+    ranks = rows * columns + (one_in(4) ? 2 : 0);
+    const Grid grid = grid_make(rows, columns, one_in(2), NULL, 0);
+    const bool regular = one_in(3);
+    const int64_t block = random_between(1, one_in(2) ? 4 : 24);
+    int64_t sizes[DIMENSIONS];
+    for (Index index = M; index < DIMENSIONS; index++) {
+        sizes[index] = random_between(1, one_in(4) ? 10 : MOST_EXTENT);
+    }
+    Grid grids[OPERANDS];
+    MultiplyProblem problem = {WEFT_FLOAT64, {one_in(2), one_in(2)}, {{0}}};
+    for (Operand operand = A; operand < OPERANDS; operand++) {
+        grids[operand] = !regular && one_in(4) ? random_grid(cells[operand]) : grid;
+        problem.operands[operand] =
+            random_distribution(&grids[operand], sizes[operand_index(&problem, operand, ROWS)],
+                                sizes[operand_index(&problem, operand, COLUMNS)], block, regular);
+    }
+    check_multiply(&problem, algorithm_keeping((Operand)(seed % OPERANDS)), sizes[K]);
+    const bool transpose = problem.transposed[A];
+    const Distribution target = random_distribution(&grids[C], sizes[M], sizes[K], block, regular);
+    check_copy(&(CopyProblem){WEFT_FLOAT64, transpose, problem.operands[A], target});
+}
+
+int main(int count, char **arguments) {
+    const int cases = count > 1 ? (int)strtol(arguments[1], NULL, 10) : 1;
+    int seed = 0;
+    for (int rows = 1; rows <= MOST_SIDE; rows++) {
+        for (int columns = 1; columns <= MOST_SIDE; columns++) {
+            for (int repeat = 0; repeat < cases; repeat++) {
+                check_case(rows, columns, seed++);
+            }
+        }
+    }
+    EXPECT(legs_checked > seed * 4L && tiled_plans > seed / 4);
+    return 0;
+}

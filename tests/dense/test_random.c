@@ -1,0 +1,218 @@
+/* Seeded random multiplies, transposes and redistributions against ScaLAPACK.
+ * usage: test_random CASES [synchronous] */
+#include "run/case.h"
+#include "support/jobs.h"
+#include "support/mpi_spy.h"
+#include "verify/verify.h"
+
+#include <string.h>
+
+enum { GUARD = 0x5a, GUARD_BYTES = 64 };
+
+static void random_grid(int64_t grid[2], bool uses_all) {
+    const int ranks = size_of(MPI_COMM_WORLD);
+    do {
+        grid[ROW] = random_between(1, ranks);
+        grid[COLUMN] = uses_all ? ranks / grid[ROW] : random_between(1, ranks / grid[ROW]);
+    } while (uses_all && grid[ROW] * grid[COLUMN] != ranks);
+}
+
+static void randomise_layout(Job *job, int operand) {
+    JobMatrix *matrix = &job->matrices[operand];
+    memcpy(matrix->grid, job->grid, sizeof matrix->grid);
+    if (operand != C && one_in(5)) {
+        random_grid(matrix->grid, false);
+    }
+    const bool own_block = one_in(2);
+    const bool own_first = one_in(3);
+    const bool is_part = one_in(3);
+    for (int d = ROW; d <= COLUMN; d++) {
+        matrix->block[d] = own_block ? random_between(1, one_in(4) ? 90 : 12) : job->block[d];
+        matrix->first_block[d] =
+            own_first ? random_between(1, 2 * matrix->block[d]) : matrix->block[d];
+        matrix->source[d] = one_in(8) ? -1 : random_below((int)matrix->grid[d]);
+        matrix->offset[d] = is_part ? random_between(0, 20) : 0;
+        matrix->shape[d] =
+            matrix->offset[d] + job_extent(job, operand, d) + (is_part ? random_between(0, 9) : 0);
+    }
+}
+
+static weft_scalar random_scalar(const Job *job, double usual) {
+    if (one_in(2)) {
+        return weft_real(one_in(6) ? 1 - usual : usual);
+    }
+    return (weft_scalar){2 * random_real(), is_complex(job->type) ? random_real() : 0};
+}
+
+/* Types and algorithms take turns, so that a short run has them all. */
+static Job random_job(int number) {
+    Job job = job_unset();
+    job.type = number % 4;
+    job.operation = number / 4 % 6 < 4 ? MULTIPLY : number / 4 % 6 - 3;
+    job.seed = number;
+    job.threads = one_in(8) ? 2 : 1;
+    job.verify = VERIFY_SCALAPACK;
+    job.alpha = random_scalar(&job, 1);
+    job.beta = random_scalar(&job, 0);
+    job.grid_order = random_below(2);
+    random_grid(job.grid, true);
+    job.block[ROW] = random_between(1, one_in(2) ? 4 : 40);
+    job.block[COLUMN] = one_in(4) ? random_between(1, 20) : job.block[ROW];
+    for (int size = M; size < (job.operation == MULTIPLY ? SIZES : K); size++) {
+        job.sizes[size] = one_in(40) ? 0 : random_between(1, one_in(4) ? 9 : 200);
+    }
+    if (job.operation == MULTIPLY) {
+        job.algorithm = number / 4 % 6;
+        job.ops[A] = random_below(3);
+        job.ops[B] = random_below(3);
+        /* Long enough for a product to be sliced around MPI's progress. */
+        job.sizes[random_below(2)] += one_in(15) ? 2100 : 0;
+    } else if (job.operation == TRANSPOSE) {
+        job.ops[A] = one_in(2) ? OP_T : OP_C;
+    }
+    const bool is_regular = one_in(3);
+    for (int operand = A; operand < OPERANDS && !is_regular; operand++) {
+        if (job_uses(&job, operand)) {
+            randomise_layout(&job, operand);
+        }
+    }
+    return job;
+}
+
+/* A copy of an operand in the caller's memory, with guard bytes around and between its columns. */
+typedef struct {
+    char *memory, *before;
+    size_t bytes;
+    Matrix matrix;
+} Padded;
+
+static Padded pad(const Case *run, int operand) {
+    const Matrix *original = &run->matrices[operand];
+    const Dealt *dealt = original->piece.dealt;
+    const weft_layout layout = weft_matrix_layout(original->whole);
+    EXPECT_EQUAL(weft_matrix_local_rows(original->whole), dealt[ROW].count);
+    EXPECT_EQUAL(weft_matrix_local_columns(original->whole), dealt[COLUMN].count);
+    Padded padded = {.matrix.piece = original->piece};
+    Piece *piece = &padded.matrix.piece;
+    piece->stride = dealt[ROW].count + random_below(4);
+    padded.bytes = (size_t)(piece->stride * dealt[COLUMN].count * weft_type_size(piece->type) +
+                            2L * GUARD_BYTES);
+    padded.memory = memset(test_allocate((int64_t)padded.bytes, 1), GUARD, padded.bytes);
+    piece->data = padded.memory + GUARD_BYTES;
+    piece_assign(piece, &original->piece);
+    padded.before = memcpy(test_allocate((int64_t)padded.bytes, 1), padded.memory, padded.bytes);
+    EXPECT_OK(weft_matrix_wrap(run->grids[operand], piece->type, &layout, piece->data,
+                               piece->stride, &padded.matrix.whole));
+    EXPECT_OK(weft_matrix_view(padded.matrix.whole, dealt[ROW].offset, dealt[COLUMN].offset,
+                               dealt[ROW].extent, dealt[COLUMN].extent, &padded.matrix.operand));
+    return padded;
+}
+
+/* Nothing has changed but, for C, the operand's own elements. */
+static void check_and_free(Padded *padded, bool is_result) {
+    const Piece *piece = &padded->matrix.piece;
+    const Dealt *dealt = piece->dealt;
+    const int64_t size = weft_type_size(piece->type);
+    const int64_t top = dealt_before(&dealt[ROW], dealt[ROW].offset);
+    const int64_t bottom = dealt_before(&dealt[ROW], dealt[ROW].offset + dealt[ROW].extent);
+    const int64_t end = dealt_before(&dealt[COLUMN], dealt[COLUMN].offset + dealt[COLUMN].extent);
+    for (int64_t j = dealt_before(&dealt[COLUMN], dealt[COLUMN].offset); is_result && j < end;
+         j++) {
+        const int64_t start = GUARD_BYTES + (top + j * piece->stride) * size;
+        memcpy(padded->before + start, padded->memory + start, (size_t)((bottom - top) * size));
+    }
+    EXPECT(memcmp(padded->before, padded->memory, padded->bytes) == 0);
+    weft_matrix_free(padded->matrix.operand);
+    weft_matrix_free(padded->matrix.whole);
+    free(padded->memory);
+    free(padded->before);
+}
+
+/* A limit that is too small is refused with the least that will do, which then must. */
+static int64_t call_within_a_limit(const Case *run) {
+    int64_t limit = one_in(3) ? run->job->memory_limit : 1L << random_between(10, 19);
+    EXPECT_OK(weft_context_set(run->context, WEFT_OPTION_MEMORY_LIMIT, limit));
+    if (case_call(run) != SUCCESS) {
+        EXPECT(strstr(failure_message(), "is too small"));
+        limit = strtoll(strrchr(failure_message(), ' '), NULL, 10);
+        EXPECT_OK(weft_context_set(run->context, WEFT_OPTION_MEMORY_LIMIT, limit));
+        EXPECT_FINE(case_call(run));
+    }
+    return limit;
+}
+
+static int64_t total(const Case *run, weft_counter counter) {
+    int64_t value = weft_counter_read(run->context, counter);
+    MPI_Allreduce(MPI_IN_PLACE, &value, 1, MPI_INT64_T, MPI_SUM, run->ranks);
+    return value;
+}
+
+static void check_counters(const Case *run, int64_t limit, bool shares_memory) {
+    const Job *job = run->job;
+    const int64_t terms = job->sizes[M] * job->sizes[N] * verify_terms(job);
+    EXPECT_EQUAL(total(run, WEFT_COUNTER_FLOPS), terms * (is_complex(job->type) ? 8 : 2));
+    EXPECT_EQUAL(total(run, WEFT_COUNTER_BYTES_SENT), total(run, WEFT_COUNTER_BYTES_RECEIVED));
+    EXPECT(weft_counter_read(run->context, WEFT_COUNTER_WORKSPACE_BYTES) <= limit);
+    if (terms > 0 && job->algorithm != WEFT_ALGORITHM_AUTO) {
+        EXPECT_EQUAL(weft_counter_read(run->context, WEFT_COUNTER_ALGORITHM), job->algorithm);
+    }
+    EXPECT_EQUAL(mpi_spy.sends_to_self, 0);
+    EXPECT_EQUAL(weft_context_get(run->context, WEFT_OPTION_SHARED_MEMORY), shares_memory);
+    if (!shares_memory) {
+        EXPECT_EQUAL(mpi_spy.sent_bytes, weft_counter_read(run->context, WEFT_COUNTER_BYTES_SENT));
+    } else if (mpi_spy.ranks_per_node == 0) {
+        EXPECT_EQUAL(mpi_spy.sent_bytes,
+                     8 * weft_counter_read(run->context, WEFT_COUNTER_MESSAGES_SENT));
+    }
+}
+
+static void check_case(int number, weft_context *world, const Scalapack *scalapack) {
+    random_seed((uint64_t)number * 100 + (uint64_t)size_of(MPI_COMM_WORLD));
+    Job job = random_job(number);
+    resolve_job(&job, world);
+    const bool shares_memory = !one_in(3);
+    mpi_spy.ranks_per_node = one_in(2) ? 2 : 0;
+    Case run;
+    EXPECT_FINE(case_open(&run, &job, MPI_COMM_WORLD, false));
+    EXPECT_OK(weft_context_set(run.context, WEFT_OPTION_SHARED_MEMORY, shares_memory));
+
+    Case in_padding = run;
+    Padded padded[OPERANDS] = {0};
+    for (int operand = A; operand < OPERANDS; operand++) {
+        if (job_uses(&job, operand)) {
+            padded[operand] = pad(&run, operand);
+            in_padding.matrices[operand] = padded[operand].matrix;
+        }
+    }
+    mpi_spy.sent_bytes = mpi_spy.sends_to_self = 0;
+    check_counters(&run, call_within_a_limit(&in_padding), shares_memory);
+    piece_assign(&run.matrices[C].piece, &padded[C].matrix.piece);
+    for (int operand = A; operand < OPERANDS; operand++) {
+        if (padded[operand].memory) {
+            check_and_free(&padded[operand], operand == C);
+        }
+    }
+    Verdict verdict;
+    EXPECT_FINE(verify(&run, scalapack, &verdict));
+    job.verify = VERIFY_PROBE;
+    EXPECT_FINE(verify(&run, NULL, &verdict));
+    case_close(&run);
+}
+
+int main(int count, char **arguments) {
+    int provided = 0;
+    MPI_Init_thread(NULL, NULL, MPI_THREAD_FUNNELED, &provided);
+    EXPECT(count > 1);
+    mpi_spy.synchronous = count > 2;
+    Scalapack scalapack;
+    weft_context *world = NULL;
+    EXPECT_OK(weft_context_create(MPI_COMM_WORLD, &world));
+    const bool has_scalapack = scalapack_load(NULL, &scalapack) == SUCCESS;
+    for (int number = 0; has_scalapack && number < strtol(arguments[1], NULL, 10); number++) {
+        check_case(number, world, &scalapack);
+    }
+    EXPECT(!has_scalapack || size_of(MPI_COMM_WORLD) == 1 || mpi_spy.sends > 0);
+    weft_context_free(world);
+    MPI_Finalize();
+    return has_scalapack ? 0 : SKIPPED;
+}

@@ -1,0 +1,112 @@
+/* Axes and overlaps, against dealing the indices out one at a time. */
+#include "layout/overlap.h"
+#include "support/owners.h"
+
+enum { MOST_EXTENT = 600, CASES = 20000 };
+
+typedef struct {
+    int owners[MOST_EXTENT];
+    int64_t locals[MOST_EXTENT];
+} Dealt;
+
+static void check_axis(const Axis *axis, const Dealt *dealt) {
+    int64_t counts[16] = {0};
+    for (int64_t index = 0; index < axis->extent; index++) {
+        const int other = random_below(axis->parts);
+        EXPECT_EQUAL(axis_owner(axis, index), dealt->owners[index]);
+        EXPECT_EQUAL(axis_global(axis, dealt->owners[index], dealt->locals[index]), index);
+        EXPECT_EQUAL(axis_count_below(axis, other, index), counts[other]);
+        counts[dealt->owners[index]]++;
+    }
+    int64_t least = INT64_MAX;
+    int64_t most = 0;
+    for (int part = 0; part < axis->parts; part++) {
+        least = counts[part] < least ? counts[part] : least;
+        most = counts[part] > most ? counts[part] : most;
+    }
+    EXPECT_EQUAL(axis_smallest_count(axis), least);
+    EXPECT_EQUAL(axis_largest_count(axis), most);
+
+    const int64_t offset = random_between(0, axis->extent);
+    const Axis slice = axis_slice(axis, offset, random_between(0, axis->extent - offset));
+    for (int64_t index = 0; index < slice.extent; index++) {
+        EXPECT_EQUAL(axis_owner(&slice, index), dealt->owners[offset + index]);
+    }
+}
+
+static void check_overlap(const Axis axes[2], const Dealt dealt[2]) {
+    const int parts[2] = {random_below(axes[SOURCE].parts), random_below(axes[TARGET].parts)};
+    const int64_t begin = one_in(2) ? 0 : random_between(0, axes->extent);
+    const Range range = {begin, one_in(2) ? axes->extent : random_between(begin, axes->extent)};
+    const Numbering source = {one_in(3), random_between(0, 5)};
+    const Numbering target = {one_in(3), random_between(0, 5)};
+    int64_t shared[MOST_EXTENT];
+    int64_t count = 0;
+    for (int64_t index = range.begin; index < range.end; index++) {
+        if (dealt[SOURCE].owners[index] == parts[SOURCE] &&
+            dealt[TARGET].owners[index] == parts[TARGET]) {
+            shared[count++] = index;
+        }
+    }
+    const Overlap overlap = overlap_make(axes, parts[SOURCE], parts[TARGET], range);
+    EXPECT_EQUAL(overlap.count, count);
+
+    Run runs[5];
+    RunList list = {.runs = runs};
+    RunWalk walk = run_walk_start(axes, &overlap, source, target);
+    int64_t seen = 0;
+    while (run_walk_next(&walk, &list, (int)random_between(1, 5))) {
+        for (const Run *run = runs; run < runs + list.count; run++) {
+            for (int64_t i = 0; i < run->length; i++, seen++) {
+                EXPECT(seen < count);
+                EXPECT_EQUAL(run->from + i,
+                             source.packed ? seen
+                                           : dealt[SOURCE].locals[shared[seen]] - source.origin);
+                EXPECT_EQUAL(run->to + i, target.packed
+                                              ? seen
+                                              : dealt[TARGET].locals[shared[seen]] - target.origin);
+            }
+        }
+    }
+    EXPECT_EQUAL(seen, count);
+}
+
+/* On 2 x 3, each pair of a grid row and a grid column shares exactly one class in six. */
+static void check_classes_of_a_huge_axis(void) {
+    const int64_t extent = (int64_t)6 << 37;
+    for (int64_t block = 1; block <= 64; block *= 8) {
+        const Axis axes[2] = {axis_make(extent, block, block, 0, 2),
+                              axis_make(extent, block, block, 0, 3)};
+        for (int fine = 0; fine < 6; fine++) {
+            const Overlap overlap = overlap_make(axes, fine % 2, fine % 3, (Range){0, extent});
+            EXPECT_EQUAL(overlap.count, extent / 6);
+            Run runs[2];
+            RunWalk walk = run_walk_start(axes, &overlap, (Numbering){0}, (Numbering){0});
+            EXPECT(run_walk_next(&walk, &(RunList){.runs = runs}, 2));
+            EXPECT_EQUAL(runs[1].from, (fine + 6) / 2 * block);
+            EXPECT_EQUAL(runs[1].to, (fine + 6) / 3 * block);
+            EXPECT_EQUAL(runs[1].length, block);
+        }
+    }
+}
+
+int main(void) {
+    for (int seed = 0; seed < CASES; seed++) {
+        random_seed((uint64_t)seed);
+        expect_context("seed %d", seed);
+        const int64_t extent = random_between(0, one_in(2) ? 30 : MOST_EXTENT);
+        const int64_t block = random_between(1, 6);
+        Axis axes[2];
+        Dealt dealt[2];
+        for (int side = SOURCE; side <= TARGET; side++) {
+            axes[side] = random_axis(extent, (int)random_between(1, one_in(2) ? 4 : 12), block);
+            deal(&axes[side], dealt[side].owners, dealt[side].locals);
+            check_axis(&axes[side], &dealt[side]);
+        }
+        for (int repeat = 0; repeat < 4; repeat++) {
+            check_overlap(axes, dealt);
+        }
+    }
+    check_classes_of_a_huge_axis();
+    return 0;
+}
