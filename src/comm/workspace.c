@@ -19,7 +19,7 @@ typedef struct {
     int64_t segment, token;
 } Address;
 
-/* Growth is collective and loses warm pages, so it doubles and never starts small. */
+/* Growth is collective and loses warm pages, so it takes big strides. */
 enum { SMALLEST_WORKSPACE = 1 << 20 };
 
 static char *attach(int64_t segment, int flags) {
@@ -82,7 +82,7 @@ weft_status workspace_reserve(Workspace *workspace, const Team *team, int64_t by
     if (bytes <= workspace->bytes && workspace->bytes <= limit && workspace->shared == shared) {
         return WEFT_OK;
     }
-    const int64_t generous = larger(2 * workspace->bytes, SMALLEST_WORKSPACE);
+    const int64_t generous = larger(workspace->bytes + workspace->bytes / 2, SMALLEST_WORKSPACE);
     workspace_release(workspace, team);
     if (bytes == 0) {
         return WEFT_OK;

@@ -82,10 +82,19 @@ weft_status weft_local_shape(const weft_grid *grid, const weft_layout *layout, i
     return WEFT_OK;
 }
 
+/* Long columns start on a cache line, and an odd number of lines apart. At a multiple of a large
+ * power of two, a walk along a row would keep hitting the same few cache sets. */
+static int64_t padded_stride(int64_t rows, int element_bytes) {
+    enum { LEAST_PADDED_LINES = 32 };
+    const int64_t lines = divide_up(rows * element_bytes, CACHE_LINE);
+    return lines < LEAST_PADDED_LINES ? rows : (lines | 1) * CACHE_LINE / element_bytes;
+}
+
 static weft_status create_locally(const weft_grid *grid, weft_type type, const weft_layout *layout,
                                   weft_matrix **matrix) {
     weft_matrix draft;
     TRY(describe(grid, type, layout, &draft));
+    draft.stride = padded_stride(draft.stride, elements[type].bytes);
     TRY(publish(&draft, matrix));
     if (holds_nothing(&draft)) {
         return WEFT_OK;

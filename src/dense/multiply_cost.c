@@ -70,7 +70,9 @@ static double traffic_seconds(const Route *route, const Fit *fit, const Machine 
     const double own = needed * fit->own_share;
     const double remote = fit->is_local ? 0 : fmax(fmax(needed, served) - own, 0);
     const double copies_of_remote = fit->is_whole ? 1 : 2;
-    const double copied = remote * copies_of_remote + (fit->is_unbroken ? 0 : own);
+    /* A sum is also cleared before BLAS fills it, and C is read as well as written. */
+    const double copied =
+        (remote * copies_of_remote + (fit->is_unbroken ? 0 : own)) * (operand == C ? 2 : 1);
     const double per_element =
         (element_bytes + RUN_OVERHEAD_BYTES / fit->run_length) * SECONDS_PER_COPIED_BYTE;
     const double sent = machine->all_share_memory ? 0 : remote * element_bytes;

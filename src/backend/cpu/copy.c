@@ -16,25 +16,10 @@ enum {
     STAGE_STRIDE_BYTES = TILE_TARGET_BYTES + CACHE_LINE,
 };
 
-CopyMode copy_mode(const Update *update) {
-    if (!scalar_is(update->beta, 0)) {
-        return SCALES | ADDS;
-    }
-    const bool scales = !scalar_is(update->alpha, 1) || update->conjugate;
-    return (scales ? SCALES : MOVES) | (update->stream ? STREAMS : MOVES);
-}
-
-void row_pattern_fill(RowPattern *pattern, const RunList *rows) {
-    const bool one_by_one = rows->length < (int64_t)rows->count * SHORT_RUN;
-    pattern->runs = rows->runs;
-    pattern->run_count = one_by_one ? 0 : rows->count;
-    pattern->single_count = 0;
-    for (int index = 0; one_by_one && index < rows->count; index++) {
-        const Run run = rows->runs[index];
-        for (int64_t i = 0; i < run.length; i++) {
-            pattern->singles[pattern->single_count++] = (Single){run.from + i, run.to + i};
-        }
-    }
+static void copy_columns(const TypedKernels *kernels, const CopyTask *task, bool source_is_cached) {
+    RowPattern rows;
+    row_pattern_fill(&rows, task, source_is_cached);
+    kernels->copy(task, &rows);
 }
 
 /* Deals a list of runs out in consecutive pieces. */
@@ -77,24 +62,11 @@ static void list_sources(RunList *list, int64_t scale, int64_t *sources) {
     }
 }
 
-static bool targets_are_consecutive(const RunList *list) {
-    const Run *last = &list->runs[list->count - 1];
-    return last->to + last->length - list->runs[0].to == list->length;
-}
-
-/* The tile goes through a stage in cache, so that memory sees long runs on both sides, unless its
- * target is a plain piece of a message. */
+/* The tile goes through a stage in cache, so that memory sees long runs on both sides. Storing the
+ * squares straight into a message is slower: its lines were last in the receiver's cache. */
 static void transpose_tile(const TypedKernels *kernels, const CopyTask *task, TransposeTile *tile,
                            const RunList *rows, const RunList *columns) {
     const int bytes = elements[task->type].bytes;
-    if (copy_mode(&task->update) == MOVES && targets_are_consecutive(rows) &&
-        targets_are_consecutive(columns)) {
-        const int64_t corner = columns->runs[0].to + rows->runs[0].to * task->target_stride;
-        tile->out = (char *)task->target + corner * bytes;
-        tile->out_stride = task->target_stride;
-        kernels->transpose(tile);
-        return;
-    }
     alignas(CACHE_LINE) char stage[TILE_MOST_ROWS * STAGE_STRIDE_BYTES];
     tile->out = stage;
     tile->out_stride = STAGE_STRIDE_BYTES / bytes;
@@ -104,7 +76,7 @@ static void transpose_tile(const TypedKernels *kernels, const CopyTask *task, Tr
     unstage.source_stride = tile->out_stride;
     unstage.rows = *columns;
     unstage.columns = *rows;
-    kernels->copy(&unstage);
+    copy_columns(kernels, &unstage, true);
 }
 
 static void transpose_by_tiles(const TypedKernels *kernels, const CopyTask *task) {
@@ -136,7 +108,7 @@ static void copy_alone(const Backend *backend, const CopyTask *task) {
     if (task->transpose) {
         transpose_by_tiles(kernels, task);
     } else {
-        kernels->copy(task);
+        copy_columns(kernels, task, false);
     }
 }
 

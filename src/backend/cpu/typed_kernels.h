@@ -60,7 +60,7 @@ INLINE Vector TYPED(load)(const REAL *from, int count) {
  * that each loop is compiled without the other cases. */
 INLINE void TYPED(update)(REAL *to, const REAL *from, int count, const Factors *factors,
                           CopyMode mode) {
-    if (!(mode & (SCALES | STREAMS))) {
+    if (count < WIDTH && mode == MOVES) {
         memcpy(to, from, sizeof(REAL) * COMPONENTS * (size_t)count);
         return;
     }
@@ -105,12 +105,22 @@ INLINE void TYPED(update_run)(REAL *to, const REAL *from, int64_t length, const 
 
 INLINE void TYPED(update_column)(REAL *to, const REAL *from, const RowPattern *rows,
                                  const Factors *factors, CopyMode mode) {
-    const int singles = rows->single_count;
+    const Single *singles = rows->singles;
+    if (!(mode & STREAMS) && rows->is_even) {
+        const Single step = {(singles[1].from - singles[0].from) * COMPONENTS,
+                             (singles[1].to - singles[0].to) * COMPONENTS};
+        from += singles[0].from * COMPONENTS;
+        to += singles[0].to * COMPONENTS;
+#pragma GCC unroll 8
+        for (int64_t i = 0, count = rows->single_count; i < count; i++) {
+            TYPED(update)(to + i * step.to, from + i * step.from, 1, factors, mode);
+        }
+        return;
+    }
 #pragma GCC unroll 4
-    for (int i = 0; i < singles; i++) {
-        const Single single = rows->singles[i];
-        TYPED(update)
-        (to + single.to * COMPONENTS, from + single.from * COMPONENTS, 1, factors, mode & ~STREAMS);
+    for (int i = 0, count = mode & STREAMS ? 0 : rows->single_count; i < count; i++) {
+        const Single one = {singles[i].from * COMPONENTS, singles[i].to * COMPONENTS};
+        TYPED(update)(to + one.to, from + one.from, 1, factors, mode);
     }
     for (const Run *run = rows->runs, *end = run + rows->run_count; run < end; run++) {
         TYPED(update_run)
@@ -128,25 +138,27 @@ INLINE void TYPED(update_columns)(const CopyTask *task, const RowPattern *rows, 
         const REAL *from = (const REAL *)task->source + run.from * from_step;
         REAL *to = (REAL *)task->target + run.to * to_step;
         for (int64_t j = 0; j < run.length; j++) {
+            if (j + PREFETCH_COLUMNS < run.length) {
+                row_pattern_prefetch(rows, from + (j + PREFETCH_COLUMNS) * from_step,
+                                     to + (j + PREFETCH_COLUMNS) * to_step);
+            }
             TYPED(update_column)(to + j * to_step, from + j * from_step, rows, &factors, mode);
         }
     }
 }
 
-static void TYPED(copy)(const CopyTask *task) {
-    RowPattern rows;
-    row_pattern_fill(&rows, &task->rows);
-    const CopyMode mode = copy_mode(&task->update);
+static void TYPED(copy)(const CopyTask *task, const RowPattern *rows) {
+    const CopyMode mode = rows->mode;
     if (mode == MOVES) {
-        TYPED(update_columns)(task, &rows, MOVES);
+        TYPED(update_columns)(task, rows, MOVES);
     } else if (mode == STREAMS) {
-        TYPED(update_columns)(task, &rows, STREAMS);
+        TYPED(update_columns)(task, rows, STREAMS);
     } else if (mode == SCALES) {
-        TYPED(update_columns)(task, &rows, SCALES);
+        TYPED(update_columns)(task, rows, SCALES);
     } else if (mode == (SCALES | STREAMS)) {
-        TYPED(update_columns)(task, &rows, SCALES | STREAMS);
+        TYPED(update_columns)(task, rows, SCALES | STREAMS);
     } else {
-        TYPED(update_columns)(task, &rows, SCALES | ADDS);
+        TYPED(update_columns)(task, rows, SCALES | ADDS);
     }
     if (mode & STREAMS) {
         vector_stream_fence();

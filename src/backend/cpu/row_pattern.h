@@ -1,0 +1,52 @@
+/* What a copy does in each column, worked out once for all of them. */
+#pragma once
+
+#include "backend/backend.h"
+#include "base/memory.h"
+
+/* Flags: what an update has to do beyond moving bits. */
+typedef unsigned CopyMode;
+enum { MOVES = 0, SCALES = 1, ADDS = 2, STREAMS = 4 };
+
+enum {
+    /* Runs shorter than this, on average, cost more to loop over than their elements do to move. */
+    SHORT_RUN = 4,
+    /* The hardware's prefetcher is only getting started when a column of up to this length ends, so
+     * such columns are requested a few ahead. It matters most for lines in another core's cache. */
+    PREFETCH_MOST_BYTES = 4096,
+    PREFETCH_COLUMNS = 2,
+};
+
+typedef struct {
+    int64_t from, to;
+} Single;
+
+/* In bytes from the top of a column. */
+typedef struct {
+    int64_t begin, end;
+} Span;
+
+/* The rows are given as runs or, where those are short, one by one. */
+typedef struct {
+    CopyMode mode;
+    const Run *runs;
+    int run_count, single_count;
+    bool is_even; /* the singles are equally far apart, as with blocks of 1 */
+    Span source_prefetch, target_prefetch;
+    Single singles[COPY_MOST_RUNS * SHORT_RUN];
+} RowPattern;
+
+void row_pattern_fill(RowPattern *pattern, const CopyTask *task, bool source_is_cached);
+
+/* Always inlined, or the compiler finds that a call has no effect and drops it. */
+static inline __attribute__((always_inline)) void
+row_pattern_prefetch(const RowPattern *pattern, const void *source_column, void *target_column) {
+    const Span source = pattern->source_prefetch;
+    const Span target = pattern->target_prefetch;
+    for (int64_t offset = source.begin; offset < source.end; offset += CACHE_LINE) {
+        __builtin_prefetch((const char *)source_column + offset, 0);
+    }
+    for (int64_t offset = target.begin; offset < target.end; offset += CACHE_LINE) {
+        __builtin_prefetch((char *)target_column + offset, 1);
+    }
+}
