@@ -36,7 +36,9 @@ static weft_scalar random_scalar(weft_type type, double usual) {
 }
 
 static void *random_values(weft_type type, int64_t count) {
-    void *data = malloc((size_t)(count * weft_type_size(type)));
+    const size_t bytes = (size_t)(count * weft_type_size(type));
+    EXPECT(bytes > 0);
+    void *data = malloc(bytes);
     EXPECT(data);
     for (int64_t i = 0; i < count; i++) {
         value_set(type, data, i, random_real() + random_real() * I);

@@ -32,12 +32,16 @@ static double complex element(weft_type type, const Operand *x, weft_op op, int6
     return op == WEFT_OP_C ? conj(value) : value;
 }
 
+static weft_op random_op(void) {
+    return one_in(3) ? WEFT_OP_N : one_in(2) ? WEFT_OP_T : WEFT_OP_C;
+}
+
 static void check_case(Backend *backend, bool wide) {
     enum { MOST = 130 };
     static double complex expected[MOST * MOST];
     const weft_type type = (weft_type)random_below(4);
-    const weft_op op_a = "NTC"[random_below(3)];
-    const weft_op op_b = "NTC"[random_below(3)];
+    const weft_op op_a = random_op();
+    const weft_op op_b = random_op();
     const int64_t m = random_between(1, wide ? 3 : MOST);
     const int64_t n = random_between(1, wide ? 3 : MOST);
     const int64_t k = random_between(1, wide ? 3 : MOST);

@@ -97,7 +97,7 @@ int main(void) {
         const int64_t extent = random_between(0, one_in(2) ? 30 : MOST_EXTENT);
         const int64_t block = random_between(1, 6);
         Axis axes[2];
-        Dealt dealt[2];
+        Dealt dealt[2] = {0};
         for (int side = SOURCE; side <= TARGET; side++) {
             axes[side] = random_axis(extent, (int)random_between(1, one_in(2) ? 4 : 12), block);
             deal(&axes[side], dealt[side].owners, dealt[side].locals);

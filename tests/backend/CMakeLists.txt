@@ -1,0 +1,7 @@
+test_program(copy weft_internals)
+foreach(simd portable avx2 avx512)
+  weft_test(copy_${simd} QUICK COMMAND test_copy ENVIRONMENT WEFT_SIMD=${simd})
+endforeach()
+
+test_program(gemm weft_internals)
+weft_test(gemm QUICK COMMAND test_gemm)

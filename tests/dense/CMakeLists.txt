@@ -1,0 +1,14 @@
+test_program(plans weft_internals)
+weft_test(plans COMMAND test_plans 12)
+
+test_program(pitfalls weft)
+weft_test(pitfalls QUICK RANKS 6 COMMAND test_pitfalls)
+
+test_program(contexts weft mpi_spy)
+weft_test(contexts RANKS 4 COMMAND test_contexts)
+
+test_program(random weft_command_parts mpi_spy)
+foreach(ranks 1 2 3 4 6 7)
+  weft_test(random_${ranks} RANKS ${ranks} COMMAND test_random 480)
+endforeach()
+weft_test(random_synchronous QUICK RANKS 6 COMMAND test_random 240 synchronous)

@@ -1,0 +1,2 @@
+test_program(overlap weft_internals)
+weft_test(overlap QUICK COMMAND test_overlap)

@@ -1,0 +1,63 @@
+"""Running the weft command as a user does. CTest sets WEFT to the program."""
+
+import json
+import os
+import subprocess
+import tempfile
+import unittest
+from pathlib import Path
+
+ROOT = Path(__file__).resolve().parents[2]
+WEFT = os.environ["WEFT"]
+
+
+class CommandTest(unittest.TestCase):
+    """Each test works in an empty folder, which is also the working directory."""
+
+    def setUp(self):
+        folder = tempfile.TemporaryDirectory()
+        self.addCleanup(folder.cleanup)
+        self.folder = Path(folder.name).resolve()
+        self.addCleanup(os.chdir, os.getcwd())
+        os.chdir(self.folder)
+
+    def command(self, *arguments, ranks=1, shell=""):
+        """`shell` is run in each rank's process before weft, for ulimit and the like."""
+        wrapper = ["bash", "-c", shell + '; exec "$@"', "-"] if shell else []
+        return [str(part) for part in (ROOT / "scripts/launch", ranks, *wrapper, WEFT, *arguments)]
+
+    def weft(self, *arguments, ranks=1, status=0, stdin="", environment=None, shell=""):
+        # Open MPI otherwise lingers for two seconds after any status but 0.
+        variables = {**os.environ, "OMPI_MCA_odls_base_sigkill_timeout": "0", **(environment or {})}
+        result = subprocess.run(self.command(*arguments, ranks=ranks, shell=shell), input=stdin,
+                                capture_output=True, text=True, timeout=120, env=variables)
+        self.assertEqual(result.returncode, status, result.stdout + result.stderr)
+        return result
+
+    def write_job(self, job, name="job.json"):
+        if not isinstance(job, (str, bytes)):
+            job = json.dumps(job)
+        Path(name).write_bytes(job.encode() if isinstance(job, str) else job)
+        return name
+
+    def read_report(self, name="report.jsonl"):
+        return [json.loads(line) for line in Path(name).read_text().splitlines()]
+
+    def records(self, job, *arguments, **settings):
+        Path("report.jsonl").unlink(missing_ok=True)
+        self.last = self.weft(self.write_job(job), "--report", "report.jsonl", *arguments,
+                              **settings)
+        return self.read_report()
+
+    def assert_one_error(self, result, *words):
+        errors = [line for line in result.stderr.splitlines()
+                  if line.startswith("weft:") and not line.startswith("weft: warning:")]
+        self.assertEqual(len(errors), 1, result.stderr)
+        for word in words:
+            self.assertIn(word, errors[0])
+
+    def assert_refused(self, job, *words, arguments=(), status=2, ranks=2, **settings):
+        with self.subTest(job=str(job)[:200], arguments=arguments):
+            result = self.weft(self.write_job(job), *arguments, ranks=ranks, status=status,
+                               **settings)
+            self.assert_one_error(result, *words)
