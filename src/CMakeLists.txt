@@ -1,10 +1,12 @@
 add_library(weft_settings INTERFACE)
 target_include_directories(weft_settings INTERFACE . include)
 target_link_libraries(weft_settings INTERFACE
-  MPI::MPI_C OpenMP::OpenMP_C Threads::Threads weft_dependency::OpenBLAS weft_dependency::hwloc m)
+  MPI::MPI_C OpenMP::OpenMP_C Threads::Threads weft_dependency::OpenBLAS weft_dependency::hwloc
+  ZLIB::ZLIB m)
 
 file(GLOB sources CONFIGURE_DEPENDS
-  base/*.c layout/*.c comm/*.c backend/*.c backend/cpu/*.c context/*.c dense/*.c io/*.c)
+  base/*.c layout/*.c comm/*.c backend/*.c backend/cpu/*.c context/*.c dense/*.c
+  sparse/*.c io/*.c)
 list(FILTER sources EXCLUDE REGEX "/kernels\\.c$")
 add_library(weft_objects OBJECT ${sources})
 target_link_libraries(weft_objects PRIVATE weft_settings)
@@ -22,8 +24,8 @@ endmacro()
 
 weft_add_kernels(portable 16)
 if(CMAKE_SYSTEM_PROCESSOR MATCHES "x86_64|AMD64")
-  weft_add_kernels(avx2 32 -mavx2 -mfma)
-  weft_add_kernels(avx512 64 -mavx512f -mfma)
+  weft_add_kernels(avx2 32 -mavx2 -mfma -mprfchw)
+  weft_add_kernels(avx512 64 -mavx512f -mfma -mprfchw)
 endif()
 
 add_library(weft SHARED ${objects})

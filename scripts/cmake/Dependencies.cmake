@@ -3,6 +3,7 @@
 find_package(MPI 3.1 REQUIRED COMPONENTS C)
 find_package(OpenMP REQUIRED COMPONENTS C)
 find_package(Threads REQUIRED)
+find_package(ZLIB REQUIRED)
 find_package(PkgConfig QUIET)
 
 # Makes the imported target weft_dependency::NAME, or stops and names the Debian package.

@@ -31,18 +31,20 @@ static const char *neighbour_memory(const Channel *channel, int peer) {
     return node_rank < 0 ? NULL : channel->workspace->neighbours[node_rank];
 }
 
-static int add_message(const Channel *channel, Batch *batch, int peer, const void *place) {
+static int add_message(const Channel *channel, Batch *batch, int peer, const void *place,
+                       int64_t bytes) {
+    assert(bytes <= EXCHANGE_MOST_BYTES);
     const int index = batch->count++;
     batch->messages[index] = (Message){peer, neighbour_memory(channel, peer),
-                                       (const char *)place - channel->workspace->memory};
+                                       (const char *)place - channel->workspace->memory, bytes,
+                                       meter_observed_time(channel->meter)};
     batch->uses_network = batch->uses_network || !batch->messages[index].neighbour;
     *request(batch, index, RECEIPT) = MPI_REQUEST_NULL;
     return index;
 }
 
 void exchange_receive(const Channel *channel, Batch *batch, int peer, void *buffer, int64_t bytes) {
-    assert(bytes <= EXCHANGE_MOST_BYTES);
-    const int index = add_message(channel, batch, peer, buffer);
+    const int index = add_message(channel, batch, peer, buffer, bytes);
     Message *message = &batch->messages[index];
     if (message->neighbour) {
         MPI_Irecv(&message->offset, 1, MPI_INT64_T, peer, tag(channel, DATA), channel->team->all,
@@ -56,8 +58,8 @@ void exchange_receive(const Channel *channel, Batch *batch, int peer, void *buff
 
 void exchange_send(const Channel *channel, Batch *batch, int peer, const void *data,
                    int64_t bytes) {
-    assert(bytes <= EXCHANGE_MOST_BYTES);
-    const int index = add_message(channel, batch, peer, data);
+    batch->sends = true;
+    const int index = add_message(channel, batch, peer, data, bytes);
     Message *message = &batch->messages[index];
     if (message->neighbour) {
         MPI_Irecv(NULL, 0, MPI_BYTE, peer, tag(channel, RECEIPT), channel->team->all,
@@ -83,6 +85,8 @@ static void wait_for(const Channel *channel, MPI_Request *requests, int count) {
 const void *exchange_wait(const Channel *channel, Batch *batch, int index) {
     wait_for(channel, request(batch, index, DATA), 1);
     const Message *message = &batch->messages[index];
+    meter_show_message(channel->meter, WEFT_EVENT_RECEIVE, message->posted, message->peer,
+                       message->bytes);
     return (message->neighbour ? message->neighbour : channel->workspace->memory) + message->offset;
 }
 
@@ -100,6 +104,11 @@ void exchange_release(const Channel *channel, Batch *batch, int count) {
 void exchange_wait_all(const Channel *channel, Batch *batch) {
     if (batch->count > 0) {
         wait_for(channel, batch->requests, batch->count * REQUESTS_PER_MESSAGE);
+    }
+    for (int index = 0; batch->sends && index < batch->count; index++) {
+        const Message *message = &batch->messages[index];
+        meter_show_message(channel->meter, WEFT_EVENT_SEND, message->posted, message->peer,
+                           message->bytes);
     }
     batch->count = batch->released = 0;
     batch->uses_network = false;

@@ -25,6 +25,7 @@ typedef struct {
     int peer;
     const char *neighbour; /* the peer's workspace, or NULL if the data goes through MPI */
     int64_t offset;        /* of the data in the workspace that holds it */
+    int64_t bytes, posted;
 } Message;
 
 /* Messages that are posted and waited for together, one per peer at most: all sends or all
@@ -34,7 +35,7 @@ typedef struct {
     MPI_Request *requests;
     int count;
     int released; /* receives: the receipts up to here have been sent */
-    bool uses_network;
+    bool sends, uses_network;
 } Batch;
 
 bool batch_allocate(Batch *batch, int ranks);

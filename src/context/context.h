@@ -27,7 +27,7 @@ struct weft_context {
 
     weft_algorithm algorithm;
     int64_t memory_limit;
-    bool shared_memory;
+    bool shared_memory, cross_checks;
     int default_threads;
 
     Lane lanes[LANES];
@@ -63,6 +63,12 @@ Machine context_machine(const weft_context *context, int64_t operand_bytes);
 
 /* A hash of the options on which ranks must agree. */
 uint64_t context_signature(const weft_context *context);
+
+/* Collective, unless the caller has switched cross-checks off. As team_agree_on. */
+static inline weft_status context_cross_check(const weft_context *context, weft_status status,
+                                              uint64_t signature) {
+    return context->cross_checks ? team_agree_on(&context->team, status, signature) : status;
+}
 
 /* Collective. Provides `bytes` of workspace for a call that all ranks have agreed on. */
 weft_status context_reserve(weft_context *context, const Machine *machine, int64_t bytes);

@@ -34,6 +34,8 @@ weft_status options_start(weft_context *context) {
     context->default_threads = (int)smaller(asked > 0 ? asked : share, MOST_THREADS);
     context->backend.threads = context->default_threads;
 
+    context->cross_checks = true;
+
     const char *shared = variable("WEFT_SHARED_MEMORY");
     context->shared_memory = !shared || strcmp(shared, "1") == 0;
     if (!context->shared_memory && strcmp(shared, "0") != 0) {
@@ -73,6 +75,10 @@ weft_status weft_context_set(weft_context *context, weft_option option, int64_t 
         TRY(check_range("the shared-memory option", value, 1));
         context->shared_memory = value;
         return WEFT_OK;
+    case WEFT_OPTION_CROSS_CHECK:
+        TRY(check_range("the cross-check option", value, 1));
+        context->cross_checks = value;
+        return WEFT_OK;
     }
     return FAIL(WEFT_ERROR_ARGUMENT, "there is no option %d", (int)option);
 }
@@ -87,6 +93,8 @@ int64_t weft_context_get(const weft_context *context, weft_option option) {
         return context->backend.threads;
     case WEFT_OPTION_SHARED_MEMORY:
         return context->shared_memory;
+    case WEFT_OPTION_CROSS_CHECK:
+        return context->cross_checks;
     }
     return -1;
 }

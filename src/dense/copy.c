@@ -91,7 +91,7 @@ weft_status weft_copy(weft_context *context, weft_op op, weft_scalar alpha, cons
     }
     Copy copy = {.op = op, .alpha = alpha, .beta = beta, .a = a, .c = c};
     const weft_status status = prepare(context, &copy);
-    TRY(team_agree_on(&context->team, status, operands_hash_scalars(copy.signature, alpha, beta)));
+    TRY(context_cross_check(context, status, operands_hash_scalars(copy.signature, alpha, beta)));
     if (copy.only_scales) {
         local_scale(context, c, beta);
         context_note_plan(context, WEFT_ALGORITHM_AUTO, 0, 0);

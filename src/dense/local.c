@@ -6,7 +6,9 @@
 
 void local_copy(weft_context *context, weft_type type, const Route *route, const Parcel *parcel,
                 const Place *source, const Place *target, bool transpose, const Update *update) {
-    weft_event event = meter_start(WEFT_EVENT_COPY);
+    weft_event event = meter_start(target->numberings->packed   ? WEFT_EVENT_PACK
+                                   : source->numberings->packed ? WEFT_EVENT_UNPACK
+                                                                : WEFT_EVENT_COPY);
     Axis axes[2][2];
     RunWalk starts[2];
     for (int d = ROWS; d <= COLUMNS; d++) {

@@ -72,7 +72,7 @@ weft_status weft_multiply(weft_context *context, weft_op op_a, weft_op op_b, wef
     Machine machine;
     uint64_t signature = 0;
     const weft_status status = prepare(context, &multiply, &machine, &signature);
-    TRY(team_agree_on(&context->team, status, operands_hash_scalars(signature, alpha, beta)));
+    TRY(context_cross_check(context, status, operands_hash_scalars(signature, alpha, beta)));
     if (only_scales(&multiply)) {
         local_scale(context, c, beta);
         context_note_plan(context, WEFT_ALGORITHM_AUTO, 0, 0);

@@ -100,7 +100,11 @@ typedef enum {
     WEFT_OPTION_THREADS = 2,
     /* 1 if ranks on one node hand data over in shared memory. It starts as WEFT_SHARED_MEMORY, or
      * else 1, and drops to 0 if the system refuses such memory. */
-    WEFT_OPTION_SHARED_MEMORY = 3
+    WEFT_OPTION_SHARED_MEMORY = 3,
+    /* 1 at first: a dense operation starts with a reduction in which ranks compare their arguments
+     * and share any refusal. 0 saves that latency, as ScaLAPACK does, for a caller that has checked
+     * its own arguments; a call that only some ranks refuse then hangs the others. */
+    WEFT_OPTION_CROSS_CHECK = 4
 } weft_option;
 
 /* Takes effect at the next collective call. Getting an unknown option gives -1. */
@@ -262,13 +266,23 @@ typedef enum {
 WEFT_API int64_t weft_counter_read(const weft_context *context, weft_counter counter);
 WEFT_API void weft_counters_reset(weft_context *context);
 
-typedef enum { WEFT_EVENT_GEMM = 0, WEFT_EVENT_COPY = 1, WEFT_EVENT_WAIT = 2 } weft_event_kind;
+typedef enum {
+    WEFT_EVENT_GEMM = 0,
+    WEFT_EVENT_COPY = 1, /* within the rank */
+    WEFT_EVENT_WAIT = 2,
+    WEFT_EVENT_PACK = 3,   /* a copy into a message */
+    WEFT_EVENT_UNPACK = 4, /* a copy out of one */
+    /* From posting a message until the rank knows it complete. These overlap other events. */
+    WEFT_EVENT_SEND = 5,
+    WEFT_EVENT_RECEIVE = 6
+} weft_event_kind;
 
 /* One stretch of a rank's time. Later releases add kinds, and fields at the end. */
 typedef struct {
     weft_event_kind kind;
     int64_t start, nanoseconds; /* on CLOCK_MONOTONIC */
     int64_t m, n, k, flops;     /* of a GEMM; a copy has m and n */
+    int64_t peer, bytes;        /* of a message */
 } weft_event;
 
 typedef void weft_observer(const weft_event *event, void *user);

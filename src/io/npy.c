@@ -129,7 +129,7 @@ weft_status npy_read_header(int file, const char *path, int64_t file_bytes, Arra
                     "%s: the file is cut off: its header promises %" PRId64 " x %" PRId64
                     " values, but it holds %" PRId64,
                     path, array->rows, array->columns,
-                    (file_bytes - array->start) / array->values.bytes);
+                    (file_bytes - array->start) / larger(array->values.bytes, 1));
     }
     return WEFT_OK;
 }

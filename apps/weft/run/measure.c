@@ -55,7 +55,7 @@ static Outcome time_call(Race *race, int runner, double *seconds) {
  * Weft opens the first, which makes its first call as cold as a user's. */
 static Outcome run_rounds(Race *race) {
     const int runners = race->contenders->count + 1;
-    int order[MOST_CONTENDERS + 1];
+    int order[MOST_CONTENDERS + 1] = {0};
     for (int i = 0; i < runners; i++) {
         order[i] = runners - 1 - i;
     }
