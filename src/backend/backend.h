@@ -44,6 +44,40 @@ GemmTask gemm_rows(const GemmTask *task, int64_t start, int64_t size);
 GemmTask gemm_columns(const GemmTask *task, int64_t start, int64_t size);
 GemmTask gemm_terms(const GemmTask *task, int64_t start, int64_t size);
 
+/* Blocks are stored by columns, without gaps. */
+typedef struct {
+    const void *a, *b;
+    int k;
+} BlockProduct;
+
+/* The products that add to one block of C. */
+typedef struct {
+    void *c;
+    float *norm; /* gets a number that is at most twice the squared norm of the block */
+    const BlockProduct *products;
+    int count;
+    bool is_fresh; /* the block holds nothing yet, and is not read */
+} ProductGroup;
+
+/* C += alpha * A * B for groups of m x n blocks, no two of which have the same block of C. */
+typedef struct {
+    weft_type type;
+    int m, n;
+    weft_scalar alpha;
+    const ProductGroup *groups;
+    int count;
+} Stack;
+
+typedef enum { ON_KERNEL, ON_BLAS } Venue;
+
+/* One small block, as CopyTask would do it with less to set up. The shape is the target's. */
+typedef struct {
+    const void *source;
+    void *target;
+    int64_t source_stride, target_stride;
+    int rows, columns;
+} BlockCopy;
+
 typedef struct Kernels Kernels;
 
 typedef struct {
@@ -61,8 +95,18 @@ const char *backend_blas_core(void);
 
 void backend_copy(const Backend *backend, const CopyTask *task);
 
-/* Calls to backend_gemm stand between these two, which borrow BLAS's thread setting. */
+/* These work on the calling thread alone, and several threads may call them at once. */
+void backend_copy_block(const Backend *backend, weft_type type, const BlockCopy *block,
+                        bool transpose, const Update *update);
+double backend_squared_norm(const Backend *backend, weft_type type, const void *values,
+                            int64_t count);
+
+/* Calls to backend_gemm and backend_stack stand between these two, which borrow BLAS's thread
+ * setting. */
 void backend_enter(Backend *backend);
 void backend_leave(const Backend *backend);
 
 void backend_gemm(const Backend *backend, const GemmTask *task);
+
+/* On the calling thread alone. */
+Venue backend_stack(const Backend *backend, const Stack *stack);

@@ -20,5 +20,7 @@ static inline bool scalar_is(weft_scalar scalar, double value) {
     return scalar.real == value && scalar.imaginary == 0;
 }
 
+weft_scalar element_load(weft_type type, const void *data, int64_t index);
+
 /* Rounds a scalar to the type and makes it element number `index` of the data. */
 void element_store(weft_type type, void *data, int64_t index, weft_scalar value);

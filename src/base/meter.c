@@ -16,13 +16,15 @@ void meter_stop(Meter *meter, weft_event *event) {
     static const weft_counter clocks[] = {
         [WEFT_EVENT_GEMM] = WEFT_COUNTER_GEMM_NANOSECONDS,
         [WEFT_EVENT_COPY] = WEFT_COUNTER_COPY_NANOSECONDS,
+        [WEFT_EVENT_STACKS] = WEFT_COUNTER_GEMM_NANOSECONDS,
         [WEFT_EVENT_WAIT] = WEFT_COUNTER_WAIT_NANOSECONDS,
         [WEFT_EVENT_PACK] = WEFT_COUNTER_COPY_NANOSECONDS,
         [WEFT_EVENT_UNPACK] = WEFT_COUNTER_COPY_NANOSECONDS,
     };
     event->nanoseconds = now() - event->start;
     meter->counters[clocks[event->kind]] += event->nanoseconds;
-    meter->counters[WEFT_COUNTER_GEMM_CALLS] += event->kind == WEFT_EVENT_GEMM;
+    meter->counters[WEFT_COUNTER_GEMM_CALLS] +=
+        clocks[event->kind] == WEFT_COUNTER_GEMM_NANOSECONDS;
     meter->counters[WEFT_COUNTER_FLOPS] += event->flops;
     meter->counters[WEFT_COUNTER_EXECUTED_FLOPS] += event->flops;
     if (meter->observer) {

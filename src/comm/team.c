@@ -70,3 +70,33 @@ weft_status team_vote(const Team *team, weft_status status, uint64_t signature) 
 void team_broadcast(const Team *team, void *data, int bytes) {
     MPI_Bcast(data, bytes, MPI_BYTE, 0, team->all);
 }
+
+void team_sum(const Team *team, int64_t *numbers, int count) {
+    MPI_Allreduce(MPI_IN_PLACE, numbers, count, MPI_INT64_T, MPI_SUM, team->all);
+}
+
+void team_most(const Team *team, int64_t *numbers, int count) {
+    MPI_Allreduce(MPI_IN_PLACE, numbers, count, MPI_INT64_T, MPI_MAX, team->all);
+}
+
+void team_sum_reals(const Team *team, double *numbers, int count) {
+    MPI_Allreduce(MPI_IN_PLACE, numbers, count, MPI_DOUBLE, MPI_SUM, team->all);
+}
+
+int64_t team_sum_before(const Team *team, int64_t number) {
+    int64_t sum = 0;
+    MPI_Scan(&number, &sum, 1, MPI_INT64_T, MPI_SUM, team->all);
+    return sum - number;
+}
+
+void team_deal(const Team *team, const int64_t *sent, const int *starts, int count,
+               int64_t *received, int *scratch) {
+    int *counts = scratch;
+    int *places = scratch + team->ranks;
+    for (int rank = 0; rank < team->ranks; rank++) {
+        counts[rank] = count;
+        places[rank] = rank * count;
+    }
+    MPI_Alltoallv(sent, counts, starts, MPI_INT64_T, received, counts, places, MPI_INT64_T,
+                  team->all);
+}

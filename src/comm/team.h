@@ -31,5 +31,18 @@ static inline weft_status team_agree(const Team *team, weft_status status) {
     return team_agree_on(team, status, 0);
 }
 
+/* Collective. Combines the ranks' numbers one by one, in place. */
+void team_sum(const Team *team, int64_t *numbers, int count);
+void team_most(const Team *team, int64_t *numbers, int count);
+void team_sum_reals(const Team *team, double *numbers, int count);
+
+/* Collective. The sum of `number` over the ranks before this one. */
+int64_t team_sum_before(const Team *team, int64_t number);
+
+/* Collective. Each rank gets `count` numbers from every other, which takes them from `sent` at that
+ * rank's place in `starts`. `scratch` has room for twice the ranks. */
+void team_deal(const Team *team, const int64_t *sent, const int *starts, int count,
+               int64_t *received, int *scratch);
+
 /* Collective. Rank 0's bytes reach everyone. */
 void team_broadcast(const Team *team, void *data, int bytes);

@@ -27,6 +27,20 @@ static weft_status allocate_lists(weft_context *context) {
     return complete ? WEFT_OK : FAIL(WEFT_ERROR_MEMORY, "out of memory for a context");
 }
 
+void lane_progress(Lane *lane) {
+    for (int slot = 0; slot < SLOTS; slot++) {
+        exchange_progress(&lane->receives[slot]);
+        exchange_progress(&lane->sends[slot]);
+    }
+}
+
+void lane_drain(Lane *lane, const Channel *channel) {
+    for (int slot = 0; slot < SLOTS; slot++) {
+        exchange_wait_all(channel, &lane->receives[slot]);
+        exchange_wait_all(channel, &lane->sends[slot]);
+    }
+}
+
 static void release(weft_context *context) {
     for (Lane *lane = context->lanes; lane < context->lanes + LANES; lane++) {
         for (int slot = 0; slot < SLOTS; slot++) {
@@ -35,6 +49,7 @@ static void release(weft_context *context) {
             batch_free(&lane->receives[slot]);
         }
     }
+    shape_table_free(&context->shapes);
     free(context->outgoing);
     free(context->packed);
     free(context->scratch);
@@ -146,6 +161,14 @@ int64_t weft_counter_read(const weft_context *context, weft_counter counter) {
 
 void weft_counters_reset(weft_context *context) {
     memset(context->meter.counters, 0, sizeof context->meter.counters);
+}
+
+int weft_shape_count(const weft_context *context) {
+    return shape_table_count(&context->shapes);
+}
+
+int64_t weft_shape_read(const weft_context *context, int shape, weft_shape_counter counter) {
+    return shape_table_read(&context->shapes, shape, counter);
 }
 
 void weft_context_observe(weft_context *context, weft_observer *observer, void *user) {

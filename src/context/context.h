@@ -3,6 +3,7 @@
 
 #include "backend/backend.h"
 #include "base/plan_cache.h"
+#include "base/shapes.h"
 #include "comm/exchange.h"
 #include "layout/route.h"
 
@@ -18,12 +19,19 @@ typedef struct {
     Parcel *incoming[SLOTS];
 } Lane;
 
+/* Lets MPI move the lane's messages, without waiting. */
+void lane_progress(Lane *lane);
+
+/* Waits until no other rank needs the lane's buffers. */
+void lane_drain(Lane *lane, const Channel *channel);
+
 struct weft_context {
     Team team;
     Workspace workspace;
     Backend backend;
     Meter meter;
     PlanCache plans;
+    ShapeTable shapes;
 
     weft_algorithm algorithm;
     int64_t memory_limit;
@@ -40,8 +48,10 @@ struct weft_grid {
     weft_context *context;
     Grid map;
     int position[2];
-    int cells[]; /* of a mapped grid */
+    int cells[]; /* of a mapped grid; after them comes each cell's rank */
 };
+
+int grid_rank_at(const weft_grid *grid, int row, int column);
 
 /* All that a planner may know beside the operands. It is the same on every rank. */
 typedef struct {

@@ -51,6 +51,7 @@ static weft_status invert(const int *ranks, int count, int *cells, int context_r
             return FAIL(WEFT_ERROR_ARGUMENT, "the grid lists rank %d twice", rank);
         }
         cells[rank] = cell;
+        cells[context_ranks + cell] = rank;
     }
     return WEFT_OK;
 }
@@ -59,7 +60,7 @@ weft_status weft_grid_create_mapped(weft_context *context, int rows, int columns
                                     weft_grid **grid) {
     *grid = NULL;
     weft_grid *made = NULL;
-    TRY(allocate(context, rows, columns, context ? context->team.ranks : 0, &made));
+    TRY(allocate(context, rows, columns, context ? 2 * context->team.ranks : 0, &made));
     const weft_status status = invert(ranks, rows * columns, made->cells, context->team.ranks);
     if (status != WEFT_OK) {
         free(made);
@@ -77,4 +78,11 @@ void weft_grid_free(weft_grid *grid) {
 void weft_grid_position(const weft_grid *grid, int *row, int *column) {
     *row = grid->position[ROWS];
     *column = grid->position[COLUMNS];
+}
+
+int grid_rank_at(const weft_grid *grid, int row, int column) {
+    const int *shape = grid->map.shape;
+    const int cell =
+        grid->map.column_major ? column * shape[ROWS] + row : row * shape[COLUMNS] + column;
+    return grid->map.cells ? grid->cells[grid->context->team.ranks + cell] : cell;
 }

@@ -226,13 +226,112 @@ WEFT_API weft_status weft_multiply(weft_context *context, weft_op op_a, weft_op 
 WEFT_API weft_status weft_copy(weft_context *context, weft_op op, weft_scalar alpha,
                                const weft_matrix *a, weft_scalar beta, weft_matrix *c);
 
+/* ---- Block-sparse matrices ----
+ *
+ * Rows and columns are cut into blocks of any sizes, and only some blocks exist. Block (i, j) lives
+ * at the grid row that owns block row i and the grid column that owns block column j, stored by
+ * columns without gaps. A pointer to a block's values holds until the matrix is next passed to
+ * anything but weft_sparse_put, weft_sparse_scale or a function that takes it as const.
+ *
+ * A call that adds blocks cannot know beforehand how many. If memory runs out part way, it fails
+ * with WEFT_ERROR_MEMORY and leaves its target valid, but with unspecified contents. */
+
+typedef struct weft_sparse weft_sparse;
+
+/* The most rows or columns of one block. */
+#define WEFT_MAX_BLOCK 32768
+
+/* How one dimension is cut. This struct will not change. */
+typedef struct {
+    int count;
+    const int *sizes;  /* each from 0 to WEFT_MAX_BLOCK */
+    const int *owners; /* each block's grid row or column; NULL deals them cyclically */
+} weft_blocking;
+
+/* Collective. A matrix without blocks. The lists are copied. */
+WEFT_API weft_status weft_sparse_create(const weft_grid *grid, weft_type type,
+                                        const weft_blocking *rows, const weft_blocking *columns,
+                                        weft_sparse **matrix);
+WEFT_API void weft_sparse_free(weft_sparse *matrix);
+
+/* The rank in the context where a block lives, whether it exists or not; -1 outside the matrix. */
+WEFT_API int weft_sparse_owner(const weft_sparse *matrix, int row, int column);
+
+/* On the block's owner: makes it exist, with a copy of `values`, or with zeros if that is NULL. */
+WEFT_API weft_status weft_sparse_put(weft_sparse *matrix, int row, int column, const void *values);
+
+/* The block's values, which may be changed; NULL if it does not exist on this rank. */
+WEFT_API void *weft_sparse_get(const weft_sparse *matrix, int row, int column);
+
+/* One of this rank's blocks. This struct will not change. */
+typedef struct {
+    int row, column;
+    int rows, columns;
+    int64_t first_row, first_column; /* where it starts, in elements */
+    void *values;
+    int cursor[2]; /* Weft's own */
+} weft_block;
+
+/* Steps through this rank's blocks, by rows and then columns. Start with a zeroed `block`, and add
+ * or remove none on the way. 0 when none is left. */
+WEFT_API int weft_sparse_next(const weft_sparse *matrix, weft_block *block);
+
+WEFT_API int64_t weft_sparse_local_blocks(const weft_sparse *matrix);
+
+/* Removes this rank's blocks, and keeps their memory for the next ones. */
+WEFT_API void weft_sparse_clear(weft_sparse *matrix);
+
+/* Multiplies this rank's blocks by alpha; 0 makes them zero whatever they held. */
+WEFT_API weft_status weft_sparse_scale(weft_sparse *matrix, weft_scalar alpha);
+
+/* Removes those of this rank's blocks whose Frobenius norm is below eps, but none of size 0. */
+WEFT_API void weft_sparse_filter(weft_sparse *matrix, double eps);
+
+/* Collective. The Frobenius norm, and the sum of the elements (i, i). */
+WEFT_API double weft_sparse_norm(const weft_sparse *matrix);
+WEFT_API weft_scalar weft_sparse_trace(const weft_sparse *matrix);
+
+/* Collective. C = alpha * op(A) + beta * C: a sum, a copy, a transpose or a redistribution. op(A)
+ * and C are different matrices with the same block sizes. C gets the blocks of op(A) unless alpha
+ * is 0, and keeps its own unless beta is 0. */
+WEFT_API weft_status weft_sparse_add(weft_context *context, weft_op op, weft_scalar alpha,
+                                     const weft_sparse *a, weft_scalar beta, weft_sparse *c);
+
+/* A flag: compute only the blocks that C already has. */
+#define WEFT_RETAIN_SPARSITY 1U
+
+/* Collective. C = alpha * op_a(A) * op_b(B) + beta * C. Block sizes must agree where dimensions
+ * meet; owners and grids need not. C is neither A nor B, and keeps its blocks even if beta is 0.
+ *
+ * With filter_eps above 0, as in CP2K's DBM, a block product is left out if |alpha| |A_ik| |B_kj|
+ * is below filter_eps over the number of blocks in row i of op_a(A), and C is then filtered with
+ * filter_eps. The same call on the same ranks and threads gives the same bits. */
+WEFT_API weft_status weft_sparse_multiply(weft_context *context, weft_op op_a, weft_op op_b,
+                                          weft_scalar alpha, const weft_sparse *a,
+                                          const weft_sparse *b, weft_scalar beta, weft_sparse *c,
+                                          double filter_eps, unsigned flags);
+
+/* Collective. Both have one type, shape and context. From dense, a block exists if it is not all
+ * zeros; to dense, absent blocks become zeros. */
+WEFT_API weft_status weft_sparse_from_dense(weft_sparse *sparse, const weft_matrix *dense);
+WEFT_API weft_status weft_sparse_to_dense(const weft_sparse *sparse, weft_matrix *dense);
+
 /* ---- Files ----
  *
- * A name's ending gives the format: .npy. Every rank must see the file under that name. */
+ * A name's ending gives the format: .npy; .mtx or .mtx.gz, Matrix Market; .txt or .dat, the text of
+ * ScaLAPACK's p?lawrite; .bin, raw values by columns. Every rank must see the file by that name. */
 
-/* Collective. The file's shape, and the smallest type that holds its values. */
+/* Whether a name has one of those endings. */
+WEFT_API weft_status weft_file_check_name(const char *path);
+
+/* Collective. The file's shape, and the smallest type that holds its values. A .bin file tells
+ * neither: the shape is -1 x -1 and the type is left as it was. */
 WEFT_API weft_status weft_file_inspect(weft_context *context, const char *path, weft_type *type,
                                        int64_t *rows, int64_t *columns);
+
+/* Collective. How many significant decimal digits the file keeps of each value, if its format cuts
+ * them short, as float32 and the complex p?lawrite do; otherwise 17. */
+WEFT_API weft_status weft_file_digits(weft_context *context, const char *path, int *digits);
 
 /* Collective. The shapes must agree; values are converted, but never from complex to real. If
  * reading fails part way, the matrix holds a mix of old and new values. */
@@ -240,6 +339,11 @@ WEFT_API weft_status weft_matrix_load(weft_matrix *matrix, const char *path);
 
 /* Collective. The file appears only when complete; after a failure an earlier one is intact. */
 WEFT_API weft_status weft_matrix_save(const weft_matrix *matrix, const char *path);
+
+/* Collective. Likewise for a block-sparse matrix. Loading replaces its blocks with those for which
+ * the file lists an entry or, if it lists every element, one that is not 0. */
+WEFT_API weft_status weft_sparse_load(weft_sparse *matrix, const char *path);
+WEFT_API weft_status weft_sparse_save(const weft_sparse *matrix, const char *path);
 
 /* ---- Counters ---- */
 
@@ -267,6 +371,26 @@ WEFT_API int64_t weft_counter_read(const weft_context *context, weft_counter cou
 WEFT_API void weft_counters_reset(weft_context *context);
 
 typedef enum {
+    /* The block sizes. Beyond 31 different ones in a dimension, the largest are counted as 0. */
+    WEFT_SHAPE_M = 0,
+    WEFT_SHAPE_N = 1,
+    WEFT_SHAPE_K = 2,
+    WEFT_SHAPE_PRODUCTS = 3, /* that were computed */
+    WEFT_SHAPE_FLOPS = 4,
+    WEFT_SHAPE_FILTERED = 5, /* products that filter_eps left out */
+    WEFT_SHAPE_UNIFORM = 6,  /* products in stacks that held no other shape */
+    WEFT_SHAPE_ON_KERNEL = 7,
+    WEFT_SHAPE_ON_BLAS = 8,
+    WEFT_SHAPE_ON_DEVICE = 9
+} weft_shape_counter;
+
+/* This rank's part of the latest block-sparse multiply, by the shape of its block products. All
+ * ranks have the same shapes in the same order, some perhaps unused. -1 for an unknown entry. */
+WEFT_API int weft_shape_count(const weft_context *context);
+WEFT_API int64_t weft_shape_read(const weft_context *context, int shape,
+                                 weft_shape_counter counter);
+
+typedef enum {
     WEFT_EVENT_GEMM = 0,
     WEFT_EVENT_COPY = 1, /* within the rank */
     WEFT_EVENT_WAIT = 2,
@@ -274,7 +398,9 @@ typedef enum {
     WEFT_EVENT_UNPACK = 4, /* a copy out of one */
     /* From posting a message until the rank knows it complete. These overlap other events. */
     WEFT_EVENT_SEND = 5,
-    WEFT_EVENT_RECEIVE = 6
+    WEFT_EVENT_RECEIVE = 6,
+    /* Finding and multiplying a batch of block products. It has flops, and counts as one call. */
+    WEFT_EVENT_STACKS = 7
 } weft_event_kind;
 
 /* One stretch of a rank's time. Later releases add kinds, and fields at the end. */

@@ -2,8 +2,9 @@
  *
  * Weft's own threads each call a single-threaded BLAS on a tile of C. With BLAS's threads there
  * would be two pools, and the one that had just finished would spin on the other's cores. */
-#include "backend/backend.h"
+#include "backend/cpu/gemm.h"
 
+#include "backend/backend.h"
 #include "base/element.h"
 #include "base/integers.h"
 
@@ -26,6 +27,10 @@ const char *backend_blas_name(void) {
 
 const char *backend_blas_core(void) {
     return openblas_get_corename();
+}
+
+bool blas_is_thread_safe(void) {
+    return openblas_get_parallel() != OPENBLAS_SEQUENTIAL;
 }
 
 void backend_enter(Backend *backend) {
@@ -104,8 +109,7 @@ static void multiply_in_int_pieces(const GemmTask *task) {
 }
 
 static int useful_threads(const Backend *backend, const GemmTask *task) {
-    /* The sequential build of OpenBLAS is not safe to call from several threads. */
-    if (backend->threads == 1 || openblas_get_parallel() == OPENBLAS_SEQUENTIAL) {
+    if (backend->threads == 1 || !blas_is_thread_safe()) {
         return 1;
     }
     const int64_t products = saturating_product(saturating_product(task->m, task->n), task->k);

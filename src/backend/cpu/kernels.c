@@ -8,6 +8,7 @@
 
 #define REAL float
 #define REAL_BYTES 4
+#define INTRINSIC(name) name##_ps
 #define LANE_INDEX int32_t
 
 #define COMPONENTS 1
@@ -20,9 +21,11 @@
 
 #undef REAL
 #undef REAL_BYTES
+#undef INTRINSIC
 #undef LANE_INDEX
 #define REAL double
 #define REAL_BYTES 8
+#define INTRINSIC(name) name##_pd
 #define LANE_INDEX int64_t
 
 #define COMPONENTS 1

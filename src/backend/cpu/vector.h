@@ -30,6 +30,30 @@ INLINE void vector_stream_fence(void) {
 #endif
 }
 
+/* FUSED is a * b + c. LOAD_FIRST and STORE_FIRST touch only the first lanes of a vector, and are
+ * left undefined where there are no masks. INTRINSIC adds the ending for the type. */
+#if defined(__x86_64__) && VECTOR_BYTES == 64
+#define REGISTERS 32
+#define FUSED(a, b, c) INTRINSIC(_mm512_fmadd)(a, b, c)
+#define LOAD_FIRST(from, lanes) INTRINSIC(_mm512_maskz_loadu)((1U << (lanes)) - 1, from)
+#define STORE_FIRST(to, x, lanes) INTRINSIC(_mm512_mask_storeu)(to, (1U << (lanes)) - 1, x)
+#elif defined(__x86_64__) && VECTOR_BYTES == 32
+#define REGISTERS 16
+#define FUSED(a, b, c) INTRINSIC(_mm256_fmadd)(a, b, c)
+#define FIRST_MASK(lanes)                                                                          \
+    _mm256_cmpgt_epi32(_mm256_set1_epi32((lanes)*REAL_BYTES / 4),                                  \
+                       _mm256_setr_epi32(0, 1, 2, 3, 4, 5, 6, 7))
+#define LOAD_FIRST(from, lanes) INTRINSIC(_mm256_maskload)(from, FIRST_MASK(lanes))
+#define STORE_FIRST(to, x, lanes) INTRINSIC(_mm256_maskstore)(to, FIRST_MASK(lanes), x)
+#elif defined(__aarch64__)
+#include <arm_neon.h>
+#define REGISTERS 32
+#define FUSED(a, b, c) _Generic((REAL)0, float : vfmaq_f32, double : vfmaq_f64)(c, a, b)
+#else
+#define REGISTERS 16
+#define FUSED(a, b, c) ((a) * (b) + (c))
+#endif
+
 /* LANES_n(f, x) is the list f(0, x), ..., f(n - 1, x): a shuffle's constant indices. */
 #define LANES_2(f, x) f(0, x), f(1, x)
 #define LANES_4(f, x) LANES_2(f, x), f(2, x), f(3, x)

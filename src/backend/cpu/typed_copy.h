@@ -1,0 +1,165 @@
+/* Copying, scaling and adding along columns. Part of typed_kernels.h. */
+
+/* Updates `count` elements, which is 1 or WIDTH. Callers pass constants for it and for `mode`, so
+ * that each loop is compiled without the other cases. */
+INLINE void TYPED(update)(REAL *to, const REAL *from, int count, const Factors *factors,
+                          CopyMode mode) {
+    if (count < WIDTH && mode == MOVES) {
+        memcpy(to, from, sizeof(REAL) * COMPONENTS * (size_t)count);
+        return;
+    }
+    Vector x = TYPED(load)(from, count);
+    if (mode & SCALES) {
+        x = TYPED(times)(x, &factors->alpha);
+    }
+    if (mode & ADDS) {
+        x += TYPED(times)(TYPED(load)(to, count), &factors->beta);
+    }
+    if (mode & STREAMS) {
+        vector_stream(to, &x);
+    } else {
+        memcpy(to, &x, sizeof(REAL) * COMPONENTS * (size_t)count);
+    }
+}
+
+INLINE void TYPED(update_range)(REAL *to, const REAL *from, int64_t begin, int64_t end,
+                                const Factors *factors, CopyMode mode) {
+    for (; begin + WIDTH <= end; begin += WIDTH) {
+        TYPED(update)(to + begin * COMPONENTS, from + begin * COMPONENTS, WIDTH, factors, mode);
+    }
+    for (; begin < end && !(mode & STREAMS); begin++) {
+        TYPED(update)(to + begin * COMPONENTS, from + begin * COMPONENTS, 1, factors, mode);
+    }
+}
+
+/* Only whole cache lines are streamed: a partial one would cost a trip to memory of its own. */
+INLINE void TYPED(update_run)(REAL *to, const REAL *from, int64_t length, const Factors *factors,
+                              CopyMode mode) {
+    const int64_t bytes = sizeof(REAL) * COMPONENTS;
+    const int64_t gap = (int64_t)(-(uintptr_t)to % CACHE_LINE);
+    int64_t done = 0;
+    if ((mode & STREAMS) && gap % bytes == 0 && gap + CACHE_LINE <= length * bytes) {
+        const int64_t head = gap / bytes;
+        done = length - (length - head) % (CACHE_LINE / bytes);
+        TYPED(update_range)(to, from, 0, head, factors, mode & ~STREAMS);
+        TYPED(update_range)(to, from, head, done, factors, mode);
+    }
+    TYPED(update_range)(to, from, done, length, factors, mode & ~STREAMS);
+}
+
+INLINE void TYPED(update_column)(REAL *to, const REAL *from, const RowPattern *rows,
+                                 const Factors *factors, CopyMode mode) {
+    const Single *singles = rows->singles;
+    if (!(mode & STREAMS) && rows->is_even) {
+        const Single step = {(singles[1].from - singles[0].from) * COMPONENTS,
+                             (singles[1].to - singles[0].to) * COMPONENTS};
+        from += singles[0].from * COMPONENTS;
+        to += singles[0].to * COMPONENTS;
+#pragma GCC unroll 8
+        for (int64_t i = 0, count = rows->single_count; i < count; i++) {
+            TYPED(update)(to + i * step.to, from + i * step.from, 1, factors, mode);
+        }
+        return;
+    }
+#pragma GCC unroll 4
+    for (int i = 0, count = mode & STREAMS ? 0 : rows->single_count; i < count; i++) {
+        const Single one = {singles[i].from * COMPONENTS, singles[i].to * COMPONENTS};
+        TYPED(update)(to + one.to, from + one.from, 1, factors, mode);
+    }
+    for (const Run *run = rows->runs, *end = run + rows->run_count; run < end; run++) {
+        TYPED(update_run)
+        (to + run->to * COMPONENTS, from + run->from * COMPONENTS, run->length, factors, mode);
+    }
+}
+
+INLINE void TYPED(update_columns)(const CopyTask *task, const RowPattern *rows, CopyMode mode) {
+    const Factors factors = {TYPED(factor)(task->update.alpha, task->update.conjugate),
+                             TYPED(factor)(task->update.beta, false)};
+    const int64_t from_step = task->source_stride * COMPONENTS;
+    const int64_t to_step = task->target_stride * COMPONENTS;
+    for (int index = 0; index < task->columns.count; index++) {
+        const Run run = task->columns.runs[index];
+        const REAL *from = (const REAL *)task->source + run.from * from_step;
+        REAL *to = (REAL *)task->target + run.to * to_step;
+        for (int64_t j = 0; j < run.length; j++) {
+            if (j + PREFETCH_COLUMNS < run.length) {
+                row_pattern_prefetch(rows, from + (j + PREFETCH_COLUMNS) * from_step,
+                                     to + (j + PREFETCH_COLUMNS) * to_step);
+            }
+            TYPED(update_column)(to + j * to_step, from + j * from_step, rows, &factors, mode);
+        }
+    }
+}
+
+static void TYPED(copy)(const CopyTask *task, const RowPattern *rows) {
+    const CopyMode mode = rows->mode;
+    if (mode == MOVES) {
+        TYPED(update_columns)(task, rows, MOVES);
+    } else if (mode == STREAMS) {
+        TYPED(update_columns)(task, rows, STREAMS);
+    } else if (mode == SCALES) {
+        TYPED(update_columns)(task, rows, SCALES);
+    } else if (mode == (SCALES | STREAMS)) {
+        TYPED(update_columns)(task, rows, SCALES | STREAMS);
+    } else {
+        TYPED(update_columns)(task, rows, SCALES | ADDS);
+    }
+    if (mode & STREAMS) {
+        vector_stream_fence();
+    }
+}
+
+INLINE void TYPED(update_block)(const BlockCopy *block, bool transpose, const Factors *factors,
+                                CopyMode mode) {
+    const int64_t from_step = block->source_stride * COMPONENTS;
+    for (int64_t j = 0; j < block->columns; j++) {
+        REAL *to = (REAL *)block->target + j * block->target_stride * COMPONENTS;
+        const REAL *from = (const REAL *)block->source + j * (transpose ? COMPONENTS : from_step);
+        if (!transpose) {
+            TYPED(update_range)(to, from, 0, block->rows, factors, mode);
+        }
+        for (int64_t i = 0; transpose && i < block->rows; i++) {
+            TYPED(update)(to + i * COMPONENTS, from + i * from_step, 1, factors, mode);
+        }
+    }
+}
+
+static void TYPED(copy_block)(const BlockCopy *block, bool transpose, const Update *update) {
+    const BlockCopy copy = *block; /* which no store can then change */
+    if (scalar_is(update->alpha, 1) && scalar_is(update->beta, 0) && !update->conjugate) {
+        TYPED(update_block)(&copy, transpose, NULL, MOVES);
+        return;
+    }
+    const Factors factors = {TYPED(factor)(update->alpha, update->conjugate),
+                             TYPED(factor)(update->beta, false)};
+    if (scalar_is(update->beta, 0)) {
+        TYPED(update_block)(&copy, transpose, &factors, SCALES);
+    } else {
+        TYPED(update_block)(&copy, transpose, &factors, SCALES | ADDS);
+    }
+}
+
+#define Doubles TYPED(Doubles)
+typedef double Doubles __attribute__((vector_size(LANES * sizeof(double))));
+
+/* In double whatever the type, as the filter's rule asks. */
+static double TYPED(squared_norm)(const void *values, int64_t count) {
+    const REAL *numbers = values;
+    Doubles sums[2] = {{0}, {0}};
+    int64_t i = 0;
+    for (; i + 2L * LANES <= count * COMPONENTS; i += 2L * LANES) {
+        for (int64_t half = 0; half < 2; half++) {
+            const Doubles x =
+                __builtin_convertvector(TYPED(load)(numbers + i + half * LANES, WIDTH), Doubles);
+            sums[half] += x * x;
+        }
+    }
+    double sum = 0;
+    for (; i < count * COMPONENTS; i++) {
+        sum += (double)numbers[i] * numbers[i];
+    }
+    for (int lane = 0; lane < LANES; lane++) {
+        sum += sums[0][lane] + sums[1][lane];
+    }
+    return sum;
+}

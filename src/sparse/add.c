@@ -1,0 +1,100 @@
+/* Sparse sums and transposes, and conversions to and from dense. */
+#include "base/status.h"
+#include "dense/operands.h"
+#include "sparse/blockwise.h"
+#include "sparse/checks.h"
+#include "sparse/delivery.h"
+
+static weft_status check(const weft_context *context, weft_op op, const weft_sparse *a,
+                         const weft_sparse *c) {
+    TRY(sparse_check_input(context, "A", op, a, c));
+    TRY(sparse_check_sizes(blocking_of_op(a, op, ROWS), &c->blockings[ROWS],
+                           "the rows of op(A) and C"));
+    return sparse_check_sizes(blocking_of_op(a, op, COLUMNS), &c->blockings[COLUMNS],
+                              "the columns of op(A) and C");
+}
+
+static void send_blocks(Delivery *delivery, const weft_sparse *a, bool transpose) {
+    for (weft_block block = {0}; weft_sparse_next(a, &block);) {
+        const Patch patch = {.extent = {transpose ? block.columns : block.rows,
+                                        transpose ? block.rows : block.columns},
+                             .values = block.values,
+                             .stride = block.rows,
+                             .transpose = transpose};
+        delivery_add_block(delivery, transpose ? block.column : block.row,
+                           transpose ? block.row : block.column, &patch);
+    }
+}
+
+weft_status weft_sparse_add(weft_context *context, weft_op op, weft_scalar alpha,
+                            const weft_sparse *a, weft_scalar beta, weft_sparse *c) {
+    if (!context) {
+        return FAIL(WEFT_ERROR_ARGUMENT, "the context is NULL");
+    }
+    weft_status status = check(context, op, a, c);
+    uint64_t signature =
+        operands_hash_scalars(hash_add(context_signature(context), op), alpha, beta);
+    if (status == WEFT_OK) {
+        status = operands_check_scalars(c->type, alpha, beta);
+        signature = hash_add(hash_add(signature, (int64_t)sparse_signature(a)),
+                             (int64_t)sparse_signature(c));
+    }
+    TRY(team_agree_on(&context->team, status, signature));
+    Delivery delivery;
+    TRY(delivery_start(&delivery, (AnyMatrix){.sparse = c}));
+    delivery.update =
+        (Update){.alpha = alpha, .conjugate = op == WEFT_OP_C && elements[c->type].is_complex};
+
+    /* All but the waiting, which the courier counts, is copying. */
+    const int64_t *counters = context->meter.counters;
+    const int64_t waited_before = counters[WEFT_COUNTER_WAIT_NANOSECONDS];
+    weft_event event = meter_start(WEFT_EVENT_COPY);
+    if (scalar_is(beta, 0)) {
+        weft_sparse_clear(c);
+    } else {
+        sparse_scale(c, beta);
+    }
+    if (!scalar_is(alpha, 0)) {
+        send_blocks(&delivery, a, op != WEFT_OP_N);
+    }
+    status = delivery_finish(&delivery, WEFT_OK);
+    meter_stop(&context->meter, &event);
+    context->meter.counters[WEFT_COUNTER_COPY_NANOSECONDS] -=
+        counters[WEFT_COUNTER_WAIT_NANOSECONDS] - waited_before;
+    context_note_plan(context, WEFT_ALGORITHM_AUTO, 0, 1);
+    return status;
+}
+
+static weft_status start_conversion(const weft_sparse *sparse, const weft_matrix *dense,
+                                    AnyMatrix target, Delivery *delivery) {
+    const weft_context *context = sparse->grid->context;
+    const bool fits = dense && dense->grid->context == context && dense->type == sparse->type &&
+                      matrix_extent(dense, ROWS) == blocking_extent(&sparse->blockings[ROWS]) &&
+                      matrix_extent(dense, COLUMNS) == blocking_extent(&sparse->blockings[COLUMNS]);
+    const weft_status status =
+        fits ? WEFT_OK
+             : FAIL(WEFT_ERROR_ARGUMENT,
+                    "the dense and the sparse matrix differ in shape, type or context");
+    TRY(team_agree_on(
+        &context->team, status,
+        hash_add(sparse_signature(sparse),
+                 fits ? (int64_t)(matrix_signature(dense) ^ context_signature(context)) : 0)));
+    TRY(delivery_start(delivery, target));
+    any_clear(target);
+    return WEFT_OK;
+}
+
+weft_status weft_sparse_from_dense(weft_sparse *sparse, const weft_matrix *dense) {
+    Delivery delivery;
+    TRY(start_conversion(sparse, dense, (AnyMatrix){.sparse = sparse}, &delivery));
+    delivery.skips_zeros = true;
+    delivery_add_dense(&delivery, dense, false, 0, 0);
+    return delivery_finish(&delivery, WEFT_OK);
+}
+
+weft_status weft_sparse_to_dense(const weft_sparse *sparse, weft_matrix *dense) {
+    Delivery delivery;
+    TRY(start_conversion(sparse, dense, (AnyMatrix){.dense = dense}, &delivery));
+    delivery_add_sparse(&delivery, sparse, 0, 0);
+    return delivery_finish(&delivery, WEFT_OK);
+}

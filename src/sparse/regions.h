@@ -1,0 +1,37 @@
+/* Well-filled regions, multiplied by large BLAS calls.
+ *
+ * For a band of A's rows and a strip of B's columns, a term is merged if its column of A and its
+ * row of B are nearly full and the filter passes every one of its products. The merged terms are
+ * copied into plain matrices, with zeros for absent blocks. Only blocks of C that a real product
+ * reaches are made, and only real products count as flops, so no result shows the choice. */
+#pragma once
+
+#include "sparse/work.h"
+
+typedef struct {
+    int64_t height, width; /* of its blocks in the band and in the strip */
+    float least_norm;      /* of those in the strip */
+    bool is_eligible;
+    int offset; /* in the plain matrices */
+} TermFill;
+
+typedef struct {
+    int blocks, width;
+} KindShare;
+
+typedef struct {
+    int edge, depth; /* the most rows and columns of a region, and terms in a call; 0 for none */
+    char *a, *b, *c;
+    TermFill *fills;
+    KindShare *shares; /* by term, then by the kind of B's columns */
+    int *row_offsets, *column_offsets;
+} Regions;
+
+void regions_carve(Regions *regions, const Work *work, Carver *carver, int most_terms);
+
+/* How many elements wide the tick's bands and strips should be; 0 if it has no dense structure. */
+int regions_choose_edge(const Regions *regions, const Work *work);
+
+/* Multiplies the terms that are worth merging, and marks them. The band and the strip have at most
+ * `batch` blocks. Returns whether any products are left for stacks. */
+bool regions_multiply(Regions *regions, Work *work, Range band, Range strip);

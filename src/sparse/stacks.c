@@ -1,0 +1,170 @@
+#include "sparse/stacks.h"
+
+#include <omp.h>
+
+enum {
+    ANY_KIND = -1,
+    /* With this many products of each k for a block of C, visiting the block once per k costs next
+     * to nothing, and makes every stack uniform. */
+    LEAST_PRODUCTS_PER_KIND = 8,
+};
+
+/* Puts the products of each column next to each other. `counts` become the groups' ends. */
+static void sort_by_column(Scratch *scratch, int columns) {
+    int start = 0;
+    for (int i = 0; i < columns; i++) {
+        const int count = scratch->counts[scratch->columns[i]];
+        scratch->counts[scratch->columns[i]] = start;
+        start += count;
+    }
+    for (const Found *found = scratch->found; found < scratch->found + scratch->found_count;
+         found++) {
+        const int place = scratch->counts[found->column]++;
+        scratch->products[place] = found->product;
+        scratch->product_kinds[place] = found->kind;
+    }
+}
+
+/* Orders the columns that have a block of C by their kind, and returns how many they are. */
+static int order_by_kind(const Work *work, Scratch *scratch, int columns) {
+    int starts[MOST_KINDS + 1] = {0};
+    for (int i = 0; i < columns; i++) {
+        starts[work->columns[scratch->columns[i]].kind + 1] += scratch->admissions[i].block != NULL;
+    }
+    const int kinds = work->product->blockings[COLUMNS]->kinds.count;
+    for (int kind = 0; kind < kinds; kind++) {
+        starts[kind + 1] += starts[kind];
+    }
+    for (int i = 0; i < columns; i++) {
+        if (scratch->admissions[i].block) {
+            scratch->order[starts[work->columns[scratch->columns[i]].kind]++] = i;
+        }
+    }
+    return starts[kinds];
+}
+
+static void run_stack(const Work *work, Scratch *scratch, int row, const Column *column,
+                      int group_count) {
+    const Product *product = work->product;
+    const Stack stack = {product->c->type, work_row_size(work, row), column->size,
+                         product->alpha,   scratch->groups,          group_count};
+    const Venue venue = backend_stack(&product->context->backend, &stack);
+
+    int64_t products[MOST_KINDS];
+    int64_t depths[MOST_KINDS];
+    const int kinds = product->blockings[SUMMED]->kinds.count;
+    for (int kind = 0; kind < kinds; kind++) {
+        products[kind] = depths[kind] = 0;
+    }
+    bool is_uniform = true;
+    for (const ProductGroup *group = stack.groups; group < stack.groups + group_count; group++) {
+        const unsigned char *kind_of =
+            scratch->product_kinds + (group->products - scratch->products);
+        for (int i = 0; i < group->count; i++) {
+            products[kind_of[i]]++;
+            depths[kind_of[i]] += group->products[i].k;
+            is_uniform &= group->products[i].k == stack.groups->products->k;
+        }
+    }
+    ShapeCounts *counts = work_counts(work, scratch, row, column->kind);
+    for (int kind = 0; kind < kinds; kind++) {
+        const int64_t flops = depths[kind] * stack.m * stack.n * elements[stack.type].flops;
+        *(venue == ON_BLAS ? &counts[kind].on_blas : &counts[kind].on_kernel) += products[kind];
+        counts[kind].uniform += is_uniform ? products[kind] : 0;
+        counts[kind].flops += flops;
+        scratch->flops += flops;
+    }
+}
+
+/* Multiplies what a row has found so far: a stack for each width of block. */
+static void flush(Work *work, Scratch *scratch, int row) {
+    const int columns = work_admit_marked(work, scratch, row);
+    sort_by_column(scratch, columns);
+    const int present = order_by_kind(work, scratch, columns);
+    int group_count = 0;
+    for (int place = 0; place < present; place++) {
+        const int i = scratch->order[place];
+        const Admission *admission = &scratch->admissions[i];
+        const Column *column = &work->columns[scratch->columns[i]];
+        const int start = i > 0 ? scratch->counts[scratch->columns[i - 1]] : 0;
+        scratch->groups[group_count++] = (ProductGroup){
+            admission->block->values, &admission->block->norm, scratch->products + start,
+            scratch->counts[scratch->columns[i]] - start, admission->is_fresh};
+        if (place + 1 == present ||
+            work->columns[scratch->columns[scratch->order[place + 1]]].size != column->size) {
+            run_stack(work, scratch, row, column, group_count);
+            group_count = 0;
+        }
+    }
+    for (int i = 0; i < columns; i++) {
+        scratch->counts[scratch->columns[i]] = 0;
+    }
+    scratch->found_count = 0;
+}
+
+static void find_products(Work *work, Scratch *scratch, int row, const Block *a) {
+    const Term term = work->terms[a->column];
+    for (const Block *b = work->b->blocks + term.begin, *end = work->b->blocks + term.end; b < end;
+         b++) {
+        if (is_filtered(work, row, a->norm, b->norm)) {
+            work_counts(work, scratch, row, work->columns[b->column].kind)[term.kind].filtered++;
+            continue;
+        }
+        if (scratch->found_count == work->batch) {
+            flush(work, scratch, row);
+        }
+        scratch->found[scratch->found_count++] =
+            (Found){b->column, {a->values, b->values, term.size}, term.kind};
+        scratch->counts[b->column]++;
+        scratch_mark(scratch, b->column);
+    }
+}
+
+static void multiply_terms(Work *work, Scratch *scratch, int row, int kind) {
+    const Panel *a = work->a;
+    for (const Block *block = a->blocks + a->starts[row]; block < a->blocks + a->starts[row + 1];
+         block++) {
+        const Term *term = &work->terms[block->column];
+        if (!term->is_merged && (kind == ANY_KIND || term->kind == kind)) {
+            find_products(work, scratch, row, block);
+        }
+    }
+    if (scratch->found_count > 0) {
+        flush(work, scratch, row);
+    }
+}
+
+static void multiply_row(Work *work, Scratch *scratch, int row) {
+    const int kinds = work->product->blockings[SUMMED]->kinds.count;
+    const double per_block = (work->a->starts[row + 1] - work->a->starts[row]) * work->b_fill;
+    if (per_block < LEAST_PRODUCTS_PER_KIND * kinds) {
+        multiply_terms(work, scratch, row, ANY_KIND);
+        return;
+    }
+    for (int kind = 0; kind < kinds; kind++) {
+        multiply_terms(work, scratch, row, kind);
+    }
+}
+
+void stacks_multiply(Work *work, Range rows) {
+    weft_context *context = work->product->context;
+    weft_event event = meter_start(WEFT_EVENT_STACKS);
+    int64_t flops = 0;
+    const int64_t at_once = divide_up(rows.end - rows.begin, 64L * work->threads);
+#pragma omp parallel num_threads(work->threads) reduction(+ : flops)
+    {
+        /* A copy, so that threads write to no line that another reads. */
+        Scratch scratch = work->scratches[omp_get_thread_num()];
+#pragma omp for schedule(dynamic, at_once) nowait
+        for (int64_t row = rows.begin; row < rows.end; row++) {
+            multiply_row(work, &scratch, (int)row);
+            if (scratch.thread == 0 && row % at_once == 0) {
+                lane_progress(&context->lanes[INPUT_A]);
+                lane_progress(&context->lanes[INPUT_B]);
+            }
+        }
+        flops += scratch.flops;
+    }
+    event.flops = flops;
+    meter_stop(&context->meter, &event);
+}

@@ -1,0 +1,159 @@
+#include "sparse/storage.h"
+
+#include "base/integers.h"
+#include "base/status.h"
+
+#include <stdlib.h>
+#include <string.h>
+
+static weft_status set_up(weft_sparse *matrix, const weft_blocking *rows,
+                          const weft_blocking *columns) {
+    const weft_grid *grid = matrix->grid;
+    if (weft_type_size(matrix->type) == 0) {
+        return FAIL(WEFT_ERROR_ARGUMENT, "there is no element type %d", (int)matrix->type);
+    }
+    for (int d = ROWS; d <= COLUMNS; d++) {
+        TRY(blocking_create(&matrix->blockings[d], d == ROWS ? rows : columns,
+                            d == ROWS ? "row" : "column", grid->map.shape[d], grid->position[d]));
+    }
+    matrix->rows = calloc((size_t)sparse_row_count(matrix) + 1, sizeof(BlockRow));
+    return matrix->rows ? WEFT_OK : sparse_out_of_memory(matrix);
+}
+
+weft_status weft_sparse_create(const weft_grid *grid, weft_type type, const weft_blocking *rows,
+                               const weft_blocking *columns, weft_sparse **matrix) {
+    *matrix = NULL;
+    if (!grid) {
+        return FAIL(WEFT_ERROR_ARGUMENT, "the grid is NULL");
+    }
+    weft_sparse *made = calloc(1, sizeof *made);
+    weft_status status = made ? WEFT_OK : FAIL(WEFT_ERROR_MEMORY, "out of memory for a matrix");
+    if (made) {
+        *made = (weft_sparse){.grid = grid, .type = type};
+        status = set_up(made, rows, columns);
+    }
+    status = team_agree_on(&grid->context->team, status, made ? sparse_signature(made) : 0);
+    if (status != WEFT_OK) {
+        weft_sparse_free(made);
+        return status;
+    }
+    *matrix = made;
+    return WEFT_OK;
+}
+
+void weft_sparse_free(weft_sparse *matrix) {
+    if (!matrix) {
+        return;
+    }
+    for (int row = 0; matrix->rows && row < sparse_row_count(matrix); row++) {
+        free(matrix->rows[row].blocks);
+    }
+    free(matrix->rows);
+    arena_release(&matrix->arena);
+    blocking_free(&matrix->blockings[ROWS]);
+    blocking_free(&matrix->blockings[COLUMNS]);
+    free(matrix);
+}
+
+uint64_t sparse_signature(const weft_sparse *matrix) {
+    const uint64_t hash = hash_add(matrix->grid->map.signature, matrix->type);
+    return hash_add(hash_add(hash, (int64_t)matrix->blockings[ROWS].signature),
+                    (int64_t)matrix->blockings[COLUMNS].signature);
+}
+
+weft_status sparse_out_of_memory(const weft_sparse *matrix) {
+    return FAIL(WEFT_ERROR_MEMORY, "rank %d has no memory left for the blocks of a matrix",
+                matrix->grid->context->team.rank);
+}
+
+int blocks_find(const Block *blocks, int count, int64_t column) {
+    int low = 0;
+    while (count > 0) {
+        const int half = count / 2;
+        const bool is_before = blocks[low + half].column < column;
+        low += is_before ? half + 1 : 0;
+        count = is_before ? count - half - 1 : half;
+    }
+    return low;
+}
+
+/* Marks the missing ones as fresh, and counts them. */
+static int find_blocks(const BlockRow *row, Admission *admissions, int count) {
+    int missing = 0;
+    int place = blocks_find(row->blocks, row->count, admissions->column);
+    for (Admission *admission = admissions; admission < admissions + count; admission++) {
+        while (place < row->count && row->blocks[place].column < admission->column) {
+            place++;
+        }
+        admission->is_fresh = place == row->count || row->blocks[place].column != admission->column;
+        admission->block = admission->is_fresh ? NULL : &row->blocks[place];
+        missing += admission->is_fresh;
+    }
+    return missing;
+}
+
+static bool make_room(BlockRow *row, int missing, int most) {
+    if (row->count + missing <= row->capacity) {
+        return true;
+    }
+    const int64_t capacity = smaller(larger(row->count + missing, row->capacity * 3L / 2), most);
+    Block *blocks = realloc(row->blocks, sizeof(Block) * (size_t)capacity);
+    if (blocks) {
+        *row = (BlockRow){blocks, row->count, (int)capacity};
+    }
+    return blocks;
+}
+
+/* Merges from the back, so that each old block moves once. The new ones' values lie in order. */
+static void insert_fresh(weft_sparse *matrix, int local_row, Admission *admissions, int count,
+                         int missing, char *values_end) {
+    BlockRow *row = &matrix->rows[local_row];
+    int old = row->count;
+    int place = row->count += missing;
+    for (Admission *admission = admissions + count; admission-- > admissions;) {
+        while (old > 0 && row->blocks[old - 1].column >= admission->column) {
+            row->blocks[--place] = row->blocks[--old];
+        }
+        if (admission->is_fresh) {
+            values_end -=
+                aligned_block_bytes(sparse_block_bytes(matrix, local_row, admission->column));
+            row->blocks[--place] = (Block){admission->column, 0, values_end};
+        }
+        admission->block = &row->blocks[place];
+    }
+}
+
+bool sparse_admit(weft_sparse *matrix, int local_row, Admission *admissions, int count,
+                  bool creates) {
+    BlockRow *row = &matrix->rows[local_row];
+    const int missing = count > 0 ? find_blocks(row, admissions, count) : 0;
+    if (missing == 0 || !creates) {
+        return true;
+    }
+    int64_t bytes = 0;
+    for (const Admission *admission = admissions; admission < admissions + count; admission++) {
+        bytes += admission->is_fresh
+                     ? aligned_block_bytes(sparse_block_bytes(matrix, local_row, admission->column))
+                     : 0;
+    }
+    char *values = NULL;
+#pragma omp critical(weft_arena)
+    values = arena_take(&matrix->arena, bytes);
+    if (!values || !make_room(row, missing, matrix->blockings[COLUMNS].own_count)) {
+        return false;
+    }
+    insert_fresh(matrix, local_row, admissions, count, missing, values + bytes);
+    return true;
+}
+
+char *sparse_obtain(weft_sparse *matrix, int row, int column) {
+    const int local_row = matrix->blockings[ROWS].locals[row];
+    Admission admission = {.column = column};
+    if (!sparse_admit(matrix, local_row, &admission, 1, true) || !admission.block) {
+        return NULL;
+    }
+    if (admission.is_fresh) {
+        memset(admission.block->values, 0, (size_t)sparse_block_bytes(matrix, local_row, column));
+    }
+    return admission.block->values;
+}

@@ -1,0 +1,152 @@
+#include "sparse/strips.h"
+
+#include "sparse/stacks.h"
+
+#include <string.h>
+
+enum {
+    /* A strip of B should stay in the second-level cache beside a row of A. */
+    STRIP_BYTES = 256 << 10,
+    /* But each block of A must meet a few of its blocks, or walking through A costs more than the
+     * cache saves. Thin matrices therefore get wider strips. */
+    LEAST_BLOCKS_PER_TERM = 4,
+    /* Longer blocks are read as fast from wherever they lie. */
+    LARGEST_PACKED_BLOCK = 2048,
+};
+
+static int64_t block_bytes(const Work *work, int term, int column) {
+    return aligned_block_bytes((int64_t)work->terms[term].size * work->columns[column].size *
+                               elements[work->product->c->type].bytes);
+}
+
+static void describe_tick(Work *work) {
+    const Product *product = work->product;
+    const Scope *scope = &work->scope;
+    const Blocking *columns = product->blockings[COLUMNS];
+    const Blocking *summed = product->blockings[SUMMED];
+    const Panel *b = work->b;
+    for (int j = 0; j < scope->count[COLUMNS]; j++) {
+        const int global = columns->own[scope->first[COLUMNS] + j];
+        work->columns[j] = (Column){
+            .size = columns->sizes[global], .global = global, .kind = columns->kind_of[global]};
+    }
+    for (int t = 0; t < scope->summed_count; t++) {
+        const int global = scope->first_summed + t * product->classes;
+        work->terms[t] = (Term){summed->sizes[global], summed->kind_of[global], false, b->starts[t],
+                                b->starts[t]};
+        for (int i = b->starts[t]; i < b->starts[t + 1]; i++) {
+            work->columns[b->blocks[i].column].blocks++;
+            work->columns[b->blocks[i].column].bytes += block_bytes(work, t, b->blocks[i].column);
+        }
+    }
+    work->b_fill = (double)b->starts[b->row_count] / b->row_count / scope->count[COLUMNS];
+}
+
+/* Each term's blocks in the strip follow those in the strip before. */
+static void enter_strip(Work *work, int64_t end_column) {
+    const Panel *b = work->b;
+    for (int t = 0; t < work->scope.summed_count; t++) {
+        Term *term = &work->terms[t];
+        term->begin = term->end;
+        term->end +=
+            blocks_find(b->blocks + term->begin, b->starts[t + 1] - term->begin, end_column);
+    }
+}
+
+/* By columns, since a group of products goes down one. The columns' bytes turn into offsets. */
+static void pack_strip(Work *work, Range strip) {
+    weft_event event = meter_start(WEFT_EVENT_COPY);
+    int64_t offset = 0;
+    for (Column *column = work->columns + strip.begin; column < work->columns + strip.end;
+         column++) {
+        const int64_t bytes = column->bytes;
+        column->bytes = offset;
+        offset += bytes;
+    }
+    for (int t = 0; t < work->scope.summed_count; t++) {
+        for (Block *block = work->b->blocks + work->terms[t].begin;
+             block < work->b->blocks + work->terms[t].end; block++) {
+            const int64_t bytes = block_bytes(work, t, block->column);
+            block->values = memcpy(work->strip + work->columns[block->column].bytes, block->values,
+                                   (size_t)bytes);
+            work->columns[block->column].bytes += bytes;
+        }
+    }
+    meter_stop(&work->product->context->meter, &event);
+}
+
+static void multiply_by_stacks(Work *work) {
+    const int64_t least_blocks = (int64_t)LEAST_BLOCKS_PER_TERM * work->scope.summed_count;
+    for (Range strip = {0, 0}; strip.end < work->scope.count[COLUMNS]; strip.begin = strip.end) {
+        int64_t bytes = 0;
+        int64_t blocks = 0;
+        for (; strip.end < work->scope.count[COLUMNS] &&
+               (bytes < STRIP_BYTES || blocks < least_blocks);
+             strip.end++) {
+            bytes += work->columns[strip.end].bytes;
+            blocks += work->columns[strip.end].blocks;
+        }
+        enter_strip(work, strip.end);
+        if (bytes <= work->strip_room && bytes <= blocks * LARGEST_PACKED_BLOCK) {
+            pack_strip(work, strip);
+        }
+        stacks_multiply(work, (Range){0, work->scope.count[ROWS]});
+    }
+}
+
+static int size_at(const Work *work, int d, int64_t index) {
+    return d == ROWS ? work_row_size(work, (int)index) : work->columns[index].size;
+}
+
+/* The next band or strip. What is left is divided evenly, so that the last is not a sliver. */
+static Range next_piece(const Work *work, int d, int64_t begin, int edge, int64_t *left) {
+    const int64_t even = divide_up(*left, larger(divide_up(*left, edge * 15L / 16), 1));
+    int64_t length = size_at(work, d, begin);
+    int64_t end = begin + 1;
+    for (; end < work->scope.count[d] && end - begin < work->batch && length < even &&
+           length + size_at(work, d, end) <= edge;
+         end++) {
+        length += size_at(work, d, end);
+    }
+    *left -= length;
+    return (Range){begin, end};
+}
+
+static int64_t total_size(const Work *work, int d) {
+    int64_t total = 0;
+    for (int index = 0; index < work->scope.count[d]; index++) {
+        total += size_at(work, d, index);
+    }
+    return total;
+}
+
+static void multiply_by_regions(Work *work, Regions *regions, int edge) {
+    int64_t columns_left = total_size(work, COLUMNS);
+    for (Range strip = {0, 0}; strip.end < work->scope.count[COLUMNS];) {
+        strip = next_piece(work, COLUMNS, strip.end, edge, &columns_left);
+        enter_strip(work, strip.end);
+        int64_t rows_left = total_size(work, ROWS);
+        for (Range band = {0, 0}; band.end < work->scope.count[ROWS];) {
+            band = next_piece(work, ROWS, band.end, edge, &rows_left);
+            if (regions_multiply(regions, work, band, strip)) {
+                stacks_multiply(work, band);
+            }
+        }
+    }
+}
+
+void strips_multiply(Work *work, Regions *regions, const Tick *tick, const Panel *a, Panel *b) {
+    if (a->starts[a->row_count] == 0 || b->starts[b->row_count] == 0 || work->is_out_of_memory) {
+        return;
+    }
+    work->scope = scope_of(work->product, tick);
+    work->a = a;
+    work->b = b;
+    describe_tick(work);
+    const int edge = regions_choose_edge(regions, work);
+    if (edge > 0) {
+        multiply_by_regions(work, regions, edge);
+    } else {
+        multiply_by_stacks(work);
+    }
+}

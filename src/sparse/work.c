@@ -1,0 +1,62 @@
+#include "sparse/work.h"
+
+#include <string.h>
+
+static void *carve_zeroed(Carver *carver, int64_t count, int64_t size) {
+    void *start = carve(carver, count, size);
+    return start ? memset(start, 0, (size_t)(count * size)) : NULL;
+}
+
+void work_carve(Work *work, Carver *carver, int most_columns, int most_terms) {
+    work->strip = carve(carver, work->strip_room, 1);
+    work->terms = carve(carver, most_terms, sizeof(Term));
+    work->columns = carve(carver, most_columns, sizeof(Column));
+    work->scratches = carve(carver, work->threads, sizeof(Scratch));
+    for (int thread = 0; thread < work->threads; thread++) {
+        Scratch scratch = {.thread = thread};
+        scratch.found = carve(carver, work->batch, sizeof(Found));
+        scratch.products = carve(carver, work->batch, sizeof(BlockProduct));
+        scratch.product_kinds = carve(carver, work->batch, 1);
+        scratch.groups = carve(carver, work->batch, sizeof(ProductGroup));
+        scratch.admissions = carve(carver, work->batch, sizeof(Admission));
+        scratch.columns = carve(carver, work->batch, sizeof(int));
+        scratch.order = carve(carver, work->batch, sizeof(int));
+        scratch.counts = carve_zeroed(carver, most_columns, sizeof(int));
+        scratch.marks = carve_zeroed(carver, divide_up(most_columns, 64), sizeof(uint64_t));
+        scratch.summary = carve_zeroed(carver, divide_up(most_columns, 4096), sizeof(uint64_t));
+        if (work->scratches) {
+            work->scratches[thread] = scratch;
+        }
+    }
+}
+
+/* Gives the number of the lowest bit that is set, and clears it. */
+static int pop_bit(uint64_t *bits) {
+    const int bit = __builtin_ctzll(*bits);
+    *bits &= *bits - 1;
+    return bit;
+}
+
+int work_admit_marked(Work *work, Scratch *scratch, int row) {
+    int count = 0;
+    for (int top = 0; top * 4096L < work->scope.count[COLUMNS]; top++) {
+        while (scratch->summary[top]) {
+            const int word = top * 64 + pop_bit(&scratch->summary[top]);
+            while (scratch->marks[word]) {
+                const int column = word * 64 + pop_bit(&scratch->marks[word]);
+                scratch->columns[count] = column;
+                scratch->admissions[count++].column = work->columns[column].global;
+            }
+        }
+    }
+    const Product *product = work->product;
+    if (!sparse_admit(product->c, work->scope.first[ROWS] + row, scratch->admissions, count,
+                      !product->retains_sparsity)) {
+#pragma omp atomic write
+        work->is_out_of_memory = true;
+        for (int i = 0; i < count; i++) {
+            scratch->admissions[i].block = NULL;
+        }
+    }
+    return count;
+}

@@ -1,0 +1,94 @@
+/* The state in which one tick's two panels are multiplied into C.
+ *
+ * B is taken a strip of columns at a time, small enough for cache, and all rows of A run past it.
+ * A thread takes whole rows, so no two share a block of C, and a row's sums do not depend on which
+ * thread took it. "Terms" are the blocks of the summed dimension in this tick. */
+#pragma once
+
+#include "sparse/supply.h"
+
+typedef struct {
+    int size;
+    unsigned char kind;
+    bool is_merged; /* its products with the present rows and strip go to a large BLAS call */
+    int begin, end; /* its blocks of B that lie in the strip */
+} Term;
+
+typedef struct {
+    int64_t bytes; /* of B's blocks in it */
+    int blocks;
+    int size, global;
+    unsigned char kind;
+} Column;
+
+typedef struct {
+    int column;
+    BlockProduct product;
+    unsigned char kind; /* of its k */
+} Found;
+
+/* One thread's lists. */
+typedef struct {
+    int thread;
+    Found *found;
+    int found_count;
+    BlockProduct *products;
+    unsigned char *product_kinds;
+    ProductGroup *groups;
+    Admission *admissions;
+    int *columns, *order;
+    int *counts;               /* by column; all 0 between batches */
+    uint64_t *marks, *summary; /* a bit per column, and one per word of those */
+    int64_t flops;
+} Scratch;
+
+typedef struct {
+    const Product *product;
+    int threads;
+    int batch;          /* products that a thread collects before it multiplies them */
+    int64_t strip_room; /* bytes for a packed strip of B */
+    Scratch *scratches;
+    char *strip;
+    Term *terms;
+    Column *columns;
+
+    Scope scope;
+    const Panel *a;
+    Panel *b;
+    double b_fill; /* the share of B's blocks that exist */
+    bool is_out_of_memory;
+} Work;
+
+void work_carve(Work *work, Carver *carver, int most_columns, int most_terms);
+
+static inline int work_global_row(const Work *work, int row) {
+    return work->product->blockings[ROWS]->own[work->scope.first[ROWS] + row];
+}
+
+static inline int work_row_size(const Work *work, int row) {
+    return work->product->blockings[ROWS]->sizes[work_global_row(work, row)];
+}
+
+static inline ShapeCounts *work_counts(const Work *work, const Scratch *scratch, int row,
+                                       int column_kind) {
+    const Product *product = work->product;
+    return shape_table_at(&product->context->shapes, scratch->thread,
+                          product->blockings[ROWS]->kind_of[work_global_row(work, row)],
+                          column_kind);
+}
+
+/* The filter's rule, in float and in this order, so that every path decides alike. */
+static inline bool is_filtered(const Work *work, int row, float a_norm, float b_norm) {
+    const Product *product = work->product;
+    return product->alpha_squared * a_norm * b_norm <
+           product->thresholds[work->scope.first[ROWS] + row];
+}
+
+static inline void scratch_mark(Scratch *scratch, int column) {
+    scratch->marks[column / 64U] |= (uint64_t)1 << column % 64U;
+    scratch->summary[column / 4096U] |= (uint64_t)1 << column / 64U % 64U;
+}
+
+/* Lists the marked columns in rising order in `columns`, clears the marks, and finds or makes those
+ * blocks of C in `admissions`. Returns how many; if memory ran out, none has a block. */
+int work_admit_marked(Work *work, Scratch *scratch, int row);

@@ -1,0 +1,6 @@
+test_program(sparse weft mpi_spy)
+target_sources(test_sparse PRIVATE model.c)
+foreach(ranks 1 2 4 6)
+  weft_test(sparse_${ranks} RANKS ${ranks} COMMAND test_sparse 180)
+endforeach()
+weft_test(sparse_synchronous QUICK RANKS 3 COMMAND test_sparse 60 synchronous)

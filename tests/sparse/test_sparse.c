@@ -1,0 +1,312 @@
+/* Seeded random block-sparse operations against plain loops over dense copies, and the filter
+ * against a restatement of its rule. usage: test_sparse CASES [synchronous] */
+#include "model.h"
+#include "support/mirror.h"
+#include "support/mpi_spy.h"
+
+#include <math.h>
+#include <stdlib.h>
+#include <string.h>
+
+typedef struct {
+    weft_context *context;
+    weft_grid *grids[3];
+    int shapes[3][2];
+    weft_type type;
+    weft_op ops[2];
+    weft_scalar alpha, beta;
+    double eps;
+    bool retains;
+    Model *a, *b, *c;
+} Case;
+
+typedef struct {
+    int64_t flops, products, filtered;
+} Tally;
+
+/* Over all cases, to show that every path has run. */
+static int64_t on_blas, on_kernel, filtered, filtered_on_blas, windowed, padded;
+
+static int64_t total(int64_t value) {
+    MPI_Allreduce(MPI_IN_PLACE, &value, 1, MPI_INT64_T, MPI_SUM, MPI_COMM_WORLD);
+    return value;
+}
+
+static int64_t shape_total(const weft_context *context, weft_shape_counter counter) {
+    int64_t sum = 0;
+    for (int shape = 0; shape < weft_shape_count(context); shape++) {
+        sum += weft_shape_read(context, shape, counter);
+    }
+    return total(sum);
+}
+
+static void add_product(const Case *x, const Model *a, const Model *b, int row, int column,
+                        int term) {
+    x->c->exists[row][column] = true;
+    EACH_ELEMENT(x->c, row, column, i, j) {
+        double complex sum = 0;
+        for (int l = a->columns.starts[term]; l < a->columns.starts[term + 1]; l++) {
+            sum += *model_at(a, i, l) * *model_at(b, l, j);
+        }
+        *model_at(x->c, i, j) += value_of(x->alpha) * sum;
+    }
+}
+
+static void multiply_row_plainly(const Case *x, const Model *a, const Model *b, int row,
+                                 Tally *tally) {
+    int blocks = 0;
+    for (int term = 0; term < a->columns.count; term++) {
+        blocks += a->exists[row][term];
+    }
+    const float share = (float)x->eps / (float)(blocks > 1 ? blocks : 1);
+    const float alpha_squared =
+        (float)(x->alpha.real * x->alpha.real + x->alpha.imaginary * x->alpha.imaginary);
+    EACH_BLOCK(b, term, column) {
+        const int64_t volume =
+            (int64_t)a->rows.sizes[row] * b->rows.sizes[term] * b->columns.sizes[column];
+        if (!a->exists[row][term] || !b->exists[term][column] || volume == 0 ||
+            alpha_squared == 0) {
+            continue;
+        }
+        if (alpha_squared * (float)model_squared_norm(a, row, term) *
+                (float)model_squared_norm(b, term, column) <
+            share * share) {
+            tally->filtered++;
+        } else if (!x->retains || x->c->exists[row][column]) {
+            add_product(x, a, b, row, column, term);
+            tally->products++;
+            tally->flops += volume * (type_is_complex(x->type) ? 8 : 2);
+        }
+    }
+}
+
+static void scale_plainly(Model *model, weft_scalar factor) {
+    EACH_BLOCK(model, row, column) {
+        EACH_ELEMENT(model, row, column, i, j) {
+            *model_at(model, i, j) *= value_of(factor);
+        }
+    }
+}
+
+static void filter_plainly(Model *model, double eps) {
+    EACH_BLOCK(model, row, column) {
+        if (model->rows.sizes[row] * model->columns.sizes[column] > 0 &&
+            model_squared_norm(model, row, column) < eps * eps) {
+            model_remove(model, row, column);
+        }
+    }
+}
+
+static weft_status multiply(const Case *x, Model *c) {
+    return weft_sparse_multiply(x->context, x->ops[0], x->ops[1], x->alpha, x->a->matrix,
+                                x->b->matrix, x->beta, c->matrix, x->eps,
+                                x->retains ? WEFT_RETAIN_SPARSITY : 0);
+}
+
+static void check_multiply(const Case *x) {
+    int64_t limit = one_in(2) ? 64L << 20 : 1L << random_between(14, 21);
+    for (;; limit *= 2) {
+        EXPECT_OK(weft_context_set(x->context, WEFT_OPTION_MEMORY_LIMIT, limit));
+        weft_counters_reset(x->context);
+        if (multiply(x, x->c) == WEFT_OK) {
+            break;
+        }
+        EXPECT(strstr(weft_error_message(), "too small") && limit < 1 << 20);
+        model_check(x->c, 0);
+    }
+    Model *a = model_apply(x->a, x->ops[0]);
+    Model *b = model_apply(x->b, x->ops[1]);
+    Tally tally = {0};
+    scale_plainly(x->c, x->beta);
+    for (int row = 0; row < a->rows.count; row++) {
+        multiply_row_plainly(x, a, b, row, &tally);
+    }
+    filter_plainly(x->c, x->eps);
+    model_check(x->c, a->columns.starts[a->columns.count]);
+    model_check(x->a, 0);
+    model_check(x->b, 0);
+    model_free(a);
+    model_free(b);
+
+    EXPECT(weft_counter_read(x->context, WEFT_COUNTER_WORKSPACE_BYTES) <= limit);
+    EXPECT_EQUAL(total(weft_counter_read(x->context, WEFT_COUNTER_FLOPS)), tally.flops);
+    EXPECT_EQUAL(shape_total(x->context, WEFT_SHAPE_FLOPS), tally.flops);
+    EXPECT_EQUAL(shape_total(x->context, WEFT_SHAPE_PRODUCTS), tally.products);
+    EXPECT_EQUAL(shape_total(x->context, WEFT_SHAPE_FILTERED), tally.filtered);
+    on_blas += shape_total(x->context, WEFT_SHAPE_ON_BLAS);
+    on_kernel += shape_total(x->context, WEFT_SHAPE_ON_KERNEL);
+    filtered += tally.filtered;
+    filtered_on_blas += tally.filtered > 0 ? shape_total(x->context, WEFT_SHAPE_ON_BLAS) : 0;
+    padded += total(weft_counter_read(x->context, WEFT_COUNTER_EXECUTED_FLOPS)) > tally.flops;
+    windowed += weft_counter_read(x->context, WEFT_COUNTER_STEPS) >
+                weft_counter_read(x->context, WEFT_COUNTER_CLASSES);
+}
+
+/* However the threads share the rows out, a second run gives the same bits. */
+static void check_repeatable(Case x) {
+    Model *results[2];
+    x.beta = weft_real(0);
+    x.retains = false;
+    EXPECT_OK(weft_context_set(x.context, WEFT_OPTION_MEMORY_LIMIT, 0));
+    const uint64_t seed = (uint64_t)random_below(1000);
+    for (int i = 0; i < 2; i++) {
+        random_seed(seed);
+        results[i] =
+            model_create(x.grids[2], x.shapes[2], x.type, &x.c->rows, &x.c->columns, (Texture){0});
+        EXPECT_OK(multiply(&x, results[i]));
+    }
+    for (weft_block block = {0}; weft_sparse_next(results[0]->matrix, &block);) {
+        const void *other = weft_sparse_get(results[1]->matrix, block.row, block.column);
+        const size_t bytes =
+            (size_t)block.rows * (size_t)block.columns * (size_t)weft_type_size(x.type);
+        EXPECT(other && memcmp(block.values, other, bytes) == 0);
+    }
+    model_free(results[0]);
+    model_free(results[1]);
+}
+
+static void check_add(const Case *x) {
+    Model *a = model_apply(x->a, x->ops[0]);
+    Model *c = model_create(x->grids[2], x->shapes[2], x->type, &a->rows, &a->columns,
+                            (Texture){.occupancy = 0.3});
+    EXPECT_OK(weft_sparse_add(x->context, x->ops[0], x->alpha, x->a->matrix, x->beta, c->matrix));
+    double complex trace = 0;
+    double squares = 0;
+    EACH_BLOCK(c, row, column) {
+        c->exists[row][column] = (c->exists[row][column] && value_of(x->beta) != 0) ||
+                                 (a->exists[row][column] && value_of(x->alpha) != 0);
+        EACH_ELEMENT(c, row, column, i, j) {
+            *model_at(c, i, j) =
+                value_of(x->alpha) * *model_at(a, i, j) + value_of(x->beta) * *model_at(c, i, j);
+            trace += i == j ? *model_at(c, i, j) : 0;
+        }
+        squares += model_squared_norm(c, row, column);
+    }
+    model_check(c, 2);
+    EXPECT(cabs(value_of(weft_sparse_trace(c->matrix)) - trace) <= 1000 * value_tolerance(x->type));
+    EXPECT(fabs(weft_sparse_norm(c->matrix) - sqrt(squares)) <=
+           100 * value_tolerance(x->type) * sqrt(squares));
+    EXPECT_OK(weft_sparse_scale(c->matrix, weft_real(-0.5)));
+    scale_plainly(c, weft_real(-0.5));
+    weft_sparse_filter(c->matrix, 1.3);
+    filter_plainly(c, 1.3);
+    model_check(c, 2);
+    model_free(a);
+    model_free(c);
+}
+
+static void check_conversions(const Case *x) {
+    Model *a = x->a;
+    const weft_layout layout = {.rows = a->rows.starts[a->rows.count],
+                                .columns = a->columns.starts[a->columns.count],
+                                .block_rows = random_between(1, 40),
+                                .block_columns = random_between(1, 40),
+                                .source_row = one_in(4) ? WEFT_REPLICATED : 0};
+    Mirror dense = mirror_create(x->grids[2], x->type, layout);
+    memcpy(dense.values, a->values, (size_t)(layout.rows * layout.columns) * sizeof *a->values);
+    EXPECT_OK(weft_sparse_to_dense(a->matrix, dense.matrix));
+    mirror_check(&dense, 0);
+    EXPECT_OK(weft_sparse_from_dense(a->matrix, dense.matrix));
+    EACH_BLOCK(a, row, column) {
+        a->exists[row][column] = model_squared_norm(a, row, column) > 0;
+    }
+    model_check(a, 0);
+    mirror_free(&dense);
+}
+
+static void make_grids(Case *x, int ranks) {
+    for (int i = 2; i >= 0; i--) {
+        int *shape = x->shapes[i];
+        shape[0] = (int)random_between(1, ranks);
+        shape[1] = ranks / shape[0];
+        if (i < 2 && !one_in(5)) {
+            memcpy(shape, x->shapes[2], sizeof x->shapes[2]);
+        }
+        int backwards[64];
+        for (int cell = 0; cell < ranks; cell++) {
+            backwards[cell] = ranks - 1 - cell;
+        }
+        EXPECT_OK(
+            one_in(8)
+                ? weft_grid_create_mapped(x->context, shape[0], shape[1], backwards, &x->grids[i])
+                : weft_grid_create(x->context, shape[0], shape[1], one_in(8), &x->grids[i]));
+    }
+}
+
+static Texture random_texture(bool is_filled) {
+    if (is_filled) {
+        return (Texture){one_in(2) ? 1 : one_in(2) ? 0.9 : 0.02, 14, one_in(2) ? 0 : 1.5};
+    }
+    return (Texture){one_in(12) ? 0 : fabs(random_real()), 0, one_in(2) ? 0 : 5};
+}
+
+static void make_operands(Case *x, bool is_filled) {
+    Cut cuts[3];
+    const bool is_large = !is_filled && one_in(12);
+    for (int d = 0; d < 3; d++) {
+        const int count = (int)(is_filled ? random_between(24, MOST_BLOCKS)
+                                          : random_between(one_in(10) ? 0 : 1, is_large ? 4 : 20));
+        cuts[d] = is_large    ? random_cut(count, 50, 90, 2)
+                  : is_filled ? random_cut(count, one_in(6) ? 0 : 3, 7, 1 + random_below(3))
+                              : random_cut(count, 0, 14, 1 + random_below(6));
+    }
+    const bool a_plain = x->ops[0] == WEFT_OP_N;
+    const bool b_plain = x->ops[1] == WEFT_OP_N;
+    x->a = model_create(x->grids[0], x->shapes[0], x->type, &cuts[a_plain ? 0 : 2],
+                        &cuts[a_plain ? 2 : 0], random_texture(is_filled));
+    x->b = model_create(x->grids[1], x->shapes[1], x->type, &cuts[b_plain ? 2 : 1],
+                        &cuts[b_plain ? 1 : 2], random_texture(is_filled));
+    x->c = model_create(x->grids[2], x->shapes[2], x->type, &cuts[0], &cuts[1],
+                        random_texture(is_filled && x->retains));
+}
+
+static weft_scalar random_scalar(weft_type type) {
+    return one_in(8)   ? weft_real(0)
+           : one_in(2) ? weft_real(1)
+                       : (weft_scalar){random_real(), type_is_complex(type) ? random_real() : 0};
+}
+
+static void check_case(int number, int ranks) {
+    static const weft_op ops[] = {WEFT_OP_N, WEFT_OP_T, WEFT_OP_C};
+    random_seed((uint64_t)number * 100 + (uint64_t)ranks);
+    expect_context("case %d on %d ranks", number, ranks);
+    Case x = {.type = (weft_type)(number % 4), .ops = {ops[number % 3], ops[number / 3 % 3]}};
+    x.alpha = random_scalar(x.type);
+    x.beta = random_scalar(x.type);
+    x.eps = one_in(2) ? 0 : pow(10, (double)random_between(-4, 0));
+    x.retains = one_in(4);
+    mpi_spy.ranks_per_node = one_in(2) ? 2 : 0;
+    EXPECT_OK(weft_context_create(MPI_COMM_WORLD, &x.context));
+    EXPECT_OK(weft_context_set(x.context, WEFT_OPTION_SHARED_MEMORY, !one_in(3)));
+    EXPECT_OK(weft_context_set(x.context, WEFT_OPTION_THREADS, one_in(4) ? 3 : 1));
+    make_grids(&x, ranks);
+    make_operands(&x, number % 5 == 0);
+    check_multiply(&x);
+    check_add(&x);
+    check_repeatable(x);
+    check_conversions(&x);
+    model_free(x.a);
+    model_free(x.b);
+    model_free(x.c);
+    for (int i = 0; i < 3; i++) {
+        weft_grid_free(x.grids[i]);
+    }
+    weft_context_free(x.context);
+}
+
+int main(int count, char **arguments) {
+    int provided = 0;
+    int ranks = 0;
+    MPI_Init_thread(NULL, NULL, MPI_THREAD_FUNNELED, &provided);
+    MPI_Comm_size(MPI_COMM_WORLD, &ranks);
+    EXPECT(count > 1);
+    mpi_spy.synchronous = count > 2;
+    for (int number = 0; number < strtol(arguments[1], NULL, 10); number++) {
+        check_case(number, ranks);
+    }
+    expect_context("the paths taken");
+    EXPECT(on_blas > 0 && on_kernel > 0 && filtered > 0 && windowed > 0);
+    EXPECT(mpi_spy.synchronous || (filtered_on_blas > 0 && padded > 0));
+    MPI_Finalize();
+    return 0;
+}
