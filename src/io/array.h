@@ -1,7 +1,7 @@
 /* A file that holds a dense array of binary values, one after the other. */
 #pragma once
 
-#include "dense/matrix.h"
+#include "sparse/delivery.h"
 
 typedef enum {
     VALUE_BOOLEAN = 'b',
@@ -33,6 +33,5 @@ void values_convert(ValueFormat format, const void *values, int64_t count, weft_
                     void *converted);
 
 /* Collective. Each rank reads or writes its own long stretches of the open file. */
-weft_status array_read(weft_matrix *matrix, const ArrayFile *array, int file, const char *path);
-weft_status array_write(const weft_matrix *matrix, const ArrayFile *array, int file,
-                        const char *path);
+weft_status array_read(AnyMatrix matrix, const ArrayFile *array, int file, const char *path);
+weft_status array_write(AnyMatrix matrix, const ArrayFile *array, int file, const char *path);

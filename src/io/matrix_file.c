@@ -1,79 +1,129 @@
 /* Loading and saving matrices, in the format that a file's name gives. */
-#include "base/element.h"
 #include "base/status.h"
-#include "io/file.h"
 #include "io/npy.h"
+#include "io/text.h"
 
 #include <inttypes.h>
-#include <string.h>
-#include <strings.h>
+#include <locale.h>
 #include <unistd.h>
 
-static weft_status check_name(const char *path) {
-    if (!path) {
-        return FAIL(WEFT_ERROR_ARGUMENT, "the path is NULL");
-    }
-    const char *ending = strrchr(path, '.');
-    if (!ending || strcasecmp(ending, ".npy") != 0) {
-        return FAIL(WEFT_ERROR_ARGUMENT, "%s: the name of a matrix file must end in .npy", path);
-    }
-    return WEFT_OK;
+/* What the first rank finds out for all. */
+typedef struct {
+    Format format;
+    int64_t bytes;
+    ArrayFile array; /* for text too, but then only the shape and whether it is complex count */
+    TextFile text;
+} Header;
+
+/* The host program's locale might want decimal commas. */
+static locale_t enter_plain_locale(void) {
+    return uselocale(newlocale(LC_ALL_MASK, "C", (locale_t)0));
 }
 
-static weft_status inspect_locally(const char *path, ArrayFile *array) {
+static weft_status leave_plain_locale(locale_t host, weft_status status) {
+    freelocale(uselocale(host));
+    return status;
+}
+
+static weft_status read_header(const char *path, Header *header) {
+    if (format_is_text(header->format)) {
+        const TextFile *text = &header->text;
+        TRY(text_read_header(path, header->format.kind, &header->text));
+        header->array =
+            (ArrayFile){values_of_type(text->numbers == 2 ? WEFT_COMPLEX128 : WEFT_FLOAT64),
+                        text->rows, text->columns, false, 0};
+        return WEFT_OK;
+    }
     int file = -1;
-    int64_t bytes = 0;
-    TRY(check_name(path));
-    TRY(file_open_input(path, &file, &bytes));
-    const weft_status status = npy_read_header(file, path, bytes, array);
+    TRY(file_open_input(path, &file, &header->bytes));
+    const weft_status status = header->format.kind == FORMAT_NPY
+                                   ? npy_read_header(file, path, header->bytes, &header->array)
+                                   : WEFT_OK;
     close(file);
     return status;
 }
 
-static weft_status inspect(const Team *team, const char *path, ArrayFile *array) {
-    *array = (ArrayFile){0};
-    TRY(team_agree(team, team->rank == 0 ? inspect_locally(path, array) : check_name(path)));
-    team_broadcast(team, array, sizeof *array);
+static weft_status share_header(const Team *team, const char *path, Header *header) {
+    *header = (Header){.array = {.rows = -1, .columns = -1}};
+    weft_status status = format_of(path, &header->format);
+    TRY(team_agree(team,
+                   status == WEFT_OK && team->rank == 0 ? read_header(path, header) : status));
+    team_broadcast(team, header, sizeof *header);
     return WEFT_OK;
 }
 
+/* Text is checked to its end, so that nobody allocates for a header that promises too much. */
 weft_status weft_file_inspect(weft_context *context, const char *path, weft_type *type,
                               int64_t *rows, int64_t *columns) {
-    ArrayFile array;
-    TRY(inspect(&context->team, path, &array));
-    *type = values_smallest_type(array.values);
-    *rows = array.rows;
-    *columns = array.columns;
+    Header header;
+    const locale_t host = enter_plain_locale();
+    weft_status status = share_header(&context->team, path, &header);
+    if (status == WEFT_OK && format_is_text(header.format)) {
+        status = text_read(&context->team, (AnyMatrix){0}, path, &header.text);
+    }
+    TRY(leave_plain_locale(host, status));
+    *type = header.format.kind == FORMAT_RAW ? *type : values_smallest_type(header.array.values);
+    *rows = header.array.rows;
+    *columns = header.array.columns;
     return WEFT_OK;
 }
 
-static weft_status check_fit(const weft_matrix *matrix, const char *path, const ArrayFile *array) {
-    if (array->rows != matrix->layout.rows || array->columns != matrix->layout.columns) {
+weft_status weft_file_digits(weft_context *context, const char *path, int *digits) {
+    Header header;
+    const locale_t host = enter_plain_locale();
+    TRY(leave_plain_locale(host, share_header(&context->team, path, &header)));
+    const weft_type type = values_smallest_type(header.array.values);
+    const bool is_single = type == WEFT_FLOAT32 || type == WEFT_COMPLEX64;
+    *digits = format_is_text(header.format) ? header.text.digits : is_single ? 7 : 17;
+    return WEFT_OK;
+}
+
+static ArrayFile array_of(AnyMatrix matrix, int64_t start) {
+    return (ArrayFile){values_of_type(any_type(matrix)), any_extent(matrix, ROWS),
+                       any_extent(matrix, COLUMNS), false, start};
+}
+
+static weft_status check_fit(AnyMatrix matrix, const char *path, Header *header) {
+    const ArrayFile own = array_of(matrix, 0);
+    const ArrayFile *array = &header->array;
+    const char *type = elements[any_type(matrix)].name;
+    if (header->format.kind == FORMAT_RAW) {
+        header->array = own;
+        if (header->bytes != saturating_product(own.rows * own.values.bytes, own.columns)) {
+            return FAIL(WEFT_ERROR_READ,
+                        "%s: its %" PRId64 " bytes are not %" PRId64 " x %" PRId64 " values of %s",
+                        path, header->bytes, own.rows, own.columns, type);
+        }
+    }
+    if (array->rows != own.rows || array->columns != own.columns) {
         return FAIL(WEFT_ERROR_READ,
                     "%s: it holds %" PRId64 " x %" PRId64 " values, but the matrix is %" PRId64
                     " x %" PRId64,
-                    path, array->rows, array->columns, matrix->layout.rows, matrix->layout.columns);
+                    path, array->rows, array->columns, own.rows, own.columns);
     }
-    if (array->values.kind == VALUE_COMPLEX && !elements[matrix->type].is_complex) {
+    if (array->values.kind == VALUE_COMPLEX && own.values.kind != VALUE_COMPLEX) {
         return FAIL(WEFT_ERROR_READ, "%s: it holds complex values, but the matrix is %s", path,
-                    elements[matrix->type].name);
+                    type);
     }
     return WEFT_OK;
 }
 
-weft_status weft_matrix_load(weft_matrix *matrix, const char *path) {
-    const Team *team = &matrix->grid->context->team;
-    ArrayFile array;
-    TRY(inspect(team, path, &array));
-    int file = -1;
-    int64_t bytes = 0;
-    weft_status status = check_fit(matrix, path, &array);
-    if (status == WEFT_OK) {
-        status = file_open_input(path, &file, &bytes);
+static uint64_t signature_of(AnyMatrix matrix) {
+    return matrix.dense ? matrix_signature(matrix.dense) : sparse_signature(matrix.sparse);
+}
+
+static weft_status load(AnyMatrix matrix, const char *path) {
+    const Team *team = &any_grid(matrix)->context->team;
+    Header header;
+    TRY(share_header(team, path, &header));
+    TRY(team_agree_on(team, check_fit(matrix, path, &header), signature_of(matrix)));
+    if (format_is_text(header.format)) {
+        return text_read(team, matrix, path, &header.text);
     }
-    status = team_agree_on(team, status, matrix_signature(matrix));
+    int file = -1;
+    weft_status status = team_agree(team, file_open_input(path, &file, &header.bytes));
     if (status == WEFT_OK) {
-        status = array_read(matrix, &array, file, path);
+        status = array_read(matrix, &header.array, file, path);
     }
     if (file >= 0) {
         close(file);
@@ -81,24 +131,48 @@ weft_status weft_matrix_load(weft_matrix *matrix, const char *path) {
     return status;
 }
 
-static weft_status write_npy(const weft_matrix *matrix, const Output *output) {
-    const Team *team = &matrix->grid->context->team;
-    const ArrayFile array = {.values = values_of_type(matrix->type),
-                             .rows = matrix->layout.rows,
-                             .columns = matrix->layout.columns,
-                             .start = NPY_WRITTEN_HEADER_BYTES};
+static weft_status write_binary(AnyMatrix matrix, FormatKind kind, const Output *output) {
+    const ArrayFile array = array_of(matrix, kind == FORMAT_NPY ? NPY_WRITTEN_HEADER_BYTES : 0);
     TRY(array_write(matrix, &array, output->file, output->path));
     /* Last, so that what a killed run leaves behind cannot pass for a matrix. */
-    return team->rank == 0 ? npy_write_header(output->file, output->path, &array) : WEFT_OK;
+    const bool writes_header = kind == FORMAT_NPY && any_grid(matrix)->context->team.rank == 0;
+    return writes_header ? npy_write_header(output->file, output->path, &array) : WEFT_OK;
 }
 
-weft_status weft_matrix_save(const weft_matrix *matrix, const char *path) {
-    const Team *team = &matrix->grid->context->team;
-    TRY(team_agree_on(team, check_name(path), matrix_signature(matrix)));
+static weft_status save(AnyMatrix matrix, const char *path) {
+    const Team *team = &any_grid(matrix)->context->team;
+    Format format = {0};
+    TRY(team_agree_on(team, format_of(path, &format), signature_of(matrix)));
     Output output;
     weft_status status = output_start(&output, team, path);
     if (status == WEFT_OK) {
-        status = write_npy(matrix, &output);
+        status = format_is_text(format) ? text_write(matrix, format, &output)
+                                        : write_binary(matrix, format.kind, &output);
     }
     return output_finish(&output, team, status);
+}
+
+static weft_status in_plain_locale(weft_status (*action)(AnyMatrix, const char *), AnyMatrix matrix,
+                                   const char *path) {
+    if (!matrix.dense && !matrix.sparse) {
+        return FAIL(WEFT_ERROR_ARGUMENT, "the matrix is NULL");
+    }
+    const locale_t host = enter_plain_locale();
+    return leave_plain_locale(host, action(matrix, path));
+}
+
+weft_status weft_matrix_load(weft_matrix *matrix, const char *path) {
+    return in_plain_locale(load, (AnyMatrix){.dense = matrix}, path);
+}
+
+weft_status weft_sparse_load(weft_sparse *matrix, const char *path) {
+    return in_plain_locale(load, (AnyMatrix){.sparse = matrix}, path);
+}
+
+weft_status weft_matrix_save(const weft_matrix *matrix, const char *path) {
+    return in_plain_locale(save, (AnyMatrix){.dense = (weft_matrix *)matrix}, path);
+}
+
+weft_status weft_sparse_save(const weft_sparse *matrix, const char *path) {
+    return in_plain_locale(save, (AnyMatrix){.sparse = (weft_sparse *)matrix}, path);
 }

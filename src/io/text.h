@@ -1,0 +1,29 @@
+/* Matrices as text, one entry to a line: Matrix Market, and what ScaLAPACK's p?lawrite writes. */
+#pragma once
+
+#include "io/file.h"
+#include "io/formats.h"
+#include "sparse/delivery.h"
+
+typedef enum { GENERAL, SYMMETRIC, SKEW_SYMMETRIC, HERMITIAN } Symmetry;
+
+typedef struct {
+    int64_t rows, columns;
+    int64_t entries;
+    bool has_indices; /* else every element is listed, by columns */
+    int numbers;      /* in a value: 0 for a pattern, 2 if complex */
+    Symmetry symmetry;
+    int digits;
+
+    int64_t size_line;        /* the line that gives the sizes */
+    int64_t body, file_bytes; /* where the entries start and end */
+    bool is_compressed;
+} TextFile;
+
+weft_status text_read_header(const char *path, FormatKind kind, TextFile *text);
+
+/* Collective. With no matrix as its target, it only checks the entries. */
+weft_status text_read(const Team *team, AnyMatrix target, const char *path, const TextFile *text);
+
+/* Collective. */
+weft_status text_write(AnyMatrix source, Format format, const Output *output);

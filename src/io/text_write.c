@@ -1,0 +1,147 @@
+/* Text is written in rounds. Each rank formats some entries, and the pieces follow each other in
+ * rank order. In a gzip file each piece is a member of its own, so ranks compress at once. */
+#include "io/text.h"
+
+#include "base/memory.h"
+#include "base/status.h"
+#include "io/stretches.h"
+
+#include <inttypes.h>
+#include <stdio.h>
+#include <zlib.h>
+
+enum { PIECE_ENTRIES = 1 << 15, LONGEST_ENTRY = 96, PIECE_BYTES = PIECE_ENTRIES * LONGEST_ENTRY };
+
+typedef struct {
+    const Team *team;
+    const Output *output;
+    weft_type type;
+    char *text, *compressed; /* the second is NULL for a plain file */
+    int64_t length;          /* of the text */
+    int64_t written;         /* by all ranks */
+} Writer;
+
+/* With the digits that give the same number back. */
+static void add_value(Writer *writer, const void *values, int64_t index) {
+    const Element *element = &elements[writer->type];
+    const int digits = element->bytes / (element->is_complex ? 2 : 1) == sizeof(float) ? 9 : 17;
+    const weft_scalar value = element_load(writer->type, values, index);
+    char *end = writer->text + writer->length;
+    writer->length += element->is_complex
+                          ? sprintf(end, "%.*g %.*g\n", digits, value.real, digits, value.imaginary)
+                          : sprintf(end, "%.*g\n", digits, value.real);
+}
+
+/* The compressed length, or -1 without memory. Digits and spaces always shrink. */
+static int64_t compress_text(const Writer *writer) {
+    enum { GZIP_WINDOW = 15 + 16, USUAL_MEMORY = 8 };
+    z_stream stream = {.next_in = (Bytef *)writer->text,
+                       .avail_in = (uInt)writer->length,
+                       .next_out = (Bytef *)writer->compressed,
+                       .avail_out = PIECE_BYTES};
+    const bool done = deflateInit2(&stream, Z_BEST_SPEED, Z_DEFLATED, GZIP_WINDOW, USUAL_MEMORY,
+                                   Z_DEFAULT_STRATEGY) == Z_OK &&
+                      deflate(&stream, Z_FINISH) == Z_STREAM_END;
+    deflateEnd(&stream);
+    return done ? (int64_t)stream.total_out : -1;
+}
+
+/* Collective. */
+static weft_status write_pieces(Writer *writer) {
+    const char *path = writer->output->path;
+    int64_t bytes =
+        writer->compressed && writer->length > 0 ? compress_text(writer) : writer->length;
+    const int64_t offset = writer->written + team_sum_before(writer->team, larger(bytes, 0));
+    const weft_status status =
+        bytes < 0
+            ? FAIL(WEFT_ERROR_MEMORY, "%s: out of memory for compressing", path)
+            : file_write(writer->output->file, path,
+                         writer->compressed ? writer->compressed : writer->text, bytes, offset);
+    team_sum(writer->team, &bytes, 1);
+    writer->written += bytes;
+    writer->length = 0;
+    return team_agree(writer->team, status);
+}
+
+static weft_status write_stretch(void *user, void *values, int64_t first, int64_t count) {
+    (void)first;
+    for (int64_t index = 0; index < count; index++) {
+        add_value(user, values, index);
+    }
+    return write_pieces(user);
+}
+
+/* Zeros inside a block are listed too, so that the file gives the same blocks back. */
+static weft_status write_coordinates(Writer *writer, const weft_sparse *matrix,
+                                     int64_t own_entries) {
+    int64_t rounds = divide_up(own_entries, PIECE_ENTRIES);
+    team_most(writer->team, &rounds, 1);
+    weft_block block = {0};
+    int64_t index = 0;
+    for (; rounds > 0; rounds--) {
+        for (int entry = 0; entry < PIECE_ENTRIES && own_entries > 0;
+             entry++, own_entries--, index++) {
+            while (index >= (int64_t)block.rows * block.columns &&
+                   weft_sparse_next(matrix, &block)) {
+                index = 0;
+            }
+            const int64_t rows = larger(block.rows, 1);
+            writer->length +=
+                sprintf(writer->text + writer->length, "%" PRId64 " %" PRId64 " ",
+                        block.first_row + index % rows + 1, block.first_column + index / rows + 1);
+            add_value(writer, block.values, index);
+        }
+        TRY(write_pieces(writer));
+    }
+    return WEFT_OK;
+}
+
+static weft_status write_all(Writer *writer, AnyMatrix source, FormatKind kind) {
+    const bool has_indices = source.sparse && kind == FORMAT_MARKET;
+    int64_t own_entries = 0;
+    for (weft_block block = {0}; has_indices && weft_sparse_next(source.sparse, &block);) {
+        own_entries += (int64_t)block.rows * block.columns;
+    }
+    int64_t entries = own_entries;
+    team_sum(writer->team, &entries, 1);
+    if (writer->team->rank == 0) {
+        char *end = writer->text;
+        if (kind == FORMAT_MARKET) {
+            end += sprintf(end, "%%%%MatrixMarket matrix %s %s general\n",
+                           has_indices ? "coordinate" : "array",
+                           elements[writer->type].is_complex ? "complex" : "real");
+        }
+        end += sprintf(end, "%" PRId64 " %" PRId64, any_extent(source, ROWS),
+                       any_extent(source, COLUMNS));
+        end += has_indices ? sprintf(end, " %" PRId64 "\n", entries) : sprintf(end, "\n");
+        writer->length = end - writer->text;
+    }
+    TRY(write_pieces(writer));
+    if (has_indices) {
+        return write_coordinates(writer, source.sparse, own_entries);
+    }
+    return stretches_run(&(Stretches){.matrix = source,
+                                      .most = PIECE_ENTRIES,
+                                      .writes = true,
+                                      .access = write_stretch,
+                                      .user = writer});
+}
+
+weft_status text_write(AnyMatrix source, Format format, const Output *output) {
+    Writer writer = {.team = &any_grid(source)->context->team,
+                     .output = output,
+                     .type = any_type(source),
+                     .text = memory_allocate(PIECE_BYTES),
+                     .compressed = format.is_compressed ? memory_allocate(PIECE_BYTES) : NULL};
+    const bool has_memory = writer.text && (writer.compressed || !format.is_compressed);
+    weft_status status =
+        team_agree(writer.team, has_memory ? WEFT_OK
+                                           : FAIL(WEFT_ERROR_MEMORY,
+                                                  "%s: out of memory for a buffer", output->path));
+    if (status == WEFT_OK) {
+        status = write_all(&writer, source, format.kind);
+    }
+    memory_release(writer.text, PIECE_BYTES);
+    memory_release(writer.compressed, PIECE_BYTES);
+    return status;
+}
