@@ -114,6 +114,10 @@ static bool shares_memory(const weft_context *context) {
     return context->shared_memory && context->team.most_node_ranks > 1;
 }
 
+bool context_is_neighbour(const weft_context *context, int rank) {
+    return shares_memory(context) && team_node_rank(&context->team, rank) >= 0;
+}
+
 Machine context_machine(const weft_context *context, int64_t operand_bytes) {
     const Team *team = &context->team;
     return (Machine){

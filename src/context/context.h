@@ -71,6 +71,9 @@ weft_status machine_refuse(const Machine *machine, int64_t bytes);
 /* `operand_bytes`, which sets the default limit, must be the same on every rank. */
 Machine context_machine(const weft_context *context, int64_t operand_bytes);
 
+/* Whether a rank's messages will be read in its workspace, if the system grants shared memory. */
+bool context_is_neighbour(const weft_context *context, int rank);
+
 /* A hash of the options on which ranks must agree. */
 uint64_t context_signature(const weft_context *context);
 

@@ -88,11 +88,11 @@ int blocking_find(const Blocking *blocking, int64_t element) {
     return low;
 }
 
-int blocking_own_before(const Blocking *blocking, int64_t block) {
+int count_below(const int *rising, int count, int64_t value) {
     int low = 0;
-    for (int high = blocking->own_count; low < high;) {
+    for (int high = count; low < high;) {
         const int middle = low + (high - low) / 2;
-        if (blocking->own[middle] < block) {
+        if (rising[middle] < value) {
             low = middle + 1;
         } else {
             high = middle;

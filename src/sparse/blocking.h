@@ -31,5 +31,9 @@ bool blocking_same_sizes(const Blocking *a, const Blocking *b);
 /* The block that holds an element; the number of blocks for one past the last. */
 int blocking_find(const Blocking *blocking, int64_t element);
 
+int count_below(const int *rising, int count, int64_t value);
+
 /* How many of this rank's blocks come before a block. */
-int blocking_own_before(const Blocking *blocking, int64_t block);
+static inline int blocking_own_before(const Blocking *blocking, int64_t block) {
+    return count_below(blocking->own, blocking->own_count, block);
+}

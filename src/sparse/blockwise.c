@@ -98,7 +98,7 @@ void sparse_filter(weft_sparse *matrix, double eps, bool trusts_norms) {
     if (!(eps > 0)) {
         return;
     }
-    /* A kernel's norm may be twice the true one, and was rounded to float. */
+    /* The norms at hand are lower bounds, mostly from one element, and rounded to float. */
     const double surely_above = trusts_norms ? fmax(4 * eps * eps, FLT_MIN) : INFINITY;
     int64_t bytes = 0;
 #pragma omp parallel for num_threads(backend_of(matrix)->threads) schedule(guided) reduction(+ : bytes)

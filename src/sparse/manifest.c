@@ -6,12 +6,13 @@
 
 static int64_t count_legs(const Product *product, int input) {
     return saturating_product((int64_t)product->windows[input] * product->windows[SUMMED],
-                              product->classes);
+                              product->classes.count);
 }
 
 static int64_t leg_number(const Product *product, int64_t window, int64_t summed_window,
                           int fine_class) {
-    return (window * product->windows[SUMMED] + summed_window) * product->classes + fine_class;
+    return (window * product->windows[SUMMED] + summed_window) * product->classes.count +
+           fine_class;
 }
 
 static int parts_of_c(const Product *product, int input) {
@@ -37,9 +38,8 @@ static void count_own_blocks(Manifest *manifest, const Product *product, int inp
             const int summed = free_is_row ? column : global_row;
             const int64_t bytes = sparse_block_bytes(matrix, row, column);
             Load *load = &manifest->sent[owners[free] * manifest->legs +
-                                         leg_number(product, free / span,
-                                                    summed / product->classes / summed_span,
-                                                    summed % product->classes)];
+                                         leg_number(product, free / span, summed / summed_span,
+                                                    product->classes.class_of[summed])];
             load->blocks += bytes > 0;
             load->bytes += aligned_block_bytes(bytes);
         }
@@ -69,7 +69,8 @@ static void include_tick(Manifest *manifest, const Product *product, int input, 
         if (peer == team->rank) {
             now.own = label_bytes(in) + (stays_in_place(product, input, true) ? 0 : in.bytes);
         } else {
-            now.inbox += label_bytes(in) + in.bytes;
+            now.inbox +=
+                context_is_neighbour(product->context, peer) ? 0 : label_bytes(in) + in.bytes;
             now.outbox += label_bytes(out) + out.bytes;
         }
     }
@@ -106,9 +107,9 @@ weft_status manifest_make(Manifest *manifest, const Product *product, int input)
         count_own_blocks(manifest, product, input);
         trade(manifest, product, input, scratch);
         for (int64_t leg = 0; leg < legs; leg++) {
-            Tick tick = {.turn = (int)(leg % product->classes)};
-            tick.windows[SUMMED] = (int)(leg / product->classes % product->windows[SUMMED]);
-            tick.windows[input] = (int)(leg / product->classes / product->windows[SUMMED]);
+            Tick tick = {.turn = (int)(leg % product->classes.count)};
+            tick.windows[SUMMED] = (int)(leg / product->classes.count % product->windows[SUMMED]);
+            tick.windows[input] = (int)(leg / product->classes.count / product->windows[SUMMED]);
             include_tick(manifest, product, input, &tick);
         }
     }

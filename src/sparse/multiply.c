@@ -63,8 +63,8 @@ static void find_thresholds(const Product *product, double filter_eps, int64_t *
 }
 
 static Tick tick_at(const Product *product, int64_t number) {
-    Tick tick = {.turn = (int)(number % product->classes)};
-    number /= product->classes;
+    Tick tick = {.turn = (int)(number % product->classes.count)};
+    number /= product->classes.count;
     for (int d = SUMMED; d >= ROWS; d--) {
         tick.windows[d] = (int)(number % product->windows[d]);
         number /= product->windows[d];
@@ -77,7 +77,7 @@ static void run_ticks(SparsePlan *plan) {
     weft_context *context = product->context;
     Supply *a = &plan->supplies[INPUT_A];
     Supply *b = &plan->supplies[INPUT_B];
-    const int64_t ticks = (int64_t)product->classes * product->windows[ROWS] *
+    const int64_t ticks = (int64_t)product->classes.count * product->windows[ROWS] *
                           product->windows[COLUMNS] * product->windows[SUMMED];
     backend_enter(&context->backend);
     for (int64_t number = 0; number <= ticks; number++) {
@@ -98,7 +98,7 @@ static void run_ticks(SparsePlan *plan) {
     backend_leave(&context->backend);
     lane_drain(a->lane, &a->channel);
     lane_drain(b->lane, &b->channel);
-    context_note_plan(context, WEFT_ALGORITHM_STATIONARY_C, product->classes, ticks);
+    context_note_plan(context, WEFT_ALGORITHM_STATIONARY_C, product->classes.count, ticks);
 }
 
 static weft_status multiply(SparsePlan *plan, weft_scalar beta, double filter_eps) {
@@ -128,14 +128,30 @@ static weft_status multiply(SparsePlan *plan, weft_scalar beta, double filter_ep
                       plan->work.is_out_of_memory ? sparse_out_of_memory(product->c) : WEFT_OK);
 }
 
-static weft_status multiply_with_thresholds(SparsePlan *plan, weft_scalar beta, double filter_eps) {
+/* They follow the owners of whichever input deals the summed dimension to more ranks. */
+static bool make_classes(Product *product) {
+    int parts[2];
+    const Blocking *summed[2];
+    for (int input = INPUT_A; input <= INPUT_B; input++) {
+        const weft_sparse *matrix = product->inputs[input].matrix;
+        parts[input] = matrix->grid->map.shape[!free_dimension(product, input)];
+        summed[input] = &matrix->blockings[!free_dimension(product, input)];
+    }
+    const int finer = parts[INPUT_B] > parts[INPUT_A] ? INPUT_B : INPUT_A;
+    const int *shape = product->c->grid->map.shape;
+    return classes_create(&product->classes,
+                          (int)least_common_multiple(shape[ROWS], shape[COLUMNS]), summed[finer],
+                          parts[finer]);
+}
+
+static weft_status multiply_with_tables(SparsePlan *plan, weft_scalar beta, double filter_eps) {
     Product *product = &plan->product;
     weft_context *context = product->context;
     const Blocking *const *blockings = product->blockings;
     int64_t *counts = calloc((size_t)blockings[ROWS]->count + 1, sizeof *counts);
     float *thresholds = calloc((size_t)blockings[ROWS]->own_count + 1, sizeof *thresholds);
     const bool has_memory =
-        counts && thresholds &&
+        counts && thresholds && make_classes(product) &&
         shape_table_reset(&context->shapes, &blockings[ROWS]->kinds, &blockings[COLUMNS]->kinds,
                           &blockings[SUMMED]->kinds, context->backend.threads);
     weft_status status =
@@ -149,6 +165,7 @@ static weft_status multiply_with_thresholds(SparsePlan *plan, weft_scalar beta, 
         status = multiply(plan, beta, filter_eps);
     }
     sparse_plan_free(plan);
+    classes_free(&product->classes);
     free(thresholds);
     return status;
 }
@@ -172,7 +189,5 @@ weft_status weft_sparse_multiply(weft_context *context, weft_op op_a, weft_op op
     status = status == WEFT_OK ? operands_check_scalars(c->type, alpha, beta) : status;
     TRY(team_agree_on(&context->team, status,
                       status == WEFT_OK ? signature_of(product, beta, filter_eps, flags) : 0));
-    const int *shape = c->grid->map.shape;
-    product->classes = (int)least_common_multiple(shape[ROWS], shape[COLUMNS]);
-    return multiply_with_thresholds(&plan, beta, filter_eps);
+    return multiply_with_tables(&plan, beta, filter_eps);
 }

@@ -55,9 +55,23 @@ static int most_in_a_window(const Product *product, int d) {
     return (int)most;
 }
 
+/* The most blocks of one class in a window. */
+static int most_terms(const Product *product) {
+    const Classes *classes = &product->classes;
+    int64_t most = 0;
+    for (int window = 0; window < product->windows[SUMMED]; window++) {
+        const Range range = product_window(product, SUMMED, window);
+        for (int fine_class = 0; fine_class < classes->count; fine_class++) {
+            most = larger(most, classes_before(classes, fine_class, range.end) -
+                                    classes_before(classes, fine_class, range.begin));
+        }
+    }
+    return (int)most;
+}
+
 static Need carve_all(SparsePlan *plan, char *memory) {
     const Product *product = &plan->product;
-    const int terms = (int)product->spans[SUMMED];
+    const int terms = most_terms(product);
     Carver carver = {memory, 0};
     Need need = {0};
     for (int input = INPUT_A; input <= INPUT_B; input++) {
@@ -75,7 +89,7 @@ static Need carve_all(SparsePlan *plan, char *memory) {
 }
 
 static int64_t blocks_to_cut(const Product *product, int d) {
-    return larger(divide_up(product->blockings[d]->count, d == SUMMED ? product->classes : 1), 1);
+    return larger(product->blockings[d]->count, 1);
 }
 
 static void set_span(Product *product, int d, int64_t span) {
@@ -112,7 +126,8 @@ static double expected_bytes(const Product *product, const Product *measured, co
     const double columns = (double)(measured->spans[COLUMNS] - product->spans[COLUMNS]) /
                            product->c->grid->map.shape[COLUMNS];
     return bytes - columns * per_column -
-           (double)(measured->spans[SUMMED] - product->spans[SUMMED]) * sizeof(Term);
+           (double)(measured->spans[SUMMED] - product->spans[SUMMED]) / product->classes.count *
+               sizeof(Term);
 }
 
 /* Cuts where a byte saved costs least, until the plan should fit. False if no cut saves anything.
@@ -192,8 +207,8 @@ weft_status sparse_plan(SparsePlan *plan) {
     }
     Need need;
     TRY(measure(plan, &need));
-    weights.inputs[INPUT_A] = (double)need.inputs[INPUT_A] / 2;
-    weights.inputs[INPUT_B] = (double)need.inputs[INPUT_B] / 2;
+    weights.inputs[INPUT_A] = (double)need.inputs[INPUT_A];
+    weights.inputs[INPUT_B] = (double)need.inputs[INPUT_B];
     while (need.workspace + manifests_bytes(product) > limit ||
            need.largest_box > EXCHANGE_MOST_BYTES) {
         const int64_t needed = need.workspace + manifests_bytes(product);
@@ -206,7 +221,13 @@ weft_status sparse_plan(SparsePlan *plan) {
         TRY(measure(plan, &need));
     }
     machine.memory_limit -= manifests_bytes(product);
+    const bool expects_sharing = context->shared_memory;
     TRY(context_reserve(context, &machine, need.workspace));
+    if (context->shared_memory != expects_sharing) {
+        /* The system refused, so neighbours need inboxes after all. */
+        sparse_plan_free(plan);
+        return sparse_plan(plan);
+    }
     int64_t *peak = &context->meter.counters[WEFT_COUNTER_WORKSPACE_BYTES];
     *peak = larger(*peak, context->workspace.bytes + (int64_t)sizeof(PlanCache) +
                               manifests_bytes(product));

@@ -4,6 +4,8 @@
 
 enum {
     ANY_KIND = -1,
+    BLOCKS_AHEAD = 6,
+    PREFETCHED_BLOCKS_OF_C = 32,
     /* With this many products of each k for a block of C, visiting the block once per k costs next
      * to nothing, and makes every stack uniform. */
     LEAST_PRODUCTS_PER_KIND = 8,
@@ -120,11 +122,26 @@ static void find_products(Work *work, Scratch *scratch, int row, const Block *a)
     }
 }
 
+/* In a thin matrix each block of A leads to a place in B's index that is not in cache. */
+static inline __attribute__((always_inline)) void prefetch_terms(const Work *work,
+                                                                 const Block *block) {
+    const Block *end = work->a->blocks + work->a->starts[work->a->row_count];
+    if (block + 2 * BLOCKS_AHEAD < end) {
+        const Term *term = &work->terms[block[BLOCKS_AHEAD].column];
+        __builtin_prefetch(&work->terms[block[2 * BLOCKS_AHEAD].column]);
+        __builtin_prefetch(work->b->blocks + term->begin);
+        __builtin_prefetch(work->b->blocks + (term->begin + term->end) / 2);
+        __builtin_prefetch(work->b->blocks + term->end);
+        __builtin_prefetch(block->values);
+    }
+}
+
 static void multiply_terms(Work *work, Scratch *scratch, int row, int kind) {
     const Panel *a = work->a;
     for (const Block *block = a->blocks + a->starts[row]; block < a->blocks + a->starts[row + 1];
          block++) {
         const Term *term = &work->terms[block->column];
+        prefetch_terms(work, block);
         if (!term->is_merged && (kind == ANY_KIND || term->kind == kind)) {
             find_products(work, scratch, row, block);
         }
@@ -135,6 +152,11 @@ static void multiply_terms(Work *work, Scratch *scratch, int row, int kind) {
 }
 
 static void multiply_row(Work *work, Scratch *scratch, int row) {
+    const BlockRow *list = &work->product->c->rows[work->scope.first[ROWS] + row];
+    for (int place = 0; place < list->capacity && place < PREFETCHED_BLOCKS_OF_C;
+         place += CACHE_LINE / sizeof(Block)) {
+        __builtin_prefetch(list->blocks + place, 1);
+    }
     const int kinds = work->product->blockings[SUMMED]->kinds.count;
     const double per_block = (work->a->starts[row + 1] - work->a->starts[row]) * work->b_fill;
     if (per_block < LEAST_PRODUCTS_PER_KIND * kinds) {

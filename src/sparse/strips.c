@@ -9,7 +9,9 @@ enum {
     STRIP_BYTES = 256 << 10,
     /* But each block of A must meet a few of its blocks, or walking through A costs more than the
      * cache saves. Thin matrices therefore get wider strips. */
-    LEAST_BLOCKS_PER_TERM = 4,
+    LEAST_BLOCKS_PER_TERM = 6,
+    /* One that has to be larger than this stays in no cache, and may as well be all of B. */
+    UNCACHED_STRIP_BYTES = 8 << 20,
     /* Longer blocks are read as fast from wherever they lie. */
     LARGEST_PACKED_BLOCK = 2048,
 };
@@ -24,6 +26,7 @@ static void describe_tick(Work *work) {
     const Scope *scope = &work->scope;
     const Blocking *columns = product->blockings[COLUMNS];
     const Blocking *summed = product->blockings[SUMMED];
+    const int *members = product->classes.members + product->classes.starts[scope->fine_class];
     const Panel *b = work->b;
     for (int j = 0; j < scope->count[COLUMNS]; j++) {
         const int global = columns->own[scope->first[COLUMNS] + j];
@@ -31,7 +34,7 @@ static void describe_tick(Work *work) {
             .size = columns->sizes[global], .global = global, .kind = columns->kind_of[global]};
     }
     for (int t = 0; t < scope->summed_count; t++) {
-        const int global = scope->first_summed + t * product->classes;
+        const int global = members[scope->first_summed + t];
         work->terms[t] = (Term){summed->sizes[global], summed->kind_of[global], false, b->starts[t],
                                 b->starts[t]};
         for (int i = b->starts[t]; i < b->starts[t + 1]; i++) {
@@ -81,7 +84,7 @@ static void multiply_by_stacks(Work *work) {
         int64_t bytes = 0;
         int64_t blocks = 0;
         for (; strip.end < work->scope.count[COLUMNS] &&
-               (bytes < STRIP_BYTES || blocks < least_blocks);
+               (bytes < STRIP_BYTES || blocks < least_blocks || bytes > UNCACHED_STRIP_BYTES);
              strip.end++) {
             bytes += work->columns[strip.end].bytes;
             blocks += work->columns[strip.end].blocks;

@@ -15,9 +15,10 @@ Scope scope_of(const Product *product, const Tick *tick) {
         scope.count[d] = blocking_own_before(product->blockings[d], window.end) - scope.first[d];
     }
     const Range window = product_window(product, SUMMED, tick->windows[SUMMED]);
-    scope.first_summed = (int)window.begin + product_class(product, position, tick->turn);
+    scope.fine_class = product_class(product, position, tick->turn);
+    scope.first_summed = classes_before(&product->classes, scope.fine_class, window.begin);
     scope.summed_count =
-        (int)divide_up(larger(window.end - scope.first_summed, 0), product->classes);
+        classes_before(&product->classes, scope.fine_class, window.end) - scope.first_summed;
     return scope;
 }
 
@@ -48,8 +49,10 @@ static int receiver_of(const Supply *supply, const Tick *tick, int free, int sum
     const int input = supply->input;
     int position[2];
     position[input] = product->blockings[input]->owners[free];
-    position[!input] =
-        (int)((summed + 2L * product->classes - position[input] - tick->turn) % product->classes);
+    position[!input] = product->classes.class_of[summed] - position[input] - tick->turn;
+    while (position[!input] < 0) {
+        position[!input] += product->classes.count;
+    }
     const weft_grid *grid = product->c->grid;
     return position[!input] < grid->map.shape[!input]
                ? grid_rank_at(grid, position[ROWS], position[COLUMNS])
@@ -125,7 +128,9 @@ static void post_receives(Supply *supply, const Tick *tick) {
         const Load load = load_between(supply, tick, peer, team->rank);
         if (peer != team->rank && load.blocks > 0) {
             exchange_receive(&supply->channel, batch, peer, next, label_bytes(load) + load.bytes);
-            next += label_bytes(load) + load.bytes;
+            next += context_is_neighbour(supply->product->context, peer)
+                        ? 0
+                        : label_bytes(load) + load.bytes;
         }
     }
 }
@@ -187,7 +192,7 @@ static void visit_labels(Supply *supply, const Tick *tick, const Scope *scope, b
             const Label *label = (const Label *)supply->parcels[peer] + i;
             int index[2];
             index[input] = locals[label->free] - scope->first[input];
-            index[!input] = (label->summed - scope->first_summed) / product->classes;
+            index[!input] = product->classes.places[label->summed] - scope->first_summed;
             if (places) {
                 panel->blocks[panel->starts[index[ROWS] + 1]++] = (Block){
                     index[COLUMNS], label->norm, (char *)supply->parcels[peer] + label->offset};

@@ -14,8 +14,8 @@ typedef struct {
 
 /* What a tick covers on this rank. */
 typedef struct {
-    int first[2], count[2];         /* local rows and columns of C */
-    int first_summed, summed_count; /* the others follow at a distance of `classes` */
+    int first[2], count[2];                     /* local rows and columns of C */
+    int fine_class, first_summed, summed_count; /* by place in the class */
 } Scope;
 
 Scope scope_of(const Product *product, const Tick *tick);

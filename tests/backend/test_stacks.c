@@ -32,7 +32,7 @@ static void check_shape(const Backend *backend, weft_type type, int m, int n, in
     expect_context("%s, %d x %d x %d", weft_type_name(type), m, n, k);
     const BlockProduct products[] = {{corner(type, whole_a, m, k), corner(type, whole_b, k, n), k},
                                      {corner(type, whole_a, m, 1), corner(type, whole_b, 1, n), 1}};
-    float norm = 0;
+    float norm = -1;
     const ProductGroup group = {corner(type, whole_c, m, n), &norm, products, 2, one_in(2)};
     if (group.is_fresh) {
         memset(group.c, 0xff, (size_t)m * (size_t)n * (size_t)weft_type_size(type));
@@ -51,7 +51,7 @@ static void check_shape(const Backend *backend, weft_type type, int m, int n, in
             squares += creal(got) * creal(got) + cimag(got) * cimag(got);
         }
     }
-    EXPECT(norm >= 0.999 * squares && norm <= 2.001 * squares);
+    EXPECT(norm >= 0 && norm <= 1.001 * squares);
     for (int i = 0; i < 2; i++) {
         free((void *)products[i].a);
         free((void *)products[i].b);

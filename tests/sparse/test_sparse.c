@@ -235,7 +235,7 @@ static void make_grids(Case *x, int ranks) {
 
 static Texture random_texture(bool is_filled) {
     if (is_filled) {
-        return (Texture){one_in(2) ? 1 : one_in(2) ? 0.9 : 0.02, 14, one_in(2) ? 0 : 1.5};
+        return (Texture){one_in(2) ? 1 : one_in(2) ? 0.9 : 0.02, 14, one_in(3) ? 0 : 1.2};
     }
     return (Texture){one_in(12) ? 0 : fabs(random_real()), 0, one_in(2) ? 0 : 5};
 }
@@ -280,6 +280,8 @@ static void check_case(int number, int ranks) {
     EXPECT_OK(weft_context_set(x.context, WEFT_OPTION_SHARED_MEMORY, !one_in(3)));
     EXPECT_OK(weft_context_set(x.context, WEFT_OPTION_THREADS, one_in(4) ? 3 : 1));
     make_grids(&x, ranks);
+    /* In a filled case, this lets some terms pass the filter whole and others not. */
+    x.eps = number % 10 == 0 ? 3 * cabs(value_of(x.alpha)) : x.eps;
     make_operands(&x, number % 5 == 0);
     check_multiply(&x);
     check_add(&x);

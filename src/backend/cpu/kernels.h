@@ -47,5 +47,9 @@ static inline __attribute__((always_inline)) void stack_prefetch(const Stack *st
             const int64_t bytes = element_bytes * stack->n * group->products[i].k;
             prefetch_bytes(group->products[i].b, bytes < MOST_BYTES ? bytes : MOST_BYTES);
         }
+        const int64_t bytes_of_c = element_bytes * stack->m * stack->n;
+        for (int64_t offset = 0; offset < bytes_of_c && offset < MOST_BYTES; offset += CACHE_LINE) {
+            __builtin_prefetch((char *)group->c + offset, 1);
+        }
     }
 }

@@ -116,6 +116,10 @@ INLINE void TYPED(update_block)(const BlockCopy *block, bool transpose, const Fa
         REAL *to = (REAL *)block->target + j * block->target_stride * COMPONENTS;
         const REAL *from = (const REAL *)block->source + j * (transpose ? COMPONENTS : from_step);
         if (!transpose) {
+            /* Blocks come row by row, so the next row's are further down the same columns. */
+            __builtin_prefetch(
+                (const char *)(from + (int64_t)block->rows * COMPONENTS) + CACHE_LINE, 0, 2);
+            __builtin_prefetch((char *)(to + (int64_t)block->rows * COMPONENTS) + CACHE_LINE, 1, 2);
             TYPED(update_range)(to, from, 0, block->rows, factors, mode);
         }
         for (int64_t i = 0; transpose && i < block->rows; i++) {

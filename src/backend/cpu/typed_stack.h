@@ -13,13 +13,12 @@
 #define Tile TYPED(Tile)
 
 typedef struct {
-    const ProductGroup *group;
+    const ProductGroup *group, *next_group;
     int64_t height; /* of the blocks, in numbers */
     int64_t top;    /* where the first vector starts */
     int64_t last;   /* where the last one does, from there */
     int64_t left;
     Factor alpha;
-    Vector squares;
 } Tile;
 
 INLINE Vector TYPED(load_column)(const REAL *from, int64_t height, bool is_short) {
@@ -52,13 +51,12 @@ INLINE void TYPED(store_column)(REAL *to, Vector x, int64_t height, bool is_shor
 #define VECTOR_START (v == vectors - 1 && v > 0 ? last : v * LANES)
 #define ALTERNATING(lane, unused) ((lane) % 2 ? 1 : -1)
 
-INLINE void TYPED(store_tile)(Tile *tile, Vector sums[][3], int64_t vectors, int64_t columns,
+INLINE void TYPED(store_tile)(const Tile *tile, Vector sums[][3], int64_t vectors, int64_t columns,
                               bool is_short) {
     const int64_t height = tile->height;
     const int64_t last = tile->last;
     const bool is_fresh = tile->group->is_fresh;
     const Factor alpha = tile->alpha;
-    Vector squares = {0};
     REAL *c = (REAL *)tile->group->c + tile->top + tile->left * height;
 #pragma GCC unroll 8
     for (int64_t j = 0; j < columns; j++, c += height) {
@@ -71,17 +69,16 @@ INLINE void TYPED(store_tile)(Tile *tile, Vector sums[][3], int64_t vectors, int
 #endif
             x = TYPED(times)(x, &alpha);
             results[v] = is_fresh ? x : x + TYPED(load_column)(c + VECTOR_START, height, is_short);
-            squares = FUSED(results[v], results[v], squares);
         }
         /* Only now, since the last two vectors may share rows. */
         EACH_VECTOR {
             TYPED(store_column)(c + VECTOR_START, results[v], height, is_short);
         }
     }
-    tile->squares += squares;
 }
 
-INLINE void TYPED(multiply_tile)(Tile *tile, int64_t vectors, int64_t columns, bool is_short) {
+INLINE void TYPED(multiply_tile)(const Tile *tile, int64_t vectors, int64_t columns,
+                                 bool is_short) {
     const int64_t height = tile->height;
     const int64_t last = tile->last;
     Vector sums[8 * COMPONENTS][3];
@@ -90,13 +87,26 @@ INLINE void TYPED(multiply_tile)(Tile *tile, int64_t vectors, int64_t columns, b
             sums[s][v] = (Vector){0};
         }
     }
+    /* Blocks lie anywhere, so no hardware can guess the next group's. Each step of this tile asks
+     * for a line of them, and all tiles together cover them. Tall blocks are long enough for the
+     * hardware, and their tiles have no instructions to spare. */
+    const BlockProduct *coming = tile->next_group->products;
+    const BlockProduct *last_coming = coming + tile->next_group->count - 1;
     const BlockProduct *product = tile->group->products;
     for (const BlockProduct *end = product + tile->group->count; product < end; product++) {
         const int64_t depth = (int64_t)product->k * COMPONENTS;
         const REAL *a = (const REAL *)product->a + tile->top;
         const REAL *b = (const REAL *)product->b + tile->left * depth;
         const REAL *b_end = b + depth;
+        const intptr_t to_coming_a = (intptr_t)coming->a - (intptr_t)product->a;
+        const REAL *coming_b = (const REAL *)coming->b + tile->left * depth;
+        coming += coming < last_coming;
         do {
+            if (vectors < 3) {
+                __builtin_prefetch((const char *)a + to_coming_a, 0, 2);
+                __builtin_prefetch(coming_b, 0, 2);
+                coming_b += columns * COMPONENTS;
+            }
             Vector column[3];
             EACH_VECTOR {
                 column[v] = TYPED(load_column)(a + VECTOR_START, height, is_short);
@@ -117,7 +127,7 @@ INLINE void TYPED(multiply_tile)(Tile *tile, int64_t vectors, int64_t columns, b
 /* A function for each shape of tile; 0 vectors stands for a short one. Shapes that do not fit the
  * registers are never chosen, and stay empty. */
 #define TILE_FUNCTION(vectors, columns)                                                            \
-    static void TYPED(tile_##vectors##_##columns)(Tile * tile) {                                   \
+    static void TYPED(tile_##vectors##_##columns)(const Tile *tile) {                              \
         if ((columns) <= MOST_COLUMNS((vectors) + !(vectors))) {                                   \
             TYPED(multiply_tile)(tile, (vectors) + !(vectors), columns, !(vectors));               \
         }                                                                                          \
@@ -127,7 +137,7 @@ INLINE void TYPED(multiply_tile)(Tile *tile, int64_t vectors, int64_t columns, b
 #define EACH_TILE(f) EACH_WIDTH(f, 0) EACH_WIDTH(f, 1) EACH_WIDTH(f, 2) EACH_WIDTH(f, 3)
 
 EACH_TILE(TILE_FUNCTION)
-static void (*const TYPED(tiles)[4 * 8])(Tile *tile) = {EACH_TILE(TILE_NAME)};
+static void (*const TYPED(tiles)[4 * 8])(const Tile *tile) = {EACH_TILE(TILE_NAME)};
 
 /* Tiles are as equal as they can be, since a narrow one has too few sums to keep the units busy. */
 static void TYPED(multiply_group)(Tile *tile, int n) {
@@ -142,7 +152,10 @@ static void TYPED(multiply_group)(Tile *tile, int n) {
         tile->last = remaining > 0 ? (vectors - 1L) * LANES : height - LANES - tile->top;
         for (int left = 0; left < n;) {
             const int rest = n - left;
-            const int columns = rest <= most ? rest : rest < 2 * most ? (rest + 1) / 2 : most;
+            const int columns = rest <= most       ? rest
+                                : rest <= 2 * most ? (rest + 1) / 2
+                                : rest <= 3 * most ? (rest + 2) / 3
+                                                   : most;
             tile->left = left;
             TYPED(tiles)[(height < LANES ? 0 : vectors) * 8 + columns - 1](tile);
             left += columns;
@@ -157,12 +170,9 @@ static void TYPED(stack)(const Stack *stack) {
     for (int index = 0; index < stack->count; index++) {
         stack_prefetch(stack, index, COMPONENTS * sizeof(REAL));
         tile.group = &stack->groups[index];
-        tile.squares = (Vector){0};
+        tile.next_group = tile.group + (index + 1 < stack->count);
         TYPED(multiply_group)(&tile, stack->n);
-        REAL sum = 0;
-        for (int lane = 0; lane < LANES; lane++) {
-            sum += tile.squares[lane];
-        }
-        *tile.group->norm = (float)sum;
+        const REAL first = *(const REAL *)tile.group->c;
+        *tile.group->norm = (float)(first * first);
     }
 }
