@@ -4,3 +4,7 @@ foreach(ranks 1 2 4 6)
   weft_test(sparse_${ranks} RANKS ${ranks} COMMAND test_sparse 180)
 endforeach()
 weft_test(sparse_synchronous QUICK RANKS 3 COMMAND test_sparse 60 synchronous)
+
+add_executable(purify ${PROJECT_SOURCE_DIR}/apps/examples/purify.c)
+target_link_libraries(purify PRIVATE weft m)
+weft_test(purify QUICK RANKS 6 COMMAND purify)
