@@ -8,6 +8,7 @@ project(weft VERSION ${version} LANGUAGES C
 
 string(COMPARE EQUAL "${CMAKE_SOURCE_DIR}" "${PROJECT_SOURCE_DIR}" is_top_level)
 option(WEFT_COMMAND "Build the weft command, which needs cJSON" ${is_top_level})
+option(WEFT_STATIC "Build static libraries beside the shared ones" ${is_top_level})
 option(WEFT_TESTS "Build the tests" OFF)
 option(WEFT_WERROR "Treat compiler warnings as errors" OFF)
 option(WEFT_SANITIZE "Build with AddressSanitizer and UBSan" OFF)
@@ -43,6 +44,9 @@ if(WEFT_COMMAND)
   add_subdirectory(apps/weft)
 endif()
 include(scripts/cmake/Install.cmake)
+if(is_top_level)
+  include(scripts/cmake/Package.cmake)
+endif()
 
 if(WEFT_TESTS)
   enable_testing()

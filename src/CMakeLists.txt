@@ -28,15 +28,33 @@ if(CMAKE_SYSTEM_PROCESSOR MATCHES "x86_64|AMD64")
   weft_add_kernels(avx512 64 -mavx512f -mfma -mprfchw)
 endif()
 
-add_library(weft SHARED ${objects})
-add_library(weft::weft ALIAS weft)
-target_include_directories(weft INTERFACE
-  $<BUILD_INTERFACE:${CMAKE_CURRENT_SOURCE_DIR}/include>
-  $<INSTALL_INTERFACE:${CMAKE_INSTALL_INCLUDEDIR}>)
-target_compile_definitions(weft INTERFACE OMPI_SKIP_MPICXX MPICH_SKIP_MPICXX)
+include(${PROJECT_SOURCE_DIR}/scripts/cmake/Libraries.cmake)
+
+weft_add_library(weft ${objects})
 target_link_libraries(weft PUBLIC MPI::MPI_C PRIVATE $<BUILD_INTERFACE:weft_settings>)
-set_target_properties(weft PROPERTIES VERSION ${PROJECT_VERSION} SOVERSION 0
-  LIBRARY_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/lib)
+target_compile_definitions(weft INTERFACE OMPI_SKIP_MPICXX MPICH_SKIP_MPICXX)
+
+# The drop-in sees only weft.h of the library, and leaves BLACS's symbols to the program.
+file(GLOB pblas_sources CONFIGURE_DEPENDS scalapack/*.c)
+list(FILTER pblas_sources EXCLUDE REGEX "/plain_names\\.c$")
+add_library(weft_pblas_objects OBJECT ${pblas_sources})
+add_library(weft_scalapack_objects OBJECT scalapack/plain_names.c)
+foreach(name pblas scalapack)
+  target_include_directories(weft_${name}_objects PRIVATE . include)
+  weft_add_library(weft_${name} $<TARGET_OBJECTS:weft_${name}_objects>)
+endforeach()
+target_link_libraries(weft_pblas_objects PRIVATE MPI::MPI_C)
+target_link_libraries(weft_pblas PUBLIC weft PRIVATE m)
+target_link_libraries(weft_scalapack PUBLIC weft_pblas)
+# Preloaded, it also lands in shells and launchers, which have no BLACS to bind to.
+target_link_options(weft_pblas PRIVATE LINKER:-z,lazy)
+
+if(WEFT_STATIC)
+  target_link_libraries(weft_static INTERFACE MPI::MPI_C ${weft_private_libraries})
+  target_compile_definitions(weft_static INTERFACE OMPI_SKIP_MPICXX MPICH_SKIP_MPICXX)
+  target_link_libraries(weft_pblas_static INTERFACE weft_static)
+  target_link_libraries(weft_scalapack_static INTERFACE weft_pblas_static)
+endif()
 
 # Unit tests reach the functions that the shared library hides through this.
 add_library(weft_internals STATIC EXCLUDE_FROM_ALL ${objects})

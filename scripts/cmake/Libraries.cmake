@@ -1,0 +1,32 @@
+# Makes the shared library NAME from object files and, with WEFT_STATIC, NAME_static.
+function(weft_add_library name)
+  add_library(${name} SHARED ${ARGN})
+  set_target_properties(${name} PROPERTIES
+    VERSION ${PROJECT_VERSION} SOVERSION ${PROJECT_VERSION_MAJOR})
+  set(targets ${name})
+
+  if(WEFT_STATIC)
+    # An archive ignores visibility, and internal names are short enough to clash with a program's.
+    # Once the objects are one, those names can be made local to it.
+    set(merged ${CMAKE_CURRENT_BINARY_DIR}/${name}_merged.o)
+    string(REGEX REPLACE "\\$<TARGET_OBJECTS:([^>]*)>" "\\1" object_targets "${ARGN}")
+    add_custom_command(OUTPUT ${merged}
+      COMMAND ${CMAKE_LINKER} -r -o ${merged} ${ARGN}
+      COMMAND ${CMAKE_OBJCOPY} --localize-hidden ${merged}
+      DEPENDS ${object_targets} ${ARGN} COMMAND_EXPAND_LISTS VERBATIM)
+    add_library(${name}_static STATIC ${merged})
+    set_target_properties(${name}_static PROPERTIES OUTPUT_NAME ${name} LINKER_LANGUAGE C)
+    list(APPEND targets ${name}_static)
+  endif()
+
+  foreach(target ${targets})
+    string(REGEX REPLACE "^weft_(pblas|scalapack)" "\\1" public_name ${target})
+    add_library(weft::${public_name} ALIAS ${target})
+    set_target_properties(${target} PROPERTIES EXPORT_NAME ${public_name}
+      LIBRARY_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/lib
+      ARCHIVE_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/lib)
+    target_include_directories(${target} INTERFACE
+      $<BUILD_INTERFACE:${PROJECT_SOURCE_DIR}/src/include>
+      $<INSTALL_INTERFACE:${CMAKE_INSTALL_INCLUDEDIR}>)
+  endforeach()
+endfunction()

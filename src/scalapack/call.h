@@ -1,0 +1,55 @@
+/* A call of one of ScaLAPACK's routines, whatever its name and type. */
+#pragma once
+
+#include "weft.h"
+
+#include <stdbool.h>
+
+enum { ROW, COLUMN };
+enum { A, B, C, OPERANDS };
+
+/* A rank's view of a BLACS grid. All is -1 if it is not a member. */
+typedef struct {
+    int shape[2], position[2];
+} Placement;
+
+/* One dimension of a submatrix and of the matrix around it. Indices start at 0. */
+typedef struct {
+    int64_t whole, first_block, block, source, offset, extent;
+} Span;
+
+typedef struct {
+    int descriptor_type, context, stride;
+    Span spans[2];
+    Placement placement;
+    const weft_grid *grid;
+    void *data; /* of the whole local array */
+} Operand;
+
+/* Where the arguments stand in a routine's list, counted from 1. 0 for one that it lacks. */
+typedef struct {
+    int flags[2], m, n, k, descriptors[OPERANDS];
+} Positions;
+
+typedef struct {
+    const char *name; /* such as PDGEMM */
+    const Positions *positions;
+    weft_type type;
+    int context;
+    weft_op ops[2];
+    int m, n, k;
+    weft_scalar alpha, beta;
+    Operand operands[OPERANDS];
+} Call;
+
+static inline bool call_multiplies(const Call *call) {
+    return call->positions->k != 0;
+}
+
+static inline bool call_uses(const Call *call, int operand) {
+    return call->positions->descriptors[operand] != 0;
+}
+
+static inline bool scalar_equals(weft_scalar scalar, double value) {
+    return scalar.real == value && scalar.imaginary == 0;
+}

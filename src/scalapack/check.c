@@ -1,0 +1,139 @@
+#include "scalapack/check.h"
+
+#include "scalapack/blacs.h"
+#include "scalapack/descriptor.h"
+
+enum { KEYS_PER_ARGUMENT = 100 };
+
+static int key_of(int position, int entry) {
+    return position * KEYS_PER_ARGUMENT + entry;
+}
+
+static void require(Fault *fault, bool holds, int key, int operand, const char *cause,
+                    int64_t value) {
+    if (!holds && (fault->key == 0 || key < fault->key)) {
+        *fault = (Fault){key, operand, cause, value};
+    }
+}
+
+Fault fault_in_context(const Call *call, int position) {
+    return (Fault){key_of(position, 0), -1, "this rank is not in the grid of context",
+                   call->context};
+}
+
+static void check_blocks(const Operand *matrix, int operand, int position, Fault *fault) {
+    for (int d = ROW; d <= COLUMN; d++) {
+        const Span *span = &matrix->spans[d];
+        require(fault, span->first_block >= 1, key_of(position, ENTRY_FIRST_BLOCK + d), operand,
+                "a block size must be at least 1, not", span->first_block);
+        require(fault, span->block >= 1, key_of(position, ENTRY_BLOCK + d), operand,
+                "a block size must be at least 1, not", span->block);
+        require(fault, span->source >= WEFT_REPLICATED && span->source < matrix->placement.shape[d],
+                key_of(position, ENTRY_SOURCE + d), operand,
+                "a source must be -1 or inside the grid, not", span->source);
+    }
+}
+
+/* An empty submatrix may lie anywhere. */
+static void check_bounds(const Operand *matrix, int operand, int position, Fault *fault) {
+    const bool is_empty = operand_is_empty(matrix);
+    const bool has_elements = matrix->spans[ROW].whole >= 1 && matrix->spans[COLUMN].whole >= 1;
+    for (int d = ROW; d <= COLUMN; d++) {
+        const Span *span = &matrix->spans[d];
+        require(fault, span->whole >= (is_empty ? 0 : 1), key_of(position, ENTRY_WHOLE + d),
+                operand, "the descriptor's global size is too small:", span->whole);
+        require(fault, is_empty || !has_elements || span->offset + span->extent <= span->whole,
+                key_of(position - 2 + d, 0), operand,
+                d == ROW ? "the submatrix ends outside the matrix, at row"
+                         : "the submatrix ends outside the matrix, at column",
+                span->offset + span->extent);
+    }
+}
+
+/* Local sizes can be worked out only if nothing else is wrong. */
+static void check_stride(const Operand *matrix, int operand, int position, Fault *fault) {
+    const bool is_empty = operand_is_empty(matrix);
+    if (!is_empty && fault->key != 0) {
+        return;
+    }
+    const bool holds_rows =
+        is_empty || matrix->stride >= operand_held_below(matrix, ROW, matrix->spans[ROW].whole) ||
+        operand_held_below(matrix, COLUMN, matrix->spans[COLUMN].whole) == 0;
+    require(fault, matrix->stride >= 1 && holds_rows, key_of(position, ENTRY_STRIDE), operand,
+            "the leading dimension is too small for this rank:", matrix->stride);
+}
+
+static void check_corner(const Call *call, int operand, Fault *fault) {
+    const Span *spans = call->operands[operand].spans;
+    for (int d = ROW; d <= COLUMN; d++) {
+        require(fault, spans[d].offset >= 0,
+                key_of(call->positions->descriptors[operand] - 2 + d, 0), operand,
+                "rows and columns start at 1, not", spans[d].offset + 1);
+    }
+}
+
+void check_operand(const Call *call, int operand, Fault *fault) {
+    const Positions *positions = call->positions;
+    const char *negative = "a size must be at least 0, not";
+    require(fault, call->m >= 0, key_of(positions->m, 0), -1, negative, call->m);
+    require(fault, call->n >= 0, key_of(positions->n, 0), -1, negative, call->n);
+    require(fault, call->k >= 0, key_of(positions->k, 0), -1, negative, call->k);
+    check_corner(call, operand, fault);
+    const Operand *matrix = &call->operands[operand];
+    const int position = positions->descriptors[operand];
+    check_blocks(matrix, operand, position, fault);
+    check_bounds(matrix, operand, position, fault);
+    check_stride(matrix, operand, position, fault);
+}
+
+/* The rest of a descriptor means nothing if its type or context is wrong. */
+static void check_on_shared_grid(const Call *call, int operand, Fault *fault) {
+    const Operand *matrix = &call->operands[operand];
+    const int position = call->positions->descriptors[operand];
+    const int type = matrix->descriptor_type;
+    const bool is_known = type == SHORT_DESCRIPTOR || type == LONG_DESCRIPTOR;
+    if (is_known && matrix->context == call->context) {
+        check_operand(call, operand, fault);
+        return;
+    }
+    Call sizes_only = *call;
+    sizes_only.operands[operand] = (Operand){.stride = 1, .placement = matrix->placement};
+    for (int d = ROW; d <= COLUMN; d++) {
+        sizes_only.operands[operand].spans[d] =
+            (Span){.first_block = 1, .block = 1, .offset = matrix->spans[d].offset};
+    }
+    check_operand(&sizes_only, operand, fault);
+    require(fault, is_known, key_of(position, ENTRY_TYPE), operand,
+            "the descriptor's type must be 1 or 2, not", type);
+    require(fault, matrix->context == call->context, key_of(position, ENTRY_CONTEXT), operand,
+            "its context differs from A's and is", matrix->context);
+}
+
+Fault check_call(const Call *call) {
+    if (!placement_is_member(&call->operands[A].placement)) {
+        Fault fault = fault_in_context(call, call->positions->descriptors[A]);
+        fault.key += ENTRY_CONTEXT;
+        return fault;
+    }
+    Fault fault = {0};
+    for (int input = A; input <= B; input++) {
+        const weft_op op = call->ops[input];
+        require(&fault, op == WEFT_OP_N || op == WEFT_OP_T || op == WEFT_OP_C,
+                key_of(call->positions->flags[input], 0), input,
+                "the flag must be N, T or C, not character number", op);
+    }
+    for (int operand = A; operand < OPERANDS; operand++) {
+        if (call_uses(call, operand)) {
+            check_on_shared_grid(call, operand, &fault);
+        }
+    }
+    return fault;
+}
+
+void fault_report(const Call *call, const Fault *fault) {
+    static const char *const names[] = {"", "first matrix: ", "second matrix: ", "result: "};
+    PB_Cwarn(call->context, -1, call->name, "%s%s %lld", names[fault->operand + 1], fault->cause,
+             (long long)fault->value);
+    const bool is_entry = fault->key % KEYS_PER_ARGUMENT != 0;
+    PB_Cabort(call->context, call->name, is_entry ? -fault->key : -fault->key / KEYS_PER_ARGUMENT);
+}

@@ -1,0 +1,123 @@
+#include "scalapack/compute.h"
+
+#include "scalapack/check.h"
+#include "scalapack/descriptor.h"
+#include "scalapack/record.h"
+
+#include <stdlib.h>
+#include <string.h>
+
+static bool ranges_meet(int64_t begin, int64_t length, int64_t other_length) {
+    return begin < other_length && begin + length > 0;
+}
+
+/* Exact for parts with one stride, as those of one array have. Otherwise it errs towards true. */
+static bool may_overlap(const Part *a, const Part *c, int element_bytes) {
+    if (!a->data || !c->data) {
+        return false;
+    }
+    const int64_t distance = (int64_t)((intptr_t)c->data - (intptr_t)a->data);
+    if (!ranges_meet(distance, ((c->columns - 1) * c->stride + c->rows) * element_bytes,
+                     ((a->columns - 1) * a->stride + a->rows) * element_bytes)) {
+        return false;
+    }
+    if (a->stride != c->stride) {
+        return true;
+    }
+    /* C's corner in A's rows and columns. Its columns may run over into the next ones. */
+    const int64_t step = a->stride * element_bytes;
+    const int64_t down = (distance % step + step) % step;
+    const int64_t across = (distance - down) / step;
+    return (down < a->rows * element_bytes && ranges_meet(across, c->columns, a->columns)) ||
+           (down + c->rows * element_bytes > step &&
+            ranges_meet(across + 1, c->columns, a->columns));
+}
+
+/* Weft refuses an input that overlaps C. Giving it a copy of this rank's part is a local matter, so
+ * ranks need not agree on it. The caller frees the copy. */
+static char *set_aside(const Call *call, Part *part, int element_bytes) {
+    const int64_t column_bytes = part->rows * element_bytes;
+    char *copy = call_allocate(call, part->columns, column_bytes);
+    for (int64_t j = 0; j < part->columns; j++) {
+        memcpy(copy + j * column_bytes, part->data + j * part->stride * element_bytes,
+               (size_t)column_bytes);
+    }
+    part->data = copy;
+    part->stride = part->rows;
+    return copy;
+}
+
+static weft_status run(const Call *call, weft_context *context, weft_matrix *const *matrices) {
+    if (call_multiplies(call)) {
+        return weft_multiply(context, call->ops[A], call->ops[B], call->alpha, matrices[A],
+                             matrices[B], call->beta, matrices[C]);
+    }
+    return weft_copy(context, call->ops[A], call->alpha, matrices[A], call->beta, matrices[C]);
+}
+
+void compute(const Call *call, const Session *session) {
+    const double start = session->records ? record_start(session) : 0;
+    const int element_bytes = weft_type_size(call->type);
+    weft_matrix *matrices[OPERANDS] = {NULL};
+    char *copies[OPERANDS] = {NULL};
+    const Part result = operand_part(&call->operands[C], element_bytes);
+    for (int operand = A; operand < OPERANDS; operand++) {
+        if (!call_uses(call, operand)) {
+            continue;
+        }
+        Part part = operand == C ? result : operand_part(&call->operands[operand], element_bytes);
+        if (operand != C && may_overlap(&part, &result, element_bytes)) {
+            copies[operand] = set_aside(call, &part, element_bytes);
+        }
+        if (weft_matrix_wrap(call->operands[operand].grid, call->type, &part.layout, part.data,
+                             part.stride, &matrices[operand]) != WEFT_OK) {
+            session_abort(call, NULL, weft_error_message());
+        }
+    }
+    if (run(call, session->context, matrices) != WEFT_OK) {
+        session_abort(call, session, weft_error_message());
+    }
+    for (int operand = A; operand < OPERANDS; operand++) {
+        weft_matrix_free(matrices[operand]);
+        free(copies[operand]);
+    }
+    if (session->records) {
+        record_call(call, session, start);
+    }
+}
+
+static void set_extents(Operand *operand, weft_op op, int rows, int columns) {
+    operand->spans[ROW].extent = op == WEFT_OP_N ? rows : columns;
+    operand->spans[COLUMN].extent = op == WEFT_OP_N ? columns : rows;
+}
+
+void compute_on_one_grid(Call *call) {
+    Operand *operands = call->operands;
+    call->context = operands[A].context;
+    const Placement placement = placement_in(call->context);
+    set_extents(&operands[A], call->ops[A], call->m, call_multiplies(call) ? call->k : call->n);
+    set_extents(&operands[B], call->ops[B], call->k, call->n);
+    set_extents(&operands[C], WEFT_OP_N, call->m, call->n);
+    operands[A].placement = operands[B].placement = operands[C].placement = placement;
+    const Fault fault = check_call(call);
+    if (fault.key != 0) {
+        fault_report(call, &fault);
+        return;
+    }
+    const bool adds_nothing = scalar_equals(call->alpha, 0) || operand_is_empty(&operands[A]);
+    if (operand_is_empty(&operands[C]) || (adds_nothing && scalar_equals(call->beta, 1))) {
+        return;
+    }
+    /* Inputs that are not read may be null. A product without terms scales C and needs none. */
+    if (adds_nothing) {
+        static const Positions scaling = {.k = 1, .descriptors = {1, 1, 1}};
+        call->positions = &scaling;
+        call->k = 0;
+        call->ops[A] = call->ops[B] = WEFT_OP_N;
+        operands[A] = operands[B] = operands[C];
+        operands[A].spans[COLUMN].extent = operands[B].spans[ROW].extent = 0;
+    }
+    const Session *session = session_find(call, &placement);
+    operands[A].grid = operands[B].grid = operands[C].grid = session->grid;
+    compute(call, session);
+}

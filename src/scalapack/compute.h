@@ -1,0 +1,10 @@
+/* Handing a call to Weft. */
+#pragma once
+
+#include "scalapack/session.h"
+
+/* Collective. The call has been checked, and its operands have their grids. */
+void compute(const Call *call, const Session *session);
+
+/* Collective. Checks and runs a call of a PBLAS routine: one whose operands share a grid. */
+void compute_on_one_grid(Call *call);

@@ -1,0 +1,84 @@
+#include "scalapack/descriptor.h"
+
+#include "scalapack/blacs.h"
+
+#include <stddef.h>
+
+Placement placement_in(int context) {
+    Placement found;
+    Cblacs_gridinfo(context, &found.shape[ROW], &found.shape[COLUMN], &found.position[ROW],
+                    &found.position[COLUMN]);
+    for (int d = ROW; d <= COLUMN; d++) {
+        if (found.position[d] < 0 || found.position[d] >= found.shape[d]) {
+            return (Placement){{-1, -1}, {-1, -1}};
+        }
+    }
+    return found;
+}
+
+void operand_read(Operand *operand, const void *data, int row, int column, const int *descriptor) {
+    operand->descriptor_type = descriptor[ENTRY_TYPE - 1];
+    operand->context = descriptor_context(descriptor);
+    operand->data = (void *)data;
+    /* A short descriptor lacks the first block's two entries, so that the block stands in. */
+    const int shift = operand->descriptor_type == LONG_DESCRIPTOR ? 1 : 3;
+    for (int d = ROW; d <= COLUMN; d++) {
+        operand->spans[d] = (Span){.whole = descriptor[ENTRY_WHOLE - 1 + d],
+                                   .first_block = descriptor[ENTRY_FIRST_BLOCK - 1 + d],
+                                   .block = descriptor[ENTRY_BLOCK - shift + d],
+                                   .source = descriptor[ENTRY_SOURCE - shift + d],
+                                   .offset = (int64_t)(d == ROW ? row : column) - 1};
+    }
+    operand->stride = descriptor[ENTRY_STRIDE - shift];
+}
+
+int64_t operand_held_below(const Operand *operand, int dimension, int64_t index) {
+    const Span *span = &operand->spans[dimension];
+    const int parts = operand->placement.shape[dimension];
+    if (parts == 1 || span->source == WEFT_REPLICATED) {
+        return index;
+    }
+    const int64_t distance = operand->placement.position[dimension] - span->source;
+    if (index <= span->first_block) {
+        return distance == 0 ? index : 0;
+    }
+    const int64_t rest = index - span->first_block;
+    const int64_t cycle = span->block * parts;
+    const int64_t blocks_before = distance > 0 ? distance - 1 : distance - 1 + parts;
+    const int64_t last = rest % cycle - blocks_before * span->block;
+    return (distance == 0 ? span->first_block : 0) + rest / cycle * span->block +
+           (last < 0 ? 0 : last < span->block ? last : span->block);
+}
+
+/* The submatrix's first block is what is left of the block in which it starts. */
+static void find_start(const Operand *operand, int dimension, int64_t *first_block, int *source) {
+    const Span *span = &operand->spans[dimension];
+    const int64_t past = span->offset - span->first_block;
+    *first_block = past < 0 ? -past : span->block - past % span->block;
+    *source = (int)span->source;
+    if (past >= 0 && span->source != WEFT_REPLICATED) {
+        *source =
+            (int)((span->source + 1 + past / span->block) % operand->placement.shape[dimension]);
+    }
+}
+
+Part operand_part(const Operand *operand, int element_bytes) {
+    const Span *spans = operand->spans;
+    Part part = {.layout = {spans[ROW].extent, spans[COLUMN].extent, spans[ROW].block,
+                            spans[COLUMN].block},
+                 .stride = operand->stride};
+    find_start(operand, ROW, &part.layout.first_rows, &part.layout.source_row);
+    find_start(operand, COLUMN, &part.layout.first_columns, &part.layout.source_column);
+    if (!placement_is_member(&operand->placement)) {
+        return part;
+    }
+    const int64_t i = operand_held_below(operand, ROW, spans[ROW].offset);
+    const int64_t j = operand_held_below(operand, COLUMN, spans[COLUMN].offset);
+    part.rows = operand_held_below(operand, ROW, spans[ROW].offset + spans[ROW].extent) - i;
+    part.columns =
+        operand_held_below(operand, COLUMN, spans[COLUMN].offset + spans[COLUMN].extent) - j;
+    if (part.rows > 0 && part.columns > 0 && operand->data) {
+        part.data = (char *)operand->data + (i + j * part.stride) * element_bytes;
+    }
+    return part;
+}

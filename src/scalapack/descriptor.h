@@ -1,0 +1,46 @@
+/* Reading ScaLAPACK's array descriptors, and finding a submatrix in a local array. */
+#pragma once
+
+#include "scalapack/call.h"
+
+enum { SHORT_DESCRIPTOR = 1, LONG_DESCRIPTOR = 2 };
+
+/* The entries of a long descriptor, counted from 1 as error codes do. Pairs go by dimension. */
+enum {
+    ENTRY_TYPE = 1,
+    ENTRY_CONTEXT = 2,
+    ENTRY_WHOLE = 3,
+    ENTRY_FIRST_BLOCK = 5,
+    ENTRY_BLOCK = 7,
+    ENTRY_SOURCE = 9,
+    ENTRY_STRIDE = 11
+};
+
+static inline int descriptor_context(const int *descriptor) {
+    return descriptor[ENTRY_CONTEXT - 1];
+}
+
+Placement placement_in(int context);
+
+static inline bool placement_is_member(const Placement *placement) {
+    return placement->position[ROW] >= 0;
+}
+
+/* Takes a matrix's four arguments. Any type but the long one is read as the short one. */
+void operand_read(Operand *operand, const void *data, int row, int column, const int *descriptor);
+
+/* How many of the whole matrix's rows or columns below `index` this rank holds. */
+int64_t operand_held_below(const Operand *operand, int dimension, int64_t index);
+
+static inline bool operand_is_empty(const Operand *operand) {
+    return operand->spans[ROW].extent == 0 || operand->spans[COLUMN].extent == 0;
+}
+
+/* A submatrix as a matrix of its own, and this rank's part of it. */
+typedef struct {
+    weft_layout layout;
+    char *data; /* NULL if the rank holds nothing */
+    int64_t rows, columns, stride;
+} Part;
+
+Part operand_part(const Operand *operand, int element_bytes);

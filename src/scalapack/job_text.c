@@ -1,0 +1,70 @@
+#include "scalapack/job_text.h"
+
+#include "scalapack/descriptor.h"
+
+#include <inttypes.h>
+#include <math.h>
+
+static void write_pair(FILE *text, const char *before, const char *key, int64_t row,
+                       int64_t column) {
+    fprintf(text, "%s\"%s\": [%" PRId64 ", %" PRId64 "]", before, key, row, column);
+}
+
+/* JSON has no infinity or NaN, and any other value takes the same time. */
+static void write_scalar(FILE *text, const char *key, weft_scalar scalar) {
+    if (!isfinite(scalar.real) || !isfinite(scalar.imaginary)) {
+        scalar = weft_real(2);
+    }
+    if (scalar.imaginary == 0) {
+        fprintf(text, ", \"%s\": %.17g", key, scalar.real);
+    } else {
+        fprintf(text, ", \"%s\": [%.17g, %.17g]", key, scalar.real, scalar.imaginary);
+    }
+}
+
+static void write_matrix(FILE *text, const Call *call, int operand) {
+    const Operand *matrix = &call->operands[operand];
+    const Span *rows = &matrix->spans[ROW];
+    const Span *columns = &matrix->spans[COLUMN];
+    fprintf(text, ", \"%c\": ", "abc"[operand]);
+    write_pair(text, "{", "block", rows->block, columns->block);
+    if (rows->first_block != rows->block || columns->first_block != columns->block) {
+        write_pair(text, ", ", "first_block", rows->first_block, columns->first_block);
+    }
+    if (rows->source != 0 || columns->source != 0) {
+        write_pair(text, ", ", "source", rows->source, columns->source);
+    }
+    if (rows->whole != rows->extent || columns->whole != columns->extent) {
+        write_pair(text, ", ", "shape", rows->whole, columns->whole);
+        write_pair(text, ", ", "offset", rows->offset, columns->offset);
+    }
+    if (matrix->grid != call->operands[C].grid) {
+        write_pair(text, ", ", "grid", matrix->placement.shape[ROW],
+                   matrix->placement.shape[COLUMN]);
+    }
+    fputc('}', text);
+}
+
+void job_text_write(FILE *text, const Call *call, int ranks) {
+    const bool transposes = call->ops[A] != WEFT_OP_N;
+    const char *copy = transposes ? "transpose" : "redistribute";
+    fprintf(text, "\"name\": \"%s\", \"operation\": \"%s\", \"type\": \"%s\", \"m\": %d, \"n\": %d",
+            call->name, call_multiplies(call) ? "multiply" : copy, weft_type_name(call->type),
+            call->m, call->n);
+    if (call_multiplies(call)) {
+        fprintf(text, ", \"k\": %d, \"trans_a\": \"%c\", \"trans_b\": \"%c\"", call->k,
+                call->ops[A], call->ops[B]);
+    } else if (transposes) {
+        fprintf(text, ", \"trans_a\": \"%c\"", call->ops[A]);
+    }
+    write_scalar(text, "alpha", call->alpha);
+    write_scalar(text, "beta", call->beta);
+    fprintf(text, ", \"ranks\": %d", ranks);
+    const int *shape = call->operands[C].placement.shape;
+    write_pair(text, ", ", "grid", shape[ROW], shape[COLUMN]);
+    for (int operand = A; operand < OPERANDS; operand++) {
+        if (call_uses(call, operand)) {
+            write_matrix(text, call, operand);
+        }
+    }
+}

@@ -1,0 +1,109 @@
+#include "scalapack/record.h"
+
+#include "scalapack/job_text.h"
+#include "scalapack/record_files.h"
+
+#include <errno.h>
+#include <locale.h>
+#include <stdlib.h>
+#include <string.h>
+
+static enum { UNDECIDED, OFF, ON } state;
+static RecordFiles files;
+static Tally calls, ranks;
+
+/* The program may have chosen a locale that writes 0.5 with a comma. */
+static locale_t plain_locale;
+
+/* What each rank tells the first after a call. */
+typedef struct {
+    int64_t world_rank;
+    int64_t sums[SUMS];
+} Share;
+
+static void warn_unwritten(void) {
+    fprintf(stderr, "weft: warning: cannot write WEFT_RECORD, %s: %s\n", getenv("WEFT_RECORD"),
+            strerror(errno));
+}
+
+bool record_is_wanted(void) {
+    const char *path = getenv("WEFT_RECORD");
+    if (state == UNDECIDED && path && *path) {
+        plain_locale = newlocale(LC_ALL_MASK, "C", NULL);
+        state = plain_locale && record_files_open(&files, path) ? ON : OFF;
+        if (state == OFF) {
+            warn_unwritten();
+        }
+    }
+    return state == ON;
+}
+
+double record_start(const Session *session) {
+    weft_counters_reset(session->context);
+    return MPI_Wtime();
+}
+
+static bool tally_call(const Call *call, int call_ranks, int64_t nanoseconds) {
+    char *key = NULL;
+    size_t length = 0;
+    FILE *text = open_memstream(&key, &length);
+    if (!text) {
+        return false;
+    }
+    locale_t program_locale = uselocale(plain_locale);
+    job_text_write(text, call, call_ranks);
+    uselocale(program_locale);
+    const bool added =
+        fclose(text) == 0 &&
+        tally_add(&calls, key, (int64_t[SUMS]){[CALLS] = 1, [NANOSECONDS] = nanoseconds});
+    free(key);
+    return added;
+}
+
+static bool tally_shares(const Call *call, const Share *shares, int count) {
+    int64_t slowest = 0;
+    for (const Share *share = shares; share < shares + count; share++) {
+        char key[24];
+        snprintf(key, sizeof key, "%d", (int)share->world_rank);
+        if (!tally_add(&ranks, key, share->sums)) {
+            return false;
+        }
+        slowest = share->sums[NANOSECONDS] > slowest ? share->sums[NANOSECONDS] : slowest;
+    }
+    return tally_call(call, count, slowest);
+}
+
+void record_call(const Call *call, const Session *session, double start) {
+    const weft_context *context = session->context;
+    int world_rank = 0;
+    MPI_Comm_rank(MPI_COMM_WORLD, &world_rank);
+    const Share own = {
+        world_rank,
+        {[CALLS] = 1,
+         [NANOSECONDS] = (int64_t)((MPI_Wtime() - start) * 1e9),
+         [FLOPS] = weft_counter_read(context, WEFT_COUNTER_FLOPS),
+         [GEMM_NANOSECONDS] = weft_counter_read(context, WEFT_COUNTER_GEMM_NANOSECONDS),
+         [BYTES_SENT] = weft_counter_read(context, WEFT_COUNTER_BYTES_SENT)}};
+    Share *shares = session->rank == 0 ? call_allocate(call, session->ranks, sizeof own) : NULL;
+    MPI_Gather(&own, SUMS + 1, MPI_INT64_T, shares, SUMS + 1, MPI_INT64_T, 0,
+               session->communicator);
+    if (shares && !tally_shares(call, shares, session->ranks)) {
+        session_abort(call, NULL, "out of memory for WEFT_RECORD");
+    }
+    free(shares);
+}
+
+void record_save(void) {
+    if (state != ON) {
+        return;
+    }
+    locale_t program_locale = uselocale(plain_locale);
+    if (!record_files_save(&files, &calls, &ranks)) {
+        warn_unwritten();
+    }
+    uselocale(program_locale);
+    freelocale(plain_locale);
+    tally_free(&calls);
+    tally_free(&ranks);
+    state = OFF;
+}

@@ -1,0 +1,17 @@
+/* WEFT_RECORD: a program's distinct calls as a job file, and each rank's totals beside it.
+ *
+ * A rank that never calls Weft cannot be reached, so nothing here is collective over the whole
+ * program. The first rank of each grid keeps that grid's calls, and when MPI ends those ranks merge
+ * what they have into the files, one at a time. */
+#pragma once
+
+#include "scalapack/session.h"
+
+/* Opens the files the first time. False if none is asked for or, with a warning, none can be had. */
+bool record_is_wanted(void);
+
+/* Gives the time to pass to record_call, which is collective. */
+double record_start(const Session *session);
+void record_call(const Call *call, const Session *session, double start);
+
+void record_save(void);

@@ -1,0 +1,67 @@
+#include "scalapack/tally.h"
+
+#include <search.h>
+#include <stdlib.h>
+#include <string.h>
+
+static int compare_keys(const void *a, const void *b) {
+    return strcmp(((const TallyEntry *)a)->key, ((const TallyEntry *)b)->key);
+}
+
+static bool make_room(Tally *tally) {
+    if (tally->count < tally->capacity) {
+        return true;
+    }
+    const int64_t capacity = 2 * tally->capacity + 16;
+    TallyEntry **entries = realloc(tally->entries, sizeof(TallyEntry *) * (size_t)capacity);
+    if (entries) {
+        tally->entries = entries;
+        tally->capacity = capacity;
+    }
+    return entries;
+}
+
+/* The key lies behind its entry, in one allocation. */
+static TallyEntry *insert(Tally *tally, const char *key) {
+    const size_t bytes = strlen(key) + 1;
+    TallyEntry *entry = make_room(tally) ? calloc(1, sizeof *entry + bytes) : NULL;
+    if (!entry) {
+        return NULL;
+    }
+    entry->key = memcpy(entry + 1, key, bytes);
+    if (!tsearch(entry, &tally->tree, compare_keys)) {
+        free(entry);
+        return NULL;
+    }
+    return tally->entries[tally->count++] = entry;
+}
+
+bool tally_add(Tally *tally, const char *key, const int64_t sums[SUMS]) {
+    TallyEntry **found = tfind(&(TallyEntry){.key = (char *)key}, &tally->tree, compare_keys);
+    TallyEntry *entry = found ? *found : insert(tally, key);
+    for (int sum = 0; entry && sum < SUMS; sum++) {
+        entry->sums[sum] += sums[sum];
+    }
+    return entry;
+}
+
+typedef struct {
+    int (*compare)(const TallyEntry *, const TallyEntry *);
+} Order;
+
+static int compare_in_order(const void *a, const void *b, void *order) {
+    return ((Order *)order)->compare(*(TallyEntry *const *)a, *(TallyEntry *const *)b);
+}
+
+void tally_sort(Tally *tally, int (*compare)(const TallyEntry *, const TallyEntry *)) {
+    if (tally->count > 0) {
+        qsort_r(tally->entries, (size_t)tally->count, sizeof(TallyEntry *), compare_in_order,
+                &(Order){compare});
+    }
+}
+
+void tally_free(Tally *tally) {
+    tdestroy(tally->tree, free);
+    free(tally->entries);
+    *tally = (Tally){0};
+}

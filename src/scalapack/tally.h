@@ -1,0 +1,25 @@
+/* Sums, kept by a text key. */
+#pragma once
+
+#include <stdbool.h>
+#include <stdint.h>
+
+/* The first two mean something for a call; all do for a rank. */
+enum { CALLS, NANOSECONDS, FLOPS, GEMM_NANOSECONDS, BYTES_SENT, SUMS };
+
+typedef struct {
+    char *key;
+    int64_t sums[SUMS];
+} TallyEntry;
+
+typedef struct {
+    void *tree;
+    TallyEntry **entries;
+    int64_t count, capacity;
+} Tally;
+
+/* False if memory ran out. */
+bool tally_add(Tally *tally, const char *key, const int64_t sums[SUMS]);
+
+void tally_sort(Tally *tally, int (*compare)(const TallyEntry *, const TallyEntry *));
+void tally_free(Tally *tally);
