@@ -3,6 +3,7 @@
 #include "base/status.h"
 #include "dense/copy_plan.h"
 #include "dense/operands.h"
+#include "dense/shortcut.h"
 #include "dense/tuning.h"
 
 #include <inttypes.h>
@@ -15,33 +16,45 @@ typedef struct {
     const weft_matrix *a;
     weft_matrix *c;
 
-    bool only_scales;
     uint64_t signature;
     CopyProblem problem;
     Machine machine;
     CopyPlan plan;
 } Copy;
 
-static weft_status check(const weft_context *context, const Copy *copy) {
-    TRY(operands_check(context, "A", copy->op, copy->a, copy->c));
-    const int64_t rows = operand_extent(copy->a, copy->op, ROWS);
-    const int64_t columns = operand_extent(copy->a, copy->op, COLUMNS);
-    if (rows != copy->c->layout.rows || columns != copy->c->layout.columns) {
+static weft_status check(const weft_context *context, weft_op op, weft_scalar alpha,
+                         const weft_matrix *a, weft_scalar beta, const weft_matrix *c) {
+    TRY(operands_check(context, "A", op, a, c));
+    const int64_t rows = operand_extent(a, op, ROWS);
+    const int64_t columns = operand_extent(a, op, COLUMNS);
+    if (rows != c->layout.rows || columns != c->layout.columns) {
         return FAIL(WEFT_ERROR_ARGUMENT,
                     "op(A) is %" PRId64 " x %" PRId64 ", but C is %" PRId64 " x %" PRId64, rows,
-                    columns, copy->c->layout.rows, copy->c->layout.columns);
+                    columns, c->layout.rows, c->layout.columns);
     }
-    return operands_check_scalars(copy->c->type, copy->alpha, copy->beta);
+    return operands_check_scalars(c->type, alpha, beta);
+}
+
+static bool only_scales(weft_scalar alpha, const weft_matrix *c) {
+    return scalar_is(alpha, 0) || c->layout.rows == 0 || c->layout.columns == 0;
+}
+
+static Update update_for(weft_op op, weft_scalar alpha, weft_scalar beta, const weft_matrix *c) {
+    const Element *element = &elements[c->type];
+    return (Update){
+        .alpha = alpha,
+        .beta = beta,
+        .conjugate = op == WEFT_OP_C && element->is_complex,
+        .stream = c->local[ROWS] * c->local[COLUMNS] * element->bytes >= STREAMING_BYTES,
+    };
 }
 
 static weft_status prepare(weft_context *context, Copy *copy) {
-    TRY(check(context, copy));
     const weft_matrix *a = copy->a;
     const weft_matrix *c = copy->c;
     copy->signature = hash_add(context_signature(context), (int64_t)matrix_signature(a));
     copy->signature = hash_add(hash_add(copy->signature, (int64_t)matrix_signature(c)), copy->op);
-    copy->only_scales = scalar_is(copy->alpha, 0) || c->layout.rows == 0 || c->layout.columns == 0;
-    if (copy->only_scales) {
+    if (only_scales(copy->alpha, c)) {
         return WEFT_OK;
     }
     copy->problem = (CopyProblem){c->type, copy->op != WEFT_OP_N, a->distribution, c->distribution};
@@ -55,13 +68,7 @@ static weft_status prepare(weft_context *context, Copy *copy) {
 
 static void run(weft_context *context, const Copy *copy) {
     const weft_matrix *c = copy->c;
-    const Element *element = &elements[c->type];
-    const Update update = {
-        .alpha = copy->alpha,
-        .beta = copy->beta,
-        .conjugate = copy->op == WEFT_OP_C && element->is_complex,
-        .stream = c->local[ROWS] * c->local[COLUMNS] * element->bytes >= STREAMING_BYTES,
-    };
+    const Update update = update_for(copy->op, copy->alpha, copy->beta, c);
     const Place source = place_of_matrix(copy->a);
     const Place target = place_of_matrix(c);
     const Route route = copy_route(&copy->problem, &copy->plan);
@@ -89,10 +96,17 @@ weft_status weft_copy(weft_context *context, weft_op op, weft_scalar alpha, cons
     if (!context) {
         return FAIL(WEFT_ERROR_ARGUMENT, "the context is NULL");
     }
+    weft_status status = check(context, op, alpha, a, beta, c);
+    if (status == WEFT_OK && !context->cross_checks && !only_scales(alpha, c)) {
+        const Update update = update_for(op, alpha, beta, c);
+        if (shortcut_copy(context, op, a, c, &update)) {
+            return WEFT_OK;
+        }
+    }
     Copy copy = {.op = op, .alpha = alpha, .beta = beta, .a = a, .c = c};
-    const weft_status status = prepare(context, &copy);
+    status = status == WEFT_OK ? prepare(context, &copy) : status;
     TRY(context_cross_check(context, status, operands_hash_scalars(copy.signature, alpha, beta)));
-    if (copy.only_scales) {
+    if (only_scales(alpha, c)) {
         local_scale(context, c, beta);
         context_note_plan(context, WEFT_ALGORITHM_AUTO, 0, 0);
         return WEFT_OK;

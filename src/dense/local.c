@@ -37,32 +37,48 @@ void local_copy(weft_context *context, weft_type type, const Route *route, const
     meter_stop(&context->meter, &event);
 }
 
-void local_scale(weft_context *context, weft_matrix *matrix, weft_scalar beta) {
-    const int64_t rows = matrix->local[ROWS];
-    const int64_t columns = matrix->local[COLUMNS];
-    if (scalar_is(beta, 1) || rows == 0 || columns == 0) {
+void local_update(weft_context *context, const Place *source, weft_matrix *target, bool transpose,
+                  const Update *update) {
+    if (target->local[ROWS] == 0 || target->local[COLUMNS] == 0) {
         return;
     }
     weft_event event = meter_start(WEFT_EVENT_COPY);
-    if (scalar_is(beta, 0)) {
-        const int64_t bytes = elements[matrix->type].bytes;
-        for (int64_t j = 0; j < columns; j++) {
-            memset(matrix->data + j * matrix->stride * bytes, 0, (size_t)(rows * bytes));
-        }
-    } else {
-        const CopyTask task = {.type = matrix->type,
-                               .source = matrix->data,
-                               .target = matrix->data,
-                               .source_stride = matrix->stride,
-                               .target_stride = matrix->stride,
-                               .rows = {&(Run){0, 0, rows}, 1, rows},
-                               .columns = {&(Run){0, 0, columns}, 1, columns},
-                               .update = {.alpha = beta}};
-        backend_copy(&context->backend, &task);
-    }
-    event.m = rows;
-    event.n = columns;
+    event.m = target->local[transpose ? COLUMNS : ROWS];
+    event.n = target->local[transpose ? ROWS : COLUMNS];
+    const CopyTask task = {.type = target->type,
+                           .source = source->data,
+                           .target = target->data,
+                           .source_stride = source->stride,
+                           .target_stride = target->stride,
+                           .rows = {&(Run){0, 0, event.m}, 1, event.m},
+                           .columns = {&(Run){0, 0, event.n}, 1, event.n},
+                           .transpose = transpose,
+                           .update = *update};
+    backend_copy(&context->backend, &task);
     meter_stop(&context->meter, &event);
+}
+
+static void clear(weft_context *context, weft_matrix *matrix) {
+    weft_event event = meter_start(WEFT_EVENT_COPY);
+    event.m = matrix->local[ROWS];
+    event.n = matrix->local[COLUMNS];
+    const int64_t bytes = elements[matrix->type].bytes;
+    for (int64_t j = 0; j < event.n; j++) {
+        memset(matrix->data + j * matrix->stride * bytes, 0, (size_t)(event.m * bytes));
+    }
+    meter_stop(&context->meter, &event);
+}
+
+void local_scale(weft_context *context, weft_matrix *matrix, weft_scalar beta) {
+    if (scalar_is(beta, 1) || matrix->local[ROWS] == 0 || matrix->local[COLUMNS] == 0) {
+        return;
+    }
+    if (scalar_is(beta, 0)) {
+        clear(context, matrix);
+    } else {
+        const Place itself = place_of_matrix(matrix);
+        local_update(context, &itself, matrix, false, &(Update){.alpha = beta});
+    }
 }
 
 void local_gemm(weft_context *context, const GemmTask *task) {

@@ -18,6 +18,10 @@ static inline Place place_of_matrix(const weft_matrix *matrix) {
 void local_copy(weft_context *context, weft_type type, const Route *route, const Parcel *parcel,
                 const Place *source, const Place *target, bool transpose, const Update *update);
 
+/* Updates this rank's part of `target` with a source of its shape, or the transposed one. */
+void local_update(weft_context *context, const Place *source, weft_matrix *target, bool transpose,
+                  const Update *update);
+
 /* matrix = beta * matrix, where a beta of 0 also clears NaN. */
 void local_scale(weft_context *context, weft_matrix *matrix, weft_scalar beta);
 

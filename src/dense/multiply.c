@@ -4,6 +4,7 @@
 #include "base/status.h"
 #include "dense/multiply_steps.h"
 #include "dense/operands.h"
+#include "dense/shortcut.h"
 
 #include <inttypes.h>
 
@@ -37,7 +38,6 @@ static bool only_scales(const Multiply *multiply) {
 
 static weft_status prepare(weft_context *context, Multiply *multiply, Machine *machine,
                            uint64_t *signature) {
-    TRY(check(context, multiply));
     const weft_matrix *matrices[] = {multiply->inputs[A], multiply->inputs[B], multiply->c};
     MultiplyProblem *problem = &multiply->problem;
     problem->type = multiply->c->type;
@@ -69,9 +69,14 @@ weft_status weft_multiply(weft_context *context, weft_op op_a, weft_op op_b, wef
     }
     Multiply multiply = {
         .ops = {op_a, op_b}, .alpha = alpha, .beta = beta, .inputs = {a, b}, .c = c};
+    weft_status status = check(context, &multiply);
+    if (status == WEFT_OK && !context->cross_checks && !only_scales(&multiply) &&
+        shortcut_multiply(context, multiply.ops, alpha, multiply.inputs, beta, c)) {
+        return WEFT_OK;
+    }
     Machine machine;
     uint64_t signature = 0;
-    const weft_status status = prepare(context, &multiply, &machine, &signature);
+    status = status == WEFT_OK ? prepare(context, &multiply, &machine, &signature) : status;
     TRY(context_cross_check(context, status, operands_hash_scalars(signature, alpha, beta)));
     if (only_scales(&multiply)) {
         local_scale(context, c, beta);

@@ -120,6 +120,9 @@ weft_status multiply_plan(const MultiplyProblem *problem, const Machine *machine
                 trial.seconds < plan->seconds) {
                 *plan = trial;
             }
+            if (plan->seconds < SECONDS_NOT_WORTH_PLANNING) {
+                return WEFT_OK;
+            }
         }
     }
     return isinf(plan->seconds) ? machine_refuse(machine, least_bytes) : WEFT_OK;

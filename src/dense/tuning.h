@@ -13,6 +13,8 @@
 #define SECONDS_PER_WORKSPACE_BYTE (1 / 16e9)
 #define SECONDS_PER_MESSAGE 1e-6
 #define SECONDS_PER_STEP 1e-6
+/* Weighing the other plans takes longer than the best of them could save on a call this short. */
+#define SECONDS_NOT_WORTH_PLANNING 12e-6
 
 enum {
     /* OpenBLAS works through k in pieces of about this many terms. Narrower panels cost extra
@@ -25,6 +27,10 @@ enum {
     RUN_OVERHEAD_BYTES = 24,
     /* A plan with less workspace than this gains nothing from smaller tiles. */
     SMALL_WORKSPACE_BYTES = 256 << 10,
+    /* A whole input up to this size is gathered without a plan, in buffers on the stack. */
+    SMALL_INPUT_BYTES = 16 << 10,
+    /* MPI sends this much at once. A longer message waits for its receiver to answer. */
+    EAGER_BYTES = 4000,
     /* A leg of a copy, per partner: long enough to hide a message's cost, short enough for cache.
      */
     COPY_CHUNK_BYTES = 256 << 10,
