@@ -1,7 +1,7 @@
 #include "scalapack/compute.h"
 
 #include "scalapack/check.h"
-#include "scalapack/descriptor.h"
+#include "scalapack/direct.h"
 #include "scalapack/record.h"
 
 #include <stdlib.h>
@@ -37,7 +37,10 @@ static bool may_overlap(const Part *a, const Part *c, int element_bytes) {
  * ranks need not agree on it. The caller frees the copy. */
 static char *set_aside(const Call *call, Part *part, int element_bytes) {
     const int64_t column_bytes = part->rows * element_bytes;
-    char *copy = call_allocate(call, part->columns, column_bytes);
+    char *copy = malloc((size_t)(part->columns * column_bytes));
+    if (!copy) {
+        session_abort(call, NULL, "out of memory for a copy of an input that overlaps C");
+    }
     for (int64_t j = 0; j < part->columns; j++) {
         memcpy(copy + j * column_bytes, part->data + j * part->stride * element_bytes,
                (size_t)column_bytes);
@@ -47,40 +50,50 @@ static char *set_aside(const Call *call, Part *part, int element_bytes) {
     return copy;
 }
 
-static weft_status run(const Call *call, weft_context *context, weft_matrix *const *matrices) {
-    if (call_multiplies(call)) {
-        return weft_multiply(context, call->ops[A], call->ops[B], call->alpha, matrices[A],
-                             matrices[B], call->beta, matrices[C]);
+static void run_in_weft(const Call *call, const Session *session, const Part parts[OPERANDS]) {
+    weft_matrix *matrices[OPERANDS] = {NULL};
+    for (int operand = A; operand < OPERANDS; operand++) {
+        const Part *part = &parts[operand];
+        if (call_uses(call, operand) &&
+            weft_matrix_wrap(call->operands[operand].grid, call->type, &part->layout, part->data,
+                             part->stride, &matrices[operand]) != WEFT_OK) {
+            session_abort(call, NULL, weft_error_message());
+        }
     }
-    return weft_copy(context, call->ops[A], call->alpha, matrices[A], call->beta, matrices[C]);
+    const weft_status status =
+        call_multiplies(call)
+            ? weft_multiply(session->context, call->ops[A], call->ops[B], call->alpha, matrices[A],
+                            matrices[B], call->beta, matrices[C])
+            : weft_copy(session->context, call->ops[A], call->alpha, matrices[A], call->beta,
+                        matrices[C]);
+    if (status != WEFT_OK) {
+        session_abort(call, session, weft_error_message());
+    }
+    for (int operand = A; operand < OPERANDS; operand++) {
+        weft_matrix_free(matrices[operand]);
+    }
 }
 
 void compute(const Call *call, const Session *session) {
     const double start = session->records ? record_start(session) : 0;
     const int element_bytes = weft_type_size(call->type);
-    weft_matrix *matrices[OPERANDS] = {NULL};
+    Part parts[OPERANDS];
     char *copies[OPERANDS] = {NULL};
-    const Part result = operand_part(&call->operands[C], element_bytes);
-    for (int operand = A; operand < OPERANDS; operand++) {
-        if (!call_uses(call, operand)) {
-            continue;
-        }
-        Part part = operand == C ? result : operand_part(&call->operands[operand], element_bytes);
-        if (operand != C && may_overlap(&part, &result, element_bytes)) {
-            copies[operand] = set_aside(call, &part, element_bytes);
-        }
-        if (weft_matrix_wrap(call->operands[operand].grid, call->type, &part.layout, part.data,
-                             part.stride, &matrices[operand]) != WEFT_OK) {
-            session_abort(call, NULL, weft_error_message());
+    operand_find_part(&call->operands[C], element_bytes, &parts[C]);
+    for (int input = A; input <= B && call_uses(call, input); input++) {
+        operand_find_part(&call->operands[input], element_bytes, &parts[input]);
+        if (may_overlap(&parts[input], &parts[C], element_bytes)) {
+            copies[input] = set_aside(call, &parts[input], element_bytes);
         }
     }
-    if (run(call, session->context, matrices) != WEFT_OK) {
-        session_abort(call, session, weft_error_message());
+    /* A record takes its flops from Weft's counters. */
+    if (!session->records && direct_applies(call, parts)) {
+        direct_run(call, parts);
+    } else {
+        run_in_weft(call, session, parts);
     }
-    for (int operand = A; operand < OPERANDS; operand++) {
-        weft_matrix_free(matrices[operand]);
-        free(copies[operand]);
-    }
+    free(copies[A]);
+    free(copies[B]);
     if (session->records) {
         record_call(call, session, start);
     }

@@ -47,7 +47,9 @@ int64_t operand_held_below(const Operand *operand, int dimension, int64_t index)
     const int64_t blocks_before = distance > 0 ? distance - 1 : distance - 1 + parts;
     const int64_t last = rest % cycle - blocks_before * span->block;
     return (distance == 0 ? span->first_block : 0) + rest / cycle * span->block +
-           (last < 0 ? 0 : last < span->block ? last : span->block);
+           (last < 0             ? 0
+            : last < span->block ? last
+                                 : span->block);
 }
 
 /* The submatrix's first block is what is left of the block in which it starts. */
@@ -62,23 +64,22 @@ static void find_start(const Operand *operand, int dimension, int64_t *first_blo
     }
 }
 
-Part operand_part(const Operand *operand, int element_bytes) {
+void operand_find_part(const Operand *operand, int element_bytes, Part *part) {
     const Span *spans = operand->spans;
-    Part part = {.layout = {spans[ROW].extent, spans[COLUMN].extent, spans[ROW].block,
-                            spans[COLUMN].block},
-                 .stride = operand->stride};
-    find_start(operand, ROW, &part.layout.first_rows, &part.layout.source_row);
-    find_start(operand, COLUMN, &part.layout.first_columns, &part.layout.source_column);
+    *part = (Part){
+        .layout = {spans[ROW].extent, spans[COLUMN].extent, spans[ROW].block, spans[COLUMN].block},
+        .stride = operand->stride};
+    find_start(operand, ROW, &part->layout.first_rows, &part->layout.source_row);
+    find_start(operand, COLUMN, &part->layout.first_columns, &part->layout.source_column);
     if (!placement_is_member(&operand->placement)) {
-        return part;
+        return;
     }
     const int64_t i = operand_held_below(operand, ROW, spans[ROW].offset);
     const int64_t j = operand_held_below(operand, COLUMN, spans[COLUMN].offset);
-    part.rows = operand_held_below(operand, ROW, spans[ROW].offset + spans[ROW].extent) - i;
-    part.columns =
+    part->rows = operand_held_below(operand, ROW, spans[ROW].offset + spans[ROW].extent) - i;
+    part->columns =
         operand_held_below(operand, COLUMN, spans[COLUMN].offset + spans[COLUMN].extent) - j;
-    if (part.rows > 0 && part.columns > 0 && operand->data) {
-        part.data = (char *)operand->data + (i + j * part.stride) * element_bytes;
+    if (part->rows > 0 && part->columns > 0 && operand->data) {
+        part->data = (char *)operand->data + (i + j * part->stride) * element_bytes;
     }
-    return part;
 }

@@ -43,4 +43,4 @@ typedef struct {
     int64_t rows, columns, stride;
 } Part;
 
-Part operand_part(const Operand *operand, int element_bytes);
+void operand_find_part(const Operand *operand, int element_bytes, Part *part);

@@ -7,7 +7,8 @@
 
 #include "scalapack/session.h"
 
-/* Opens the files the first time. False if none is asked for or, with a warning, none can be had. */
+/* Opens the files the first time. False if none is asked for or, with a warning, none can be had.
+ */
 bool record_is_wanted(void);
 
 /* Gives the time to pass to record_call, which is collective. */

@@ -150,9 +150,8 @@ static bool finish(FILE *file) {
 bool record_files_save(RecordFiles *files, Tally *calls, Tally *ranks) {
     /* Closing the job file ends the lock. A file system without locks still serves one writer. */
     fcntl(fileno(files->jobs), F_SETLKW, &(struct flock){.l_type = F_WRLCK});
-    const bool merged =
-        (!is_from_this_run(files->jobs) || merge(files->jobs, parse_job, calls)) &&
-        (!is_from_this_run(files->ranks) || merge(files->ranks, parse_rank, ranks));
+    const bool merged = (!is_from_this_run(files->jobs) || merge(files->jobs, parse_job, calls)) &&
+                        (!is_from_this_run(files->ranks) || merge(files->ranks, parse_rank, ranks));
     rewind(files->jobs);
     rewind(files->ranks);
     write_jobs(files->jobs, calls);

@@ -104,13 +104,17 @@ static void race(const Case *test) {
 }
 
 static void race_sizes(const char *routine, int rows) {
-    static const int sizes[][2] = {{8, 64}, {8, 4}, {16, 4}, {32, 8}, {64, 16}, {128, 32}};
+    static const int sizes[][2] = {{8, 64}, {8, 4}, {16, 4}, {24, 8}, {32, 8}, {64, 16}, {128, 32}};
     const int context = grid_of("R", rows, 2 / rows);
     for (size_t i = 0; i < sizeof sizes / sizeof *sizes; i++) {
         const int size = sizes[i][0];
         const int block = sizes[i][1];
         const int target_block = strcmp(routine, "gemr2d") == 0 ? block / 2 : block;
-        Case test = {routine, context, size, false, make_matrix(context, size + 8, block),
+        Case test = {routine,
+                     context,
+                     size,
+                     false,
+                     make_matrix(context, size + 8, block),
                      make_matrix(context, size + 8, block),
                      make_matrix(context, size + 8, target_block)};
         if (rank == 0) {

@@ -1,0 +1,121 @@
+#include "scalapack/direct.h"
+
+#include <cblas.h>
+
+/* Past these, Weft's threads and kernels make up for its fixed cost. */
+enum { MOST_PRODUCTS = 1 << 16, MOST_ADDED_PER_RANK = 1 << 15, MOST_TRANSPOSED = 1 << 9 };
+
+/* The grid row or column that holds all of the part along a dimension, or -1. */
+static int sole_owner(const Call *call, const Part *part, int dimension) {
+    const weft_layout *layout = &part->layout;
+    if (call->operands[C].placement.shape[dimension] == 1) {
+        return 0;
+    }
+    if (dimension == ROW) {
+        return layout->first_rows >= layout->rows ? layout->source_row : -1;
+    }
+    return layout->first_columns >= layout->columns ? layout->source_column : -1;
+}
+
+static bool is_on_one_rank_with_c(const Call *call, const Part parts[OPERANDS], int input) {
+    for (int d = ROW; d <= COLUMN; d++) {
+        const int owner = sole_owner(call, &parts[C], d);
+        if (owner < 0 || sole_owner(call, &parts[input], d) != owner) {
+            return false;
+        }
+    }
+    return true;
+}
+
+static bool are_dealt_alike(const weft_layout *a, const weft_layout *c) {
+    return a->block_rows == c->block_rows && a->block_columns == c->block_columns &&
+           a->first_rows == c->first_rows && a->first_columns == c->first_columns &&
+           a->source_row == c->source_row && a->source_column == c->source_column;
+}
+
+bool direct_applies(const Call *call, const Part parts[OPERANDS]) {
+    if (call->operands[A].grid != call->operands[C].grid) {
+        return false;
+    }
+    const int64_t area = (int64_t)call->m * call->n;
+    if (call_multiplies(call)) {
+        return call->k > 0 && area <= MOST_PRODUCTS && area * call->k <= MOST_PRODUCTS &&
+               is_on_one_rank_with_c(call, parts, A) && is_on_one_rank_with_c(call, parts, B);
+    }
+    const bool is_complex = call->type == WEFT_COMPLEX64 || call->type == WEFT_COMPLEX128;
+    if (call->ops[A] != WEFT_OP_N) {
+        return !is_complex && area <= MOST_TRANSPOSED && is_on_one_rank_with_c(call, parts, A);
+    }
+    const int *shape = call->operands[C].placement.shape;
+    return call->alpha.imaginary == 0 && call->beta.imaginary == 0 &&
+           area <= (int64_t)MOST_ADDED_PER_RANK * shape[ROW] * shape[COLUMN] &&
+           (are_dealt_alike(&parts[A].layout, &parts[C].layout) ||
+            is_on_one_rank_with_c(call, parts, A));
+}
+
+static CBLAS_TRANSPOSE flag_of(weft_op op) {
+    return op == WEFT_OP_N ? CblasNoTrans : op == WEFT_OP_T ? CblasTrans : CblasConjTrans;
+}
+
+#define GEMM(routine, alpha, beta)                                                                 \
+    routine(CblasColMajor, flag_of(call->ops[A]), flag_of(call->ops[B]), call->m, call->n,         \
+            call->k, alpha, (void *)parts[A].data, (int)parts[A].stride, (void *)parts[B].data,    \
+            (int)parts[B].stride, beta, (void *)parts[C].data, (int)parts[C].stride)
+
+static void multiply(const Call *call, const Part parts[OPERANDS]) {
+    const float singles[2][2] = {{(float)call->alpha.real, (float)call->alpha.imaginary},
+                                 {(float)call->beta.real, (float)call->beta.imaginary}};
+    if (call->type == WEFT_FLOAT32) {
+        GEMM(cblas_sgemm, singles[0][0], singles[1][0]);
+    } else if (call->type == WEFT_FLOAT64) {
+        GEMM(cblas_dgemm, call->alpha.real, call->beta.real);
+    } else if (call->type == WEFT_COMPLEX64) {
+        GEMM(cblas_cgemm, singles[0], singles[1]);
+    } else {
+        GEMM(cblas_zgemm, &call->alpha, &call->beta);
+    }
+}
+
+#ifdef __x86_64__
+#define WIDEST_VECTORS __attribute__((target_clones("avx2", "default")))
+#else
+#define WIDEST_VECTORS
+#endif
+
+/* With real scalars, a complex column is a real one of twice the length. */
+#define DEFINE_ADD(name, Real)                                                                     \
+    WIDEST_VECTORS static void name(const Call *call, const Part *a, const Part *c) {              \
+        typedef Real Value;                                                                        \
+        const int64_t width = weft_type_size(call->type) / (int)sizeof(Value);                     \
+        const int64_t length = c->rows * width;                                                    \
+        const int64_t down = call->ops[A] == WEFT_OP_N ? 1 : a->stride;                            \
+        const int64_t across = call->ops[A] == WEFT_OP_N ? a->stride * width : 1;                  \
+        const Value alpha = (Value)call->alpha.real;                                               \
+        const Value beta = (Value)call->beta.real;                                                 \
+        for (int64_t j = 0; j < c->columns; j++) {                                                 \
+            const Value *from = (const Value *)a->data + j * across;                               \
+            Value *to = (Value *)c->data + j * c->stride * width;                                  \
+            for (int64_t i = 0; beta == 0 && i < length; i++) {                                    \
+                to[i] = alpha * from[i * down];                                                    \
+            }                                                                                      \
+            for (int64_t i = 0; beta != 0 && i < length; i++) {                                    \
+                to[i] = alpha * from[i * down] + beta * to[i];                                     \
+            }                                                                                      \
+        }                                                                                          \
+    }
+
+DEFINE_ADD(add_floats, float)
+DEFINE_ADD(add_doubles, double)
+
+void direct_run(const Call *call, const Part parts[OPERANDS]) {
+    if (!parts[C].data) {
+        return;
+    }
+    if (call_multiplies(call)) {
+        multiply(call, parts);
+    } else if (call->type == WEFT_FLOAT32 || call->type == WEFT_COMPLEX64) {
+        add_floats(call, &parts[A], &parts[C]);
+    } else {
+        add_doubles(call, &parts[A], &parts[C]);
+    }
+}

@@ -1,0 +1,54 @@
+"""Netlib's own test programs, as installed, with the drop-in preloaded."""
+
+import json
+import os
+import re
+import sys
+import unittest
+from pathlib import Path
+
+from command import CommandTest
+from preload import run_preloaded
+
+TESTERS = Path(os.environ["TESTERS"])
+
+
+class NetlibTest(CommandTest):
+    def run_tester(self, program, routines):
+        """A run that records proves that the calls reach Weft, but takes no direct path."""
+        record = self.folder / f"{program.name}.json"
+        os.chdir(program.parent)
+        for variables in {"WEFT_RECORD": str(record)}, {}:
+            result = run_preloaded(program, 4, **variables)
+            self.assertEqual(result.returncode, 0, result.stdout + result.stderr)
+            yield result.stdout
+        self.assertLessEqual(routines, {job["name"] for job in json.loads(record.read_text())})
+
+    def test_level_3_pblas(self):
+        for letter in "SDCZ":
+            routines = {f"P{letter}GEMM", f"P{letter}GEADD"}
+            for output in self.run_tester(TESTERS / f"PBLAS/{letter.lower()}pb3tst", routines):
+                rows = re.findall(r"\|\s+(P\w+)\s+(\d+)\s+(\d+)\s+(\d+)\s+(\d+)", output)
+                self.assertLessEqual(routines, {row[0] for row in rows}, output)
+                for name, total, passed, failed, skipped in rows:
+                    self.assertEqual(failed, "0", name)
+                    if name in routines:
+                        self.assertEqual((passed, skipped), (total, "0"), name)
+                        self.assertGreater(int(passed), 0)
+                self.assertIn("Error-exit tests completed", output)
+                self.assertNotRegex(output, r"\*\*\*.*ERROR")
+
+    def test_lu_and_inversion(self):
+        for letter in "sdcz":
+            for program in f"x{letter}lu", f"x{letter}inv":
+                for output in self.run_tester(TESTERS / program, {f"P{letter.upper()}GEMM"}):
+                    self.assertRegex(output, r"[1-9]\d* tests completed and passed")
+                    self.assertRegex(output, r"\s0 tests completed and failed")
+                    self.assertRegex(output, r"\s0 tests skipped")
+
+
+if __name__ == "__main__":
+    if not (TESTERS / "xdlu").exists():
+        print("Netlib's testers were not found: install scalapack-mpi-test.")
+        sys.exit(77)
+    unittest.main()

@@ -1,0 +1,66 @@
+"""WEFT_RECORD, the replay of a record, and what the drop-in prints."""
+
+import csv
+import json
+import os
+import unittest
+from pathlib import Path
+
+from command import CommandTest
+from preload import DROP_IN, run_preloaded
+
+
+class RecordTest(CommandTest):
+    def program(self, **variables):
+        return run_preloaded(os.environ["PROGRAM"], 4, **variables)
+
+    def test_is_silent_unless_asked(self):
+        result = self.program()
+        self.assertEqual((result.returncode, result.stdout, result.stderr), (0, "", ""))
+        self.assertEqual(list(self.folder.iterdir()), [])
+
+    def test_record_and_replay(self):
+        for _ in range(2):  # the second run replaces the first one's record
+            result = self.program(WEFT_RECORD="calls.json")
+            self.assertEqual((result.returncode, result.stdout, result.stderr), (0, "", ""))
+        jobs = json.loads(Path("calls.json").read_text())
+        self.assertCountEqual([(job["name"], job["m"], job["notes"]["calls"]) for job in jobs],
+                              [("PDGEMM", 60, 3), ("PDGEMM", 20, 2), ("PZTRANC", 30, 1),
+                               ("PDGEMR2D", 50, 1)])
+        seconds = [job["notes"]["seconds"] for job in jobs]
+        self.assertEqual(seconds, sorted(seconds, reverse=True))
+        self.assertGreater(seconds[-1], 0)
+
+        by_rows = {job["m"]: job for job in jobs}
+        self.assertEqual(by_rows[60]["a"],
+                         {"block": [8, 8], "shape": [100, 100], "offset": [4, 0]})
+        self.assertEqual([by_rows[30][key] for key in ("trans_a", "alpha")], ["C", [1, -2]])
+        self.assertEqual([by_rows[30]["a"][key] for key in ("first_block", "source")],
+                         [[3, 5], [1, -1]])
+        self.assertEqual([by_rows[50]["a"]["grid"], by_rows[50]["grid"]], [[1, 2], [2, 2]])
+
+        ranks = list(csv.DictReader(Path("calls.ranks.csv").read_text().splitlines()))
+        self.assertEqual([(row["rank"], row["calls"]) for row in ranks],
+                         [(str(rank), "6") for rank in range(4)])
+        self.assertEqual(sum(int(row["flops"]) for row in ranks), 2 * (3 * 60 + 2 * 20) * 70 * 80)
+
+        for contender in "scalapack", f"dropin={DROP_IN}":
+            records = self.records(jobs, "--against", contender, ranks=4)
+            self.assertEqual(self.last.stderr, "")
+            self.assertEqual([(record["status"], list(record["against"])) for record in records],
+                             [("ok", [contender.split("=")[0]])] * 4)
+
+    def test_unwritable_record_only_warns(self):
+        result = self.program(WEFT_RECORD="missing/calls.json")
+        self.assertEqual(result.returncode, 0)
+        self.assertIn("cannot write WEFT_RECORD, missing/calls.json", result.stderr)
+
+    def test_failures_end_the_program_with_one_error(self):
+        for limit, cause in ("lots", "WEFT_MEMORY_LIMIT"), ("100", "too small"):
+            result = self.program(WEFT_MEMORY_LIMIT=limit)
+            self.assertNotEqual(result.returncode, 0)
+            self.assert_one_error(result, "PDGEMM", cause)
+
+
+if __name__ == "__main__":
+    unittest.main()
