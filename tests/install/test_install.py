@@ -1,0 +1,195 @@
+"""Builds Weft from its source archive, installs it, and uses it as the manual says.
+
+Everything happens outside the checkout, and the programs are the manual's own examples."""
+
+import json
+import os
+import re
+import shutil
+import subprocess
+import tempfile
+import unittest
+from pathlib import Path
+
+from command import ROOT
+
+CMAKE = os.environ["CMAKE"]
+CPACK = str(Path(CMAKE).with_name("cpack"))
+SCALAPACK = os.environ["SCALAPACK"]
+VERSION = os.environ["VERSION"]
+JOBS = str(os.cpu_count())
+STRICT = ["-Wall", "-Wextra", "-Wpedantic", "-Werror"]
+
+ROUTINES = ({f"p{letter}{name}" for letter in "sdcz" for name in ("gemm", "geadd", "gemr2d")}
+            | {"pstran", "pdtran", "pctranu", "pztranu", "pctranc", "pztranc"})
+C_ROUTINES = {f"Cp{letter}gemr2d" for letter in "sdcz"}
+
+
+def needs(*programs):
+    missing = [program for program in programs if not shutil.which(program)]
+    return unittest.skipIf(missing, f"needs {missing}")
+
+
+needs_scalapack = unittest.skipUnless(Path(SCALAPACK).exists(), "needs ScaLAPACK")
+
+
+def run(*command, **variables):
+    environment = {**os.environ, **variables}
+    environment.pop("LD_LIBRARY_PATH", None)
+    result = subprocess.run([str(part) for part in command], env=environment, text=True,
+                            stdin=subprocess.DEVNULL, capture_output=True, timeout=300)
+    if result.returncode != 0:
+        raise AssertionError(f"{command} failed:\n{result.stdout}{result.stderr}")
+    return result.stdout
+
+
+def launch(program, *arguments, **variables):
+    return run(ROOT / "scripts/launch", 2, program, *arguments, **variables).strip()
+
+
+def code_blocks(page, language):
+    return re.findall(rf"^```{language}\n(.*?)^```", (ROOT / "docs" / page).read_text(), re.M | re.S)
+
+
+class InstallTest(unittest.TestCase):
+    @classmethod
+    def setUpClass(cls):
+        folder = tempfile.TemporaryDirectory()
+        cls.addClassCleanup(folder.cleanup)
+        cls.addClassCleanup(os.chdir, os.getcwd())
+        cls.folder = Path(folder.name).resolve()
+        os.chdir(cls.folder)
+        for page, language in ("library.md", "c"), ("scalapack.md", "c"), ("scalapack.md", "fortran"):
+            for code in code_blocks(page, language):
+                Path(re.search(r"\w+\.\w+", code)[0]).write_text(code)
+
+        run(CPACK, "--config", os.environ["CPACK_SOURCE"], "-B", cls.folder)
+        run("tar", "xf", f"weft-{VERSION}.tar.gz")
+        cls.source = cls.folder / f"weft-{VERSION}"
+        run(CMAKE, "-S", cls.source, "-B", "tree")
+        run(CMAKE, "--build", "tree", "--parallel", JOBS)
+        run(CMAKE, "--install", "tree", "--prefix", cls.folder / "first")
+        if shutil.which("dpkg-shlibdeps"):
+            run(CPACK, "--config", "tree/CPackConfig.cmake", "-B", cls.folder)
+        shutil.rmtree("tree")
+        cls.prefix = Path("first").rename(cls.folder / "prefix")
+        cls.lib = cls.prefix / "lib"
+
+    def flags(self, *arguments):
+        return run("pkg-config", "--cflags", "--libs", *arguments,
+                   PKG_CONFIG_PATH=str(self.lib / "pkgconfig")).split()
+
+    def compile(self, *command):
+        run(*command, f"-Wl,-rpath,{self.lib}", "-o", "program")
+        return "./program"
+
+    def cmake_project(self, name, lines, *options):
+        Path(name).mkdir()
+        Path(name, "CMakeLists.txt").write_text(
+            f"cmake_minimum_required(VERSION 3.18)\nproject({name} C)\n"
+            f"add_executable(program ../multiply.c)\n{lines}")
+        run(CMAKE, "-S", name, "-B", f"{name}/build", *options)
+        run(CMAKE, "--build", f"{name}/build", "--parallel", JOBS)
+        return self.folder / name / "build"
+
+    def test_source_archive_is_only_source(self):
+        self.assertEqual([path for path in self.source.iterdir()
+                          if path.name == ".git" or path.name.startswith("build")], [])
+
+    def test_command_runs_a_job(self):
+        launch(self.prefix / "bin/weft", "--set", "size=200", "--report", "report.jsonl")
+        self.assertEqual(json.loads(Path("report.jsonl").read_text())["status"], "ok")
+
+    def test_libraries_export_only_public_names(self):
+        headers = "".join(path.read_text() for path in (self.prefix / "include").iterdir())
+        expected = {
+            "weft": set(re.findall(r"^WEFT_API [^;(]*?(\w+)\(", headers, re.M)),
+            "weft_pblas": {f"weft_{name}{end}" for name in ROUTINES for end in ("", "_")}
+            | {f"weft_{name}" for name in C_ROUTINES},
+            "weft_scalapack": {f"{name}_" for name in ROUTINES} | C_ROUTINES}
+        for library, names in expected.items():
+            for option, ending in ("--dynamic", f"so.{VERSION}"), ("--extern-only", "a"):
+                listing = run("nm", option, "--defined-only", self.lib / f"lib{library}.{ending}")
+                self.assertEqual(set(re.findall(r"^\w+ \w (\S+)$", listing, re.M)), names)
+            dynamic = run("readelf", "--dynamic", self.lib / f"lib{library}.so")
+            self.assertIn(f"soname: [lib{library}.so.{VERSION.split('.')[0]}]", dynamic)
+            self.assertNotIn("[libscalapack", dynamic)
+            self.assertNotIn("cjson", dynamic)
+
+    def test_pkg_config(self):
+        for source, output in ("multiply.c", "C[3][0] = 1500"), ("corner.c", "87 88 89 97"):
+            program = self.compile("cc", "-std=c11", *STRICT, source, *self.flags("weft"))
+            self.assertEqual(launch(program), output)
+
+    def test_pkg_config_static(self):
+        program = self.compile("cc", "multiply.c", self.lib / "libweft.a", "-Wl,--as-needed",
+                               *self.flags("--static", "weft"))
+        self.assertNotIn("libweft", run("readelf", "--dynamic", program))
+        self.assertEqual(launch(program), "C[3][0] = 1500")
+
+    @needs("c++")
+    def test_headers_are_cpp(self):
+        program = self.compile("c++", "-std=c++11", *STRICT, "-include", "weft_pblas.h", "-x",
+                               "c++", "multiply.c", "-x", "none", *self.flags("weft"))
+        self.assertEqual(launch(program), "C[3][0] = 1500")
+
+    def test_find_package(self):
+        lines = code_blocks("install.md", "cmake")[0] + (
+            "add_executable(static ../multiply.c)\n"
+            "target_link_libraries(static PRIVATE weft::weft_static)\n")
+        build = self.cmake_project("found", lines, f"-DCMAKE_PREFIX_PATH={self.prefix}")
+        for program in "program", "static":
+            self.assertEqual(launch(build / program), "C[3][0] = 1500")
+
+    @needs("git")
+    def test_fetch_content(self):
+        shutil.copytree(self.source, "repository")
+        git = ["git", "-C", "repository", "-c", "user.name=Test", "-c", "user.email=test@invalid"]
+        run(*git, "init", "--initial-branch=main")
+        run(*git, "add", ".")
+        run(*git, "commit", "--no-verify", "--message=Import")
+        build = self.cmake_project("fetched", code_blocks("install.md", "cmake")[1],
+                                   f"-DWEFT_URL=file://{self.folder}/repository")
+        self.assertEqual(launch(build / "program"), "C[3][0] = 1500")
+
+    def assert_reaches_weft(self, program, output):
+        Path("calls.json").unlink(missing_ok=True)
+        self.assertEqual(launch(program, WEFT_RECORD="calls.json"), output)
+        self.assertEqual([(job["name"], job["notes"]["calls"])
+                          for job in json.loads(Path("calls.json").read_text())], [("PDGEMM", 1)])
+
+    @needs("mpifort", "gfortran")
+    @needs_scalapack
+    def test_fortran_links_the_drop_in(self):
+        archives = [self.lib / f"lib{name}.a" for name in ("weft_scalapack", "weft_pblas", "weft")]
+        for libraries in (
+                [f"-L{self.lib}", "-Wl,--push-state,--no-as-needed", "-lweft_scalapack",
+                 "-Wl,--pop-state"],
+                self.flags("weft_scalapack"),
+                [*archives, "-Wl,--as-needed", *self.flags("--static", "weft")]):
+            self.assert_reaches_weft(self.compile("mpifort", "ones.f90", *libraries, SCALAPACK),
+                                     "100.0")
+
+    @needs_scalapack
+    def test_prefixed_names_beside_scalapack(self):
+        program = self.compile("cc", *STRICT, "both.c", *self.flags("weft_pblas"), SCALAPACK)
+        self.assert_reaches_weft(program, "400 400")
+
+    @needs("groff")
+    def test_man_page_has_every_option(self):
+        page = run("sh", "-c", 'groff -man -Tascii -P-cbou -ww "$0" 2>&1',
+                   self.prefix / "share/man/man1/weft.1")
+        self.assertNotIn("warning:", page)
+        for option in re.findall(r"^ +(--[a-z-]+)", run(self.prefix / "bin/weft", "--help"), re.M):
+            self.assertIn(option, page)
+
+    @needs("dpkg-shlibdeps")
+    def test_debian_package(self):
+        [package] = self.folder.glob(f"weft_{VERSION}_*.deb")
+        self.assertIn("libhwloc", run("dpkg-deb", "--field", package, "Depends"))
+        run("dpkg-deb", "--extract", package, "unpacked")
+        self.assertIn(VERSION, run("unpacked/usr/bin/weft", "--version"))
+
+
+if __name__ == "__main__":
+    unittest.main(verbosity=2)
