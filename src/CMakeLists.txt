@@ -44,6 +44,7 @@ foreach(name pblas scalapack)
   weft_add_library(weft_${name} $<TARGET_OBJECTS:weft_${name}_objects>)
 endforeach()
 target_link_libraries(weft_pblas_objects PRIVATE MPI::MPI_C weft_dependency::OpenBLAS)
+target_compile_options(weft_pblas_objects PRIVATE -fopenmp-simd)
 target_link_libraries(weft_pblas PUBLIC weft PRIVATE $<BUILD_INTERFACE:weft_dependency::OpenBLAS> m)
 target_link_libraries(weft_scalapack PUBLIC weft_pblas)
 # Preloaded, it also lands in shells and launchers, which have no BLACS to bind to.

@@ -118,6 +118,18 @@ static int list_runs(Indices held, Indices needed, Run runs[MOST_INDICES]) {
     return count;
 }
 
+/* Runs are a few elements long, and a call of memcpy would cost more than moving them. */
+static inline void copy_run(char *to, const char *from, int64_t bytes) {
+    enum { VECTOR = 16, SMALLEST_ELEMENT = 4 };
+    int64_t done = 0;
+    for (; done + VECTOR <= bytes; done += VECTOR) {
+        memcpy(to + done, from + done, VECTOR);
+    }
+    for (; done < bytes; done += SMALLEST_ELEMENT) {
+        memcpy(to + done, from + done, SMALLEST_ELEMENT);
+    }
+}
+
 /* Copies what this rank needs from a part that `holder` holds. */
 static void pick(const Gather *gather, int input, const Stake *holder, const char *part,
                  int64_t stride) {
@@ -133,8 +145,7 @@ static void pick(const Gather *gather, int input, const Stake *holder, const cha
             const char *from = part + (across->from + j) * stride * bytes;
             char *to = panel->data + (across->to + j) * panel->stride * bytes;
             for (const Run *down = runs[ROWS]; down < runs[ROWS] + counts[ROWS]; down++) {
-                memcpy(to + down->to * bytes, from + down->from * bytes,
-                       (size_t)(down->length * bytes));
+                copy_run(to + down->to * bytes, from + down->from * bytes, down->length * bytes);
             }
         }
     }

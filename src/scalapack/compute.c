@@ -82,12 +82,18 @@ void compute(const Call *call, const Session *session) {
     operand_find_part(&call->operands[C], element_bytes, &parts[C]);
     for (int input = A; input <= B && call_uses(call, input); input++) {
         operand_find_part(&call->operands[input], element_bytes, &parts[input]);
+    }
+    /* A record takes its flops from Weft's counters. */
+    const bool is_direct = !session->records && direct_applies(call, parts);
+    const bool adds_to_itself = is_direct && !call_multiplies(call) && call->ops[A] == WEFT_OP_N &&
+                                parts[A].data == parts[C].data &&
+                                parts[A].stride == parts[C].stride;
+    for (int input = A; input <= B && call_uses(call, input) && !adds_to_itself; input++) {
         if (may_overlap(&parts[input], &parts[C], element_bytes)) {
             copies[input] = set_aside(call, &parts[input], element_bytes);
         }
     }
-    /* A record takes its flops from Weft's counters. */
-    if (!session->records && direct_applies(call, parts)) {
+    if (is_direct) {
         direct_run(call, parts);
     } else {
         run_in_weft(call, session, parts);

@@ -66,9 +66,11 @@ static void find_start(const Operand *operand, int dimension, int64_t *first_blo
 
 void operand_find_part(const Operand *operand, int element_bytes, Part *part) {
     const Span *spans = operand->spans;
-    *part = (Part){
-        .layout = {spans[ROW].extent, spans[COLUMN].extent, spans[ROW].block, spans[COLUMN].block},
-        .stride = operand->stride};
+    *part = (Part){.layout = {.rows = spans[ROW].extent,
+                              .columns = spans[COLUMN].extent,
+                              .block_rows = spans[ROW].block,
+                              .block_columns = spans[COLUMN].block},
+                   .stride = operand->stride};
     find_start(operand, ROW, &part->layout.first_rows, &part->layout.source_row);
     find_start(operand, COLUMN, &part->layout.first_columns, &part->layout.source_column);
     if (!placement_is_member(&operand->placement)) {

@@ -82,24 +82,33 @@ static void multiply(const Call *call, const Part parts[OPERANDS]) {
 #define WIDEST_VECTORS
 #endif
 
+#define EACH_IN_COLUMN(statement)                                                                  \
+    _Pragma("omp simd") for (int64_t i = 0; i < length; i++) {                                     \
+        statement;                                                                                 \
+    }
+
 /* With real scalars, a complex column is a real one of twice the length. */
 #define DEFINE_ADD(name, Real)                                                                     \
     WIDEST_VECTORS static void name(const Call *call, const Part *a, const Part *c) {              \
         typedef Real Value;                                                                        \
         const int64_t width = weft_type_size(call->type) / (int)sizeof(Value);                     \
         const int64_t length = c->rows * width;                                                    \
-        const int64_t down = call->ops[A] == WEFT_OP_N ? 1 : a->stride;                            \
-        const int64_t across = call->ops[A] == WEFT_OP_N ? a->stride * width : 1;                  \
+        const int64_t down = a->stride;                                                            \
+        const bool transposes = call->ops[A] != WEFT_OP_N;                                         \
         const Value alpha = (Value)call->alpha.real;                                               \
         const Value beta = (Value)call->beta.real;                                                 \
         for (int64_t j = 0; j < c->columns; j++) {                                                 \
-            const Value *from = (const Value *)a->data + j * across;                               \
+            const Value *from = (const Value *)a->data + (transposes ? j : j * down * width);      \
             Value *to = (Value *)c->data + j * c->stride * width;                                  \
-            for (int64_t i = 0; beta == 0 && i < length; i++) {                                    \
-                to[i] = alpha * from[i * down];                                                    \
-            }                                                                                      \
-            for (int64_t i = 0; beta != 0 && i < length; i++) {                                    \
-                to[i] = alpha * from[i * down] + beta * to[i];                                     \
+            if (transposes) {                                                                      \
+                for (int64_t i = 0; i < length; i++) {                                             \
+                    to[i] = beta == 0 ? alpha * from[i * down]                                     \
+                                      : alpha * from[i * down] + beta * to[i];                     \
+                }                                                                                  \
+            } else if (beta == 0) {                                                                \
+                EACH_IN_COLUMN(to[i] = alpha * from[i])                                            \
+            } else {                                                                               \
+                EACH_IN_COLUMN(to[i] = alpha * from[i] + beta * to[i])                             \
             }                                                                                      \
         }                                                                                          \
     }

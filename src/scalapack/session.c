@@ -87,7 +87,7 @@ static void leave_cores_to_others(const Session *session) {
     weft_context *context = session->context;
     const int64_t members = weft_node(context, WEFT_NODE_RANKS);
     const int64_t all = ranks_on_node(session);
-    if (positive_variable("OMP_NUM_THREADS") > 0 || all <= members) {
+    if (positive_variable("OMP_NUM_THREADS") > 0 || all <= members || all <= 1) {
         return;
     }
     const int64_t threads = weft_context_get(context, WEFT_OPTION_THREADS);

@@ -48,7 +48,8 @@ def launch(program, *arguments, **variables):
 
 
 def code_blocks(page, language):
-    return re.findall(rf"^```{language}\n(.*?)^```", (ROOT / "docs" / page).read_text(), re.M | re.S)
+    text = (ROOT / "docs" / page).read_text()
+    return re.findall(rf"^```{language}\n(.*?)^```", text, re.M | re.S)
 
 
 class InstallTest(unittest.TestCase):
@@ -59,8 +60,8 @@ class InstallTest(unittest.TestCase):
         cls.addClassCleanup(os.chdir, os.getcwd())
         cls.folder = Path(folder.name).resolve()
         os.chdir(cls.folder)
-        for page, language in ("library.md", "c"), ("scalapack.md", "c"), ("scalapack.md", "fortran"):
-            for code in code_blocks(page, language):
+        for page in "library.md", "scalapack.md":
+            for code in code_blocks(page, "(?:c|fortran)"):
                 Path(re.search(r"\w+\.\w+", code)[0]).write_text(code)
 
         run(CPACK, "--config", os.environ["CPACK_SOURCE"], "-B", cls.folder)
