@@ -33,7 +33,7 @@ static bool are_dealt_alike(const weft_layout *a, const weft_layout *c) {
            a->source_row == c->source_row && a->source_column == c->source_column;
 }
 
-bool direct_applies(const Call *call, const Part parts[OPERANDS]) {
+bool direct_applies(const Call *call, const Part parts[OPERANDS], bool has_threads) {
     if (call->operands[A].grid != call->operands[C].grid) {
         return false;
     }
@@ -47,8 +47,10 @@ bool direct_applies(const Call *call, const Part parts[OPERANDS]) {
         return !is_complex && area <= MOST_TRANSPOSED && is_on_one_rank_with_c(call, parts, A);
     }
     const int *shape = call->operands[C].placement.shape;
-    return call->alpha.imaginary == 0 && call->beta.imaginary == 0 &&
-           area <= (int64_t)MOST_ADDED_PER_RANK * shape[ROW] * shape[COLUMN] &&
+    /* On a large sum, Weft gains only by threads or by writing C past the cache. */
+    const bool weft_gains = (has_threads || call->beta.real == 0) &&
+                            area > (int64_t)MOST_ADDED_PER_RANK * shape[ROW] * shape[COLUMN];
+    return !weft_gains && call->alpha.imaginary == 0 && call->beta.imaginary == 0 &&
            (are_dealt_alike(&parts[A].layout, &parts[C].layout) ||
             is_on_one_rank_with_c(call, parts, A));
 }

@@ -100,12 +100,16 @@ static void leave_cores_to_others(const Session *session) {
 /* Asking each rank for its place assumes nothing about how a BLACS orders its communicator. */
 static void map_grid(Session *session, const Call *call, const Placement *placement) {
     const int *shape = placement->shape;
-    int *ranks = call_allocate(call, session->ranks + 1, sizeof(int));
-    int *records = &ranks[session->ranks];
+    enum { RECORDS, THREADS, FACTS }; /* they travel behind the map */
+    int *ranks = call_allocate(call, session->ranks + FACTS, sizeof(int));
+    int *facts = &ranks[session->ranks];
     ranks[placement->position[ROW] * shape[COLUMN] + placement->position[COLUMN]] = session->rank;
-    *records = session->rank == 0 && record_is_wanted();
-    MPI_Allreduce(MPI_IN_PLACE, ranks, session->ranks + 1, MPI_INT, MPI_MAX, session->communicator);
-    session->records = *records;
+    facts[RECORDS] = session->rank == 0 && record_is_wanted();
+    facts[THREADS] = (int)weft_context_get(session->context, WEFT_OPTION_THREADS);
+    MPI_Allreduce(MPI_IN_PLACE, ranks, session->ranks + FACTS, MPI_INT, MPI_MAX,
+                  session->communicator);
+    session->records = facts[RECORDS];
+    session->has_threads = facts[THREADS] > 1;
     if (weft_grid_create_mapped(session->context, shape[ROW], shape[COLUMN], ranks,
                                 &session->grid) != WEFT_OK) {
         session_abort(call, NULL, weft_error_message());
