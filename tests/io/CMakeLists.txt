@@ -1,0 +1,6 @@
+if(ScaLAPACK_LIBRARY)
+  test_program(lawrite weft ${ScaLAPACK_LIBRARY})
+  weft_test(lawrite QUICK RANKS 2 COMMAND test_lawrite)
+else()
+  weft_test(lawrite COMMAND sh -c "exit 77")
+endif()
