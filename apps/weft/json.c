@@ -1,5 +1,7 @@
 #include "json.h"
 
+#include "outcome.h"
+
 #include <inttypes.h>
 #include <math.h>
 #include <stdio.h>
@@ -23,6 +25,11 @@ cJSON *json_real(double value) {
         }
     }
     return cJSON_CreateRaw(text);
+}
+
+char *json_text(const cJSON *value) {
+    return cJSON_IsString(value) || cJSON_IsRaw(value) ? format_text("%s", value->valuestring)
+                                                       : cJSON_PrintUnformatted(value);
 }
 
 cJSON *json_exact_copy(const cJSON *value) {

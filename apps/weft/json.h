@@ -12,6 +12,9 @@ cJSON *json_real(double value);
 /* A deep copy whose numbers print exactly. */
 cJSON *json_exact_copy(const cJSON *value);
 
+/* A string without its quotes, or any other value as JSON. The caller frees it. */
+char *json_text(const cJSON *value);
+
 static inline void json_add(cJSON *object, const char *key, cJSON *value) {
     cJSON_AddItemToObject(object, key, value);
 }

@@ -1,17 +1,16 @@
 #include "json.h"
 #include "options.h"
 #include "output/print.h"
+#include "plot/plot.h"
 #include "run/run.h"
 
 #include <signal.h>
 #include <stdio.h>
 #include <stdlib.h>
-#include <string.h>
 
 /* Help needs no MPI, so that it works on a login node. Under a launcher, one rank prints it. */
 static void print_help(Command command) {
-    const char *rank = getenv("PMIX_RANK") ? getenv("PMIX_RANK") : getenv("PMI_RANK");
-    if (rank && strcmp(rank, "0") != 0) {
+    if (!is_first_rank()) {
         return;
     }
     if (command == COMMAND_HELP) {
@@ -39,6 +38,17 @@ static Outcome run_under_mpi(const Options *options, Outcome parsed) {
     return outcome;
 }
 
+/* Like help, it works on a login node. */
+static Outcome plot_without_mpi(const Options *options, Outcome parsed) {
+    const Outcome outcome = parsed == SUCCESS && is_first_rank()
+                                ? plot(options->report_path, options->page_path)
+                                : parsed;
+    if (outcome != SUCCESS) {
+        print_failure();
+    }
+    return outcome;
+}
+
 int main(int count, char **arguments) {
     /* Passing ulimit -f should be a failed write like any other. */
     signal(SIGXFSZ, SIG_IGN);
@@ -47,6 +57,8 @@ int main(int count, char **arguments) {
     Outcome outcome = options_parse(count, arguments, &options);
     if (options.command == COMMAND_HELP || options.command == COMMAND_VERSION) {
         print_help(options.command);
+    } else if (options.command == COMMAND_PLOT) {
+        outcome = plot_without_mpi(&options, outcome);
     } else {
         outcome = run_under_mpi(&options, outcome);
     }

@@ -9,24 +9,31 @@ const char usage[] =
     "Multiply, transpose or redistribute distributed matrices, as a JSON job describes.\n"
     "\n"
     "usage: mpirun -np RANKS weft [run] JOB.json [options]\n"
+    "       weft plot REPORT -o PAGE.html\n"
     "       weft info | --help | --version\n"
     "\n"
     "Without mpirun it runs on one rank. A JOB of - is read from standard input, and --set\n"
     "alone makes a job.\n"
     "\n"
     "  --set KEY=VALUE          override a job key, such as m=8192 or a.block=32\n"
-    "  --report FILE            append one JSON record per case\n"
+    "  --report FILE            append one record per case: JSON Lines, or CSV if FILE ends\n"
+    "                           in .csv\n"
+    "  --resume                 skip the cases that the report already holds\n"
     "  --against NAME[=LIB.so]  also time a contender on the same data, in turns: scalapack,\n"
     "                           limit (no communication), or a library with ScaLAPACK's symbols\n"
     "  --calls                  list every local GEMM call\n"
+    "  --trace FILE             write a timeline for Perfetto, with a track per rank\n"
+    "  --verbose                print each case of a sweep in full, not on one line\n"
     "  --quiet                  print only warnings and errors\n"
     "\n"
     "A job:  {\"operation\": \"multiply\", \"size\": 4096, \"grid\": [2, 3], \"block\": 64,\n"
     "         \"a\": {\"file\": \"a.npy\"}, \"c\": {\"save\": \"c.npy\"}, \"verify\": \"probe\"}\n"
+    "A sweep: {\"size\": 4096, \"sweep\": {\"block\": [32, 64, 128], \"grid\": \"all\"}}\n"
     "docs/jobs.md lists every key.\n"
     "\n"
     "Exit status: 0 all is well; 1 a result failed verification; 2 bad job, option or input\n"
-    "file; 3 not enough memory, a failed write or a missing library.\n";
+    "file; 3 not enough memory, a failed write or a missing library; 4 a sweep was stopped\n"
+    "by a signal and can be resumed.\n";
 
 /* Exactly one of the three places is set. */
 typedef struct {
@@ -52,15 +59,24 @@ static Outcome take_value(const Option *option, const char *value) {
 
 /* Takes "--name value" or "--name=value", and moves `*cursor` to the last argument used. */
 static Outcome take_option(char ***cursor, Options *options) {
-    const Option known[] = {
-        {"--set", .list = &options->settings},       {"--report", .value = &options->report_path},
-        {"--against", .list = &options->contenders}, {"--calls", .flag = &options->lists_calls},
+    const Option of_run[] = {
+        {"--set", .list = &options->settings},
+        {"--report", .value = &options->report_path},
+        {"--against", .list = &options->contenders},
+        {"--calls", .flag = &options->lists_calls},
+        {"--resume", .flag = &options->resumes},
+        {"--trace", .value = &options->trace_path},
         {"--quiet", .flag = &options->quiet},
+        {"--verbose", .flag = &options->verbose},
+        {0},
     };
+    const Option of_plot[] = {
+        {"-o", .value = &options->page_path}, {"--output", .value = &options->page_path}, {0}};
+    const Option *known = options->command == COMMAND_PLOT ? of_plot : of_run;
     const char *argument = **cursor;
     const size_t length = strcspn(argument, "=");
     Spelling spelling = spelling_start(argument);
-    for (const Option *option = known; option < known + sizeof known / sizeof *known; option++) {
+    for (const Option *option = known; option->name; option++) {
         if (strlen(option->name) != length || strncmp(argument, option->name, length) != 0) {
             spelling_consider(&spelling, option->name);
         } else if (!option->flag) {
@@ -76,12 +92,34 @@ static Outcome take_option(char ***cursor, Options *options) {
                    spelling.nearest);
 }
 
-static Outcome take_job(const char *path, Options *options) {
-    if (options->job_path) {
-        return FAILURE(BAD_INPUT, "one job file at a time, not both %s and %s", options->job_path,
-                       path);
+static Outcome take_file(const char *path, Options *options) {
+    const bool plots = options->command == COMMAND_PLOT;
+    const char **place = plots ? &options->report_path : &options->job_path;
+    if (*place) {
+        return FAILURE(BAD_INPUT, "one %s at a time, not both %s and %s",
+                       plots ? "report" : "job file", *place, path);
     }
-    options->job_path = path;
+    *place = path;
+    return SUCCESS;
+}
+
+static Outcome check_complete(const Options *options) {
+    if (options->command == COMMAND_PLOT) {
+        return options->report_path && options->page_path
+                   ? SUCCESS
+                   : FAILURE(BAD_INPUT,
+                             "plot needs a report and a page: weft plot REPORT -o PAGE.html");
+    }
+    if (!options->job_path && options->settings.count == 0) {
+        return FAILURE(BAD_INPUT, "no job: name a file, or try --set size=2048; see weft --help");
+    }
+    if (options->resumes && !options->report_path) {
+        return FAILURE(BAD_INPUT, "--resume needs --report, which says what is done");
+    }
+    if (options->trace_path && options->report_path &&
+        strcmp(options->trace_path, options->report_path) == 0) {
+        return FAILURE(BAD_INPUT, "--trace and --report both name %s", options->trace_path);
+    }
     return SUCCESS;
 }
 
@@ -94,6 +132,9 @@ static Command find_command(char **arguments) {
             return COMMAND_VERSION;
         }
     }
+    if (*arguments && strcmp(*arguments, "plot") == 0) {
+        return COMMAND_PLOT;
+    }
     return *arguments && strcmp(*arguments, "info") == 0 ? COMMAND_INFO : COMMAND_RUN;
 }
 
@@ -105,18 +146,15 @@ Outcome options_parse(int count, char **arguments, Options *options) {
     if (options->command == COMMAND_INFO && count > 2) {
         return FAILURE(BAD_INPUT, "weft info takes no arguments");
     }
-    if (options->command != COMMAND_RUN) {
+    if (options->command != COMMAND_RUN && options->command != COMMAND_PLOT) {
         return SUCCESS;
     }
-    cursor += *cursor && strcmp(*cursor, "run") == 0;
+    cursor += *cursor && (options->command == COMMAND_PLOT || strcmp(*cursor, "run") == 0);
     for (; *cursor; cursor++) {
         const bool is_option = (*cursor)[0] == '-' && (*cursor)[1] != '\0';
-        CHECK(is_option ? take_option(&cursor, options) : take_job(*cursor, options));
+        CHECK(is_option ? take_option(&cursor, options) : take_file(*cursor, options));
     }
-    if (!options->job_path && options->settings.count == 0) {
-        return FAILURE(BAD_INPUT, "no job: name a file, or try --set size=2048; see weft --help");
-    }
-    return SUCCESS;
+    return check_complete(options);
 }
 
 void options_free(Options *options) {

@@ -5,7 +5,7 @@
 
 #include <stdbool.h>
 
-typedef enum { COMMAND_RUN, COMMAND_INFO, COMMAND_HELP, COMMAND_VERSION } Command;
+typedef enum { COMMAND_RUN, COMMAND_PLOT, COMMAND_INFO, COMMAND_HELP, COMMAND_VERSION } Command;
 
 typedef struct {
     const char **items; /* these point into the arguments */
@@ -15,10 +15,10 @@ typedef struct {
 typedef struct {
     Command command;
     const char *job_path; /* NULL if the job comes from --set alone */
-    const char *report_path;
+    const char *report_path, *trace_path, *page_path;
     Words settings;   /* KEY=VALUE */
     Words contenders; /* NAME or NAME=LIBRARY */
-    bool lists_calls, quiet;
+    bool resumes, lists_calls, quiet, verbose;
 } Options;
 
 extern const char usage[];

@@ -42,15 +42,29 @@ Outcome agree(MPI_Comm ranks, Outcome outcome) {
     return outcome;
 }
 
+static bool mpi_is_running(void) {
+    int is_running = 0;
+    MPI_Initialized(&is_running);
+    return is_running;
+}
+
+bool is_first_rank(void) {
+    if (mpi_is_running()) {
+        return rank_in(MPI_COMM_WORLD) == 0;
+    }
+    const char *rank = getenv("PMIX_RANK") ? getenv("PMIX_RANK") : getenv("PMI_RANK");
+    return !rank || strcmp(rank, "0") == 0;
+}
+
 void print_failure(void) {
-    if (rank_in(MPI_COMM_WORLD) == 0) {
+    if (is_first_rank()) {
         fflush(stdout);
         fprintf(stderr, "weft: %s\n", message);
     }
 }
 
 void warn(const char *format, ...) {
-    if (rank_in(MPI_COMM_WORLD) == 0) {
+    if (is_first_rank()) {
         char text[MESSAGE_BYTES];
         va_list arguments;
         va_start(arguments, format);
@@ -60,11 +74,33 @@ void warn(const char *format, ...) {
     }
 }
 
-static void *or_abort(void *memory) {
+void warn_once(const char *place, const char *format, ...) {
+    enum { MOST_WARNINGS = 64 };
+    static char given[MOST_WARNINGS][256];
+    static int count;
+    char text[sizeof *given];
+    va_list arguments;
+    va_start(arguments, format);
+    vsnprintf(text, sizeof text, format, arguments);
+    va_end(arguments);
+    for (int i = 0; i < count; i++) {
+        if (strcmp(given[i], text) == 0) {
+            return;
+        }
+    }
+    if (count < MOST_WARNINGS) {
+        memcpy(given[count++], text, strlen(text) + 1);
+        warn("%s: %s", place, text);
+    }
+}
+
+void *or_abort(void *memory) {
     if (!memory) {
         fputs("weft: out of memory\n", stderr);
-        MPI_Abort(MPI_COMM_WORLD, NO_RESOURCE);
-        abort();
+        if (mpi_is_running()) {
+            MPI_Abort(MPI_COMM_WORLD, NO_RESOURCE);
+        }
+        exit(NO_RESOURCE);
     }
     return memory;
 }
@@ -75,6 +111,11 @@ void *allocate(size_t count, size_t size) {
 
 void *reallocate(void *memory, size_t count, size_t size) {
     return or_abort(reallocarray(memory, count > 0 ? count : 1, size));
+}
+
+void *grow(void *memory, int count, size_t size) {
+    const bool is_full = (count & (count - 1)) == 0;
+    return is_full ? reallocate(memory, 2 * (size_t)count, size) : memory;
 }
 
 char *format_text(const char *format, ...) {

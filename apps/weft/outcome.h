@@ -3,10 +3,11 @@
 
 #include "weft.h"
 
+#include <stdbool.h>
 #include <stddef.h>
 
 /* The values are the exit statuses. */
-typedef enum { SUCCESS = 0, WRONG_RESULT = 1, BAD_INPUT = 2, NO_RESOURCE = 3 } Outcome;
+typedef enum { SUCCESS = 0, WRONG_RESULT = 1, BAD_INPUT = 2, NO_RESOURCE = 3, STOPPED = 4 } Outcome;
 
 enum { MESSAGE_BYTES = 2048 };
 
@@ -44,11 +45,20 @@ Outcome agree(MPI_Comm ranks, Outcome outcome);
 int rank_in(MPI_Comm ranks);
 int size_of(MPI_Comm ranks);
 
+/* Also without MPI, from what a launcher puts in the environment. */
+bool is_first_rank(void);
+
 /* These print on standard error, on the run's first rank only. */
 void print_failure(void);
 void warn(const char *format, ...) __attribute__((format(printf, 1, 2)));
 
+/* For what many cases of a sweep would say alike: only the first place is named. */
+void warn_once(const char *place, const char *format, ...) __attribute__((format(printf, 2, 3)));
+
 /* For bookkeeping, whose size does not follow the matrices': without it the run ends at once. */
 void *allocate(size_t count, size_t size) __attribute__((returns_nonnull));
 void *reallocate(void *memory, size_t count, size_t size) __attribute__((returns_nonnull));
+void *or_abort(void *memory) __attribute__((returns_nonnull));
+/* Makes room for one more in an array that has grown to `count` by this function alone. */
+void *grow(void *memory, int count, size_t size) __attribute__((returns_nonnull));
 char *format_text(const char *format, ...) __attribute__((format(printf, 1, 2), returns_nonnull));

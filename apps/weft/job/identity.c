@@ -46,5 +46,7 @@ void job_identify(const Job *job, const Words *contenders, char id[CASE_ID_BYTES
     for (int operand = A; operand < OPERANDS; operand++) {
         hash = hash_file(hash, job->matrices[operand].file);
     }
-    snprintf(id, CASE_ID_BYTES, "%016" PRIx64, hash_file(hash, job->verify_file));
+    /* It starts with a letter, so that no spreadsheet takes it for a number. */
+    snprintf(id, CASE_ID_BYTES, "%016" PRIx64,
+             hash_file(hash, job->verify_file) | (uint64_t)0xc << 60);
 }

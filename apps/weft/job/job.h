@@ -30,6 +30,7 @@ typedef struct {
 typedef struct {
     const char *name;
     const cJSON *notes;
+    const cJSON *setting; /* the swept keys with this case's values; NULL outside a sweep */
     int64_t operation, type;
     int64_t sizes[SIZES], size;
     int64_t ops[2];

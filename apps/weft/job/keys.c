@@ -97,6 +97,8 @@ Outcome key_find(const char *typed, int *index) {
     for (const Key *key = keys; key < keys + KEYS; key++) {
         spelling_consider(&spelling, key->name);
     }
+    spelling_consider(&spelling, "sweep");
+    spelling_consider(&spelling, "sweep_together");
     return FAILURE(BAD_INPUT, "unknown key \"%.80s\"; did you mean \"%s\"?", typed,
                    spelling.nearest);
 }

@@ -92,8 +92,8 @@ Outcome job_resolve_layouts(Job *job, const char *place, const weft_context *wor
     }
     const int64_t busy = job_busy_ranks(job);
     if (busy < job->ranks) {
-        warn("%s: the grid uses %" PRId64 " of %" PRId64 " ranks; the others stay idle", place,
-             busy, job->ranks);
+        warn_once(place, "the grid uses %" PRId64 " of %" PRId64 " ranks; the others stay idle",
+                  busy, job->ranks);
     }
     return SUCCESS;
 }

@@ -17,8 +17,8 @@ static void drop_inapplicable_keys(Job *job, const char *place) {
         if (key->applies_to != 0 && !(key->applies_to & 1U << job->operation)) {
             cJSON *value = key->kind->write(key, key_field(key, job));
             if (value) {
-                warn("%s: \"%s\" does not apply to a %s job, and is ignored", place, key->name,
-                     operation_name((int)job->operation));
+                warn_once(place, "\"%s\" does not apply to a %s job, and is ignored", key->name,
+                          operation_name((int)job->operation));
             }
             cJSON_Delete(value);
             key->kind->clear(key_field(key, job));

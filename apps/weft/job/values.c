@@ -35,7 +35,7 @@ static const char *scan_number(const char *text, double *number) {
     return whole && isfinite(*number) ? text + length + strspn(text + length, SPACE) : NULL;
 }
 
-static bool read_number(const cJSON *value, double *number) {
+bool read_number(const cJSON *value, double *number) {
     if (cJSON_IsString(value)) {
         const char *end = scan_number(value->valuestring, number);
         return end && *end == '\0';

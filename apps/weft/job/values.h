@@ -29,5 +29,8 @@ struct Key {
 extern const Kind text_kind, path_kind, any_kind, word_kind, integer_kind, pair_kind,
     pair_or_one_kind, bytes_kind, scalar_kind, real_kind;
 
+/* A finite number, in quotes or not. */
+bool read_number(const cJSON *value, double *number);
+
 /* Equal but for letter case, surrounding spaces, and a space, - or _ between words. */
 bool same_word(const char *typed, const char *word);

@@ -1,12 +1,12 @@
 #include "output/print.h"
 
 #include "job/keys.h"
+#include "job/label.h"
 #include "output/table.h"
 #include "output/units.h"
 
 #include <inttypes.h>
 #include <stdio.h>
-#include <stdlib.h>
 #include <string.h>
 
 #define LABEL "  %-10s "
@@ -30,6 +30,9 @@ static void print_heading(const Job *job) {
     print_scalar("alpha", job->alpha);
     print_scalar("beta", job->beta);
     printf("\n");
+    if (job->setting) {
+        printf(LABEL "%s\n", "sweep", setting_label(job).text);
+    }
 }
 
 static void print_layout(const char *label, const Job *job, const JobMatrix *matrix) {
@@ -69,8 +72,7 @@ static void print_choices(const Result *result) {
 
 static void print_timing(const char *label, const Result *result, const Timing *timing) {
     const bool is_product = result->job.operation == MULTIPLY;
-    const double work =
-        is_product ? (double)result_total(result, WEFT_COUNTER_FLOPS) : result_copied_bytes(result);
+    const double work = result_work(result);
     printf(LABEL "%s, %.1f %s", label, in_seconds(timing->median).text,
            timing->median > 0 ? work / timing->median / 1e9 : 0, is_product ? "GFLOP/s" : "GB/s");
     if (result->job.repeat > 1) {
@@ -123,39 +125,28 @@ void print_result(const Result *result, const Contenders *contenders, bool follo
     fflush(stdout);
 }
 
-static void add_calls(Table *table, int rank, const Calls *calls) {
-    for (int number = 0; number < calls->count; number++) {
-        const weft_event *call = &calls->events[number];
-        table_add(table, "%d", rank);
-        table_add(table, "%d", number);
-        table_add(table, "%" PRId64, call->m);
-        table_add(table, "%" PRId64, call->n);
-        table_add(table, "%" PRId64, call->k);
-        table_add(table, "%.9f", (double)call->nanoseconds * 1e-9);
+static void add_calls(int rank, const Events *events, void *table) {
+    int number = 0;
+    for (int i = 0; i < events->count; i++) {
+        const weft_event *call = &events->list[i];
+        if (call->kind == WEFT_EVENT_GEMM) {
+            table_add(table, "%d", rank);
+            table_add(table, "%d", number++);
+            table_add(table, "%" PRId64, call->m);
+            table_add(table, "%" PRId64, call->n);
+            table_add(table, "%" PRId64, call->k);
+            table_add(table, "%.9f", (double)call->nanoseconds * 1e-9);
+        }
     }
 }
 
 void print_calls(const Result *result) {
-    MPI_Datatype event;
-    MPI_Type_contiguous(sizeof(weft_event), MPI_BYTE, &event);
-    MPI_Type_commit(&event);
-    if (rank_in(MPI_COMM_WORLD) > 0) {
-        MPI_Ssend(result->calls.events, result->calls.count, event, 0, 0, MPI_COMM_WORLD);
-    } else {
-        Table table = table_start((const char *[]){"rank", "call", "m", "n", "k", "seconds", NULL});
-        add_calls(&table, 0, &result->calls);
-        for (int rank = 1; rank < result->rank_count; rank++) {
-            MPI_Status status;
-            Calls calls;
-            MPI_Probe(rank, 0, MPI_COMM_WORLD, &status);
-            MPI_Get_count(&status, event, &calls.count);
-            calls.events = allocate((size_t)calls.count, sizeof(weft_event));
-            MPI_Recv(calls.events, calls.count, event, rank, 0, MPI_COMM_WORLD, MPI_STATUS_IGNORE);
-            add_calls(&table, rank, &calls);
-            free(calls.events);
-        }
-        printf("\n");
-        table_finish(&table);
+    if (!is_first_rank()) {
+        events_gather(&result->events, NULL, NULL);
+        return;
     }
-    MPI_Type_free(&event);
+    Table table = table_start((const char *[]){"rank", "call", "m", "n", "k", "seconds", NULL});
+    events_gather(&result->events, add_calls, &table);
+    printf("\n");
+    table_finish(&table);
 }

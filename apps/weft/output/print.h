@@ -2,10 +2,15 @@
 #pragma once
 
 #include "run/result.h"
+#include "run/standing.h"
 
 /* On the first rank. */
 void print_result(const Result *result, const Contenders *contenders, bool follows_another);
 void print_rank_table(const Result *result);
+void print_case_line(const Result *result, const Contenders *contenders, int index, int count);
+
+/* On the first rank. The best setting of each problem, and how the cases went. */
+void print_standings(const Standing *standings, int count);
 
 /* Collective on the whole run. */
 void print_calls(const Result *result);

@@ -1,6 +1,7 @@
 #include "output/record.h"
 
 #include "job/keys.h"
+#include "job/label.h"
 
 #include <string.h>
 
@@ -70,17 +71,13 @@ static cJSON *rank_json(const RankFigures *rank, int number) {
 }
 
 static void add_measurements(cJSON *record, const Result *result, const Contenders *contenders) {
-    const double nanoseconds = result->seconds.median * 1e9;
     const int64_t flops = result_total(result, WEFT_COUNTER_FLOPS);
     cJSON_AddStringToObject(record, "algorithm", result_algorithm(result));
     json_add(record, "steps", json_integer(result->own.counters[WEFT_COUNTER_STEPS]));
     json_add(record, "seconds", timing_json(&result->seconds));
     json_add(record, "flops", json_integer(flops));
-    if (result->job.operation == MULTIPLY) {
-        json_add(record, "gflops", json_real((double)flops / nanoseconds));
-    } else {
-        json_add(record, "gbytes_per_second", json_real(result_copied_bytes(result) / nanoseconds));
-    }
+    json_add(record, result->job.operation == MULTIPLY ? "gflops" : "gbytes_per_second",
+             json_real(result_rate(result)));
     json_add(record, "verify", verdict_json(&result->verdict));
     cJSON *against = cJSON_AddObjectToObject(record, "against");
     for (int i = 0; i < contenders->count; i++) {
@@ -114,6 +111,10 @@ cJSON *record_make(const Result *result, const Contenders *contenders) {
                                                               : "error");
     if (result->outcome != SUCCESS) {
         cJSON_AddStringToObject(record, "message", result->message);
+    }
+    cJSON_AddStringToObject(record, "problem", problem_label(&result->job).text);
+    if (result->job.setting) {
+        json_add(record, "sweep", cJSON_Duplicate(result->job.setting, true));
     }
     Job job = result->job;
     if (job.operation == MULTIPLY && result->own.counters[WEFT_COUNTER_STEPS] > 0) {

@@ -21,9 +21,7 @@ void table_add(Table *table, const char *format, ...) {
     va_start(arguments, format);
     vsnprintf(text, sizeof text, format, arguments);
     va_end(arguments);
-    if ((table->count & (table->count - 1)) == 0) {
-        table->cells = reallocate(table->cells, 2 * (size_t)table->count, sizeof(char *));
-    }
+    table->cells = grow(table->cells, table->count, sizeof(char *));
     table->cells[table->count++] = format_text("%s", text);
 }
 

@@ -2,13 +2,6 @@
 
 #include "run/generate.h"
 
-#include <errno.h>
-#include <libgen.h>
-#include <stdlib.h>
-#include <string.h>
-#include <strings.h>
-#include <unistd.h>
-
 static bool c_is_a_part(const Job *job) {
     const int64_t *shape = job->matrices[C].shape;
     return shape[ROW] != job->sizes[M] || shape[COLUMN] != job->sizes[N];
@@ -113,45 +106,4 @@ Outcome case_call(const Case *run) {
     }
     return from_library(weft_copy(run->context, job_op(job, A), job->alpha, matrices[A].operand,
                                   job->beta, matrices[C].operand));
-}
-
-static Outcome check_save(const Job *job, int operand) {
-    const char *path = job->matrices[operand].save;
-    const char *ending = strrchr(path, '.');
-    if (!ending || strcasecmp(ending, ".npy") != 0) {
-        return FAILURE(BAD_INPUT, "%s: the name of a matrix file must end in .npy", path);
-    }
-    for (int other = A; other < operand; other++) {
-        if (job->matrices[other].save && strcmp(job->matrices[other].save, path) == 0) {
-            return FAILURE(BAD_INPUT, "%s is also \"%c.save\"", path, operand_letter(other));
-        }
-    }
-    char *copy = format_text("%s", path);
-    const int error = access(dirname(copy), W_OK | X_OK) == 0 ? 0 : errno;
-    free(copy);
-    return error ? FAILURE(NO_RESOURCE, "%s: cannot write it: %s", path, strerror(error)) : SUCCESS;
-}
-
-static const char *const save_keys[] = {"\"a.save\"", "\"b.save\"", "\"c.save\""};
-
-Outcome case_check_saves(const Job *job) {
-    for (int operand = A; operand < OPERANDS; operand++) {
-        if (job->matrices[operand].save) {
-            const bool checks = rank_in(MPI_COMM_WORLD) == 0;
-            CHECK(at(save_keys[operand],
-                     agree(MPI_COMM_WORLD, checks ? check_save(job, operand) : SUCCESS)));
-        }
-    }
-    return SUCCESS;
-}
-
-Outcome case_save(const Case *run) {
-    for (int operand = A; operand < OPERANDS; operand++) {
-        const char *path = run->job->matrices[operand].save;
-        if (path) {
-            CHECK(at(save_keys[operand],
-                     from_library(weft_matrix_save(run->matrices[operand].whole, path))));
-        }
-    }
-    return SUCCESS;
 }

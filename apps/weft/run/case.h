@@ -31,7 +31,3 @@ void case_reset_c(const Case *run, const Matrix *c);
 
 /* Collective. Weft's multiply, transpose or redistribution. */
 Outcome case_call(const Case *run);
-
-/* Collective. Finds out before a long run whether its results could be saved. */
-Outcome case_check_saves(const Job *job);
-Outcome case_save(const Case *run);

@@ -1,8 +1,10 @@
 #include "run/measure.h"
 
+#include "order.h"
 #include "run/generate.h"
 #include "run/limit.h"
 #include "run/scalapack_call.h"
+#include "run/stop.h"
 
 #include <stdlib.h>
 
@@ -17,28 +19,19 @@ typedef struct {
     int64_t rounds;
 } Race;
 
-static void note_call(const weft_event *event, void *user) {
-    Calls *calls = user;
-    if (event->kind == WEFT_EVENT_GEMM) {
-        const bool is_full = (calls->count & (calls->count - 1)) == 0;
-        if (is_full) {
-            calls->events = reallocate(calls->events, 2 * (size_t)calls->count, sizeof *event);
-        }
-        calls->events[calls->count++] = *event;
-    }
-}
-
 static Outcome time_call(Race *race, int runner, double *seconds) {
     const Case *run = race->run;
     const bool is_weft = runner == race->contenders->count;
+    Events *events = &race->result->events;
+    CHECK(stop_check(run->ranks));
     case_reset_c(run, is_weft ? &run->matrices[C] : &run->other_c);
     if (is_weft) {
         weft_counters_reset(run->context);
-        race->result->calls.count = 0;
+        events->count = 0;
     }
     Outcome outcome = SUCCESS;
     MPI_Barrier(run->ranks);
-    const double start = MPI_Wtime();
+    const int64_t start = events_clock();
     if (is_weft) {
         outcome = case_call(run);
     } else if (race->contenders->list[runner].is_limit) {
@@ -46,7 +39,12 @@ static Outcome time_call(Race *race, int runner, double *seconds) {
     } else {
         scalapack_call_run(&race->calls[runner]);
     }
-    *seconds = MPI_Wtime() - start;
+    const int64_t end = events_clock();
+    if (is_weft) {
+        events->start = start;
+        events->end = end;
+    }
+    *seconds = (double)(end - start) / 1e9;
     MPI_Allreduce(MPI_IN_PLACE, seconds, 1, MPI_DOUBLE, MPI_MAX, run->ranks);
     return outcome;
 }
@@ -73,16 +71,12 @@ static Outcome run_rounds(Race *race) {
     return SUCCESS;
 }
 
-static int compare_seconds(const void *a, const void *b) {
-    return (*(const double *)a > *(const double *)b) - (*(const double *)a < *(const double *)b);
-}
-
 static Timing summarise(const Race *race, int runner) {
     const Job *job = race->run->job;
     double *all = race->seconds + runner * race->rounds;
     const double first = all[0];
     double *timed = all + job->warmup;
-    qsort(timed, (size_t)job->repeat, sizeof *timed, compare_seconds);
+    qsort(timed, (size_t)job->repeat, sizeof *timed, compare_reals);
     return (Timing){.median = (timed[(job->repeat - 1) / 2] + timed[job->repeat / 2]) / 2,
                     .min = timed[0],
                     .max = timed[job->repeat - 1],
@@ -113,13 +107,13 @@ static Outcome open_and_race(Race *race) {
     return SUCCESS;
 }
 
-Outcome measure(const Case *run, const Contenders *contenders, bool lists_calls, Result *result) {
+Outcome measure(const Case *run, const Contenders *contenders, bool observes, Result *result) {
     Race race = {.run = run,
                  .contenders = contenders,
                  .result = result,
                  .rounds = run->job->warmup + run->job->repeat};
     race.seconds = allocate((size_t)(race.rounds * (contenders->count + 1)), sizeof(double));
-    weft_context_observe(run->context, lists_calls ? note_call : NULL, &result->calls);
+    weft_context_observe(run->context, observes ? events_add : NULL, &result->events);
     const Outcome outcome = open_and_race(&race);
     weft_context_observe(run->context, NULL, NULL);
     for (int i = 0; i < contenders->count; i++) {

@@ -4,5 +4,5 @@
 #include "run/case.h"
 #include "run/result.h"
 
-/* Collective. Fills in the times, this rank's counters and, if asked, its GEMM calls. */
-Outcome measure(const Case *run, const Contenders *contenders, bool lists_calls, Result *result);
+/* Collective. Fills in the times, this rank's counters and, if asked, its events. */
+Outcome measure(const Case *run, const Contenders *contenders, bool observes, Result *result);

@@ -3,6 +3,7 @@
 
 #include "job/identity.h"
 #include "run/contenders.h"
+#include "run/events.h"
 
 /* In seconds, each call timed on its slowest rank. */
 typedef struct {
@@ -27,11 +28,6 @@ typedef struct {
 } RankFigures;
 
 typedef struct {
-    weft_event *events;
-    int count;
-} Calls;
-
-typedef struct {
     Job job;
     char case_id[CASE_ID_BYTES];
     Outcome outcome;
@@ -41,7 +37,7 @@ typedef struct {
     Timing seconds, against[MOST_CONTENDERS];
     Verdict verdict;
     RankFigures own;
-    Calls calls;
+    Events events;
 
     RankFigures *ranks; /* on the first rank: every rank's of the run */
     int rank_count;
@@ -59,6 +55,17 @@ static inline int64_t result_total(const Result *result, weft_counter counter) {
 static inline double result_copied_bytes(const Result *result) {
     const Job *job = &result->job;
     return (double)job->sizes[M] * (double)job->sizes[N] * weft_type_size((weft_type)job->type);
+}
+
+/* Flops for a product, and bytes for a copy. */
+static inline double result_work(const Result *result) {
+    return result->job.operation == MULTIPLY ? (double)result_total(result, WEFT_COUNTER_FLOPS)
+                                             : result_copied_bytes(result);
+}
+
+/* In GFLOP/s or GB/s. */
+static inline double result_rate(const Result *result) {
+    return result->seconds.median > 0 ? result_work(result) / (result->seconds.median * 1e9) : 0;
 }
 
 static inline const char *result_algorithm(const Result *result) {

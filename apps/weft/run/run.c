@@ -1,35 +1,25 @@
 #include "run/run.h"
 
-#include "job/list.h"
 #include "job/resolve.h"
 #include "output/print.h"
 #include "output/record.h"
-#include "output/report.h"
-#include "run/budget.h"
-#include "run/measure.h"
+#include "run/advice.h"
+#include "run/resume.h"
+#include "run/runner.h"
+#include "run/saves.h"
 #include "run/scalapack_call.h"
-#include "verify/verify.h"
+#include "run/stop.h"
 
-#include <cblas.h>
 #include <stdio.h>
 #include <stdlib.h>
-#include <unistd.h>
-
-typedef struct {
-    const Options *options;
-    JobList list;
-    char (*case_ids)[CASE_ID_BYTES];
-    Contenders contenders;
-    Report report;
-    weft_context *world;
-    MPI_Comm node;
-} Runner;
 
 static Outcome check_case(Runner *runner, int index, const char *place) {
     Job *job = &runner->list.jobs[index];
+    Standing *standing = &runner->standings[index];
+    standing->job = job;
     CHECK(job_normalise(job, place, runner->contenders.count > 0));
     if (rank_in(MPI_COMM_WORLD) == 0) {
-        job_identify(job, &runner->options->contenders, runner->case_ids[index]);
+        job_identify(job, &runner->options->contenders, standing->case_id);
     }
     job->name = job->name ? job->name : runner->list.default_name;
     CHECK(job_resolve_shapes(job, runner->world));
@@ -40,117 +30,140 @@ static Outcome check_case(Runner *runner, int index, const char *place) {
     if (job->verify == VERIFY_SCALAPACK || contenders_include_library(&runner->contenders)) {
         CHECK(scalapack_check_job(job));
     }
-    return case_check_saves(job);
+    return saves_prepare(job, standing->case_id, runner->list.values);
+}
+
+static Outcome open_report(Runner *runner) {
+    const Options *options = runner->options;
+    if (!options->report_path || !is_first_rank()) {
+        return SUCCESS;
+    }
+    return options->resumes ? resume_report(&runner->report, options->report_path,
+                                            runner->standings, runner->list.count)
+                            : report_open(&runner->report, options->report_path, NULL, NULL);
 }
 
 static Outcome prepare(Runner *runner) {
     CHECK(job_list_read(runner->options, &runner->list));
+    if (job_list_is_sweep(&runner->list) || runner->options->resumes) {
+        stop_catch_signals();
+    }
     CHECK(contenders_load(&runner->options->contenders, &runner->contenders));
     CHECK(from_library(weft_context_create(MPI_COMM_WORLD, &runner->world)));
-    runner->case_ids = allocate((size_t)runner->list.count, sizeof *runner->case_ids);
+    runner->standings = allocate((size_t)runner->list.count, sizeof *runner->standings);
     for (int index = 0; index < runner->list.count; index++) {
         const char *place = job_list_place(&runner->list, index);
         CHECK(at(place, check_case(runner, index, place)));
     }
-    return report_open(&runner->report, runner->options);
+    CHECK(agree(MPI_COMM_WORLD, open_report(runner)));
+    return trace_open(&runner->trace, runner->options->trace_path);
 }
 
-static void note_rank(const Case *run, RankFigures *figures) {
-    figures->threads = run->job->threads;
-    for (int operand = A; operand < OPERANDS; operand++) {
-        const int *position = run->matrices[operand].piece.position;
-        if (job_uses(run->job, operand) && position[ROW] >= 0) {
-            figures->position[ROW] = position[ROW];
-            figures->position[COLUMN] = position[COLUMN];
-        }
-    }
+static bool prints_lines(const Runner *runner) {
+    return job_list_is_sweep(&runner->list) && !runner->options->verbose;
 }
 
-/* A result that fails verification is saved all the same: the reference may be what is wrong. */
-static Outcome measure_verify_save(const Runner *runner, const Case *run, Result *result) {
-    note_rank(run, &result->own);
-    CHECK(measure(run, &runner->contenders, runner->options->lists_calls, result));
-    const Outcome verified = verify(run, &runner->contenders.reference, &result->verdict);
-    result->is_measured = verified == SUCCESS || verified == WRONG_RESULT;
-    const Outcome saved = result->is_measured ? case_save(run) : SUCCESS;
-    return saved != SUCCESS && verified == SUCCESS ? saved : verified;
-}
-
-/* MPI waits by spinning, which would take cores from the ranks that work. */
-static void sleep_until_all_are_done(void) {
-    MPI_Request request;
-    MPI_Ibarrier(MPI_COMM_WORLD, &request);
-    for (int done = 0; MPI_Test(&request, &done, MPI_STATUS_IGNORE), !done;) {
-        usleep(500);
-    }
-}
-
-static Outcome run_on_its_ranks(const Runner *runner, Result *result) {
-    const Job *job = &result->job;
-    const bool takes_part = rank_in(MPI_COMM_WORLD) < job->ranks;
-    MPI_Comm ranks = MPI_COMM_NULL;
-    MPI_Comm_split(MPI_COMM_WORLD, takes_part ? 0 : MPI_UNDEFINED, 0, &ranks);
-    Outcome outcome = SUCCESS;
-    if (takes_part) {
-        /* Contenders and references get the same cores, through BLAS's own threads. */
-        const bool calls_blas = runner->contenders.count > 0 || job->verify == VERIFY_SCALAPACK;
-        openblas_set_num_threads(calls_blas ? (int)job->threads : 1);
-        Case run;
-        outcome = case_open(&run, job, ranks, runner->contenders.count > 0);
-        if (outcome == SUCCESS) {
-            outcome = measure_verify_save(runner, &run, result);
-        }
-        case_close(&run);
-        MPI_Comm_free(&ranks);
-    }
-    if (job->ranks < size_of(MPI_COMM_WORLD)) {
-        sleep_until_all_are_done();
-    }
-    return agree(MPI_COMM_WORLD, outcome);
-}
-
-static void gather_ranks(Result *result) {
-    int length = 0;
-    MPI_Get_processor_name(result->own.host, &length);
-    if (rank_in(MPI_COMM_WORLD) == 0) {
-        result->rank_count = size_of(MPI_COMM_WORLD);
-        result->ranks = allocate((size_t)result->rank_count, sizeof(RankFigures));
-    }
-    MPI_Gather(&result->own, sizeof(RankFigures), MPI_BYTE, result->ranks, sizeof(RankFigures),
-               MPI_BYTE, 0, MPI_COMM_WORLD);
-}
-
-/* Returns what became of writing the record; `*outcome` gets what became of the case. */
-static Outcome run_case(Runner *runner, int index, Outcome *outcome) {
-    Result result = {.job = runner->list.jobs[index], .own.position = {-1, -1}};
-    snprintf(result.case_id, sizeof result.case_id, "%s", runner->case_ids[index]);
-    *outcome = budget_check(&result.job, &runner->contenders, runner->world, runner->node);
-    if (*outcome == SUCCESS) {
-        *outcome = run_on_its_ranks(runner, &result);
-    }
-    result.outcome = at(job_list_place(&runner->list, index), *outcome);
-    snprintf(result.message, sizeof result.message, "%s", failure_message());
-    gather_ranks(&result);
-
-    const bool is_first = rank_in(MPI_COMM_WORLD) == 0;
-    if (is_first && result.is_measured && !runner->options->quiet) {
-        print_result(&result, &runner->contenders, index > 0);
+static void print_case(const Runner *runner, const Result *result, int index) {
+    const bool prints = is_first_rank() && !runner->options->quiet;
+    if (prints && prints_lines(runner)) {
+        print_case_line(result, &runner->contenders, index, runner->list.count);
+    } else if (prints && result->is_measured) {
+        print_result(result, &runner->contenders, index > 0);
     }
     if (runner->options->lists_calls) {
-        print_calls(&result);
+        print_calls(result);
     }
-    if (*outcome != SUCCESS) {
-        print_failure();
+}
+
+static Outcome record_case(Runner *runner, const Result *result, Standing *standing) {
+    standing->is_done = true;
+    standing->outcome = result->outcome;
+    if (!is_first_rank()) {
+        return SUCCESS;
     }
-    cJSON *record = is_first ? record_make(&result, &runner->contenders) : NULL;
+    standing->seconds = result->seconds.median;
+    standing->rate = result_rate(result);
+    progress_count(&runner->progress, &result->job, result->is_measured);
+    if (!runner->options->report_path) {
+        return SUCCESS;
+    }
+    cJSON *record = record_make(result, &runner->contenders);
     const Outcome written = report_add(&runner->report, record);
     cJSON_Delete(record);
-    free(result.ranks);
-    free(result.calls.events);
+    standing->is_done = written == SUCCESS;
     return written;
 }
 
-/* A wrong result outranks everything: it is what a script must not miss. */
+/* The record comes first: printing may block, and a queue's last signal will not wait. */
+static Outcome finish_case(Runner *runner, Result *result, int index) {
+    if (result->outcome != SUCCESS) {
+        print_failure();
+    }
+    const Outcome recorded =
+        agree(MPI_COMM_WORLD, record_case(runner, result, &runner->standings[index]));
+    print_case(runner, result, index);
+    CHECK(recorded);
+    return runner->trace.path ? trace_add(&runner->trace, result, runner->node) : SUCCESS;
+}
+
+/* Fails only for what ends the run. What became of the case goes into its standing. */
+static Outcome run_case(Runner *runner, int index) {
+    CHECK(stop_check(MPI_COMM_WORLD));
+    Result result = {.job = runner->list.jobs[index], .own.position = {-1, -1}};
+    snprintf(result.case_id, sizeof result.case_id, "%s", runner->standings[index].case_id);
+    if (runner->options->resumes && is_first_rank()) {
+        resume_remove_drafts(&result.job);
+    }
+    progress_show(&runner->progress);
+    execute(runner, &result, job_list_place(&runner->list, index));
+    progress_hide(&runner->progress);
+    const Outcome outcome =
+        result.outcome == STOPPED ? STOPPED : finish_case(runner, &result, index);
+    free(result.ranks);
+    free(result.events.list);
+    return outcome;
+}
+
+/* Only the first rank has read the report. */
+static void share_standings(const Runner *runner) {
+    bool *done = allocate((size_t)runner->list.count, sizeof *done);
+    for (int index = 0; index < runner->list.count; index++) {
+        done[index] = runner->standings[index].is_done;
+    }
+    MPI_Bcast(done, runner->list.count, MPI_C_BOOL, 0, MPI_COMM_WORLD);
+    for (int index = 0; index < runner->list.count; index++) {
+        runner->standings[index].is_done = done[index];
+    }
+    free(done);
+}
+
+static Outcome run_cases(Runner *runner) {
+    const Options *options = runner->options;
+    const int count = runner->list.count;
+    const bool prints = is_first_rank() && !options->quiet;
+    advise(&runner->list, runner->world, runner->node);
+    share_standings(runner);
+    runner->progress = progress_start(runner->standings, count, prints && count > 1);
+    if (prints && runner->progress.done > 0) {
+        printf("%s already holds %d of %d cases\n", options->report_path, runner->progress.done,
+               count);
+    }
+    Outcome outcome = SUCCESS;
+    for (int index = 0; outcome == SUCCESS && index < count; index++) {
+        outcome = runner->standings[index].is_done ? SUCCESS : run_case(runner, index);
+    }
+    if (prints && job_list_is_sweep(&runner->list)) {
+        print_standings(runner->standings, count);
+    }
+    if (outcome == STOPPED) {
+        failure_describe("%s; %s", failure_message(),
+                         options->report_path ? "the same command with --resume carries on"
+                                              : "only a run with --report can be resumed");
+    }
+    return outcome;
+}
+
+/* A wrong result outranks the other failures: it is what a script must not miss. */
 static Outcome worse(Outcome a, Outcome b) {
     return a == WRONG_RESULT || b == WRONG_RESULT ? WRONG_RESULT : a > b ? a : b;
 }
@@ -158,20 +171,21 @@ static Outcome worse(Outcome a, Outcome b) {
 Outcome run_jobs(const Options *options) {
     Runner runner = {.options = options};
     MPI_Comm_split_type(MPI_COMM_WORLD, MPI_COMM_TYPE_SHARED, 0, MPI_INFO_NULL, &runner.node);
-    Outcome fatal = prepare(&runner);
-    Outcome worst = SUCCESS;
-    for (int index = 0; fatal == SUCCESS && index < runner.list.count; index++) {
-        Outcome outcome = SUCCESS;
-        fatal = run_case(&runner, index, &outcome);
-        worst = worse(worst, outcome);
-    }
-    if (fatal != SUCCESS) {
+    Outcome outcome = prepare(&runner);
+    outcome = outcome == SUCCESS ? run_cases(&runner) : outcome;
+    if (outcome != SUCCESS) {
         print_failure();
     }
+    /* A stop says only that: the run that resumes tries the failed cases again. */
+    for (int index = 0; outcome != STOPPED && runner.standings && index < runner.list.count;
+         index++) {
+        outcome = worse(outcome, runner.standings[index].outcome);
+    }
+    trace_close(&runner.trace);
     report_close(&runner.report);
     weft_context_free(runner.world);
     MPI_Comm_free(&runner.node);
-    free(runner.case_ids);
+    free(runner.standings);
     job_list_free(&runner.list);
-    return worse(worst, fatal);
+    return outcome;
 }

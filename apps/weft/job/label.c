@@ -1,0 +1,54 @@
+#include "job/label.h"
+
+#include "job/keys.h"
+
+#include <inttypes.h>
+#include <stdarg.h>
+#include <stdio.h>
+#include <string.h>
+
+__attribute__((format(printf, 2, 3))) static void extend(Label *label, const char *format, ...) {
+    const size_t length = strlen(label->text);
+    va_list arguments;
+    va_start(arguments, format);
+    vsnprintf(label->text + length, sizeof label->text - length, format, arguments);
+    va_end(arguments);
+    /* A cut must not split a letter: labels reach reports, which are UTF-8. */
+    size_t end = strlen(label->text);
+    const bool is_cut = end + 1 == sizeof label->text;
+    while (is_cut && end > 0 && (label->text[end - 1] & 0x80)) {
+        label->text[--end] = '\0';
+    }
+}
+
+Label problem_label(const Job *job) {
+    Label label = {""};
+    extend(&label, "%s %s %" PRId64 "x%" PRId64, operation_name((int)job->operation),
+           weft_type_name((weft_type)job->type), job->sizes[M], job->sizes[N]);
+    if (job->operation == MULTIPLY) {
+        extend(&label, "x%" PRId64 " %c%c", job->sizes[K], job_op(job, A), job_op(job, B));
+    } else if (job_op(job, A) == WEFT_OP_C) {
+        extend(&label, " conjugated");
+    }
+    return label;
+}
+
+Label setting_label(const Job *job) {
+    Label label = {""};
+    for (const cJSON *value = job->setting ? job->setting->child : NULL; value;
+         value = value->next) {
+        extend(&label, "%s%s=", *label.text ? " " : "", value->string);
+        int index = 0;
+        const bool is_pair =
+            cJSON_IsArray(value) && key_find(value->string, &index) == SUCCESS &&
+            (key_at(index)->kind == &pair_kind || key_at(index)->kind == &pair_or_one_kind);
+        if (is_pair) {
+            extend(&label, "%sx%s", value->child->valuestring, value->child->next->valuestring);
+        } else {
+            char *text = json_text(value);
+            extend(&label, "%s", text);
+            cJSON_free(text);
+        }
+    }
+    return label;
+}

@@ -1,0 +1,249 @@
+#include "plot/study.h"
+
+#include "order.h"
+#include "report/rows.h"
+#include "text_buffer.h"
+
+#include <math.h>
+#include <stdlib.h>
+#include <string.h>
+#include <unistd.h>
+
+static const char *after(const char *text, const char *prefix) {
+    return strncmp(text, prefix, strlen(prefix)) == 0 ? text + strlen(prefix) : NULL;
+}
+
+/* A pair such as [2,3] reads better as 2x3. */
+static cJSON *value_text(const cJSON *value) {
+    char *text = json_text(value);
+    const size_t length = strlen(text);
+    char *comma = strchr(text, ',');
+    const bool is_pair = comma && *text == '[' && strspn(text, "[]0123456789,") == length;
+    if (is_pair) {
+        *comma = 'x';
+        text[length - 1] = '\0';
+    }
+    cJSON *string = cJSON_CreateString(text + is_pair);
+    free(text);
+    return string;
+}
+
+static void read_setting(const cJSON *fields, Point *point) {
+    TextBuffer label;
+    text_buffer_open(&label);
+    point->setting = cJSON_CreateObject();
+    for (const cJSON *value = fields->child; value; value = value->next) {
+        const char *key = after(value->string, "sweep.");
+        if (key) {
+            cJSON *text = value_text(value);
+            fprintf(label.stream, "%s%s=%s", point->setting->child ? " " : "", key,
+                    text->valuestring);
+            json_add(point->setting, key, text);
+        }
+    }
+    if (!point->setting->child) {
+        fputs(field_text(fields, "job.name"), label.stream);
+    }
+    point->label = text_buffer_close(&label);
+}
+
+static Rate read_rate(const cJSON *fields, const char *timing, double work) {
+    static const char *const parts[] = {"median", "max", "min"};
+    double rates[3];
+    for (int i = 0; i < 3; i++) {
+        char *name = format_text("%s.%s", timing, parts[i]);
+        const double rate = work / field_number(fields, name);
+        rates[i] = isfinite(rate) && rate >= 0 ? rate : NAN;
+        free(name);
+    }
+    return (Rate){rates[0], fmin(rates[0], rates[1]), fmax(rates[0], rates[2])};
+}
+
+/* Takes the name. Returns RUNNERS if there is no room for another. */
+static int find_runner(Studies *studies, char *name) {
+    int runner = WEFT + 1;
+    while (runner < studies->runner_count && strcmp(studies->runners[runner], name) != 0) {
+        runner++;
+    }
+    if (runner == studies->runner_count && runner < RUNNERS) {
+        studies->runners[studies->runner_count++] = name;
+    } else {
+        free(name);
+    }
+    return runner;
+}
+
+static void read_rates(Studies *studies, const cJSON *fields, Point *point) {
+    const double work = field_rate(fields) * point->seconds;
+    for (int runner = 0; runner < RUNNERS; runner++) {
+        point->rates[runner] = (Rate){NAN, NAN, NAN};
+    }
+    point->rates[WEFT] = read_rate(fields, "seconds", work);
+    for (const cJSON *value = fields->child; value; value = value->next) {
+        const char *name = after(value->string, "against.");
+        const char *dot = strrchr(value->string, '.');
+        if (name && dot > name && strcmp(dot, ".median") == 0) {
+            const int runner = find_runner(studies, format_text("%.*s", (int)(dot - name), name));
+            if (runner < RUNNERS) {
+                char *timing = format_text("against.%s", studies->runners[runner]);
+                point->rates[runner] = read_rate(fields, timing, work);
+                free(timing);
+            }
+        }
+    }
+}
+
+static void add_rank(Point *point, const cJSON *rank) {
+    static const char *const names[SHARES] = {"gemm_seconds", "copy_seconds", "wait_seconds"};
+    if (point->time_count >= point->ranks) {
+        return;
+    }
+    point->times = grow(point->times, point->time_count, sizeof(RankTime));
+    for (int share = 0; share < SHARES; share++) {
+        point->times[point->time_count].seconds[share] = fmax(field_number(rank, names[share]), 0);
+    }
+    point->time_count++;
+}
+
+/* Cases belong together if they come from one job, sweep the same keys and have one unit. */
+static Study *find_study(Studies *studies, const cJSON *fields, const cJSON *setting) {
+    const char *unit = field(fields, "gflops") ? "GFLOP/s" : "GB/s";
+    const char *title = !setting->child          ? "Single cases"
+                        : field(setting, "name") ? "Sweep"
+                                                 : field_text(fields, "job.name");
+    TextBuffer buffer;
+    fprintf(text_buffer_open(&buffer), "%s %s", unit, title);
+    for (const cJSON *value = setting->child; value; value = value->next) {
+        fprintf(buffer.stream, "\n%s", value->string);
+    }
+    char *identity = text_buffer_close(&buffer);
+    for (int i = studies->count - 1; i >= 0; i--) {
+        if (strcmp(studies->studies[i].identity, identity) == 0) {
+            free(identity);
+            return &studies->studies[i];
+        }
+    }
+    studies->studies = grow(studies->studies, studies->count, sizeof(Study));
+    studies->studies[studies->count] = (Study){identity, format_text("%s", title), .unit = unit};
+    return &studies->studies[studies->count++];
+}
+
+static void add_case(Studies *studies, const cJSON *fields) {
+    const double seconds = field_number(fields, "seconds.median");
+    if (strcmp(field_text(fields, "status"), "ok") != 0 || !(seconds > 0) ||
+        !(field_rate(fields) >= 0)) {
+        cJSON_AddItemToArray(studies->failures, cJSON_CreateString(field_text(fields, "message")));
+        return;
+    }
+    Point point = {.problem = format_text("%s", field_text(fields, "problem")),
+                   .seconds = seconds,
+                   .ranks = fmax(field_number(fields, "job.ranks"), 1),
+                   .record = field_number(fields, "record")};
+    read_setting(fields, &point);
+    read_rates(studies, fields, &point);
+    const cJSON *rank = NULL;
+    cJSON_ArrayForEach(rank, field(fields, "ranks")) {
+        add_rank(&point, rank);
+    }
+    Study *study = find_study(studies, fields, point.setting);
+    study->points = grow(study->points, study->count, sizeof point);
+    study->points[study->count++] = point;
+    if (!studies->machine) {
+        studies->machine = format_text(
+            "%s; Weft %s; %s; %s kernels", field_text(fields, "environment.cpu"),
+            field_text(fields, "environment.weft"), field_text(fields, "environment.mpi"),
+            field_text(fields, "environment.blas_core"));
+    }
+}
+
+static int by_record(const void *a, const void *b) {
+    return compare_reals(&((const Point *)a)->record, &((const Point *)b)->record);
+}
+
+static int by_problem_and_time(const void *a, const void *b) {
+    const Point *first = a;
+    const Point *second = b;
+    const int order = strverscmp(first->problem, second->problem);
+    return order != 0 ? order : compare_reals(&first->seconds, &second->seconds);
+}
+
+static void sort_points(const Studies *studies, int (*order)(const void *, const void *)) {
+    for (int i = 0; i < studies->count; i++) {
+        qsort(studies->studies[i].points, (size_t)studies->studies[i].count, sizeof(Point), order);
+    }
+}
+
+static Outcome read_csv_ranks(const Studies *studies, const char *path) {
+    sort_points(studies, by_record);
+    Rows rows;
+    const Outcome outcome = rows_open(&rows, path);
+    while (outcome == SUCCESS && rows_next(&rows)) {
+        const Point wanted = {.record = field_number(rows.fields, "record")};
+        for (int i = 0; i < studies->count && !isnan(wanted.record); i++) {
+            const Study *study = &studies->studies[i];
+            Point *point =
+                bsearch(&wanted, study->points, (size_t)study->count, sizeof wanted, by_record);
+            if (point) {
+                add_rank(point, rows.fields);
+            }
+        }
+    }
+    rows_close(&rows);
+    return outcome;
+}
+
+Outcome studies_read(const char *path, Studies *studies) {
+    *studies = (Studies){
+        .runners = {format_text("Weft")}, .runner_count = 1, .failures = cJSON_CreateArray()};
+    Rows rows;
+    Outcome outcome = rows_open(&rows, path);
+    int unreadable = 0;
+    while (outcome == SUCCESS && rows_next(&rows)) {
+        if (rows.fields) {
+            add_case(studies, rows.fields);
+        }
+        unreadable += !rows.fields && !strchr("\r\n", *rows.start);
+    }
+    if (outcome == SUCCESS && unreadable + rows_are_torn(&rows) > 0) {
+        warn("%s: lines that are not whole records are left out: %d", path,
+             unreadable + rows_are_torn(&rows));
+    }
+    rows_close(&rows);
+    if (outcome == SUCCESS && names_csv(path)) {
+        char *second_path = ranks_path(path);
+        outcome = access(second_path, F_OK) == 0 ? read_csv_ranks(studies, second_path) : SUCCESS;
+        free(second_path);
+    }
+    sort_points(studies, by_problem_and_time);
+    return outcome;
+}
+
+void studies_free(Studies *studies) {
+    for (int i = 0; i < studies->count; i++) {
+        const Study *study = &studies->studies[i];
+        for (const Point *point = study->points; point < study->points + study->count; point++) {
+            free(point->problem);
+            free(point->label);
+            free(point->times);
+            cJSON_Delete(point->setting);
+        }
+        free(study->points);
+        free(study->identity);
+        free(study->title);
+    }
+    for (int runner = 0; runner < studies->runner_count; runner++) {
+        free(studies->runners[runner]);
+    }
+    free(studies->studies);
+    free(studies->machine);
+    cJSON_Delete(studies->failures);
+}
+
+int study_problem_end(const Study *study, int start) {
+    int end = start + 1;
+    while (end < study->count &&
+           !strcmp(study->points[end].problem, study->points[start].problem)) {
+        end++;
+    }
+    return end;
+}

@@ -1,0 +1,51 @@
+/* A report's good cases, sorted into studies: the cases of one sweep, which share their charts. */
+#pragma once
+
+#include "json.h"
+#include "run/contenders.h"
+
+/* From the median, the slowest and the fastest repeat. NaN if it was not measured. */
+typedef struct {
+    double median, low, high;
+} Rate;
+
+enum { COMPUTE, COPY, WAIT, SHARES };
+enum { WEFT, RUNNERS = 1 + MOST_CONTENDERS };
+
+typedef struct {
+    double seconds[SHARES];
+} RankTime;
+
+typedef struct {
+    char *problem;
+    char *label;    /* what tells it from the other cases of its study */
+    cJSON *setting; /* the swept keys, with their values as texts */
+    double seconds, ranks;
+    double record; /* its number in a CSV report */
+    Rate rates[RUNNERS];
+    RankTime *times;
+    int time_count;
+} Point;
+
+typedef struct {
+    char *identity, *title;
+    const char *unit;
+    Point *points; /* by problem, and then the fastest first */
+    int count;
+} Study;
+
+typedef struct {
+    Study *studies;
+    int count;
+    char *runners[RUNNERS]; /* Weft, and then the contenders */
+    int runner_count;
+    cJSON *failures; /* messages */
+    char *machine;
+} Studies;
+
+/* Free them whatever the outcome. */
+Outcome studies_read(const char *path, Studies *studies);
+void studies_free(Studies *studies);
+
+/* The place after the last point with the same problem as that at `start`. */
+int study_problem_end(const Study *study, int start);

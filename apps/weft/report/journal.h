@@ -1,0 +1,23 @@
+/* A text file that is whole after any failure: an addition is undone, and a new text takes the
+ * file's place in one step. Nothing here calls MPI. */
+#pragma once
+
+#include "outcome.h"
+
+typedef struct {
+    char *path; /* NULL until it is opened */
+    int file;
+    bool is_regular; /* anything else, such as a pipe, can only be added to */
+} Journal;
+
+/* Creates it if need be. Runs that only add to a file can share it; one that may replace it needs
+ * it `alone`. Close it whatever the outcome. */
+Outcome journal_open(Journal *journal, const char *path, bool alone);
+void journal_close(Journal *journal);
+
+Outcome journal_append(const Journal *journal, const char *text);
+Outcome journal_cut(const Journal *journal, size_t length);
+Outcome journal_replace(Journal *journal, const char *text);
+
+/* With a 0 after it. Free it whatever the outcome. */
+Outcome read_whole_file(const char *path, char **text, size_t *length);

@@ -1,0 +1,108 @@
+#include "report/rows.h"
+
+#include "report/csv.h"
+#include "report/journal.h"
+
+#include <stdlib.h>
+#include <string.h>
+#include <strings.h>
+
+bool names_csv(const char *path) {
+    const char *ending = strrchr(path, '.');
+    return ending && strcasecmp(ending, ".csv") == 0;
+}
+
+char *ranks_path(const char *path) {
+    const char *ending = strrchr(path, '.');
+    return format_text("%.*s.ranks%s", (int)(ending - path), path, ending);
+}
+
+/* A killed run may have written any part of it. */
+static bool opens_with(const Rows *rows, const char *opening) {
+    const size_t length = rows->length - (size_t)(rows->end - rows->text);
+    return memcmp(rows->end, opening, length < strlen(opening) ? length : strlen(opening)) == 0;
+}
+
+static bool read_header(Rows *rows) {
+    const char *end = csv_row_end(rows->end, rows->text + rows->length);
+    if (!end) {
+        rows->columns = cJSON_CreateArray();
+        return opens_with(rows, "\"schema\",\"case_id\",");
+    }
+    rows->columns = csv_read_cells(rows->end, end);
+    rows->end = end + 1;
+    const cJSON *first = rows->columns->child;
+    return first->next && strcmp(first->valuestring, "schema") == 0 &&
+           strcmp(first->next->valuestring, "case_id") == 0;
+}
+
+static bool starts_with_record(const Rows *rows) {
+    cJSON *first = cJSON_Parse(rows->end);
+    const bool is_record = field(first, "case_id");
+    cJSON_Delete(first);
+    return is_record || opens_with(rows, "{\"schema\":");
+}
+
+/* A slip on the command line must not add records to a job or a matrix. */
+Outcome rows_open(Rows *rows, const char *path) {
+    *rows = (Rows){0};
+    CHECK(read_whole_file(path, &rows->text, &rows->length));
+    rows->start = rows->text;
+    rows->end = rows->text + (strncmp(rows->text, "\xef\xbb\xbf", 3) == 0 ? 3 : 0);
+    if (names_csv(path) ? read_header(rows) : starts_with_record(rows)) {
+        return SUCCESS;
+    }
+    return FAILURE(BAD_INPUT, "%s: it exists and is not a report%s", path,
+                   names_csv(path) ? ", whose header starts with schema,case_id" : "");
+}
+
+void rows_close(Rows *rows) {
+    free(rows->text);
+    cJSON_Delete(rows->columns);
+    cJSON_Delete(rows->fields);
+}
+
+static cJSON *read_csv_row(const Rows *rows, const char *end) {
+    cJSON *cells = csv_read_cells(rows->end, end);
+    cJSON *fields = cJSON_CreateObject();
+    const cJSON *column = rows->columns->child;
+    const cJSON *cell = cells->child;
+    for (; column && cell; column = column->next, cell = cell->next) {
+        if (*cell->valuestring) {
+            cJSON_AddStringToObject(fields, column->valuestring, cell->valuestring);
+        }
+    }
+    if (column || cell) {
+        cJSON_DeleteItemFromObject(fields, "case_id");
+    }
+    cJSON_Delete(cells);
+    return fields;
+}
+
+static cJSON *read_json_row(const Rows *rows, const char *end) {
+    cJSON *record = cJSON_ParseWithLength(rows->end, (size_t)(end - rows->end));
+    cJSON *fields = cJSON_IsObject(record) ? fields_of(record) : NULL;
+    cJSON_Delete(record);
+    return fields;
+}
+
+bool rows_next(Rows *rows) {
+    const char *limit = rows->text + rows->length;
+    const char *feed = rows->columns ? csv_row_end(rows->end, limit)
+                                     : memchr(rows->end, '\n', (size_t)(limit - rows->end));
+    cJSON_Delete(rows->fields);
+    /* JSON shows by itself whether it is whole; a row of CSV only by its line feed. */
+    rows->fields = !rows->columns ? read_json_row(rows, feed ? feed : limit)
+                   : feed         ? read_csv_row(rows, feed)
+                                  : NULL;
+    if (!*field_text(rows->fields, "case_id")) {
+        cJSON_Delete(rows->fields);
+        rows->fields = NULL;
+    }
+    if (!feed && !rows->fields) {
+        return false;
+    }
+    rows->start = rows->end;
+    rows->end = feed ? feed + 1 : limit;
+    return true;
+}

@@ -1,0 +1,118 @@
+#include "report/sheet.h"
+
+#include "report/csv.h"
+#include "text_buffer.h"
+
+#include <stdlib.h>
+#include <string.h>
+
+static void copy_row(FILE *stream, const Rows *rows) {
+    fwrite(rows->start, 1, (size_t)(rows->end - rows->start), stream);
+}
+
+/* A torn record with a line feed after it, or a blank line. Anything else is not ours to drop. */
+static bool is_debris(const Rows *rows) {
+    return *rows->start == '{' || *rows->start == '\0' || *rows->start == '\n' ||
+           (rows->columns && strncmp(rows->start, "1,", 2) == 0);
+}
+
+static Outcome tidy(Sheet *sheet, Rows *rows, bool alone, RowFilter *stays, void *user) {
+    TextBuffer kept;
+    copy_row(text_buffer_open(&kept), rows);
+    bool drops = false;
+    while (rows_next(rows)) {
+        if (rows->fields ? stays(rows->fields, user) : !alone || !is_debris(rows)) {
+            copy_row(kept.stream, rows);
+        } else {
+            drops = true;
+        }
+    }
+    char *text = text_buffer_close(&kept);
+    Outcome outcome = drops ? journal_replace(&sheet->journal, text) : SUCCESS;
+    if (rows_are_torn(rows)) {
+        warn("%s: its last line is incomplete, and is dropped", sheet->journal.path);
+        outcome = drops ? outcome : journal_cut(&sheet->journal, kept.length);
+    }
+    if (outcome == SUCCESS && kept.length > 0 && text[kept.length - 1] != '\n') {
+        outcome = journal_append(&sheet->journal, "\n");
+    }
+    free(text);
+    return outcome;
+}
+
+Outcome sheet_open(Sheet *sheet, const char *path, bool alone, RowFilter *stays, void *user) {
+    *sheet = (Sheet){0};
+    CHECK(journal_open(&sheet->journal, path, alone));
+    if (!sheet->journal.is_regular) {
+        sheet->columns = names_csv(path) ? cJSON_CreateArray() : NULL;
+        return SUCCESS;
+    }
+    Rows rows;
+    Outcome outcome = rows_open(&rows, path);
+    outcome = outcome == SUCCESS ? tidy(sheet, &rows, alone, stays, user) : outcome;
+    sheet->columns = cJSON_Duplicate(rows.columns, true);
+    rows_close(&rows);
+    return outcome;
+}
+
+void sheet_close(Sheet *sheet) {
+    journal_close(&sheet->journal);
+    cJSON_Delete(sheet->columns);
+}
+
+static void write_row(FILE *stream, const cJSON *columns, const cJSON *fields) {
+    for (const cJSON *column = columns->child; column; column = column->next) {
+        csv_write_cell(stream, fields ? field(fields, column->valuestring) : column);
+        fputc(column->next ? ',' : '\n', stream);
+    }
+}
+
+/* Returns how many it added. */
+static int add_columns(cJSON *columns, const cJSON *fields) {
+    int added = 0;
+    for (const cJSON *value = fields->child; value; value = value->next) {
+        const cJSON *column = columns->child;
+        while (column && strcmp(column->valuestring, value->string) != 0) {
+            column = column->next;
+        }
+        added += !column && cJSON_AddItemToArray(columns, cJSON_CreateString(value->string));
+    }
+    return added;
+}
+
+static Outcome copy_widened(FILE *stream, const char *path, int added) {
+    Rows rows;
+    const Outcome outcome = rows_open(&rows, path);
+    while (outcome == SUCCESS && rows_next(&rows)) {
+        const size_t length = (size_t)(rows.end - rows.start) - 1;
+        fwrite(rows.start, 1, length - (length > 0 && rows.start[length - 1] == '\r'), stream);
+        for (int i = 0; i < added; i++) {
+            fputc(',', stream);
+        }
+        fputc('\n', stream);
+    }
+    rows_close(&rows);
+    return outcome;
+}
+
+Outcome sheet_add_rows(Sheet *sheet, const cJSON *rows) {
+    const bool was_empty = !sheet->columns->child;
+    const int added = add_columns(sheet->columns, rows->child);
+    const bool widens = added > 0 && !was_empty;
+    TextBuffer buffer;
+    FILE *stream = text_buffer_open(&buffer);
+    if (added > 0) {
+        write_row(stream, sheet->columns, NULL);
+    }
+    Outcome outcome = widens ? copy_widened(stream, sheet->journal.path, added) : SUCCESS;
+    for (const cJSON *fields = rows->child; fields; fields = fields->next) {
+        write_row(stream, sheet->columns, fields);
+    }
+    char *text = text_buffer_close(&buffer);
+    if (outcome == SUCCESS) {
+        outcome =
+            widens ? journal_replace(&sheet->journal, text) : journal_append(&sheet->journal, text);
+    }
+    free(text);
+    return outcome;
+}

@@ -1,0 +1,21 @@
+/* One file of a report, in either format. Nothing here calls MPI. */
+#pragma once
+
+#include "report/journal.h"
+#include "report/rows.h"
+
+typedef struct {
+    Journal journal;
+    cJSON *columns; /* of CSV: an array of names */
+} Sheet;
+
+/* Whether a row that is in the file already stays there. */
+typedef bool RowFilter(const cJSON *fields, void *user);
+
+/* Drops the rows that the filter refuses, which needs the file `alone`, and a torn last one. Close
+ * it whatever the outcome. */
+Outcome sheet_open(Sheet *sheet, const char *path, bool alone, RowFilter *stays, void *user);
+void sheet_close(Sheet *sheet);
+
+/* For CSV: a row for each object of the array. A new field adds a column to the whole file. */
+Outcome sheet_add_rows(Sheet *sheet, const cJSON *rows);

@@ -1,0 +1,86 @@
+/* One case, from its memory check to its saved matrices. */
+#include "run/budget.h"
+#include "run/measure.h"
+#include "run/runner.h"
+#include "run/saves.h"
+#include "verify/verify.h"
+
+#include <cblas.h>
+#include <stdio.h>
+#include <unistd.h>
+
+static void note_rank(const Case *run, RankFigures *figures) {
+    figures->threads = run->job->threads;
+    for (int operand = A; operand < OPERANDS; operand++) {
+        const int *position = run->matrices[operand].piece.position;
+        if (job_uses(run->job, operand) && position[ROW] >= 0) {
+            figures->position[ROW] = position[ROW];
+            figures->position[COLUMN] = position[COLUMN];
+        }
+    }
+}
+
+/* A result that fails verification is saved all the same: the reference may be what is wrong. */
+static Outcome measure_verify_save(const Runner *runner, const Case *run, Result *result) {
+    note_rank(run, &result->own);
+    const bool observes = runner->options->lists_calls || runner->options->trace_path;
+    CHECK(measure(run, &runner->contenders, observes, result));
+    const Outcome verified = verify(run, &runner->contenders.reference, &result->verdict);
+    result->is_measured = verified == SUCCESS || verified == WRONG_RESULT;
+    const Outcome saved = result->is_measured ? saves_write(run) : SUCCESS;
+    return saved != SUCCESS && verified == SUCCESS ? saved : verified;
+}
+
+/* MPI waits by spinning, which would take cores from the ranks that work. */
+static void sleep_until_all_are_done(void) {
+    MPI_Request request;
+    MPI_Ibarrier(MPI_COMM_WORLD, &request);
+    for (int done = 0; MPI_Test(&request, &done, MPI_STATUS_IGNORE), !done;) {
+        usleep(500);
+    }
+}
+
+static Outcome run_on_its_ranks(const Runner *runner, Result *result) {
+    const Job *job = &result->job;
+    const bool takes_part = rank_in(MPI_COMM_WORLD) < job->ranks;
+    MPI_Comm ranks = MPI_COMM_NULL;
+    MPI_Comm_split(MPI_COMM_WORLD, takes_part ? 0 : MPI_UNDEFINED, 0, &ranks);
+    Outcome outcome = SUCCESS;
+    if (takes_part) {
+        /* Contenders and references get the same cores, through BLAS's own threads. */
+        const bool calls_blas = runner->contenders.count > 0 || job->verify == VERIFY_SCALAPACK;
+        openblas_set_num_threads(calls_blas ? (int)job->threads : 1);
+        Case run;
+        outcome = case_open(&run, job, ranks, runner->contenders.count > 0);
+        if (outcome == SUCCESS) {
+            outcome = measure_verify_save(runner, &run, result);
+        }
+        case_close(&run);
+        MPI_Comm_free(&ranks);
+    }
+    if (job->ranks < size_of(MPI_COMM_WORLD)) {
+        sleep_until_all_are_done();
+    }
+    return agree(MPI_COMM_WORLD, outcome);
+}
+
+static void gather_ranks(Result *result) {
+    int length = 0;
+    MPI_Get_processor_name(result->own.host, &length);
+    if (rank_in(MPI_COMM_WORLD) == 0) {
+        result->rank_count = size_of(MPI_COMM_WORLD);
+        result->ranks = allocate((size_t)result->rank_count, sizeof(RankFigures));
+    }
+    MPI_Gather(&result->own, sizeof(RankFigures), MPI_BYTE, result->ranks, sizeof(RankFigures),
+               MPI_BYTE, 0, MPI_COMM_WORLD);
+}
+
+void execute(const Runner *runner, Result *result, const char *place) {
+    Outcome outcome = budget_check(&result->job, &runner->contenders, runner->world, runner->node);
+    if (outcome == SUCCESS) {
+        outcome = run_on_its_ranks(runner, result);
+    }
+    result->outcome = outcome == STOPPED ? STOPPED : at(place, outcome);
+    snprintf(result->message, sizeof result->message, "%s", failure_message());
+    gather_ranks(result);
+}

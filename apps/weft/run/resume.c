@@ -1,0 +1,126 @@
+#include "run/resume.h"
+
+#include <glob.h>
+#include <stdlib.h>
+#include <string.h>
+#include <unistd.h>
+
+typedef struct {
+    Standing *standing;
+    int spare; /* on the first case of an identity: ok records that matched no case's name */
+    int next;  /* likewise: the cases before this place are all done */
+    double spare_seconds, spare_rate;
+} Slot;
+
+typedef struct {
+    Slot *slots; /* by identity, and then in the job's order */
+    int count;
+} Index;
+
+static int compare_slots(const void *a, const void *b) {
+    const Standing *first = ((const Slot *)a)->standing;
+    const Standing *second = ((const Slot *)b)->standing;
+    const int order = strcmp(first->case_id, second->case_id);
+    return order != 0 ? order : (first > second) - (first < second);
+}
+
+static bool has_identity(const Index *index, int place, const char *case_id) {
+    return place < index->count && strcmp(index->slots[place].standing->case_id, case_id) == 0;
+}
+
+static int first_place(const Index *index, const char *case_id) {
+    int low = 0;
+    for (int high = index->count; low < high;) {
+        const int middle = low + (high - low) / 2;
+        if (strcmp(index->slots[middle].standing->case_id, case_id) < 0) {
+            low = middle + 1;
+        } else {
+            high = middle;
+        }
+    }
+    return low;
+}
+
+static void mark_done(Standing *standing, double seconds, double rate) {
+    standing->is_done = true;
+    standing->seconds = seconds;
+    standing->rate = rate;
+}
+
+/* Cases that differ only in their names share an identity, and each needs a record of its own. */
+static bool record_stays(const cJSON *fields, void *user) {
+    const Index *index = user;
+    const char *case_id = field_text(fields, "case_id");
+    const int first = first_place(index, case_id);
+    const bool is_ours = has_identity(index, first, case_id);
+    if (!is_ours || strcmp(field_text(fields, "status"), "ok") != 0) {
+        return !is_ours;
+    }
+    Slot *head = &index->slots[first];
+    for (int place = first + head->next; has_identity(index, place, case_id); place++) {
+        Standing *standing = index->slots[place].standing;
+        if (!standing->is_done && !strcmp(standing->job->name, field_text(fields, "job.name"))) {
+            mark_done(standing, field_number(fields, "seconds.median"), field_rate(fields));
+            head->next += place == first + head->next;
+            return true;
+        }
+    }
+    head->spare++;
+    head->spare_seconds = field_number(fields, "seconds.median");
+    head->spare_rate = field_rate(fields);
+    return true;
+}
+
+/* A case that was only renamed has not changed. */
+static void use_spare_records(const Index *index) {
+    for (int first = 0; first < index->count; first++) {
+        Slot *head = &index->slots[first];
+        for (int place = first;
+             head->spare > 0 && has_identity(index, place, head->standing->case_id); place++) {
+            if (!index->slots[place].standing->is_done) {
+                mark_done(index->slots[place].standing, head->spare_seconds, head->spare_rate);
+                head->spare--;
+            }
+        }
+    }
+}
+
+Outcome resume_report(Report *report, const char *path, Standing *standings, int count) {
+    Index index = {allocate((size_t)count, sizeof(Slot)), count};
+    for (int i = 0; i < count; i++) {
+        index.slots[i].standing = &standings[i];
+    }
+    qsort(index.slots, (size_t)count, sizeof(Slot), compare_slots);
+    const Outcome outcome = report_open(report, path, record_stays, &index);
+    use_spare_records(&index);
+    free(index.slots);
+    return outcome;
+}
+
+/* The library writes to NAME.NUMBER.part, and renames that when it is whole. */
+static void remove_drafts(const char *path) {
+    char *escaped = allocate(2 * strlen(path) + 1, 1);
+    for (char *next = escaped; *path; path++) {
+        if (strchr("*?[\\", *path)) {
+            *next++ = '\\';
+        }
+        *next++ = *path;
+    }
+    char *pattern = format_text("%s.[0-9]*.part", escaped);
+    glob_t drafts;
+    const bool found = glob(pattern, GLOB_NOSORT, NULL, &drafts) == 0;
+    for (size_t i = 0; found && i < drafts.gl_pathc; i++) {
+        unlink(drafts.gl_pathv[i]);
+    }
+    globfree(&drafts);
+    free(pattern);
+    free(escaped);
+}
+
+void resume_remove_drafts(const Job *job) {
+    for (int operand = A; operand < OPERANDS; operand++) {
+        if (job->matrices[operand].save) {
+            remove_drafts(job->matrices[operand].save);
+        }
+    }
+}

@@ -1,0 +1,11 @@
+/* The matrix files that a case writes. */
+#pragma once
+
+#include "run/case.h"
+
+/* Collective. Puts the first rank's `case_id` in place of {case}, and finds out before a long run
+ * whether the results could be saved. `kept` is an array that takes the new names. */
+Outcome saves_prepare(Job *job, const char *case_id, cJSON *kept);
+
+/* Collective on the case's ranks. */
+Outcome saves_write(const Case *run);

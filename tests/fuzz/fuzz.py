@@ -1,0 +1,56 @@
+"""usage: fuzz.py PROGRAM ENDING [options of libFuzzer]
+
+Seeds ./corpus with files of that ending, and fuzzes. What an earlier run found stays in it.
+"""
+
+import json
+import os
+import shutil
+import sys
+from pathlib import Path
+
+import numpy as np
+
+ROOT = Path(__file__).resolve().parents[2]
+SKIPPED = 77
+
+
+def seed_jobs(corpus):
+    for path in (ROOT / "configs").glob("*.json"):
+        shutil.copy(path, corpus)
+    schema = json.loads((ROOT / "apps/weft/job.schema.json").read_text())
+    for key in schema["definitions"]["job"]["properties"]:
+        (corpus / key).write_text(json.dumps({"size": 4, "sweep": {key: [1, "1x1", "auto"]}}))
+    (corpus / "typed").write_text(
+        '\ufeff[{"M": "4e1", "size": 3, /* c */ "type": "z", "alpha": [1, 2], "notes": {"x": [0]},'
+        '"a": {"shape": [50, 9], "offset": "1,2", "source": -1}, "memory_limit": "1 MiB",},\r\n'
+        '{"sweep_together": {"size": {"from": 1, "to": 4, "factor": 2}, "seed": [1, 2, 3]}, # c\n'
+        '"sweep": {"grid": "all", "b": {"block": {"from": 9, "to": 1, "step": -4}},'
+        '"verify": [{"file": "x", "tolerance": 1}, "none"]}}]', encoding="utf-8")
+
+
+def seed_npy(corpus):
+    for number, dtype in enumerate(["<f8", ">f4", "<c8", ">c16", "<i8", ">u2", "i1", "?", "<f2"]):
+        matrix = np.arange(12).reshape(3, 4).astype(dtype, order="CF"[number % 2])
+        with open(corpus / f"seed{number}", "wb") as file:
+            np.lib.format.write_array(file, matrix, version=(number % 3 + 1, 0))
+
+
+SEEDS = {".json": seed_jobs, ".npy": seed_npy}
+
+
+def main(program, ending, *options):
+    if not Path(program).exists():
+        print("Skipped: the fuzzers need clang and its libFuzzer.")
+        sys.exit(SKIPPED)
+    corpus = Path("corpus")
+    corpus.mkdir(exist_ok=True)
+    SEEDS[ending](corpus)
+    # Open MPI leaks, and needs no daemon for one rank.
+    os.environ.update(FUZZ_ENDING=ending, ASAN_OPTIONS="detect_leaks=0",
+                      OMPI_MCA_ess_singleton_isolated="1", OPENBLAS_NUM_THREADS="1")
+    os.execv(program, [program, "-timeout=20", "-max_len=2048", *options, corpus])
+
+
+if __name__ == "__main__":
+    main(*sys.argv[1:])
