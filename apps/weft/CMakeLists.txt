@@ -15,3 +15,8 @@ add_executable(weft_command main.c)
 target_link_libraries(weft_command PRIVATE weft_command_parts)
 set_target_properties(weft_command PROPERTIES OUTPUT_NAME weft
   RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/bin)
+
+install(FILES job.schema.json DESTINATION ${CMAKE_INSTALL_DATADIR}/weft)
+install(DIRECTORY ${PROJECT_SOURCE_DIR}/configs/queues DESTINATION ${CMAKE_INSTALL_DATADIR}/weft)
+install(FILES completion.bash RENAME weft
+        DESTINATION ${CMAKE_INSTALL_DATADIR}/bash-completion/completions)

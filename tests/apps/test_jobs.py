@@ -1,6 +1,5 @@
 """Jobs as people type them, and the messages for jobs that are wrong."""
 
-import json
 import os
 import unittest
 from pathlib import Path
@@ -51,6 +50,7 @@ class JobTest(CommandTest):
                 ('{"size": 8}'.encode("utf-16"), "UTF-8"),
                 (b'{"size": 8,\n"name": "\xe9"}', "line 2", "UTF-8"),
                 ({"size": 8.5}, '"size" is 8.5', "whole number"),
+                ({"size": "7" * 80}, '"size"'),
                 ({"size": -8}, '"size" is -8'),
                 ({"size": "1,024"}, '"size"'),
                 ({"size": 8, "block": "1,024"}, '"block"'),
@@ -77,6 +77,7 @@ class JobTest(CommandTest):
         job = {"size": 8}
         self.assert_refused(job, "did you mean --report", arguments=("--reprot", "x"))
         self.assert_refused(job, "needs a value", arguments=("--set",))
+        self.assert_refused(job, "needs --report", arguments=("--resume",))
         self.assert_refused(job, "KEY=VALUE", arguments=("--set", "m"))
         self.assert_refused(job, "scalapack, limit", arguments=("--against", "cosma"))
         self.assert_refused(job, "none.so", arguments=("--against", "x=./none.so"), status=3)
@@ -115,9 +116,9 @@ class JobTest(CommandTest):
         for path in sorted((ROOT / "configs/benchmarks").glob("*.json")):
             with self.subTest(path.name):
                 shrunk = [f"--set={key}=70" for key in ("m", "n", "k")]
-                result = self.weft(path, *shrunk, "--set=repeat=1", ranks=2)
-                cases = json.loads(path.read_text())
-                self.assertEqual(result.stdout.count("passed by"), len(cases))
+                result = self.weft(path, *shrunk, "--set=repeat=1", "--set=seed=1", ranks=2)
+                cases = result.stdout.count("passed by")
+                self.assertIn(f"{cases} of {cases} cases are done: {cases} ok", result.stdout)
 
 
 if __name__ == "__main__":

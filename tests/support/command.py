@@ -1,5 +1,6 @@
 """Running the weft command as a user does. CTest sets WEFT to the program."""
 
+import csv
 import json
 import os
 import subprocess
@@ -42,6 +43,14 @@ class CommandTest(unittest.TestCase):
 
     def read_report(self, name="report.jsonl"):
         return [json.loads(line) for line in Path(name).read_text().splitlines()]
+
+    def read_cases(self, name):
+        """The name, m and seed of each record, from either format."""
+        if not name.endswith(".csv"):
+            return [record["job"] for record in self.read_report(name)]
+        with open(name, newline="") as file:
+            return [{"name": row["job.name"], "m": int(row["job.m"]), "seed": int(row["job.seed"])}
+                    for row in csv.DictReader(file, strict=True)]
 
     def records(self, job, *arguments, **settings):
         Path("report.jsonl").unlink(missing_ok=True)

@@ -20,12 +20,7 @@ static Outcome apply(const Walk *walk, int axis, const cJSON *value, Job *job) {
 }
 
 /* As a job would be written, so that 32, "32" and [32, 32] are one value in a report. */
-static cJSON *normal_value(const Job *job, const char *name, const cJSON *typed) {
-    int index = 0;
-    if (group_named(name, typed) || key_find(name, &index) != SUCCESS) {
-        return json_exact_copy(typed);
-    }
-    const Key *key = key_at(index);
+static cJSON *normal_value(const Job *job, const Key *key) {
     const int64_t *pair = key_field(key, job);
     if (key->kind == &pair_or_one_kind && pair[ROW] != UNSET && pair[ROW] == pair[COLUMN]) {
         return json_integer(pair[ROW]);
@@ -38,7 +33,15 @@ static Outcome emit(const Walk *walk, const Job *job) {
     cJSON *setting = walk->sweep->count > 0 ? cJSON_CreateObject() : NULL;
     for (int axis = 0; axis < walk->sweep->count; axis++) {
         const char *name = walk->sweep->axes[axis].name;
-        cJSON_AddItemToObjectCS(setting, name, normal_value(job, name, walk->chosen[axis]));
+        const cJSON *typed = walk->chosen[axis];
+        int index = 0;
+        /* What may be large is shared between the cases. */
+        if (group_named(name, typed) || key_find(name, &index) != SUCCESS ||
+            key_at(index)->kind == &text_kind || key_at(index)->kind == &any_kind) {
+            cJSON_AddItemReferenceToObject(setting, name, (cJSON *)typed);
+        } else {
+            cJSON_AddItemToObjectCS(setting, name, normal_value(job, key_at(index)));
+        }
     }
     return walk->visit(job, setting, walk->user);
 }

@@ -2,6 +2,7 @@
 
 #include <ctype.h>
 #include <inttypes.h>
+#include <limits.h>
 #include <math.h>
 #include <stdio.h>
 #include <stdlib.h>
@@ -31,7 +32,7 @@ static const char *scan_number(const char *text, double *number) {
     snprintf(digits, sizeof digits, "%.*s", (int)length, text);
     char *end = NULL;
     *number = strtod(digits, &end);
-    const bool whole = length > 0 && end == digits + length;
+    const bool whole = length > 0 && (size_t)(end - digits) == length;
     return whole && isfinite(*number) ? text + length + strspn(text + length, SPACE) : NULL;
 }
 
@@ -58,6 +59,9 @@ static void clear_pointer(void *field) {
 static Outcome read_text(const Key *key, const cJSON *value, void *field) {
     if (!cJSON_IsString(value) || (key->kind == &path_kind && value->valuestring[0] == '\0')) {
         return FAILURE(BAD_INPUT, "%s in quotes", key->kind == &path_kind ? "a path" : "a text");
+    }
+    if (key->kind == &path_kind && strnlen(value->valuestring, PATH_MAX) == PATH_MAX) {
+        return FAILURE(BAD_INPUT, "a path of fewer than %d bytes", PATH_MAX);
     }
     *(const char **)field = value->valuestring;
     return SUCCESS;

@@ -114,7 +114,7 @@ cJSON *record_make(const Result *result, const Contenders *contenders) {
     }
     cJSON_AddStringToObject(record, "problem", problem_label(&result->job).text);
     if (result->job.setting) {
-        json_add(record, "sweep", cJSON_Duplicate(result->job.setting, true));
+        json_add(record, "sweep", json_exact_copy(result->job.setting));
     }
     Job job = result->job;
     if (job.operation == MULTIPLY && result->own.counters[WEFT_COUNTER_STEPS] > 0) {

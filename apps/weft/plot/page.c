@@ -73,7 +73,7 @@ static int write_winners(FILE *page, const Studies *studies, const Study *study)
     fprintf(page,
             "<details%s><summary>The best setting of each problem (%d)</summary><table><tr>"
             "<th>Problem</th><th>Best setting</th><th>Time</th>",
-            problems <= OPEN_ROWS ? " open" : "", problems);
+            problems <= OPEN_ROWS ? " open=\"\"" : "", problems);
     for (int runner = 0; runner < studies->runner_count; runner++) {
         fputs("<th>", page);
         write_escaped(page, studies->runners[runner]);
@@ -169,7 +169,7 @@ static void write_failures(FILE *page, const cJSON *failures) {
         return;
     }
     fprintf(page, "<details%s><summary>Cases that failed, and are in no chart (%d)</summary><ul>\n",
-            count <= OPEN_ROWS ? " open" : "", count);
+            count <= OPEN_ROWS ? " open=\"\"" : "", count);
     for (const cJSON *message = failures->child; message; message = message->next) {
         fputs("<li>", page);
         write_escaped(page, message->valuestring);

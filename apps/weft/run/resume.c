@@ -52,11 +52,14 @@ static bool record_stays(const cJSON *fields, void *user) {
     const Index *index = user;
     const char *case_id = field_text(fields, "case_id");
     const int first = first_place(index, case_id);
-    const bool is_ours = has_identity(index, first, case_id);
-    if (!is_ours || strcmp(field_text(fields, "status"), "ok") != 0) {
-        return !is_ours;
+    if (!has_identity(index, first, case_id)) {
+        return true;
     }
     Slot *head = &index->slots[first];
+    if (strcmp(field_text(fields, "status"), "ok") != 0) {
+        head->standing->is_retried = true;
+        return false;
+    }
     for (int place = first + head->next; has_identity(index, place, case_id); place++) {
         Standing *standing = index->slots[place].standing;
         if (!standing->is_done && !strcmp(standing->job->name, field_text(fields, "job.name"))) {
@@ -85,18 +88,6 @@ static void use_spare_records(const Index *index) {
     }
 }
 
-Outcome resume_report(Report *report, const char *path, Standing *standings, int count) {
-    Index index = {allocate((size_t)count, sizeof(Slot)), count};
-    for (int i = 0; i < count; i++) {
-        index.slots[i].standing = &standings[i];
-    }
-    qsort(index.slots, (size_t)count, sizeof(Slot), compare_slots);
-    const Outcome outcome = report_open(report, path, record_stays, &index);
-    use_spare_records(&index);
-    free(index.slots);
-    return outcome;
-}
-
 /* The library writes to NAME.NUMBER.part, and renames that when it is whole. */
 static void remove_drafts(const char *path) {
     char *escaped = allocate(2 * strlen(path) + 1, 1);
@@ -117,10 +108,31 @@ static void remove_drafts(const char *path) {
     free(escaped);
 }
 
-void resume_remove_drafts(const Job *job) {
-    for (int operand = A; operand < OPERANDS; operand++) {
-        if (job->matrices[operand].save) {
-            remove_drafts(job->matrices[operand].save);
+/* A killed run was at the first case without a record, or retrying one before that. */
+static void remove_last_drafts(const Standing *standings, int count) {
+    for (const Standing *standing = standings; standing < standings + count; standing++) {
+        for (int operand = A; operand < OPERANDS && !standing->is_done; operand++) {
+            if (standing->job->matrices[operand].save) {
+                remove_drafts(standing->job->matrices[operand].save);
+            }
+        }
+        if (!standing->is_done && !standing->is_retried) {
+            return;
         }
     }
+}
+
+Outcome resume_report(Report *report, const char *path, Standing *standings, int count) {
+    Index index = {allocate((size_t)count, sizeof(Slot)), count};
+    for (int i = 0; i < count; i++) {
+        index.slots[i].standing = &standings[i];
+    }
+    qsort(index.slots, (size_t)count, sizeof(Slot), compare_slots);
+    const Outcome outcome = report_open(report, path, record_stays, &index);
+    use_spare_records(&index);
+    if (outcome == SUCCESS) {
+        remove_last_drafts(standings, count);
+    }
+    free(index.slots);
+    return outcome;
 }

@@ -111,9 +111,6 @@ static Outcome run_case(Runner *runner, int index) {
     CHECK(stop_check(MPI_COMM_WORLD));
     Result result = {.job = runner->list.jobs[index], .own.position = {-1, -1}};
     snprintf(result.case_id, sizeof result.case_id, "%s", runner->standings[index].case_id);
-    if (runner->options->resumes && is_first_rank()) {
-        resume_remove_drafts(&result.job);
-    }
     progress_show(&runner->progress);
     execute(runner, &result, job_list_place(&runner->list, index));
     progress_hide(&runner->progress);

@@ -1,0 +1,106 @@
+"""The schema, the completion, the queue scripts, and the warnings about a launch."""
+
+import json
+import os
+import re
+import subprocess
+import unittest
+from pathlib import Path
+
+from jsonschema import Draft7Validator
+
+from command import ROOT, WEFT, CommandTest
+
+SCHEMA = json.loads((ROOT / "apps/weft/job.schema.json").read_text())
+KEYS = json.loads(subprocess.check_output(os.environ["LIST_KEYS"]))
+
+
+def complete(*words):
+    script = 'source "$0"; COMP_WORDS=(weft "$@"); COMP_CWORD=$#; _weft; echo "${COMPREPLY[@]}"'
+    return set(subprocess.check_output(["bash", "-c", script, ROOT / "apps/weft/completion.bash",
+                                        *words], text=True).split())
+
+
+class SchemaTest(CommandTest):
+    validator = Draft7Validator(SCHEMA)
+
+    def assert_valid(self, key, value, expected=True):
+        group, _, member = key.partition(".")
+        for job in ({key: value}, {group: {member: value} if member else value},
+                    {"sweep": {key: [value]}}):
+            self.assertEqual(self.validator.is_valid(job), expected, job)
+
+    def test_it_has_the_parsers_keys(self):
+        Draft7Validator.check_schema(SCHEMA)
+        parts = SCHEMA["definitions"]
+        names = set(parts["job"]["properties"]) - {"$schema", "sweep", "sweep_together"}
+        self.assertEqual(set(parts["sweep"]["properties"]), names)
+        members = {f"{matrix}.{key}" for matrix in "abc" for key in parts["matrix"]["properties"]}
+        self.assertEqual(names - set("abc") | members, set(KEYS))
+
+    def test_it_has_the_parsers_words_and_bounds(self):
+        for key, facts in KEYS.items():
+            if facts["words"]:
+                listed = SCHEMA["definitions"][key.split(".")[-1]]
+                self.assertEqual(listed.get("anyOf", [listed])[0]["enum"],
+                                 facts["words"] + list(facts["letters"]))
+                self.assert_valid(key, facts["words"][-1])
+            elif facts["most"]:
+                self.assert_valid(key, "auto", facts["auto"])
+                for number, fits in ((facts["least"], True), (facts["least"] - 1, False),
+                                     (facts["most"], True), (facts["most"] + 1, False)):
+                    self.assert_valid(key, [number, number] if facts["pair"] else number, fits)
+
+    def test_examples_and_recorded_jobs_are_valid(self):
+        for path in (ROOT / "configs").rglob("*.json"):
+            self.validator.validate(json.loads(path.read_text()))
+        record, = self.records({"$schema": "job.schema.json", "size": 3, "type": "z",
+                                "alpha": [1, 2], "c.save": "c.npy"})
+        self.validator.validate(record["job"])
+
+
+class HabitTest(CommandTest):
+    def test_completion_has_every_option_key_and_word(self):
+        self.assertEqual(complete("--"), set(re.findall(r"--\w+", self.weft("--help").stdout)))
+        self.assertEqual(complete("--set", ""), {key + "=" for key in KEYS})
+        for key, facts in KEYS.items():
+            self.assertEqual(complete("--set", key, "="), set(facts["words"]))
+        Path("plain.json").touch()
+        self.assertEqual(complete("pl"), {"plot", "plain.json"})
+
+    def test_the_queue_scripts_resume_and_plot(self):
+        """The launchers are stood in for by a script that drops their options."""
+        for launcher in "srun", "mpirun":
+            Path(launcher).write_text('#!/bin/sh\nwhile [ "$1" != weft ]; do shift; done\n"$@"\n')
+            Path(launcher).chmod(0o755)
+        self.write_job({"sweep": {"size": [4, 5]}}, "sweep.json")
+        variables = {**os.environ, "PATH": f"{self.folder}:{Path(WEFT).parent}:/usr/bin:/bin",
+                     "PBS_O_WORKDIR": str(self.folder), "OMP_NUM_THREADS": "1",
+                     "SLURM_CPUS_PER_TASK": "1", "OMPI_MCA_ess_singleton_isolated": "1"}
+        for script in "slurm.sh", "pbs.sh":
+            subprocess.run(["bash", ROOT / "configs/queues" / script], env=variables, check=True,
+                           stdout=subprocess.DEVNULL, timeout=120)
+            self.assertEqual(len(self.read_report("sweep.jsonl")), 2)
+            Path("sweep.html").unlink()
+
+    def warnings(self, cores, ranks, shell=":"):
+        shell += f"; export HWLOC_SYNTHETIC='core:{cores} pu:1'"
+        return self.weft("--set", "size=4", ranks=ranks, shell=shell).stderr
+
+    def test_shared_and_unused_cores(self):
+        self.assertRegex(self.warnings(2, 3), "share a core.*3 ranks on 2 cores.*ppr:2:node")
+        confine = f"taskset -cp {min(os.sched_getaffinity(0))} $$ >/dev/null"
+        self.assertRegex(self.warnings(2, 2, confine), "share a core.*--bind-to core")
+        self.assertRegex(self.warnings(16, 1, "export OMP_NUM_THREADS=2"), "unused.*PE=16")
+        self.assertNotIn("core", self.warnings(2, 1, "export OMP_NUM_THREADS=2"))
+
+    def test_fallback_kernels(self):
+        old = "export OPENBLAS_CORETYPE=Prescott"
+        if not re.search(r"Prescott\nsimd +avx", self.weft("info", shell=old).stdout):
+            self.skipTest("needs AVX2, and an OpenBLAS that chooses its kernels at run time")
+        advice = re.search(r"fallback.*-x (OPENBLAS_CORETYPE=\w+)", self.warnings(1, 1, old))
+        self.assertNotIn("fallback", self.warnings(1, 1, "export " + advice[1]))
+
+
+if __name__ == "__main__":
+    unittest.main()
