@@ -54,11 +54,15 @@ class ReportTest(CommandTest):
         self.assertEqual(list(pd.read_csv("r.ranks.csv")["record"]), [1, 2, 3])
 
     def test_other_files_are_left_alone(self):
-        for name, text in ("data.csv", "a,b\n1,2\n"), ("r.ranks.csv", "mine"), ("x.txt", "mine\n"):
+        for name, text, words in [
+                ("data.csv", "a,b\n1,2\n", "not a report"), ("r.ranks.csv", "mine", "not a report"),
+                ("pretty.json", '{\n"case_id": "c1"\n}\n', "not a report"),
+                ("mac.jsonl", '{"schema":1}\r{"schema":1}\r', "LF"),
+                ("edited.csv", 'schema,case_id\n1,"c1\n1,c2\n', "quote")]:
             Path(name).write_text(text)
-            self.assert_refused({"size": 2}, name, "not a report", ranks=1,
+            self.assert_refused({"size": 2}, name, words, ranks=1,
                                 arguments=("--report", name.replace(".ranks", ""), "--resume"))
-            self.assertEqual(Path(name).read_text(), text)
+            self.assertEqual(Path(name).read_bytes(), text.encode())
 
 
 if __name__ == "__main__":

@@ -110,7 +110,8 @@ class ResumeTest(CommandTest):
         self.assertEqual(len({record["case_id"] for record in records}), 5000)
         self.assertEqual(re.findall(r"^left (.*)", self.last.stderr, re.M), ["0", "0"])
         for rank in 0, 1:
-            census = np.array(re.findall(rf"census {rank} (\d+) (\d+) (\d+)", self.last.stderr), int)
+            lines = re.findall(rf"census {rank} (\d+) (\d+) (\d+)", self.last.stderr)
+            census = np.array(lines, int)
             self.assertEqual(len(census), 5)
             objects, heap, resident = census[-1] - census[0]
             self.assertEqual(objects, 0)

@@ -83,8 +83,8 @@ void draw_heat_map(FILE *page, const Study *study, const Levels *across, const L
     write_figure(page, map.low);
     fprintf(page,
             " <i style=\"width:10em;background:linear-gradient(90deg,hsl(205,75%%,%d%%),"
-            "hsl(205,75%%,%d%%))\"></i>",
-            PALEST, DARKEST);
+            "hsl(205,75%%,50%%) %d%%,hsl(205,75%%,%d%%))\"></i>",
+            PALEST, 100 * (PALEST - 50) / (PALEST - DARKEST), DARKEST);
     write_figure(page, map.high);
     fprintf(page, " %s", study->unit);
     chart_start_drawing(page, HEIGHT);

@@ -105,26 +105,29 @@ static void add_rank(Point *point, const cJSON *rank) {
     point->time_count++;
 }
 
+static bool have_same_keys(const cJSON *first, const cJSON *second) {
+    bool same = cJSON_GetArraySize(first) == cJSON_GetArraySize(second);
+    for (const cJSON *value = first->child; same && value; value = value->next) {
+        same = field(second, value->string);
+    }
+    return same;
+}
+
 /* Cases belong together if they come from one job, sweep the same keys and have one unit. */
 static Study *find_study(Studies *studies, const cJSON *fields, const cJSON *setting) {
     const char *unit = field(fields, "gflops") ? "GFLOP/s" : "GB/s";
     const char *title = !setting->child          ? "Single cases"
                         : field(setting, "name") ? "Sweep"
                                                  : field_text(fields, "job.name");
-    TextBuffer buffer;
-    fprintf(text_buffer_open(&buffer), "%s %s", unit, title);
-    for (const cJSON *value = setting->child; value; value = value->next) {
-        fprintf(buffer.stream, "\n%s", value->string);
-    }
-    char *identity = text_buffer_close(&buffer);
     for (int i = studies->count - 1; i >= 0; i--) {
-        if (strcmp(studies->studies[i].identity, identity) == 0) {
-            free(identity);
-            return &studies->studies[i];
+        Study *study = &studies->studies[i];
+        if (strcmp(study->unit, unit) == 0 && strcmp(study->title, title) == 0 &&
+            have_same_keys(study->points->setting, setting)) {
+            return study;
         }
     }
     studies->studies = grow(studies->studies, studies->count, sizeof(Study));
-    studies->studies[studies->count] = (Study){identity, format_text("%s", title), .unit = unit};
+    studies->studies[studies->count] = (Study){format_text("%s", title), .unit = unit};
     return &studies->studies[studies->count++];
 }
 
@@ -228,7 +231,6 @@ void studies_free(Studies *studies) {
             cJSON_Delete(point->setting);
         }
         free(study->points);
-        free(study->identity);
         free(study->title);
     }
     for (int runner = 0; runner < studies->runner_count; runner++) {

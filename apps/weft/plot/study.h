@@ -28,7 +28,7 @@ typedef struct {
 } Point;
 
 typedef struct {
-    char *identity, *title;
+    char *title;
     const char *unit;
     Point *points; /* by problem, and then the fastest first */
     int count;

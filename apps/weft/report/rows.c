@@ -36,8 +36,18 @@ static bool read_header(Rows *rows) {
            strcmp(first->next->valuestring, "case_id") == 0;
 }
 
+static cJSON *parse_line(const char *start, const char *end) {
+    const char *rest = NULL;
+    cJSON *value = cJSON_ParseWithLengthOpts(start, (size_t)(end - start), &rest, false);
+    if (value && rest + strspn(rest, " \t\r") < end) {
+        cJSON_Delete(value);
+        return NULL;
+    }
+    return value;
+}
+
 static bool starts_with_record(const Rows *rows) {
-    cJSON *first = cJSON_Parse(rows->end);
+    cJSON *first = parse_line(rows->end, strchrnul(rows->end, '\n'));
     const bool is_record = field(first, "case_id");
     cJSON_Delete(first);
     return is_record || opens_with(rows, "{\"schema\":");
@@ -49,6 +59,9 @@ Outcome rows_open(Rows *rows, const char *path) {
     CHECK(read_whole_file(path, &rows->text, &rows->length));
     rows->start = rows->text;
     rows->end = rows->text + (strncmp(rows->text, "\xef\xbb\xbf", 3) == 0 ? 3 : 0);
+    if (strchr(rows->text, '\r') && !strchr(rows->text, '\n')) {
+        return FAILURE(BAD_INPUT, "%s: it is not a report, whose lines end in LF or CRLF", path);
+    }
     if (names_csv(path) ? read_header(rows) : starts_with_record(rows)) {
         return SUCCESS;
     }
@@ -80,7 +93,7 @@ static cJSON *read_csv_row(const Rows *rows, const char *end) {
 }
 
 static cJSON *read_json_row(const Rows *rows, const char *end) {
-    cJSON *record = cJSON_ParseWithLength(rows->end, (size_t)(end - rows->end));
+    cJSON *record = parse_line(rows->end, end);
     cJSON *fields = cJSON_IsObject(record) ? fields_of(record) : NULL;
     cJSON_Delete(record);
     return fields;

@@ -28,6 +28,12 @@ static Outcome tidy(Sheet *sheet, Rows *rows, bool alone, RowFilter *stays, void
         }
     }
     char *text = text_buffer_close(&kept);
+    /* A quote that was left open by hand makes all later rows look like one torn row. */
+    if (rows->columns && strstr(rows->end, "\n1,")) {
+        free(text);
+        return FAILURE(BAD_INPUT, "%s: a quote is not closed in the row that starts %.20s",
+                       sheet->journal.path, rows->end);
+    }
     Outcome outcome = drops ? journal_replace(&sheet->journal, text) : SUCCESS;
     if (rows_are_torn(rows)) {
         warn("%s: its last line is incomplete, and is dropped", sheet->journal.path);
