@@ -27,6 +27,7 @@ static const char style[] =
     "i{display:inline-block;width:.9em;height:.9em;margin-right:.3em;vertical-align:-.1em}\n"
     "table{border-collapse:collapse;font-size:14px}\n"
     "td,th{padding:.15em 1.2em .15em 0;text-align:left;border-bottom:1px solid #ddd}\n"
+    "th,td+td+td{white-space:nowrap;vertical-align:bottom}\n"
     "summary{cursor:pointer;color:#0072b2;margin:.4em 0}\n"
     "text{font-size:12px;fill:#222;pointer-events:none}text.light{fill:#fff}.title{font-weight:600}"
     "\n"
@@ -78,9 +79,9 @@ static int write_winners(FILE *page, const Studies *studies, const Study *study)
     for (int runner = 0; runner < studies->runner_count; runner++) {
         fputs("<th>", page);
         write_escaped(page, studies->runners[runner]);
-        fprintf(page, ", %s</th>", study->unit);
+        fprintf(page, "<br/>%s</th>", study->unit);
     }
-    fputs("<th>Cases</th><th>Slowest takes</th></tr>\n", page);
+    fputs("<th>Cases</th><th>Slowest<br/>takes</th></tr>\n", page);
     for (int start = 0; start < study->count; start = study_problem_end(study, start)) {
         write_winner(page, studies, study, start, study_problem_end(study, start));
     }
