@@ -8,6 +8,7 @@
 #include <inttypes.h>
 #include <stdlib.h>
 #include <string.h>
+#include <sys/file.h>
 #include <unistd.h>
 
 #define OPENING "{\"traceEvents\":["
@@ -44,13 +45,21 @@ static Outcome extend(Trace *trace, const char *text) {
 
 static Outcome open_file(Trace *trace) {
     trace->file = open(trace->path, O_RDWR | O_CREAT | O_CLOEXEC, 0666);
+    if (trace->file < 0) {
+        return write_failure(trace);
+    }
+    if (flock(trace->file, LOCK_EX | LOCK_NB) != 0 && errno == EWOULDBLOCK) {
+        return FAILURE(BAD_INPUT, "%s: it is in use as a report or a trace; choose another name",
+                       trace->path);
+    }
     char head[sizeof OPENING - 1];
-    const ssize_t length = trace->file < 0 ? -1 : pread(trace->file, head, sizeof head, 0);
-    if (length > 0 && *head && memcmp(head, OPENING, (size_t)length) != 0) {
+    const bool has_content = lseek(trace->file, 0, SEEK_END) > 0;
+    const ssize_t length = has_content ? pread(trace->file, head, sizeof head, 0) : 0;
+    if (length > 0 && memcmp(head, OPENING, (size_t)length) != 0) {
         return FAILURE(BAD_INPUT, "%s: it exists and is not a trace; choose another name",
                        trace->path);
     }
-    if (length < 0 || (length > 0 && *head && ftruncate(trace->file, 0) != 0)) {
+    if (length < 0 || (length > 0 && ftruncate(trace->file, 0) != 0)) {
         return write_failure(trace);
     }
     return extend(trace, OPENING "\n{\"ph\":\"M\",\"name\":\"process_sort_index\",\"pid\":0,"
