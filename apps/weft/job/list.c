@@ -81,9 +81,8 @@ static Outcome read_jobs(JobList *list, cJSON *json, const char *folder) {
     const Source source = source_in(list, folder);
     source_keep(&source, json);
     const int count = cJSON_IsArray(json) ? cJSON_GetArraySize(json) : 1;
-    if (count == 0 || count > MOST_CASES) {
-        return FAILURE(BAD_INPUT, "%s: it holds %d jobs; it must hold from 1 to 100000",
-                       list->source, count);
+    if (count == 0) {
+        return FAILURE(BAD_INPUT, "%s: it holds no jobs", list->source);
     }
     list->jobs = allocate((size_t)count, sizeof(Job));
     list->sweeps = allocate((size_t)count, sizeof(Sweep));

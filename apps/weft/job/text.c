@@ -1,5 +1,7 @@
 #include "job/text.h"
 
+#include "job/sweep.h"
+
 #include <errno.h>
 #include <iconv.h>
 #include <stdbool.h>
@@ -80,9 +82,12 @@ static Outcome blank_comments(char *text) {
     return SUCCESS;
 }
 
-/* Blanks trailing commas and measures the nesting, which cJSON would follow by recursion. */
+/* Blanks trailing commas and measures the nesting, which cJSON would follow by recursion. Jobs are
+ * counted here too, since parsing millions of values takes seconds. */
 static Outcome check_structure(char *text) {
     int depth = 0;
+    int commas = 0;
+    const bool is_array = text[strspn(text, SPACE)] == '[';
     char last = '[';
     for (char *next = text; next && *next; next = *next == '"' ? skip_string(next) : next + 1) {
         depth += (*next == '{' || *next == '[') - (*next == '}' || *next == ']');
@@ -92,6 +97,9 @@ static Outcome check_structure(char *text) {
         if (*next == ',' && !strchr("[{,", last)) {
             const char following = next[1 + strspn(next + 1, SPACE)];
             *next = (char)(following == '}' || following == ']' ? ' ' : ',');
+        }
+        if (is_array && depth == 1 && *next == ',' && ++commas >= MOST_CASES) {
+            return refuse_case_count();
         }
         last = (char)(strchr(SPACE, *next) ? last : *next);
     }
