@@ -3,7 +3,8 @@
 
 _weft_keys() {
     echo name notes operation type size m n k trans_a trans_b alpha beta grid grid_order ranks \
-        threads block {a,b,c}.{file,fill,grid,block,first_block,source,shape,offset,save} seed \
+        threads block {a,b,c}.{file,fill,grid,block,first_block,source,shape,offset,occupancy,pattern,save} \
+        storage block_sizes filter_eps retain_sparsity seed \
         algorithm memory_limit verify verify.file verify.tolerance warmup repeat
 }
 
@@ -15,6 +16,8 @@ _weft_values() {
     grid_order) echo row column ;;
     [abc].fill) echo random zeros ones identity ;;
     algorithm) echo auto stationary-{a,b,c} ;;
+    storage) echo dense block-sparse ;;
+    [abc].pattern) echo random decay ;;
     verify) echo probe scalapack none ;;
     esac
 }

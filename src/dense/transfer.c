@@ -230,15 +230,9 @@ bool transfer_awaits_network(const Transfer *transfer) {
 }
 
 void transfer_progress(Transfer *transfer) {
-    for (int slot = 0; slot < SLOTS; slot++) {
-        exchange_progress(&transfer->lane->receives[slot]);
-        exchange_progress(&transfer->lane->sends[slot]);
-    }
+    lane_progress(transfer->lane);
 }
 
 void transfer_close(Transfer *transfer) {
-    for (int slot = 0; slot < SLOTS; slot++) {
-        exchange_wait_all(&transfer->channel, &transfer->lane->receives[slot]);
-        exchange_wait_all(&transfer->channel, &transfer->lane->sends[slot]);
-    }
+    lane_drain(transfer->lane, &transfer->channel);
 }

@@ -103,7 +103,8 @@ typedef enum {
     WEFT_OPTION_SHARED_MEMORY = 3,
     /* 1 at first: a dense operation starts with a reduction in which ranks compare their arguments
      * and share any refusal. 0 saves that latency, as ScaLAPACK does, for a caller that has checked
-     * its own arguments; a call that only some ranks refuse then hangs the others. */
+     * its own arguments; a call that only some ranks refuse then hangs the others. It must be
+     * the same on every rank. With 0, the smallest calls also skip planning. */
     WEFT_OPTION_CROSS_CHECK = 4
 } weft_option;
 

@@ -126,6 +126,66 @@ static void check_long_vectors(int size) {
     case_close(&run);
 }
 
+static void expect_sparse_verdicts(const Case *run, Job *job, bool is_right) {
+    if (is_right) {
+        EXPECT_FINE(verify_by(run, job, VERIFY_SCALAPACK));
+        EXPECT_OK(weft_matrix_save(run->other_c.whole, "reference.npy"));
+        EXPECT_FINE(verify_by(run, job, VERIFY_PROBE));
+        EXPECT_FINE(verify_by(run, job, BY_FILE));
+    } else {
+        expect_all_to_fail(run, job, "owned by rank 1", "owned by rank 1");
+    }
+}
+
+/* A wrong element, a block that should not be there, and blocks that are missing. */
+static void check_sparse_errors(int number) {
+    Job job = job_unset();
+    job.storage = STORAGE_BLOCK_SPARSE;
+    job.operation = number % 5 == 4 ? TRANSPOSE : MULTIPLY;
+    job.type = number % 4;
+    job.size = 150;
+    job.ops[A] = number % 3;
+    job.beta = weft_real(0.5);
+    for (int operand = A; operand < OPERANDS; operand++) {
+        job.matrices[operand].occupancy = job_uses(&job, operand) ? 0.2 : NAN;
+    }
+    if (job.operation == MULTIPLY) {
+        job.filter_eps = number % 2 ? 1e-4 : 0;
+        job.matrices[B].pattern = number % 2 ? PATTERN_DECAY : PATTERN_RANDOM;
+        job.retain_sparsity = number % 5 < 2;
+    }
+    job.verify = VERIFY_SCALAPACK;
+    job.grid[ROW] = 1;
+    job.grid[COLUMN] = 2;
+    resolve_job(&job, world);
+    Case run;
+    EXPECT_FINE(case_open(&run, &job, MPI_COMM_WORLD, false));
+    EXPECT_FINE(case_add_dense_copies(&run));
+    weft_sparse *c = run.sparse.matrices[C];
+    for (int fault = 0; fault < 3; fault++) {
+        EXPECT_FINE(sparse_reset_c(&run.sparse));
+        EXPECT_FINE(case_call(&run));
+        expect_sparse_verdicts(&run, &job, true);
+        weft_block block = {0};
+        EXPECT(weft_sparse_next(c, &block));
+        int empty = 0;
+        while (weft_sparse_get(c, empty, 1)) {
+            empty++;
+        }
+        if (rank_in(run.ranks) == 1 && fault == 2) {
+            weft_sparse_clear(c);
+        } else if (rank_in(run.ranks) == 1) {
+            EXPECT_OK(fault == 1 ? weft_sparse_put(c, empty, 1, NULL) : WEFT_OK);
+            const Piece values = {.type = (weft_type)job.type,
+                                  .data = fault == 1 ? weft_sparse_get(c, empty, 1) : block.values};
+            const weft_scalar right = piece_get(&values, 3, 0);
+            piece_set(&values, 3, 0, (weft_scalar){right.real + 0.05, right.imaginary});
+        }
+        expect_sparse_verdicts(&run, &job, false);
+    }
+    case_close(&run);
+}
+
 int main(void) {
     int provided = 0;
     MPI_Init_thread(NULL, NULL, MPI_THREAD_FUNNELED, &provided);
@@ -139,6 +199,9 @@ int main(void) {
     }
     for (int size = M; size < SIZES; size++) {
         check_long_vectors(size);
+    }
+    for (int number = 0; number < 20; number++) {
+        check_sparse_errors(number);
     }
     check_that_the_probe_is_tight();
     weft_context_free(world);

@@ -48,3 +48,4 @@ endfunction()
 
 fuzz_test(job json)
 fuzz_test(matrix_file npy)
+fuzz_test(matrix_file mtx)

@@ -3,6 +3,7 @@
 Seeds ./corpus with files of that ending, and fuzzes. What an earlier run found stays in it.
 """
 
+import gzip
 import json
 import os
 import shutil
@@ -36,7 +37,18 @@ def seed_npy(corpus):
             np.lib.format.write_array(file, matrix, version=(number % 3 + 1, 0))
 
 
-SEEDS = {".json": seed_jobs, ".npy": seed_npy}
+def seed_market(corpus):
+    bodies = ["coordinate real general\n% note\n3 4 2\n1 1 1D-3\n3 4 -2.5e+1\n",
+              "coordinate complex hermitian\r\n2 2 2\r\n1 1 1 0\r\n2 1 0.1-100-0.2E+00\r\n",
+              "coordinate pattern symmetric\n3 3 1\n\n 3 1",
+              "array integer skew-symmetric\n3 3\n1\n2\n3\n", "array real general\n1 2\nnan\n.5\n"]
+    for number, body in enumerate(bodies):
+        text = b"%%MatrixMarket matrix " + body.encode()
+        (corpus / f"seed{number}").write_bytes(text)
+    (corpus / "compressed").write_bytes(gzip.compress(text, mtime=0))
+
+
+SEEDS = {".json": seed_jobs, ".npy": seed_npy, ".mtx": seed_market}
 
 
 def main(program, ending, *options):

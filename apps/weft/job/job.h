@@ -18,12 +18,16 @@ enum { M, N, K, SIZES };
 enum { MULTIPLY, TRANSPOSE, REDISTRIBUTE };
 enum { OP_N, OP_T, OP_C };
 enum { FILL_RANDOM, FILL_ZEROS, FILL_ONES, FILL_IDENTITY };
+enum { STORAGE_DENSE, STORAGE_BLOCK_SPARSE };
+enum { PATTERN_RANDOM, PATTERN_DECAY };
 enum { VERIFY_PROBE, VERIFY_SCALAPACK, VERIFY_NONE };
 
 typedef struct {
     const char *file, *save;
     int64_t fill;
     int64_t grid[2], block[2], first_block[2], source[2], shape[2], offset[2];
+    double occupancy;
+    int64_t pattern;
 } JobMatrix;
 
 /* Texts and notes belong to the job list that the job came from. */
@@ -41,9 +45,18 @@ typedef struct {
     int64_t seed, algorithm, memory_limit;
     int64_t verify;
     const char *verify_file; /* instead of `verify` */
+    bool verifies_whole_c;   /* that file is not only the operand's part */
     double tolerance;
     int64_t warmup, repeat;
+    int64_t storage;
+    const cJSON *block_sizes[SIZES];
+    double filter_eps;
+    int64_t retain_sparsity;
 } Job;
+
+static inline bool job_is_sparse(const Job *job) {
+    return job->storage == STORAGE_BLOCK_SPARSE;
+}
 
 static inline bool job_uses(const Job *job, int operand) {
     return operand != B || job->operation == MULTIPLY;

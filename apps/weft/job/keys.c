@@ -1,23 +1,41 @@
 #include "job/keys.h"
 
+#include "job/block_sizes.h"
 #include "spelling.h"
 
 #include <limits.h>
 #include <stdio.h>
 #include <string.h>
 
-#define WORDS(list, ...)                                                                           \
-    const char *list(int index) {                                                                  \
-        static const char *const words[] = {__VA_ARGS__, NULL};                                    \
-        return words[index];                                                                       \
-    }
+const char *operation_name(int index) {
+    return (const char *[]){"multiply", "transpose", "redistribute", NULL}[index];
+}
 
-WORDS(operation_name, "multiply", "transpose", "redistribute")
-static WORDS(op_name, "N", "T", "C") static WORDS(order_name, "row", "column") static WORDS(
-    fill_name, "random", "zeros", "ones", "identity") static WORDS(verify_name, "probe",
-                                                                   "scalapack", "none")
+static const char *op_name(int index) {
+    return (const char *[]){"N", "T", "C", NULL}[index];
+}
 
-    static const char *type_name(int index) {
+static const char *order_name(int index) {
+    return (const char *[]){"row", "column", NULL}[index];
+}
+
+static const char *fill_name(int index) {
+    return (const char *[]){"random", "zeros", "ones", "identity", NULL}[index];
+}
+
+static const char *verify_name(int index) {
+    return (const char *[]){"probe", "scalapack", "none", NULL}[index];
+}
+
+static const char *storage_name(int index) {
+    return (const char *[]){"dense", "block-sparse", NULL}[index];
+}
+
+static const char *pattern_name(int index) {
+    return (const char *[]){"random", "decay", NULL}[index];
+}
+
+static const char *type_name(int index) {
     return weft_type_name((weft_type)index);
 }
 
@@ -39,13 +57,20 @@ enum { PRODUCTS = 1 << MULTIPLY, TRANSPOSES = 1 << TRANSPOSE, MOST_CALLS = 10000
     {letter ".file", &path_kind, FIELD(matrices[operand].file), .applies_to = (operations)},       \
     {letter ".fill", &word_kind, FIELD(matrices[operand].fill), operations, .words = fill_name},   \
     {letter ".grid", &pair_kind, FIELD(matrices[operand].grid), operations, true, RANKS(1)},       \
-    {letter ".block", &pair_or_one_kind, FIELD(matrices[operand].block), operations, true,         \
-     EXTENTS(1)},                                                                                  \
-    {letter ".first_block", &pair_or_one_kind, FIELD(matrices[operand].first_block), operations,   \
-     EXTENTS(1)},                                                                                  \
-    {letter ".source", &pair_or_one_kind, FIELD(matrices[operand].source), operations, RANKS(-1)}, \
-    {letter ".shape", &pair_kind, FIELD(matrices[operand].shape), operations, EXTENTS(0)},         \
-    {letter ".offset", &pair_kind, FIELD(matrices[operand].offset), operations, EXTENTS(0)},       \
+    {letter ".block", &pair_or_one_kind, FIELD(matrices[operand].block),                           \
+     (operations) | ONLY_DENSE, true, EXTENTS(1)},                                                 \
+    {letter ".first_block", &pair_or_one_kind, FIELD(matrices[operand].first_block),               \
+     (operations) | ONLY_DENSE, EXTENTS(1)},                                                       \
+    {letter ".source", &pair_or_one_kind, FIELD(matrices[operand].source),                         \
+     (operations) | ONLY_DENSE, RANKS(-1)},                                                        \
+    {letter ".shape", &pair_kind, FIELD(matrices[operand].shape),                                  \
+     (operations) | ONLY_DENSE, EXTENTS(0)},                                                       \
+    {letter ".offset", &pair_kind, FIELD(matrices[operand].offset),                                \
+     (operations) | ONLY_DENSE, EXTENTS(0)},                                                       \
+    {letter ".occupancy", &share_kind, FIELD(matrices[operand].occupancy),                         \
+     .applies_to = (operations) | ONLY_SPARSE},                                                    \
+    {letter ".pattern", &word_kind, FIELD(matrices[operand].pattern),                              \
+     (operations) | ONLY_SPARSE, .words = pattern_name},                                           \
     {letter ".save", &path_kind, FIELD(matrices[operand].save), .applies_to = (operations)}
 // clang-format on
 
@@ -66,12 +91,17 @@ static const Key keys[] = {
     {"grid_order", &word_kind, FIELD(grid_order), .words = order_name},
     {"ranks", &integer_kind, FIELD(ranks), .takes_auto = true, RANKS(1)},
     {"threads", &integer_kind, FIELD(threads), .takes_auto = true, .least = 1, .most = 1024},
-    {"block", &pair_or_one_kind, FIELD(block), .takes_auto = true, EXTENTS(1)},
+    {"block", &pair_or_one_kind, FIELD(block), ONLY_DENSE, true, EXTENTS(1)},
+    {"storage", &word_kind, FIELD(storage), .words = storage_name},
+    {"block_sizes", &block_sizes_kind, FIELD(block_sizes), .applies_to = ONLY_SPARSE},
+    {"filter_eps", &real_kind, FIELD(filter_eps), .applies_to = PRODUCTS | ONLY_SPARSE},
+    {"retain_sparsity", &truth_kind, FIELD(retain_sparsity), .applies_to = PRODUCTS | ONLY_SPARSE},
     MATRIX_KEYS("a", A, 0),
     MATRIX_KEYS("b", B, PRODUCTS),
     MATRIX_KEYS("c", C, 0),
     {"seed", &integer_kind, FIELD(seed), .least = 0, .most = EXACT},
-    {"algorithm", &word_kind, FIELD(algorithm), PRODUCTS, true, .words = algorithm_name},
+    {"algorithm", &word_kind, FIELD(algorithm), PRODUCTS | ONLY_DENSE, true,
+     .words = algorithm_name},
     {"memory_limit", &bytes_kind, FIELD(memory_limit), 0, true, .least = 1, .most = EXACT},
     {"verify", &word_kind, FIELD(verify), .words = verify_name},
     {"verify.file", &path_kind, .offset = FIELD(verify_file)},
@@ -103,6 +133,12 @@ Outcome key_find(const char *typed, int *index) {
                    spelling.nearest);
 }
 
+bool key_applies(const Key *key, const Job *job) {
+    const unsigned operations = key->applies_to & ~(unsigned)(ONLY_DENSE | ONLY_SPARSE);
+    return !(key->applies_to & (job_is_sparse(job) ? ONLY_DENSE : ONLY_SPARSE)) &&
+           (operations == 0 || (operations & 1U << job->operation));
+}
+
 Job job_unset(void) {
     Job job = {0};
     for (const Key *key = keys; key < keys + KEYS; key++) {
@@ -114,7 +150,8 @@ Job job_unset(void) {
 cJSON *job_to_json(const Job *job) {
     cJSON *json = cJSON_CreateObject();
     for (const Key *key = keys; key < keys + KEYS; key++) {
-        cJSON *value = key->kind->write(key, key_field(key, job));
+        const bool applies = job->operation == UNSET || key_applies(key, job);
+        cJSON *value = applies ? key->kind->write(key, key_field(key, job)) : NULL;
         const char *dot = strchr(key->name, '.');
         if (value && dot) {
             char name[32];

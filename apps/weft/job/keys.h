@@ -15,9 +15,12 @@ static inline void *key_field(const Key *key, const Job *job) {
     return (char *)job + key->offset;
 }
 
+/* The job's operation must be set. */
+bool key_applies(const Key *key, const Job *job);
+
 const char *operation_name(int index);
 
 Job job_unset(void);
 
-/* The keys that are set, nested as in a job file. */
+/* The keys that are set and apply, nested as in a job file. */
 cJSON *job_to_json(const Job *job);

@@ -30,6 +30,7 @@ Label problem_label(const Job *job) {
     } else if (job_op(job, A) == WEFT_OP_C) {
         extend(&label, " conjugated");
     }
+    extend(&label, "%s", job_is_sparse(job) ? " block-sparse" : "");
     return label;
 }
 

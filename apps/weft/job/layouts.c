@@ -27,6 +27,14 @@ static Outcome check_grid(const Job *job, const char *key, const int64_t grid[2]
 }
 
 static Outcome choose_grid(Job *job) {
+    if (job_is_sparse(job)) {
+        /* C stays, so the squarest grid moves the least. Its longer side goes along C's. */
+        int shape[2] = {0, 0};
+        MPI_Dims_create((int)job->ranks, 2, shape);
+        const int longer = job->sizes[M] > job->sizes[N] ? ROW : COLUMN;
+        inherit(job->grid, (int64_t[]){shape[longer != ROW], shape[longer != COLUMN]});
+        return SUCCESS;
+    }
     int rows = 1;
     int columns = 1;
     CHECK(from_library(weft_grid_choose(

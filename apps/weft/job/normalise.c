@@ -14,16 +14,53 @@ static void drop_inapplicable_keys(Job *job, const char *place) {
     }
     for (int index = 0; key_at(index); index++) {
         const Key *key = key_at(index);
-        if (key->applies_to != 0 && !(key->applies_to & 1U << job->operation)) {
+        if (!key_applies(key, job)) {
             cJSON *value = key->kind->write(key, key_field(key, job));
             if (value) {
-                warn_once(place, "\"%s\" does not apply to a %s job, and is ignored", key->name,
+                warn_once(place, "\"%s\" does not apply to a %s %s, and is ignored", key->name,
+                          job_is_sparse(job) ? "block-sparse" : "dense",
                           operation_name((int)job->operation));
             }
             cJSON_Delete(value);
             key->kind->clear(key_field(key, job));
         }
     }
+}
+
+static void normalise_pattern(Job *job, int operand, const char *place) {
+    JobMatrix *matrix = &job->matrices[operand];
+    if (matrix->file || matrix->fill == FILL_IDENTITY) {
+        if (!isnan(matrix->occupancy) || matrix->pattern != UNSET) {
+            warn_once(place,
+                      "the occupancy and pattern of \"%c\" do not apply to a file or the identity, "
+                      "and are ignored",
+                      operand_letter(operand));
+        }
+        matrix->occupancy = NAN;
+        matrix->pattern = UNSET;
+        return;
+    }
+    matrix->occupancy =
+        !isnan(matrix->occupancy) ? matrix->occupancy : operand != C || !is_zero(job->beta);
+    set_default(&matrix->pattern, PATTERN_RANDOM);
+}
+
+static Outcome normalise_sparse(Job *job, const char *place) {
+    static const cJSON usual_size = {.type = cJSON_Number, .valuedouble = 16};
+    if (job->operation == REDISTRIBUTE) {
+        return FAILURE(BAD_INPUT,
+                       "with \"block-sparse\", \"operation\" must be multiply or transpose");
+    }
+    for (int i = 0; i < SIZES; i++) {
+        job->block_sizes[i] = job->block_sizes[i] ? job->block_sizes[i] : &usual_size;
+        if (job_uses(job, i)) {
+            normalise_pattern(job, i, place);
+        }
+    }
+    job->block_sizes[K] = job->operation == MULTIPLY ? job->block_sizes[K] : NULL;
+    job->filter_eps = isnan(job->filter_eps) ? 0 : job->filter_eps;
+    set_default(&job->retain_sparsity, false);
+    return SUCCESS;
 }
 
 static Outcome normalise_contents(Job *job, int operand) {
@@ -55,6 +92,7 @@ static Outcome normalise_verification(Job *job) {
 
 Outcome job_normalise(Job *job, const char *place, bool has_contenders) {
     set_default(&job->operation, MULTIPLY);
+    set_default(&job->storage, STORAGE_DENSE);
     drop_inapplicable_keys(job, place);
     if (job->operation == MULTIPLY) {
         set_default(&job->sizes[K], job->size);
@@ -76,5 +114,6 @@ Outcome job_normalise(Job *job, const char *place, bool has_contenders) {
     for (int operand = A; operand < OPERANDS; operand++) {
         CHECK(job_uses(job, operand) ? normalise_contents(job, operand) : SUCCESS);
     }
+    CHECK(job_is_sparse(job) ? normalise_sparse(job, place) : SUCCESS);
     return normalise_verification(job);
 }

@@ -5,6 +5,7 @@
 #include <inttypes.h>
 #include <math.h>
 #include <stdio.h>
+#include <sys/stat.h>
 
 static const char size_letters[] = "mnk";
 
@@ -12,6 +13,7 @@ typedef struct {
     Job *job;
     weft_context *world;
     bool any_file, any_complex, any_double;
+    bool is_raw[OPERANDS];           /* its file tells neither its type nor its shape */
     const char *size_origins[SIZES]; /* the file that a size came from, if one did */
 } Finder;
 
@@ -56,6 +58,10 @@ static Outcome take_file(Finder *finder, int operand) {
     weft_type type = WEFT_FLOAT64;
     int64_t shape[2];
     CHECK(inspect(finder, key, matrix->file, &type, shape));
+    finder->is_raw[operand] = shape[ROW] < 0;
+    if (finder->is_raw[operand]) {
+        return SUCCESS;
+    }
     finder->any_file = true;
     finder->any_complex |= is_complex(type);
     finder->any_double |= !is_single(type);
@@ -122,14 +128,34 @@ static Outcome check_scalar(const char *key, weft_scalar scalar, int64_t type) {
     return SUCCESS;
 }
 
+static bool has_bytes_of(const char *path, int64_t type, const int64_t shape[2]) {
+    struct stat facts;
+    return stat(path, &facts) == 0 && (double)facts.st_size == (double)shape[ROW] *
+                                                                   (double)shape[COLUMN] *
+                                                                   weft_type_size((weft_type)type);
+}
+
+static Outcome check_raw_file(const Job *job, const char *path, const int64_t shape[2]) {
+    if (has_bytes_of(path, job->type, shape)) {
+        return SUCCESS;
+    }
+    return FAILURE(BAD_INPUT,
+                   "%s: its length is not that of %" PRId64 " x %" PRId64 " values of %s", path,
+                   shape[ROW], shape[COLUMN], weft_type_name((weft_type)job->type));
+}
+
 static Outcome check_reference(const Finder *finder) {
-    const Job *job = finder->job;
+    Job *job = finder->job;
     const int64_t *whole = job->matrices[C].shape;
     weft_type type = WEFT_FLOAT64;
     int64_t shape[2];
     CHECK(inspect(finder, "\"verify.file\"", job->verify_file, &type, shape));
-    if ((shape[ROW] != whole[ROW] || shape[COLUMN] != whole[COLUMN]) &&
-        (shape[ROW] != job->sizes[M] || shape[COLUMN] != job->sizes[N])) {
+    if (shape[ROW] < 0) {
+        job->verifies_whole_c = has_bytes_of(job->verify_file, job->type, whole);
+        return job->verifies_whole_c ? SUCCESS : check_raw_file(job, job->verify_file, job->sizes);
+    }
+    job->verifies_whole_c = shape[ROW] == whole[ROW] && shape[COLUMN] == whole[COLUMN];
+    if (!job->verifies_whole_c && (shape[ROW] != job->sizes[M] || shape[COLUMN] != job->sizes[N])) {
         return FAILURE(BAD_INPUT,
                        "\"verify.file\": %s is %" PRId64 " x %" PRId64 ", but C is %" PRId64
                        " x %" PRId64,
@@ -160,6 +186,10 @@ Outcome job_resolve_shapes(Job *job, weft_context *world) {
         CHECK(job_uses(job, operand) ? settle_shape(job, operand) : SUCCESS);
     }
     job->type = job->type == UNSET ? type_of_files(&finder) : job->type;
+    for (int operand = A; operand < OPERANDS; operand++) {
+        const JobMatrix *matrix = &job->matrices[operand];
+        CHECK(finder.is_raw[operand] ? check_raw_file(job, matrix->file, matrix->shape) : SUCCESS);
+    }
     CHECK(check_scalar("alpha", job->alpha, job->type));
     CHECK(check_scalar("beta", job->beta, job->type));
     return job->verify_file ? check_reference(&finder) : SUCCESS;

@@ -141,6 +141,23 @@ static Outcome read_bytes(const Key *key, const cJSON *value, void *field) {
     return FAILURE(BAD_INPUT, "a whole number of bytes above 0, or a size such as \"256MiB\"");
 }
 
+static Outcome read_truth(const Key *key, const cJSON *value, void *field) {
+    (void)key;
+    const char *word = cJSON_IsString(value) ? value->valuestring : "";
+    const bool is_true = cJSON_IsTrue(value) || same_word(word, "true");
+    if (!is_true && !cJSON_IsFalse(value) && !same_word(word, "false")) {
+        return FAILURE(BAD_INPUT, "true or false");
+    }
+    *(int64_t *)field = is_true;
+    return SUCCESS;
+}
+
+static cJSON *write_truth(const Key *key, const void *field) {
+    (void)key;
+    return *(const int64_t *)field == UNSET ? NULL : cJSON_CreateBool(*(const int64_t *)field != 0);
+}
+
+const Kind truth_kind = {clear_integer, read_truth, write_truth};
 const Kind word_kind = {clear_integer, read_word, write_word};
 const Kind integer_kind = {clear_integer, read_integer, write_integer};
 const Kind bytes_kind = {clear_integer, read_bytes, write_integer};
@@ -206,9 +223,12 @@ static void clear_real(void *field) {
 }
 
 static Outcome read_real(const Key *key, const cJSON *value, void *field) {
-    (void)key;
-    const bool found = read_number(value, field) && *(double *)field >= 0;
-    return found ? SUCCESS : FAILURE(BAD_INPUT, "a number that is 0 or more");
+    const bool is_share = key->kind == &share_kind;
+    const bool found =
+        read_number(value, field) && *(double *)field >= 0 && (!is_share || *(double *)field <= 1);
+    return found ? SUCCESS
+                 : FAILURE(BAD_INPUT,
+                           is_share ? "a number from 0 to 1" : "a number that is 0 or more");
 }
 
 static cJSON *write_real(const Key *key, const void *field) {
@@ -235,4 +255,5 @@ static cJSON *write_scalar(const Key *key, const void *field) {
 }
 
 const Kind real_kind = {clear_real, read_real, write_real};
+const Kind share_kind = {clear_real, read_real, write_real};
 const Kind scalar_kind = {clear_real, read_scalar, write_scalar};

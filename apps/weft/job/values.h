@@ -5,6 +5,8 @@
 
 typedef struct Key Key;
 
+enum { ONLY_DENSE = 1 << 8, ONLY_SPARSE = 1 << 9 };
+
 typedef struct {
     void (*clear)(void *field);
     /* A failure's message says what was expected. */
@@ -19,7 +21,7 @@ struct Key {
     const char *name;
     const Kind *kind;
     size_t offset;       /* of its field */
-    unsigned applies_to; /* a set of operations; 0 for all */
+    unsigned applies_to; /* a set of operations, 0 for all, and perhaps ONLY_DENSE or ONLY_SPARSE */
     bool takes_auto;     /* "auto" leaves it unset */
     int64_t least, most; /* for numbers and pairs */
     WordList *words;
@@ -27,7 +29,7 @@ struct Key {
 };
 
 extern const Kind text_kind, path_kind, any_kind, word_kind, integer_kind, pair_kind,
-    pair_or_one_kind, bytes_kind, scalar_kind, real_kind;
+    pair_or_one_kind, bytes_kind, scalar_kind, real_kind, share_kind, truth_kind;
 
 /* A finite number, in quotes or not. */
 bool read_number(const cJSON *value, double *number);

@@ -20,8 +20,9 @@ static void print_scalar(const char *name, weft_scalar scalar) {
 }
 
 static void print_heading(const Job *job) {
-    printf("%s: %s, %s, " PAIR, job->name, operation_name((int)job->operation),
-           weft_type_name((weft_type)job->type), job->sizes[M], job->sizes[N]);
+    printf("%s: %s%s, %s, " PAIR, job->name, job_is_sparse(job) ? "block-sparse " : "",
+           operation_name((int)job->operation), weft_type_name((weft_type)job->type), job->sizes[M],
+           job->sizes[N]);
     if (job->operation == MULTIPLY) {
         printf(" x %" PRId64 ", %c%c", job->sizes[K], job_op(job, A), job_op(job, B));
     } else if (job_op(job, A) == WEFT_OP_C) {
@@ -40,9 +41,12 @@ static void print_layout(const char *label, const Job *job, const JobMatrix *mat
     while (classes % matrix->grid[COLUMN] != 0) {
         classes += matrix->grid[ROW];
     }
-    printf(LABEL PAIR ", %s-major, L = %" PRId64 ", block " PAIR "\n", label, matrix->grid[ROW],
-           matrix->grid[COLUMN], job->grid_order == WEFT_ROW_MAJOR ? "row" : "column", classes,
-           matrix->block[ROW], matrix->block[COLUMN]);
+    printf(LABEL PAIR ", %s-major, L = %" PRId64, label, matrix->grid[ROW], matrix->grid[COLUMN],
+           job->grid_order == WEFT_ROW_MAJOR ? "row" : "column", classes);
+    if (!job_is_sparse(job)) {
+        printf(", block " PAIR, matrix->block[ROW], matrix->block[COLUMN]);
+    }
+    printf("\n");
 }
 
 static void print_layouts(const Job *job) {
@@ -61,6 +65,11 @@ static void print_choices(const Result *result) {
     const int64_t steps = result->own.counters[WEFT_COUNTER_STEPS];
     const int64_t classes = result->own.counters[WEFT_COUNTER_CLASSES];
     print_layouts(&result->job);
+    if (job_is_sparse(&result->job)) {
+        const int64_t *blocks = result->sparse.blocks;
+        printf(LABEL "%" PRId64 " in A, %" PRId64 " in B, %" PRId64 " in C\n", "blocks", blocks[A],
+               blocks[B], blocks[C]);
+    }
     printf(LABEL "%s, %" PRId64 " step%s", "algorithm", result_algorithm(result), steps,
            steps == 1 ? "" : "s");
     if (classes > 1) {
@@ -122,6 +131,7 @@ void print_result(const Result *result, const Contenders *contenders, bool follo
     print_verdict(result, contenders);
     printf("\n");
     print_rank_table(result);
+    sparse_figures_print(&result->sparse);
     fflush(stdout);
 }
 
@@ -129,7 +139,7 @@ static void add_calls(int rank, const Events *events, void *table) {
     int number = 0;
     for (int i = 0; i < events->count; i++) {
         const weft_event *call = &events->list[i];
-        if (call->kind == WEFT_EVENT_GEMM) {
+        if (call->kind == WEFT_EVENT_GEMM || call->kind == WEFT_EVENT_STACKS) {
             table_add(table, "%d", rank);
             table_add(table, "%d", number++);
             table_add(table, "%" PRId64, call->m);

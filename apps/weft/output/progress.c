@@ -1,5 +1,7 @@
 #include "output/progress.h"
 
+#include "sparse/matrices.h"
+
 #include <fcntl.h>
 #include <math.h>
 #include <stdio.h>
@@ -50,6 +52,9 @@ static double work_of(const Job *job) {
     const double m = (double)job->sizes[M];
     const double n = (double)job->sizes[N];
     const double k = job->operation == MULTIPLY ? (double)job->sizes[K] : 0;
+    if (job_is_sparse(job)) {
+        return 2e7 + 200 * sparse_expected_bytes(job, true) * (double)(job->warmup + job->repeat);
+    }
     const double call = 2 * m * n * (k + 20) * (is_complex(job->type) ? 4 : 1);
     return 2e7 + (call * (double)(job->warmup + job->repeat) + 400 * (m * n + m * k + k * n)) /
                      (double)(job->ranks * job->threads);

@@ -83,6 +83,9 @@ static void add_measurements(cJSON *record, const Result *result, const Contende
     for (int i = 0; i < contenders->count; i++) {
         json_add(against, contenders->list[i].name, timing_json(&result->against[i]));
     }
+    if (job_is_sparse(&result->job)) {
+        sparse_figures_add_to(&result->sparse, record);
+    }
     cJSON *ranks = cJSON_AddArrayToObject(record, "ranks");
     for (int number = 0; number < result->rank_count; number++) {
         cJSON_AddItemToArray(ranks, rank_json(&result->ranks[number], number));

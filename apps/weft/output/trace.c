@@ -114,9 +114,10 @@ static void name_track(const Writer *writer) {
 
 static const char *event_name(weft_event_kind kind) {
     static const char *const names[] = {
-        [WEFT_EVENT_GEMM] = "gemm",      [WEFT_EVENT_COPY] = "copy",     [WEFT_EVENT_WAIT] = "wait",
-        [WEFT_EVENT_PACK] = "pack",      [WEFT_EVENT_UNPACK] = "unpack", [WEFT_EVENT_SEND] = "send",
-        [WEFT_EVENT_RECEIVE] = "receive"};
+        [WEFT_EVENT_GEMM] = "gemm",       [WEFT_EVENT_COPY] = "copy",
+        [WEFT_EVENT_WAIT] = "wait",       [WEFT_EVENT_PACK] = "pack",
+        [WEFT_EVENT_UNPACK] = "unpack",   [WEFT_EVENT_SEND] = "send",
+        [WEFT_EVENT_RECEIVE] = "receive", [WEFT_EVENT_STACKS] = "stacks"};
     return (size_t)kind < sizeof names / sizeof *names ? names[kind] : "other";
 }
 

@@ -21,10 +21,9 @@ typedef struct {
     double matrices, copies;
 } Need;
 
-static Need find_need(const Job *job, const Contenders *contenders, int rank) {
+static Need dense_need(const Job *job, const Contenders *contenders, int rank) {
     Need need = {0};
-    const bool calls_library =
-        job->verify == VERIFY_SCALAPACK || contenders_include_library(contenders);
+    const bool calls_library = job_calls_scalapack(job, contenders);
     for (int operand = A; operand < OPERANDS; operand++) {
         if (job_uses(job, operand)) {
             const Piece piece = piece_of(job, operand, rank, NULL);
@@ -39,7 +38,23 @@ static Need find_need(const Job *job, const Contenders *contenders, int rank) {
             need.copies += copies * piece_bytes(&piece);
         }
     }
-    need.copies += contenders_include_limit(contenders) ? limit_bytes(job, rank) : 0;
+    return need;
+}
+
+static Need find_need(const Job *job, const Contenders *contenders, int rank) {
+    if (!job_is_sparse(job)) {
+        Need need = dense_need(job, contenders, rank);
+        need.copies += contenders_include_limit(contenders) ? limit_bytes(job, rank) : 0;
+        return need;
+    }
+    Need need = {sparse_expected_bytes(job, false), sparse_expected_bytes(job, true), 0};
+    if (job_calls_scalapack(job, contenders)) {
+        const Need dense = dense_need(job, contenders, rank);
+        need.copies += dense.matrices + dense.copies;
+    }
+    const bool has_reference = job->verify == VERIFY_SCALAPACK || job->verify_file;
+    need.copies += has_reference ? need.matrices - need.operands : 0;
+    need.copies += contenders_include_dbm(contenders) ? need.matrices + need.operands : 0;
     return need;
 }
 

@@ -39,24 +39,18 @@ static Outcome create(const Case *run, int operand, Matrix *matrix) {
 }
 
 static Outcome open_operand(Case *run, int operand) {
-    const Job *job = run->job;
-    const JobMatrix *wanted = &job->matrices[operand];
+    const char *file = run->job->matrices[operand].file;
     Matrix *matrix = &run->matrices[operand];
-    CHECK(agree(run->ranks, from_library(weft_grid_create(
-                                run->context, (int)wanted->grid[ROW], (int)wanted->grid[COLUMN],
-                                (weft_order)job->grid_order, &run->grids[operand]))));
     CHECK(create(run, operand, matrix));
-    if (wanted->file) {
-        return from_library(weft_matrix_load(matrix->whole, wanted->file));
+    if (file) {
+        return from_library(weft_matrix_load(matrix->whole, file));
     }
-    generate(job, operand, &matrix->piece);
+    generate(run->job, operand, &matrix->piece);
     return SUCCESS;
 }
 
-Outcome case_open(Case *run, const Job *job, MPI_Comm ranks, bool has_contenders) {
-    *run = (Case){.job = job, .ranks = ranks};
-    CHECK(from_library(weft_context_create(ranks, &run->context)));
-    weft_context_set(run->context, WEFT_OPTION_THREADS, job->threads);
+static Outcome open_dense(Case *run, bool has_contenders) {
+    const Job *job = run->job;
     for (int operand = A; operand < OPERANDS; operand++) {
         CHECK(job_uses(job, operand) ? open_operand(run, operand) : SUCCESS);
     }
@@ -71,8 +65,40 @@ Outcome case_open(Case *run, const Job *job, MPI_Comm ranks, bool has_contenders
     if (job->operation == MULTIPLY) {
         weft_context_set(run->context, WEFT_OPTION_ALGORITHM, job->algorithm);
     }
+    return SUCCESS;
+}
+
+static Outcome open_grid(Case *run, int operand) {
+    const int64_t *shape = run->job->matrices[operand].grid;
+    return agree(run->ranks, from_library(weft_grid_create(
+                                 run->context, (int)shape[ROW], (int)shape[COLUMN],
+                                 (weft_order)run->job->grid_order, &run->grids[operand])));
+}
+
+Outcome case_open(Case *run, const Job *job, MPI_Comm ranks, bool has_contenders) {
+    *run = (Case){.job = job, .ranks = ranks};
+    CHECK(from_library(weft_context_create(ranks, &run->context)));
+    weft_context_set(run->context, WEFT_OPTION_THREADS, job->threads);
+    for (int operand = A; operand < OPERANDS; operand++) {
+        CHECK(job_uses(job, operand) ? open_grid(run, operand) : SUCCESS);
+    }
+    CHECK(job_is_sparse(job) ? sparse_open(&run->sparse, job, ranks, run->context, run->grids)
+                             : open_dense(run, has_contenders));
     return from_library(
         weft_context_set(run->context, WEFT_OPTION_MEMORY_LIMIT, job->memory_limit));
+}
+
+Outcome case_add_dense_copies(Case *run) {
+    for (int operand = A; operand < OPERANDS; operand++) {
+        if (job_uses(run->job, operand)) {
+            Matrix *copy = operand == C ? &run->initial_c : &run->matrices[operand];
+            CHECK(create(run, operand, copy));
+            CHECK(from_library(weft_sparse_to_dense(operand == C ? run->sparse.initial_c
+                                                                 : run->sparse.matrices[operand],
+                                                    copy->whole)));
+        }
+    }
+    return create(run, C, &run->other_c);
 }
 
 static void release(Matrix *matrix) {
@@ -81,6 +107,7 @@ static void release(Matrix *matrix) {
 }
 
 void case_close(Case *run) {
+    sparse_close(&run->sparse);
     release(&run->initial_c);
     release(&run->other_c);
     for (int operand = A; operand < OPERANDS; operand++) {
@@ -99,6 +126,9 @@ void case_reset_c(const Case *run, const Matrix *c) {
 Outcome case_call(const Case *run) {
     const Job *job = run->job;
     const Matrix *matrices = run->matrices;
+    if (job_is_sparse(job)) {
+        return sparse_call(&run->sparse);
+    }
     if (job->operation == MULTIPLY) {
         return from_library(weft_multiply(run->context, job_op(job, A), job_op(job, B), job->alpha,
                                           matrices[A].operand, matrices[B].operand, job->beta,

@@ -2,6 +2,7 @@
 #pragma once
 
 #include "run/piece.h"
+#include "sparse/matrices.h"
 
 typedef struct {
     weft_matrix *whole;
@@ -17,6 +18,7 @@ typedef struct {
     Matrix matrices[OPERANDS];
     Matrix initial_c; /* if something needs it after the first call */
     Matrix other_c;   /* for contenders and references to write to */
+    Sparse sparse; /* for a block-sparse job, whose dense matrices are only copies for ScaLAPACK */
 } Case;
 
 bool case_keeps_initial_c(const Job *job, bool has_contenders);
@@ -25,6 +27,9 @@ bool case_needs_other_c(const Job *job, bool has_contenders);
 /* Collective on `ranks`. Allocates, and generates or loads. Close it whatever the outcome. */
 Outcome case_open(Case *run, const Job *job, MPI_Comm ranks, bool has_contenders);
 void case_close(Case *run);
+
+/* Collective. Gives a block-sparse case the dense matrices that ScaLAPACK needs. */
+Outcome case_add_dense_copies(Case *run);
 
 /* Puts `c` into the state in which a call must find it. */
 void case_reset_c(const Case *run, const Matrix *c);

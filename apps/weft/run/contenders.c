@@ -1,5 +1,6 @@
 #include "run/contenders.h"
 
+#include <dlfcn.h>
 #include <stdio.h>
 #include <string.h>
 #include <strings.h>
@@ -15,13 +16,19 @@ static const Contender *find(const Contenders *contenders, const char *name) {
 }
 
 /* dlopen looks for a bare name on the library path only, but a user may mean a file right here. */
-static Outcome load_library(const char *path, Scalapack *library) {
+static Outcome load_library(const char *path, Contender *contender) {
     char here[256];
     if (path && !strchr(path, '/') && access(path, R_OK) == 0) {
         snprintf(here, sizeof here, "./%s", path);
         path = here;
     }
-    return scalapack_load(path, library);
+    if (!contender->is_dbm) {
+        return scalapack_load(path, &contender->library);
+    }
+    void *handle = dlopen(path, RTLD_LAZY | RTLD_LOCAL);
+    return handle && dbm_find(handle, &contender->dbm)
+               ? SUCCESS
+               : FAILURE(NO_RESOURCE, "cannot load %s", dlerror());
 }
 
 static Outcome add(Contenders *contenders, const char *argument) {
@@ -29,6 +36,7 @@ static Outcome add(Contenders *contenders, const char *argument) {
     Contender contender = {0};
     snprintf(contender.name, sizeof contender.name, "%.*s", (int)strcspn(argument, "="), argument);
     contender.is_limit = strcasecmp(contender.name, "limit") == 0;
+    contender.is_dbm = strcasecmp(contender.name, "dbm") == 0;
     const bool is_scalapack = strcasecmp(contender.name, "scalapack") == 0;
     if (contender.is_limit || is_scalapack) {
         snprintf(contender.name, sizeof contender.name, "%s", is_scalapack ? "scalapack" : "limit");
@@ -43,8 +51,7 @@ static Outcome add(Contenders *contenders, const char *argument) {
     if (contenders->count == MOST_CONTENDERS) {
         return FAILURE(BAD_INPUT, "there can be at most %d contenders", MOST_CONTENDERS);
     }
-    CHECK(contender.is_limit ? SUCCESS
-                             : load_library(equals ? equals + 1 : NULL, &contender.library));
+    CHECK(contender.is_limit ? SUCCESS : load_library(equals ? equals + 1 : NULL, &contender));
     contenders->list[contenders->count++] = contender;
     return SUCCESS;
 }
@@ -74,6 +81,11 @@ bool contenders_include_limit(const Contenders *contenders) {
     return find(contenders, "limit") != NULL;
 }
 
+bool contenders_include_dbm(const Contenders *contenders) {
+    return find(contenders, "dbm") != NULL;
+}
+
 bool contenders_include_library(const Contenders *contenders) {
-    return contenders->count > (contenders_include_limit(contenders) ? 1 : 0);
+    return contenders->count >
+           contenders_include_limit(contenders) + contenders_include_dbm(contenders);
 }

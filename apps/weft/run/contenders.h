@@ -3,13 +3,15 @@
 
 #include "options.h"
 #include "run/scalapack_library.h"
+#include "sparse/dbm.h"
 
 enum { MOST_CONTENDERS = 16 };
 
 typedef struct {
     char name[64];
-    bool is_limit;
+    bool is_limit, is_dbm; /* or else it has the interface of ScaLAPACK */
     Scalapack library;
+    DbmLibrary dbm;
 } Contender;
 
 typedef struct {
@@ -25,4 +27,11 @@ Outcome contenders_load(const Words *arguments, Contenders *contenders);
 Outcome contenders_load_reference(Contenders *contenders);
 
 bool contenders_include_limit(const Contenders *contenders);
+bool contenders_include_dbm(const Contenders *contenders);
+
+/* One with ScaLAPACK's interface. */
 bool contenders_include_library(const Contenders *contenders);
+
+static inline bool job_calls_scalapack(const Job *job, const Contenders *contenders) {
+    return job->verify == VERIFY_SCALAPACK || contenders_include_library(contenders);
+}

@@ -12,8 +12,11 @@
 static void note_rank(const Case *run, RankFigures *figures) {
     figures->threads = run->job->threads;
     for (int operand = A; operand < OPERANDS; operand++) {
-        const int *position = run->matrices[operand].piece.position;
-        if (job_uses(run->job, operand) && position[ROW] >= 0) {
+        int position[2] = {-1, -1};
+        if (run->grids[operand]) {
+            weft_grid_position(run->grids[operand], &position[ROW], &position[COLUMN]);
+        }
+        if (position[ROW] >= 0) {
             figures->position[ROW] = position[ROW];
             figures->position[COLUMN] = position[COLUMN];
         }
@@ -25,6 +28,9 @@ static Outcome measure_verify_save(const Runner *runner, const Case *run, Result
     note_rank(run, &result->own);
     const bool observes = runner->options->lists_calls || runner->options->trace_path;
     CHECK(measure(run, &runner->contenders, observes, result));
+    if (job_is_sparse(run->job)) {
+        result->sparse = sparse_figures(&run->sparse, run->ranks);
+    }
     const Outcome verified = verify(run, &runner->contenders.reference, &result->verdict);
     result->is_measured = verified == SUCCESS || verified == WRONG_RESULT;
     const Outcome saved = result->is_measured ? saves_write(run) : SUCCESS;
@@ -52,6 +58,10 @@ static Outcome run_on_its_ranks(const Runner *runner, Result *result) {
         openblas_set_num_threads(calls_blas ? (int)job->threads : 1);
         Case run;
         outcome = case_open(&run, job, ranks, runner->contenders.count > 0);
+        if (outcome == SUCCESS && job_is_sparse(job) &&
+            job_calls_scalapack(job, &runner->contenders)) {
+            outcome = case_add_dense_copies(&run);
+        }
         if (outcome == SUCCESS) {
             outcome = measure_verify_save(runner, &run, result);
         }

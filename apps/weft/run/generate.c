@@ -12,6 +12,17 @@ static weft_scalar value_at(const Job *job, int64_t fill, uint64_t column_state,
         is_complex(job->type) ? uniform(split_mix(column_state, 2 * row + 1), job->type) : 0};
 }
 
+weft_scalar generated_value(const Job *job, int operand, int64_t row, int64_t column) {
+    const uint64_t state = split_mix(split_mix((uint64_t)job->seed, operand), column);
+    return value_at(job, job->matrices[operand].fill, state, row, column);
+}
+
+double probe_weight(const Job *job, int64_t index) {
+    const double value =
+        uniform(split_mix(split_mix((uint64_t)job->seed, PROBE_STREAM), index), WEFT_FLOAT64);
+    return (value + (value < 0 ? -1 : 1)) / 2;
+}
+
 /* Zeros are written too: the first touch of each page then stays out of the timed calls. */
 void generate(const Job *job, int operand, const Piece *piece) {
     const int64_t fill = job->matrices[operand].fill;

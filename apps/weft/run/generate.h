@@ -17,4 +17,11 @@ static inline double uniform(uint64_t bits, int64_t type) {
                            : (double)(int64_t)(bits >> 11) * 0x1p-52 - 1;
 }
 
+/* The generator's streams: 0 to 2 are the operands' values, and three more their patterns. */
+enum { PROBE_STREAM = OPERANDS, PATTERN_STREAM };
+
+/* For verifying: from 0.5 to 1, with either sign. One near 0 would hide what it multiplies. */
+double probe_weight(const Job *job, int64_t index);
+
+weft_scalar generated_value(const Job *job, int operand, int64_t row, int64_t column);
 void generate(const Job *job, int operand, const Piece *piece);

@@ -39,7 +39,7 @@ const char *limit_file(const Job *job) {
 
 /* Every rank gets room for the first rank's share, which is the largest. */
 static Outcome make_operand(Limit *limit, int operand) {
-    const Job *job = limit->run->job;
+    const Job *job = &limit->job;
     const Job largest = one_share(job, 0);
     const weft_layout layout = {.rows = job_extent(&largest, operand, ROW),
                                 .columns = job_extent(&largest, operand, COLUMN),
@@ -64,19 +64,47 @@ static Outcome make_operand(Limit *limit, int operand) {
     return SUCCESS;
 }
 
+/* For a block-sparse case: cubes with as many flops as it took, or a column with as many bytes. */
+static void take_dense_equivalent(Limit *limit) {
+    enum { LARGEST_CUBE = 3072 };
+    const Case *run = limit->run;
+    Job *job = &limit->job;
+    const bool is_product = job->operation == MULTIPLY;
+    int64_t work = is_product ? weft_counter_read(run->context, WEFT_COUNTER_FLOPS)
+                              : sparse_own_bytes(&run->sparse, A);
+    MPI_Allreduce(MPI_IN_PLACE, &work, 1, MPI_INT64_T, MPI_SUM, run->ranks);
+    const int64_t ranks = job_busy_ranks(job);
+    const int unit =
+        is_product ? (is_complex(job->type) ? 8 : 2) : weft_type_size((weft_type)job->type);
+    const double share = (double)work / (double)ranks / unit;
+    limit->calls = is_product ? (int)fmax(ceil(share / pow(LARGEST_CUBE, 3)), 1) : 1;
+    job->sizes[K] = job->sizes[M] = is_product ? llround(cbrt(share / limit->calls)) : 1;
+    job->sizes[N] = ranks * (is_product ? job->sizes[M] : llround(share));
+}
+
 Outcome limit_open(Limit *limit, const Case *run) {
-    *limit = (Limit){.run = run};
-    if (run->job->operation != MULTIPLY) {
-        limit->copied_bytes = (size_t)fmin(piece_operand_bytes(&run->matrices[A].piece),
-                                           piece_bytes(&run->other_c.piece));
+    *limit = (Limit){.run = run, .job = *run->job, .calls = 1};
+    const Job *job = &limit->job;
+    if (job_is_sparse(job)) {
+        take_dense_equivalent(limit);
+    } else if (job->operation != MULTIPLY) {
+        const Piece *source = &run->matrices[A].piece;
+        limit->copied_bytes =
+            (size_t)fmin(piece_operand_bytes(source), piece_bytes(&run->other_c.piece));
+        limit->source = source->data;
+        limit->target = run->other_c.piece.data;
         return SUCCESS;
     }
-    memcpy(limit->sizes, one_share(run->job, rank_in(run->ranks)).sizes, sizeof limit->sizes);
-    CHECK(agree(run->ranks,
-                from_library(weft_grid_create(run->context, 1, (int)job_busy_ranks(run->job),
-                                              WEFT_ROW_MAJOR, &limit->grid))));
+    memcpy(limit->sizes, one_share(job, rank_in(run->ranks)).sizes, sizeof limit->sizes);
+    CHECK(agree(run->ranks, from_library(weft_grid_create(run->context, 1, (int)job_busy_ranks(job),
+                                                          WEFT_ROW_MAJOR, &limit->grid))));
     for (int operand = A; operand < OPERANDS; operand++) {
-        CHECK(make_operand(limit, operand));
+        CHECK(job_uses(job, operand) ? make_operand(limit, operand) : SUCCESS);
+    }
+    if (job->operation != MULTIPLY) {
+        limit->copied_bytes = (size_t)(limit->sizes[N] * weft_type_size((weft_type)job->type));
+        limit->source = weft_matrix_data(limit->memory[A]);
+        limit->target = weft_matrix_data(limit->memory[C]);
     }
     return SUCCESS;
 }
@@ -96,7 +124,7 @@ void limit_close(Limit *limit) {
 
 static void multiply(const Limit *limit) {
     static const CBLAS_TRANSPOSE ops[] = {CblasNoTrans, CblasTrans, CblasConjTrans};
-    const Job *job = limit->run->job;
+    const Job *job = &limit->job;
     const float alpha[2] = {(float)job->alpha.real, (float)job->alpha.imaginary};
     const float beta[2] = {(float)job->beta.real, (float)job->beta.imaginary};
     if (job->type == WEFT_FLOAT32) {
@@ -111,10 +139,12 @@ static void multiply(const Limit *limit) {
 }
 
 void limit_run(const Limit *limit) {
-    if (limit->copied_bytes > 0) {
-        memcpy(limit->run->other_c.piece.data, limit->run->matrices[A].piece.data,
-               limit->copied_bytes);
-    } else if (limit->sizes[M] > 0 && limit->sizes[N] > 0 && limit->sizes[K] > 0) {
+    const bool has_product = limit->job.operation == MULTIPLY && limit->sizes[M] > 0 &&
+                             limit->sizes[N] > 0 && limit->sizes[K] > 0;
+    for (int call = 0; has_product && call < limit->calls; call++) {
         multiply(limit);
+    }
+    if (limit->copied_bytes > 0) {
+        memcpy(limit->target, limit->source, limit->copied_bytes);
     }
 }

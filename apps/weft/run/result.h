@@ -4,6 +4,7 @@
 #include "job/identity.h"
 #include "run/contenders.h"
 #include "run/events.h"
+#include "sparse/shapes.h"
 
 /* In seconds, each call timed on its slowest rank. */
 typedef struct {
@@ -38,6 +39,7 @@ typedef struct {
     Verdict verdict;
     RankFigures own;
     Events events;
+    SparseFigures sparse;
 
     RankFigures *ranks; /* on the first rank: every rank's of the run */
     int rank_count;
@@ -54,6 +56,9 @@ static inline int64_t result_total(const Result *result, weft_counter counter) {
 /* The bytes of the matrix that a transpose or redistribution moves. */
 static inline double result_copied_bytes(const Result *result) {
     const Job *job = &result->job;
+    if (job_is_sparse(job)) {
+        return (double)result->sparse.bytes_of_a;
+    }
     return (double)job->sizes[M] * (double)job->sizes[N] * weft_type_size((weft_type)job->type);
 }
 

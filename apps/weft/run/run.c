@@ -27,9 +27,9 @@ static Outcome check_case(Runner *runner, int index, const char *place) {
     if (job->verify == VERIFY_SCALAPACK) {
         CHECK(at("\"verify\"", contenders_load_reference(&runner->contenders)));
     }
-    if (job->verify == VERIFY_SCALAPACK || contenders_include_library(&runner->contenders)) {
-        CHECK(scalapack_check_job(job));
-    }
+    CHECK(job_calls_scalapack(job, &runner->contenders) ? scalapack_check_job(job) : SUCCESS);
+    CHECK(contenders_include_dbm(&runner->contenders) ? dbm_check_job(job) : SUCCESS);
+    CHECK(job_is_sparse(job) ? sparse_check_job(job) : SUCCESS);
     return saves_prepare(job, standing->case_id, runner->list.values);
 }
 
@@ -116,6 +116,7 @@ static Outcome run_case(Runner *runner, int index) {
     progress_hide(&runner->progress);
     const Outcome outcome =
         result.outcome == STOPPED ? STOPPED : finish_case(runner, &result, index);
+    free(result.sparse.shapes);
     free(result.ranks);
     free(result.events.list);
     return outcome;

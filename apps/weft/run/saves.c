@@ -7,17 +7,13 @@
 #include <libgen.h>
 #include <stdlib.h>
 #include <string.h>
-#include <strings.h>
 #include <unistd.h>
 
 #define PLACEHOLDER "{case}"
 
 static Outcome check_save(const Job *job, int operand) {
     const char *path = job->matrices[operand].save;
-    const char *ending = strrchr(path, '.');
-    if (!ending || strcasecmp(ending, ".npy") != 0) {
-        return FAILURE(BAD_INPUT, "%s: the name of a matrix file must end in .npy", path);
-    }
+    CHECK(from_library(weft_file_check_name(path)));
     for (int other = A; other < operand; other++) {
         if (job->matrices[other].save && strcmp(job->matrices[other].save, path) == 0) {
             return FAILURE(BAD_INPUT, "%s is also \"%c.save\"", path, operand_letter(other));
@@ -75,7 +71,9 @@ Outcome saves_write(const Case *run) {
         const char *path = run->job->matrices[operand].save;
         if (path) {
             CHECK(at(save_keys[operand],
-                     from_library(weft_matrix_save(run->matrices[operand].whole, path))));
+                     from_library(job_is_sparse(run->job)
+                                      ? weft_sparse_save(run->sparse.matrices[operand], path)
+                                      : weft_matrix_save(run->matrices[operand].whole, path))));
         }
     }
     return SUCCESS;

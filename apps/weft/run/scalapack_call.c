@@ -138,6 +138,8 @@ Outcome scalapack_call_open(ScalapackCall *call, const Scalapack *library, const
             describe_operand(call, operand);
         }
     }
+    /* At once, since two libraries may share one BLACS and be given the same handle. */
+    library->free_system_handle(call->system_handle);
     for (int input = A; input <= B; input++) {
         if (is_moved(job, input)) {
             CHECK(make_plain(call, input, C, &call->moved[input]));
@@ -164,7 +166,6 @@ void scalapack_call_close(ScalapackCall *call) {
         call->library->grid_exit(call->contexts[C]);
     }
     call->library->grid_exit(call->all_ranks);
-    call->library->free_system_handle(call->system_handle);
 }
 
 typedef union {

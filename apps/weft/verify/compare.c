@@ -6,7 +6,6 @@
 #include "verify/sums.h"
 #include "verify/verify.h"
 
-#include <inttypes.h>
 #include <math.h>
 #include <stdlib.h>
 
@@ -118,14 +117,9 @@ static Outcome name_wrong_element(const Comparison *comparison, const Verdict *v
     const Piece *c = &run->matrices[C].piece;
     const int64_t i = comparison->worst[ROW];
     const int64_t j = comparison->worst[COLUMN];
-    return FAILURE(WRONG_RESULT,
-                   "C[%" PRId64 ", %" PRId64 "], owned by rank %d, is %s, but %s gives %s; the "
-                   "error is %.3g and the tolerance %.3g",
-                   dealt_global(&c->dealt[ROW], i), dealt_global(&c->dealt[COLUMN], j),
-                   rank_in(run->ranks), scalar_text(piece_get(c, i, j), c->type).text,
-                   verdict->reference,
-                   scalar_text(piece_get(&run->other_c.piece, i, j), c->type).text, verdict->error,
-                   verdict->tolerance);
+    const int64_t place[2] = {dealt_global(&c->dealt[ROW], i), dealt_global(&c->dealt[COLUMN], j)};
+    return wrong_element(place, rank_in(run->ranks), piece_get(c, i, j),
+                         piece_get(&run->other_c.piece, i, j), c->type, verdict);
 }
 
 Outcome verify_by_comparing(const Case *run, weft_type precision, Verdict *verdict) {

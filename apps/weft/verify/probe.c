@@ -16,9 +16,6 @@
 /* Covers a six-sigma draw of x, and constant data, whose roundings all lean one way. */
 #define SAFETY 3.0
 
-/* The generator's streams 0 to 2 belong to the operands. */
-enum { PROBE_STREAM = OPERANDS };
-
 typedef struct {
     const Case *run;
     int rank;
@@ -30,15 +27,11 @@ typedef struct {
     weft_scalar worst_got, worst_expected;
 } Probe;
 
-/* No entry is near 0, where it would hide its column. */
 static void draw(const Job *job, Stretch *x) {
-    const uint64_t state = split_mix((uint64_t)job->seed, PROBE_STREAM);
     for (int64_t j = 0; j < x->count; j++) {
         x->sums[j].squares = 1;
         for (int probe = 0; probe < PROBES; probe++) {
-            const double value =
-                uniform(split_mix(state, (x->start + j) * PROBES + probe), WEFT_FLOAT64);
-            x->sums[j].values[probe].real = (value + copysign(1, value)) / 2;
+            x->sums[j].values[probe].real = probe_weight(job, (x->start + j) * PROBES + probe);
         }
     }
 }

@@ -4,6 +4,7 @@
 #include "run/scalapack_call.h"
 #include "verify/sums.h"
 
+#include <inttypes.h>
 #include <math.h>
 #include <stdio.h>
 #include <stdlib.h>
@@ -19,6 +20,16 @@ ScalarText scalar_text(weft_scalar value, int64_t type) {
         snprintf(result.text, sizeof result.text, "%.*g", digits, value.real);
     }
     return result;
+}
+
+Outcome wrong_element(const int64_t place[2], int owner, weft_scalar got, weft_scalar expected,
+                      int64_t type, const Verdict *verdict) {
+    return FAILURE(
+        WRONG_RESULT,
+        "C[%" PRId64 ", %" PRId64
+        "], owned by rank %d, is %s, but %s gives %s; the error is %.3g and the tolerance %.3g",
+        place[ROW], place[COLUMN], owner, scalar_text(got, type).text, verdict->reference,
+        scalar_text(expected, type).text, verdict->error, verdict->tolerance);
 }
 
 double verify_bytes(const Job *job, const Piece *c) {
@@ -71,6 +82,20 @@ static void start_reference(const Case *run) {
     piece_assign(&run->other_c.piece, run->initial_c.whole ? &run->initial_c.piece : NULL);
 }
 
+/* The reference of a block-sparse case comes from a file, or else from the dense other C. */
+static Outcome compare_blocks(const Case *run, const char *file, weft_type precision,
+                              Verdict *verdict) {
+    weft_sparse *reference = NULL;
+    CHECK(sparse_create_like(&run->sparse, C, &reference));
+    Outcome outcome = from_library(file ? weft_sparse_load(reference, file)
+                                        : weft_sparse_from_dense(reference, run->other_c.whole));
+    if (outcome == SUCCESS) {
+        outcome = verify_by_blocks(run, reference, precision, verdict);
+    }
+    weft_sparse_free(reference);
+    return outcome;
+}
+
 static Outcome verify_by_scalapack(const Case *run, const Scalapack *library, Verdict *verdict) {
     start_reference(run);
     ScalapackCall call;
@@ -85,23 +110,24 @@ static Outcome verify_by_scalapack(const Case *run, const Scalapack *library, Ve
     }
     scalapack_call_close(&call);
     CHECK(outcome);
-    return verify_by_comparing(run, (weft_type)run->job->type, verdict);
+    const weft_type type = (weft_type)run->job->type;
+    return job_is_sparse(run->job) ? compare_blocks(run, NULL, type, verdict)
+                                   : verify_by_comparing(run, type, verdict);
 }
 
 static Outcome verify_by_file(const Case *run, Verdict *verdict) {
     const Job *job = run->job;
     verdict->reference = job->verify_file;
-    weft_type precision = WEFT_FLOAT64;
-    int64_t rows = 0;
-    int64_t columns = 0;
-    CHECK(from_library(
-        weft_file_inspect(run->context, job->verify_file, &precision, &rows, &columns)));
-    const bool is_part = rows == job->sizes[M] && columns == job->sizes[N];
+    int digits = 0;
+    CHECK(from_library(weft_file_digits(run->context, job->verify_file, &digits)));
+    const weft_type precision = digits < DBL_DIG ? WEFT_FLOAT32 : (weft_type)job->type;
+    if (job_is_sparse(job)) {
+        return compare_blocks(run, job->verify_file, precision, verdict);
+    }
     start_reference(run);
-    CHECK(from_library(
-        weft_matrix_load(is_part ? run->other_c.operand : run->other_c.whole, job->verify_file)));
-    return verify_by_comparing(run, is_single(precision) ? precision : (weft_type)job->type,
-                               verdict);
+    CHECK(from_library(weft_matrix_load(
+        job->verifies_whole_c ? run->other_c.whole : run->other_c.operand, job->verify_file)));
+    return verify_by_comparing(run, precision, verdict);
 }
 
 static Outcome verify_by_method(const Case *run, const Scalapack *reference, Verdict *verdict) {
@@ -114,6 +140,9 @@ static Outcome verify_by_method(const Case *run, const Scalapack *reference, Ver
         return verify_by_scalapack(run, reference, verdict);
     }
     verdict->method = "probe";
+    if (job_is_sparse(run->job)) {
+        return verify_by_blocks(run, NULL, (weft_type)run->job->type, verdict);
+    }
     CHECK(verify_by_probe(run, verdict));
     return compare_copies(run, verdict);
 }

@@ -20,6 +20,13 @@ Outcome verify_by_probe(const Case *run, Verdict *verdict);
 /* Compares with the case's other C, which was computed or stored with `precision`. */
 Outcome verify_by_comparing(const Case *run, weft_type precision, Verdict *verdict);
 
+/* For a block-sparse case: by the probe if `reference` is NULL. */
+Outcome verify_by_blocks(const Case *run, const weft_sparse *reference, weft_type precision,
+                         Verdict *verdict);
+
+Outcome wrong_element(const int64_t place[2], int owner, weft_scalar got, weft_scalar expected,
+                      int64_t type, const Verdict *verdict);
+
 static inline double epsilon(int64_t type) {
     return is_single(type) ? FLT_EPSILON : DBL_EPSILON;
 }

@@ -1,0 +1,60 @@
+#include "sparse/cuts.h"
+
+#include "job/block_sizes.h"
+
+#include <math.h>
+#include <stdlib.h>
+
+static const cJSON *entry_after(const cJSON *list, const cJSON *entry) {
+    return next_size(list, entry) ? next_size(list, entry) : first_size(list);
+}
+
+double cut_count(const Job *job, int size) {
+    const cJSON *list = job->block_sizes[size];
+    const cJSON *entry = first_size(list);
+    double entries = 0;
+    double period = 0;
+    do {
+        entries++;
+        period += size_in(entry);
+        entry = entry_after(list, entry);
+    } while (entry != first_size(list));
+    const double periods = fmax(ceil((double)job->sizes[size] / period) - 1, 0);
+    double count = periods * entries;
+    for (int64_t done = (int64_t)(periods * period); done < job->sizes[size]; count++) {
+        done += size_in(entry);
+        entry = entry_after(list, entry);
+    }
+    return count;
+}
+
+Cut cut_make(const Job *job, int size) {
+    const int count = (int)cut_count(job, size);
+    const Cut cut = {count, allocate((size_t)count, sizeof(int)),
+                     allocate((size_t)count + 1, sizeof(int64_t))};
+    const cJSON *entry = first_size(job->block_sizes[size]);
+    for (int block = 0; block < count;
+         block++, entry = entry_after(job->block_sizes[size], entry)) {
+        const int64_t left = job->sizes[size] - cut.starts[block];
+        cut.sizes[block] = size_in(entry) < left ? size_in(entry) : (int)left;
+        cut.starts[block + 1] = cut.starts[block] + cut.sizes[block];
+    }
+    return cut;
+}
+
+void cut_free(Cut *cut) {
+    free(cut->sizes);
+    free(cut->starts);
+}
+
+int *cut_deal(const Cut *cut, int parts) {
+    int *owners = allocate((size_t)cut->count, sizeof *owners);
+    int *next = allocate(WEFT_MAX_BLOCK + 1, sizeof *next); /* by size; 0 until it has been met */
+    for (int block = 0; block < cut->count; block++) {
+        int *counter = &next[cut->sizes[block]];
+        owners[block] = (*counter > 0 ? *counter : block) % parts;
+        *counter = owners[block] + 1;
+    }
+    free(next);
+    return owners;
+}

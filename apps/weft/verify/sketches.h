@@ -1,0 +1,34 @@
+/* Blocks reduced to vectors by random weights: u' A for a block of op(A), B v for one of op(B). The
+ * dot product of two is u' A B v, so a block of C can be checked at a small part of its cost. */
+#pragma once
+
+#include "sparse/matrices.h"
+
+#include <complex.h>
+
+/* Its numbers, one for each index of the summed block, follow it. */
+typedef struct {
+    int free, summed; /* its block row or column of C, and its block of the summed dimension */
+    double norm;      /* of the block */
+    double complex numbers[];
+} Sketch;
+
+/* Those that a rank needs, by block row: of C for op(A), of the summed dimension for op(B). */
+typedef struct {
+    char *memory;
+    const Sketch **list;
+    int64_t *starts;
+} Sketches;
+
+/* Weights of magnitude 0.5 to 1 for the rows (u) or the columns (v) of C. The caller frees them. */
+double *sketch_weights(const Job *job, int dimension);
+
+/* A transpose counts as a product with the identity, whose summed dimension is n. */
+static inline const Cut *sketch_summed_cut(const Sparse *sparse) {
+    return &sparse->cuts[sparse->job->operation == MULTIPLY ? K : N];
+}
+
+/* Collective. `is_wanted` says for each block row or column of C whether this rank has it. */
+Sketches sketches_gather(const Sparse *sparse, int input, const double *weights,
+                         const bool *is_wanted, MPI_Comm ranks);
+void sketches_free(Sketches *sketches);
