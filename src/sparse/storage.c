@@ -3,6 +3,7 @@
 #include "base/integers.h"
 #include "base/status.h"
 
+#include <pthread.h>
 #include <stdlib.h>
 #include <string.h>
 
@@ -136,9 +137,10 @@ bool sparse_admit(weft_sparse *matrix, int local_row, Admission *admissions, int
                      ? aligned_block_bytes(sparse_block_bytes(matrix, local_row, admission->column))
                      : 0;
     }
-    char *values = NULL;
-#pragma omp critical(weft_arena)
-    values = arena_take(&matrix->arena, bytes);
+    static pthread_mutex_t arena_lock = PTHREAD_MUTEX_INITIALIZER;
+    pthread_mutex_lock(&arena_lock);
+    char *values = arena_take(&matrix->arena, bytes);
+    pthread_mutex_unlock(&arena_lock);
     if (!values || !make_room(row, missing, matrix->blockings[COLUMNS].own_count)) {
         return false;
     }

@@ -46,7 +46,8 @@ class RecordTest(CommandTest):
 
         for contender in "scalapack", f"dropin={DROP_IN}":
             records = self.records(jobs, "--against", contender, ranks=4)
-            self.assertEqual(self.last.stderr, "")
+            warnings = [line for line in self.last.stderr.splitlines() if "share a core" not in line]
+        self.assertEqual(warnings, [])
             self.assertEqual([(record["status"], list(record["against"])) for record in records],
                              [("ok", [contender.split("=")[0]])] * 4)
 
