@@ -48,6 +48,7 @@ GemmTask gemm_terms(const GemmTask *task, int64_t start, int64_t size);
 typedef struct {
     const void *a, *b;
     int k;
+    int kind; /* the caller's own */
 } BlockProduct;
 
 /* The products that add to one block of C. */

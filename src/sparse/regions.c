@@ -141,7 +141,8 @@ static void survey_band(const Region *region) {
             TermFill *fill = &region->regions->fills[block->column];
             fill->height += size;
             fill->is_eligible &=
-                is_tame(block->norm) && !is_filtered(work, row, block->norm, fill->least_norm);
+                is_tame(block->norm) &&
+                !filter_drops(work_filter(work, row, block->norm), fill->least_norm);
         }
     }
 }

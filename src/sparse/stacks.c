@@ -21,19 +21,25 @@ static void sort_by_column(Scratch *scratch, int columns) {
     }
     for (const Found *found = scratch->found; found < scratch->found + scratch->found_count;
          found++) {
-        const int place = scratch->counts[found->column]++;
-        scratch->products[place] = found->product;
-        scratch->product_kinds[place] = found->kind;
+        scratch->products[scratch->counts[found->column]++] = found->product;
     }
 }
 
 /* Orders the columns that have a block of C by their kind, and returns how many they are. */
 static int order_by_kind(const Work *work, Scratch *scratch, int columns) {
+    const int kinds = work->product->blockings[COLUMNS]->kinds.count;
+    if (kinds == 1) {
+        int present = 0;
+        for (int i = 0; i < columns; i++) {
+            scratch->order[present] = i;
+            present += scratch->admissions[i].block != NULL;
+        }
+        return present;
+    }
     int starts[MOST_KINDS + 1] = {0};
     for (int i = 0; i < columns; i++) {
         starts[work->columns[scratch->columns[i]].kind + 1] += scratch->admissions[i].block != NULL;
     }
-    const int kinds = work->product->blockings[COLUMNS]->kinds.count;
     for (int kind = 0; kind < kinds; kind++) {
         starts[kind + 1] += starts[kind];
     }
@@ -45,6 +51,18 @@ static int order_by_kind(const Work *work, Scratch *scratch, int columns) {
     return starts[kinds];
 }
 
+/* Counts so many products of the same shape as `product`, and returns that shape's counts. */
+static ShapeCounts *count_products(Scratch *scratch, const Stack *stack, Venue venue,
+                                   ShapeCounts *by_kind, const BlockProduct *product,
+                                   int64_t count) {
+    ShapeCounts *counts = &by_kind[product->kind];
+    const int64_t flops = count * stack->m * stack->n * product->k * elements[stack->type].flops;
+    *(venue == ON_BLAS ? &counts->on_blas : &counts->on_kernel) += count;
+    counts->flops += flops;
+    scratch->flops += flops;
+    return counts;
+}
+
 static void run_stack(const Work *work, Scratch *scratch, int row, const Column *column,
                       int group_count) {
     const Product *product = work->product;
@@ -52,29 +70,24 @@ static void run_stack(const Work *work, Scratch *scratch, int row, const Column 
                          product->alpha,   scratch->groups,          group_count};
     const Venue venue = backend_stack(&product->context->backend, &stack);
 
-    int64_t products[MOST_KINDS];
-    int64_t depths[MOST_KINDS];
-    const int kinds = product->blockings[SUMMED]->kinds.count;
-    for (int kind = 0; kind < kinds; kind++) {
-        products[kind] = depths[kind] = 0;
-    }
-    bool is_uniform = true;
+    ShapeCounts *counts = work_counts(work, scratch, row, column->kind);
+    const BlockProduct *first = stack.groups->products;
+    int64_t products = 0;
+    int differences = 0;
     for (const ProductGroup *group = stack.groups; group < stack.groups + group_count; group++) {
-        const unsigned char *kind_of =
-            scratch->product_kinds + (group->products - scratch->products);
+        products += group->count;
         for (int i = 0; i < group->count; i++) {
-            products[kind_of[i]]++;
-            depths[kind_of[i]] += group->products[i].k;
-            is_uniform &= group->products[i].k == stack.groups->products->k;
+            differences |= group->products[i].k ^ first->k;
         }
     }
-    ShapeCounts *counts = work_counts(work, scratch, row, column->kind);
-    for (int kind = 0; kind < kinds; kind++) {
-        const int64_t flops = depths[kind] * stack.m * stack.n * elements[stack.type].flops;
-        *(venue == ON_BLAS ? &counts[kind].on_blas : &counts[kind].on_kernel) += products[kind];
-        counts[kind].uniform += is_uniform ? products[kind] : 0;
-        counts[kind].flops += flops;
-        scratch->flops += flops;
+    if (differences == 0) {
+        count_products(scratch, &stack, venue, counts, first, products)->uniform += products;
+    }
+    for (const ProductGroup *group = stack.groups;
+         differences != 0 && group < stack.groups + group_count; group++) {
+        for (int i = 0; i < group->count; i++) {
+            count_products(scratch, &stack, venue, counts, &group->products[i], 1);
+        }
     }
 }
 
@@ -87,14 +100,13 @@ static void flush(Work *work, Scratch *scratch, int row) {
     for (int place = 0; place < present; place++) {
         const int i = scratch->order[place];
         const Admission *admission = &scratch->admissions[i];
-        const Column *column = &work->columns[scratch->columns[i]];
         const int start = i > 0 ? scratch->counts[scratch->columns[i - 1]] : 0;
         scratch->groups[group_count++] = (ProductGroup){
             admission->block->values, &admission->block->norm, scratch->products + start,
             scratch->counts[scratch->columns[i]] - start, admission->is_fresh};
         if (place + 1 == present ||
-            work->columns[scratch->columns[scratch->order[place + 1]]].size != column->size) {
-            run_stack(work, scratch, row, column, group_count);
+            scratch->admissions[scratch->order[place + 1]].columns != admission->columns) {
+            run_stack(work, scratch, row, &work->columns[scratch->columns[i]], group_count);
             group_count = 0;
         }
     }
@@ -106,20 +118,25 @@ static void flush(Work *work, Scratch *scratch, int row) {
 
 static void find_products(Work *work, Scratch *scratch, int row, const Block *a) {
     const Term term = work->terms[a->column];
-    for (const Block *b = work->b->blocks + term.begin, *end = work->b->blocks + term.end; b < end;
-         b++) {
-        if (is_filtered(work, row, a->norm, b->norm)) {
-            work_counts(work, scratch, row, work->columns[b->column].kind)[term.kind].filtered++;
+    const Filter filter = work_filter(work, row, a->norm);
+    const Block *end = work->b->blocks + term.end;
+    int count = scratch->found_count;
+    for (const Block *b = work->b->blocks + term.begin; b < end; b++) {
+        const int column = b->column;
+        if (filter_drops(filter, b->norm)) {
+            work_counts(work, scratch, row, work->columns[column].kind)[term.kind].filtered++;
             continue;
         }
-        if (scratch->found_count == work->batch) {
+        if (count == work->batch) {
+            scratch->found_count = count;
             flush(work, scratch, row);
+            count = 0;
         }
-        scratch->found[scratch->found_count++] =
-            (Found){b->column, {a->values, b->values, term.size}, term.kind};
-        scratch->counts[b->column]++;
-        scratch_mark(scratch, b->column);
+        scratch->found[count++] = (Found){column, {a->values, b->values, term.size, term.kind}};
+        scratch->counts[column]++;
+        scratch_mark(scratch, column);
     }
+    scratch->found_count = count;
 }
 
 /* In a thin matrix each block of A leads to a place in B's index that is not in cache. */

@@ -78,19 +78,26 @@ int blocks_find(const Block *blocks, int count, int64_t column) {
     return low;
 }
 
-/* Marks the missing ones as fresh, and counts them. */
+/* Marks the missing ones as fresh, and counts them. Which of two merged lists goes on is as good as
+ * random, so here and below that is computed and not branched on. */
 static int find_blocks(const BlockRow *row, Admission *admissions, int count) {
-    int missing = 0;
-    int place = blocks_find(row->blocks, row->count, admissions->column);
-    for (Admission *admission = admissions; admission < admissions + count; admission++) {
-        while (place < row->count && row->blocks[place].column < admission->column) {
-            place++;
-        }
-        admission->is_fresh = place == row->count || row->blocks[place].column != admission->column;
-        admission->block = admission->is_fresh ? NULL : &row->blocks[place];
-        missing += admission->is_fresh;
+    int found = 0;
+    int next = 0;
+    for (int place = blocks_find(row->blocks, row->count, admissions->column);
+         place < row->count && next < count;) {
+        const int have = row->blocks[place].column;
+        const int want = admissions[next].column;
+        admissions[next].is_fresh = have != want;
+        admissions[next].block = have == want ? &row->blocks[place] : NULL;
+        found += have == want;
+        place += have <= want;
+        next += have >= want;
     }
-    return missing;
+    for (; next < count; next++) {
+        admissions[next].is_fresh = true;
+        admissions[next].block = NULL;
+    }
+    return count - found;
 }
 
 static bool make_room(BlockRow *row, int missing, int most) {
@@ -106,21 +113,21 @@ static bool make_room(BlockRow *row, int missing, int most) {
 }
 
 /* Merges from the back, so that each old block moves once. The new ones' values lie in order. */
-static void insert_fresh(weft_sparse *matrix, int local_row, Admission *admissions, int count,
-                         int missing, char *values_end) {
-    BlockRow *row = &matrix->rows[local_row];
+static void insert_fresh(BlockRow *row, Admission *admissions, int count, int missing,
+                         int64_t column_bytes, char *values_end) {
+    Block *blocks = row->blocks;
     int old = row->count;
     int place = row->count += missing;
-    for (Admission *admission = admissions + count; admission-- > admissions;) {
-        while (old > 0 && row->blocks[old - 1].column >= admission->column) {
-            row->blocks[--place] = row->blocks[--old];
-        }
-        if (admission->is_fresh) {
-            values_end -=
-                aligned_block_bytes(sparse_block_bytes(matrix, local_row, admission->column));
-            row->blocks[--place] = (Block){admission->column, 0, values_end};
-        }
-        admission->block = &row->blocks[place];
+    while (count > 0) {
+        Admission *admission = &admissions[count - 1];
+        const int have = old > 0 ? blocks[old - 1].column : -1;
+        const bool is_new = have < admission->column;
+        values_end -= is_new * aligned_block_bytes(column_bytes * admission->columns);
+        const Block choices[2] = {blocks[old - (old > 0)], {admission->column, 0, values_end}};
+        blocks[--place] = choices[is_new];
+        admission->block = &blocks[place];
+        count -= have <= admission->column;
+        old -= !is_new;
     }
 }
 
@@ -131,11 +138,12 @@ bool sparse_admit(weft_sparse *matrix, int local_row, Admission *admissions, int
     if (missing == 0 || !creates) {
         return true;
     }
+    const Blocking *rows = &matrix->blockings[ROWS];
+    const int64_t column_bytes =
+        (int64_t)rows->sizes[rows->own[local_row]] * elements[matrix->type].bytes;
     int64_t bytes = 0;
     for (const Admission *admission = admissions; admission < admissions + count; admission++) {
-        bytes += admission->is_fresh
-                     ? aligned_block_bytes(sparse_block_bytes(matrix, local_row, admission->column))
-                     : 0;
+        bytes += admission->is_fresh * aligned_block_bytes(column_bytes * admission->columns);
     }
     static pthread_mutex_t arena_lock = PTHREAD_MUTEX_INITIALIZER;
     pthread_mutex_lock(&arena_lock);
@@ -144,13 +152,13 @@ bool sparse_admit(weft_sparse *matrix, int local_row, Admission *admissions, int
     if (!values || !make_room(row, missing, matrix->blockings[COLUMNS].own_count)) {
         return false;
     }
-    insert_fresh(matrix, local_row, admissions, count, missing, values + bytes);
+    insert_fresh(row, admissions, count, missing, column_bytes, values + bytes);
     return true;
 }
 
 char *sparse_obtain(weft_sparse *matrix, int row, int column) {
     const int local_row = matrix->blockings[ROWS].locals[row];
-    Admission admission = {.column = column};
+    Admission admission = {.column = column, .columns = matrix->blockings[COLUMNS].sizes[column]};
     if (!sparse_admit(matrix, local_row, &admission, 1, true) || !admission.block) {
         return NULL;
     }

@@ -47,6 +47,7 @@ int blocks_find(const Block *blocks, int count, int64_t column);
 /* What became of a block that was asked for. */
 typedef struct {
     int column;
+    int columns;   /* its size, which the caller has at hand */
     bool is_fresh; /* it was just made, and its values are not set */
     Block *block;  /* NULL if it does not exist; valid until the row next grows */
 } Admission;

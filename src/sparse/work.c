@@ -16,7 +16,6 @@ void work_carve(Work *work, Carver *carver, int most_columns, int most_terms) {
         Scratch scratch = {.thread = thread};
         scratch.found = carve(carver, work->batch, sizeof(Found));
         scratch.products = carve(carver, work->batch, sizeof(BlockProduct));
-        scratch.product_kinds = carve(carver, work->batch, 1);
         scratch.groups = carve(carver, work->batch, sizeof(ProductGroup));
         scratch.admissions = carve(carver, work->batch, sizeof(Admission));
         scratch.columns = carve(carver, work->batch, sizeof(int));
@@ -45,7 +44,8 @@ int work_admit_marked(Work *work, Scratch *scratch, int row) {
             while (scratch->marks[word]) {
                 const int column = word * 64 + pop_bit(&scratch->marks[word]);
                 scratch->columns[count] = column;
-                scratch->admissions[count++].column = work->columns[column].global;
+                scratch->admissions[count].column = work->columns[column].global;
+                scratch->admissions[count++].columns = work->columns[column].size;
             }
         }
     }

@@ -24,7 +24,6 @@ typedef struct {
 typedef struct {
     int column;
     BlockProduct product;
-    unsigned char kind; /* of its k */
 } Found;
 
 /* One thread's lists. */
@@ -33,7 +32,6 @@ typedef struct {
     Found *found;
     int found_count;
     BlockProduct *products;
-    unsigned char *product_kinds;
     ProductGroup *groups;
     Admission *admissions;
     int *columns, *order;
@@ -77,11 +75,19 @@ static inline ShapeCounts *work_counts(const Work *work, const Scratch *scratch,
                           column_kind);
 }
 
-/* The filter's rule, in float and in this order, so that every path decides alike. */
-static inline bool is_filtered(const Work *work, int row, float a_norm, float b_norm) {
+/* The filter's rule for one block of A, in float and in this order, so that all paths agree. */
+typedef struct {
+    float factor, threshold;
+} Filter;
+
+static inline Filter work_filter(const Work *work, int row, float a_norm) {
     const Product *product = work->product;
-    return product->alpha_squared * a_norm * b_norm <
-           product->thresholds[work->scope.first[ROWS] + row];
+    return (Filter){product->alpha_squared * a_norm,
+                    product->thresholds[work->scope.first[ROWS] + row]};
+}
+
+static inline bool filter_drops(Filter filter, float b_norm) {
+    return filter.factor * b_norm < filter.threshold;
 }
 
 static inline void scratch_mark(Scratch *scratch, int column) {

@@ -30,8 +30,9 @@ static void *corner(weft_type type, double complex whole[SIDE][SIDE], int rows, 
 static void check_shape(const Backend *backend, weft_type type, int m, int n, int k,
                         double complex sums[SIDE][SIDE]) {
     expect_context("%s, %d x %d x %d", weft_type_name(type), m, n, k);
-    const BlockProduct products[] = {{corner(type, whole_a, m, k), corner(type, whole_b, k, n), k},
-                                     {corner(type, whole_a, m, 1), corner(type, whole_b, 1, n), 1}};
+    const BlockProduct products[] = {
+        {corner(type, whole_a, m, k), corner(type, whole_b, k, n), k, 0},
+        {corner(type, whole_a, m, 1), corner(type, whole_b, 1, n), 1, 0}};
     float norm = -1;
     const ProductGroup group = {corner(type, whole_c, m, n), &norm, products, 2, one_in(2)};
     if (group.is_fresh) {

@@ -13,7 +13,8 @@ INLINE void TYPED(update)(REAL *to, const REAL *from, int count, const Factors *
         x = TYPED(times)(x, &factors->alpha);
     }
     if (mode & ADDS) {
-        x += TYPED(times)(TYPED(load)(to, count), &factors->beta);
+        x += mode & SCALES ? TYPED(times)(TYPED(load)(to, count), &factors->beta)
+                           : TYPED(load)(to, count);
     }
     if (mode & STREAMS) {
         vector_stream(to, &x);
@@ -130,8 +131,13 @@ INLINE void TYPED(update_block)(const BlockCopy *block, bool transpose, const Fa
 
 static void TYPED(copy_block)(const BlockCopy *block, bool transpose, const Update *update) {
     const BlockCopy copy = *block; /* which no store can then change */
-    if (scalar_is(update->alpha, 1) && scalar_is(update->beta, 0) && !update->conjugate) {
+    const bool is_plain = scalar_is(update->alpha, 1) && !update->conjugate;
+    if (is_plain && scalar_is(update->beta, 0)) {
         TYPED(update_block)(&copy, transpose, NULL, MOVES);
+        return;
+    }
+    if (is_plain && scalar_is(update->beta, 1)) {
+        TYPED(update_block)(&copy, transpose, NULL, ADDS);
         return;
     }
     const Factors factors = {TYPED(factor)(update->alpha, update->conjugate),
