@@ -13,6 +13,11 @@ typedef struct {
 /* A slot holds at least a record and some values. Larger ones than this gain nothing. */
 enum { SMALLEST_SLOT = 256, LARGEST_SLOT = 256 << 10 };
 
+int64_t any_extent(AnyMatrix matrix, int d) {
+    return matrix.dense ? matrix_extent(matrix.dense, d)
+                        : blocking_extent(&matrix.sparse->blockings[d]);
+}
+
 void any_clear(AnyMatrix matrix) {
     if (matrix.dense) {
         local_scale(matrix.dense->grid->context, matrix.dense, weft_real(0));
@@ -57,10 +62,10 @@ weft_status delivery_start(Delivery *delivery, AnyMatrix target) {
     weft_context *context = any_grid(target)->context;
     const Machine machine = context_machine(context, 0);
     const int64_t limit = smaller(machine_buffer_limit(&machine), EXCHANGE_MOST_BYTES);
-    *delivery = (Delivery){
-        .target = target,
-        .update = UPDATE_MOVE,
-        .courier = {&context->team, &context->meter, receive, delivery, 2 * LARGEST_SLOT}};
+    *delivery = (Delivery){.target = target,
+                           .update = UPDATE_MOVE,
+                           .courier = {&context->team, &context->meter, receive, delivery,
+                                       .slot_bytes = 2 * LARGEST_SLOT}};
     Carver carver;
     do {
         delivery->courier.slot_bytes /= 2;

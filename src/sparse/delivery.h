@@ -20,10 +20,7 @@ static inline weft_type any_type(AnyMatrix matrix) {
     return matrix.dense ? matrix.dense->type : matrix.sparse->type;
 }
 
-static inline int64_t any_extent(AnyMatrix matrix, int d) {
-    return matrix.dense ? matrix_extent(matrix.dense, d)
-                        : blocking_extent(&matrix.sparse->blockings[d]);
-}
+int64_t any_extent(AnyMatrix matrix, int d);
 
 /* Makes this rank's part zero, or empty. */
 void any_clear(AnyMatrix matrix);

@@ -156,7 +156,7 @@ static weft_status multiply_with_tables(SparsePlan *plan, weft_scalar beta, doub
                           &blockings[SUMMED]->kinds, context->backend.threads);
     weft_status status =
         team_agree(&context->team, has_memory ? WEFT_OK : sparse_out_of_memory(product->c));
-    if (status == WEFT_OK && filter_eps > 0) {
+    if (has_memory && status == WEFT_OK && filter_eps > 0) {
         find_thresholds(product, filter_eps, counts, thresholds);
     }
     free(counts);

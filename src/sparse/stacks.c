@@ -143,9 +143,9 @@ static void find_products(Work *work, Scratch *scratch, int row, const Block *a)
 static inline __attribute__((always_inline)) void prefetch_terms(const Work *work,
                                                                  const Block *block) {
     const Block *end = work->a->blocks + work->a->starts[work->a->row_count];
-    if (block + 2 * BLOCKS_AHEAD < end) {
+    if (block + 2L * BLOCKS_AHEAD < end) {
         const Term *term = &work->terms[block[BLOCKS_AHEAD].column];
-        __builtin_prefetch(&work->terms[block[2 * BLOCKS_AHEAD].column]);
+        __builtin_prefetch(&work->terms[block[2L * BLOCKS_AHEAD].column]);
         __builtin_prefetch(work->b->blocks + term->begin);
         __builtin_prefetch(work->b->blocks + (term->begin + term->end) / 2);
         __builtin_prefetch(work->b->blocks + term->end);

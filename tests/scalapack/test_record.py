@@ -46,8 +46,8 @@ class RecordTest(CommandTest):
 
         for contender in "scalapack", f"dropin={DROP_IN}":
             records = self.records(jobs, "--against", contender, ranks=4)
-            warnings = [line for line in self.last.stderr.splitlines() if "share a core" not in line]
-        self.assertEqual(warnings, [])
+            for line in self.last.stderr.splitlines():
+                self.assertIn("share a core", line)
             self.assertEqual([(record["status"], list(record["against"])) for record in records],
                              [("ok", [contender.split("=")[0]])] * 4)
 

@@ -20,12 +20,12 @@ double cut_count(const Job *job, int size) {
         entry = entry_after(list, entry);
     } while (entry != first_size(list));
     const double periods = fmax(ceil((double)job->sizes[size] / period) - 1, 0);
-    double count = periods * entries;
-    for (int64_t done = (int64_t)(periods * period); done < job->sizes[size]; count++) {
+    int64_t rest = 0;
+    for (int64_t done = (int64_t)(periods * period); done < job->sizes[size]; rest++) {
         done += size_in(entry);
         entry = entry_after(list, entry);
     }
-    return count;
+    return periods * entries + (double)rest;
 }
 
 Cut cut_make(const Job *job, int size) {

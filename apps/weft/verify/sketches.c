@@ -16,7 +16,7 @@ static int64_t sketch_bytes(const Cut *summed, int block) {
 }
 
 static Sketch *pile_add(Pile *pile, int64_t bytes) {
-    if (pile->used + bytes > pile->capacity) {
+    if (!pile->memory || pile->used + bytes > pile->capacity) {
         pile->capacity = 2 * (pile->used + bytes);
         pile->memory = reallocate(pile->memory, (size_t)pile->capacity, 1);
     }
@@ -84,7 +84,7 @@ static Pile share(const Pile *own, const Cut *summed, const bool *is_wanted, MPI
             MPI_Bcast(shown + done, bytes - done < 1 << 30 ? (int)(bytes - done) : 1 << 30,
                       MPI_BYTE, root, ranks);
         }
-        for (int64_t offset = 0; offset < bytes;) {
+        for (int64_t offset = 0; shown && offset < bytes;) {
             const Sketch *sketch = (const Sketch *)(shown + offset);
             const int64_t size = sketch_bytes(summed, sketch->summed);
             if (is_wanted[sketch->free]) {
