@@ -96,6 +96,10 @@ weft_status lines_read(Lines *lines) {
         return WEFT_OK;
     }
     lines->number++;
+    const char *carriage_return = start == 0 ? strchr(lines->text, '\r') : NULL;
+    if (carriage_return && carriage_return[strspn(carriage_return, SPACE)] != '\0') {
+        return LINE_FAILURE(lines, "lines must end in LF or CRLF, not in CR alone");
+    }
     const int64_t length = gztell(lines->file) - start;
     lines->next += start == 0 && strncmp(lines->text, "\xef\xbb\xbf", 3) == 0 ? 3 : 0;
     lines->next += strspn(lines->next, SPACE);

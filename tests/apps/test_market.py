@@ -87,6 +87,7 @@ class MarketTest(CommandTest):
                 ("%%MatrixMarket matrix array real general\n900000 900000\n1\n", "ends after 1"),
                 (CLEAN.replace("general", "symmetric"), "line 2", "square"),
                 (CLEAN.replace("real", "quaternion"), "line 1", "quaternion"),
+                (CLEAN.replace("\n", "\r"), "line 1", "CR alone"),
                 (CLEAN.split("\n", 1)[1], "line 1", "%%MatrixMarket")]:
             Path("bad.mtx").write_text(text)
             self.assert_refused(job, "bad.mtx", *words, ranks=3)

@@ -214,6 +214,28 @@ static void check_conversions(const Case *x) {
     mirror_free(&dense);
 }
 
+static void poison(const Model *model) {
+    for (weft_block block = {0}; weft_sparse_next(model->matrix, &block);) {
+        memset(block.values, 0xff,
+               (size_t)block.rows * (size_t)block.columns * (size_t)weft_type_size(model->type));
+    }
+}
+
+/* NaN in C does not survive a beta of 0, and NaN in A and B is not read with an alpha of 0. */
+static void check_nan_is_not_read(Case x) {
+    x.beta = weft_real(0);
+    poison(x.c);
+    EXPECT_OK(multiply(&x, x.c));
+    const double norm = weft_sparse_norm(x.c->matrix);
+    EXPECT(isfinite(norm));
+    x.alpha = weft_real(0);
+    x.beta = weft_real(2);
+    poison(x.a);
+    poison(x.b);
+    EXPECT_OK(multiply(&x, x.c));
+    EXPECT(weft_sparse_norm(x.c->matrix) == 2 * norm);
+}
+
 static void make_grids(Case *x, int ranks) {
     for (int i = 2; i >= 0; i--) {
         int *shape = x->shapes[i];
@@ -287,6 +309,7 @@ static void check_case(int number, int ranks) {
     check_add(&x);
     check_repeatable(x);
     check_conversions(&x);
+    check_nan_is_not_read(x);
     model_free(x.a);
     model_free(x.b);
     model_free(x.c);
