@@ -2,7 +2,7 @@ add_library(weft_settings INTERFACE)
 target_include_directories(weft_settings INTERFACE . include)
 target_link_libraries(weft_settings INTERFACE
   MPI::MPI_C OpenMP::OpenMP_C Threads::Threads weft_dependency::OpenBLAS weft_dependency::hwloc
-  ZLIB::ZLIB m)
+  ZLIB::ZLIB ${CMAKE_DL_LIBS} m)
 
 file(GLOB sources CONFIGURE_DEPENDS
   base/*.c layout/*.c comm/*.c backend/*.c backend/cpu/*.c context/*.c dense/*.c
@@ -11,6 +11,10 @@ list(FILTER sources EXCLUDE REGEX "/kernels\\.c$")
 add_library(weft_objects OBJECT ${sources})
 target_link_libraries(weft_objects PRIVATE weft_settings)
 set(objects $<TARGET_OBJECTS:weft_objects>)
+
+include(${PROJECT_SOURCE_DIR}/scripts/cmake/Devices.cmake)
+target_link_libraries(weft_devices PRIVATE weft_settings)
+list(APPEND objects $<TARGET_OBJECTS:weft_devices>)
 
 # The one kernel source, once per instruction set. Which of them runs is decided on the machine.
 macro(weft_add_kernels name vector_bytes)

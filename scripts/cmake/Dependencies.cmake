@@ -32,7 +32,7 @@ endif()
 
 # What a program that links the static library needs beside MPI.
 set(weft_private_libraries
-  ${OpenBLAS_LIBRARY} ${hwloc_LIBRARY} ${ZLIB_LIBRARIES} ${OpenMP_C_LIBRARIES} -pthread -lm)
+  ${OpenBLAS_LIBRARY} ${hwloc_LIBRARY} ${ZLIB_LIBRARIES} ${OpenMP_C_LIBRARIES} -pthread -ldl -lm)
 
 # Optional. The command loads it when a job asks for it, and the tests link it.
 find_library(ScaLAPACK_LIBRARY NAMES scalapack scalapack-openmpi scalapack-mpich NAMES_PER_DIR)

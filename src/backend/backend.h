@@ -80,11 +80,13 @@ typedef struct {
 } BlockCopy;
 
 typedef struct Kernels Kernels;
+typedef struct Device Device;
 
 typedef struct {
     const Kernels *kernels;
     int threads;
     int host_blas_threads, host_openmp_threads; /* to put back */
+    Device *device;                             /* NULL if this rank has only its processor */
 } Backend;
 
 /* Takes the widest kernels that the processor runs, or those that WEFT_SIMD names. */

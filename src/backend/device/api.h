@@ -1,0 +1,129 @@
+/* The thin layer over one vendor interface. The driver is written against this alone.
+ *
+ * A buffer is a CUdeviceptr or a cl_mem, and either fits a pointer. Transfers, launches and
+ * products only join a stream's queue; each stream works through its own in order. A failure sets
+ * the error message, and is WEFT_ERROR_MEMORY if memory ran out. */
+#pragma once
+
+#include "backend/backend.h"
+
+#include <stddef.h>
+
+#define WEFT_ERROR_DEVICE WEFT_ERROR_UNAVAILABLE
+
+typedef enum { STREAM_UPLOAD, STREAM_COMPUTE, STREAM_DOWNLOAD, STREAMS } Stream;
+
+typedef struct {
+    char name[128];
+    char pci_address[16]; /* as in 0000:3b:00.0; empty if unknown */
+    int64_t memory_bytes;
+    int64_t largest_buffer; /* in bytes */
+    int64_t shared_bytes;   /* that a kernel may declare as SHARED */
+    int units;              /* multiprocessors, or compute units */
+    int most_threads;       /* in a group */
+    int architecture;       /* 90 for sm_90; 0 on OpenCL */
+    bool has_float64;
+    bool is_processor; /* the host's own cores, behind a device's interface */
+} DeviceFacts;
+
+typedef struct {
+    void *buffer;
+    int64_t offset; /* in bytes */
+} DeviceAddress;
+
+static inline DeviceAddress address_plus(DeviceAddress address, int64_t bytes) {
+    return (DeviceAddress){address.buffer, address.offset + bytes};
+}
+
+/* Tasks name device memory by a buffer, and by a pointer that lies as far beyond the buffer's
+ * handle as the data lies in the buffer. Offsets are then worked out as they are for the host's
+ * memory. */
+static inline DeviceAddress address_of(void *buffer, const void *pointer) {
+    return (DeviceAddress){buffer, (const char *)pointer - (char *)buffer};
+}
+
+static inline char *address_pointer(DeviceAddress address) {
+    return (char *)address.buffer + address.offset;
+}
+
+/* Where a product's matrices lie. NULL stands for the host's memory. */
+typedef struct {
+    void *a, *b, *c;
+} GemmBuffers;
+
+typedef struct {
+    char *memory;
+    void *handle; /* the layer's own */
+} Pinned;
+
+/* A GLOBAL pointer takes a buffer, and an Index an int64_t. */
+typedef struct {
+    const void *value;
+    size_t bytes;
+} KernelArgument;
+
+#define ARGUMENT(variable) ((KernelArgument){&(variable), sizeof(variable)})
+
+enum { MOST_KERNEL_ARGUMENTS = 24 };
+
+typedef struct {
+    void *kernel;
+    int64_t groups;                                  /* above 0, and below 2^31 */
+    int threads;                                     /* in each group */
+    KernelArgument arguments[MOST_KERNEL_ARGUMENTS]; /* the first without a value ends them */
+} Launch;
+
+/* One device with its streams. Each layer has its own idea of it. */
+typedef void DeviceSession;
+
+typedef struct {
+    const char *name;
+
+    /* At least one, or WEFT_ERROR_UNAVAILABLE with what was found instead. */
+    weft_status (*count)(int *devices);
+    weft_status (*describe)(int number, DeviceFacts *facts);
+    /* Close the session whatever the status, unless it is NULL. */
+    weft_status (*open)(int number, DeviceSession **session);
+    void (*close)(DeviceSession *session);
+    /* The CUcontext or cl_context, in which a caller can make buffers. */
+    void *(*native_context)(DeviceSession *session);
+
+    weft_status (*free_bytes)(DeviceSession *session, int64_t *bytes);
+    weft_status (*allocate)(DeviceSession *session, int64_t bytes, void **buffer);
+    void (*release)(DeviceSession *session, void *buffer);
+    weft_status (*pin)(DeviceSession *session, int64_t bytes, Pinned *pinned);
+    void (*unpin)(DeviceSession *session, const Pinned *pinned);
+
+    weft_status (*upload)(DeviceSession *session, Stream stream, DeviceAddress target,
+                          const void *pinned, int64_t bytes);
+    weft_status (*download)(DeviceSession *session, Stream stream, void *pinned,
+                            DeviceAddress source, int64_t bytes);
+    /* The offset and `bytes` are multiples of 4. */
+    weft_status (*clear)(DeviceSession *session, Stream stream, DeviceAddress target,
+                         int64_t bytes);
+    weft_status (*drain)(DeviceSession *session, Stream stream);
+
+    /* Moves an event, or a new one in place of NULL, to the present end of the stream. */
+    weft_status (*mark)(DeviceSession *session, Stream stream, void **event);
+    /* Holds the stream's later work back until the event, as it is now marked, has passed. */
+    weft_status (*await)(DeviceSession *session, Stream stream, void *event);
+    weft_status (*poll)(DeviceSession *session, void *event, bool *has_passed);
+    weft_status (*wait)(DeviceSession *session, void *event);
+    void (*forget)(DeviceSession *session, void *event);
+
+    weft_status (*compile)(DeviceSession *session, const char *source, const char *name,
+                           void **kernel);
+    void (*discard)(DeviceSession *session, void *kernel);
+    weft_status (*launch)(DeviceSession *session, Stream stream, const Launch *launch);
+
+    /* Loads the vendor's BLAS, which only dense products need. */
+    weft_status (*open_blas)(DeviceSession *session);
+    /* On STREAM_COMPUTE, with all three matrices in device memory. */
+    weft_status (*gemm)(DeviceSession *session, const GemmTask *task, const GemmBuffers *buffers);
+} DeviceApi;
+
+/* In a build that lacks an interface's headers only `name` and `count` are set, and that fails. */
+extern const DeviceApi cuda_api, opencl_api;
+
+/* NVRTC alone, which needs no GPU: a cubin for an architecture such as 90. The caller frees it. */
+weft_status cuda_translate(const char *source, int architecture, char **cubin);
