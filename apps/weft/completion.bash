@@ -5,7 +5,7 @@ _weft_keys() {
     echo name notes operation type size m n k trans_a trans_b alpha beta grid grid_order ranks \
         threads block {a,b,c}.{file,fill,grid,block,first_block,source,shape,offset,occupancy,pattern,save} \
         storage block_sizes filter_eps retain_sparsity seed \
-        algorithm memory_limit verify verify.file verify.tolerance warmup repeat
+        algorithm layers memory_limit verify verify.file verify.tolerance warmup repeat
 }
 
 _weft_values() {
@@ -15,7 +15,7 @@ _weft_values() {
     trans_[ab]) echo N T C ;;
     grid_order) echo row column ;;
     [abc].fill) echo random zeros ones identity ;;
-    algorithm) echo auto stationary-{a,b,c} ;;
+    algorithm) echo auto stationary-{a,b,c} layered ;;
     storage) echo dense block-sparse ;;
     [abc].pattern) echo random decay ;;
     verify) echo probe scalapack none ;;
@@ -39,11 +39,13 @@ _weft() {
         choices='scalapack limit'
     elif [[ $word == -* && ${COMP_WORDS[1]} == plot ]]; then
         choices='-o --output'
+    elif [[ $word == -* && ${COMP_WORDS[1]} == plan ]]; then
+        choices='--ranks --ranks-per-node --json --set'
     elif [[ $word == -* ]]; then
         choices='--set --report --resume --against --calls --trace --verbose --quiet --help --version'
     elif ((COMP_CWORD == 1)); then
         compopt -o filenames 2>/dev/null
-        mapfile -t COMPREPLY < <(compgen -W 'run plot info' -- "$word"
+        mapfile -t COMPREPLY < <(compgen -W 'run plan plot info' -- "$word"
             compgen -o plusdirs -f -X '!*.json' -- "$word")
         return
     fi

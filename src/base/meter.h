@@ -3,7 +3,7 @@
 
 #include "weft.h"
 
-enum { METER_COUNTERS = WEFT_COUNTER_STEPS + 1 };
+enum { METER_COUNTERS = WEFT_COUNTER_LAYERS + 1 };
 
 typedef struct {
     int64_t counters[METER_COUNTERS];

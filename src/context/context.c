@@ -4,7 +4,6 @@
 #include "base/status.h"
 #include "context/options.h"
 
-#include <inttypes.h>
 #include <stdlib.h>
 #include <string.h>
 
@@ -110,6 +109,10 @@ void weft_context_free(weft_context *context) {
     }
 }
 
+void weft_context_trim(weft_context *context) {
+    workspace_release(&context->workspace, &context->team);
+}
+
 static bool shares_memory(const weft_context *context) {
     return context->shared_memory && context->team.most_node_ranks > 1;
 }
@@ -122,20 +125,15 @@ Machine context_machine(const weft_context *context, int64_t operand_bytes) {
     const Team *team = &context->team;
     return (Machine){
         .ranks = team->ranks,
-        .all_share_memory = shares_memory(context) && team->most_node_ranks == team->ranks,
+        .node_ranks = shares_memory(context) ? team->most_node_ranks : 1,
         .memory_limit = context->memory_limit > 0 ? context->memory_limit
                                                   : larger(LEAST_DEFAULT_LIMIT, operand_bytes / 4),
     };
 }
 
-weft_status machine_refuse(const Machine *machine, int64_t bytes) {
-    return FAIL(WEFT_ERROR_MEMORY,
-                "a memory limit of %" PRId64 " bytes is too small: this call needs %" PRId64,
-                machine->memory_limit, bytes + (int64_t)sizeof(PlanCache));
-}
-
 uint64_t context_signature(const weft_context *context) {
-    return hash_add(hash_add(context->algorithm, context->memory_limit), context->shared_memory);
+    const uint64_t method = hash_add(context->algorithm, (int64_t)context->layers << 8);
+    return hash_add(hash_add(method, context->memory_limit), context->shared_memory);
 }
 
 weft_status context_reserve(weft_context *context, const Machine *machine, int64_t bytes) {
@@ -157,6 +155,7 @@ void context_note_plan(weft_context *context, weft_algorithm algorithm, int clas
     context->meter.counters[WEFT_COUNTER_ALGORITHM] = algorithm;
     context->meter.counters[WEFT_COUNTER_CLASSES] = classes;
     context->meter.counters[WEFT_COUNTER_STEPS] = steps;
+    context_note_layers(context, 1);
 }
 
 int64_t weft_counter_read(const weft_context *context, weft_counter counter) {

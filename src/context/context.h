@@ -2,9 +2,9 @@
 #pragma once
 
 #include "backend/backend.h"
-#include "base/plan_cache.h"
 #include "base/shapes.h"
 #include "comm/exchange.h"
+#include "context/machine.h"
 #include "layout/route.h"
 
 enum {
@@ -34,6 +34,7 @@ struct weft_context {
     ShapeTable shapes;
 
     weft_algorithm algorithm;
+    int layers; /* 0 leaves them to the planner */
     int64_t memory_limit;
     bool shared_memory, cross_checks;
     int default_threads;
@@ -52,21 +53,6 @@ struct weft_grid {
 };
 
 int grid_rank_at(const weft_grid *grid, int row, int column);
-
-/* All that a planner may know beside the operands. It is the same on every rank. */
-typedef struct {
-    int ranks;
-    bool all_share_memory;
-    int64_t memory_limit;
-} Machine;
-
-/* What a plan's buffers may take: cached plans count as workspace too. */
-static inline int64_t machine_buffer_limit(const Machine *machine) {
-    return machine->memory_limit - (int64_t)sizeof(PlanCache);
-}
-
-/* The failure of a planner whose smallest plan needs `bytes` of buffers. */
-weft_status machine_refuse(const Machine *machine, int64_t bytes);
 
 /* `operand_bytes`, which sets the default limit, must be the same on every rank. */
 Machine context_machine(const weft_context *context, int64_t operand_bytes);
@@ -87,3 +73,8 @@ static inline weft_status context_cross_check(const weft_context *context, weft_
 weft_status context_reserve(weft_context *context, const Machine *machine, int64_t bytes);
 
 void context_note_plan(weft_context *context, weft_algorithm algorithm, int classes, int64_t steps);
+
+/* After context_note_plan, which notes a single layer. */
+static inline void context_note_layers(weft_context *context, int layers) {
+    context->meter.counters[WEFT_COUNTER_LAYERS] = layers;
+}

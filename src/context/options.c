@@ -6,6 +6,7 @@
 #include "context/context.h"
 
 #include <inttypes.h>
+#include <limits.h>
 #include <stdlib.h>
 #include <string.h>
 
@@ -17,6 +18,7 @@ const char *weft_algorithm_name(weft_algorithm algorithm) {
         [WEFT_ALGORITHM_STATIONARY_A] = "stationary-a",
         [WEFT_ALGORITHM_STATIONARY_B] = "stationary-b",
         [WEFT_ALGORITHM_STATIONARY_C] = "stationary-c",
+        [WEFT_ALGORITHM_LAYERED] = "layered",
     };
     return (size_t)algorithm < sizeof names / sizeof *names ? names[algorithm] : NULL;
 }
@@ -60,7 +62,7 @@ static weft_status check_range(const char *name, int64_t value, int64_t most) {
 weft_status weft_context_set(weft_context *context, weft_option option, int64_t value) {
     switch (option) {
     case WEFT_OPTION_ALGORITHM:
-        TRY(check_range("the algorithm", value, WEFT_ALGORITHM_STATIONARY_C));
+        TRY(check_range("the algorithm", value, WEFT_ALGORITHM_LAYERED));
         context->algorithm = (weft_algorithm)value;
         return WEFT_OK;
     case WEFT_OPTION_MEMORY_LIMIT:
@@ -79,6 +81,10 @@ weft_status weft_context_set(weft_context *context, weft_option option, int64_t 
         TRY(check_range("the cross-check option", value, 1));
         context->cross_checks = value;
         return WEFT_OK;
+    case WEFT_OPTION_LAYERS:
+        TRY(check_range("the number of layers", value, INT_MAX));
+        context->layers = (int)value;
+        return WEFT_OK;
     }
     return FAIL(WEFT_ERROR_ARGUMENT, "there is no option %d", (int)option);
 }
@@ -95,6 +101,8 @@ int64_t weft_context_get(const weft_context *context, weft_option option) {
         return context->shared_memory;
     case WEFT_OPTION_CROSS_CHECK:
         return context->cross_checks;
+    case WEFT_OPTION_LAYERS:
+        return context->layers;
     }
     return -1;
 }

@@ -23,6 +23,7 @@ static double multiply_seconds(const Grid *grid, const bool transposed[2],
                                sizes[operand_index(&problem, operand, COLUMNS)], 16);
     }
     const Machine machine = {.ranks = grid->shape[ROWS] * grid->shape[COLUMNS],
+                             .node_ranks = 1,
                              .memory_limit = SATURATED - 1};
     MultiplyPlan plan;
     return multiply_plan(&problem, &machine, WEFT_ALGORITHM_AUTO, &plan) == WEFT_OK ? plan.seconds

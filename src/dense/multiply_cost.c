@@ -75,7 +75,7 @@ static double traffic_seconds(const Route *route, const Fit *fit, const Machine 
         (remote * copies_of_remote + (fit->is_unbroken ? 0 : own)) * (operand == C ? 2 : 1);
     const double per_element =
         (element_bytes + RUN_OVERHEAD_BYTES / fit->run_length) * SECONDS_PER_COPIED_BYTE;
-    const double sent = machine->all_share_memory ? 0 : remote * element_bytes;
+    const double sent = machine_is_one_node(machine) ? 0 : remote * element_bytes;
     const double messages = fit->is_local ? 0 : legs * fit->pieces;
     return rounds * (copied * per_element + sent * SECONDS_PER_NETWORK_BYTE) +
            messages * SECONDS_PER_MESSAGE;

@@ -71,8 +71,8 @@ bool shortcut_multiply(weft_context *context, const weft_op ops[2], weft_scalar 
     describe(&panels[0], inputs[0], ops[0], &c->distribution.dimensions[ROWS], NULL);
     describe(&panels[1], inputs[1], ops[1], NULL, &c->distribution.dimensions[COLUMNS]);
     /* The copies of a replicated C would each repeat the work. */
-    if (context->algorithm != WEFT_ALGORITHM_AUTO || distribution_copies(&c->distribution) > 1 ||
-        !bring(context, panels, 2, c)) {
+    if (context->algorithm != WEFT_ALGORITHM_AUTO || context->layers > 0 ||
+        distribution_copies(&c->distribution) > 1 || !bring(context, panels, 2, c)) {
         return false;
     }
     const GemmTask task = {.type = c->type,

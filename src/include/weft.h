@@ -79,11 +79,15 @@ WEFT_API weft_status weft_context_create(MPI_Comm communicator, weft_context **c
 /* Collective. */
 WEFT_API void weft_context_free(weft_context *context);
 
+/* Collective. Gives the buffers that are kept between calls back to the system. */
+WEFT_API void weft_context_trim(weft_context *context);
+
 typedef enum {
     WEFT_ALGORITHM_AUTO = 0,
     WEFT_ALGORITHM_STATIONARY_A = 1, /* B travels and C is reduced */
     WEFT_ALGORITHM_STATIONARY_B = 2, /* A travels and C is reduced */
-    WEFT_ALGORITHM_STATIONARY_C = 3  /* A and B travel */
+    WEFT_ALGORITHM_STATIONARY_C = 3, /* A and B travel */
+    WEFT_ALGORITHM_LAYERED = 4       /* the ranks compute in an arrangement of their own */
 } weft_algorithm;
 
 /* A name such as "stationary-c". Algorithms are numbered from 0; past the last this is NULL. */
@@ -105,7 +109,10 @@ typedef enum {
      * and share any refusal. 0 saves that latency, as ScaLAPACK does, for a caller that has checked
      * its own arguments; a call that only some ranks refuse then hangs the others. It must be
      * the same on every rank. With 0, the smallest calls also skip planning. */
-    WEFT_OPTION_CROSS_CHECK = 4
+    WEFT_OPTION_CROSS_CHECK = 4,
+    /* Among how many layers of ranks a multiply splits k. It must divide the ranks of the grid. At
+     * first 0, which leaves the choice to the planner. */
+    WEFT_OPTION_LAYERS = 5
 } weft_option;
 
 /* Takes effect at the next collective call. Getting an unknown option gives -1. */
@@ -364,7 +371,8 @@ typedef enum {
     /* The plan of the latest operation. */
     WEFT_COUNTER_ALGORITHM = 11, /* a weft_algorithm; AUTO if nothing was multiplied */
     WEFT_COUNTER_CLASSES = 12,   /* how many classes of the travelling dimension took turns */
-    WEFT_COUNTER_STEPS = 13
+    WEFT_COUNTER_STEPS = 13,
+    WEFT_COUNTER_LAYERS = 14 /* among which k was split */
 } weft_counter;
 
 /* -1 for an unknown counter. */

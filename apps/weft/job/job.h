@@ -42,7 +42,7 @@ typedef struct {
     int64_t grid[2], grid_order, block[2];
     int64_t ranks, threads;
     JobMatrix matrices[OPERANDS];
-    int64_t seed, algorithm, memory_limit;
+    int64_t seed, algorithm, layers, memory_limit;
     int64_t verify;
     const char *verify_file; /* instead of `verify` */
     bool verifies_whole_c;   /* that file is not only the operand's part */

@@ -102,6 +102,7 @@ static const Key keys[] = {
     {"seed", &integer_kind, FIELD(seed), .least = 0, .most = EXACT},
     {"algorithm", &word_kind, FIELD(algorithm), PRODUCTS | ONLY_DENSE, true,
      .words = algorithm_name},
+    {"layers", &integer_kind, FIELD(layers), PRODUCTS, true, RANKS(1)},
     {"memory_limit", &bytes_kind, FIELD(memory_limit), 0, true, .least = 1, .most = EXACT},
     {"verify", &word_kind, FIELD(verify), .words = verify_name},
     {"verify.file", &path_kind, .offset = FIELD(verify_file)},

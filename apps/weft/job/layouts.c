@@ -99,6 +99,14 @@ Outcome job_resolve_layouts(Job *job, const char *place, const weft_context *wor
         CHECK(job_uses(job, operand) ? resolve_matrix(job, operand) : SUCCESS);
     }
     const int64_t busy = job_busy_ranks(job);
+    const int64_t *grid = job->matrices[C].grid;
+    const int64_t multiplying = job_is_sparse(job) ? grid[ROW] * grid[COLUMN] : busy;
+    if (job->layers != UNSET && multiplying % job->layers != 0) {
+        return FAILURE(BAD_INPUT,
+                       "\"layers\" is %" PRId64 ", which does not divide the grid's %" PRId64
+                       " ranks",
+                       job->layers, multiplying);
+    }
     if (busy < job->ranks) {
         warn_once(place, "the grid uses %" PRId64 " of %" PRId64 " ranks; the others stay idle",
                   busy, job->ranks);

@@ -75,6 +75,9 @@ static void print_choices(const Result *result) {
     if (classes > 1) {
         printf(" through %" PRId64 " classes", classes);
     }
+    if (result->own.counters[WEFT_COUNTER_LAYERS] > 1) {
+        printf(", k split among %" PRId64 " layers", result->own.counters[WEFT_COUNTER_LAYERS]);
+    }
     printf("\n" LABEL "%" PRId64 " per rank; BLAS core %s; SIMD %s\n", "threads",
            result->job.threads, weft_about(WEFT_ABOUT_BLAS_CORE), weft_about(WEFT_ABOUT_SIMD));
 }

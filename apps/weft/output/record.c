@@ -122,6 +122,7 @@ cJSON *record_make(const Result *result, const Contenders *contenders) {
     Job job = result->job;
     if (job.operation == MULTIPLY && result->own.counters[WEFT_COUNTER_STEPS] > 0) {
         job.algorithm = result->own.counters[WEFT_COUNTER_ALGORITHM];
+        job.layers = result->own.counters[WEFT_COUNTER_LAYERS];
     }
     json_add(record, "job", job_to_json(&job));
     if (result->is_measured) {

@@ -79,11 +79,14 @@ Outcome case_open(Case *run, const Job *job, MPI_Comm ranks, bool has_contenders
     *run = (Case){.job = job, .ranks = ranks};
     CHECK(from_library(weft_context_create(ranks, &run->context)));
     weft_context_set(run->context, WEFT_OPTION_THREADS, job->threads);
+    weft_context_set(run->context, WEFT_OPTION_LAYERS, job->layers == UNSET ? 0 : job->layers);
     for (int operand = A; operand < OPERANDS; operand++) {
         CHECK(job_uses(job, operand) ? open_grid(run, operand) : SUCCESS);
     }
     CHECK(job_is_sparse(job) ? sparse_open(&run->sparse, job, ranks, run->context, run->grids)
                              : open_dense(run, has_contenders));
+    /* What reading files needed is not the operation's workspace. */
+    weft_context_trim(run->context);
     return from_library(
         weft_context_set(run->context, WEFT_OPTION_MEMORY_LIMIT, job->memory_limit));
 }

@@ -19,7 +19,7 @@ typedef struct {
     double reference_seconds;
 } Verdict;
 
-enum { COUNTERS = WEFT_COUNTER_STEPS + 1 };
+enum { COUNTERS = WEFT_COUNTER_LAYERS + 1 };
 
 typedef struct {
     char host[MPI_MAX_PROCESSOR_NAME];

@@ -1,0 +1,19 @@
+#include "context/machine.h"
+
+#include "base/status.h"
+
+#include <inttypes.h>
+
+weft_status machine_refuse(const Machine *machine, int64_t bytes) {
+    return FAIL(WEFT_ERROR_MEMORY,
+                "a memory limit of %" PRId64 " bytes is too small: this call needs %" PRId64,
+                machine->memory_limit, bytes + (int64_t)sizeof(PlanCache));
+}
+
+weft_status machine_check_layers(int layers, int ranks) {
+    if (layers > 0 && ranks % layers != 0) {
+        return FAIL(WEFT_ERROR_ARGUMENT, "%d layers do not divide the grid's %d rank%s", layers,
+                    ranks, ranks == 1 ? "" : "s");
+    }
+    return WEFT_OK;
+}

@@ -1,0 +1,26 @@
+/* All that a planner may know beside the operands. It is the same on every rank. */
+#pragma once
+
+#include "base/plan_cache.h"
+#include "weft.h"
+
+typedef struct {
+    int ranks;
+    int node_ranks; /* so many consecutive ranks share memory; 1 if none do */
+    int64_t memory_limit;
+} Machine;
+
+static inline bool machine_is_one_node(const Machine *machine) {
+    return machine->node_ranks >= machine->ranks;
+}
+
+/* What a plan's buffers may take: cached plans count as workspace too. */
+static inline int64_t machine_buffer_limit(const Machine *machine) {
+    return machine->memory_limit - (int64_t)sizeof(PlanCache);
+}
+
+/* The failure of a planner whose smallest plan needs `bytes` of buffers. */
+weft_status machine_refuse(const Machine *machine, int64_t bytes);
+
+/* An argument error unless a forced number of layers divides the `ranks` that multiply. */
+weft_status machine_check_layers(int layers, int ranks);
