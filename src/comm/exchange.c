@@ -87,6 +87,10 @@ const void *exchange_wait(const Channel *channel, Batch *batch, int index) {
     const Message *message = &batch->messages[index];
     meter_show_message(channel->meter, WEFT_EVENT_RECEIVE, message->posted, message->peer,
                        message->bytes);
+    if (message->neighbour) {
+        workspace_visit(channel->workspace, channel->team, message->peer, message->offset,
+                        message->bytes);
+    }
     return (message->neighbour ? message->neighbour : channel->workspace->memory) + message->offset;
 }
 

@@ -10,6 +10,7 @@
 #include <inttypes.h>
 #include <stdlib.h>
 #include <string.h>
+#include <sys/mman.h>
 #include <sys/random.h>
 #include <sys/shm.h>
 
@@ -21,6 +22,13 @@ typedef struct {
 
 /* Growth is collective and loses warm pages, so it takes big strides. */
 enum { SMALLEST_WORKSPACE = 1 << 20 };
+
+/* Linux maps this much around a page that is read. */
+enum { GRANULE = 64 << 10 };
+
+static int64_t granules_each(const Workspace *workspace) {
+    return divide_up(workspace->bytes, GRANULE);
+}
 
 static char *attach(int64_t segment, int flags) {
     char *memory = segment < 0 ? NULL : shmat((int)segment, NULL, flags);
@@ -53,8 +61,10 @@ static bool attach_neighbours(Workspace *workspace, const Team *team, const Addr
 
 static weft_status allocate_shared(Workspace *workspace, const Team *team) {
     workspace->neighbours = calloc((size_t)team->node_ranks, sizeof(char *));
+    workspace->visits =
+        calloc(sizeof(Visits) + (size_t)(team->node_ranks * granules_each(workspace)), 1);
     Address *addresses = malloc(sizeof(Address) * (size_t)team->node_ranks);
-    weft_status status = team_agree(team, workspace->neighbours && addresses
+    weft_status status = team_agree(team, workspace->neighbours && workspace->visits && addresses
                                               ? WEFT_OK
                                               : FAIL(WEFT_ERROR_MEMORY, "out of memory"));
     if (status == WEFT_OK) {
@@ -77,17 +87,46 @@ static weft_status allocate_private(Workspace *workspace, const Team *team) {
                                        team->rank, workspace->bytes));
 }
 
-weft_status workspace_reserve(Workspace *workspace, const Team *team, int64_t bytes, int64_t limit,
-                              bool shared) {
-    if (bytes <= workspace->bytes && workspace->bytes <= limit && workspace->shared == shared) {
-        return WEFT_OK;
+static void forget_visits(const Workspace *workspace, const Team *team) {
+    for (int rank = 0; rank < team->node_ranks; rank++) {
+        /* The data stays: it is the neighbour's, and reading it again only maps it again. */
+        madvise(workspace->neighbours[rank], (size_t)workspace->bytes, MADV_DONTNEED);
     }
-    const int64_t generous = larger(workspace->bytes + workspace->bytes / 2, SMALLEST_WORKSPACE);
+    memset(workspace->visits->is_visited, 0, (size_t)(team->node_ranks * granules_each(workspace)));
+    workspace->visits->count = 0;
+}
+
+void workspace_visit(const Workspace *workspace, const Team *team, int peer, int64_t offset,
+                     int64_t bytes) {
+    Visits *visits = workspace->visits;
+    bool *is_visited = visits->is_visited + team_node_rank(team, peer) * granules_each(workspace);
+    const int64_t first = offset / GRANULE;
+    const int64_t end = divide_up(offset + bytes, GRANULE);
+    int64_t added = 0;
+    for (int64_t granule = first; granule < end; granule++) {
+        added += !is_visited[granule];
+    }
+    if (added > 0 && visits->count > 0 && visits->count + added > visits->allowed) {
+        forget_visits(workspace, team);
+        added = end - first;
+    }
+    memset(is_visited + first, true, (size_t)(end - first));
+    visits->count += added;
+}
+
+/* Half of the limit is left for visits, unless the call needs more. */
+int64_t workspace_first_bytes(int64_t bytes, int64_t limit) {
+    return bytes == 0 ? 0 : larger(bytes, smaller(SMALLEST_WORKSPACE, limit / 2));
+}
+
+static weft_status resize(Workspace *workspace, const Team *team, int64_t bytes, int64_t limit,
+                          bool shared) {
+    const int64_t generous = smaller(workspace->bytes + workspace->bytes / 2, limit / 2);
     workspace_release(workspace, team);
     if (bytes == 0) {
         return WEFT_OK;
     }
-    workspace->bytes = larger(bytes, smaller(generous, limit));
+    workspace->bytes = larger(workspace_first_bytes(bytes, limit), generous);
     workspace->shared = shared;
     const weft_status status =
         shared ? allocate_shared(workspace, team) : allocate_private(workspace, team);
@@ -97,6 +136,17 @@ weft_status workspace_reserve(Workspace *workspace, const Team *team, int64_t by
     return status;
 }
 
+weft_status workspace_reserve(Workspace *workspace, const Team *team, int64_t bytes, int64_t limit,
+                              bool shared) {
+    if (bytes > workspace->bytes || workspace->bytes > limit || workspace->shared != shared) {
+        TRY(resize(workspace, team, bytes, limit, shared));
+    }
+    if (workspace->visits) {
+        workspace->visits->allowed = (limit - workspace->bytes) / GRANULE;
+    }
+    return WEFT_OK;
+}
+
 void workspace_release(Workspace *workspace, const Team *team) {
     for (int rank = 0; workspace->neighbours && rank < team->node_ranks; rank++) {
         if (workspace->neighbours[rank]) {
@@ -104,6 +154,7 @@ void workspace_release(Workspace *workspace, const Team *team) {
         }
     }
     free(workspace->neighbours);
+    free(workspace->visits);
     if (!workspace->shared) {
         memory_release(workspace->memory, workspace->bytes);
     } else if (workspace->memory) {

@@ -41,7 +41,7 @@ struct weft_context {
 
     Lane lanes[LANES];
     Parcel *outgoing;
-    const void **packed; /* where each outgoing parcel lies */
+    const void **packed; /* where each content of the outgoing parcels lies */
     Overlap *scratch;
 };
 

@@ -81,8 +81,5 @@ void weft_grid_position(const weft_grid *grid, int *row, int *column) {
 }
 
 int grid_rank_at(const weft_grid *grid, int row, int column) {
-    const int *shape = grid->map.shape;
-    const int cell =
-        grid->map.column_major ? column * shape[ROWS] + row : row * shape[COLUMNS] + column;
-    return grid->map.cells ? grid->cells[grid->context->team.ranks + cell] : cell;
+    return grid_rank(&grid->map, (int[]){row, column});
 }

@@ -61,7 +61,9 @@ weft_status copy_plan(const CopyProblem *problem, const Machine *machine, CopyPl
         plan->windows[ROWS] = divide_up(extents[ROWS], plan->tile[ROWS]);
         plan->windows[COLUMNS] = divide_up(extents[COLUMNS], plan->tile[COLUMNS]);
         plan->boxes = boxes_for(&route, problem->type, copy_legs(plan), is_local, 0);
-        const bool fits = boxes_bytes(&plan->boxes) <= machine_buffer_limit(machine);
+        const int64_t resident =
+            boxes_bytes(&plan->boxes) + boxes_visited_bytes(&plan->boxes, machine);
+        const bool fits = resident <= machine_buffer_limit(machine);
         const int64_t chunk =
             saturating_product(parcel_extent(&route, ROWS) * elements[problem->type].bytes,
                                parcel_extent(&route, COLUMNS));
@@ -70,7 +72,7 @@ weft_status copy_plan(const CopyProblem *problem, const Machine *machine, CopyPl
             return WEFT_OK;
         }
         if (d < 0) {
-            return machine_refuse(machine, boxes_bytes(&plan->boxes));
+            return machine_refuse(machine, resident);
         }
         plan->tile[d] = tile_halved(plan->tile[d]);
     }

@@ -9,9 +9,10 @@
 static Distribution model_distribution(const Grid *grid, int64_t rows, int64_t columns,
                                        int64_t block) {
     return (Distribution){
-        grid,
-        {{axis_make(rows, block, block, 0, grid->shape[ROWS]), BY_GRID_ROW},
-         {axis_make(columns, block, block, 0, grid->shape[COLUMNS]), BY_GRID_COLUMN}}};
+        .grid = grid,
+        .dimensions = {
+            {axis_make(rows, block, block, 0, grid->shape[ROWS]), BY_GRID_ROW},
+            {axis_make(columns, block, block, 0, grid->shape[COLUMNS]), BY_GRID_COLUMN}}};
 }
 
 static double multiply_seconds(const Grid *grid, const bool transposed[2],
@@ -26,8 +27,8 @@ static double multiply_seconds(const Grid *grid, const bool transposed[2],
                              .node_ranks = 1,
                              .memory_limit = SATURATED - 1};
     MultiplyPlan plan;
-    return multiply_plan(&problem, &machine, WEFT_ALGORITHM_AUTO, &plan) == WEFT_OK ? plan.seconds
-                                                                                    : INFINITY;
+    return multiply_plan(&problem, &machine, (Method){0}, &plan) == WEFT_OK ? plan.seconds
+                                                                            : INFINITY;
 }
 
 /* A copy lasts as long as its largest part, in the source and in the target. Among equals, the

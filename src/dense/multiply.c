@@ -55,7 +55,7 @@ static weft_status prepare(weft_context *context, Multiply *multiply, Machine *m
     MultiplyPlan *plan = &multiply->plan;
     if (!only_scales(multiply) &&
         !plan_cache_find(&context->plans, *signature, plan, sizeof *plan)) {
-        TRY(multiply_plan(problem, machine, context->algorithm, plan));
+        TRY(multiply_plan(problem, machine, (Method){context->algorithm, context->layers}, plan));
         plan_cache_store(&context->plans, *signature, plan, sizeof *plan);
     }
     return WEFT_OK;
@@ -86,8 +86,8 @@ weft_status weft_multiply(weft_context *context, weft_op op_a, weft_op op_b, wef
     TRY(context_reserve(context, &machine, multiply.plan.workspace_bytes));
     multiply_run(context, &multiply);
     const Schedule *schedule = &multiply.plan.schedule;
-    context_note_plan(context, algorithm_keeping(schedule->stationary),
-                      schedule_classes(schedule, operand_lacks(schedule->stationary)),
+    context_note_plan(context, multiply.plan.algorithm, schedule->classes,
                       schedule_steps(schedule));
+    context_note_layers(context, schedule_split(schedule, K));
     return WEFT_OK;
 }

@@ -1,3 +1,4 @@
+/* docs/scaling.md states this model in words. */
 #include "dense/multiply_cost.h"
 
 #include "base/element.h"
@@ -13,35 +14,49 @@ typedef struct {
     bool is_whole;     /* a panel has one owner, and is used as the message that it arrives in */
     bool is_unbroken;  /* and it has no gaps in the owner's memory */
     double own_share;  /* of a rank's panels, the part that it holds itself */
-    double pieces;     /* owners of one panel */
+    double node_share; /* and the part that its node holds */
     double run_length; /* of a copy down a column */
 } Fit;
 
-static Fit find_fit(const Distribution *stored, const Distribution *panels, bool is_result) {
+/* Of the owners that a panel has along a stored dimension, the share among `span` neighbours. */
+static double share_within(int span, const Axis *held, Digit alignment) {
+    const double digit_values = fmin(fmax((double)span / alignment.stride, 1), alignment.radix);
+    return fmin(span / digit_values * alignment.radix / held->parts, 1);
+}
+
+/* A node is a stretch of one grid row, or several whole ones; or of columns. */
+static int node_span(const Machine *machine, const Grid *grid, int direction) {
+    const int fast = grid->column_major ? ROWS : COLUMNS;
+    return direction == fast ? (int)smaller(machine->node_ranks, grid->shape[fast])
+                             : (int)larger(machine->node_ranks / grid->shape[fast], 1);
+}
+
+static Fit find_fit(const Route *route, const Machine *machine) {
+    const Distribution *panels = &route->sides[route->gated];
+    const Distribution *stored = &route->sides[!route->gated];
     Fit fit = {.is_local = distribution_covers(stored, panels) &&
-                           (!is_result || distribution_copies(stored) == 1),
+                           (!route->sums || distribution_copies(stored) == 1),
                .is_whole = true,
                .is_unbroken = true,
                .own_share = 1,
-               .pieces = 1,
+               .node_share = 1,
                .run_length = INFINITY};
     for (int d = ROWS; d <= COLUMNS; d++) {
-        const Dimension *held = &stored->dimensions[d];
-        const Dimension *needed = &panels->dimensions[d];
-        const bool equal = axis_equal(&held->axis, &needed->axis);
-        const bool refines = axis_refines(&needed->axis, &held->axis);
+        const Axis *held = &stored->dimensions[d].axis;
+        const Axis *needed = &panels->dimensions[d].axis;
+        const bool refines = axis_refines(needed, held);
         const bool one_block_each =
-            needed->axis.parts == 1 ||
-            needed->axis.first + axis_cycle(&needed->axis) - needed->axis.block >=
-                needed->axis.extent;
-        const bool unbroken = equal || (refines && one_block_each);
+            needed->parts == 1 ||
+            needed->first + axis_cycle(needed) - needed->block >= needed->extent;
+        const bool unbroken = axis_equal(held, needed) || (refines && one_block_each);
         fit.is_whole = fit.is_whole && refines;
         fit.is_unbroken = fit.is_unbroken && unbroken;
-        fit.own_share /= equal && held->dealing == needed->dealing ? 1 : held->axis.parts;
-        fit.pieces *= refines ? 1 : held->axis.parts;
+        const Digit alignment = distribution_alignment(stored, panels, d);
+        fit.own_share *= share_within(1, held, alignment);
+        fit.node_share *= share_within(node_span(machine, stored->grid, d), held, alignment);
         if (d == ROWS && !unbroken) {
-            fit.run_length = fmin(held->axis.parts > 1 ? (double)held->axis.block : INFINITY,
-                                  needed->axis.parts > 1 ? (double)needed->axis.block : INFINITY);
+            fit.run_length = fmin(held->parts > 1 ? (double)held->block : INFINITY,
+                                  needed->parts > 1 ? (double)needed->block : INFINITY);
         }
     }
     return fit;
@@ -52,51 +67,117 @@ static double largest_part(const Distribution *distribution) {
            (double)axis_largest_count(&distribution->dimensions[COLUMNS].axis);
 }
 
-/* The seconds that bringing an operand's panels, or taking C's away, adds to the busiest rank. */
-static double traffic_seconds(const Route *route, const Fit *fit, const Machine *machine,
-                              const Schedule *schedule, Operand operand, int element_bytes) {
-    const Distribution *panels = &route->sides[route->gated];
-    const Distribution *stored = &route->sides[!route->gated];
-    const double legs = (double)schedule_legs(schedule, operand);
-    const double rounds =
-        legs * (double)schedule->visits[operand_lacks(operand)] / (double)schedule_steps(schedule);
-    const double classes = operand == schedule->stationary
-                               ? 1
-                               : schedule_classes(schedule, operand_lacks(schedule->stationary));
-    const double needed = largest_part(panels) * classes;
-    /* With few or huge blocks, one owner serves more than any one rank needs. */
-    const double served = largest_part(stored) * distribution_copies(panels) *
-                          (operand == C ? 1 : 1.0 / distribution_copies(stored));
-    const double own = needed * fit->own_share;
-    const double remote = fit->is_local ? 0 : fmax(fmax(needed, served) - own, 0);
-    const double copies_of_remote = fit->is_whole ? 1 : 2;
-    /* A sum is also cleared before BLAS fills it, and C is read as well as written. */
-    const double copied =
-        (remote * copies_of_remote + (fit->is_unbroken ? 0 : own)) * (operand == C ? 2 : 1);
-    const double per_element =
-        (element_bytes + RUN_OVERHEAD_BYTES / fit->run_length) * SECONDS_PER_COPIED_BYTE;
-    const double sent = machine_is_one_node(machine) ? 0 : remote * element_bytes;
-    const double messages = fit->is_local ? 0 : legs * fit->pieces;
-    return rounds * (copied * per_element + sent * SECONDS_PER_NETWORK_BYTE) +
-           messages * SECONDS_PER_MESSAGE;
+static double largest_share(const Schedule *schedule, Index index) {
+    const Axis shares = schedule_shares(schedule, index);
+    return (double)axis_largest_count(&shares);
 }
 
-static double blas_seconds(const Schedule *schedule, const Element *element) {
-    double size[DIMENSIONS];
-    double visits[DIMENSIONS];
-    for (Index index = M; index < DIMENSIONS; index++) {
-        const Axis *axis = &schedule->dimensions[index].axis;
-        const bool travels = index == operand_lacks(schedule->stationary);
-        size[index] = (double)(travels ? axis->extent : axis_largest_count(axis));
-        visits[index] = (double)schedule->visits[index];
+/* What the busiest rank moves of an operand, in elements, if each tile is fetched once. */
+typedef struct {
+    double own, remote;
+} Volume;
+
+static Volume find_volume(const MultiplyProblem *problem, const Schedule *schedule, Operand operand,
+                          const Route *route, const Fit *fit) {
+    const Distribution *stored = &route->sides[!route->gated];
+    const double needed = largest_share(schedule, operand_index(problem, operand, ROWS)) *
+                          largest_share(schedule, operand_index(problem, operand, COLUMNS));
+    /* With few or huge blocks, one owner serves more than any one rank needs. */
+    const double served = largest_part(stored) * schedule_split(schedule, operand_lacks(operand)) /
+                          (operand == C ? 1 : distribution_copies(stored));
+    const double own = needed * fit->own_share;
+    return (Volume){own, fit->is_local ? 0 : fmax(fmax(needed, served) - own, 0)};
+}
+
+static double network_seconds(const Fit *fit, const Machine *machine, double bytes) {
+    const double far_share = fit->own_share < 1 ? (1 - fit->node_share) / (1 - fit->own_share) : 1;
+    return machine_is_one_node(machine) ? 0 : bytes * far_share * SECONDS_PER_NETWORK_BYTE;
+}
+
+/* What one leg asks of the ranks that store the operand. */
+typedef struct {
+    double owners;  /* of one panel */
+    double busiest; /* the elements that one of them trades */
+} Demand;
+
+/* A narrow window lies in few blocks, whose owners then serve everyone while the others idle. */
+static Demand find_demand(const Route *route) {
+    const Distribution *stored = &route->sides[!route->gated];
+    Demand demand = {1, route->sums ? 1 : 1.0 / distribution_copies(stored)};
+    for (int d = ROWS; d <= COLUMNS; d++) {
+        const Axis *held = &stored->dimensions[d].axis;
+        const Axis *needed = &route->sides[route->gated].dimensions[d].axis;
+        const int64_t largest = axis_largest_count(needed);
+        const double tile = (double)largest / (double)divide_up(largest, route->tile[d]);
+        const double piece = fmin((double)smaller(held->block, needed->block), tile);
+        const double shared_cycle =
+            (double)least_common_multiple(axis_cycle(held), axis_cycle(needed));
+        const double owners =
+            axis_refines(needed, held)
+                ? 1
+                : fmin(fmin(tile, shared_cycle / needed->parts) / piece, held->parts);
+        const Crowd crowd = route_crowd(route, d);
+        demand.owners *= owners;
+        demand.busiest *=
+            crowd.ranks_each * tile * fmax((double)crowd.parts / held->parts, 1 / owners);
     }
+    return demand;
+}
+
+static double copy_seconds(const Fit *fit, Volume volume, Operand operand, int element_bytes) {
+    /* A sum is also cleared before BLAS fills it, and C is read as well as written. */
+    const double copied =
+        volume.remote * (fit->is_whole ? 1 : 2) + (fit->is_unbroken ? 0 : volume.own);
+    return copied * (operand == C ? 2 : 1) *
+           (element_bytes + RUN_OVERHEAD_BYTES / fit->run_length) * SECONDS_PER_COPIED_BYTE;
+}
+
+/* The seconds that bringing an operand's panels, or taking C's away, adds to the busiest rank. */
+static double traffic_seconds(const MultiplyProblem *problem, const Machine *machine,
+                              const Schedule *schedule, Operand operand, const Route *route,
+                              const Fit *fit) {
+    const int element_bytes = elements[problem->type].bytes;
+    const Volume volume = find_volume(problem, schedule, operand, route, fit);
+    const double rounds = schedule_refetches(schedule, operand)
+                              ? (double)schedule->visits[operand_lacks(operand)]
+                              : 1;
+    const double copying = rounds * copy_seconds(fit, volume, operand, element_bytes);
+    if (fit->is_local) {
+        return copying;
+    }
+    const double legs = (double)schedule_legs(schedule, operand);
+    const Demand demand = find_demand(route);
+    const double sent = fmax(rounds * volume.remote, legs * demand.busiest - rounds * volume.own);
+    return copying + network_seconds(fit, machine, sent * element_bytes) +
+           legs * demand.owners * SECONDS_PER_MESSAGE;
+}
+
+static double blas_seconds(const Schedule *schedule, const int64_t visits[DIMENSIONS],
+                           const Element *element) {
+    const double m = largest_share(schedule, M);
+    const double n = largest_share(schedule, N);
+    const double k = largest_share(schedule, K);
     const double real_bytes = element->is_complex ? element->bytes / 2.0 : element->bytes;
-    const double flops = size[M] * size[N] * size[K] * element->flops;
-    const double packed = size[K] * (size[M] * visits[N] + size[N] * visits[M]);
-    const double passes = fmax(visits[K], size[K] / BLAS_DEPTH);
-    return flops * real_bytes * SECONDS_PER_FLOP_BYTE +
-           element->bytes * (packed * SECONDS_PER_COPIED_BYTE +
-                             size[M] * size[N] * passes * SECONDS_PER_UPDATED_BYTE);
+    const double packed = k * (m * (double)visits[N] + n * (double)visits[M]);
+    const double passes = fmax((double)visits[K], k / BLAS_DEPTH);
+    return m * n * k * element->flops * real_bytes * SECONDS_PER_FLOP_BYTE +
+           element->bytes *
+               (packed * SECONDS_PER_COPIED_BYTE + m * n * passes * SECONDS_PER_UPDATED_BYTE);
+}
+
+double multiply_floor(const MultiplyProblem *problem, const Machine *machine,
+                      const Schedule *schedule) {
+    const Element *element = &elements[problem->type];
+    double seconds = blas_seconds(schedule, (int64_t[]){1, 1, 1}, element);
+    for (Operand operand = A; operand < OPERANDS; operand++) {
+        const Route route = schedule_route(problem, schedule, operand);
+        const Fit fit = find_fit(&route, machine);
+        const double bytes =
+            find_volume(problem, schedule, operand, &route, &fit).remote * element->bytes;
+        seconds += bytes * (operand == C ? 2 : 1) * SECONDS_PER_COPIED_BYTE +
+                   network_seconds(&fit, machine, bytes);
+    }
+    return seconds;
 }
 
 static void add_operand(const MultiplyProblem *problem, const Machine *machine, MultiplyPlan *plan,
@@ -104,31 +185,35 @@ static void add_operand(const MultiplyProblem *problem, const Machine *machine, 
     const Schedule *schedule = &plan->schedule;
     const int element_bytes = elements[problem->type].bytes;
     const Route route = schedule_route(problem, schedule, operand);
-    const Fit fit = find_fit(&route.sides[!route.gated], &route.sides[route.gated], operand == C);
+    const Fit fit = find_fit(&route, machine);
     const int64_t tile_bytes =
         fit.is_local && fit.is_unbroken
             ? 0
             : round_up(saturating_product(route.tile[ROWS] * element_bytes, route.tile[COLUMNS]),
                        CACHE_LINE);
-    plan->boxes[operand] = boxes_for(&route, problem->type, schedule_legs(schedule, operand),
-                                     fit.is_local, operand == C ? tile_bytes : 0);
-    plan->workspace_bytes += boxes_bytes(&plan->boxes[operand]);
+    Boxes *boxes = &plan->boxes[operand];
+    *boxes = boxes_for(&route, problem->type, schedule_legs(schedule, operand), fit.is_local,
+                       operand == C ? tile_bytes : 0);
+    plan->workspace_bytes += boxes_bytes(boxes);
     if (operand != C) {
         plan->panel_bytes[operand] = fit.is_unbroken ? 0 : tile_bytes;
         plan->workspace_bytes += plan->panel_bytes[operand];
     }
-    plan->seconds += traffic_seconds(&route, &fit, machine, schedule, operand, element_bytes);
+    plan->resident_bytes += boxes_visited_bytes(boxes, machine);
+    plan->seconds += traffic_seconds(problem, machine, schedule, operand, &route, &fit);
 }
 
 static void cost_in_order(const MultiplyProblem *problem, const Machine *machine,
                           MultiplyPlan *plan, Index outer) {
+    const Schedule *schedule = &plan->schedule;
     plan->schedule.outer = outer;
-    plan->workspace_bytes = 0;
-    plan->seconds = blas_seconds(&plan->schedule, &elements[problem->type]) +
-                    (double)schedule_steps(&plan->schedule) * SECONDS_PER_STEP;
+    plan->workspace_bytes = plan->resident_bytes = 0;
+    plan->seconds = blas_seconds(schedule, schedule->visits, &elements[problem->type]) +
+                    (double)schedule_steps(schedule) * SECONDS_PER_STEP;
     for (Operand operand = A; operand < OPERANDS; operand++) {
         add_operand(problem, machine, plan, operand);
     }
+    plan->resident_bytes += plan->workspace_bytes;
     plan->seconds += (double)plan->workspace_bytes * SECONDS_PER_WORKSPACE_BYTE;
 }
 

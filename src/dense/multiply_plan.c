@@ -1,67 +1,25 @@
 #include "dense/multiply_plan.h"
 
+#include "base/status.h"
+#include "dense/candidates.h"
 #include "dense/tile.h"
 
 #include <math.h>
 
-enum { MOST_CLASS_AXES = 4 };
-
-/* The ways to split the travelling dimension into classes. With the fine axis of lcm(P, Q) classes
- * both panels of a step have a single owner; with one operand's own axis, that operand's has. A
- * single class stacks all owners' blocks into one panel, and wins when classes would be narrow. */
-static int list_class_axes(const MultiplyProblem *problem, const Machine *machine,
-                           Operand stationary, Axis axes[MOST_CLASS_AXES]) {
-    Axis own[2];
-    int found = 0;
-    for (Operand operand = A; operand < OPERANDS; operand++) {
-        if (operand != stationary) {
-            const bool by_rows = operand_index(problem, operand, ROWS) == operand_lacks(stationary);
-            own[found++] = problem->operands[operand].dimensions[by_rows ? ROWS : COLUMNS].axis;
-        }
-    }
-    int count = 0;
-    axes[count++] = axis_slabs(own[0].extent, 1);
-    if (own[0].parts > 1) {
-        axes[count++] = own[0];
-    }
-    if (own[1].parts > 1 && !axis_equal(&own[0], &own[1])) {
-        axes[count++] = own[1];
-    }
-    Axis fine = own[0];
-    const int64_t classes = least_common_multiple(own[0].parts, own[1].parts);
-    if (classes > larger(own[0].parts, own[1].parts) && classes <= machine->ranks) {
-        fine.parts = (int)classes;
-        axes[count] = fine;
-        count += axis_refines(&fine, &own[1]);
-    }
-    return count;
-}
-
-/* Ranks that hold copies of the stationary operand divide it, so that no product is made twice. */
-static Schedule untiled_schedule(const MultiplyProblem *problem, Operand stationary,
-                                 const Axis *classes) {
-    Schedule schedule = {.stationary = stationary};
-    const Distribution *staying = &problem->operands[stationary];
-    for (int d = ROWS; d <= COLUMNS; d++) {
-        const Dimension *stored = &staying->dimensions[d];
-        schedule.dimensions[operand_index(problem, stationary, d)] =
-            stored->dealing == REPLICATED
-                ? (Dimension){axis_slabs(stored->axis.extent, staying->grid->shape[d]), d}
-                : *stored;
-    }
-    schedule.dimensions[operand_lacks(stationary)] = (Dimension){*classes, IN_TURNS};
-    for (Index index = M; index < DIMENSIONS; index++) {
-        schedule.tile[index] = axis_largest_count(&schedule.dimensions[index].axis);
-    }
-    return schedule;
-}
+typedef struct {
+    const MultiplyProblem *problem;
+    const Machine *machine;
+    Method method;
+    MultiplyPlan *best;
+    int64_t least_bytes; /* of any plan, for when none fits */
+} Search;
 
 /* What a halving costs; lower is better. Over the limit that is time per byte saved, and one that
  * saves nothing yet comes last, the largest tile first. */
 static double halving_price(const MultiplyPlan *from, const MultiplyPlan *to, Index index,
                             bool fits) {
     const double seconds = to->seconds - from->seconds;
-    const int64_t saved = from->workspace_bytes - to->workspace_bytes;
+    const int64_t saved = from->resident_bytes - to->resident_bytes;
     if (fits || seconds < 0) {
         return seconds;
     }
@@ -73,7 +31,7 @@ static void choose_tiles(const MultiplyProblem *problem, const Machine *machine,
                          MultiplyPlan *plan) {
     multiply_cost(problem, machine, plan);
     for (;;) {
-        const bool fits = plan->workspace_bytes <= machine_buffer_limit(machine);
+        const bool fits = plan->resident_bytes <= machine_buffer_limit(machine);
         if (fits && plan->workspace_bytes <= SMALL_WORKSPACE_BYTES) {
             return;
         }
@@ -99,31 +57,106 @@ static void choose_tiles(const MultiplyProblem *problem, const Machine *machine,
     }
 }
 
-weft_status multiply_plan(const MultiplyProblem *problem, const Machine *machine,
-                          weft_algorithm algorithm, MultiplyPlan *plan) {
-    /* A tie goes to the first: C, which needs no reduction. */
-    static const Operand candidates[] = {C, A, B};
-    int64_t least_bytes = INT64_MAX;
-    plan->seconds = INFINITY;
-    for (int candidate = 0; candidate < OPERANDS; candidate++) {
-        const Operand stationary = candidates[candidate];
-        if (algorithm != WEFT_ALGORITHM_AUTO && algorithm != algorithm_keeping(stationary)) {
-            continue;
-        }
-        Axis axes[MOST_CLASS_AXES];
-        const int count = list_class_axes(problem, machine, stationary, axes);
-        for (int i = 0; i < count; i++) {
-            MultiplyPlan trial = {.schedule = untiled_schedule(problem, stationary, &axes[i])};
-            choose_tiles(problem, machine, &trial);
-            least_bytes = smaller(least_bytes, trial.workspace_bytes);
-            if (trial.workspace_bytes <= machine_buffer_limit(machine) &&
-                trial.seconds < plan->seconds) {
-                *plan = trial;
-            }
-            if (plan->seconds < SECONDS_NOT_WORTH_PLANNING) {
-                return WEFT_OK;
-            }
+static bool is_settled(const Search *search) {
+    return search->best->seconds < SECONDS_NOT_WORTH_PLANNING;
+}
+
+/* A tie goes to the plan that was weighed first. */
+static void weigh(Search *search, const Schedule *single, weft_algorithm algorithm) {
+    Schedule choices[MOST_CLASS_CHOICES];
+    const int count = candidate_classes(search->problem, single, choices);
+    for (int i = 0; i < count && !is_settled(search); i++) {
+        MultiplyPlan trial = {.schedule = choices[i], .algorithm = algorithm};
+        choose_tiles(search->problem, search->machine, &trial);
+        search->least_bytes = smaller(search->least_bytes, trial.resident_bytes);
+        if (trial.resident_bytes <= machine_buffer_limit(search->machine) &&
+            trial.seconds < search->best->seconds) {
+            *search->best = trial;
         }
     }
-    return isinf(plan->seconds) ? machine_refuse(machine, least_bytes) : WEFT_OK;
+}
+
+/* False if no algorithm that leaves an operand in place is allowed. */
+static bool weigh_in_place(Search *search) {
+    /* C comes first, since it needs no reduction. */
+    static const Operand candidates[] = {C, A, B};
+    const Method *method = &search->method;
+    bool any = false;
+    for (int i = 0; i < OPERANDS && !is_settled(search); i++) {
+        const weft_algorithm algorithm = algorithm_keeping(candidates[i]);
+        const Schedule schedule = candidate_in_place(search->problem, candidates[i]);
+        if ((method->algorithm == WEFT_ALGORITHM_AUTO || method->algorithm == algorithm) &&
+            (method->layers == 0 || method->layers == schedule_split(&schedule, K))) {
+            weigh(search, &schedule, algorithm);
+            any = true;
+        }
+    }
+    return any;
+}
+
+typedef struct {
+    Split split;
+    int layers;
+    double least_seconds;
+} Entry;
+
+/* The most promising split for each number of layers. Their floors take memory as free, and the
+ * more layers, the less that holds. */
+typedef struct {
+    Entry entries[SHORTLIST_LENGTH];
+    int count;
+} Shortlist;
+
+static void shortlist_add(Shortlist *list, const Entry *entry) {
+    Entry *worst = list->entries;
+    for (Entry *known = list->entries; known < list->entries + list->count; known++) {
+        if (known->layers == entry->layers) {
+            *known = entry->least_seconds < known->least_seconds ? *entry : *known;
+            return;
+        }
+        worst = known->least_seconds > worst->least_seconds ? known : worst;
+    }
+    if (list->count < SHORTLIST_LENGTH) {
+        list->entries[list->count++] = *entry;
+    } else if (entry->least_seconds < worst->least_seconds) {
+        *worst = *entry;
+    }
+}
+
+static void weigh_rearranged(Search *search) {
+    const MultiplyProblem *problem = search->problem;
+    const weft_algorithm forced = search->method.algorithm;
+    const bool is_free = forced == WEFT_ALGORITHM_AUTO || forced == WEFT_ALGORITHM_LAYERED;
+    const Operand stationary = is_free ? C : (Operand)(forced - WEFT_ALGORITHM_STATIONARY_A);
+    Shortlist list;
+    list.count = 0;
+    Entry entry = {0};
+    while (split_next(problem->operands[candidate_host(problem)].grid, &entry.split)) {
+        entry.layers = entry.split.radices[K][ROWS] * entry.split.radices[K][COLUMNS];
+        if (search->method.layers == 0 || search->method.layers == entry.layers) {
+            const Schedule schedule = candidate_rearranged(problem, stationary, &entry.split);
+            entry.least_seconds = multiply_floor(problem, search->machine, &schedule);
+            shortlist_add(&list, &entry);
+        }
+    }
+    for (const Entry *next = list.entries; next < list.entries + list.count; next++) {
+        if (next->least_seconds < search->best->seconds) {
+            const Schedule schedule = candidate_rearranged(problem, stationary, &next->split);
+            weigh(search, &schedule, is_free ? WEFT_ALGORITHM_LAYERED : forced);
+        }
+    }
+}
+
+weft_status multiply_plan(const MultiplyProblem *problem, const Machine *machine, Method method,
+                          MultiplyPlan *plan) {
+    Search search = {problem, machine, method, plan, INT64_MAX};
+    plan->seconds = INFINITY;
+    if (!weigh_in_place(&search)) {
+        TRY(machine_check_layers(method.layers,
+                                 grid_size(problem->operands[candidate_host(problem)].grid)));
+        weigh_rearranged(&search);
+    } else if (method.algorithm == WEFT_ALGORITHM_AUTO && !is_settled(&search)) {
+        weigh_rearranged(&search);
+    }
+    return isinf(plan->seconds) ? machine_refuse(machine, search.least_bytes) : WEFT_OK;
 }

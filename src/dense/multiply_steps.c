@@ -11,7 +11,8 @@ typedef struct {
     weft_context *context;
     const Multiply *multiply;
     const Schedule *schedule;
-    const int *position; /* in the stationary operand's grid */
+    int seat[DIRECTIONS];
+    bool has_terms; /* the rank has a seat, and some of k */
     Transfer transfers[OPERANDS];
     char *panel_memory[2];
     Update arrival; /* of a tile at its place in C */
@@ -33,8 +34,8 @@ static Leg leg_of(const Stepper *stepper, Operand operand, const Step *step) {
 
 static void enter_step(Stepper *stepper, const Step *step) {
     stepper->step = *step;
-    for (Index index = M; index < DIMENSIONS && stepper->position[ROWS] >= 0; index++) {
-        stepper->tile[index] = schedule_tile(stepper->schedule, step, index, stepper->position);
+    for (Index index = M; index < DIMENSIONS && stepper->has_terms; index++) {
+        stepper->tile[index] = schedule_tile(stepper->schedule, step, index, stepper->seat);
     }
 }
 
@@ -78,8 +79,7 @@ static void open_output(Stepper *stepper) {
         parcel_locate(&transfer->route, &own, TARGET, c->type, &whole, &stepper->panels[C]);
     stepper->panel_beta = stepper->c_is_in_place ? stepper->arrival.beta : weft_real(0);
     if (!stepper->c_is_in_place) {
-        const bool has_terms = stepper->schedule->stationary == C || length(stepper->tile[K]) > 0;
-        const int64_t bytes = has_terms ? area * elements[c->type].bytes : 0;
+        const int64_t bytes = area * elements[c->type].bytes;
         stepper->panels[C] =
             panel_at(stepper, C, bytes > 0 ? transfer_stage(transfer, bytes) : NULL);
     }
@@ -199,15 +199,16 @@ static void open_transfers(Stepper *stepper) {
 
 void multiply_run(weft_context *context, const Multiply *multiply) {
     const Schedule *schedule = &multiply->plan.schedule;
-    const weft_matrix *staying =
-        schedule->stationary == C ? multiply->c : multiply->inputs[schedule->stationary];
     Stepper stepper = {.context = context,
                        .multiply = multiply,
                        .schedule = schedule,
-                       .position = staying->grid->position,
                        .arrival = {.alpha = weft_real(1), .beta = multiply->beta}};
+    const Distribution panels = schedule_panels(&multiply->problem, schedule, C);
+    const Axis terms = schedule_shares(schedule, K);
+    stepper.has_terms = distribution_seat(&panels, context->team.rank, stepper.seat) &&
+                        axis_count(&terms, stepper.seat[schedule->dimensions[K].dealing]) > 0;
     /* Beta goes with the one sum that an element of C gets; if it gets several, it goes first. */
-    if (schedule->stationary != C && schedule->dimensions[K].axis.parts > 1) {
+    if (terms.parts > 1) {
         local_scale(context, multiply->c, multiply->beta);
         stepper.arrival.beta = weft_real(1);
     }

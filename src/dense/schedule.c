@@ -2,9 +2,26 @@
 
 #include "base/integers.h"
 
+#include <stddef.h>
+
 Index operand_index(const MultiplyProblem *problem, Operand operand, int dimension) {
     static const Index indices[OPERANDS][2] = {[A] = {M, K}, [B] = {K, N}, [C] = {M, N}};
     return indices[operand][problem->transposed[operand] ? !dimension : dimension];
+}
+
+Axis schedule_shares(const Schedule *schedule, Index index) {
+    const Axis *axis = &schedule->dimensions[index].axis;
+    return schedule_classes(schedule, index) == 1
+               ? *axis
+               : axis_grouped(axis, 1, schedule_split(schedule, index));
+}
+
+Distribution schedule_panels(const MultiplyProblem *problem, const Schedule *schedule,
+                             Operand operand) {
+    return (Distribution){problem->operands[schedule->host].grid,
+                          {schedule->dimensions[operand_index(problem, operand, ROWS)],
+                           schedule->dimensions[operand_index(problem, operand, COLUMNS)]},
+                          schedule->is_rearranged ? &schedule->arrangement : NULL};
 }
 
 static Index inner(const Schedule *schedule) {
@@ -35,12 +52,16 @@ bool steps_share(const Step *a, const Step *b, Operand operand) {
 }
 
 /* A tile lasts through the visits of the dimension that it lacks if nothing changes faster. */
+bool schedule_refetches(const Schedule *schedule, Operand operand) {
+    const Index lacking = operand_lacks(operand);
+    return lacking != K && (schedule->visits[K] > 1 ||
+                            (lacking == schedule->outer && schedule->visits[inner(schedule)] > 1));
+}
+
 int64_t schedule_legs(const Schedule *schedule, Operand operand) {
-    const Index slowest_first[] = {schedule->outer, inner(schedule), K};
     int64_t legs = 1;
-    for (int place = DIMENSIONS - 1; place >= 0; place--) {
-        const Index index = slowest_first[place];
-        if (index != operand_lacks(operand) || legs > 1) {
+    for (Index index = M; index < DIMENSIONS; index++) {
+        if (index != operand_lacks(operand) || schedule_refetches(schedule, operand)) {
             legs = saturating_product(legs, schedule->visits[index]);
         }
     }
@@ -52,14 +73,14 @@ static int64_t window(const Schedule *schedule, const Step *step, Index index) {
 }
 
 static int turn(const Schedule *schedule, const Step *step) {
-    const Index travelling = operand_lacks(schedule->stationary);
-    return (int)(step->visits[travelling] % schedule_classes(schedule, travelling));
+    return (int)(step->visits[operand_lacks(schedule->stationary)] % schedule->classes);
 }
 
 Range schedule_tile(const Schedule *schedule, const Step *step, Index index,
-                    const int position[2]) {
+                    const int seat[DIRECTIONS]) {
     const Dimension *dimension = &schedule->dimensions[index];
-    const int part = dimension_part(dimension, position, turn(schedule, step));
+    const int layers = schedule_split(schedule, operand_lacks(schedule->stationary));
+    const int part = seat_part(dimension, seat, layers, turn(schedule, step));
     const int64_t begin = window(schedule, step, index) * schedule->tile[index];
     const int64_t end = smaller(begin + schedule->tile[index], axis_count(&dimension->axis, part));
     return (Range){begin, larger(begin, end)};
@@ -69,15 +90,13 @@ Route schedule_route(const MultiplyProblem *problem, const Schedule *schedule, O
     const Side panels = operand == C ? SOURCE : TARGET;
     Route route = {.cut = {panels, panels}, .sums = operand == C, .gated = panels};
     route.sides[!panels] = problem->operands[operand];
-    route.sides[panels].grid = problem->operands[schedule->stationary].grid;
+    route.sides[panels] = schedule_panels(problem, schedule, operand);
     for (int d = ROWS; d <= COLUMNS; d++) {
-        const Index index = operand_index(problem, operand, d);
-        route.sides[panels].dimensions[d] = schedule->dimensions[index];
-        route.tile[d] = schedule->tile[index];
+        route.tile[d] = schedule->tile[operand_index(problem, operand, d)];
     }
-    if (operand != schedule->stationary) {
-        route.gate = schedule->dimensions[operand_lacks(operand)];
-    }
+    const Index lacking = operand_lacks(operand);
+    route.gate =
+        (Dimension){schedule_shares(schedule, lacking), schedule->dimensions[lacking].dealing};
     return route;
 }
 

@@ -1,12 +1,14 @@
 /* Which part of a multiply each rank computes, and in which steps. All of it is pure.
  *
- * The m x n x k products are dealt like the operand that stays put: two dimensions go by grid row
- * and grid column. Every rank needs all of the third, the travelling one, and works through its
- * classes in turns. Each dimension is also cut into tiles, so that panels fit the memory limit. A
- * step multiplies one tile of each; the steps of one tile of C follow each other. */
+ * The ranks sit in rows, columns and layers. The two dimensions of the stationary operand are dealt
+ * to the rows and columns, and the third, the travelling one, to the layers. A rank works through
+ * its layer's classes of that in turns. On a grid as it is there is one layer, and the stationary
+ * operand does not move. Each dimension is also cut into tiles, so that panels fit the memory
+ * limit. A step multiplies one tile of each; the steps of one tile of C follow each other. */
 #pragma once
 
-#include "dense/transfer.h"
+#include "layout/route.h"
+#include "weft.h"
 
 typedef enum { M, N, K, DIMENSIONS } Index;
 typedef enum { A, B, C, OPERANDS } Operand;
@@ -19,7 +21,11 @@ typedef struct {
 
 typedef struct {
     Operand stationary;
-    Index outer; /* M or N, whichever changes least often */
+    Operand host; /* on whose grid the ranks compute */
+    bool is_rearranged;
+    Arrangement arrangement; /* if so */
+    Index outer;             /* M or N, whichever changes least often */
+    int classes;             /* of a layer */
     Dimension dimensions[DIMENSIONS];
     int64_t tile[DIMENSIONS];
     int64_t visits[DIMENSIONS]; /* tiles, times classes for the travelling dimension */
@@ -38,9 +44,20 @@ static inline Index operand_lacks(Operand operand) {
 }
 
 static inline int schedule_classes(const Schedule *schedule, Index index) {
-    const Dimension *dimension = &schedule->dimensions[index];
-    return dimension->dealing == IN_TURNS ? dimension->axis.parts : 1;
+    return index == operand_lacks(schedule->stationary) ? schedule->classes : 1;
 }
+
+/* Among how many ranks a dimension is divided: pm, pn or pk. */
+static inline int schedule_split(const Schedule *schedule, Index index) {
+    return schedule->dimensions[index].axis.parts / schedule_classes(schedule, index);
+}
+
+/* The axis whose parts are all that a rank has of a dimension, in any turn. */
+Axis schedule_shares(const Schedule *schedule, Index index);
+
+/* Where an operand's panels are. It points into the schedule. */
+Distribution schedule_panels(const MultiplyProblem *problem, const Schedule *schedule,
+                             Operand operand);
 
 int64_t schedule_steps(const Schedule *schedule);
 Step schedule_step(const Schedule *schedule, int64_t number);
@@ -48,11 +65,15 @@ Step schedule_step(const Schedule *schedule, int64_t number);
 /* Whether two steps use the same tile of an operand. */
 bool steps_share(const Step *a, const Step *b, Operand operand);
 
+/* Whether an operand's tiles are fetched again for each visit of the dimension that it lacks. */
+bool schedule_refetches(const Schedule *schedule, Operand operand);
+
 /* How many times in all the operand's tile changes. */
 int64_t schedule_legs(const Schedule *schedule, Operand operand);
 
-/* The local indices that the rank at a position has in a step. */
-Range schedule_tile(const Schedule *schedule, const Step *step, Index index, const int position[2]);
+/* The local indices that the rank at a seat has in a step. */
+Range schedule_tile(const Schedule *schedule, const Step *step, Index index,
+                    const int seat[DIRECTIONS]);
 
 /* From the caller's layout to the panels for A and B; the other way for C. */
 Route schedule_route(const MultiplyProblem *problem, const Schedule *schedule, Operand operand);

@@ -114,16 +114,9 @@ static int post_receives(Transfer *transfer, const Leg *leg, int slot) {
     return count;
 }
 
-/* The message for outgoing parcel number `index`: an earlier one, the staged source, or a pack. */
-static const void *pack(Transfer *transfer, int index, const Place *source, bool is_staged) {
-    weft_context *context = transfer->context;
-    const Parcel *parcel = &context->outgoing[index];
-    const bool may_repeat = distribution_copies(&transfer->route.sides[TARGET]) > 1;
-    for (int earlier = index - 1; may_repeat && earlier >= 0; earlier--) {
-        if (context->packed[earlier] && parcel_same_content(parcel, &context->outgoing[earlier])) {
-            return context->packed[earlier];
-        }
-    }
+/* The message for an outgoing parcel: a part of the staged source, or a pack. */
+static const void *pack(Transfer *transfer, const Parcel *parcel, const Place *source,
+                        bool is_staged) {
     Place place;
     if (is_staged && parcel->overlaps[ROWS].count == source->stride &&
         parcel_locate(&transfer->route, parcel, SOURCE, transfer->type, source, &place)) {
@@ -131,7 +124,7 @@ static const void *pack(Transfer *transfer, int index, const Place *source, bool
     }
     place =
         message_place(transfer, parcel, transfer_stage(transfer, parcel_bytes(transfer, parcel)));
-    local_copy(context, transfer->type, &transfer->route, parcel, source, &place,
+    local_copy(transfer->context, transfer->type, &transfer->route, parcel, source, &place,
                transfer->transpose, &UPDATE_MOVE);
     return place.data;
 }
@@ -140,13 +133,15 @@ static void post_sends(Transfer *transfer, const Leg *leg, const Place *source) 
     weft_context *context = transfer->context;
     const bool is_staged = transfer->outbox_used >= 0;
     const int count = list_parcels(transfer, leg, SOURCE, context->outgoing);
-    for (int index = 0; index < count; index++) {
-        const Parcel *parcel = &context->outgoing[index];
-        context->packed[index] = NULL;
+    for (int content = 0; content < count; content++) {
+        context->packed[content] = NULL;
+    }
+    for (const Parcel *parcel = context->outgoing; parcel < context->outgoing + count; parcel++) {
         if (!is_own(transfer, parcel)) {
-            context->packed[index] = pack(transfer, index, source, is_staged);
+            const void **message = &context->packed[parcel->content];
+            *message = *message ? *message : pack(transfer, parcel, source, is_staged);
             exchange_send(&transfer->channel, &transfer->lane->sends[transfer->outbox],
-                          parcel->peer, context->packed[index], parcel_bytes(transfer, parcel));
+                          parcel->peer, *message, parcel_bytes(transfer, parcel));
         }
     }
 }
@@ -178,7 +173,8 @@ static void unpack(const Transfer *transfer, const Parcel *parcel, const void *d
     if (transfer->transpose) {
         route.sides[SOURCE] = distribution_transposed(&route.sides[SOURCE]);
         route.sides[TARGET] = distribution_transposed(&route.sides[TARGET]);
-        turned = (Parcel){parcel->peer, {parcel->overlaps[COLUMNS], parcel->overlaps[ROWS]}};
+        turned.overlaps[ROWS] = parcel->overlaps[COLUMNS];
+        turned.overlaps[COLUMNS] = parcel->overlaps[ROWS];
     }
     local_copy(transfer->context, transfer->type, &route, &turned, &message, target, false, update);
 }

@@ -18,6 +18,11 @@ Boxes boxes_for(const Route *route, weft_type type, int64_t legs, bool is_local,
 /* Above SATURATED if a message could be too large for MPI. */
 int64_t boxes_bytes(const Boxes *boxes);
 
+/* The part of its neighbours' workspaces that a rank reads at one time, which is resident in it. */
+static inline int64_t boxes_visited_bytes(const Boxes *boxes, const Machine *machine) {
+    return machine->node_ranks > 1 ? boxes->inbox : 0;
+}
+
 typedef struct {
     Place source;
     int parcels;

@@ -16,7 +16,13 @@
 /* Weighing the other plans takes longer than the best of them could save on a call this short. */
 #define SECONDS_NOT_WORTH_PLANNING 12e-6
 
+/* A dimension follows its owners' blocks only if no rank then gets more than this times its share.
+ */
+#define TOLERATED_IMBALANCE 1.04
+
 enum {
+    /* How many arrangements of the ranks are cut into tiles and weighed in full. */
+    SHORTLIST_LENGTH = 32,
     /* OpenBLAS works through k in pieces of about this many terms. Narrower panels cost extra
      * passes over C, and wider ones gain nothing. */
     BLAS_DEPTH = 256,

@@ -28,6 +28,11 @@ Axis axis_slice(const Axis *axis, int64_t offset, int64_t extent) {
     return axis_make(extent, first, axis->block, owner, axis->parts);
 }
 
+Axis axis_grouped(const Axis *axis, int group, int parts) {
+    const int64_t first = axis->first + (group - 1 - axis->source % group) * axis->block;
+    return axis_make(axis->extent, first, axis->block * group, axis->source / group % parts, parts);
+}
+
 int axis_owner(const Axis *axis, int64_t index) {
     if (index < axis->first) {
         return axis->source;

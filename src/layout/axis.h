@@ -27,6 +27,10 @@ Axis axis_slabs(int64_t extent, int parts);
 /* The `extent` indices from `offset` on, numbered from 0. */
 Axis axis_slice(const Axis *axis, int64_t offset, int64_t extent);
 
+/* The same blocks joined in groups of `group`, and dealt to other `parts`. A part's number is then
+ * a digit of its blocks' former owners, if group * parts divides their number. */
+Axis axis_grouped(const Axis *axis, int group, int parts);
+
 /* The distance between two blocks of a part. */
 static inline int64_t axis_cycle(const Axis *axis) {
     return axis->block * axis->parts;

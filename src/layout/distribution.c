@@ -2,8 +2,13 @@
 
 #include "base/integers.h"
 
+#include <stddef.h>
+
 Grid grid_make(int rows, int columns, bool column_major, const int *cells, int ranks) {
-    Grid grid = {{rows, columns}, column_major && rows > 1 && columns > 1, cells, 0};
+    Grid grid = {.shape = {rows, columns},
+                 .column_major = column_major && rows > 1 && columns > 1,
+                 .cells = cells,
+                 .ranks = cells ? cells + ranks : NULL};
     grid.signature = hash_add(hash_add(hash_add(0, rows), columns), grid.column_major);
     for (int rank = 0; cells && rank < ranks; rank++) {
         grid.signature = hash_add(grid.signature, cells[rank]);
@@ -13,7 +18,7 @@ Grid grid_make(int rows, int columns, bool column_major, const int *cells, int r
 
 bool grid_position(const Grid *grid, int rank, int position[2]) {
     const int cell = grid->cells ? grid->cells[rank] : rank;
-    if (cell < 0 || cell >= grid->shape[ROWS] * grid->shape[COLUMNS]) {
+    if (cell < 0 || cell >= grid_size(grid)) {
         position[ROWS] = position[COLUMNS] = -1;
         return false;
     }
@@ -23,20 +28,49 @@ bool grid_position(const Grid *grid, int rank, int position[2]) {
     return true;
 }
 
-int dimension_part(const Dimension *dimension, const int position[2], int turn) {
-    switch (dimension->dealing) {
-    case REPLICATED:
-        return 0;
-    case IN_TURNS:
-        return (position[ROWS] + position[COLUMNS] + turn) % dimension->axis.parts;
-    default:
-        return position[dimension->dealing];
+int grid_rank(const Grid *grid, const int position[2]) {
+    const int fast = grid->column_major ? ROWS : COLUMNS;
+    const int cell = position[!fast] * grid->shape[fast] + position[fast];
+    return grid->ranks ? grid->ranks[cell] : cell;
+}
+
+int distribution_side(const Distribution *distribution, int direction) {
+    if (distribution->arrangement) {
+        return coordinate_extent(&distribution->arrangement->coordinates[direction]);
     }
+    return direction == LAYERS ? 1 : distribution->grid->shape[direction];
+}
+
+bool distribution_seat(const Distribution *distribution, int rank, int seat[DIRECTIONS]) {
+    seat[LAYERS] = 0;
+    const bool is_inside = grid_position(distribution->grid, rank, seat);
+    if (is_inside && distribution->arrangement) {
+        arrangement_seat(distribution->arrangement, (int[]){seat[ROWS], seat[COLUMNS]}, seat);
+    }
+    return is_inside;
+}
+
+int distribution_rank(const Distribution *distribution, const int seat[DIRECTIONS]) {
+    int position[2] = {seat[ROWS], seat[COLUMNS]};
+    if (distribution->arrangement) {
+        arrangement_position(distribution->arrangement, seat, position);
+    }
+    return grid_rank(distribution->grid, position);
+}
+
+int seat_part(const Dimension *dimension, const int seat[DIRECTIONS], int layers, int turn) {
+    if (dimension->dealing != IN_TURNS) {
+        return dimension_part(dimension, seat, 0);
+    }
+    const int64_t steps = (int64_t)seat[ROWS] + seat[COLUMNS] + turn;
+    return (int)((seat[LAYERS] + steps * layers) % dimension->axis.parts);
 }
 
 Distribution distribution_transposed(const Distribution *distribution) {
-    return (Distribution){distribution->grid,
-                          {distribution->dimensions[COLUMNS], distribution->dimensions[ROWS]}};
+    Distribution transposed = *distribution;
+    transposed.dimensions[ROWS] = distribution->dimensions[COLUMNS];
+    transposed.dimensions[COLUMNS] = distribution->dimensions[ROWS];
+    return transposed;
 }
 
 bool distribution_divides(const Distribution *distribution, int direction) {
@@ -46,21 +80,38 @@ bool distribution_divides(const Distribution *distribution, int direction) {
 
 int distribution_copies(const Distribution *distribution) {
     int copies = 1;
-    for (int direction = ROWS; direction <= COLUMNS; direction++) {
+    for (int direction = ROWS; direction < DIRECTIONS; direction++) {
         if (!distribution_divides(distribution, direction)) {
-            copies *= distribution->grid->shape[direction];
+            copies *= distribution_side(distribution, direction);
         }
     }
     return copies;
 }
 
-bool distribution_covers(const Distribution *stored, const Distribution *wanted) {
-    for (int d = ROWS; d <= COLUMNS; d++) {
-        const Dimension *held = &stored->dimensions[d];
-        const Dimension *needed = &wanted->dimensions[d];
+Digit distribution_alignment(const Distribution *stored, const Distribution *wanted,
+                             int dimension) {
+    const Digit none = {1, 1};
+    const Dimension *held = &stored->dimensions[dimension];
+    const Dimension *needed = &wanted->dimensions[dimension];
+    if (held->axis.parts == 1 || needed->dealing == REPLICATED ||
+        stored->grid->signature != wanted->grid->signature) {
+        return none;
+    }
+    if (!wanted->arrangement) {
         const bool same =
             held->dealing == needed->dealing && axis_equal(&held->axis, &needed->axis);
-        if (held->axis.parts > 1 && !same) {
+        return same ? (Digit){1, held->axis.parts} : none;
+    }
+    const Coordinate *coordinate = &wanted->arrangement->coordinates[needed->dealing];
+    const Digit digit = coordinate->digits[held->dealing];
+    const Axis aligned = axis_grouped(&held->axis, digit.stride, needed->axis.parts);
+    return coordinate->lead == (int)held->dealing && axis_equal(&aligned, &needed->axis) ? digit
+                                                                                         : none;
+}
+
+bool distribution_covers(const Distribution *stored, const Distribution *wanted) {
+    for (int d = ROWS; d <= COLUMNS; d++) {
+        if (distribution_alignment(stored, wanted, d).radix < stored->dimensions[d].axis.parts) {
             return false;
         }
     }

@@ -1,28 +1,36 @@
 /* Which rank holds which part of two axes: the layout of a matrix, or of a multiply's panels. */
 #pragma once
 
+#include "layout/arrangement.h"
 #include "layout/axis.h"
-
-enum { ROWS, COLUMNS };
 
 typedef struct {
     int shape[2];
     bool column_major;
     const int *cells;   /* NULL, or for each rank row * columns + column, and -1 outside */
+    const int *ranks;   /* with `cells`: each cell's rank */
     uint64_t signature; /* equal for grids that place ranks alike */
 } Grid;
 
+/* `cells` is NULL, or lists each rank's cell and then each cell's rank. */
 Grid grid_make(int rows, int columns, bool column_major, const int *cells, int ranks);
+
+static inline int grid_size(const Grid *grid) {
+    return grid->shape[ROWS] * grid->shape[COLUMNS];
+}
 
 /* False for a rank outside the grid. */
 bool grid_position(const Grid *grid, int rank, int position[2]);
+int grid_rank(const Grid *grid, const int position[2]);
 
-/* How a rank's grid position gives its part of an axis. */
+/* How a rank's seat gives its part of an axis. */
 typedef enum {
     BY_GRID_ROW = ROWS,
     BY_GRID_COLUMN = COLUMNS,
-    REPLICATED, /* the axis has one part, and every rank has it */
-    IN_TURNS    /* part (row + column + turn) mod parts: neighbours never want the same owner */
+    /* Each layer has its own classes of parts. In a turn, a rank has class (row + column + turn)
+     * mod classes of its layer, so that neighbours never want the same owner. */
+    IN_TURNS = LAYERS,
+    REPLICATED /* the axis has one part, and every rank has it */
 } Dealing;
 
 typedef struct {
@@ -30,20 +38,39 @@ typedef struct {
     Dealing dealing;
 } Dimension;
 
-int dimension_part(const Dimension *dimension, const int position[2], int turn);
+/* For a dimension that does not go in turns. */
+static inline int dimension_part(const Dimension *dimension, const int position[2], int turn) {
+    (void)turn;
+    return dimension->dealing == REPLICATED ? 0 : position[dimension->dealing];
+}
 
 typedef struct {
     const Grid *grid;
     Dimension dimensions[2];
+    const Arrangement *arrangement; /* NULL: a single layer, in which a seat is a position */
 } Distribution;
+
+/* How many rows, columns or layers of seats there are. */
+int distribution_side(const Distribution *distribution, int direction);
+
+/* False for a rank outside the grid. */
+bool distribution_seat(const Distribution *distribution, int rank, int seat[DIRECTIONS]);
+int distribution_rank(const Distribution *distribution, const int seat[DIRECTIONS]);
+
+/* The part of a dimension that a seat has in a turn, if there are `layers` layers. */
+int seat_part(const Dimension *dimension, const int seat[DIRECTIONS], int layers, int turn);
 
 Distribution distribution_transposed(const Distribution *distribution);
 
-/* Whether ranks that differ only in this grid direction hold different parts, or copies. */
+/* Whether ranks whose seats differ only in this direction hold different parts, or copies. */
 bool distribution_divides(const Distribution *distribution, int direction);
 
 /* How many ranks hold each element of a matrix. */
 int distribution_copies(const Distribution *distribution);
+
+/* The digit of its owner's position that an index of a stored dimension has in common with every
+ * rank that wants it. Its radix is 1 if the two have nothing to do with each other. */
+Digit distribution_alignment(const Distribution *stored, const Distribution *wanted, int dimension);
 
 /* Whether every rank has in `stored` all that `wanted` gives it. */
 bool distribution_covers(const Distribution *stored, const Distribution *wanted);

@@ -27,6 +27,8 @@ typedef struct {
 /* The product of two overlaps, between this rank and a peer. The peer may be the rank itself. */
 typedef struct {
     int peer;
+    int content; /* below the number of parcels in its list; equal for the same elements */
+    int order;   /* by which the list is sorted */
     Overlap overlaps[2];
 } Parcel;
 
@@ -34,21 +36,31 @@ static inline int64_t parcel_elements(const Parcel *parcel) {
     return parcel->overlaps[ROWS].count * parcel->overlaps[COLUMNS].count;
 }
 
-/* Whether two parcels of one sender and leg hold the same elements. */
-bool parcel_same_content(const Parcel *a, const Parcel *b);
-
 /* The two axes of a dimension, by Side. */
 void route_axes(const Route *route, int dimension, Axis axes[2]);
+
+/* Where the copy of a replicated source that serves a rank lies, in the directions in which there
+ * are copies. It is the rank's own if it has one; ranks outside the grid spread over them. */
+void route_server(const Route *route, int receiver, int seat[DIRECTIONS]);
 
 /* Lists what `rank` sends (as SOURCE) or receives (as TARGET), and returns how many. A sender
  * starts with the rank after itself, so that no rank is everyone's first target. A receiver goes
  * the opposite way round, starting with itself, but takes sums in rank order: that keeps the
- * copies of a replicated matrix identical. `parcels` has room for `ranks`, `scratch` for twice. */
+ * copies of a replicated matrix identical. `parcels` has room for `ranks`, `scratch` for twice.
+ * The time follows the number of parcels and the sides of the grid, not the number of ranks. */
 int route_parcels(const Route *route, const Leg *leg, Side side, int rank, int ranks,
                   Parcel *parcels, Overlap *scratch);
 
 /* The rank's parcel to itself alone, in constant time. False if there is none. */
 bool route_own_parcel(const Route *route, const Leg *leg, int rank, Parcel *parcel);
+
+/* Of one dimension, how many parts of the side that is cut meet one part of the other dimension in
+ * a leg, and how many ranks have each of them then. */
+typedef struct {
+    int parts, ranks_each;
+} Crowd;
+
+Crowd route_crowd(const Route *route, int dimension);
 
 /* A bound, for any rank and leg, on the elements it sends (equal parcels once) or receives. */
 int64_t route_most_elements(const Route *route, Side side);

@@ -1,6 +1,7 @@
 /* Without MPI, on every grid up to 12 x 12: plans deliver each element exactly once, every send has
  * its receive, and no leg overflows its buffers. */
 #include "base/element.h"
+#include "dense/candidates.h"
 #include "dense/copy_plan.h"
 #include "dense/multiply_plan.h"
 #include "support/owners.h"
@@ -11,19 +12,24 @@
 enum { MOST_SIDE = 12, MOST_RANKS = MOST_SIDE * MOST_SIDE + 2, MOST_EXTENT = 150 };
 
 static int ranks;
-static int64_t legs_checked, tiled_plans;
+static int64_t legs_checked, tiled_plans, layered_plans;
 
 /* What all ranks list for one leg. */
 static Parcel lists[2][MOST_RANKS][MOST_RANKS];
 static int counts[2][MOST_RANKS];
 
-static Grid random_grid(int cells[MOST_RANKS]) {
+static Grid random_grid(int cells[2 * MOST_RANKS]) {
     const int rows = (int)random_between(1, smaller(ranks, MOST_SIDE));
     const int columns = (int)random_between(1, smaller(ranks / rows, MOST_SIDE));
     for (int rank = 0; rank < ranks; rank++) {
         const int other = random_below(rank + 1);
         cells[rank] = other < rank ? cells[other] : 0;
         cells[other] = rank < rows * columns ? rank : -1;
+    }
+    for (int rank = 0; rank < ranks; rank++) {
+        if (cells[rank] >= 0) {
+            cells[ranks + cells[rank]] = rank;
+        }
     }
     return one_in(2) ? grid_make(rows, columns, false, cells, ranks)
                      : grid_make(rows, columns, one_in(2), NULL, 0);
@@ -94,7 +100,10 @@ static void check_rank(const Boxes *boxes, Side side, int rank, int64_t staged_b
         bool is_new = parcel->peer != rank;
         for (int j = 0; side == SOURCE && j < i; j++) {
             const Parcel *earlier = &lists[side][rank][j];
-            is_new = is_new && !parcel_same_content(parcel, earlier);
+            const bool is_same =
+                memcmp(parcel->overlaps, earlier->overlaps, sizeof parcel->overlaps) == 0;
+            EXPECT_EQUAL(parcel->content == earlier->content, is_same);
+            is_new = is_new && !is_same;
             EXPECT((earlier->peer - rank - 1 + ranks) % ranks <
                    (parcel->peer - rank - 1 + ranks) % ranks);
         }
@@ -196,11 +205,12 @@ static void check_copy(const CopyProblem *problem) {
 
 static int64_t tile_length(const MultiplyProblem *problem, const Schedule *schedule,
                            const Step *step, Index index, int rank) {
-    int position[2];
-    if (!grid_position(problem->operands[schedule->stationary].grid, rank, position)) {
+    const Distribution panels = schedule_panels(problem, schedule, C);
+    int seat[DIRECTIONS];
+    if (!distribution_seat(&panels, rank, seat)) {
         return 0;
     }
-    const Range tile = schedule_tile(schedule, step, index, position);
+    const Range tile = schedule_tile(schedule, step, index, seat);
     return tile.end - tile.begin;
 }
 
@@ -265,14 +275,16 @@ static void check_sums(const MultiplyProblem *problem, const MultiplyPlan *plan,
     check_and_clear_tallies(&problem->operands[C], k);
 }
 
-static void check_multiply(const MultiplyProblem *problem, weft_algorithm algorithm, int64_t k) {
+static void check_multiply(const MultiplyProblem *problem, Method method, int64_t k) {
     Machine machine = random_machine();
     MultiplyPlan plan;
-    while (multiply_plan(problem, &machine, algorithm, &plan) != WEFT_OK) {
+    while (multiply_plan(problem, &machine, method, &plan) != WEFT_OK) {
         machine.memory_limit += machine.memory_limit / 4;
     }
     EXPECT(plan.workspace_bytes <= machine_buffer_limit(&machine));
-    EXPECT_EQUAL(algorithm_keeping(plan.schedule.stationary), algorithm);
+    EXPECT_EQUAL(plan.algorithm, method.algorithm);
+    EXPECT(method.layers == 0 || schedule_split(&plan.schedule, K) == method.layers);
+    layered_plans += plan.schedule.is_rearranged && schedule_split(&plan.schedule, K) > 1;
     tiled_plans += schedule_steps(&plan.schedule) > 1;
     check_panels(problem, &plan, A);
     check_panels(problem, &plan, B);
@@ -280,7 +292,7 @@ static void check_multiply(const MultiplyProblem *problem, weft_algorithm algori
 }
 
 static void check_case(int rows, int columns, int seed) {
-    static int cells[OPERANDS][MOST_RANKS];
+    static int cells[OPERANDS][2 * MOST_RANKS];
     random_seed((uint64_t)seed);
     expect_context("seed %d on %d x %d", seed, rows, columns);
     ranks = rows * columns + (one_in(4) ? 2 : 0);
@@ -292,14 +304,20 @@ static void check_case(int rows, int columns, int seed) {
         sizes[index] = random_between(1, one_in(4) ? 10 : MOST_EXTENT);
     }
     Grid grids[OPERANDS];
-    MultiplyProblem problem = {WEFT_FLOAT64, {one_in(2), one_in(2)}, {{0}}};
+    MultiplyProblem problem = {.type = WEFT_FLOAT64, .transposed = {one_in(2), one_in(2)}};
     for (Operand operand = A; operand < OPERANDS; operand++) {
         grids[operand] = !regular && one_in(4) ? random_grid(cells[operand]) : grid;
         problem.operands[operand] =
             random_distribution(&grids[operand], sizes[operand_index(&problem, operand, ROWS)],
                                 sizes[operand_index(&problem, operand, COLUMNS)], block, regular);
     }
-    check_multiply(&problem, algorithm_keeping((Operand)(seed % OPERANDS)), sizes[K]);
+    Method method = {(weft_algorithm)(1 + seed % WEFT_ALGORITHM_LAYERED), 0};
+    const int multiplying = grid_size(problem.operands[candidate_host(&problem)].grid);
+    for (const bool forces = one_in(2);
+         forces && (method.layers == 0 || multiplying % method.layers);) {
+        method.layers = (int)random_between(1, multiplying);
+    }
+    check_multiply(&problem, method, sizes[K]);
     const bool transpose = problem.transposed[A];
     const Distribution target = random_distribution(&grids[C], sizes[M], sizes[K], block, regular);
     check_copy(&(CopyProblem){WEFT_FLOAT64, transpose, problem.operands[A], target});
@@ -315,6 +333,6 @@ int main(int count, char **arguments) {
             }
         }
     }
-    EXPECT(legs_checked > seed * 4L && tiled_plans > seed / 4);
+    EXPECT(legs_checked > seed * 4L && tiled_plans > seed / 4 && layered_plans > seed / 5);
     return 0;
 }

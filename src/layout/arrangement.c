@@ -1,0 +1,27 @@
+#include "layout/arrangement.h"
+
+static int digit_value(const Coordinate *coordinate, int direction, const int position[2]) {
+    const Digit *digit = &coordinate->digits[direction];
+    return position[direction] / digit->stride % digit->radix;
+}
+
+void arrangement_seat(const Arrangement *arrangement, const int position[2], int seat[DIRECTIONS]) {
+    for (int direction = ROWS; direction < DIRECTIONS; direction++) {
+        const Coordinate *coordinate = &arrangement->coordinates[direction];
+        const int lead = coordinate->lead;
+        seat[direction] = digit_value(coordinate, lead, position) +
+                          coordinate->digits[lead].radix * digit_value(coordinate, !lead, position);
+    }
+}
+
+void arrangement_position(const Arrangement *arrangement, const int seat[DIRECTIONS],
+                          int position[2]) {
+    position[ROWS] = position[COLUMNS] = 0;
+    for (int direction = ROWS; direction < DIRECTIONS; direction++) {
+        const Coordinate *coordinate = &arrangement->coordinates[direction];
+        const int lead = coordinate->lead;
+        const Digit *digits = coordinate->digits;
+        position[lead] += seat[direction] % digits[lead].radix * digits[lead].stride;
+        position[!lead] += seat[direction] / digits[lead].radix * digits[!lead].stride;
+    }
+}
