@@ -24,7 +24,7 @@ typedef struct {
     State state;
     int64_t ticket; /* the order of the transfers */
     DeviceEvent done;
-    Delivery *delivery;
+    Unloader *delivery;
     alignas(max_align_t) char note[DELIVERY_NOTE_BYTES];
 } Buffer;
 
@@ -172,7 +172,7 @@ void staging_upload(Device *device, Stream stream, const void *source, DeviceAdd
 }
 
 void staging_fetch(Device *device, Stream stream, DeviceAddress source, int64_t bytes,
-                   Delivery *delivery, const void *note, size_t note_bytes) {
+                   Unloader *delivery, const void *note, size_t note_bytes) {
     Buffer *buffer = bytes > 0 ? claim(device) : NULL;
     if (!buffer) {
         return;

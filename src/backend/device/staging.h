@@ -21,13 +21,13 @@ void staging_upload(Device *device, Stream stream, const void *source, DeviceAdd
                     int64_t bytes);
 
 /* Takes fetched data out of its pinned buffer. It must not call the driver. */
-typedef void Delivery(const Device *device, const void *note, const void *data);
+typedef void Unloader(const Device *device, const void *note, const void *data);
 
 /* Queues the download of up to staging_bytes. `delivery` gets them, and a copy of the note, inside
  * a later claim, fetch or drain, in the order of the fetches. After a failure it is never called.
  */
 void staging_fetch(Device *device, Stream stream, DeviceAddress source, int64_t bytes,
-                   Delivery *delivery, const void *note, size_t note_bytes);
+                   Unloader *delivery, const void *note, size_t note_bytes);
 
 /* Waits for all fetches and delivers them. Other work stays in its queues. */
 void staging_deliver(Device *device);
