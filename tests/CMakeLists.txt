@@ -53,7 +53,8 @@ find_program(WEFT_PYTHON python3 VALIDATOR check_for_numpy REQUIRED)
 # Runs test_NAME.py, which drives the built command. Further arguments go to weft_test.
 function(python_test name)
   weft_test(${name} COMMAND ${WEFT_PYTHON} -B ${CMAKE_CURRENT_SOURCE_DIR}/test_${name}.py ${ARGN}
-            ENVIRONMENT WEFT=$<TARGET_FILE:weft_command> PYTHONPATH=${PROJECT_SOURCE_DIR}/tests/support)
+            ENVIRONMENT WEFT=$<TARGET_FILE:weft_command>
+            PYTHONPATH=${PROJECT_SOURCE_DIR}/tests/support:${PROJECT_SOURCE_DIR}/scripts)
 endfunction()
 
 file(GLOB lists CONFIGURE_DEPENDS RELATIVE ${CMAKE_CURRENT_SOURCE_DIR} */CMakeLists.txt)

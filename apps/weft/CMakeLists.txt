@@ -16,6 +16,8 @@ target_link_libraries(weft_command PRIVATE weft_command_parts)
 set_target_properties(weft_command PROPERTIES OUTPUT_NAME weft
   RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/bin)
 
+add_subdirectory(../racer ../racer)
+
 install(FILES job.schema.json DESTINATION ${CMAKE_INSTALL_DATADIR}/weft)
 install(DIRECTORY ${PROJECT_SOURCE_DIR}/configs/queues DESTINATION ${CMAKE_INSTALL_DATADIR}/weft)
 install(FILES completion.bash RENAME weft

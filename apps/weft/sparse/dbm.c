@@ -64,9 +64,21 @@ static void create(DbmCall *call, int operand) {
     free(column_owners);
 }
 
+MPI_Comm dbm_grid(const Sparse *sparse, MPI_Comm ranks) {
+    const int shape[2] = {(int)sparse->job->matrices[C].grid[ROW],
+                          (int)sparse->job->matrices[C].grid[COLUMN]};
+    int position[2];
+    weft_grid_position(sparse->grids[C], &position[ROW], &position[COLUMN]);
+    MPI_Comm by_rows = MPI_COMM_NULL;
+    MPI_Comm grid = MPI_COMM_NULL;
+    MPI_Comm_split(ranks, 0, position[ROW] * shape[COLUMN] + position[COLUMN], &by_rows);
+    MPI_Cart_create(by_rows, 2, shape, (int[]){1, 1}, 0, &grid);
+    MPI_Comm_free(&by_rows);
+    return grid;
+}
+
 void dbm_open(DbmCall *call, const DbmLibrary *library, const Sparse *sparse, MPI_Comm ranks) {
-    /* DBM sizes its tables for the threads that it finds when it starts, and must start only once.
-     */
+    /* DBM must start only once, and sizes its tables for the threads that it then finds. */
     static int started_threads;
     if (started_threads == 0) {
         started_threads = (int)sparse->job->threads;
@@ -76,15 +88,7 @@ void dbm_open(DbmCall *call, const DbmLibrary *library, const Sparse *sparse, MP
     omp_set_num_threads(sparse->job->threads < started_threads ? (int)sparse->job->threads
                                                                : started_threads);
 
-    *call = (DbmCall){.library = library, .sparse = sparse};
-    const int shape[2] = {(int)sparse->job->matrices[C].grid[ROW],
-                          (int)sparse->job->matrices[C].grid[COLUMN]};
-    int position[2];
-    weft_grid_position(sparse->grids[C], &position[ROW], &position[COLUMN]);
-    MPI_Comm by_rows = MPI_COMM_NULL;
-    MPI_Comm_split(ranks, 0, position[ROW] * shape[COLUMN] + position[COLUMN], &by_rows);
-    MPI_Cart_create(by_rows, 2, shape, (int[]){1, 1}, 0, &call->grid);
-    MPI_Comm_free(&by_rows);
+    *call = (DbmCall){.library = library, .sparse = sparse, .grid = dbm_grid(sparse, ranks)};
     for (int operand = A; operand < OPERANDS; operand++) {
         create(call, operand);
     }

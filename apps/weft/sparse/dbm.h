@@ -33,6 +33,9 @@ typedef struct {
     int64_t flops; /* of this rank, in the latest call */
 } DbmCall;
 
+/* Collective. C's grid as a Cartesian communicator, which the caller frees. */
+MPI_Comm dbm_grid(const Sparse *sparse, MPI_Comm ranks);
+
 /* Collective. */
 void dbm_open(DbmCall *call, const DbmLibrary *library, const Sparse *sparse, MPI_Comm ranks);
 void dbm_reset_c(const DbmCall *call);

@@ -1,0 +1,1 @@
+"""What scripts/race does once Weft is built. docs/performance.md describes the method."""
