@@ -39,7 +39,7 @@ void shape_table_free(ShapeTable *table) {
 static int64_t one_count(const ShapeCounts *counts, weft_shape_counter counter) {
     switch (counter) {
     case WEFT_SHAPE_PRODUCTS:
-        return counts->on_kernel + counts->on_blas;
+        return counts->on_kernel + counts->on_blas + counts->on_device;
     case WEFT_SHAPE_FLOPS:
         return counts->flops;
     case WEFT_SHAPE_FILTERED:
@@ -50,6 +50,8 @@ static int64_t one_count(const ShapeCounts *counts, weft_shape_counter counter) 
         return counts->on_kernel;
     case WEFT_SHAPE_ON_BLAS:
         return counts->on_blas;
+    case WEFT_SHAPE_ON_DEVICE:
+        return counts->on_device;
     default:
         return 0;
     }

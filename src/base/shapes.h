@@ -18,7 +18,7 @@ typedef struct {
 void kinds_find(Kinds *kinds, const int *sizes, int count, unsigned char *kind_of);
 
 typedef struct {
-    int64_t on_kernel, on_blas, uniform, filtered, flops;
+    int64_t on_kernel, on_blas, on_device, uniform, filtered, flops;
 } ShapeCounts;
 
 typedef struct {

@@ -10,18 +10,14 @@
 /* In less than this, copying in and out costs more than BLAS gains. */
 enum { LEAST_EDGE = 32, LEAST_DEPTH = 16 };
 
-typedef struct {
-    Regions *regions;
-    Work *work;
-    Range band, strip;
-    int height, width;
-} Region;
+enum { CPU_HANDICAP = 8 };
 
 void regions_carve(Regions *regions, const Work *work, Carver *carver, int most_terms) {
     const Product *product = work->product;
     const int bytes = elements[product->c->type].bytes;
     const int64_t edge = regions->edge;
     const int64_t terms = edge > 0 ? most_terms : 0;
+    regions->handicap = CPU_HANDICAP;
     regions->a = carve(carver, edge * regions->depth, bytes);
     regions->b = carve(carver, edge * regions->depth, bytes);
     regions->c = carve(carver, edge * edge, bytes);
@@ -34,8 +30,8 @@ void regions_carve(Regions *regions, const Work *work, Carver *carver, int most_
 
 /* The share of a region's products that must be real for BLAS to win. It is the stacks' speed as a
  * share of BLAS's, which grows with the size of the blocks. */
-static double least_fill(double block_size) {
-    return block_size / (block_size + 8);
+static double least_fill(const Regions *regions, double block_size) {
+    return block_size / (block_size + regions->handicap);
 }
 
 /* A full panel gets the widest regions. Otherwise the stretches of neighbouring blocks in B's rows
@@ -61,7 +57,7 @@ int regions_choose_edge(const Regions *regions, const Work *work) {
         return 0;
     }
     const double block_size = widths / blocks;
-    if (work->b_fill >= least_fill(block_size)) {
+    if (work->b_fill >= least_fill(regions, block_size)) {
         return regions->edge;
     }
     /* Every strip costs a pass over A, which B's rows must be long enough to pay for. */
@@ -153,7 +149,7 @@ static int64_t choose_terms(const Region *region, bool *has_rest) {
     const double area = (double)region->height * region->width;
     const double blocks = (double)(region->band.end - region->band.begin) *
                           (double)(region->strip.end - region->strip.begin);
-    const double least_area = area * least_fill(sqrt(area / blocks));
+    const double least_area = area * least_fill(region->regions, sqrt(area / blocks));
     int64_t depth = 0;
     for (int t = 0; t < work->scope.summed_count; t++) {
         const TermFill *fill = &region->regions->fills[t];
@@ -207,47 +203,48 @@ static void gather(const Region *region, Range terms, int depth) {
     }
 }
 
-/* One BLAS call for as many merged terms from `first` on as fit. Returns the term after them. */
-static int multiply_some(const Region *region, int first, int most_depth, bool is_first_call) {
+RegionCall region_plan_call(const Region *region, int64_t first) {
+    const Work *work = region->work;
+    const Regions *regions = region->regions;
+    RegionCall call = {.terms = {first, first}};
+    for (; call.terms.end < work->scope.summed_count; call.terms.end++) {
+        const Term *term = &work->terms[call.terms.end];
+        TermFill *fill = &regions->fills[call.terms.end];
+        const int size = term->is_merged ? term->size : 0;
+        if (call.depth >= region->call_depth || call.depth + size > regions->depth) {
+            break;
+        }
+        fill->offset = call.depth;
+        call.depth += size;
+        call.padding +=
+            ((int64_t)region->height * region->width - fill->height * fill->width) * size;
+    }
+    return call;
+}
+
+static void multiply_some(const Region *region, const RegionCall *call) {
     const Work *work = region->work;
     const Regions *regions = region->regions;
     weft_context *context = work->product->context;
     const Element *element = &elements[work->product->c->type];
-    int depth = 0;
-    int64_t real_products = 0;
-    int end = first;
-    for (; end < work->scope.summed_count; end++) {
-        const int size = work->terms[end].is_merged ? work->terms[end].size : 0;
-        if (depth >= most_depth || depth + size > regions->depth) {
-            break;
-        }
-        regions->fills[end].offset = depth;
-        depth += size;
-        real_products += regions->fills[end].height * regions->fills[end].width * size;
-    }
-    if (depth == 0) {
-        return end;
-    }
-    const int64_t padding = (int64_t)region->height * region->width * depth - real_products;
+    const int depth = call->depth;
     weft_event event = meter_start(WEFT_EVENT_COPY);
-    if (padding > 0) {
+    if (call->padding > 0) {
         memset(regions->a, 0, (size_t)region->height * (size_t)depth * (size_t)element->bytes);
         memset(regions->b, 0, (size_t)region->width * (size_t)depth * (size_t)element->bytes);
     }
-    gather(region, (Range){first, end}, depth);
+    gather(region, call->terms, depth);
     meter_stop(&context->meter, &event);
     local_gemm(context, &(GemmTask){work->product->c->type, WEFT_OP_N, WEFT_OP_N, region->height,
                                     region->width, depth, work->product->alpha,
-                                    weft_real(is_first_call ? 0 : 1), regions->a, regions->b,
+                                    weft_real(call->terms.begin > 0), regions->a, regions->b,
                                     regions->c, region->height, depth, region->height});
-    context->meter.counters[WEFT_COUNTER_FLOPS] -= padding * element->flops;
+    context->meter.counters[WEFT_COUNTER_FLOPS] -= call->padding * element->flops;
     lane_progress(&context->lanes[INPUT_A]);
     lane_progress(&context->lanes[INPUT_B]);
-    return end;
 }
 
-/* Counts a row's merged products, and marks the blocks of C that they reach. */
-static void account_for_row(const Region *region, Scratch *scratch, int row) {
+void region_account_for_row(const Region *region, Scratch *scratch, int row, bool is_on_device) {
     const Work *work = region->work;
     const int kinds = work->product->blockings[COLUMNS]->kinds.count;
     const int64_t flops =
@@ -261,7 +258,7 @@ static void account_for_row(const Region *region, Scratch *scratch, int row) {
         const KindShare *shares = region->regions->shares + (int64_t)a->column * kinds;
         for (int kind = 0; term->is_merged && kind < kinds; kind++) {
             ShapeCounts *counts = &by_kinds[kind * kinds_of_k + term->kind];
-            counts->on_blas += shares[kind].blocks;
+            *(is_on_device ? &counts->on_device : &counts->on_blas) += shares[kind].blocks;
             counts->flops += flops * term->size * shares[kind].width;
         }
         for (int i = term->begin; term->is_merged && !has_all && i < term->end; i++) {
@@ -277,7 +274,7 @@ static void scatter_row(const Region *region, Scratch *scratch, int row) {
     const Backend *backend = &work->product->context->backend;
     const weft_type type = work->product->c->type;
     const int rows = work_row_size(work, row);
-    account_for_row(region, scratch, row);
+    region_account_for_row(region, scratch, row, false);
     const int count = work_admit_marked(work, scratch, row);
     for (int i = 0; i < count && scratch->admissions[i].block; i++) {
         Block *block = scratch->admissions[i].block;
@@ -300,24 +297,32 @@ static void scatter_row(const Region *region, Scratch *scratch, int row) {
     }
 }
 
-bool regions_multiply(Regions *regions, Work *work, Range band, Range strip) {
-    Region region = {regions, work, band, strip, 0, 0};
-    bool has_rest = false;
+bool region_choose(Region *region) {
+    const Work *work = region->work;
     int64_t depth = 0;
-    if (lay_out(&region) && c_takes_everything(&region)) {
-        survey_strip(&region);
-        survey_band(&region);
-        depth = choose_terms(&region, &has_rest);
+    if (lay_out(region) && c_takes_everything(region)) {
+        survey_strip(region);
+        survey_band(region);
+        depth = choose_terms(region, &region->has_rest);
     }
     if (depth < LEAST_DEPTH) {
         for (int t = 0; t < work->scope.summed_count; t++) {
             work->terms[t].is_merged = false;
         }
+        return false;
+    }
+    region->call_depth = (int)divide_up(depth, divide_up(depth, region->regions->depth * 7 / 8));
+    return true;
+}
+
+bool regions_multiply(Regions *regions, Work *work, Range band, Range strip) {
+    Region region = {.regions = regions, .work = work, .band = band, .strip = strip};
+    if (!region_choose(&region)) {
         return true;
     }
-    const int even_depth = (int)divide_up(depth, divide_up(depth, regions->depth * 7 / 8));
-    for (int term = 0; term < work->scope.summed_count;) {
-        term = multiply_some(&region, term, even_depth, term == 0);
+    for (RegionCall call = region_plan_call(&region, 0); call.depth > 0;
+         call = region_plan_call(&region, call.terms.end)) {
+        multiply_some(&region, &call);
     }
     weft_event event = meter_start(WEFT_EVENT_COPY);
 #pragma omp parallel for num_threads(work->threads)
@@ -325,5 +330,5 @@ bool regions_multiply(Regions *regions, Work *work, Range band, Range strip) {
         scatter_row(&region, &work->scratches[omp_get_thread_num()], (int)row);
     }
     meter_stop(&work->product->context->meter, &event);
-    return has_rest;
+    return region.has_rest;
 }

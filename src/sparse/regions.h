@@ -21,6 +21,7 @@ typedef struct {
 
 typedef struct {
     int edge, depth; /* the most rows and columns of a region, and terms in a call; 0 for none */
+    int handicap;    /* the block size at which stacks have half of BLAS's speed */
     char *a, *b, *c;
     TermFill *fills;
     KindShare *shares; /* by term, then by the kind of B's columns */
@@ -35,3 +36,30 @@ int regions_choose_edge(const Regions *regions, const Work *work);
 /* Multiplies the terms that are worth merging, and marks them. The band and the strip have at most
  * `batch` blocks. Returns whether any products are left for stacks. */
 bool regions_multiply(Regions *regions, Work *work, Range band, Range strip);
+
+/* The parts of that, for a device to put together its own way. */
+
+typedef struct {
+    Regions *regions;
+    Work *work;
+    Range band, strip;
+    int height, width;
+    int call_depth;
+    bool has_rest;
+} Region;
+
+/* Marks the terms that are worth merging. False if there are none. */
+bool region_choose(Region *region);
+
+/* The merged terms of one BLAS call. */
+typedef struct {
+    Range terms;
+    int depth;
+    int64_t padding; /* multiply-adds on filled-in zeros */
+} RegionCall;
+
+/* Takes as many from `first` on as fit, and gives them their offsets. The depth is 0 at the end. */
+RegionCall region_plan_call(const Region *region, int64_t first);
+
+/* Counts a row's merged products, and marks the blocks of C that they reach. */
+void region_account_for_row(const Region *region, Scratch *scratch, int row, bool is_on_device);

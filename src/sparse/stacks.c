@@ -63,8 +63,8 @@ static ShapeCounts *count_products(Scratch *scratch, const Stack *stack, Venue v
     return counts;
 }
 
-static void run_stack(const Work *work, Scratch *scratch, int row, const Column *column,
-                      int group_count) {
+void stacks_run(const Work *work, Scratch *scratch, int row, const Column *column,
+                int group_count) {
     const Product *product = work->product;
     const Stack stack = {product->c->type, work_row_size(work, row), column->size,
                          product->alpha,   scratch->groups,          group_count};
@@ -106,7 +106,7 @@ static void flush(Work *work, Scratch *scratch, int row) {
             scratch->counts[scratch->columns[i]] - start, admission->is_fresh};
         if (place + 1 == present ||
             scratch->admissions[scratch->order[place + 1]].columns != admission->columns) {
-            run_stack(work, scratch, row, &work->columns[scratch->columns[i]], group_count);
+            stacks_run(work, scratch, row, &work->columns[scratch->columns[i]], group_count);
             group_count = 0;
         }
     }

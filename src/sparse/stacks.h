@@ -5,3 +5,6 @@
 
 /* Multiplies some rows of A with the present strip of B, but for the merged terms. */
 void stacks_multiply(Work *work, Range rows);
+
+/* Multiplies and counts the scratch's groups, which are in one row and of one column's size. */
+void stacks_run(const Work *work, Scratch *scratch, int row, const Column *column, int group_count);

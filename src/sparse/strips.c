@@ -1,5 +1,6 @@
 #include "sparse/strips.h"
 
+#include "sparse/offload.h"
 #include "sparse/stacks.h"
 
 #include <string.h>
@@ -45,15 +46,8 @@ static void describe_tick(Work *work) {
     work->b_fill = (double)b->starts[b->row_count] / b->row_count / scope->count[COLUMNS];
 }
 
-/* Each term's blocks in the strip follow those in the strip before. */
 static void enter_strip(Work *work, int64_t end_column) {
-    const Panel *b = work->b;
-    for (int t = 0; t < work->scope.summed_count; t++) {
-        Term *term = &work->terms[t];
-        term->begin = term->end;
-        term->end +=
-            blocks_find(b->blocks + term->begin, b->starts[t + 1] - term->begin, end_column);
-    }
+    work_enter_strip(work, (Range){0, work->scope.summed_count}, end_column);
 }
 
 /* By columns, since a group of products goes down one. The columns' bytes turn into offsets. */
@@ -97,30 +91,15 @@ static void multiply_by_stacks(Work *work) {
     }
 }
 
-static int size_at(const Work *work, int d, int64_t index) {
-    return d == ROWS ? work_row_size(work, (int)index) : work->columns[index].size;
-}
-
-/* The next band or strip. What is left is divided evenly, so that the last is not a sliver. */
 static Range next_piece(const Work *work, int d, int64_t begin, int edge, int64_t *left) {
-    const int64_t even = divide_up(*left, larger(divide_up(*left, edge * 15L / 16), 1));
-    int64_t length = size_at(work, d, begin);
-    int64_t end = begin + 1;
-    for (; end < work->scope.count[d] && end - begin < work->batch && length < even &&
-           length + size_at(work, d, end) <= edge;
-         end++) {
-        length += size_at(work, d, end);
-    }
-    *left -= length;
-    return (Range){begin, end};
+    const Range rest = {begin, work->scope.count[d]};
+    const Range piece = {begin, work_even_piece(work, d, rest, edge, *left)};
+    *left -= work_total_size(work, d, piece);
+    return piece;
 }
 
 static int64_t total_size(const Work *work, int d) {
-    int64_t total = 0;
-    for (int index = 0; index < work->scope.count[d]; index++) {
-        total += size_at(work, d, index);
-    }
-    return total;
+    return work_total_size(work, d, (Range){0, work->scope.count[d]});
 }
 
 static void multiply_by_regions(Work *work, Regions *regions, int edge) {
@@ -146,6 +125,9 @@ void strips_multiply(Work *work, Regions *regions, const Tick *tick, const Panel
     work->a = a;
     work->b = b;
     describe_tick(work);
+    if (offload_tick(work, regions)) {
+        return;
+    }
     const int edge = regions_choose_edge(regions, work);
     if (edge > 0) {
         multiply_by_regions(work, regions, edge);

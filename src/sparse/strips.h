@@ -1,4 +1,5 @@
-/* One tick's multiply: cutting B into strips, and sending each to BLAS or to the stacks. */
+/* One tick's multiply: cutting B into strips, and sending each to BLAS or to the stacks, unless
+ * a device takes the tick. */
 #pragma once
 
 #include "sparse/regions.h"

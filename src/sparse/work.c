@@ -60,3 +60,33 @@ int work_admit_marked(Work *work, Scratch *scratch, int row) {
     }
     return count;
 }
+
+int64_t work_total_size(const Work *work, int d, Range range) {
+    int64_t total = 0;
+    for (int64_t index = range.begin; index < range.end; index++) {
+        total += work_size(work, d, index);
+    }
+    return total;
+}
+
+int64_t work_even_piece(const Work *work, int d, Range range, int edge, int64_t left) {
+    const int64_t even = divide_up(left, larger(divide_up(left, edge * 15L / 16), 1));
+    int64_t length = work_size(work, d, range.begin);
+    int64_t end = range.begin + 1;
+    for (; end < range.end && end - range.begin < work->batch && length < even &&
+           length + work_size(work, d, end) <= edge;
+         end++) {
+        length += work_size(work, d, end);
+    }
+    return end;
+}
+
+void work_enter_strip(Work *work, Range terms, int64_t end_column) {
+    const Panel *b = work->b;
+    for (int64_t t = terms.begin; t < terms.end; t++) {
+        Term *term = &work->terms[t];
+        term->begin = term->end;
+        term->end +=
+            blocks_find(b->blocks + term->begin, b->starts[t + 1] - term->begin, end_column);
+    }
+}

@@ -40,6 +40,8 @@ typedef struct {
     int64_t flops;
 } Scratch;
 
+typedef struct Offload Offload;
+
 typedef struct {
     const Product *product;
     int threads;
@@ -55,6 +57,7 @@ typedef struct {
     Panel *b;
     double b_fill; /* the share of B's blocks that exist */
     bool is_out_of_memory;
+    Offload *offload; /* from the first tick on a device until offload_finish */
 } Work;
 
 void work_carve(Work *work, Carver *carver, int most_columns, int most_terms);
@@ -66,6 +69,19 @@ static inline int work_global_row(const Work *work, int row) {
 static inline int work_row_size(const Work *work, int row) {
     return work->product->blockings[ROWS]->sizes[work_global_row(work, row)];
 }
+
+static inline int work_size(const Work *work, int d, int64_t index) {
+    return d == ROWS ? work_row_size(work, (int)index) : work->columns[index].size;
+}
+
+int64_t work_total_size(const Work *work, int d, Range range);
+
+/* The end of the next band or strip of a range, at most `edge` elements and `batch` blocks long.
+ * The `left` elements are divided evenly, so that the last piece is not a sliver. */
+int64_t work_even_piece(const Work *work, int d, Range range, int edge, int64_t left);
+
+/* Makes the blocks of B before a column, and after the last strip, the strip of some terms. */
+void work_enter_strip(Work *work, Range terms, int64_t end_column);
 
 static inline ShapeCounts *work_counts(const Work *work, const Scratch *scratch, int row,
                                        int column_kind) {

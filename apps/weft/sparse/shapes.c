@@ -56,7 +56,7 @@ static void add_counts(Table *table, const int64_t *counters) {
     }
     const double products =
         counters[WEFT_SHAPE_PRODUCTS] > 0 ? (double)counters[WEFT_SHAPE_PRODUCTS] : 1;
-    for (int counter = WEFT_SHAPE_UNIFORM; counter <= WEFT_SHAPE_ON_BLAS; counter++) {
+    for (int counter = WEFT_SHAPE_UNIFORM; counter <= WEFT_SHAPE_ON_DEVICE; counter++) {
         table_add(table, "%.0f%%", 100 * (double)counters[counter] / products);
     }
 }
@@ -66,7 +66,7 @@ void sparse_figures_print(const SparseFigures *figures) {
         return;
     }
     Table table = table_start((const char *[]){"m x n x k", "products", "flops", "filtered",
-                                               "uniform", "kernel", "BLAS", NULL});
+                                               "uniform", "kernel", "BLAS", "device", NULL});
     Shape rest = {{0}};
     for (int i = 0; i < figures->count; i++) {
         const int64_t *counters = figures->shapes[i].counters;

@@ -1,0 +1,411 @@
+/* Which ticks go to the device, and in what pieces.
+ *
+ * A band of A stays there while B passes in strips. If all of A fits, it is the only band, and each
+ * block is uploaded once. Terms are cut into slabs only if one row or column might not fit. */
+#include "sparse/offload_state.h"
+
+#include <inttypes.h>
+#include <math.h>
+#include <stdlib.h>
+#include <string.h>
+
+/* As on the CPU: each block of A must meet a few of a strip's, or walking A costs too much. */
+enum { LEAST_BLOCKS_PER_TERM = 6 };
+
+static weft_status read_settings(const Device *device, StackSettings *settings) {
+    TRY(stack_settings_read(settings, getenv("WEFT_STACKS")));
+    if (device->settings.takes_all) {
+        settings->least_flops = settings->intensity = 0;
+    }
+    return WEFT_OK;
+}
+
+weft_status offload_check(const weft_context *context, weft_type type) {
+    const Device *device = context->backend.device;
+    if (!device) {
+        return WEFT_OK;
+    }
+    StackSettings settings;
+    TRY(read_settings(device, &settings));
+    return device_check_type(device, type);
+}
+
+/* A tick, as if the filter left nothing out. */
+typedef struct {
+    double elements[STORES]; /* C's are a bound */
+    double products, flops;
+    int64_t largest[3], totals[2]; /* of the blocks' sizes */
+} Census;
+
+static Census take_census(const Work *work, double *widths) {
+    const Panel *a = work->a;
+    const Panel *b = work->b;
+    Census census = {0};
+    for (int t = 0; t < b->row_count; t++) {
+        widths[t] = 0;
+        for (int i = b->starts[t]; i < b->starts[t + 1]; i++) {
+            widths[t] += work->columns[b->blocks[i].column].size;
+        }
+        census.elements[STORE_B] += widths[t] * work->terms[t].size;
+        census.largest[SUMMED] = larger(census.largest[SUMMED], work->terms[t].size);
+    }
+    for (int d = ROWS; d <= COLUMNS; d++) {
+        for (int index = 0; index < work->scope.count[d]; index++) {
+            census.largest[d] = larger(census.largest[d], work_size(work, d, index));
+            census.totals[d] += work_size(work, d, index);
+        }
+    }
+    for (int row = 0; row < a->row_count; row++) {
+        const double height = work_row_size(work, row);
+        double width = 0;
+        for (int i = a->starts[row]; i < a->starts[row + 1]; i++) {
+            const int t = a->blocks[i].column;
+            width += widths[t];
+            census.elements[STORE_A] += height * work->terms[t].size;
+            census.products += b->starts[t + 1] - b->starts[t];
+            census.flops += height * work->terms[t].size * widths[t];
+        }
+        census.elements[STORE_C] += height * fmin(width, (double)census.totals[COLUMNS]);
+    }
+    census.flops *= elements[work->product->c->type].flops;
+    return census;
+}
+
+/* The blocks of C that the whole multiply reaches, if all its ticks are like this one. */
+static double expected_c(const Work *work, const Census *census) {
+    const Product *product = work->product;
+    const double ticks = (double)product->classes.count * product->windows[SUMMED];
+    const double full = (double)census->totals[ROWS] * (double)census->totals[COLUMNS];
+    return fmin(census->elements[STORE_C] * ticks, full);
+}
+
+static bool pays(const Offload *offload, const Census *census) {
+    const StackSettings *settings = &offload->engine.settings;
+    const Product *product = offload->work->product;
+    const double moved = census->elements[STORE_A] + census->elements[STORE_B] +
+                         expected_c(offload->work, census) / product->classes.count;
+    return census->products > 0 && census->flops >= (double)settings->least_flops &&
+           census->flops >= (double)settings->intensity * moved * elements[product->c->type].bytes;
+}
+
+static bool holds_largest_blocks(const StackRooms *rooms, const Census *census) {
+    const int64_t *largest = census->largest;
+    return rooms->products > 0 && largest[ROWS] * largest[SUMMED] <= rooms->elements[STORE_A] &&
+           largest[SUMMED] * largest[COLUMNS] <= rooms->elements[STORE_B] &&
+           largest[ROWS] * largest[COLUMNS] <= rooms->elements[STORE_C];
+}
+
+/* Leaves some slack, since growing sends C back to the host. */
+static bool grow(int64_t *room, double need, int64_t most) {
+    const bool is_short = (double)*room < need && *room < most;
+    *room = larger(*room, (int64_t)fmin(1.5 * need, (double)most));
+    return is_short;
+}
+
+static void provide_rooms(Offload *offload, const Census *census, int edge) {
+    StackEngine *engine = &offload->engine;
+    const int64_t *largest = census->largest;
+    const double needs[STORES] = {
+        fmax(census->elements[STORE_A], (double)(largest[ROWS] * largest[SUMMED])),
+        fmax(census->elements[STORE_B], (double)(largest[SUMMED] * largest[COLUMNS])),
+        fmax(expected_c(offload->work, census) * offload->work->product->windows[ROWS] *
+                 offload->work->product->windows[COLUMNS],
+             (double)(largest[ROWS] * largest[COLUMNS]))};
+    StackRooms rooms = engine->rooms;
+    bool is_short = grow(&rooms.products, census->products, engine->most.products);
+    for (Store store = STORE_A; store < STORES; store++) {
+        is_short |= grow(&rooms.elements[store], needs[store], engine->most.elements[store]);
+    }
+    is_short |= rooms.edge < edge;
+    rooms.edge = larger(rooms.edge, edge);
+    if (is_short) {
+        residents_collect(&offload->residents, engine);
+        stack_engine_provide(engine, &rooms);
+    }
+}
+
+/* How wide the tick's regions should be; 0 for none. */
+static int choose_edge(Offload *offload, const Regions *regions, const Census *census) {
+    const StackEngine *engine = &offload->engine;
+    const int64_t longest = larger(census->totals[ROWS], census->totals[COLUMNS]);
+    const int64_t edge = smaller(engine->most.edge, round_up(longest + longest / 8, 16));
+    offload->regions = *regions;
+    offload->regions.edge = regions->edge > 0 ? (int)edge : 0;
+    offload->regions.depth = stack_plain_depth(edge);
+    offload->regions.handicap = (int)engine->settings.region_block;
+    const int chosen = regions_choose_edge(&offload->regions, offload->work);
+    const int64_t shortest = smaller(census->totals[ROWS], census->totals[COLUMNS]);
+    return smaller(chosen, shortest) >= engine->settings.least_edge ? chosen : 0;
+}
+
+/* Notes where the block will lie on the device, and returns the number of pieces with it. */
+static int64_t list_block(Offload *offload, int input, int64_t index, int64_t element_count,
+                          int64_t count) {
+    const Panel *panel = input == INPUT_A ? offload->work->a : offload->work->b;
+    const int bytes = elements[offload->engine.type].bytes;
+    Piece *pieces = offload->pieces.items;
+    pieces[count] = piece_after(pieces, count, panel->blocks[index].values, element_count * bytes);
+    ((uint32_t *)offload->places[input].items)[index] = (uint32_t)(pieces[count].start / bytes);
+    return count + 1;
+}
+
+static void upload(Offload *offload, Store store, int64_t count) {
+    weft_context *context = offload->work->product->context;
+    weft_event event = meter_start(WEFT_EVENT_COPY);
+    stack_engine_upload(&offload->engine, store, offload->pieces.items, count);
+    meter_stop(&context->meter, &event);
+}
+
+/* Uploads as many rows from `first` on as fit. */
+static Range upload_band(Offload *offload, int64_t first) {
+    const Work *work = offload->work;
+    Range band = {first, first};
+    int64_t used = 0;
+    int64_t count = 0;
+    for (; band.end < work->a->row_count; band.end++) {
+        const Range blocks = blocks_of_row(work->a, band.end, offload->terms);
+        int64_t listed = count;
+        for (int64_t i = blocks.begin; i < blocks.end; i++) {
+            const int64_t size = (int64_t)work_row_size(work, (int)band.end) *
+                                 work->terms[work->a->blocks[i].column].size;
+            listed = list_block(offload, INPUT_A, i, size, listed);
+            used += size;
+        }
+        if (used > offload->engine.rooms.elements[STORE_A]) {
+            break;
+        }
+        count = listed;
+    }
+    upload(offload, STORE_A, count);
+    return band;
+}
+
+static void upload_strip(Offload *offload, int64_t end_column) {
+    Work *work = offload->work;
+    work_enter_strip(work, offload->terms, end_column);
+    int64_t count = 0;
+    for (int64_t t = offload->terms.begin; t < offload->terms.end; t++) {
+        const Term *term = &work->terms[t];
+        for (int i = term->begin; i < term->end; i++) {
+            const int64_t size =
+                (int64_t)term->size * work->columns[work->b->blocks[i].column].size;
+            count = list_block(offload, INPUT_B, i, size, count);
+        }
+    }
+    upload(offload, STORE_B, count);
+}
+
+/* Goes back to before the first strip, and measures the columns within the slab. */
+static void rewind_strips(const Offload *offload) {
+    const Work *work = offload->work;
+    const Panel *b = work->b;
+    for (Column *column = work->columns; column < work->columns + work->scope.count[COLUMNS];
+         column++) {
+        column->bytes = column->blocks = 0;
+    }
+    for (int t = 0; t < b->row_count; t++) {
+        work->terms[t].begin = work->terms[t].end = b->starts[t];
+        work->terms[t].is_merged = false;
+    }
+    for (int64_t t = offload->terms.begin; t < offload->terms.end; t++) {
+        for (int i = b->starts[t]; i < b->starts[t + 1]; i++) {
+            Column *column = &work->columns[b->blocks[i].column];
+            column->blocks++;
+            column->bytes +=
+                (int64_t)work->terms[t].size * column->size * elements[offload->engine.type].bytes;
+        }
+    }
+}
+
+/* A row has at most one product for each block of the strip, so any row fits a batch. */
+static int64_t end_of_strip(const Offload *offload, Range columns, bool has_regions) {
+    const Work *work = offload->work;
+    const StackEngine *engine = &offload->engine;
+    const int64_t room = engine->rooms.elements[STORE_B] * elements[engine->type].bytes;
+    const int64_t least_blocks =
+        LEAST_BLOCKS_PER_TERM * (offload->terms.end - offload->terms.begin);
+    int64_t bytes = 0;
+    int64_t blocks = 0;
+    int64_t end = columns.begin;
+    for (; end < smaller(columns.end, columns.begin + work->batch) &&
+           (has_regions || bytes < engine->settings.strip_bytes || blocks < least_blocks);
+         end++) {
+        bytes += work->columns[end].bytes;
+        blocks += work->columns[end].blocks;
+        if (bytes > room || blocks > engine->rooms.products) {
+            break;
+        }
+    }
+    return end;
+}
+
+static void multiply_with_regions(Offload *offload, Range band, Range strip, int edge) {
+    const Work *work = offload->work;
+    int64_t left = work_total_size(work, ROWS, band);
+    for (Range rows = {0, band.begin}; rows.end < band.end && offload_is_well(offload);) {
+        rows =
+            (Range){rows.end, work_even_piece(work, ROWS, (Range){rows.end, band.end}, edge, left)};
+        left -= work_total_size(work, ROWS, rows);
+        if (offload_region(offload, rows, strip)) {
+            offload_stacks(offload, rows);
+        }
+    }
+}
+
+static void multiply_band(Offload *offload, Range band, const Census *census, int edge) {
+    const Work *work = offload->work;
+    rewind_strips(offload);
+    int64_t left = census->totals[COLUMNS];
+    for (Range strip = {0, 0};
+         strip.end < work->scope.count[COLUMNS] && offload_is_well(offload);) {
+        strip = (Range){strip.end, work->scope.count[COLUMNS]};
+        strip.end = edge > 0 ? work_even_piece(work, COLUMNS, strip, edge, left) : strip.end;
+        strip.end = end_of_strip(offload, strip, edge > 0);
+        left -= work_total_size(work, COLUMNS, strip);
+        upload_strip(offload, strip.end);
+        if (edge > 0) {
+            multiply_with_regions(offload, band, strip, edge);
+        } else {
+            offload_stacks(offload, band);
+        }
+    }
+}
+
+/* So many terms that any one row of A and column of B fit: all, if the whole panels do. */
+static Range next_slab(const Offload *offload, const Census *census, int64_t first) {
+    const Work *work = offload->work;
+    const StackRooms *rooms = &offload->engine.rooms;
+    int64_t depth = INT64_MAX;
+    for (int input = INPUT_A; input <= INPUT_B; input++) {
+        if (census->elements[input] > (double)rooms->elements[input]) {
+            depth = smaller(depth, rooms->elements[input] / census->largest[input]);
+        }
+    }
+    Range slab = {first, first};
+    for (; slab.end < smaller(work->scope.summed_count, first + rooms->products) &&
+           work->terms[slab.end].size <= depth;
+         slab.end++) {
+        depth -= work->terms[slab.end].size;
+    }
+    return slab;
+}
+
+static void multiply_tick(Offload *offload, const Regions *regions, const Census *census) {
+    const Work *work = offload->work;
+    const int64_t blocks[2] = {work->a->starts[work->a->row_count],
+                               work->b->starts[work->b->row_count]};
+    const int edge = choose_edge(offload, regions, census);
+    provide_rooms(offload, census, edge > 0 ? offload->regions.edge : 0);
+    offload_reserve(offload, &offload->places[INPUT_A], blocks[INPUT_A], sizeof(uint32_t));
+    offload_reserve(offload, &offload->places[INPUT_B], blocks[INPUT_B], sizeof(uint32_t));
+    offload_reserve(offload, &offload->pieces, larger(blocks[0], blocks[1]), sizeof(Piece));
+    offload->has_sums = true;
+    offload->terms = (Range){0, 0};
+    while (offload->terms.end < work->scope.summed_count && offload_is_well(offload)) {
+        offload->terms = next_slab(offload, census, offload->terms.end);
+        for (Range band = {0, 0}; band.end < work->a->row_count && offload_is_well(offload);) {
+            band = upload_band(offload, band.end);
+            multiply_band(offload, band, census, edge);
+        }
+    }
+}
+
+static Offload *start(Work *work, Device *device) {
+    Offload *offload = calloc(1, sizeof *offload);
+    if (!offload) {
+        work->is_out_of_memory = true;
+        return NULL;
+    }
+    StackSettings settings;
+    device_note(device, read_settings(device, &settings));
+    offload->work = work;
+    stack_engine_start(&offload->engine, device, &settings, work->product->c->type,
+                       work->product->alpha);
+    return offload;
+}
+
+bool offload_tick(Work *work, const Regions *regions) {
+    Device *device = work->product->context->backend.device;
+    if (!device) {
+        return false;
+    }
+    work->offload = work->offload ? work->offload : start(work, device);
+    Offload *offload = work->offload;
+    if (!offload || !offload_reserve(offload, &offload->rows, work->b->row_count, sizeof(double))) {
+        return true;
+    }
+    const Census census = take_census(work, offload->rows.items);
+    if (!pays(offload, &census)) {
+        return false;
+    }
+    if (holds_largest_blocks(&offload->engine.most, &census)) {
+        multiply_tick(offload, regions, &census);
+    } else if (device->settings.takes_all) {
+        device_note(device,
+                    FAIL(WEFT_ERROR_MEMORY,
+                         "its memory is too small for blocks of up to %" PRId64 " x %" PRId64
+                         " x %" PRId64,
+                         census.largest[ROWS], census.largest[COLUMNS], census.largest[SUMMED]));
+    } else {
+        return false;
+    }
+    return true;
+}
+
+int offload_admit_marked(Work *work, Scratch *scratch, int row) {
+    const int count = work_admit_marked(work, scratch, row);
+    const size_t column_bytes =
+        (size_t)work_row_size(work, row) * (size_t)elements[work->product->c->type].bytes;
+    for (const Admission *admission = scratch->admissions; admission < scratch->admissions + count;
+         admission++) {
+        if (admission->block && admission->is_fresh) {
+            memset(admission->block->values, 0, column_bytes * (size_t)admission->columns);
+        }
+    }
+    return count;
+}
+
+/* What the CPU's stacks noted holds for their part of a sum alone. One element is nearly always
+ * enough to show the final filter that a block stays. */
+static void bound_norms(const Work *work) {
+    const weft_sparse *c = work->product->c;
+#pragma omp parallel for num_threads(work->threads) schedule(guided)
+    for (int row = 0; row < sparse_row_count(c); row++) {
+        for (Block *block = c->rows[row].blocks; block < c->rows[row].blocks + c->rows[row].count;
+             block++) {
+            const bool is_empty = sparse_block_elements(c, row, block->column) == 0;
+            const double first = is_empty ? 0 : element_load(c->type, block->values, 0).real;
+            block->norm = (float)(first * first);
+        }
+    }
+}
+
+weft_status offload_finish(Work *work) {
+    Offload *offload = work->offload;
+    if (!offload) {
+        return WEFT_OK;
+    }
+    if (offload->has_sums) {
+        weft_event event = meter_start(WEFT_EVENT_STACKS);
+        residents_collect(&offload->residents, &offload->engine);
+        bound_norms(work);
+        meter_stop(&work->product->context->meter, &event);
+    }
+    const weft_status status = stack_engine_stop(&offload->engine);
+    residents_free(&offload->residents);
+    const List lists[] = {offload->places[INPUT_A],
+                          offload->places[INPUT_B],
+                          offload->pieces,
+                          offload->placements,
+                          offload->rows,
+                          offload->products,
+                          offload->runs,
+                          offload->sorted_runs,
+                          offload->shapes};
+    for (size_t i = 0; i < sizeof lists / sizeof *lists; i++) {
+        free(lists[i].items);
+    }
+    free(offload);
+    work->offload = NULL;
+    return status;
+}

@@ -1,0 +1,51 @@
+/* What the files behind offload.h share. */
+#pragma once
+
+#include "backend/device/stack_engine.h"
+#include "sparse/offload.h"
+#include "sparse/residents.h"
+
+struct Offload {
+    Work *work;
+    StackEngine engine;
+    Residents residents;
+    Regions regions; /* the CPU's lists, with the device's sizes */
+    bool has_sums;
+
+    /* The part of the tick that is on the device: these terms of a band of A and a strip of B. */
+    Range terms;
+    List places[2]; /* of uint32_t: where the blocks of each panel lie there */
+
+    List pieces, placements;
+    List rows, products, runs, sorted_runs, shapes;
+};
+
+/* False if memory ran out or anything else has failed. */
+static inline bool offload_reserve(Offload *offload, List *list, int64_t count, int64_t size) {
+    return device_note(offload->engine.device, list_reserve(list, count, size));
+}
+
+static inline bool offload_is_well(const Offload *offload) {
+    return device_is_well(offload->engine.device) && !offload->work->is_out_of_memory;
+}
+
+static inline uint32_t offload_place(const Offload *offload, int input, int64_t block) {
+    return ((const uint32_t *)offload->places[input].items)[block];
+}
+
+/* The blocks of a row of A that belong to some terms, by their numbers in the panel. */
+static inline Range blocks_of_row(const Panel *a, int64_t row, Range terms) {
+    const int first = a->starts[row];
+    const int count = a->starts[row + 1] - first;
+    return (Range){first + blocks_find(a->blocks + first, count, terms.begin),
+                   first + blocks_find(a->blocks + first, count, terms.end)};
+}
+
+/* As work_admit_marked. New blocks are zeros, since the device's sums will be added to them. */
+int offload_admit_marked(Work *work, Scratch *scratch, int row);
+
+/* Multiplies some rows of the band with the strip, but for the merged terms. */
+void offload_stacks(Offload *offload, Range rows);
+
+/* As regions_multiply. */
+bool offload_region(Offload *offload, Range rows, Range strip);
