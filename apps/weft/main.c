@@ -1,6 +1,7 @@
 #include "json.h"
 #include "options.h"
 #include "output/print.h"
+#include "plan/plan.h"
 #include "plot/plot.h"
 #include "run/run.h"
 
@@ -30,6 +31,8 @@ static Outcome run_under_mpi(const Options *options, Outcome parsed) {
     Outcome outcome = parsed;
     if (parsed == SUCCESS && options->command == COMMAND_RUN) {
         outcome = run_jobs(options);
+    } else if (parsed == SUCCESS && options->command == COMMAND_PLAN) {
+        outcome = plan_jobs(options);
     } else if (parsed != SUCCESS || (outcome = print_info()) != SUCCESS) {
         print_failure();
     }

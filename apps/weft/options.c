@@ -9,6 +9,7 @@ const char usage[] =
     "Multiply, transpose or redistribute distributed matrices, as a JSON job describes.\n"
     "\n"
     "usage: mpirun -np RANKS weft [run] JOB.json [options]\n"
+    "       weft plan JOB.json --ranks N [--ranks-per-node R] [--json] [--set KEY=VALUE]\n"
     "       weft plot REPORT -o PAGE.html\n"
     "       weft info | --help | --version\n"
     "\n"
@@ -25,6 +26,12 @@ const char usage[] =
     "  --trace FILE             write a timeline for Perfetto, with a track per rank\n"
     "  --verbose                print each case of a sweep in full, not on one line\n"
     "  --quiet                  print only warnings and errors\n"
+    "\n"
+    "weft plan says what a run would cost, without mpirun and without the matrices.\n"
+    "\n"
+    "  --ranks N                the ranks to plan for\n"
+    "  --ranks-per-node R       how many share a node: all of up to 128, or else 1\n"
+    "  --json                   print a line of JSON per case\n"
     "\n"
     "A job:  {\"operation\": \"multiply\", \"size\": 4096, \"grid\": [2, 3], \"block\": 64,\n"
     "         \"a\": {\"file\": \"a.npy\"}, \"c\": {\"save\": \"c.npy\"}, \"verify\": \"probe\"}\n"
@@ -72,7 +79,17 @@ static Outcome take_option(char ***cursor, Options *options) {
     };
     const Option of_plot[] = {
         {"-o", .value = &options->page_path}, {"--output", .value = &options->page_path}, {0}};
-    const Option *known = options->command == COMMAND_PLOT ? of_plot : of_run;
+    const Option of_plan[] = {
+        {"--set", .list = &options->settings},
+        {"--ranks", .value = &options->ranks},
+        {"--ranks-per-node", .value = &options->ranks_per_node},
+        {"--json", .flag = &options->as_json},
+        {0},
+    };
+    const Option *known =
+        (const Option *[]){
+            [COMMAND_RUN] = of_run, [COMMAND_PLAN] = of_plan, [COMMAND_PLOT] = of_plot}
+            [options->command];
     const char *argument = **cursor;
     const size_t length = strcspn(argument, "=");
     Spelling spelling = spelling_start(argument);
@@ -113,6 +130,9 @@ static Outcome check_complete(const Options *options) {
     if (!options->job_path && options->settings.count == 0) {
         return FAILURE(BAD_INPUT, "no job: name a file, or try --set size=2048; see weft --help");
     }
+    if (options->command == COMMAND_PLAN && !options->ranks) {
+        return FAILURE(BAD_INPUT, "plan needs the number of ranks: weft plan JOB.json --ranks N");
+    }
     if (options->resumes && !options->report_path) {
         return FAILURE(BAD_INPUT, "--resume needs --report, which says what is done");
     }
@@ -135,6 +155,9 @@ static Command find_command(char **arguments) {
     if (*arguments && strcmp(*arguments, "plot") == 0) {
         return COMMAND_PLOT;
     }
+    if (*arguments && strcmp(*arguments, "plan") == 0) {
+        return COMMAND_PLAN;
+    }
     return *arguments && strcmp(*arguments, "info") == 0 ? COMMAND_INFO : COMMAND_RUN;
 }
 
@@ -146,10 +169,10 @@ Outcome options_parse(int count, char **arguments, Options *options) {
     if (options->command == COMMAND_INFO && count > 2) {
         return FAILURE(BAD_INPUT, "weft info takes no arguments");
     }
-    if (options->command != COMMAND_RUN && options->command != COMMAND_PLOT) {
+    if (options->command >= COMMAND_INFO) {
         return SUCCESS;
     }
-    cursor += *cursor && (options->command == COMMAND_PLOT || strcmp(*cursor, "run") == 0);
+    cursor += *cursor && (options->command != COMMAND_RUN || strcmp(*cursor, "run") == 0);
     for (; *cursor; cursor++) {
         const bool is_option = (*cursor)[0] == '-' && (*cursor)[1] != '\0';
         CHECK(is_option ? take_option(&cursor, options) : take_file(*cursor, options));

@@ -5,7 +5,14 @@
 
 #include <stdbool.h>
 
-typedef enum { COMMAND_RUN, COMMAND_PLOT, COMMAND_INFO, COMMAND_HELP, COMMAND_VERSION } Command;
+typedef enum {
+    COMMAND_RUN,
+    COMMAND_PLAN,
+    COMMAND_PLOT,
+    COMMAND_INFO,
+    COMMAND_HELP,
+    COMMAND_VERSION
+} Command;
 
 typedef struct {
     const char **items; /* these point into the arguments */
@@ -16,9 +23,10 @@ typedef struct {
     Command command;
     const char *job_path; /* NULL if the job comes from --set alone */
     const char *report_path, *trace_path, *page_path;
-    Words settings;   /* KEY=VALUE */
-    Words contenders; /* NAME or NAME=LIBRARY */
-    bool resumes, lists_calls, quiet, verbose;
+    const char *ranks, *ranks_per_node; /* to plan for */
+    Words settings;                     /* KEY=VALUE */
+    Words contenders;                   /* NAME or NAME=LIBRARY */
+    bool resumes, lists_calls, quiet, verbose, as_json;
 } Options;
 
 extern const char usage[];

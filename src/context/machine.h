@@ -8,6 +8,7 @@ typedef struct {
     int ranks;
     int node_ranks; /* so many consecutive ranks share memory; 1 if none do */
     int64_t memory_limit;
+    bool uses_device;
 } Machine;
 
 static inline bool machine_is_one_node(const Machine *machine) {

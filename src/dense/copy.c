@@ -1,7 +1,7 @@
 /* Transpose and redistribution. */
+#include "dense/copy.h"
 #include "base/element.h"
 #include "base/status.h"
-#include "dense/copy_plan.h"
 #include "dense/operands.h"
 #include "dense/shortcut.h"
 #include "dense/tuning.h"
@@ -10,20 +10,10 @@
 
 _Static_assert(sizeof(CopyPlan) <= PLAN_CACHE_ENTRY_BYTES, "a plan must fit the cache");
 
-typedef struct {
-    weft_op op;
-    weft_scalar alpha, beta;
-    const weft_matrix *a;
-    weft_matrix *c;
-
-    uint64_t signature;
-    CopyProblem problem;
-    Machine machine;
-    CopyPlan plan;
-} Copy;
-
-static weft_status check(const weft_context *context, weft_op op, weft_scalar alpha,
-                         const weft_matrix *a, weft_scalar beta, const weft_matrix *c) {
+weft_status copy_check(const weft_context *context, const Copy *copy) {
+    const weft_op op = copy->op;
+    const weft_matrix *a = copy->a;
+    const weft_matrix *c = copy->c;
     TRY(operands_check(context, "A", op, a, c));
     const int64_t rows = operand_extent(a, op, ROWS);
     const int64_t columns = operand_extent(a, op, COLUMNS);
@@ -32,11 +22,11 @@ static weft_status check(const weft_context *context, weft_op op, weft_scalar al
                     "op(A) is %" PRId64 " x %" PRId64 ", but C is %" PRId64 " x %" PRId64, rows,
                     columns, c->layout.rows, c->layout.columns);
     }
-    return operands_check_scalars(c->type, alpha, beta);
+    return operands_check_scalars(c->type, copy->alpha, copy->beta);
 }
 
-static bool only_scales(weft_scalar alpha, const weft_matrix *c) {
-    return scalar_is(alpha, 0) || c->layout.rows == 0 || c->layout.columns == 0;
+bool copy_only_scales(const Copy *copy) {
+    return scalar_is(copy->alpha, 0) || copy->c->layout.rows == 0 || copy->c->layout.columns == 0;
 }
 
 static Update update_for(weft_op op, weft_scalar alpha, weft_scalar beta, const weft_matrix *c) {
@@ -49,12 +39,12 @@ static Update update_for(weft_op op, weft_scalar alpha, weft_scalar beta, const 
     };
 }
 
-static weft_status prepare(weft_context *context, Copy *copy) {
+weft_status copy_prepare(weft_context *context, Copy *copy) {
     const weft_matrix *a = copy->a;
     const weft_matrix *c = copy->c;
     copy->signature = hash_add(context_signature(context), (int64_t)matrix_signature(a));
     copy->signature = hash_add(hash_add(copy->signature, (int64_t)matrix_signature(c)), copy->op);
-    if (only_scales(copy->alpha, c)) {
+    if (copy_only_scales(copy)) {
         return WEFT_OK;
     }
     copy->problem = (CopyProblem){c->type, copy->op != WEFT_OP_N, a->distribution, c->distribution};
@@ -96,17 +86,17 @@ weft_status weft_copy(weft_context *context, weft_op op, weft_scalar alpha, cons
     if (!context) {
         return FAIL(WEFT_ERROR_ARGUMENT, "the context is NULL");
     }
-    weft_status status = check(context, op, alpha, a, beta, c);
-    if (status == WEFT_OK && !context->cross_checks && !only_scales(alpha, c)) {
+    Copy copy = {.op = op, .alpha = alpha, .beta = beta, .a = a, .c = c};
+    weft_status status = copy_check(context, &copy);
+    if (status == WEFT_OK && !context->cross_checks && !copy_only_scales(&copy)) {
         const Update update = update_for(op, alpha, beta, c);
         if (shortcut_copy(context, op, a, c, &update)) {
             return WEFT_OK;
         }
     }
-    Copy copy = {.op = op, .alpha = alpha, .beta = beta, .a = a, .c = c};
-    status = status == WEFT_OK ? prepare(context, &copy) : status;
+    status = status == WEFT_OK ? copy_prepare(context, &copy) : status;
     TRY(context_cross_check(context, status, operands_hash_scalars(copy.signature, alpha, beta)));
-    if (only_scales(alpha, c)) {
+    if (copy_only_scales(&copy)) {
         local_scale(context, c, beta);
         context_note_plan(context, WEFT_ALGORITHM_AUTO, 0, 0);
         return WEFT_OK;

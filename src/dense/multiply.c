@@ -10,7 +10,7 @@
 
 _Static_assert(sizeof(MultiplyPlan) <= PLAN_CACHE_ENTRY_BYTES, "a plan must fit the cache");
 
-static weft_status check(const weft_context *context, const Multiply *multiply) {
+weft_status multiply_check(const weft_context *context, const Multiply *multiply) {
     const weft_matrix *c = multiply->c;
     int64_t shapes[2][2];
     for (Operand input = A; input <= B; input++) {
@@ -30,35 +30,41 @@ static weft_status check(const weft_context *context, const Multiply *multiply) 
     return operands_check_scalars(c->type, multiply->alpha, multiply->beta);
 }
 
-static bool only_scales(const Multiply *multiply) {
+bool multiply_only_scales(const Multiply *multiply) {
     const weft_layout *a = &multiply->inputs[A]->layout;
     return scalar_is(multiply->alpha, 0) || a->rows == 0 || a->columns == 0 ||
            multiply->c->layout.columns == 0;
 }
 
-static weft_status prepare(weft_context *context, Multiply *multiply, Machine *machine,
-                           uint64_t *signature) {
+weft_status multiply_prepare(weft_context *context, Multiply *multiply) {
     const weft_matrix *matrices[] = {multiply->inputs[A], multiply->inputs[B], multiply->c};
     MultiplyProblem *problem = &multiply->problem;
     problem->type = multiply->c->type;
     int64_t bytes = 0;
-    *signature = context_signature(context);
+    multiply->signature = context_signature(context);
     for (Operand operand = A; operand < OPERANDS; operand++) {
         const weft_op op = operand == C ? WEFT_OP_N : multiply->ops[operand];
         problem->transposed[operand] = op != WEFT_OP_N;
         problem->operands[operand] = matrices[operand]->distribution;
         bytes += matrix_smallest_bytes(matrices[operand]);
-        *signature =
-            hash_add(hash_add(*signature, (int64_t)matrix_signature(matrices[operand])), op);
+        multiply->signature = hash_add(
+            hash_add(multiply->signature, (int64_t)matrix_signature(matrices[operand])), op);
     }
-    *machine = context_machine(context, bytes);
+    multiply->machine = context_machine(context, bytes);
     MultiplyPlan *plan = &multiply->plan;
-    if (!only_scales(multiply) &&
-        !plan_cache_find(&context->plans, *signature, plan, sizeof *plan)) {
-        TRY(multiply_plan(problem, machine, (Method){context->algorithm, context->layers}, plan));
-        plan_cache_store(&context->plans, *signature, plan, sizeof *plan);
+    if (!multiply_only_scales(multiply) &&
+        !plan_cache_find(&context->plans, multiply->signature, plan, sizeof *plan)) {
+        TRY(multiply_plan(problem, &multiply->machine,
+                          (Method){context->algorithm, context->layers}, plan));
+        plan_cache_store(&context->plans, multiply->signature, plan, sizeof *plan);
     }
     return WEFT_OK;
+}
+
+void multiply_note_plan(weft_context *context, const MultiplyPlan *plan) {
+    const Schedule *schedule = &plan->schedule;
+    context_note_plan(context, plan->algorithm, schedule->classes, schedule_steps(schedule));
+    context_note_layers(context, schedule_split(schedule, K));
 }
 
 weft_status weft_multiply(weft_context *context, weft_op op_a, weft_op op_b, weft_scalar alpha,
@@ -69,25 +75,21 @@ weft_status weft_multiply(weft_context *context, weft_op op_a, weft_op op_b, wef
     }
     Multiply multiply = {
         .ops = {op_a, op_b}, .alpha = alpha, .beta = beta, .inputs = {a, b}, .c = c};
-    weft_status status = check(context, &multiply);
-    if (status == WEFT_OK && !context->cross_checks && !only_scales(&multiply) &&
+    weft_status status = multiply_check(context, &multiply);
+    if (status == WEFT_OK && !context->cross_checks && !multiply_only_scales(&multiply) &&
         shortcut_multiply(context, multiply.ops, alpha, multiply.inputs, beta, c)) {
         return WEFT_OK;
     }
-    Machine machine;
-    uint64_t signature = 0;
-    status = status == WEFT_OK ? prepare(context, &multiply, &machine, &signature) : status;
-    TRY(context_cross_check(context, status, operands_hash_scalars(signature, alpha, beta)));
-    if (only_scales(&multiply)) {
+    status = status == WEFT_OK ? multiply_prepare(context, &multiply) : status;
+    TRY(context_cross_check(context, status,
+                            operands_hash_scalars(multiply.signature, alpha, beta)));
+    if (multiply_only_scales(&multiply)) {
         local_scale(context, c, beta);
         context_note_plan(context, WEFT_ALGORITHM_AUTO, 0, 0);
         return WEFT_OK;
     }
-    TRY(context_reserve(context, &machine, multiply.plan.workspace_bytes));
+    TRY(context_reserve(context, &multiply.machine, multiply.plan.workspace_bytes));
     multiply_run(context, &multiply);
-    const Schedule *schedule = &multiply.plan.schedule;
-    context_note_plan(context, multiply.plan.algorithm, schedule->classes,
-                      schedule_steps(schedule));
-    context_note_layers(context, schedule_split(schedule, K));
+    multiply_note_plan(context, &multiply.plan);
     return WEFT_OK;
 }

@@ -152,14 +152,15 @@ static double traffic_seconds(const MultiplyProblem *problem, const Machine *mac
            legs * demand.owners * SECONDS_PER_MESSAGE;
 }
 
-static double blas_seconds(const Schedule *schedule, const int64_t visits[DIMENSIONS],
-                           const Element *element) {
+static double blas_seconds(const Machine *machine, const Schedule *schedule,
+                           const int64_t visits[DIMENSIONS], const Element *element) {
     const double m = largest_share(schedule, M);
     const double n = largest_share(schedule, N);
     const double k = largest_share(schedule, K);
     const double real_bytes = element->is_complex ? element->bytes / 2.0 : element->bytes;
     const double packed = k * (m * (double)visits[N] + n * (double)visits[M]);
-    const double passes = fmax((double)visits[K], k / BLAS_DEPTH);
+    const double passes =
+        fmax((double)visits[K], k / (machine->uses_device ? DEVICE_DEPTH : BLAS_DEPTH));
     return m * n * k * element->flops * real_bytes * SECONDS_PER_FLOP_BYTE +
            element->bytes *
                (packed * SECONDS_PER_COPIED_BYTE + m * n * passes * SECONDS_PER_UPDATED_BYTE);
@@ -168,7 +169,7 @@ static double blas_seconds(const Schedule *schedule, const int64_t visits[DIMENS
 double multiply_floor(const MultiplyProblem *problem, const Machine *machine,
                       const Schedule *schedule) {
     const Element *element = &elements[problem->type];
-    double seconds = blas_seconds(schedule, (int64_t[]){1, 1, 1}, element);
+    double seconds = blas_seconds(machine, schedule, (int64_t[]){1, 1, 1}, element);
     for (Operand operand = A; operand < OPERANDS; operand++) {
         const Route route = schedule_route(problem, schedule, operand);
         const Fit fit = find_fit(&route, machine);
@@ -208,7 +209,7 @@ static void cost_in_order(const MultiplyProblem *problem, const Machine *machine
     const Schedule *schedule = &plan->schedule;
     plan->schedule.outer = outer;
     plan->workspace_bytes = plan->resident_bytes = 0;
-    plan->seconds = blas_seconds(schedule, schedule->visits, &elements[problem->type]) +
+    plan->seconds = blas_seconds(machine, schedule, schedule->visits, &elements[problem->type]) +
                     (double)schedule_steps(schedule) * SECONDS_PER_STEP;
     for (Operand operand = A; operand < OPERANDS; operand++) {
         add_operand(problem, machine, plan, operand);

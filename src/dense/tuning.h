@@ -26,6 +26,8 @@ enum {
     /* OpenBLAS works through k in pieces of about this many terms. Narrower panels cost extra
      * passes over C, and wider ones gain nothing. */
     BLAS_DEPTH = 256,
+    /* A GPU's arithmetic hides its passes over C only from about this depth on. */
+    DEVICE_DEPTH = 2048,
     /* Tiles are multiples of this, which fills vectors and BLAS's register tiles. No memory limit
      * makes them smaller. */
     TILE_MULTIPLE = 16,

@@ -178,7 +178,7 @@ static void check_senders(const Route *route) {
 /* From generous down to the least that works. */
 static Machine random_machine(void) {
     return (Machine){ranks, one_in(2) ? ranks : 1,
-                     (int64_t)sizeof(PlanCache) + (1L << random_between(8, 19))};
+                     .memory_limit = (int64_t)sizeof(PlanCache) + (1L << random_between(8, 19))};
 }
 
 static void check_copy(const CopyProblem *problem) {

@@ -1,6 +1,7 @@
 /* The cases of a sweep. The keys that advance together change slowest, and "all" grids fastest,
  * since those depend on the case's ranks. */
 #include "job/keys.h"
+#include "job/run_size.h"
 #include "job/sweep.h"
 
 #include <stdlib.h>
@@ -54,9 +55,9 @@ static Outcome walk_grids(const Walk *walk, int axis, const Job *base) {
         return walk_grids(walk, axis + 1, base);
     }
     /* Too many ranks are refused later, with the -np that they need. */
-    const int run_ranks = size_of(MPI_COMM_WORLD);
+    const int available = run_ranks();
     const int ranks =
-        base->ranks == UNSET || base->ranks > run_ranks ? run_ranks : (int)base->ranks;
+        base->ranks == UNSET || base->ranks > available ? available : (int)base->ranks;
     Outcome outcome = SUCCESS;
     for (int rows = 1; rows <= ranks && outcome == SUCCESS; rows++) {
         if (ranks % rows == 0) {

@@ -6,6 +6,7 @@
 #include "outcome.h"
 
 #include <stdbool.h>
+#include <string.h>
 
 /* Unset whole numbers and words. Unset reals are NaN, and unset texts NULL. */
 #define UNSET INT64_MIN
@@ -87,6 +88,13 @@ static inline int64_t job_busy_ranks(const Job *job) {
         }
     }
     return busy;
+}
+
+static inline bool job_deals_like_c(const Job *job, int operand) {
+    const JobMatrix *matrix = &job->matrices[operand];
+    const JobMatrix *c = &job->matrices[C];
+    return memcmp(matrix->grid, c->grid, sizeof c->grid) == 0 &&
+           memcmp(matrix->block, c->block, sizeof c->block) == 0;
 }
 
 static inline bool is_zero(weft_scalar scalar) {

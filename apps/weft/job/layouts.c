@@ -1,5 +1,6 @@
 /* Ranks, grids and blocks: chosen where the job leaves them open, and checked against the run. */
 #include "job/resolve.h"
+#include "job/run_size.h"
 
 #include <inttypes.h>
 #include <math.h>
@@ -19,11 +20,11 @@ static Outcome check_grid(const Job *job, const char *key, const int64_t grid[2]
     }
     failure_describe("\"%s\" is %" PRId64 " x %" PRId64 ", which needs %" PRId64 " ranks", key,
                      grid[ROW], grid[COLUMN], needed);
-    if (job->ranks < size_of(MPI_COMM_WORLD)) {
+    if (job->ranks < run_ranks()) {
         return FAILURE(BAD_INPUT, "%s, but \"ranks\" is %" PRId64, failure_message(), job->ranks);
     }
-    return FAILURE(BAD_INPUT, "%s, but the run has %" PRId64 "; use mpirun -np %" PRId64,
-                   failure_message(), job->ranks, needed);
+    return FAILURE(BAD_INPUT, "%s, but the run has %" PRId64 "; use %s %" PRId64, failure_message(),
+                   job->ranks, run_ranks_option(), needed);
 }
 
 static Outcome choose_grid(Job *job) {
@@ -81,12 +82,10 @@ static Outcome resolve_matrix(Job *job, int operand) {
 }
 
 Outcome job_resolve_layouts(Job *job, const char *place, const weft_context *world) {
-    const int run_ranks = size_of(MPI_COMM_WORLD);
-    job->ranks = job->ranks == UNSET ? run_ranks : job->ranks;
-    if (job->ranks > run_ranks) {
-        return FAILURE(BAD_INPUT,
-                       "\"ranks\" is %" PRId64 ", but the run has %d; use mpirun -np %" PRId64,
-                       job->ranks, run_ranks, job->ranks);
+    job->ranks = job->ranks == UNSET ? run_ranks() : job->ranks;
+    if (job->ranks > run_ranks()) {
+        return FAILURE(BAD_INPUT, "\"ranks\" is %" PRId64 ", but the run has %d; use %s %" PRId64,
+                       job->ranks, run_ranks(), run_ranks_option(), job->ranks);
     }
     /* The share of the whole run: a case on fewer ranks then differs in nothing but their number.
      */

@@ -7,9 +7,7 @@
 
 #include <inttypes.h>
 #include <stdio.h>
-#include <string.h>
 
-#define LABEL "  %-10s "
 #define PAIR "%" PRId64 " x %" PRId64
 
 static void print_scalar(const char *name, weft_scalar scalar) {
@@ -32,7 +30,7 @@ static void print_heading(const Job *job) {
     print_scalar("beta", job->beta);
     printf("\n");
     if (job->setting) {
-        printf(LABEL "%s\n", "sweep", setting_label(job).text);
+        printf(TOPIC "%s\n", "sweep", setting_label(job).text);
     }
 }
 
@@ -41,7 +39,7 @@ static void print_layout(const char *label, const Job *job, const JobMatrix *mat
     while (classes % matrix->grid[COLUMN] != 0) {
         classes += matrix->grid[ROW];
     }
-    printf(LABEL PAIR ", %s-major, L = %" PRId64, label, matrix->grid[ROW], matrix->grid[COLUMN],
+    printf(TOPIC PAIR ", %s-major, L = %" PRId64, label, matrix->grid[ROW], matrix->grid[COLUMN],
            job->grid_order == WEFT_ROW_MAJOR ? "row" : "column", classes);
     if (!job_is_sparse(job)) {
         printf(", block " PAIR, matrix->block[ROW], matrix->block[COLUMN]);
@@ -49,43 +47,45 @@ static void print_layout(const char *label, const Job *job, const JobMatrix *mat
     printf("\n");
 }
 
-static void print_layouts(const Job *job) {
-    const JobMatrix *c = &job->matrices[C];
-    print_layout("grid", job, c);
+void print_problem(const Job *job) {
+    print_heading(job);
+    print_layout("grid", job, &job->matrices[C]);
     for (int input = A; input <= B; input++) {
         const JobMatrix *matrix = &job->matrices[input];
-        if (job_uses(job, input) && (memcmp(matrix->grid, c->grid, sizeof c->grid) != 0 ||
-                                     memcmp(matrix->block, c->block, sizeof c->block) != 0)) {
+        if (job_uses(job, input) && !job_deals_like_c(job, input)) {
             print_layout(input == A ? "grid of A" : "grid of B", job, matrix);
         }
     }
 }
 
-static void print_choices(const Result *result) {
-    const int64_t steps = result->own.counters[WEFT_COUNTER_STEPS];
-    const int64_t classes = result->own.counters[WEFT_COUNTER_CLASSES];
-    print_layouts(&result->job);
-    if (job_is_sparse(&result->job)) {
-        const int64_t *blocks = result->sparse.blocks;
-        printf(LABEL "%" PRId64 " in A, %" PRId64 " in B, %" PRId64 " in C\n", "blocks", blocks[A],
-               blocks[B], blocks[C]);
-    }
-    printf(LABEL "%s, %" PRId64 " step%s", "algorithm", result_algorithm(result), steps,
-           steps == 1 ? "" : "s");
+void print_algorithm(const char *name, int64_t steps, int64_t classes, int64_t layers) {
+    printf(TOPIC "%s, %" PRId64 " step%s", "algorithm", name, steps, steps == 1 ? "" : "s");
     if (classes > 1) {
         printf(" through %" PRId64 " classes", classes);
     }
-    if (result->own.counters[WEFT_COUNTER_LAYERS] > 1) {
-        printf(", k split among %" PRId64 " layers", result->own.counters[WEFT_COUNTER_LAYERS]);
+    if (layers > 1) {
+        printf(", k split among %" PRId64 " layers", layers);
     }
-    printf("\n" LABEL "%" PRId64 " per rank; BLAS core %s; SIMD %s\n", "threads",
-           result->job.threads, weft_about(WEFT_ABOUT_BLAS_CORE), weft_about(WEFT_ABOUT_SIMD));
+    printf("\n");
+}
+
+static void print_choices(const Result *result) {
+    const int64_t *counters = result->own.counters;
+    if (job_is_sparse(&result->job)) {
+        const int64_t *blocks = result->sparse.blocks;
+        printf(TOPIC "%" PRId64 " in A, %" PRId64 " in B, %" PRId64 " in C\n", "blocks", blocks[A],
+               blocks[B], blocks[C]);
+    }
+    print_algorithm(result_algorithm(result), counters[WEFT_COUNTER_STEPS],
+                    counters[WEFT_COUNTER_CLASSES], counters[WEFT_COUNTER_LAYERS]);
+    printf(TOPIC "%" PRId64 " per rank; BLAS core %s; SIMD %s\n", "threads", result->job.threads,
+           weft_about(WEFT_ABOUT_BLAS_CORE), weft_about(WEFT_ABOUT_SIMD));
 }
 
 static void print_timing(const char *label, const Result *result, const Timing *timing) {
     const bool is_product = result->job.operation == MULTIPLY;
     const double work = result_work(result);
-    printf(LABEL "%s, %.1f %s", label, in_seconds(timing->median).text,
+    printf(TOPIC "%s, %.1f %s", label, in_seconds(timing->median).text,
            timing->median > 0 ? work / timing->median / 1e9 : 0, is_product ? "GFLOP/s" : "GB/s");
     if (result->job.repeat > 1) {
         printf(" (median of %" PRId64 ", from %s to %s)", result->job.repeat,
@@ -113,22 +113,22 @@ static void print_times(const Result *result, const Contenders *contenders) {
 static void print_verdict(const Result *result, const Contenders *contenders) {
     const Verdict *verdict = &result->verdict;
     if (result->job.verify == VERIFY_NONE) {
-        printf(LABEL "none\n", "verify");
+        printf(TOPIC "none\n", "verify");
         return;
     }
     if (result->job.verify == VERIFY_SCALAPACK && !contenders_include_library(contenders)) {
-        printf(LABEL "%s for its one call as the reference, %.2fx Weft's time\n", "scalapack",
+        printf(TOPIC "%s for its one call as the reference, %.2fx Weft's time\n", "scalapack",
                in_seconds(verdict->reference_seconds).text,
                verdict->reference_seconds / result->seconds.median);
     }
-    printf(LABEL "%s by %s: error %.2g, tolerance %.2g\n", "verify",
+    printf(TOPIC "%s by %s: error %.2g, tolerance %.2g\n", "verify",
            verdict->error <= verdict->tolerance ? "passed" : "FAILED", verdict->method,
            verdict->error, verdict->tolerance);
 }
 
 void print_result(const Result *result, const Contenders *contenders, bool follows_another) {
     printf("%s", follows_another ? "\n" : "");
-    print_heading(&result->job);
+    print_problem(&result->job);
     print_choices(result);
     print_times(result, contenders);
     print_verdict(result, contenders);

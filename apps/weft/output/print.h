@@ -4,6 +4,13 @@
 #include "run/result.h"
 #include "run/standing.h"
 
+/* Starts a line of a case's description. */
+#define TOPIC "  %-10s "
+
+/* The heading and the layouts. */
+void print_problem(const Job *job);
+void print_algorithm(const char *name, int64_t steps, int64_t classes, int64_t layers);
+
 /* On the first rank. */
 void print_result(const Result *result, const Contenders *contenders, bool follows_another);
 void print_rank_table(const Result *result);

@@ -93,19 +93,29 @@ static Outcome check_address_space(double bytes) {
                    in_bytes((double)limit.rlim_cur).text);
 }
 
+/* A quarter of the operands on the rank that has the fewest, as in the library. */
+static double usual_limit(const Job *job) {
+    double least = job_is_sparse(job) ? sparse_expected_bytes(job, false) : INFINITY;
+    for (int rank = 0; !job_is_sparse(job) && rank < job_busy_ranks(job); rank++) {
+        least = fmin(least, dense_need(job, &(Contenders){0}, rank).operands);
+    }
+    return fmin(fmax(64 * MEBIBYTE, least / 4), 0x1p52);
+}
+
+void budget_choose_limit(Job *job, const weft_context *world) {
+    if (job->memory_limit == UNSET) {
+        const int64_t from_environment = weft_context_get(world, WEFT_OPTION_MEMORY_LIMIT);
+        job->memory_limit = from_environment > 0 ? from_environment : (int64_t)usual_limit(job);
+    }
+}
+
 Outcome budget_check(Job *job, const Contenders *contenders, const weft_context *world,
                      MPI_Comm node) {
     const int rank = rank_in(MPI_COMM_WORLD);
     const Need need = rank < job->ranks ? find_need(job, contenders, rank) : (Need){0};
-    double least_operands = rank < job_busy_ranks(job) ? need.operands : INFINITY;
-    MPI_Allreduce(MPI_IN_PLACE, &least_operands, 1, MPI_DOUBLE, MPI_MIN, MPI_COMM_WORLD);
-    const double usual_limit = fmin(fmax(64 * MEBIBYTE, least_operands / 4), 0x1p52);
-    if (job->memory_limit == UNSET) {
-        const int64_t from_environment = weft_context_get(world, WEFT_OPTION_MEMORY_LIMIT);
-        job->memory_limit = from_environment > 0 ? from_environment : (int64_t)usual_limit;
-    }
+    budget_choose_limit(job, world);
     /* Plans take what pays, not all that they may. */
-    const double workspace = fmin(fmin((double)job->memory_limit, usual_limit), need.operands);
+    const double workspace = fmin(fmin((double)job->memory_limit, usual_limit(job)), need.operands);
     Outcome outcome = check_node(&need, workspace, world, node);
     if (outcome == SUCCESS) {
         const double blas =

@@ -5,6 +5,9 @@
 #include "job/job.h"
 #include "run/contenders.h"
 
+/* Gives `memory_limit` its default, if it has none. */
+void budget_choose_limit(Job *job, const weft_context *world);
+
 /* Collective on the whole run. Also gives `memory_limit` its default. */
 Outcome budget_check(Job *job, const Contenders *contenders, const weft_context *world,
                      MPI_Comm node);

@@ -18,17 +18,21 @@ bool case_keeps_initial_c(const Job *job, bool has_contenders) {
     return has_contenders || job->verify != VERIFY_NONE || job->warmup + job->repeat > 1;
 }
 
+weft_layout case_layout(const JobMatrix *matrix) {
+    return (weft_layout){.rows = matrix->shape[ROW],
+                         .columns = matrix->shape[COLUMN],
+                         .block_rows = matrix->block[ROW],
+                         .block_columns = matrix->block[COLUMN],
+                         .first_rows = matrix->first_block[ROW],
+                         .first_columns = matrix->first_block[COLUMN],
+                         .source_row = (int)matrix->source[ROW],
+                         .source_column = (int)matrix->source[COLUMN]};
+}
+
 static Outcome create(const Case *run, int operand, Matrix *matrix) {
     const Job *job = run->job;
     const JobMatrix *wanted = &job->matrices[operand];
-    const weft_layout layout = {.rows = wanted->shape[ROW],
-                                .columns = wanted->shape[COLUMN],
-                                .block_rows = wanted->block[ROW],
-                                .block_columns = wanted->block[COLUMN],
-                                .first_rows = wanted->first_block[ROW],
-                                .first_columns = wanted->first_block[COLUMN],
-                                .source_row = (int)wanted->source[ROW],
-                                .source_column = (int)wanted->source[COLUMN]};
+    const weft_layout layout = case_layout(wanted);
     CHECK(from_library(
         weft_matrix_create(run->grids[operand], (weft_type)job->type, &layout, &matrix->whole)));
     matrix->piece = piece_of(job, operand, rank_in(run->ranks), matrix->whole);

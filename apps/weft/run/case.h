@@ -21,6 +21,8 @@ typedef struct {
     Sparse sparse; /* for a block-sparse job, whose dense matrices are only copies for ScaLAPACK */
 } Case;
 
+weft_layout case_layout(const JobMatrix *matrix);
+
 bool case_keeps_initial_c(const Job *job, bool has_contenders);
 bool case_needs_other_c(const Job *job, bool has_contenders);
 

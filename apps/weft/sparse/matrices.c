@@ -77,7 +77,7 @@ int64_t sparse_own_bytes(const Sparse *sparse, int operand) {
     return count * weft_type_size((weft_type)sparse->job->type);
 }
 
-static double occupancy_of(const Job *job, int operand) {
+double sparse_occupancy(const Job *job, int operand) {
     const JobMatrix *matrix = &job->matrices[operand];
     return !job_uses(job, operand) || matrix->file || matrix->fill == FILL_IDENTITY
                ? 0
@@ -86,8 +86,8 @@ static double occupancy_of(const Job *job, int operand) {
 
 /* The share of C's blocks that the operation reaches. */
 static double reached_share(const Job *job) {
-    const double a = occupancy_of(job, A);
-    const double b = occupancy_of(job, B);
+    const double a = sparse_occupancy(job, A);
+    const double b = sparse_occupancy(job, B);
     if (job->operation != MULTIPLY) {
         return a;
     }
@@ -122,7 +122,7 @@ double sparse_expected_bytes(const Job *job, bool includes_result) {
                                     (double)job_extent(job, operand, COLUMN) *
                                     weft_type_size((weft_type)job->type) +
                                 rows * columns * BYTES_PER_BLOCK;
-            const double share = occupancy_of(job, operand);
+            const double share = sparse_occupancy(job, operand);
             blocks +=
                 full *
                 (operand == C && includes_result ? share + fmax(share, reached_share(job)) : share);

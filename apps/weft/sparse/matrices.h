@@ -34,6 +34,9 @@ int64_t sparse_own_bytes(const Sparse *sparse, int operand);
 /* Fails for more blocks along a dimension than an int counts. */
 Outcome sparse_check_job(const Job *job);
 
+/* The share of its blocks that an operand is expected to start with. */
+double sparse_occupancy(const Job *job, int operand);
+
 /* An estimate of what a rank's operands take, and with `includes_result` its result too. What comes
  * from files, or is filtered, is not known beforehand and counts as nothing. */
 double sparse_expected_bytes(const Job *job, bool includes_result);

@@ -1,0 +1,48 @@
+/* What a case is expected to cost, by the algorithm that would run and by those that would not. */
+#pragma once
+
+#include "job/job.h"
+
+enum { FLOPS, SENT, RECEIVED, MESSAGES, WORKSPACE, FIGURES };
+
+typedef struct {
+    const char *name; /* as in a report */
+    weft_counter counter;
+} Figure;
+
+extern const Figure figures[FIGURES];
+
+typedef struct {
+    weft_algorithm algorithm;
+    char refusal[MESSAGE_BYTES]; /* empty if it can run */
+    int split[SIZES];
+    int64_t classes, steps;
+    double seconds;
+    double means[FIGURES], maxima[FIGURES]; /* over the case's ranks */
+} Summary;
+
+enum { MOST_RIVALS = 4 };
+
+typedef struct {
+    Job job;
+    int ranks_per_node;
+    Summary chosen;
+    int64_t (*ranks)[FIGURES];
+    Summary rivals[MOST_RIVALS];
+    int rival_count;
+} Forecast;
+
+/* The job is resolved. Free the forecast whatever the outcome. */
+Outcome forecast_make(const Job *job, int ranks_per_node, Forecast *forecast);
+void forecast_free(Forecast *forecast);
+
+/* Why a rival lost, in a few words. The caller frees it. */
+char *forecast_reason(const Forecast *forecast, const Summary *rival);
+
+/* The least that any balanced dense multiply must send, in the mean over its ranks. */
+double forecast_lower_bound(const Job *job);
+
+const char *forecast_algorithm(const Job *job, const Summary *summary);
+
+void forecast_print(const Forecast *forecast, bool follows_another);
+void forecast_print_json(const Forecast *forecast);

@@ -1,0 +1,94 @@
+#include "plan/plan.h"
+
+#include "job/list.h"
+#include "job/resolve.h"
+#include "job/run_size.h"
+#include "plan/forecast.h"
+#include "run/budget.h"
+#include "weft_plan.h"
+
+#include <stdlib.h>
+
+static Outcome read_count(const char *option, const char *text, int *count) {
+    char *end = NULL;
+    const double number = strtod(text, &end);
+    if (*end != '\0' || !(number >= 1 && number <= WEFT_PLAN_MAX_RANKS) || number != (int)number) {
+        return FAILURE(BAD_INPUT, "%s is \"%.80s\": it must be a whole number from 1 to %d", option,
+                       text, WEFT_PLAN_MAX_RANKS);
+    }
+    *count = (int)number;
+    return SUCCESS;
+}
+
+/* Unless told, the ranks are on one node if they would fit a large one, or else a node each. */
+static Outcome read_machine(const Options *options, const weft_context *world,
+                            int *ranks_per_node) {
+    enum { LARGE_NODE = 128 };
+    int ranks = 0;
+    CHECK(read_count("--ranks", options->ranks, &ranks));
+    run_ranks_pretend(ranks);
+    *ranks_per_node = ranks <= LARGE_NODE ? ranks : 1;
+    CHECK(options->ranks_per_node
+              ? read_count("--ranks-per-node", options->ranks_per_node, ranks_per_node)
+              : SUCCESS);
+    *ranks_per_node = weft_context_get(world, WEFT_OPTION_SHARED_MEMORY) ? *ranks_per_node : 1;
+    return SUCCESS;
+}
+
+static Outcome resolve(JobList *list, int index, weft_context *world) {
+    Job *job = &list->jobs[index];
+    const char *place = job_list_place(list, index);
+    CHECK(job_normalise(job, place, false));
+    job->name = job->name ? job->name : list->default_name;
+    CHECK(job_resolve_shapes(job, world));
+    CHECK(job_resolve_layouts(job, place, world));
+    CHECK(job_is_sparse(job) ? sparse_check_job(job) : SUCCESS);
+    budget_choose_limit(job, world);
+    return SUCCESS;
+}
+
+static Outcome plan_case(const Options *options, const Job *job, int ranks_per_node, int index) {
+    Forecast forecast;
+    const Outcome outcome = forecast_make(job, ranks_per_node, &forecast);
+    if (outcome == SUCCESS && is_first_rank() && options->as_json) {
+        forecast_print_json(&forecast);
+    } else if (outcome == SUCCESS && is_first_rank()) {
+        forecast_print(&forecast, index > 0);
+    }
+    forecast_free(&forecast);
+    return outcome;
+}
+
+/* As in a run, a bad job stops everything, and a case that cannot run only itself. */
+static Outcome plan_list(const Options *options, JobList *list, weft_context *world,
+                         Outcome *worst) {
+    int ranks_per_node = 1;
+    CHECK(read_machine(options, world, &ranks_per_node));
+    CHECK(job_list_read(options, list));
+    for (int index = 0; index < list->count; index++) {
+        const Outcome resolved = resolve(list, index, world);
+        CHECK(at(job_list_place(list, index), resolved));
+    }
+    for (int index = 0; index < list->count; index++) {
+        const Outcome outcome = plan_case(options, &list->jobs[index], ranks_per_node, index);
+        if (at(job_list_place(list, index), outcome) != SUCCESS) {
+            print_failure();
+            *worst = outcome > *worst ? outcome : *worst;
+        }
+    }
+    return SUCCESS;
+}
+
+Outcome plan_jobs(const Options *options) {
+    JobList list = {0};
+    weft_context *world = NULL;
+    Outcome worst = SUCCESS;
+    Outcome outcome = from_library(weft_context_create(MPI_COMM_WORLD, &world));
+    outcome = outcome == SUCCESS ? plan_list(options, &list, world, &worst) : outcome;
+    if (outcome != SUCCESS) {
+        print_failure();
+    }
+    job_list_free(&list);
+    weft_context_free(world);
+    return outcome != SUCCESS ? outcome : worst;
+}
