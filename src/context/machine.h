@@ -1,6 +1,7 @@
 /* All that a planner may know beside the operands. It is the same on every rank. */
 #pragma once
 
+#include "base/integers.h"
 #include "base/plan_cache.h"
 #include "weft.h"
 
@@ -13,6 +14,11 @@ typedef struct {
 
 static inline bool machine_is_one_node(const Machine *machine) {
     return machine->node_ranks >= machine->ranks;
+}
+
+/* The limit unless the caller sets one. */
+static inline int64_t machine_usual_limit(int64_t operand_bytes) {
+    return larger(64 << 20, operand_bytes / 4);
 }
 
 /* What a plan's buffers may take: cached plans count as workspace too. */

@@ -3,6 +3,8 @@
 #include "base/integers.h"
 #include "dense/tuning.h"
 
+#include <math.h>
+
 /* A dimension of the product as one of its two operands stores it. */
 typedef struct {
     const Distribution *operand;
@@ -107,9 +109,25 @@ static const Dimension *find_model(const MultiplyProblem *problem, const Grid *h
         .dimension;
 }
 
-/* A higher digit joins more blocks into one, so it goes to a dimension that has them to spare. */
-static int digit_stride(const Split *split, const double spare[DIMENSIONS], Index index,
-                        int direction) {
+static int lead_of(const Dimension *model) {
+    return model->dealing == BY_GRID_COLUMN ? COLUMNS : ROWS;
+}
+
+/* A higher digit joins more blocks into one, so it goes to a dimension that has them to spare or is
+ * not aligned by it. The travelling one claims the lowest, which gives its classes single owners.
+ */
+static int digit_stride(const Split *split, const Dimension *const models[DIMENSIONS],
+                        Index travelling, Index index, int direction) {
+    double spare[DIMENSIONS];
+    for (Index each = M; each < DIMENSIONS; each++) {
+        const Axis *axis = &models[each]->axis;
+        const int *radices = split->radices[each];
+        const double blocks =
+            (double)axis->extent / (double)axis->block / radices[ROWS] / radices[COLUMNS];
+        spare[each] = lead_of(models[each]) != direction ? INFINITY
+                      : each == travelling               ? 0
+                                                         : blocks;
+    }
     int stride = 1;
     for (Index other = M; other < DIMENSIONS; other++) {
         if (spare[other] < spare[index] || (spare[other] == spare[index] && other > index)) {
@@ -129,11 +147,8 @@ Schedule candidate_rearranged(const MultiplyProblem *problem, Operand stationary
     Schedule schedule = {stationary, candidate_host(problem), true, .classes = 1};
     const Grid *grid = problem->operands[schedule.host].grid;
     const Dimension *models[DIMENSIONS];
-    double spare[DIMENSIONS];
     for (Index index = M; index < DIMENSIONS; index++) {
         models[index] = find_model(problem, grid, split, index);
-        spare[index] = (double)models[index]->axis.extent / (double)models[index]->axis.block /
-                       split->radices[index][ROWS] / split->radices[index][COLUMNS];
     }
     for (int direction = ROWS; direction < DIRECTIONS; direction++) {
         const Index index = direction == LAYERS ? operand_lacks(stationary)
@@ -141,9 +156,10 @@ Schedule candidate_rearranged(const MultiplyProblem *problem, Operand stationary
         Coordinate *coordinate = &schedule.arrangement.coordinates[direction];
         for (int d = ROWS; d <= COLUMNS; d++) {
             coordinate->digits[d] =
-                (Digit){digit_stride(split, spare, index, d), split->radices[index][d]};
+                (Digit){digit_stride(split, models, operand_lacks(stationary), index, d),
+                        split->radices[index][d]};
         }
-        coordinate->lead = models[index]->dealing == BY_GRID_COLUMN ? COLUMNS : ROWS;
+        coordinate->lead = lead_of(models[index]);
         Digit *lead = &coordinate->digits[coordinate->lead];
         lead->stride = lead->radix > 1 ? lead->stride : 1;
         const Axis axis =

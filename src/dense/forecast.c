@@ -107,7 +107,7 @@ static weft_status count_traffic(weft_plan *plan, const Route *route, const doub
     if (!census_is_feasible(route)) {
         return FAIL(WEFT_ERROR_ARGUMENT, "a plan takes at most 2^28 blocks or tiles a dimension");
     }
-    return census_take(route, rounds, plan->traffic)
+    return census_take(route, rounds, plan->context.team.ranks, plan->traffic)
                ? WEFT_OK
                : FAIL(WEFT_ERROR_MEMORY, "out of memory for a plan");
 }

@@ -23,9 +23,11 @@ static double multiply_seconds(const Grid *grid, const bool transposed[2],
             model_distribution(grid, sizes[operand_index(&problem, operand, ROWS)],
                                sizes[operand_index(&problem, operand, COLUMNS)], 16);
     }
-    const Machine machine = {.ranks = grid->shape[ROWS] * grid->shape[COLUMNS],
-                             .node_ranks = 1,
-                             .memory_limit = SATURATED - 1};
+    const double elements =
+        (double)sizes[M] * (double)sizes[N] + (double)(sizes[M] + sizes[N]) * (double)sizes[K];
+    const double bytes = fmin(elements * sizeof(double) / grid_size(grid), (double)SATURATED);
+    const Machine machine = {grid_size(grid), 1,
+                             .memory_limit = machine_usual_limit((int64_t)bytes)};
     MultiplyPlan plan;
     return multiply_plan(&problem, &machine, (Method){0}, &plan) == WEFT_OK ? plan.seconds
                                                                             : INFINITY;

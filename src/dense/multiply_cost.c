@@ -91,7 +91,9 @@ static Volume find_volume(const MultiplyProblem *problem, const Schedule *schedu
 
 static double network_seconds(const Fit *fit, const Machine *machine, double bytes) {
     const double far_share = fit->own_share < 1 ? (1 - fit->node_share) / (1 - fit->own_share) : 1;
-    return machine_is_one_node(machine) ? 0 : bytes * far_share * SECONDS_PER_NETWORK_BYTE;
+    const double per_byte =
+        fmax(SECONDS_PER_NETWORK_BYTE, machine->node_ranks * SECONDS_PER_LINK_BYTE);
+    return machine_is_one_node(machine) ? 0 : bytes * far_share * per_byte;
 }
 
 /* What one leg asks of the ranks that store the operand. */
@@ -124,12 +126,19 @@ static Demand find_demand(const Route *route) {
     return demand;
 }
 
-static double copy_seconds(const Fit *fit, Volume volume, Operand operand, int element_bytes) {
-    /* A sum is also cleared before BLAS fills it, and C is read as well as written. */
-    const double copied =
-        volume.remote * (fit->is_whole ? 1 : 2) + (fit->is_unbroken ? 0 : volume.own);
-    return copied * (operand == C ? 2 : 1) *
-           (element_bytes + RUN_OVERHEAD_BYTES / fit->run_length) * SECONDS_PER_COPIED_BYTE;
+static double copy_seconds(const Route *route, const Fit *fit, Volume volume, int element_bytes) {
+    /* What several ranks need in the same leg is packed once. */
+    const int sharers =
+        route->sums ? 1
+                    : route_crowd(route, ROWS).ranks_each * route_crowd(route, COLUMNS).ranks_each;
+    const double packed = fmin(volume.remote, (volume.remote + volume.own) / sharers);
+    const double placed = (fit->is_whole ? 0 : volume.remote) + (fit->is_unbroken ? 0 : volume.own);
+    /* A sum is also cleared before BLAS fills it, and is always added where it arrives. */
+    const double summed = route->sums && !fit->is_local
+                              ? (volume.remote + volume.own) * (fit->is_whole ? 1 : 0.5)
+                              : 0;
+    return (packed + placed + summed) * (element_bytes + RUN_OVERHEAD_BYTES / fit->run_length) *
+           SECONDS_PER_COPIED_BYTE;
 }
 
 /* The seconds that bringing an operand's panels, or taking C's away, adds to the busiest rank. */
@@ -141,7 +150,7 @@ static double traffic_seconds(const MultiplyProblem *problem, const Machine *mac
     const double rounds = schedule_refetches(schedule, operand)
                               ? (double)schedule->visits[operand_lacks(operand)]
                               : 1;
-    const double copying = rounds * copy_seconds(fit, volume, operand, element_bytes);
+    const double copying = rounds * copy_seconds(route, fit, volume, element_bytes);
     if (fit->is_local) {
         return copying;
     }
@@ -175,8 +184,7 @@ double multiply_floor(const MultiplyProblem *problem, const Machine *machine,
         const Fit fit = find_fit(&route, machine);
         const double bytes =
             find_volume(problem, schedule, operand, &route, &fit).remote * element->bytes;
-        seconds += bytes * (operand == C ? 2 : 1) * SECONDS_PER_COPIED_BYTE +
-                   network_seconds(&fit, machine, bytes);
+        seconds += bytes * SECONDS_PER_COPIED_BYTE + network_seconds(&fit, machine, bytes);
     }
     return seconds;
 }

@@ -8,7 +8,9 @@
 #define SECONDS_PER_COPIED_BYTE (1 / 8e9)
 /* BLAS passes over C once for every BLAS_DEPTH terms, mostly hidden behind arithmetic. */
 #define SECONDS_PER_UPDATED_BYTE (1 / 16e9)
-#define SECONDS_PER_NETWORK_BYTE (1 / 4e9)
+/* Between nodes. A rank seldom gets more on a busy network, and a node's ranks share its link. */
+#define SECONDS_PER_NETWORK_BYTE (1 / 2e9)
+#define SECONDS_PER_LINK_BYTE (1 / 25e9)
 /* Workspace pushes other data out of cache, and its first leg has nothing to hide behind. */
 #define SECONDS_PER_WORKSPACE_BYTE (1 / 16e9)
 #define SECONDS_PER_MESSAGE 1e-6

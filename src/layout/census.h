@@ -1,5 +1,5 @@
 /* Every rank's traffic along a route, over all its legs, without going through them. The time
- * follows the blocks along each dimension and the pairs of ranks that trade. */
+ * follows the ranks and the blocks along each dimension. */
 #pragma once
 
 #include "layout/route.h"
@@ -17,4 +17,4 @@ bool census_is_feasible(const Route *route);
 
 /* Adds to each rank's traffic. A rank of the gated side takes each leg `rounds[part]` times, by its
  * part of the gate; without a gate `rounds` is NULL. False if memory ran out. */
-bool census_take(const Route *route, const double *rounds, Traffic *traffic);
+bool census_take(const Route *route, const double *rounds, int ranks, Traffic *traffic);
