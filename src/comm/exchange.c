@@ -5,9 +5,10 @@
 #include <stdlib.h>
 
 enum { DATA, RECEIPT, REQUESTS_PER_MESSAGE };
+enum { ANNOUNCEMENT = REQUESTS_PER_MESSAGE, TAGS_PER_CHANNEL };
 
 static int tag(const Channel *channel, int purpose) {
-    return channel->number * REQUESTS_PER_MESSAGE + purpose;
+    return channel->number * TAGS_PER_CHANNEL + purpose;
 }
 
 static MPI_Request *request(Batch *batch, int index, int purpose) {
@@ -116,6 +117,17 @@ void exchange_wait_all(const Channel *channel, Batch *batch) {
     }
     batch->count = batch->released = 0;
     batch->uses_network = false;
+}
+
+int64_t exchange_announce(const Channel *channel, int receiver, int64_t number, int sender) {
+    int64_t heard = 0;
+    MPI_Request requests[2];
+    MPI_Irecv(&heard, 1, MPI_INT64_T, sender < 0 ? MPI_PROC_NULL : sender,
+              tag(channel, ANNOUNCEMENT), channel->team->all, &requests[0]);
+    MPI_Isend(&number, 1, MPI_INT64_T, receiver < 0 ? MPI_PROC_NULL : receiver,
+              tag(channel, ANNOUNCEMENT), channel->team->all, &requests[1]);
+    wait_for(channel, requests, 2);
+    return heard;
 }
 
 void exchange_progress(Batch *batch) {

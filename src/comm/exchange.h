@@ -1,8 +1,8 @@
 /* Batches of messages between ranks, through MPI or shared memory.
  *
- * Nothing here blocks but the calls named wait, and every receive is posted by a call that does
- * not, so no message relies on MPI buffering it. Between two ranks, a channel's messages match in
- * the order in which they were posted.
+ * Nothing here blocks but the calls that say they wait, and every receive is posted by a call that
+ * does not, so no message relies on MPI buffering it. Between two ranks, a channel's messages match
+ * in the order in which they were posted.
  *
  * Data is sent from the workspace. If the receiver can read that, only the offset travels, the
  * receiver uses the data where it lies, and its receipt tells the sender that the space is free. */
@@ -12,7 +12,15 @@
 #include "comm/workspace.h"
 
 /* Planners keep a message below this, so that its size fits MPI's int. */
+#ifndef EXCHANGE_MOST_BYTES /* a test lowers it */
 #define EXCHANGE_MOST_BYTES ((int64_t)1 << 30)
+#endif
+
+/* What reading a neighbour's message where it lies adds to a rank's resident memory: Linux maps up
+ * to 64 KiB around a page. */
+static inline int64_t exchange_visit_bytes(int64_t bytes) {
+    return bytes + 2 * (64L << 10);
+}
 
 typedef struct {
     const Team *team;
@@ -55,6 +63,10 @@ void exchange_release(const Channel *channel, Batch *batch, int count);
 
 /* Waits until the batch's memory is free, and empties it. Receives must have been released. */
 void exchange_wait_all(const Channel *channel, Batch *batch);
+
+/* Sends one number and returns another, with -1 for no peer. It waits for both peers, and matches
+ * no other message of the channel. */
+int64_t exchange_announce(const Channel *channel, int receiver, int64_t number, int sender);
 
 /* MPI moves data only inside its calls. This is such a call, and returns at once. */
 void exchange_progress(Batch *batch);

@@ -79,6 +79,10 @@ void team_most(const Team *team, int64_t *numbers, int count) {
     MPI_Allreduce(MPI_IN_PLACE, numbers, count, MPI_INT64_T, MPI_MAX, team->all);
 }
 
+void team_unite(const Team *team, unsigned char *bits, int bytes) {
+    MPI_Allreduce(MPI_IN_PLACE, bits, bytes, MPI_BYTE, MPI_BOR, team->all);
+}
+
 void team_sum_reals(const Team *team, double *numbers, int count) {
     MPI_Allreduce(MPI_IN_PLACE, numbers, count, MPI_DOUBLE, MPI_SUM, team->all);
 }
@@ -89,14 +93,22 @@ int64_t team_sum_before(const Team *team, int64_t number) {
     return sum - number;
 }
 
-void team_deal(const Team *team, const int64_t *sent, const int *starts, int count,
-               int64_t *received, int *scratch) {
-    int *counts = scratch;
-    int *places = scratch + team->ranks;
+static int64_t find_starts(const Team *team, Shares shares) {
+    int64_t total = 0;
     for (int rank = 0; rank < team->ranks; rank++) {
-        counts[rank] = count;
-        places[rank] = rank * count;
+        shares.starts[rank] = (int)total;
+        total += shares.counts[rank];
     }
-    MPI_Alltoallv(sent, counts, starts, MPI_INT64_T, received, counts, places, MPI_INT64_T,
-                  team->all);
+    return total;
+}
+
+int64_t team_count_shares(const Team *team, Shares sent, Shares received) {
+    MPI_Alltoall(sent.counts, 1, MPI_INT, received.counts, 1, MPI_INT, team->all);
+    find_starts(team, sent);
+    return find_starts(team, received);
+}
+
+void team_deal(const Team *team, const void *numbers, Shares sent, void *room, Shares received) {
+    MPI_Alltoallv(numbers, sent.counts, sent.starts, MPI_INT64_T, room, received.counts,
+                  received.starts, MPI_INT64_T, team->all);
 }

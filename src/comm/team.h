@@ -34,15 +34,23 @@ static inline weft_status team_agree(const Team *team, weft_status status) {
 /* Collective. Combines the ranks' numbers one by one, in place. */
 void team_sum(const Team *team, int64_t *numbers, int count);
 void team_most(const Team *team, int64_t *numbers, int count);
+void team_unite(const Team *team, unsigned char *bits, int bytes);
 void team_sum_reals(const Team *team, double *numbers, int count);
 
 /* Collective. The sum of `number` over the ranks before this one. */
 int64_t team_sum_before(const Team *team, int64_t number);
 
-/* Collective. Each rank gets `count` numbers from every other, which takes them from `sent` at that
- * rank's place in `starts`. `scratch` has room for twice the ranks. */
-void team_deal(const Team *team, const int64_t *sent, const int *starts, int count,
-               int64_t *received, int *scratch);
+/* How many numbers go to each rank or come from it, and where they start in their list. */
+typedef struct {
+    int *counts, *starts;
+} Shares;
+
+/* Collective. From this rank's counts for the others, finds theirs for it and all starts. Returns
+ * how many numbers will come; the starts are of no use if an int cannot hold that. */
+int64_t team_count_shares(const Team *team, Shares sent, Shares received);
+
+/* Collective. Hands each rank its share of some 64-bit numbers. */
+void team_deal(const Team *team, const void *numbers, Shares sent, void *room, Shares received);
 
 /* Collective. Rank 0's bytes reach everyone. */
 void team_broadcast(const Team *team, void *data, int bytes);

@@ -47,6 +47,12 @@ char *arena_take(Arena *arena, int64_t bytes) {
     return arena->next - bytes;
 }
 
+Arena arena_borrow(char *memory, int64_t bytes) {
+    Chunk *chunk = (Chunk *)memory;
+    *chunk = (Chunk){NULL, bytes};
+    return (Arena){.first = chunk};
+}
+
 void arena_empty(Arena *arena) {
     *arena = (Arena){.first = arena->first};
 }

@@ -22,5 +22,9 @@ static inline int64_t aligned_block_bytes(int64_t bytes) {
 /* Not zeroed. NULL only if the system refuses, even for 0 bytes. */
 char *arena_take(Arena *arena, int64_t bytes);
 
+/* An arena in someone else's memory, which starts at a cache line and must be large enough for all
+ * that is taken and one line more. It is not released. */
+Arena arena_borrow(char *memory, int64_t bytes);
+
 void arena_empty(Arena *arena);
 void arena_release(Arena *arena);

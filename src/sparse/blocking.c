@@ -25,9 +25,9 @@ static weft_status check(const weft_blocking *given, const char *name, int parts
 }
 
 static void fill(Blocking *blocking, const weft_blocking *given, int parts, int own_part,
-                 int *dealt) {
+                 int pooled, int *dealt) {
     for (int block = 0; block < given->count; block++) {
-        const int owner = given->owners ? given->owners[block] : block % parts;
+        const int owner = (given->owners ? given->owners[block] : block % parts) / pooled;
         blocking->sizes[block] = given->sizes[block];
         blocking->starts[block + 1] = blocking->starts[block] + given->sizes[block];
         blocking->owners[block] = owner;
@@ -40,9 +40,8 @@ static void fill(Blocking *blocking, const weft_blocking *given, int parts, int 
     kinds_find(&blocking->kinds, blocking->sizes, blocking->count, blocking->kind_of);
 }
 
-weft_status blocking_create(Blocking *blocking, const weft_blocking *given, const char *name,
-                            int parts, int own_part) {
-    TRY(check(given, name, parts));
+static weft_status make(Blocking *blocking, const weft_blocking *given, int parts, int own_part,
+                        int pooled) {
     const size_t room = (size_t)given->count + 1;
     *blocking = (Blocking){.count = given->count,
                            .sizes = calloc(room, sizeof(int)),
@@ -55,11 +54,24 @@ weft_status blocking_create(Blocking *blocking, const weft_blocking *given, cons
     const bool complete = blocking->sizes && blocking->starts && blocking->owners &&
                           blocking->locals && blocking->kind_of && blocking->own && dealt;
     if (complete) {
-        fill(blocking, given, parts, own_part, dealt);
+        fill(blocking, given, parts, own_part < 0 ? -1 : own_part / pooled, pooled, dealt);
     }
     free(dealt);
-    return complete ? WEFT_OK
-                    : FAIL(WEFT_ERROR_MEMORY, "out of memory for %d block %ss", given->count, name);
+    return complete
+               ? WEFT_OK
+               : FAIL(WEFT_ERROR_MEMORY, "out of memory for a list of %d blocks", given->count);
+}
+
+weft_status blocking_create(Blocking *blocking, const weft_blocking *given, const char *name,
+                            int parts, int own_part) {
+    TRY(check(given, name, parts));
+    return make(blocking, given, parts, own_part, 1);
+}
+
+weft_status blocking_pool(Blocking *blocking, const Blocking *source, int parts, int own_part,
+                          int pooled) {
+    const weft_blocking given = {source->count, source->sizes, source->owners};
+    return make(blocking, &given, parts, own_part, pooled);
 }
 
 void blocking_free(Blocking *blocking) {
@@ -69,6 +81,14 @@ void blocking_free(Blocking *blocking) {
     free(blocking->locals);
     free(blocking->kind_of);
     free(blocking->own);
+}
+
+int64_t blocking_own_extent(const Blocking *blocking, int begin, int end) {
+    int64_t extent = 0;
+    for (int local = begin; local < end; local++) {
+        extent += blocking->sizes[blocking->own[local]];
+    }
+    return extent;
 }
 
 bool blocking_same_sizes(const Blocking *a, const Blocking *b) {

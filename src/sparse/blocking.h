@@ -22,9 +22,22 @@ weft_status blocking_create(Blocking *blocking, const weft_blocking *given, cons
                             int parts, int own_part);
 void blocking_free(Blocking *blocking);
 
+/* The same blocks, with every `pooled` of the `parts` owners made one. Free it whatever the status.
+ */
+weft_status blocking_pool(Blocking *blocking, const Blocking *source, int parts, int own_part,
+                          int pooled);
+
+/* The memory of its lists. */
+static inline int64_t blocking_bytes(const Blocking *blocking) {
+    return (blocking->count + 1L) * (int64_t)(4 * sizeof(int) + sizeof(int64_t) + 1);
+}
+
 static inline int64_t blocking_extent(const Blocking *blocking) {
     return blocking->starts[blocking->count];
 }
+
+/* The elements in some of this rank's blocks, by local number. */
+int64_t blocking_own_extent(const Blocking *blocking, int begin, int end);
 
 bool blocking_same_sizes(const Blocking *a, const Blocking *b);
 

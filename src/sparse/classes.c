@@ -2,20 +2,32 @@
 
 #include <stdlib.h>
 
-bool classes_create(Classes *classes, int count, const Blocking *blocking, int parts) {
+int64_t classes_bytes(const Layers *layers, const Blocking *blocking) {
+    const int64_t count = (int64_t)layers->count * layers->turns;
+    return (3 * (blocking->count + 1L) + count + 1) * (int64_t)sizeof(int) +
+           count * (int64_t)sizeof(Seat);
+}
+
+bool classes_create(Classes *classes, const Layers *layers, const Blocking *blocking, int parts) {
+    const int count = layers->count * layers->turns;
     const size_t room = (size_t)blocking->count + 1;
-    *classes = (Classes){count, calloc(room, sizeof(int)), calloc(room, sizeof(int)),
-                         calloc(room, sizeof(int)), calloc((size_t)count + 1, sizeof(int))};
-    if (!classes->class_of || !classes->places || !classes->members || !classes->starts) {
+    *classes = (Classes){count,
+                         calloc(room, sizeof(int)),
+                         calloc(room, sizeof(int)),
+                         calloc(room, sizeof(int)),
+                         calloc((size_t)count + 1, sizeof(int)),
+                         calloc((size_t)count, sizeof(Seat))};
+    if (!classes->class_of || !classes->places || !classes->members || !classes->starts ||
+        !classes->seats) {
         return false;
     }
     for (int block = 0; block < blocking->count; block++) {
-        const int64_t dealt = blocking->owners[block] + (int64_t)parts * blocking->locals[block];
-        classes->class_of[block] = (int)(dealt % count);
-        classes->places[block] = classes->starts[dealt % count + 1]++;
+        classes->class_of[block] = classes_deal(blocking, parts, block, count);
+        classes->places[block] = classes->starts[classes->class_of[block] + 1]++;
     }
     for (int fine_class = 0; fine_class < count; fine_class++) {
         classes->starts[fine_class + 1] += classes->starts[fine_class];
+        classes->seats[fine_class] = layers_seat(layers, fine_class);
     }
     for (int block = 0; block < blocking->count; block++) {
         classes->members[classes->starts[classes->class_of[block]] + classes->places[block]] =
@@ -29,6 +41,8 @@ void classes_free(Classes *classes) {
     free(classes->places);
     free(classes->members);
     free(classes->starts);
+    free(classes->seats);
+    *classes = (Classes){0};
 }
 
 int classes_before(const Classes *classes, int fine_class, int64_t block) {

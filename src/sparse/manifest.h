@@ -1,5 +1,6 @@
-/* How much of an input each rank sends and receives in each tick. Unlike a dense layout, a pattern
- * is known only to its owner, so ranks tell each other, once for the whole multiply. */
+/* The parcels of an input that a rank sends and receives. Unlike a dense layout, a pattern is known
+ * only to its owner, so ranks tell each other, once for the whole multiply. Only parcels that exist
+ * are listed. */
 #pragma once
 
 #include "sparse/product.h"
@@ -11,44 +12,59 @@ typedef struct {
     int64_t offset; /* of its values, in bytes from the parcel */
 } Label;
 
+/* One parcel. A leg is a turn in a window of each of the input's two dimensions. */
 typedef struct {
+    int leg, peer;
     int64_t blocks, bytes; /* the bytes are the values' */
 } Load;
 
+/* By leg, and then from the rank after this one round to this one. */
+typedef struct {
+    Load *loads;
+    int count, capacity;
+    int *starts; /* of each leg in `loads`, and one more */
+} LoadList;
+
 /* The most that the rank has in any one tick. */
 typedef struct {
-    int64_t outbox, inbox, own; /* bytes of parcels to others, from others, and to itself */
-    int64_t blocks;             /* in its panel */
+    int64_t outbox, own;     /* bytes of parcels to others, and to itself */
+    int64_t inbox, remote;   /* bytes of parcels from all others, and from those on other nodes */
+    int64_t visits;          /* what reading the rest where they lie takes */
+    int64_t blocks, senders; /* of its panel */
 } Peaks;
 
-/* A leg is a class in a window of each of the input's two dimensions. */
 typedef struct {
-    int64_t legs;
-    Load *sent; /* by grid row or column of C, then by leg; a last, empty row is for outsiders */
-    Load *received; /* by rank, then by leg */
+    int legs;
+    LoadList sent, received; /* the rank's parcels to itself are in both */
     Peaks peaks;
+    int64_t sending_legs, receiving_legs; /* with other ranks */
 } Manifest;
 
-int64_t manifest_bytes(const Product *product, int input);
+int64_t manifest_legs(const Product *product, int input);
 
 /* Collective. Free it whatever the status. */
 weft_status manifest_make(Manifest *manifest, const Product *product, int input);
 void manifest_free(Manifest *manifest);
 
-/* What one rank hands to another in a tick; one of them must be this rank. */
-Load manifest_load(const Manifest *manifest, const Product *product, int input, const Tick *tick,
-                   int sender, int receiver);
+/* What it holds, and what making it takes beside that. */
+int64_t manifest_bytes(const Manifest *manifest);
+int64_t manifest_scratch_bytes(const Team *team);
+
+typedef struct {
+    const Load *begin, *end;
+} Loads;
+
+Loads manifest_loads(const LoadList *list, const Product *product, int input, const Tick *tick);
 
 /* A rank's own untransposed blocks are used where they lie, so their parcel is only labels. */
 static inline bool stays_in_place(const Product *product, int input, bool is_own) {
     return is_own && product->inputs[input].op == WEFT_OP_N;
 }
 
-static inline int64_t label_bytes(Load load) {
-    return aligned_block_bytes(load.blocks * (int64_t)sizeof(Label));
+static inline int64_t label_bytes(const Load *load) {
+    return aligned_block_bytes(load->blocks * (int64_t)sizeof(Label));
 }
 
-/* The stored dimension of an input that it shares with C. */
-static inline int free_dimension(const Product *product, int input) {
-    return product->inputs[input].op == WEFT_OP_N ? input : !input;
+static inline int64_t parcel_bytes(const Load *load) {
+    return label_bytes(load) + load->bytes;
 }

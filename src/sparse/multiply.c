@@ -5,10 +5,9 @@
 #include "sparse/checks.h"
 #include "sparse/plan.h"
 #include "sparse/strips.h"
+#include "sparse/tables.h"
 
-#include <stdlib.h>
-
-static weft_status check(Product *product, double filter_eps, unsigned flags) {
+static weft_status check(Product *product, unsigned flags) {
     const Input *a = &product->inputs[INPUT_A];
     const Input *b = &product->inputs[INPUT_B];
     const weft_sparse *c = product->c;
@@ -23,18 +22,19 @@ static weft_status check(Product *product, double filter_eps, unsigned flags) {
                            "the columns of op(B) and C"));
     TRY(sparse_check_sizes(product->blockings[SUMMED], blocking_of_op(b->matrix, b->op, ROWS),
                            "the columns of op(A) and the rows of op(B)"));
-    if (!(filter_eps >= 0) || (flags & ~WEFT_RETAIN_SPARSITY)) {
+    const int *shape = c->grid->map.shape;
+    TRY(machine_check_layers(product->context->layers, shape[ROWS] * shape[COLUMNS]));
+    if (!(product->filter_eps >= 0) || (flags & ~WEFT_RETAIN_SPARSITY)) {
         return FAIL(WEFT_ERROR_ARGUMENT,
                     "filter_eps must be 0 or more, and the flags 0 or WEFT_RETAIN_SPARSITY");
     }
     return WEFT_OK;
 }
 
-static uint64_t signature_of(const Product *product, weft_scalar beta, double filter_eps,
-                             unsigned flags) {
+static uint64_t signature_of(const Product *product, weft_scalar beta, unsigned flags) {
     uint64_t hash =
         operands_hash_scalars(context_signature(product->context), product->alpha, beta);
-    hash = operands_hash_scalars(hash, weft_real(filter_eps), weft_real(flags));
+    hash = operands_hash_scalars(hash, weft_real(product->filter_eps), weft_real(flags));
     for (int input = INPUT_A; input <= INPUT_B; input++) {
         hash = hash_add(hash_add(hash, (int64_t)sparse_signature(product->inputs[input].matrix)),
                         product->inputs[input].op);
@@ -42,29 +42,9 @@ static uint64_t signature_of(const Product *product, weft_scalar beta, double fi
     return hash_add(hash, (int64_t)sparse_signature(product->c));
 }
 
-/* Collective. A row with n blocks allows each product an error of eps / n, so that a block of C is
- * off by less than eps. `counts` has a zero for every block row. */
-static void find_thresholds(const Product *product, double filter_eps, int64_t *counts,
-                            float *thresholds) {
-    const Input *a = &product->inputs[INPUT_A];
-    const Blocking *rows = product->blockings[ROWS];
-    for (int row = 0; row < sparse_row_count(a->matrix); row++) {
-        const BlockRow *list = &a->matrix->rows[row];
-        const int global_row = a->matrix->blockings[ROWS].own[row];
-        for (int place = 0; place < list->count; place++) {
-            counts[a->op == WEFT_OP_N ? global_row : list->blocks[place].column]++;
-        }
-    }
-    team_sum(&product->context->team, counts, rows->count);
-    for (int local = 0; local < rows->own_count; local++) {
-        const float share = (float)filter_eps / (float)larger(counts[rows->own[local]], 1);
-        thresholds[local] = share * share;
-    }
-}
-
 static Tick tick_at(const Product *product, int64_t number) {
-    Tick tick = {.turn = (int)(number % product->classes.count)};
-    number /= product->classes.count;
+    Tick tick = {.turn = (int)(number % product->layers.turns)};
+    number /= product->layers.turns;
     for (int d = SUMMED; d >= ROWS; d--) {
         tick.windows[d] = (int)(number % product->windows[d]);
         number /= product->windows[d];
@@ -72,12 +52,30 @@ static Tick tick_at(const Product *product, int64_t number) {
     return tick;
 }
 
+static void run_tick(SparsePlan *plan, const Tick *tick) {
+    const Product *product = &plan->product;
+    Supply *a = &plan->supplies[INPUT_A];
+    Supply *b = &plan->supplies[INPUT_B];
+    if (tick->turn == 0 && tick->windows[SUMMED] == 0) {
+        sums_begin(&plan->sums, tick);
+    }
+    supply_take(a, tick);
+    supply_take(b, tick);
+    strips_multiply(&plan->work, &plan->regions, tick, &a->panel, &b->panel);
+    supply_return(a);
+    supply_return(b);
+    if (tick->turn + 1 == product->layers.turns &&
+        tick->windows[SUMMED] + 1 == product->windows[SUMMED]) {
+        sums_reduce(&plan->sums, tick);
+    }
+}
+
 static void run_ticks(SparsePlan *plan) {
     const Product *product = &plan->product;
     weft_context *context = product->context;
     Supply *a = &plan->supplies[INPUT_A];
     Supply *b = &plan->supplies[INPUT_B];
-    const int64_t ticks = (int64_t)product->classes.count * product->windows[ROWS] *
+    const int64_t ticks = (int64_t)product->layers.turns * product->windows[ROWS] *
                           product->windows[COLUMNS] * product->windows[SUMMED];
     backend_enter(&context->backend);
     for (int64_t number = 0; number <= ticks; number++) {
@@ -88,28 +86,40 @@ static void run_ticks(SparsePlan *plan) {
         }
         if (number > 0) {
             const Tick tick = tick_at(product, number - 1);
-            supply_take(a, &tick);
-            supply_take(b, &tick);
-            strips_multiply(&plan->work, &plan->regions, &tick, &a->panel, &b->panel);
-            supply_return(a);
-            supply_return(b);
+            run_tick(plan, &tick);
         }
     }
     backend_leave(&context->backend);
     lane_drain(a->lane, &a->channel);
     lane_drain(b->lane, &b->channel);
-    context_note_plan(context, WEFT_ALGORITHM_STATIONARY_C, product->classes.count, ticks);
+    context_note_plan(context, WEFT_ALGORITHM_STATIONARY_C, product->layers.turns, ticks);
+    context_note_layers(context, product->layers.count);
 }
 
-static weft_status multiply(SparsePlan *plan, weft_scalar beta, double filter_eps) {
-    const Product *product = &plan->product;
+/* The classes follow the owners of whichever input deals the summed dimension to more ranks. */
+static void choose_dealer(Product *product) {
+    for (int input = INPUT_A; input <= INPUT_B; input++) {
+        const weft_sparse *matrix = product->inputs[input].matrix;
+        const int summed = !free_dimension(product, input);
+        if (matrix->grid->map.shape[summed] > product->dealer_parts) {
+            product->dealer = &matrix->blockings[summed];
+            product->dealer_parts = matrix->grid->map.shape[summed];
+            product->layers.leading = summed;
+        }
+    }
+}
+
+static weft_status multiply(SparsePlan *plan, weft_scalar beta) {
+    Product *product = &plan->product;
     Meter *meter = &product->context->meter;
     const bool has_products = !scalar_is(product->alpha, 0);
+    TRY(tables_start(product, has_products));
     if (has_products) {
+        choose_dealer(product);
         TRY(sparse_plan(plan));
     }
     weft_event event = meter_start(WEFT_EVENT_COPY);
-    sparse_scale(product->c, beta);
+    sparse_scale(product->result, beta);
     for (int input = INPUT_A; has_products && input <= INPUT_B; input++) {
         if (input == INPUT_A ||
             product->inputs[INPUT_B].matrix != product->inputs[INPUT_A].matrix) {
@@ -122,52 +132,11 @@ static weft_status multiply(SparsePlan *plan, weft_scalar beta, double filter_ep
         run_ticks(plan);
     }
     event = meter_start(WEFT_EVENT_COPY);
-    sparse_filter(product->c, filter_eps, true);
+    sparse_filter(product->result, product->filter_eps, true);
     meter_stop(meter, &event);
+    const bool is_out_of_memory = plan->work.is_out_of_memory || plan->sums.is_out_of_memory;
     return team_agree(&product->context->team,
-                      plan->work.is_out_of_memory ? sparse_out_of_memory(product->c) : WEFT_OK);
-}
-
-/* They follow the owners of whichever input deals the summed dimension to more ranks. */
-static bool make_classes(Product *product) {
-    int parts[2];
-    const Blocking *summed[2];
-    for (int input = INPUT_A; input <= INPUT_B; input++) {
-        const weft_sparse *matrix = product->inputs[input].matrix;
-        parts[input] = matrix->grid->map.shape[!free_dimension(product, input)];
-        summed[input] = &matrix->blockings[!free_dimension(product, input)];
-    }
-    const int finer = parts[INPUT_B] > parts[INPUT_A] ? INPUT_B : INPUT_A;
-    const int *shape = product->c->grid->map.shape;
-    return classes_create(&product->classes,
-                          (int)least_common_multiple(shape[ROWS], shape[COLUMNS]), summed[finer],
-                          parts[finer]);
-}
-
-static weft_status multiply_with_tables(SparsePlan *plan, weft_scalar beta, double filter_eps) {
-    Product *product = &plan->product;
-    weft_context *context = product->context;
-    const Blocking *const *blockings = product->blockings;
-    int64_t *counts = calloc((size_t)blockings[ROWS]->count + 1, sizeof *counts);
-    float *thresholds = calloc((size_t)blockings[ROWS]->own_count + 1, sizeof *thresholds);
-    const bool has_memory =
-        counts && thresholds && make_classes(product) &&
-        shape_table_reset(&context->shapes, &blockings[ROWS]->kinds, &blockings[COLUMNS]->kinds,
-                          &blockings[SUMMED]->kinds, context->backend.threads);
-    weft_status status =
-        team_agree(&context->team, has_memory ? WEFT_OK : sparse_out_of_memory(product->c));
-    if (has_memory && status == WEFT_OK && filter_eps > 0) {
-        find_thresholds(product, filter_eps, counts, thresholds);
-    }
-    free(counts);
-    product->thresholds = thresholds;
-    if (status == WEFT_OK) {
-        status = multiply(plan, beta, filter_eps);
-    }
-    sparse_plan_free(plan);
-    classes_free(&product->classes);
-    free(thresholds);
-    return status;
+                      is_out_of_memory ? sparse_out_of_memory(product->result) : WEFT_OK);
 }
 
 weft_status weft_sparse_multiply(weft_context *context, weft_op op_a, weft_op op_b,
@@ -178,16 +147,20 @@ weft_status weft_sparse_multiply(weft_context *context, weft_op op_a, weft_op op
         return FAIL(WEFT_ERROR_ARGUMENT, "the context is NULL");
     }
     SparsePlan plan = {.product = {.context = context,
-                                   .inputs = {{a, op_a}, {b, op_b}},
+                                   .inputs = {{a, .op = op_a}, {b, .op = op_b}},
+                                   .result = c,
                                    .c = c,
                                    .alpha = alpha,
+                                   .filter_eps = filter_eps,
                                    .retains_sparsity = flags & WEFT_RETAIN_SPARSITY,
                                    .alpha_squared = (float)(alpha.real * alpha.real +
                                                             alpha.imaginary * alpha.imaginary)}};
     Product *product = &plan.product;
-    weft_status status = check(product, filter_eps, flags);
+    weft_status status = check(product, flags);
     status = status == WEFT_OK ? operands_check_scalars(c->type, alpha, beta) : status;
     TRY(team_agree_on(&context->team, status,
-                      status == WEFT_OK ? signature_of(product, beta, filter_eps, flags) : 0));
-    return multiply_with_tables(&plan, beta, filter_eps);
+                      status == WEFT_OK ? signature_of(product, beta, flags) : 0));
+    status = multiply(&plan, beta);
+    sparse_plan_free(&plan);
+    return status;
 }

@@ -2,15 +2,17 @@
 #pragma once
 
 #include "sparse/regions.h"
+#include "sparse/sums.h"
 
 typedef struct {
     Product product;
     Supply supplies[2];
+    Sums sums;
     Work work;
     Regions regions;
 } SparsePlan;
 
-/* Collective. Chooses the product's windows, reserves the workspace and hands it out. The product's
- * other fields must be set. Free the plan whatever the status. */
+/* Collective, after tables_start. Chooses the product's layers and windows, reserves the workspace
+ * and hands it out. Free the plan whatever the status. */
 weft_status sparse_plan(SparsePlan *plan);
 void sparse_plan_free(SparsePlan *plan);

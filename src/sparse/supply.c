@@ -1,203 +1,183 @@
 #include "sparse/supply.h"
 
+#include "sparse/routing.h"
+
 #include <stdlib.h>
 #include <string.h>
 
 Scope scope_of(const Product *product, const Tick *tick) {
     Scope scope = {0};
-    const int *position = product->c->grid->position;
-    if (position[ROWS] < 0) {
+    if (product->layer < 0) {
         return scope;
     }
     for (int d = ROWS; d <= COLUMNS; d++) {
-        const Range window = product_window(product, d, tick->windows[d]);
-        scope.first[d] = blocking_own_before(product->blockings[d], window.begin);
-        scope.count[d] = blocking_own_before(product->blockings[d], window.end) - scope.first[d];
+        const Range own = product_own_window(product, d, tick->windows[d]);
+        scope.first[d] = (int)own.begin;
+        scope.count[d] = (int)(own.end - own.begin);
     }
     const Range window = product_window(product, SUMMED, tick->windows[SUMMED]);
-    scope.fine_class = product_class(product, position, tick->turn);
+    scope.fine_class = product_class(product, tick->turn);
     scope.first_summed = classes_before(&product->classes, scope.fine_class, window.begin);
     scope.summed_count =
         classes_before(&product->classes, scope.fine_class, window.end) - scope.first_summed;
     return scope;
 }
 
-void supply_carve(Supply *supply, Carver *carver, int most_rows) {
-    weft_context *context = supply->product->context;
-    const Peaks *peaks = &supply->manifest.peaks;
-    supply->channel =
-        (Channel){&context->team, &context->workspace, &context->meter, supply->input};
-    supply->lane = &context->lanes[supply->input];
+/* If only one tick has anything for the boxes, they can be one. */
+static void carve_boxes(const Supply *supply, Carver *carver, char *boxes[SLOTS], int64_t bytes,
+                        int64_t legs) {
+    const int64_t ticks = legs * supply->product->windows[!supply->input];
     for (int slot = 0; slot < SLOTS; slot++) {
-        supply->outboxes[slot] = carve(carver, peaks->outbox, 1);
-        supply->inboxes[slot] = carve(carver, peaks->inbox, 1);
+        boxes[slot] = slot == 0 || ticks > 1 ? carve(carver, bytes, 1) : boxes[0];
     }
+}
+
+void supply_carve(Supply *supply, Carver *carver, int most_rows, bool copies) {
+    weft_context *context = supply->product->context;
+    const Manifest *manifest = &supply->manifest;
+    const Peaks *peaks = &manifest->peaks;
+    const int ranks = context->team.ranks;
+    supply->channel =
+        (Channel){&context->team, &supply->product->workspace, &context->meter, supply->input};
+    supply->lane = &context->lanes[supply->input];
+    carve_boxes(supply, carver, supply->outboxes, peaks->outbox, manifest->sending_legs);
+    carve_boxes(supply, carver, supply->inboxes, copies ? peaks->inbox : peaks->remote,
+                manifest->receiving_legs);
     supply->own = carve(carver, peaks->own, 1);
-    supply->packings = carve(carver, context->team.ranks, sizeof(Packing));
-    supply->parcels = carve(carver, context->team.ranks, sizeof(char *));
+    supply->packings = carve(carver, ranks, sizeof(Packing));
+    supply->parcels = carve(carver, peaks->senders, sizeof(char *));
     supply->panel.starts = carve(carver, most_rows + 2, sizeof(int));
     supply->panel.blocks = carve(carver, peaks->blocks, sizeof(Block));
-}
-
-static Load load_between(const Supply *supply, const Tick *tick, int sender, int receiver) {
-    return manifest_load(&supply->manifest, supply->product, supply->input, tick, sender, receiver);
-}
-
-/* The rank that wants a block in this tick, or -1. */
-static int receiver_of(const Supply *supply, const Tick *tick, int free, int summed) {
-    const Product *product = supply->product;
-    const int input = supply->input;
-    int position[2];
-    position[input] = product->blockings[input]->owners[free];
-    position[!input] = product->classes.class_of[summed] - position[input] - tick->turn;
-    while (position[!input] < 0) {
-        position[!input] += product->classes.count;
+    if (supply->packings) {
+        memset(supply->packings, 0, sizeof(Packing) * (size_t)ranks);
     }
-    const weft_grid *grid = product->c->grid;
-    return position[!input] < grid->map.shape[!input]
-               ? grid_rank_at(grid, position[ROWS], position[COLUMNS])
-               : -1;
 }
 
-static void pack_block(const Supply *supply, Packing *packing, int row, const Block *block,
-                       Label label) {
+static Loads loads_in(const Supply *supply, const LoadList *list, const Tick *tick) {
+    return manifest_loads(list, supply->product, supply->input, tick);
+}
+
+/* Without the rank's own parcel, which comes last. */
+static Loads of_others(const Supply *supply, Loads loads) {
+    loads.end -= loads.begin < loads.end && loads.end[-1].peer == supply->channel.team->rank;
+    return loads;
+}
+
+static void pack_values(const Supply *supply, Packing *packing, int row, const Block *block) {
     const Input *input = &supply->product->inputs[supply->input];
     const weft_sparse *matrix = input->matrix;
     const int64_t bytes = sparse_block_bytes(matrix, row, block->column);
     char *target = packing->start + packing->offset;
-    if (stays_in_place(supply->product, supply->input, packing->start == supply->own)) {
+    packing->offset += aligned_block_bytes(bytes);
+    if (input->op == WEFT_OP_N) {
+        memcpy(target, block->values, (size_t)bytes);
+        return;
+    }
+    const int rows = matrix->blockings[ROWS].sizes[matrix->blockings[ROWS].own[row]];
+    const int columns = matrix->blockings[COLUMNS].sizes[block->column];
+    const Update update = {
+        .alpha = {1, 0}, .conjugate = input->op == WEFT_OP_C && elements[matrix->type].is_complex};
+    backend_copy_block(&supply->product->context->backend, matrix->type,
+                       &(BlockCopy){block->values, target, rows, columns, columns, rows}, true,
+                       &update);
+}
+
+static inline void pack_block(void *user, int receiver, int row, const Block *block, int free,
+                              int summed) {
+    const Supply *supply = user;
+    Packing *packing = &supply->packings[receiver];
+    if (!packing->start) {
+        return;
+    }
+    Label label = {free, summed, block->norm, packing->offset};
+    if (packing->stays_in_place) {
         label.offset = (intptr_t)block->values - (intptr_t)packing->start;
     } else {
-        label.offset = packing->offset;
-        packing->offset += aligned_block_bytes(bytes);
-        const int rows = matrix->blockings[ROWS].sizes[matrix->blockings[ROWS].own[row]];
-        const int columns = matrix->blockings[COLUMNS].sizes[block->column];
-        const Update update = {.alpha = {1, 0},
-                               .conjugate =
-                                   input->op == WEFT_OP_C && elements[matrix->type].is_complex};
-        if (input->op == WEFT_OP_N) {
-            memcpy(target, block->values, (size_t)bytes);
-        } else {
-            backend_copy_block(&supply->product->context->backend, matrix->type,
-                               &(BlockCopy){block->values, target, rows, columns, columns, rows},
-                               true, &update);
-        }
+        pack_values(supply, packing, row, block);
     }
     *packing->label++ = label;
 }
 
-/* One pass over the rank's blocks in the tick's windows fills all parcels that have a start. */
-static void pack(const Supply *supply, const Tick *tick) {
-    const Product *product = supply->product;
-    const weft_sparse *matrix = product->inputs[supply->input].matrix;
-    const int free = free_dimension(product, supply->input);
-    Range windows[2];
-    windows[free] = product_window(product, supply->input, tick->windows[supply->input]);
-    windows[!free] = product_window(product, SUMMED, tick->windows[SUMMED]);
+/* One pass over the rank's blocks in the tick's windows fills these parcels, one after another. */
+static void pack(Supply *supply, const Tick *tick, Loads loads, char *box) {
     weft_event event = meter_start(WEFT_EVENT_PACK);
-    const Blocking *rows = &matrix->blockings[ROWS];
-    const int end = blocking_own_before(rows, windows[ROWS].end);
-    for (int row = blocking_own_before(rows, windows[ROWS].begin); row < end; row++) {
-        const BlockRow *list = &matrix->rows[row];
-        for (int place = blocks_find(list->blocks, list->count, windows[COLUMNS].begin);
-             place < list->count && list->blocks[place].column < windows[COLUMNS].end; place++) {
-            const Block *block = &list->blocks[place];
-            const int index[2] = {rows->own[row], block->column};
-            const int receiver = receiver_of(supply, tick, index[free], index[!free]);
-            if (receiver >= 0 && supply->packings[receiver].start &&
-                sparse_block_elements(matrix, row, block->column) > 0) {
-                pack_block(supply, &supply->packings[receiver], row, block,
-                           (Label){index[free], index[!free], block->norm, 0});
-            }
-        }
+    for (const Load *load = loads.begin; load < loads.end; load++) {
+        const bool is_own = load->peer == supply->channel.team->rank;
+        supply->packings[load->peer] =
+            (Packing){box, (Label *)box, label_bytes(load),
+                      stays_in_place(supply->product, supply->input, is_own)};
+        box += is_own ? 0 : parcel_bytes(load);
     }
-    meter_stop(&product->context->meter, &event);
-}
-
-static Packing packing_at(char *start, Load load) {
-    return (Packing){start, (Label *)start, label_bytes(load)};
+    route_blocks(supply->product, supply->input, tick, pack_block, supply);
+    for (const Load *load = loads.begin; load < loads.end; load++) {
+        supply->packings[load->peer].start = NULL;
+    }
+    meter_stop(supply->channel.meter, &event);
 }
 
 static void post_receives(Supply *supply, const Tick *tick) {
-    const Team *team = supply->channel.team;
     const int slot = (int)(supply->started++ % SLOTS);
     Batch *batch = &supply->lane->receives[slot];
     exchange_wait_all(&supply->channel, batch);
+    const Loads loads = of_others(supply, loads_in(supply, &supply->manifest.received, tick));
     char *next = supply->inboxes[slot];
-    for (int peer = 0; peer < team->ranks; peer++) {
-        const Load load = load_between(supply, tick, peer, team->rank);
-        if (peer != team->rank && load.blocks > 0) {
-            exchange_receive(&supply->channel, batch, peer, next, label_bytes(load) + load.bytes);
-            next += context_is_neighbour(supply->product->context, peer)
-                        ? 0
-                        : label_bytes(load) + load.bytes;
-        }
+    for (const Load *load = loads.begin; load < loads.end; load++) {
+        exchange_receive(&supply->channel, batch, load->peer, next, parcel_bytes(load));
+        next += batch->messages[batch->count - 1].neighbour ? 0 : parcel_bytes(load);
     }
 }
 
 /* As for dense data, outboxes take turns only when one is needed. */
 void supply_start(Supply *supply, const Tick *tick) {
-    const Team *team = supply->channel.team;
     post_receives(supply, tick);
-    const int slot = (supply->outbox + 1) % SLOTS;
-    char *next = supply->outboxes[slot];
-    for (int peer = 0; peer < team->ranks; peer++) {
-        const Load load =
-            peer == team->rank ? (Load){0} : load_between(supply, tick, team->rank, peer);
-        supply->packings[peer] = load.blocks > 0 ? packing_at(next, load) : (Packing){0};
-        next += label_bytes(load) + load.bytes;
-    }
-    if (next == supply->outboxes[slot]) {
+    const Loads loads = of_others(supply, loads_in(supply, &supply->manifest.sent, tick));
+    if (loads.begin == loads.end) {
         return;
     }
-    supply->outbox = slot;
-    exchange_wait_all(&supply->channel, &supply->lane->sends[slot]);
-    pack(supply, tick);
-    for (int place = 1; place < team->ranks; place++) {
-        const int peer = (team->rank + place) % team->ranks;
-        const Packing *packing = &supply->packings[peer];
-        if (packing->start) {
-            exchange_send(&supply->channel, &supply->lane->sends[slot], peer, packing->start,
-                          packing->offset);
-        }
+    supply->outbox = (supply->outbox + 1) % SLOTS;
+    Batch *batch = &supply->lane->sends[supply->outbox];
+    char *next = supply->outboxes[supply->outbox];
+    exchange_wait_all(&supply->channel, batch);
+    pack(supply, tick, loads, next);
+    for (const Load *load = loads.begin; load < loads.end; load++) {
+        exchange_send(&supply->channel, batch, load->peer, next, parcel_bytes(load));
+        next += parcel_bytes(load);
     }
 }
 
-static void collect_parcels(Supply *supply, const Tick *tick) {
-    const Team *team = supply->channel.team;
-    const Load own = load_between(supply, tick, team->rank, team->rank);
-    if (own.blocks > 0) {
-        memset(supply->packings, 0, sizeof(Packing) * (size_t)team->ranks);
-        supply->packings[team->rank] = packing_at(supply->own, own);
-        pack(supply, tick);
+static void collect_parcels(Supply *supply, const Tick *tick, Loads loads) {
+    const Loads own = {of_others(supply, loads).end, loads.end};
+    if (own.begin < own.end) {
+        pack(supply, tick, own, supply->own);
+        supply->parcels[own.begin - loads.begin] = supply->own;
     }
-    supply->parcels[team->rank] = supply->own;
     Batch *batch = &supply->lane->receives[supply->taken++ % SLOTS];
     for (int index = 0; index < batch->count; index++) {
-        supply->parcels[batch->messages[index].peer] =
-            exchange_wait(&supply->channel, batch, index);
+        supply->parcels[index] = exchange_wait(&supply->channel, batch, index);
     }
 }
 
 /* With `places`, puts each block at its row's cursor; without, counts the rows. */
-static void visit_labels(Supply *supply, const Tick *tick, const Scope *scope, bool places) {
+static void visit_labels(Supply *supply, Loads loads, const Scope *scope, bool places) {
     const Product *product = supply->product;
-    const Team *team = supply->channel.team;
-    const int input = supply->input;
-    const int *locals = product->blockings[input]->locals;
-    Panel *panel = &supply->panel;
-    for (int peer = 0; peer < team->ranks; peer++) {
-        const int64_t count = load_between(supply, tick, peer, team->rank).blocks;
-        for (int64_t i = 0; i < count; i++) {
-            const Label *label = (const Label *)supply->parcels[peer] + i;
-            int index[2];
-            index[input] = locals[label->free] - scope->first[input];
-            index[!input] = product->classes.places[label->summed] - scope->first_summed;
+    const bool free_is_row = supply->input == INPUT_A;
+    const int *locals = product->blockings[supply->input]->locals;
+    const int *terms = product->classes.places;
+    const int first_free = scope->first[supply->input];
+    const int first_term = scope->first_summed;
+    const Panel panel = supply->panel;
+    for (const Load *load = loads.begin; load < loads.end; load++) {
+        const char *parcel = supply->parcels[load - loads.begin];
+        const Label *end = (const Label *)parcel + load->blocks;
+        for (const Label *label = (const Label *)parcel; label < end; label++) {
+            const int free = locals[label->free] - first_free;
+            const int term = terms[label->summed] - first_term;
+            const int row = free_is_row ? free : term;
             if (places) {
-                panel->blocks[panel->starts[index[ROWS] + 1]++] = (Block){
-                    index[COLUMNS], label->norm, (char *)supply->parcels[peer] + label->offset};
+                panel.blocks[panel.starts[row + 1]++] =
+                    (Block){free_is_row ? term : free, label->norm, (char *)parcel + label->offset};
             } else {
-                panel->starts[index[ROWS] + 2]++;
+                panel.starts[row + 2]++;
             }
         }
     }
@@ -218,17 +198,18 @@ static void sort_row(Block *blocks, int count) {
 }
 
 void supply_take(Supply *supply, const Tick *tick) {
-    collect_parcels(supply, tick);
+    const Loads loads = loads_in(supply, &supply->manifest.received, tick);
+    collect_parcels(supply, tick, loads);
     weft_event event = meter_start(WEFT_EVENT_UNPACK);
     const Scope scope = scope_of(supply->product, tick);
     Panel *panel = &supply->panel;
     panel->row_count = supply->input == INPUT_A ? scope.count[ROWS] : scope.summed_count;
     memset(panel->starts, 0, sizeof(int) * ((size_t)panel->row_count + 2));
-    visit_labels(supply, tick, &scope, false);
+    visit_labels(supply, loads, &scope, false);
     for (int row = 0; row < panel->row_count; row++) {
         panel->starts[row + 2] += panel->starts[row + 1];
     }
-    visit_labels(supply, tick, &scope, true);
+    visit_labels(supply, loads, &scope, true);
     for (int row = 0; row < panel->row_count; row++) {
         sort_row(panel->blocks + panel->starts[row], panel->starts[row + 1] - panel->starts[row]);
     }

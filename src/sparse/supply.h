@@ -25,6 +25,7 @@ typedef struct {
     char *start;
     Label *label;
     int64_t offset;
+    bool stays_in_place;
 } Packing;
 
 typedef struct {
@@ -34,15 +35,16 @@ typedef struct {
     Channel channel;
     Lane *lane;
     char *outboxes[SLOTS], *inboxes[SLOTS], *own;
-    Packing *packings;    /* by rank */
-    const char **parcels; /* by rank */
+    Packing *packings;    /* by rank; without a start between ticks */
+    const char **parcels; /* of the oldest tick, in the manifest's order */
     int outbox;
     int64_t started, taken;
     Panel panel;
 } Supply;
 
-/* The manifest must be there. `most_rows` bounds the rows of a panel. */
-void supply_carve(Supply *supply, Carver *carver, int most_rows);
+/* The manifest must be there. `most_rows` bounds the rows of a panel. With `copies`, neighbours'
+ * parcels also need room in the inboxes. */
+void supply_carve(Supply *supply, Carver *carver, int most_rows, bool copies);
 
 /* Posts the tick's receives, then packs and sends. */
 void supply_start(Supply *supply, const Tick *tick);

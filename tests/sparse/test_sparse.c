@@ -26,6 +26,7 @@ typedef struct {
 
 /* Over all cases, to show that every path has run. */
 static int64_t on_blas, on_kernel, filtered, filtered_on_blas, windowed, padded;
+static int64_t layered, layered_in_windows, layered_retaining, refused;
 
 static int64_t total(int64_t value) {
     MPI_Allreduce(MPI_IN_PLACE, &value, 1, MPI_INT64_T, MPI_SUM, MPI_COMM_WORLD);
@@ -103,17 +104,42 @@ static weft_status multiply(const Case *x, Model *c) {
                                 x->retains ? WEFT_RETAIN_SPARSITY : 0);
 }
 
-static void check_multiply(const Case *x) {
-    int64_t limit = one_in(2) ? 64L << 20 : 1L << random_between(14, 21);
-    for (;; limit *= 2) {
-        EXPECT_OK(weft_context_set(x->context, WEFT_OPTION_MEMORY_LIMIT, limit));
-        weft_counters_reset(x->context);
-        if (multiply(x, x->c) == WEFT_OK) {
-            break;
-        }
-        EXPECT(strstr(weft_error_message(), "too small") && limit < 1 << 20);
-        model_check(x->c, 0);
+static weft_status multiply_within(const Case *x, int64_t limit) {
+    EXPECT_OK(weft_context_set(x->context, WEFT_OPTION_MEMORY_LIMIT, limit));
+    weft_counters_reset(x->context);
+    return multiply(x, x->c);
+}
+
+/* Returns the limit that worked. A refusal names the smallest that does. */
+static int64_t multiply_within_some_limit(const Case *x) {
+    const int64_t limit = one_in(2) ? 64L << 20 : 1L << random_between(14, 21);
+    if (multiply_within(x, limit) == WEFT_OK) {
+        return limit;
     }
+    EXPECT(strstr(weft_error_message(), "too small"));
+    const int64_t least = strtol(strrchr(weft_error_message(), ' '), NULL, 10);
+    EXPECT(least > limit && least < 1 << 20);
+    EXPECT_EQUAL(multiply_within(x, least - 1), WEFT_ERROR_MEMORY);
+    model_check(x->c, 0);
+    EXPECT_OK(multiply_within(x, least));
+    refused++;
+    return least;
+}
+
+static void count_plan(const Case *x) {
+    const int64_t forced = weft_context_get(x->context, WEFT_OPTION_LAYERS);
+    const int64_t layers = weft_counter_read(x->context, WEFT_COUNTER_LAYERS);
+    EXPECT(forced == 0 || layers == forced || value_of(x->alpha) == 0);
+    const bool has_windows = weft_counter_read(x->context, WEFT_COUNTER_STEPS) >
+                             weft_counter_read(x->context, WEFT_COUNTER_CLASSES);
+    windowed += has_windows;
+    layered += layers > 1;
+    layered_in_windows += layers > 1 && has_windows;
+    layered_retaining += layers > 1 && x->retains;
+}
+
+static void check_multiply(const Case *x) {
+    const int64_t limit = multiply_within_some_limit(x);
     Model *a = model_apply(x->a, x->ops[0]);
     Model *b = model_apply(x->b, x->ops[1]);
     Tally tally = {0};
@@ -138,8 +164,7 @@ static void check_multiply(const Case *x) {
     filtered += tally.filtered;
     filtered_on_blas += tally.filtered > 0 ? shape_total(x->context, WEFT_SHAPE_ON_BLAS) : 0;
     padded += total(weft_counter_read(x->context, WEFT_COUNTER_EXECUTED_FLOPS)) > tally.flops;
-    windowed += weft_counter_read(x->context, WEFT_COUNTER_STEPS) >
-                weft_counter_read(x->context, WEFT_COUNTER_CLASSES);
+    count_plan(x);
 }
 
 /* However the threads share the rows out, a second run gives the same bits. */
@@ -288,6 +313,14 @@ static weft_scalar random_scalar(weft_type type) {
                        : (weft_scalar){random_real(), type_is_complex(type) ? random_real() : 0};
 }
 
+static int random_layers(const int shape[2]) {
+    int layers = one_in(2) ? 0 : (int)random_between(2, shape[0] * shape[1] + 1);
+    while (layers > 0 && shape[0] * shape[1] % layers != 0) {
+        layers--;
+    }
+    return layers;
+}
+
 static void check_case(int number, int ranks) {
     static const weft_op ops[] = {WEFT_OP_N, WEFT_OP_T, WEFT_OP_C};
     random_seed((uint64_t)number * 100 + (uint64_t)ranks);
@@ -302,6 +335,7 @@ static void check_case(int number, int ranks) {
     EXPECT_OK(weft_context_set(x.context, WEFT_OPTION_SHARED_MEMORY, !one_in(3)));
     EXPECT_OK(weft_context_set(x.context, WEFT_OPTION_THREADS, one_in(4) ? 3 : 1));
     make_grids(&x, ranks);
+    EXPECT_OK(weft_context_set(x.context, WEFT_OPTION_LAYERS, random_layers(x.shapes[2])));
     /* In a filled case, this lets some terms pass the filter whole and others not. */
     x.eps = number % 10 == 0 ? 3 * cabs(value_of(x.alpha)) : x.eps;
     make_operands(&x, number % 5 == 0);
@@ -330,7 +364,8 @@ int main(int count, char **arguments) {
         check_case(number, ranks);
     }
     expect_context("the paths taken");
-    EXPECT(on_blas > 0 && on_kernel > 0 && filtered > 0 && windowed > 0);
+    EXPECT(on_blas > 0 && on_kernel > 0 && filtered > 0 && windowed > 0 && refused > 0);
+    EXPECT(ranks == 1 || (layered > 0 && layered_in_windows > 0 && layered_retaining > 0));
     EXPECT(mpi_spy.synchronous || (filtered_on_blas > 0 && padded > 0));
     MPI_Finalize();
     return 0;
