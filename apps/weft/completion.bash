@@ -5,6 +5,7 @@ _weft_keys() {
     echo name notes operation type size m n k trans_a trans_b alpha beta grid grid_order ranks \
         threads block {a,b,c}.{file,fill,grid,block,first_block,source,shape,offset,occupancy,pattern,save} \
         storage block_sizes filter_eps retain_sparsity seed \
+        backend device device_memory offload residence \
         algorithm layers memory_limit verify verify.file verify.tolerance warmup repeat
 }
 
@@ -16,6 +17,9 @@ _weft_values() {
     grid_order) echo row column ;;
     [abc].fill) echo random zeros ones identity ;;
     algorithm) echo auto stationary-{a,b,c} layered ;;
+    backend) echo cpu cuda opencl auto ;;
+    offload) echo auto all ;;
+    residence) echo host device ;;
     storage) echo dense block-sparse ;;
     [abc].pattern) echo random decay ;;
     verify) echo probe scalapack none ;;

@@ -48,6 +48,7 @@ static void release(weft_context *context) {
             batch_free(&lane->receives[slot]);
         }
     }
+    devices_release(context);
     shape_table_free(&context->shapes);
     free(context->outgoing);
     free(context->packed);
@@ -90,7 +91,8 @@ weft_status weft_context_create(MPI_Comm communicator, weft_context **context) {
     weft_status status = team_open(&draft.team, communicator);
     if (status == WEFT_OK) {
         status = set_up(&draft);
-        status = team_agree(&draft.team, made ? status : FAIL(WEFT_ERROR_MEMORY, "out of memory"));
+        status = made ? status : FAIL(WEFT_ERROR_MEMORY, "out of memory");
+        status = team_agree_on(&draft.team, status, hash_add(0, draft.devices.backend));
     }
     if (status != WEFT_OK) {
         release(&draft);
@@ -98,6 +100,11 @@ weft_status weft_context_create(MPI_Comm communicator, weft_context **context) {
         return status;
     }
     *made = draft;
+    status = devices_choose(made, made->devices.backend, WEFT_DEFAULT_DEVICE);
+    if (status != WEFT_OK) {
+        weft_context_free(made);
+        return status;
+    }
     *context = made;
     return WEFT_OK;
 }
@@ -110,6 +117,9 @@ void weft_context_free(weft_context *context) {
 }
 
 void weft_context_trim(weft_context *context) {
+    if (context->backend.device) {
+        device_trim(context->backend.device);
+    }
     workspace_release(&context->workspace, &context->team);
 }
 
@@ -133,7 +143,11 @@ Machine context_machine(const weft_context *context, int64_t operand_bytes) {
 
 uint64_t context_signature(const weft_context *context) {
     const uint64_t method = hash_add(context->algorithm, (int64_t)context->layers << 8);
-    return hash_add(hash_add(method, context->memory_limit), context->shared_memory);
+    const DeviceSettings *settings = &context->devices.settings;
+    const int switches =
+        context->shared_memory | context->uses_devices << 1 | settings->takes_all << 2;
+    return hash_add(hash_add(hash_add(method, context->memory_limit), settings->memory_limit),
+                    switches);
 }
 
 weft_status context_reserve(weft_context *context, const Machine *machine, int64_t bytes) {

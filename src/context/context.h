@@ -4,6 +4,7 @@
 #include "backend/backend.h"
 #include "base/shapes.h"
 #include "comm/exchange.h"
+#include "context/devices.h"
 #include "context/machine.h"
 #include "layout/route.h"
 
@@ -38,6 +39,9 @@ struct weft_context {
     int64_t memory_limit;
     bool shared_memory, cross_checks;
     int default_threads;
+
+    DeviceChoice devices;
+    bool uses_devices; /* some rank has one, or lacks the one that it must have */
 
     Lane lanes[LANES];
     Parcel *outgoing;

@@ -8,7 +8,7 @@
 #include <inttypes.h>
 #include <limits.h>
 #include <stdlib.h>
-#include <string.h>
+#include <strings.h>
 
 enum { MOST_THREADS = 1024 };
 
@@ -23,10 +23,75 @@ const char *weft_algorithm_name(weft_algorithm algorithm) {
     return (size_t)algorithm < sizeof names / sizeof *names ? names[algorithm] : NULL;
 }
 
+const char *weft_offload_name(weft_offload offload) {
+    return offload == WEFT_OFFLOAD_AUTO ? "auto" : offload == WEFT_OFFLOAD_ALL ? "all" : NULL;
+}
+
 /* Batch scripts often export a variable with nothing in it, which means the same as not at all. */
 static const char *variable(const char *name) {
     const char *value = getenv(name);
     return value && *value ? value : NULL;
+}
+
+static const char *switch_name(int index) {
+    return (const char *[]){"0", "1", NULL}[index];
+}
+
+static const char *backend_name(int index) {
+    return weft_backend_name((weft_backend)index);
+}
+
+static const char *offload_name(int index) {
+    return weft_offload_name((weft_offload)index);
+}
+
+/* These leave the value as it is if the variable is not set. */
+static weft_status read_word(const char *name, const char *(*words)(int), const char *choices,
+                             int *value) {
+    const char *text = variable(name);
+    for (int index = 0; text && words(index); index++) {
+        if (strcasecmp(text, words(index)) == 0) {
+            *value = index;
+            return WEFT_OK;
+        }
+    }
+    return text ? FAIL(WEFT_ERROR_ARGUMENT, "%s is \"%s\": it must be %s", name, text, choices)
+                : WEFT_OK;
+}
+
+static weft_status read_bytes(const char *name, int64_t *value) {
+    const char *text = variable(name);
+    if (text && weft_parse_bytes(text, value) != WEFT_OK) {
+        return FAIL(WEFT_ERROR_ARGUMENT, "%s is \"%s\": it must be a size such as 256MiB", name,
+                    text);
+    }
+    return WEFT_OK;
+}
+
+static weft_status read_number(const char *name, int *value) {
+    const char *text = variable(name);
+    char *end = NULL;
+    const long number = text ? strtol(text, &end, 10) : *value;
+    if (text && (*end || number < 0 || number > INT_MAX)) {
+        return FAIL(WEFT_ERROR_ARGUMENT, "%s is \"%s\": it must be a number from 0", name, text);
+    }
+    *value = (int)number;
+    return WEFT_OK;
+}
+
+static weft_status read_device_variables(DeviceChoice *devices) {
+    int backend = WEFT_BACKEND_CPU;
+    int offload = WEFT_OFFLOAD_AUTO;
+    int verbose = 0;
+    devices->usual_number = WEFT_DEFAULT_DEVICE;
+    TRY(read_word("WEFT_BACKEND", backend_name, "cpu, cuda, opencl or auto", &backend));
+    TRY(read_word("WEFT_OFFLOAD", offload_name, "auto or all", &offload));
+    TRY(read_word("WEFT_DEVICE_VERBOSE", switch_name, "0 or 1", &verbose));
+    TRY(read_number("WEFT_DEVICE", &devices->usual_number));
+    devices->backend = (weft_backend)backend;
+    devices->settings.takes_all = offload == WEFT_OFFLOAD_ALL;
+    devices->settings.is_verbose = verbose;
+    return read_bytes("WEFT_DEVICE_MEMORY", &devices->settings.memory_limit);
 }
 
 weft_status options_start(weft_context *context) {
@@ -38,17 +103,11 @@ weft_status options_start(weft_context *context) {
 
     context->cross_checks = true;
 
-    const char *shared = variable("WEFT_SHARED_MEMORY");
-    context->shared_memory = !shared || strcmp(shared, "1") == 0;
-    if (!context->shared_memory && strcmp(shared, "0") != 0) {
-        return FAIL(WEFT_ERROR_ARGUMENT, "WEFT_SHARED_MEMORY is \"%s\": it must be 0 or 1", shared);
-    }
-    const char *limit = variable("WEFT_MEMORY_LIMIT");
-    if (limit && weft_parse_bytes(limit, &context->memory_limit) != WEFT_OK) {
-        return FAIL(WEFT_ERROR_ARGUMENT,
-                    "WEFT_MEMORY_LIMIT is \"%s\": it must be a size such as 256MiB", limit);
-    }
-    return WEFT_OK;
+    int shared = 1;
+    TRY(read_word("WEFT_SHARED_MEMORY", switch_name, "0 or 1", &shared));
+    context->shared_memory = shared;
+    TRY(read_bytes("WEFT_MEMORY_LIMIT", &context->memory_limit));
+    return read_device_variables(&context->devices);
 }
 
 static weft_status check_range(const char *name, int64_t value, int64_t most) {
@@ -85,6 +144,18 @@ weft_status weft_context_set(weft_context *context, weft_option option, int64_t 
         TRY(check_range("the number of layers", value, INT_MAX));
         context->layers = (int)value;
         return WEFT_OK;
+    case WEFT_OPTION_DEVICE_MEMORY:
+        TRY(check_range("the device memory limit", value, INT64_MAX));
+        context->devices.settings.memory_limit = smaller(value, SATURATED - 1);
+        return WEFT_OK;
+    case WEFT_OPTION_OFFLOAD:
+        TRY(check_range("the offload option", value, WEFT_OFFLOAD_ALL));
+        context->devices.settings.takes_all = value == WEFT_OFFLOAD_ALL;
+        return WEFT_OK;
+    case WEFT_OPTION_DEVICE_VERBOSE:
+        TRY(check_range("the verbose option", value, 1));
+        context->devices.settings.is_verbose = value;
+        return WEFT_OK;
     }
     return FAIL(WEFT_ERROR_ARGUMENT, "there is no option %d", (int)option);
 }
@@ -103,6 +174,12 @@ int64_t weft_context_get(const weft_context *context, weft_option option) {
         return context->cross_checks;
     case WEFT_OPTION_LAYERS:
         return context->layers;
+    case WEFT_OPTION_DEVICE_MEMORY:
+        return context->devices.settings.memory_limit;
+    case WEFT_OPTION_OFFLOAD:
+        return context->devices.settings.takes_all ? WEFT_OFFLOAD_ALL : WEFT_OFFLOAD_AUTO;
+    case WEFT_OPTION_DEVICE_VERBOSE:
+        return context->devices.settings.is_verbose;
     }
     return -1;
 }

@@ -2,6 +2,7 @@
 #include "dense/copy.h"
 #include "base/element.h"
 #include "base/status.h"
+#include "dense/device_work.h"
 #include "dense/operands.h"
 #include "dense/shortcut.h"
 #include "dense/tuning.h"
@@ -88,7 +89,8 @@ weft_status weft_copy(weft_context *context, weft_op op, weft_scalar alpha, cons
     }
     Copy copy = {.op = op, .alpha = alpha, .beta = beta, .a = a, .c = c};
     weft_status status = copy_check(context, &copy);
-    if (status == WEFT_OK && !context->cross_checks && !copy_only_scales(&copy)) {
+    const bool has_residents = status == WEFT_OK && (a->is_on_device || c->is_on_device);
+    if (status == WEFT_OK && !context->cross_checks && !has_residents && !copy_only_scales(&copy)) {
         const Update update = update_for(op, alpha, beta, c);
         if (shortcut_copy(context, op, a, c, &update)) {
             return WEFT_OK;
@@ -97,11 +99,13 @@ weft_status weft_copy(weft_context *context, weft_op op, weft_scalar alpha, cons
     status = status == WEFT_OK ? copy_prepare(context, &copy) : status;
     TRY(context_cross_check(context, status, operands_hash_scalars(copy.signature, alpha, beta)));
     if (copy_only_scales(&copy)) {
-        local_scale(context, c, beta);
-        context_note_plan(context, WEFT_ALGORITHM_AUTO, 0, 0);
-        return WEFT_OK;
+        return device_work_scale(context, c, beta);
     }
     TRY(context_reserve(context, &copy.machine, boxes_bytes(&copy.plan.boxes)));
+    DeviceWork work;
+    if (has_residents) {
+        TRY(device_work_begin(context, &(DeviceNeeds){c->type, .has_residents = true}, &work));
+    }
     run(context, &copy);
-    return WEFT_OK;
+    return has_residents ? device_work_end(context, &work) : WEFT_OK;
 }

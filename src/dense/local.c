@@ -4,6 +4,15 @@
 
 #include <string.h>
 
+static void copy_between(const weft_context *context, const CopyTask *task, void *source_buffer,
+                         void *target_buffer) {
+    if (source_buffer || target_buffer) {
+        copier_run(&context->devices.copier, task, source_buffer, target_buffer);
+    } else {
+        backend_copy(&context->backend, task);
+    }
+}
+
 void local_copy(weft_context *context, weft_type type, const Route *route, const Parcel *parcel,
                 const Place *source, const Place *target, bool transpose, const Update *update) {
     weft_event event = meter_start(target->numberings->packed   ? WEFT_EVENT_PACK
@@ -29,7 +38,7 @@ void local_copy(weft_context *context, weft_type type, const Route *route, const
     while (run_walk_next(&starts[COLUMNS], &task.columns, COPY_MOST_RUNS)) {
         RunWalk down = starts[ROWS];
         while (run_walk_next(&down, &task.rows, COPY_MOST_RUNS)) {
-            backend_copy(&context->backend, &task);
+            copy_between(context, &task, source->buffer, target->buffer);
         }
     }
     event.m = parcel->overlaps[ROWS].count;
@@ -54,7 +63,7 @@ void local_update(weft_context *context, const Place *source, weft_matrix *targe
                            .columns = {&(Run){0, 0, event.n}, 1, event.n},
                            .transpose = transpose,
                            .update = *update};
-    backend_copy(&context->backend, &task);
+    copy_between(context, &task, source->buffer, target->buffer);
     meter_stop(&context->meter, &event);
 }
 
@@ -73,7 +82,7 @@ void local_scale(weft_context *context, weft_matrix *matrix, weft_scalar beta) {
     if (scalar_is(beta, 1) || matrix->local[ROWS] == 0 || matrix->local[COLUMNS] == 0) {
         return;
     }
-    if (scalar_is(beta, 0)) {
+    if (scalar_is(beta, 0) && !matrix->is_on_device) {
         clear(context, matrix);
     } else {
         const Place itself = place_of_matrix(matrix);
@@ -84,9 +93,13 @@ void local_scale(weft_context *context, weft_matrix *matrix, weft_scalar beta) {
 void local_gemm(weft_context *context, const GemmTask *task) {
     weft_event event = meter_start(WEFT_EVENT_GEMM);
     backend_gemm(&context->backend, task);
-    event.m = task->m;
-    event.n = task->n;
-    event.k = task->k;
-    event.flops = elements[task->type].flops * task->m * task->n * task->k;
-    meter_stop(&context->meter, &event);
+    local_count_gemm(context, task, &event);
+}
+
+void local_count_gemm(weft_context *context, const GemmTask *task, weft_event *event) {
+    event->m = task->m;
+    event->n = task->n;
+    event->k = task->k;
+    event->flops = elements[task->type].flops * task->m * task->n * task->k;
+    meter_stop(&context->meter, event);
 }

@@ -8,10 +8,11 @@ typedef struct {
     char *data;
     int64_t stride;
     Numbering numberings[2];
+    void *buffer; /* on the device, as for address_of; NULL on the host */
 } Place;
 
 static inline Place place_of_matrix(const weft_matrix *matrix) {
-    return (Place){.data = matrix->data, .stride = matrix->stride};
+    return (Place){.data = matrix->data, .stride = matrix->stride, .buffer = matrix->buffer};
 }
 
 /* Copies a parcel's elements. With `transpose`, the route's rows are the target's columns. */
@@ -25,4 +26,8 @@ void local_update(weft_context *context, const Place *source, weft_matrix *targe
 /* matrix = beta * matrix, where a beta of 0 also clears NaN. */
 void local_scale(weft_context *context, weft_matrix *matrix, weft_scalar beta);
 
+/* On the processor. */
 void local_gemm(weft_context *context, const GemmTask *task);
+
+/* Ends the event in which a product was computed. */
+void local_count_gemm(weft_context *context, const GemmTask *task, weft_event *event);

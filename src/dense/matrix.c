@@ -70,6 +70,7 @@ static weft_status publish(const weft_matrix *draft, weft_matrix **matrix) {
         return FAIL(WEFT_ERROR_MEMORY, "out of memory for a matrix");
     }
     **matrix = *draft;
+    draft->grid->context->devices.matrices += draft->is_on_device;
     return WEFT_OK;
 }
 
@@ -90,10 +91,48 @@ static int64_t padded_stride(int64_t rows, int element_bytes) {
     return lines < LEAST_PADDED_LINES ? rows : (lines | 1) * CACHE_LINE / element_bytes;
 }
 
+static weft_status allocate_on_host(weft_matrix *matrix, int64_t bytes) {
+    matrix->data = memory_allocate(bytes);
+    if (!matrix->data) {
+        return FAIL(WEFT_ERROR_MEMORY,
+                    "rank %d cannot allocate its %" PRId64 " x %" PRId64 " part of a %s matrix",
+                    matrix->grid->context->team.rank, matrix->local[ROWS], matrix->local[COLUMNS],
+                    elements[matrix->type].name);
+    }
+    matrix->owned_bytes = bytes;
+    return WEFT_OK;
+}
+
+/* Not from the pool, whose limit is for buffers; but what lies idle there makes room. */
+static weft_status allocate_on_device(weft_matrix *matrix, int64_t bytes) {
+    Device *device = matrix->grid->context->backend.device;
+    device_trim(device);
+    if (DEVICE_CALL(device, allocate, bytes, &matrix->buffer)) {
+        matrix->data = matrix->buffer;
+        matrix->owned_bytes = bytes;
+        device_clear(device, STREAM_COMPUTE, (DeviceAddress){matrix->buffer, 0}, bytes);
+    }
+    return device_finish(device);
+}
+
+static weft_status move_to_device(weft_matrix *draft) {
+    weft_context *context = draft->grid->context;
+    Device *device = NULL;
+    TRY(context_device(context, draft->type, &device));
+    if (!device) {
+        return FAIL(WEFT_ERROR_UNAVAILABLE,
+                    "rank %d has no device for a %s matrix: its back end is %s", context->team.rank,
+                    elements[draft->type].name, weft_backend_name(context->devices.backend));
+    }
+    draft->is_on_device = true;
+    return WEFT_OK;
+}
+
 static weft_status create_locally(const weft_grid *grid, weft_type type, const weft_layout *layout,
-                                  weft_matrix **matrix) {
+                                  bool on_device, weft_matrix **matrix) {
     weft_matrix draft;
     TRY(describe(grid, type, layout, &draft));
+    TRY(on_device ? move_to_device(&draft) : WEFT_OK);
     draft.stride = padded_stride(draft.stride, elements[type].bytes);
     TRY(publish(&draft, matrix));
     if (holds_nothing(&draft)) {
@@ -101,21 +140,13 @@ static weft_status create_locally(const weft_grid *grid, weft_type type, const w
     }
     const int64_t bytes =
         saturating_product(draft.stride * elements[type].bytes, draft.local[COLUMNS]);
-    (*matrix)->data = memory_allocate(bytes);
-    (*matrix)->owned_bytes = bytes;
-    if (!(*matrix)->data) {
-        return FAIL(WEFT_ERROR_MEMORY,
-                    "rank %d cannot allocate its %" PRId64 " x %" PRId64 " part of a %s matrix",
-                    grid->context->team.rank, draft.local[ROWS], draft.local[COLUMNS],
-                    elements[type].name);
-    }
-    return WEFT_OK;
+    return on_device ? allocate_on_device(*matrix, bytes) : allocate_on_host(*matrix, bytes);
 }
 
-weft_status weft_matrix_create(const weft_grid *grid, weft_type type, const weft_layout *layout,
-                               weft_matrix **matrix) {
+static weft_status create(const weft_grid *grid, weft_type type, const weft_layout *layout,
+                          bool on_device, weft_matrix **matrix) {
     *matrix = NULL;
-    weft_status status = create_locally(grid, type, layout, matrix);
+    weft_status status = create_locally(grid, type, layout, on_device, matrix);
     if (grid) {
         const uint64_t signature = status == WEFT_OK ? matrix_signature(*matrix) : 0;
         status = team_agree_on(&grid->context->team, status, signature);
@@ -127,22 +158,54 @@ weft_status weft_matrix_create(const weft_grid *grid, weft_type type, const weft
     return status;
 }
 
+weft_status weft_matrix_create(const weft_grid *grid, weft_type type, const weft_layout *layout,
+                               weft_matrix **matrix) {
+    return create(grid, type, layout, false, matrix);
+}
+
+weft_status weft_matrix_create_on_device(const weft_grid *grid, weft_type type,
+                                         const weft_layout *layout, weft_matrix **matrix) {
+    return create(grid, type, layout, true, matrix);
+}
+
+static weft_status adopt(weft_matrix *draft, void *data, int64_t stride) {
+    if (!data) {
+        return FAIL(WEFT_ERROR_ARGUMENT, "the data is NULL on a rank that owns elements");
+    }
+    if (stride < draft->local[ROWS]) {
+        return FAIL(WEFT_ERROR_ARGUMENT,
+                    "the stride, %" PRId64 ", is less than this rank's %" PRId64 " rows", stride,
+                    draft->local[ROWS]);
+    }
+    draft->data = data;
+    draft->stride = stride;
+    return WEFT_OK;
+}
+
 weft_status weft_matrix_wrap(const weft_grid *grid, weft_type type, const weft_layout *layout,
                              void *data, int64_t stride, weft_matrix **matrix) {
     *matrix = NULL;
     weft_matrix draft;
     TRY(describe(grid, type, layout, &draft));
+    TRY(holds_nothing(&draft) ? WEFT_OK : adopt(&draft, data, stride));
+    return publish(&draft, matrix);
+}
+
+weft_status weft_matrix_wrap_on_device(const weft_grid *grid, weft_type type,
+                                       const weft_layout *layout, void *buffer, int64_t offset,
+                                       int64_t stride, weft_matrix **matrix) {
+    *matrix = NULL;
+    weft_matrix draft;
+    TRY(describe(grid, type, layout, &draft));
+    TRY(move_to_device(&draft));
     if (!holds_nothing(&draft)) {
-        if (!data) {
-            return FAIL(WEFT_ERROR_ARGUMENT, "the data is NULL on a rank that owns elements");
+        TRY(adopt(&draft, buffer, stride));
+        if (offset < 0 || offset >= SATURATED) {
+            return FAIL(WEFT_ERROR_ARGUMENT, "the offset, %" PRId64 ", is outside the buffer",
+                        offset);
         }
-        if (stride < draft.local[ROWS]) {
-            return FAIL(WEFT_ERROR_ARGUMENT,
-                        "the stride, %" PRId64 ", is less than this rank's %" PRId64 " rows",
-                        stride, draft.local[ROWS]);
-        }
-        draft.data = data;
-        draft.stride = stride;
+        draft.buffer = buffer;
+        draft.data += offset * elements[type].bytes;
     }
     return publish(&draft, matrix);
 }
@@ -200,7 +263,13 @@ weft_status weft_matrix_view(const weft_matrix *parent, int64_t row, int64_t col
 }
 
 void weft_matrix_free(weft_matrix *matrix) {
-    if (matrix && matrix->owned_bytes > 0) {
+    if (matrix && matrix->is_on_device) {
+        weft_context *context = matrix->grid->context;
+        context->devices.matrices--;
+        if (matrix->owned_bytes > 0) {
+            context->backend.device->api->release(context->backend.device->session, matrix->buffer);
+        }
+    } else if (matrix && matrix->owned_bytes > 0) {
         memory_release(matrix->data, matrix->owned_bytes);
     }
     free(matrix);
@@ -214,8 +283,19 @@ weft_layout weft_matrix_layout(const weft_matrix *matrix) {
     return matrix->layout;
 }
 
+int weft_matrix_is_on_device(const weft_matrix *matrix) {
+    return matrix->is_on_device;
+}
+
 void *weft_matrix_data(const weft_matrix *matrix) {
-    return matrix->data;
+    return matrix->is_on_device ? NULL : matrix->data;
+}
+
+void *weft_matrix_buffer(const weft_matrix *matrix, int64_t *offset) {
+    *offset = matrix->buffer
+                  ? address_of(matrix->buffer, matrix->data).offset / elements[matrix->type].bytes
+                  : 0;
+    return matrix->buffer;
 }
 
 int64_t weft_matrix_stride(const weft_matrix *matrix) {
@@ -246,7 +326,8 @@ int64_t weft_matrix_global_column(const weft_matrix *matrix, int64_t local_colum
 }
 
 uint64_t matrix_signature(const weft_matrix *matrix) {
-    return hash_add(distribution_signature(&matrix->distribution), matrix->type);
+    return hash_add(distribution_signature(&matrix->distribution),
+                    matrix->type + ELEMENT_TYPES * matrix->is_on_device);
 }
 
 int64_t matrix_smallest_bytes(const weft_matrix *matrix) {
@@ -256,8 +337,14 @@ int64_t matrix_smallest_bytes(const weft_matrix *matrix) {
                               axis_smallest_count(&dimensions[COLUMNS].axis));
 }
 
+/* CUDA's buffers are addresses, and two may lie in one allocation. OpenCL's are handles. */
+static bool are_in_one_space(const weft_matrix *a, const weft_matrix *b) {
+    return a->buffer == b->buffer ||
+           (a->buffer && b->buffer && a->grid->context->devices.api == &cuda_api);
+}
+
 bool matrix_overlaps(const weft_matrix *a, const weft_matrix *b) {
-    if (holds_nothing(a) || holds_nothing(b)) {
+    if (holds_nothing(a) || holds_nothing(b) || !are_in_one_space(a, b)) {
         return false;
     }
     /* In bytes from the start of a. */

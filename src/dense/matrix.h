@@ -13,6 +13,8 @@ struct weft_matrix {
     char *data;
     int64_t stride;
     int64_t owned_bytes; /* 0 if the memory is someone else's */
+    bool is_on_device;   /* the same on every rank */
+    void *buffer;        /* in which the data then lies, as for address_of */
 };
 
 static inline int64_t matrix_extent(const weft_matrix *matrix, int dimension) {

@@ -36,26 +36,54 @@ bool multiply_only_scales(const Multiply *multiply) {
            multiply->c->layout.columns == 0;
 }
 
+static bool goes_to_devices(const weft_context *context, const Multiply *multiply) {
+    const weft_matrix *c = multiply->c;
+    return context->uses_devices &&
+           (multiply_has_residents(multiply) ||
+            device_work_takes(context, c->type, c->layout.rows, c->layout.columns,
+                              operand_extent(multiply->inputs[A], multiply->ops[A], COLUMNS)));
+}
+
+/* A plan's workspace also bounds its panels on the device, which leave half to the products. */
+static weft_status plan_within_limits(const weft_context *context, Multiply *multiply) {
+    Machine machine = multiply->machine;
+    const int64_t device_limit = context->devices.settings.memory_limit;
+    const int64_t share = device_limit / 2 + (int64_t)sizeof(PlanCache);
+    const bool device_is_tighter =
+        multiply_has_residents(multiply) && device_limit > 0 && share < machine.memory_limit;
+    machine.memory_limit = device_is_tighter ? share : machine.memory_limit;
+    const weft_status status =
+        multiply_plan(&multiply->problem, &machine, (Method){context->algorithm, context->layers},
+                      &multiply->plan);
+    if (status == WEFT_ERROR_MEMORY && device_is_tighter) {
+        return FAIL(status,
+                    "a device memory limit of %" PRId64
+                    " bytes is too small for this call's panels",
+                    device_limit);
+    }
+    return status;
+}
+
 weft_status multiply_prepare(weft_context *context, Multiply *multiply) {
-    const weft_matrix *matrices[] = {multiply->inputs[A], multiply->inputs[B], multiply->c};
     MultiplyProblem *problem = &multiply->problem;
     problem->type = multiply->c->type;
     int64_t bytes = 0;
     multiply->signature = context_signature(context);
     for (Operand operand = A; operand < OPERANDS; operand++) {
+        const weft_matrix *matrix = multiply_operand(multiply, operand);
         const weft_op op = operand == C ? WEFT_OP_N : multiply->ops[operand];
         problem->transposed[operand] = op != WEFT_OP_N;
-        problem->operands[operand] = matrices[operand]->distribution;
-        bytes += matrix_smallest_bytes(matrices[operand]);
-        multiply->signature = hash_add(
-            hash_add(multiply->signature, (int64_t)matrix_signature(matrices[operand])), op);
+        problem->operands[operand] = matrix->distribution;
+        bytes += matrix_smallest_bytes(matrix);
+        multiply->signature =
+            hash_add(hash_add(multiply->signature, (int64_t)matrix_signature(matrix)), op);
     }
     multiply->machine = context_machine(context, bytes);
+    multiply->machine.uses_device = goes_to_devices(context, multiply);
     MultiplyPlan *plan = &multiply->plan;
     if (!multiply_only_scales(multiply) &&
         !plan_cache_find(&context->plans, multiply->signature, plan, sizeof *plan)) {
-        TRY(multiply_plan(problem, &multiply->machine,
-                          (Method){context->algorithm, context->layers}, plan));
+        TRY(plan_within_limits(context, multiply));
         plan_cache_store(&context->plans, multiply->signature, plan, sizeof *plan);
     }
     return WEFT_OK;
@@ -77,6 +105,7 @@ weft_status weft_multiply(weft_context *context, weft_op op_a, weft_op op_b, wef
         .ops = {op_a, op_b}, .alpha = alpha, .beta = beta, .inputs = {a, b}, .c = c};
     weft_status status = multiply_check(context, &multiply);
     if (status == WEFT_OK && !context->cross_checks && !multiply_only_scales(&multiply) &&
+        !goes_to_devices(context, &multiply) &&
         shortcut_multiply(context, multiply.ops, alpha, multiply.inputs, beta, c)) {
         return WEFT_OK;
     }
@@ -84,12 +113,10 @@ weft_status weft_multiply(weft_context *context, weft_op op_a, weft_op op_b, wef
     TRY(context_cross_check(context, status,
                             operands_hash_scalars(multiply.signature, alpha, beta)));
     if (multiply_only_scales(&multiply)) {
-        local_scale(context, c, beta);
-        context_note_plan(context, WEFT_ALGORITHM_AUTO, 0, 0);
-        return WEFT_OK;
+        return device_work_scale(context, c, beta);
     }
     TRY(context_reserve(context, &multiply.machine, multiply.plan.workspace_bytes));
-    multiply_run(context, &multiply);
+    TRY(multiply_run(context, &multiply));
     multiply_note_plan(context, &multiply.plan);
     return WEFT_OK;
 }

@@ -1,10 +1,14 @@
 /* Each step starts the next one's panels on their way, multiplies its own, and sends a finished
  * tile of C home, where it is added one tile later. Data that already lies right goes to BLAS as it
- * is: a rank's own part of a matrix, or a message in a neighbour's workspace. */
+ * is: a rank's own part of a matrix, or a message in a neighbour's workspace.
+ *
+ * The panels of a matrix on the device are put together there. A rank whose device fails goes on
+ * with the exchanges, so that no other waits for it in vain. */
 #include "dense/multiply_steps.h"
 
 #include "base/element.h"
 #include "base/integers.h"
+#include "base/memory.h"
 #include "dense/tuning.h"
 
 typedef struct {
@@ -14,7 +18,8 @@ typedef struct {
     int seat[DIRECTIONS];
     bool has_terms; /* the rank has a seat, and some of k */
     Transfer transfers[OPERANDS];
-    char *panel_memory[2];
+    char *panel_memory[OPERANDS]; /* of C only on the device; on the host it lies in an outbox */
+    DeviceWork *work;
     Update arrival; /* of a tile at its place in C */
 
     Step step;
@@ -46,7 +51,11 @@ static Range tile_of(const Stepper *stepper, Operand operand, int dimension) {
 static Place panel_at(const Stepper *stepper, Operand operand, char *memory) {
     const Range rows = tile_of(stepper, operand, ROWS);
     const Range columns = tile_of(stepper, operand, COLUMNS);
-    return (Place){memory, length(rows), {{.origin = rows.begin}, {.origin = columns.begin}}};
+    const bool is_on_device = multiply_operand(stepper->multiply, operand)->is_on_device;
+    return (Place){memory,
+                   length(rows),
+                   {{.origin = rows.begin}, {.origin = columns.begin}},
+                   is_on_device ? stepper->work->panels : NULL};
 }
 
 static void request_input(Stepper *stepper, Operand operand, const Step *step) {
@@ -62,6 +71,27 @@ static void take_input(Stepper *stepper, Operand operand) {
         *panel = panel_at(stepper, operand, stepper->panel_memory[operand]);
         transfer_finish(transfer, panel, &UPDATE_MOVE);
     }
+}
+
+/* The bytes for one panel of an operand, if it ever needs one. */
+static int64_t panel_bytes(const Multiply *multiply, Operand operand) {
+    const int64_t *tile = multiply->plan.schedule.tile;
+    if (operand != C) {
+        return multiply->plan.panel_bytes[operand];
+    }
+    return multiply->plan.boxes[C].outbox == 0
+               ? 0
+               : round_up(tile[M] * tile[N] * elements[multiply->c->type].bytes, CACHE_LINE);
+}
+
+/* A tile's own part is added only after the next tile, so on the device too they take turns. */
+static char *room_for_output(Stepper *stepper, int64_t bytes) {
+    Transfer *transfer = &stepper->transfers[C];
+    if (!stepper->multiply->c->is_on_device) {
+        return transfer_stage(transfer, bytes);
+    }
+    return stepper->panel_memory[C] +
+           transfer->started % transfer->boxes.slots * panel_bytes(stepper->multiply, C);
 }
 
 /* BLAS writes straight into C if the whole tile is this rank's alone, and has no gaps there. */
@@ -81,7 +111,7 @@ static void open_output(Stepper *stepper) {
     if (!stepper->c_is_in_place) {
         const int64_t bytes = area * elements[c->type].bytes;
         stepper->panels[C] =
-            panel_at(stepper, C, bytes > 0 ? transfer_stage(transfer, bytes) : NULL);
+            panel_at(stepper, C, bytes > 0 ? room_for_output(stepper, bytes) : NULL);
     }
 }
 
@@ -118,7 +148,16 @@ static void multiply_in_slices(Stepper *stepper, const GemmTask *task) {
     }
 }
 
-static void multiply_panels(Stepper *stepper) {
+static bool awaits_network(const Stepper *stepper) {
+    bool awaits = false;
+    for (Operand operand = A; operand < OPERANDS; operand++) {
+        awaits = awaits || transfer_awaits_network(&stepper->transfers[operand]);
+    }
+    return awaits;
+}
+
+/* `is_last` for this tile of C. */
+static void multiply_panels(Stepper *stepper, bool is_last) {
     const Multiply *multiply = stepper->multiply;
     const Place *panels = stepper->panels;
     const GemmTask task = {.type = multiply->c->type,
@@ -135,19 +174,17 @@ static void multiply_panels(Stepper *stepper) {
                            .a_stride = panels[A].stride,
                            .b_stride = panels[B].stride,
                            .c_stride = panels[C].stride};
-    if (task.m == 0 || task.n == 0 || task.k == 0) {
-        return;
-    }
-    bool overlaps = false;
-    for (Operand operand = A; operand < OPERANDS; operand++) {
-        overlaps = overlaps || transfer_awaits_network(&stepper->transfers[operand]);
-    }
-    if (overlaps) {
+    const bool has_products = task.m > 0 && task.n > 0 && task.k > 0;
+    if (stepper->work->device) {
+        /* This only queues the product, and the rank's next wait is what drives MPI. */
+        const GemmBuffers buffers = {panels[A].buffer, panels[B].buffer, panels[C].buffer};
+        device_work_multiply(stepper->context, stepper->work, &task, &buffers, is_last);
+    } else if (has_products && awaits_network(stepper)) {
         multiply_in_slices(stepper, &task);
-    } else {
+    } else if (has_products) {
         local_gemm(stepper->context, &task);
     }
-    stepper->panel_beta = weft_real(1);
+    stepper->panel_beta = has_products ? weft_real(1) : stepper->panel_beta;
 }
 
 /* `previous` and `next` are NULL at the ends. */
@@ -171,7 +208,7 @@ static void run_step(Stepper *stepper, const Step *previous, const Step *next) {
     if (begins[C]) {
         open_output(stepper);
     }
-    multiply_panels(stepper);
+    multiply_panels(stepper, ends[C]);
     for (Operand input = A; input <= B; input++) {
         if (ends[input]) {
             transfer_return(&stepper->transfers[input]);
@@ -182,26 +219,38 @@ static void run_step(Stepper *stepper, const Step *previous, const Step *next) {
     }
 }
 
+static int64_t device_panel_bytes(const Multiply *multiply, Operand operand) {
+    const int panels = operand == C ? multiply->plan.boxes[C].slots : 1;
+    return multiply_operand(multiply, operand)->is_on_device
+               ? panels * panel_bytes(multiply, operand)
+               : 0;
+}
+
 static void open_transfers(Stepper *stepper) {
     const Multiply *multiply = stepper->multiply;
     const MultiplyPlan *plan = &multiply->plan;
     char *memory = stepper->context->workspace.memory;
+    char *device_memory = stepper->work->panels;
     for (Operand operand = A; operand < OPERANDS; operand++) {
         const Route route = schedule_route(&multiply->problem, &plan->schedule, operand);
         transfer_open(&stepper->transfers[operand], stepper->context, (int)operand, &route,
                       multiply->c->type, false, &plan->boxes[operand], &memory);
-        if (operand != C && plan->panel_bytes[operand] > 0) {
+        if (device_panel_bytes(multiply, operand) > 0) {
+            stepper->panel_memory[operand] = device_memory;
+            device_memory += device_panel_bytes(multiply, operand);
+        } else if (operand != C && plan->panel_bytes[operand] > 0) {
             stepper->panel_memory[operand] = memory;
             memory += plan->panel_bytes[operand];
         }
     }
 }
 
-void multiply_run(weft_context *context, const Multiply *multiply) {
+static void run_steps(weft_context *context, const Multiply *multiply, DeviceWork *work) {
     const Schedule *schedule = &multiply->plan.schedule;
     Stepper stepper = {.context = context,
                        .multiply = multiply,
                        .schedule = schedule,
+                       .work = work,
                        .arrival = {.alpha = weft_real(1), .beta = multiply->beta}};
     const Distribution panels = schedule_panels(&multiply->problem, schedule, C);
     const Axis terms = schedule_shares(schedule, K);
@@ -231,4 +280,31 @@ void multiply_run(weft_context *context, const Multiply *multiply) {
     for (Operand operand = A; operand < OPERANDS; operand++) {
         transfer_close(&stepper.transfers[operand]);
     }
+}
+
+static weft_status begin_on_devices(weft_context *context, const Multiply *multiply,
+                                    DeviceWork *work) {
+    const MultiplyPlan *plan = &multiply->plan;
+    const int64_t *tile = plan->schedule.tile;
+    /* A panel that arrives in one piece goes up from its message, wherever its matrix lies. */
+    const StreamerNeeds products = {
+        multiply->c->type,
+        tile[M],
+        tile[N],
+        tile[K],
+        .streams_a = !multiply->inputs[A]->is_on_device || !plan->boxes[A].is_local,
+        .streams_b = !multiply->inputs[B]->is_on_device || !plan->boxes[B].is_local,
+        .streams_c = !multiply->c->is_on_device};
+    DeviceNeeds needs = {multiply->c->type, multiply_has_residents(multiply), 0, &products};
+    for (Operand operand = A; operand < OPERANDS; operand++) {
+        needs.panel_bytes += device_panel_bytes(multiply, operand);
+    }
+    return device_work_begin(context, &needs, work);
+}
+
+weft_status multiply_run(weft_context *context, const Multiply *multiply) {
+    DeviceWork work = {0};
+    TRY(multiply->machine.uses_device ? begin_on_devices(context, multiply, &work) : WEFT_OK);
+    run_steps(context, multiply, &work);
+    return multiply->machine.uses_device ? device_work_end(context, &work) : WEFT_OK;
 }

@@ -1,7 +1,17 @@
 /* Running a multiply's plan. */
 #pragma once
 
+#include "dense/device_work.h"
 #include "dense/multiply.h"
 
-/* Collective. The workspace must be reserved. Nothing can fail from here on. */
-void multiply_run(weft_context *context, const Multiply *multiply);
+static inline const weft_matrix *multiply_operand(const Multiply *multiply, Operand operand) {
+    return operand == C ? multiply->c : multiply->inputs[operand];
+}
+
+static inline bool multiply_has_residents(const Multiply *multiply) {
+    return multiply->inputs[A]->is_on_device || multiply->inputs[B]->is_on_device ||
+           multiply->c->is_on_device;
+}
+
+/* Collective. The workspace must be reserved. Only a device can still fail. */
+weft_status multiply_run(weft_context *context, const Multiply *multiply);

@@ -53,9 +53,8 @@ static bool is_own(const Transfer *transfer, const Parcel *parcel) {
 
 /* A message has no gaps, and is already turned the way its target is. */
 static Place message_place(const Transfer *transfer, const Parcel *parcel, const void *data) {
-    return (Place){(char *)data,
-                   parcel->overlaps[transfer->transpose ? COLUMNS : ROWS].count,
-                   {{.packed = true}, {.packed = true}}};
+    return (Place){(char *)data, parcel->overlaps[transfer->transpose ? COLUMNS : ROWS].count,
+                   .numberings = {{.packed = true}, {.packed = true}}};
 }
 
 bool parcel_locate(const Route *route, const Parcel *parcel, Side side, weft_type type,
@@ -71,7 +70,9 @@ bool parcel_locate(const Route *route, const Parcel *parcel, Side side, weft_typ
         corner[d] -= whole->numberings[d].origin;
     }
     const int64_t offset = corner[ROWS] + corner[COLUMNS] * whole->stride;
-    *place = (Place){.data = whole->data + offset * elements[type].bytes, .stride = whole->stride};
+    *place = (Place){.data = whole->data + offset * elements[type].bytes,
+                     .stride = whole->stride,
+                     .buffer = whole->buffer};
     return true;
 }
 

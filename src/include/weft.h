@@ -7,7 +7,8 @@
  *             same order and with the same sizes, layouts, scalars and options. All of them get the
  *             same status and message. The other functions are local and send nothing.
  * Failure     No matrix has changed, an output handle is NULL, and the context is still usable.
- *             Weft never prints or exits. An error inside MPI itself is fatal.
+ *             Only a device that fails part way leaves the result's values unspecified. Weft never
+ *             exits, and prints only when asked to. An error inside MPI itself is fatal.
  * Ownership   Whoever makes a handle frees it: views before their parents, matrices before their
  *             grid, grids before their context, contexts before MPI_Finalize. Freeing NULL does
  *             nothing. Strings that Weft returns are Weft's.
@@ -17,7 +18,10 @@
 #ifndef WEFT_H
 #define WEFT_H
 
+/* A program that makes no context may define this, and then needs no MPI to compile. */
+#ifndef WEFT_WITHOUT_MPI
 #include <mpi.h>
+#endif
 #include <stdint.h>
 
 #define WEFT_VERSION_MAJOR 0
@@ -34,11 +38,12 @@ extern "C" {
 
 typedef enum {
     WEFT_OK = 0,
-    WEFT_ERROR_ARGUMENT = 1,   /* a wrong argument or WEFT_ environment variable */
-    WEFT_ERROR_MEMORY = 2,     /* an allocation failed, or the memory limit is too small */
-    WEFT_ERROR_READ = 3,       /* a file is missing, damaged, or does not fit the matrix */
-    WEFT_ERROR_WRITE = 4,      /* a file could not be written */
-    WEFT_ERROR_UNAVAILABLE = 5 /* this machine or build lacks what was asked for */
+    WEFT_ERROR_ARGUMENT = 1,    /* a wrong argument or WEFT_ environment variable */
+    WEFT_ERROR_MEMORY = 2,      /* an allocation failed, or the memory limit is too small */
+    WEFT_ERROR_READ = 3,        /* a file is missing, damaged, or does not fit the matrix */
+    WEFT_ERROR_WRITE = 4,       /* a file could not be written */
+    WEFT_ERROR_UNAVAILABLE = 5, /* this machine or build lacks what was asked for */
+    WEFT_ERROR_DEVICE = 6       /* a device, its driver or its compiler reported an error */
 } weft_status;
 
 /* The cause of this thread's latest failure. It lasts until the next one. */
@@ -74,7 +79,9 @@ typedef struct weft_context weft_context;
 
 /* Collective over `communicator`, which is duplicated: Weft's messages never meet the caller's.
  * The context keeps plans and buffers between calls, so make one and keep it. */
+#ifndef WEFT_WITHOUT_MPI
 WEFT_API weft_status weft_context_create(MPI_Comm communicator, weft_context **context);
+#endif
 
 /* Collective. */
 WEFT_API void weft_context_free(weft_context *context);
@@ -112,7 +119,16 @@ typedef enum {
     WEFT_OPTION_CROSS_CHECK = 4,
     /* Among how many layers of ranks a multiply splits k. It must divide the ranks of the grid. At
      * first 0, which leaves the choice to the planner. */
-    WEFT_OPTION_LAYERS = 5
+    WEFT_OPTION_LAYERS = 5,
+    /* The most bytes of a rank's buffers on its device, beside the matrices that lie there. It
+     * starts as WEFT_DEVICE_MEMORY, or else 0, which stands for 80% of the rank's share of what is
+     * free. */
+    WEFT_OPTION_DEVICE_MEMORY = 6,
+    /* A weft_offload. It starts as WEFT_OFFLOAD, or else auto. */
+    WEFT_OPTION_OFFLOAD = 7,
+    /* 1 prints a line on standard error for each stack that a device runs; ranks may differ. It
+     * starts as WEFT_DEVICE_VERBOSE, or else 0. */
+    WEFT_OPTION_DEVICE_VERBOSE = 8
 } weft_option;
 
 /* Takes effect at the next collective call. Getting an unknown option gives -1. */
@@ -142,6 +158,63 @@ typedef enum {
 
 /* Needs no MPI. NULL for an unknown topic. */
 WEFT_API const char *weft_about(weft_topic topic);
+
+/* ---- Devices ---- */
+
+typedef enum {
+    WEFT_BACKEND_CPU = 0,
+    WEFT_BACKEND_CUDA = 1,
+    WEFT_BACKEND_OPENCL = 2,
+    /* On each rank a CUDA device, else an OpenCL one that is not the processor itself, else the
+     * processor. That also does what the device cannot, such as float64. */
+    WEFT_BACKEND_AUTO = 3
+} weft_backend;
+
+typedef enum {
+    WEFT_OFFLOAD_AUTO = 0, /* work that would not pay for its transfer stays on the processor */
+    WEFT_OFFLOAD_ALL = 1
+} weft_offload;
+
+/* Names such as "cuda" and "all". Both are numbered from 0; past the last this is NULL. */
+WEFT_API const char *weft_backend_name(weft_backend backend);
+WEFT_API const char *weft_offload_name(weft_offload offload);
+
+/* Only Weft makes these. Later releases add fields at the end. */
+typedef struct {
+    weft_backend backend; /* CUDA or OpenCL */
+    int number;
+    const char *name;
+    const char *pci_address; /* such as "0000:3b:00.0"; empty if unknown */
+    int64_t memory_bytes;
+    int has_float64;
+    int is_processor; /* the host's own cores, as under PoCL */
+} weft_device;
+
+/* These need no MPI. Without any device the count is 0, and WEFT_ERROR_UNAVAILABLE says what was
+ * found instead. A description lasts until this thread asks for the next. */
+WEFT_API weft_status weft_device_count(weft_backend backend, int *count);
+WEFT_API weft_status weft_device_describe(weft_backend backend, int number,
+                                          const weft_device **device);
+
+/* As a device's number: WEFT_DEVICE if that is set. Otherwise a node's ranks spread evenly over its
+ * devices, each on one near its cores if it can. */
+#define WEFT_DEFAULT_DEVICE (-1)
+
+/* Collective, though ranks may name different devices, or share one. Later multiplies do their
+ * local work there. No matrix may lie on the previous device. If the device is missing or fails,
+ * the context is left on the processor.
+ *
+ * A context starts with WEFT_BACKEND, or else cpu. If that variable names a back end without a
+ * device, the first multiply fails. */
+WEFT_API weft_status weft_context_use(weft_context *context, weft_backend backend, int device);
+
+/* The back end as it was asked for, and this rank's device; NULL if it has none. */
+WEFT_API weft_backend weft_context_backend(const weft_context *context);
+WEFT_API const weft_device *weft_context_device(const weft_context *context);
+
+/* The cl_context or CUcontext of this rank's device, in which buffers for Weft must be made. On
+ * CUDA it is the device's primary context, which cudaMalloc uses too. It stays Weft's. */
+WEFT_API weft_status weft_context_native(weft_context *context, void **native);
 
 /* ---- Grids ---- */
 
@@ -199,6 +272,17 @@ WEFT_API weft_status weft_matrix_wrap(const weft_grid *grid, weft_type type,
                                       const weft_layout *layout, void *data, int64_t stride,
                                       weft_matrix **matrix);
 
+/* The same two in the memory of each rank's device. `buffer` is a CUDA device pointer or a cl_mem,
+ * and the data starts `offset` elements into it, at an address that is a multiple of an element's
+ * size. The caller's own work on it must be complete when Weft is called; Weft's is on return.
+ * weft_copy moves values between host and device. Such a matrix is one on all ranks or on none. */
+WEFT_API weft_status weft_matrix_create_on_device(const weft_grid *grid, weft_type type,
+                                                  const weft_layout *layout, weft_matrix **matrix);
+WEFT_API weft_status weft_matrix_wrap_on_device(const weft_grid *grid, weft_type type,
+                                                const weft_layout *layout, void *buffer,
+                                                int64_t offset, int64_t stride,
+                                                weft_matrix **matrix);
+
 /* The rows x columns part of `parent` that starts at (row, column), sharing its memory. */
 WEFT_API weft_status weft_matrix_view(const weft_matrix *parent, int64_t row, int64_t column,
                                       int64_t rows, int64_t columns, weft_matrix **view);
@@ -208,8 +292,13 @@ WEFT_API void weft_matrix_free(weft_matrix *matrix);
 WEFT_API weft_type weft_matrix_type(const weft_matrix *matrix);
 WEFT_API weft_layout weft_matrix_layout(const weft_matrix *matrix);
 
-/* This rank's part: local element (i, j) is element i + j * stride of the data. */
+WEFT_API int weft_matrix_is_on_device(const weft_matrix *matrix);
+
+/* This rank's part: local element (i, j) is element i + j * stride of the data. On a device the
+ * data is NULL, and the part starts `offset` elements into a buffer; on the host the buffer is
+ * NULL. */
 WEFT_API void *weft_matrix_data(const weft_matrix *matrix);
+WEFT_API void *weft_matrix_buffer(const weft_matrix *matrix, int64_t *offset);
 WEFT_API int64_t weft_matrix_stride(const weft_matrix *matrix);
 WEFT_API int64_t weft_matrix_local_rows(const weft_matrix *matrix);
 WEFT_API int64_t weft_matrix_local_columns(const weft_matrix *matrix);
@@ -220,10 +309,10 @@ WEFT_API int64_t weft_matrix_global_column(const weft_matrix *matrix, int64_t lo
 
 /* ---- Dense operations ----
  *
- * Operands have one type, and any layouts on any grids of the context. With beta = 0, C is not
- * read. With alpha = 0, A and B are not read. They may be parts of one array with C, but a call in
- * which C shares an element's memory with them is refused. The same call on the same ranks and
- * threads gives the same bits. */
+ * Operands have one type, and any layouts on any grids of the context, each on the host or on the
+ * device. With beta = 0, C is not read. With alpha = 0, A and B are not read. They may be parts of
+ * one array with C, but a call in which C shares an element's memory with them is refused. The same
+ * call on the same ranks and threads, with the same device memory, gives the same bits. */
 
 /* Collective. C = alpha * op_a(A) * op_b(B) + beta * C. */
 WEFT_API weft_status weft_multiply(weft_context *context, weft_op op_a, weft_op op_b,
@@ -319,8 +408,8 @@ WEFT_API weft_status weft_sparse_multiply(weft_context *context, weft_op op_a, w
                                           const weft_sparse *b, weft_scalar beta, weft_sparse *c,
                                           double filter_eps, unsigned flags);
 
-/* Collective. Both have one type, shape and context. From dense, a block exists if it is not all
- * zeros; to dense, absent blocks become zeros. */
+/* Collective. Both have one type, shape and context, and lie on the host. From dense, a block
+ * exists if it is not all zeros; to dense, absent blocks become zeros. */
 WEFT_API weft_status weft_sparse_from_dense(weft_sparse *sparse, const weft_matrix *dense);
 WEFT_API weft_status weft_sparse_to_dense(const weft_sparse *sparse, weft_matrix *dense);
 

@@ -161,7 +161,27 @@ static weft_status in_plain_locale(weft_status (*action)(AnyMatrix, const char *
     return leave_plain_locale(host, action(matrix, path));
 }
 
+/* Files are read and written by the processor, so a matrix on the device goes by way of a twin. */
+static weft_status through_host(weft_matrix *matrix, const char *path, bool saves) {
+    weft_context *context = matrix->grid->context;
+    weft_matrix *twin = NULL;
+    TRY(weft_matrix_create(matrix->grid, matrix->type, &matrix->layout, &twin));
+    const AnyMatrix any = {.dense = twin};
+    weft_status status =
+        saves ? weft_copy(context, WEFT_OP_N, weft_real(1), matrix, weft_real(0), twin)
+              : in_plain_locale(load, any, path);
+    if (status == WEFT_OK) {
+        status = saves ? in_plain_locale(save, any, path)
+                       : weft_copy(context, WEFT_OP_N, weft_real(1), twin, weft_real(0), matrix);
+    }
+    weft_matrix_free(twin);
+    return status;
+}
+
 weft_status weft_matrix_load(weft_matrix *matrix, const char *path) {
+    if (matrix && matrix->is_on_device) {
+        return through_host(matrix, path, false);
+    }
     return in_plain_locale(load, (AnyMatrix){.dense = matrix}, path);
 }
 
@@ -170,6 +190,9 @@ weft_status weft_sparse_load(weft_sparse *matrix, const char *path) {
 }
 
 weft_status weft_matrix_save(const weft_matrix *matrix, const char *path) {
+    if (matrix && matrix->is_on_device) {
+        return through_host((weft_matrix *)matrix, path, true);
+    }
     return in_plain_locale(save, (AnyMatrix){.dense = (weft_matrix *)matrix}, path);
 }
 

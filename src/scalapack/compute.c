@@ -83,8 +83,10 @@ void compute(const Call *call, const Session *session) {
     for (int input = A; input <= B && call_uses(call, input); input++) {
         operand_find_part(&call->operands[input], element_bytes, &parts[input]);
     }
+    const bool must_offload = call_multiplies(call) && session->offloads_all;
     /* A record takes its flops from Weft's counters. */
-    const bool is_direct = !session->records && direct_applies(call, parts, session->has_threads);
+    const bool is_direct =
+        !session->records && !must_offload && direct_applies(call, parts, session->has_threads);
     const bool adds_to_itself = is_direct && !call_multiplies(call) && call->ops[A] == WEFT_OP_N &&
                                 parts[A].data == parts[C].data &&
                                 parts[A].stride == parts[C].stride;

@@ -129,6 +129,9 @@ static Session *start_session(const Call *call, const Placement *placement, MPI_
         session_abort(call, session, weft_error_message());
     }
     weft_context_set(session->context, WEFT_OPTION_CROSS_CHECK, 0);
+    session->offloads_all =
+        weft_context_backend(session->context) != WEFT_BACKEND_CPU &&
+        weft_context_get(session->context, WEFT_OPTION_OFFLOAD) == WEFT_OFFLOAD_ALL;
     leave_cores_to_others(session);
     map_grid(session, call, placement);
     session->next = sessions;

@@ -13,7 +13,7 @@ typedef struct Session {
     int rank, ranks;
     weft_context *context;
     weft_grid *grid;
-    bool records, has_threads; /* the same on every rank */
+    bool records, has_threads, offloads_all; /* the same on every rank */
     struct Session *next;
 } Session;
 

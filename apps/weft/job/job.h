@@ -21,6 +21,7 @@ enum { OP_N, OP_T, OP_C };
 enum { FILL_RANDOM, FILL_ZEROS, FILL_ONES, FILL_IDENTITY };
 enum { STORAGE_DENSE, STORAGE_BLOCK_SPARSE };
 enum { PATTERN_RANDOM, PATTERN_DECAY };
+enum { RESIDENCE_HOST, RESIDENCE_DEVICE };
 enum { VERIFY_PROBE, VERIFY_SCALAPACK, VERIFY_NONE };
 
 typedef struct {
@@ -44,6 +45,7 @@ typedef struct {
     int64_t ranks, threads;
     JobMatrix matrices[OPERANDS];
     int64_t seed, algorithm, layers, memory_limit;
+    int64_t backend, device, device_memory, offload, residence;
     int64_t verify;
     const char *verify_file; /* instead of `verify` */
     bool verifies_whole_c;   /* that file is not only the operand's part */

@@ -43,6 +43,18 @@ static const char *algorithm_name(int index) {
     return weft_algorithm_name((weft_algorithm)index);
 }
 
+static const char *backend_name(int index) {
+    return weft_backend_name((weft_backend)index);
+}
+
+static const char *offload_name(int index) {
+    return weft_offload_name((weft_offload)index);
+}
+
+static const char *residence_name(int index) {
+    return (const char *[]){"host", "device", NULL}[index];
+}
+
 /* JSON numbers are doubles, which hold whole numbers up to this. */
 #define EXACT (((int64_t)1 << 53) - 1)
 
@@ -104,6 +116,11 @@ static const Key keys[] = {
      .words = algorithm_name},
     {"layers", &integer_kind, FIELD(layers), PRODUCTS, true, RANKS(1)},
     {"memory_limit", &bytes_kind, FIELD(memory_limit), 0, true, .least = 1, .most = EXACT},
+    {"backend", &word_kind, FIELD(backend), .words = backend_name},
+    {"device", &integer_kind, FIELD(device), .takes_auto = true, RANKS(0)},
+    {"device_memory", &bytes_kind, FIELD(device_memory), 0, true, .least = 1, .most = EXACT},
+    {"offload", &word_kind, FIELD(offload), PRODUCTS, .words = offload_name},
+    {"residence", &word_kind, FIELD(residence), ONLY_DENSE, .words = residence_name},
     {"verify", &word_kind, FIELD(verify), .words = verify_name},
     {"verify.file", &path_kind, .offset = FIELD(verify_file)},
     {"verify.tolerance", &real_kind, .offset = FIELD(tolerance)},

@@ -81,6 +81,25 @@ static Outcome resolve_matrix(Job *job, int operand) {
     return SUCCESS;
 }
 
+/* The environment's settings reach the job through the context that has read them. */
+static void resolve_device(Job *job, const char *place, const weft_context *world) {
+    job->backend = job->backend == UNSET ? weft_context_backend(world) : job->backend;
+    if (job->backend == WEFT_BACKEND_CPU) {
+        if (job->device != UNSET || job->device_memory != UNSET ||
+            job->offload == WEFT_OFFLOAD_ALL || job->residence == RESIDENCE_DEVICE) {
+            warn_once(place, "\"device\", \"device_memory\", \"offload\" and \"residence\" do not "
+                             "apply to the cpu \"backend\", and are ignored");
+        }
+        job->device = job->device_memory = job->offload = job->residence = UNSET;
+        return;
+    }
+    const int64_t limit = weft_context_get(world, WEFT_OPTION_DEVICE_MEMORY);
+    job->device_memory = job->device_memory == UNSET && limit > 0 ? limit : job->device_memory;
+    job->offload =
+        job->offload == UNSET ? weft_context_get(world, WEFT_OPTION_OFFLOAD) : job->offload;
+    job->residence = job->residence == UNSET ? RESIDENCE_HOST : job->residence;
+}
+
 Outcome job_resolve_layouts(Job *job, const char *place, const weft_context *world) {
     job->ranks = job->ranks == UNSET ? run_ranks() : job->ranks;
     if (job->ranks > run_ranks()) {
@@ -92,6 +111,7 @@ Outcome job_resolve_layouts(Job *job, const char *place, const weft_context *wor
     if (job->threads == UNSET) {
         job->threads = weft_context_get(world, WEFT_OPTION_THREADS);
     }
+    resolve_device(job, place, world);
     CHECK(job->grid[ROW] == UNSET ? choose_grid(job) : check_grid(job, "grid", job->grid));
     choose_block(job);
     for (int operand = A; operand < OPERANDS; operand++) {

@@ -17,6 +17,26 @@ static void print_scalapack(void) {
     printf(LABEL "%s\n", "scalapack", file);
 }
 
+static void print_devices(weft_backend backend) {
+    const char *name = weft_backend_name(backend);
+    int count = 0;
+    if (weft_device_count(backend, &count) != WEFT_OK) {
+        printf(LABEL "no device: %s\n", name, weft_error_message());
+    }
+    for (int number = 0; number < count; number++) {
+        const weft_device *device = NULL;
+        printf(LABEL "%d: ", name, number);
+        if (weft_device_describe(backend, number, &device) != WEFT_OK) {
+            printf("%s\n", weft_error_message());
+            continue;
+        }
+        printf("%s, %s%s%s%s%s\n", device->name, in_bytes((double)device->memory_bytes).text,
+               *device->pci_address ? ", at " : "", device->pci_address,
+               device->has_float64 ? "" : ", no float64",
+               device->is_processor ? ", the processor itself" : "");
+    }
+}
+
 static void print_facts(const weft_context *context) {
     printf(LABEL "%s\n", "weft", weft_about(WEFT_ABOUT_VERSION));
     printf(LABEL "%s\n", "mpi", mpi_name());
@@ -25,6 +45,8 @@ static void print_facts(const weft_context *context) {
     printf(LABEL "%s\n", "simd", weft_about(WEFT_ABOUT_SIMD));
     print_scalapack();
     printf(LABEL "%s\n", "cpu", weft_about(WEFT_ABOUT_CPU));
+    print_devices(WEFT_BACKEND_CUDA);
+    print_devices(WEFT_BACKEND_OPENCL);
     printf(LABEL "%" PRId64 " cores, %s free\n", "node", weft_node(context, WEFT_NODE_CORES),
            in_bytes((double)weft_node(context, WEFT_NODE_FREE_BYTES)).text);
     printf(LABEL "%d, %" PRId64 " on this node\n", "ranks", size_of(MPI_COMM_WORLD),

@@ -69,6 +69,22 @@ void print_algorithm(const char *name, int64_t steps, int64_t classes, int64_t l
     printf("\n");
 }
 
+static void print_device(const Result *result) {
+    const RankFigures *own = &result->own;
+    if (own->backend == WEFT_BACKEND_CPU) {
+        printf(TOPIC "none on rank 0\n", "device");
+        return;
+    }
+    printf(TOPIC "%s %d, %s%s", "device", weft_backend_name(own->backend), own->device,
+           own->device_name, result->job.ranks > 1 ? ", on rank 0" : "");
+    const int64_t flops = result_total(result, WEFT_COUNTER_FLOPS);
+    if (flops > 0) {
+        printf("; devices did %.3g%% of the flops",
+               100 * (double)result_total(result, WEFT_COUNTER_DEVICE_FLOPS) / (double)flops);
+    }
+    printf("%s\n", result->job.residence == RESIDENCE_DEVICE ? "; the matrices lie there" : "");
+}
+
 static void print_choices(const Result *result) {
     const int64_t *counters = result->own.counters;
     if (job_is_sparse(&result->job)) {
@@ -80,6 +96,9 @@ static void print_choices(const Result *result) {
                     counters[WEFT_COUNTER_CLASSES], counters[WEFT_COUNTER_LAYERS]);
     printf(TOPIC "%" PRId64 " per rank; BLAS core %s; SIMD %s\n", "threads", result->job.threads,
            weft_about(WEFT_ABOUT_BLAS_CORE), weft_about(WEFT_ABOUT_SIMD));
+    if (result->job.backend != WEFT_BACKEND_CPU) {
+        print_device(result);
+    }
 }
 
 static void print_timing(const char *label, const Result *result, const Timing *timing) {

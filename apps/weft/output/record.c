@@ -61,6 +61,11 @@ static cJSON *rank_json(const RankFigures *rank, int number) {
                  rank->position[d] < 0 ? cJSON_CreateNull() : json_integer(rank->position[d]));
     }
     json_add(json, "threads", json_integer(rank->threads));
+    if (rank->backend != WEFT_BACKEND_CPU) {
+        cJSON_AddStringToObject(json, "backend", weft_backend_name(rank->backend));
+        json_add(json, "device", json_integer(rank->device));
+        cJSON_AddStringToObject(json, "device_name", rank->device_name);
+    }
     for (size_t i = 0; i < sizeof fields / sizeof *fields; i++) {
         const int64_t value = rank->counters[fields[i].counter];
         json_add(json, fields[i].name,
@@ -92,7 +97,7 @@ static void add_measurements(cJSON *record, const Result *result, const Contende
     }
 }
 
-static cJSON *environment_json(const Job *job) {
+static cJSON *environment_json(const Result *result) {
     cJSON *json = cJSON_CreateObject();
     cJSON_AddStringToObject(json, "weft", weft_about(WEFT_ABOUT_VERSION));
     cJSON_AddStringToObject(json, "mpi", mpi_name());
@@ -100,8 +105,21 @@ static cJSON *environment_json(const Job *job) {
     cJSON_AddStringToObject(json, "blas_core", weft_about(WEFT_ABOUT_BLAS_CORE));
     cJSON_AddStringToObject(json, "simd", weft_about(WEFT_ABOUT_SIMD));
     cJSON_AddStringToObject(json, "cpu", weft_about(WEFT_ABOUT_CPU));
-    json_add(json, "threads", json_integer(job->threads));
+    json_add(json, "threads", json_integer(result->job.threads));
+    if (result->own.backend != WEFT_BACKEND_CPU) {
+        cJSON_AddStringToObject(json, "device", result->own.device_name);
+    }
     return json;
+}
+
+/* What "auto" came to, unless the ranks found different things. */
+static int64_t common_backend(const Result *result) {
+    for (int rank = 1; rank < result->job.ranks; rank++) {
+        if (result->ranks[rank].backend != result->ranks[0].backend) {
+            return result->job.backend;
+        }
+    }
+    return result->ranks[0].backend;
 }
 
 cJSON *record_make(const Result *result, const Contenders *contenders) {
@@ -124,10 +142,11 @@ cJSON *record_make(const Result *result, const Contenders *contenders) {
         job.algorithm = result->own.counters[WEFT_COUNTER_ALGORITHM];
         job.layers = result->own.counters[WEFT_COUNTER_LAYERS];
     }
+    job.backend = result->is_measured ? common_backend(result) : job.backend;
     json_add(record, "job", job_to_json(&job));
     if (result->is_measured) {
         add_measurements(record, result, contenders);
     }
-    json_add(record, "environment", environment_json(&job));
+    json_add(record, "environment", environment_json(result));
     return record;
 }

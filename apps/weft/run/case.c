@@ -29,6 +29,15 @@ weft_layout case_layout(const JobMatrix *matrix) {
                          .source_column = (int)matrix->source[COLUMN]};
 }
 
+static Outcome view_operand(const Case *run, int operand, Matrix *matrix) {
+    const Job *job = run->job;
+    const int64_t *offset = job->matrices[operand].offset;
+    return agree(run->ranks,
+                 from_library(weft_matrix_view(
+                     matrix->whole, offset[ROW], offset[COLUMN], job_extent(job, operand, ROW),
+                     job_extent(job, operand, COLUMN), &matrix->operand)));
+}
+
 static Outcome create(const Case *run, int operand, Matrix *matrix) {
     const Job *job = run->job;
     const JobMatrix *wanted = &job->matrices[operand];
@@ -36,10 +45,32 @@ static Outcome create(const Case *run, int operand, Matrix *matrix) {
     CHECK(from_library(
         weft_matrix_create(run->grids[operand], (weft_type)job->type, &layout, &matrix->whole)));
     matrix->piece = piece_of(job, operand, rank_in(run->ranks), matrix->whole);
-    return agree(run->ranks, from_library(weft_matrix_view(
-                                 matrix->whole, wanted->offset[ROW], wanted->offset[COLUMN],
-                                 job_extent(job, operand, ROW), job_extent(job, operand, COLUMN),
-                                 &matrix->operand)));
+    return view_operand(run, operand, matrix);
+}
+
+static Outcome copy_whole(const Case *run, const Matrix *source, const Matrix *target) {
+    return from_library(weft_copy(run->context, WEFT_OP_N, weft_real(1), source->whole,
+                                  weft_real(0), target->whole));
+}
+
+Outcome case_upload(Case *run) {
+    const Job *job = run->job;
+    for (int operand = A; operand < OPERANDS && job->residence == RESIDENCE_DEVICE; operand++) {
+        if (job_uses(job, operand)) {
+            const weft_layout layout = case_layout(&job->matrices[operand]);
+            Matrix *resident = &run->residents[operand];
+            CHECK(from_library(weft_matrix_create_on_device(
+                run->grids[operand], (weft_type)job->type, &layout, &resident->whole)));
+            CHECK(view_operand(run, operand, resident));
+            CHECK(copy_whole(run, &run->matrices[operand], resident));
+        }
+    }
+    return SUCCESS;
+}
+
+Outcome case_download(const Case *run) {
+    return run->residents[C].whole ? copy_whole(run, &run->residents[C], &run->matrices[C])
+                                   : SUCCESS;
 }
 
 static Outcome open_operand(Case *run, int operand) {
@@ -69,7 +100,7 @@ static Outcome open_dense(Case *run, bool has_contenders) {
     if (job->operation == MULTIPLY) {
         weft_context_set(run->context, WEFT_OPTION_ALGORITHM, job->algorithm);
     }
-    return SUCCESS;
+    return case_upload(run);
 }
 
 static Outcome open_grid(Case *run, int operand) {
@@ -79,11 +110,22 @@ static Outcome open_grid(Case *run, int operand) {
                                  (weft_order)run->job->grid_order, &run->grids[operand])));
 }
 
+static Outcome open_device(const Case *run) {
+    const Job *job = run->job;
+    weft_context_set(run->context, WEFT_OPTION_OFFLOAD, job->offload == WEFT_OFFLOAD_ALL);
+    weft_context_set(run->context, WEFT_OPTION_DEVICE_MEMORY,
+                     job->device_memory == UNSET ? 0 : job->device_memory);
+    return from_library(
+        weft_context_use(run->context, (weft_backend)job->backend,
+                         job->device == UNSET ? WEFT_DEFAULT_DEVICE : (int)job->device));
+}
+
 Outcome case_open(Case *run, const Job *job, MPI_Comm ranks, bool has_contenders) {
     *run = (Case){.job = job, .ranks = ranks};
     CHECK(from_library(weft_context_create(ranks, &run->context)));
     weft_context_set(run->context, WEFT_OPTION_THREADS, job->threads);
     weft_context_set(run->context, WEFT_OPTION_LAYERS, job->layers == UNSET ? 0 : job->layers);
+    CHECK(open_device(run));
     for (int operand = A; operand < OPERANDS; operand++) {
         CHECK(job_uses(job, operand) ? open_grid(run, operand) : SUCCESS);
     }
@@ -113,7 +155,15 @@ static void release(Matrix *matrix) {
     weft_matrix_free(matrix->whole);
 }
 
+void case_release_residents(Case *run) {
+    for (int operand = A; operand < OPERANDS; operand++) {
+        release(&run->residents[operand]);
+        run->residents[operand] = (Matrix){0};
+    }
+}
+
 void case_close(Case *run) {
+    case_release_residents(run);
     sparse_close(&run->sparse);
     release(&run->initial_c);
     release(&run->other_c);
@@ -124,15 +174,20 @@ void case_close(Case *run) {
     weft_context_free(run->context);
 }
 
-void case_reset_c(const Case *run, const Matrix *c) {
-    if (run->initial_c.whole && !is_zero(run->job->beta)) {
-        piece_assign(&c->piece, &run->initial_c.piece);
+Outcome case_reset_c(const Case *run, const Matrix *c) {
+    if (!run->initial_c.whole || is_zero(run->job->beta)) {
+        return SUCCESS;
     }
+    if (c == &run->matrices[C] && run->residents[C].whole) {
+        return copy_whole(run, &run->initial_c, &run->residents[C]);
+    }
+    piece_assign(&c->piece, &run->initial_c.piece);
+    return SUCCESS;
 }
 
 Outcome case_call(const Case *run) {
     const Job *job = run->job;
-    const Matrix *matrices = run->matrices;
+    const Matrix *matrices = run->residents[C].whole ? run->residents : run->matrices;
     if (job_is_sparse(job)) {
         return sparse_call(&run->sparse);
     }

@@ -18,6 +18,8 @@ typedef struct {
     Matrix matrices[OPERANDS];
     Matrix initial_c; /* if something needs it after the first call */
     Matrix other_c;   /* for contenders and references to write to */
+    Matrix
+        residents[OPERANDS]; /* copies on the device, if the job works on those; without pieces */
     Sparse sparse; /* for a block-sparse job, whose dense matrices are only copies for ScaLAPACK */
 } Case;
 
@@ -33,8 +35,14 @@ void case_close(Case *run);
 /* Collective. Gives a block-sparse case the dense matrices that ScaLAPACK needs. */
 Outcome case_add_dense_copies(Case *run);
 
-/* Puts `c` into the state in which a call must find it. */
-void case_reset_c(const Case *run, const Matrix *c);
+/* Collective. Opening a case that lives on the device makes its residents; these do it again for
+ * other matrices, and bring the result back. */
+Outcome case_upload(Case *run);
+Outcome case_download(const Case *run);
+void case_release_residents(Case *run);
+
+/* Collective. Puts `c` into the state in which a call must find it. */
+Outcome case_reset_c(const Case *run, const Matrix *c);
 
 /* Collective. Weft's multiply, transpose or redistribution. */
 Outcome case_call(const Case *run);

@@ -11,6 +11,12 @@
 
 static void note_rank(const Case *run, RankFigures *figures) {
     figures->threads = run->job->threads;
+    const weft_device *device = weft_context_device(run->context);
+    if (device) {
+        figures->backend = device->backend;
+        figures->device = device->number;
+        snprintf(figures->device_name, sizeof figures->device_name, "%s", device->name);
+    }
     for (int operand = A; operand < OPERANDS; operand++) {
         int position[2] = {-1, -1};
         if (run->grids[operand]) {
@@ -28,6 +34,7 @@ static Outcome measure_verify_save(const Runner *runner, const Case *run, Result
     note_rank(run, &result->own);
     const bool observes = runner->options->lists_calls || runner->options->trace_path;
     CHECK(measure(run, &runner->contenders, observes, result));
+    CHECK(case_download(run));
     if (job_is_sparse(run->job)) {
         result->sparse = sparse_figures(&run->sparse, run->ranks);
     }

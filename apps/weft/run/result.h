@@ -25,6 +25,9 @@ typedef struct {
     char host[MPI_MAX_PROCESSOR_NAME];
     int position[2]; /* -1 on an idle rank */
     int64_t threads;
+    weft_backend backend; /* the processor, or that of the rank's device */
+    int device;
+    char device_name[128];
     int64_t counters[COUNTERS]; /* of the last timed call */
 } RankFigures;
 

@@ -9,8 +9,6 @@
 
 #include <stddef.h>
 
-#define WEFT_ERROR_DEVICE WEFT_ERROR_UNAVAILABLE
-
 typedef enum { STREAM_UPLOAD, STREAM_COMPUTE, STREAM_DOWNLOAD, STREAMS } Stream;
 
 typedef struct {
@@ -25,6 +23,10 @@ typedef struct {
     bool has_float64;
     bool is_processor; /* the host's own cores, behind a device's interface */
 } DeviceFacts;
+
+static inline bool facts_allow(const DeviceFacts *facts, weft_type type) {
+    return facts->has_float64 || type == WEFT_FLOAT32 || type == WEFT_COMPLEX64;
+}
 
 typedef struct {
     void *buffer;

@@ -7,17 +7,20 @@
 #include <stdio.h>
 #include <stdlib.h>
 
-static weft_status start(Device *device) {
-    const DeviceApi *api = device->api;
+weft_status device_describe(const DeviceApi *api, int number, DeviceFacts *facts) {
     int count = 0;
     TRY(api->count(&count));
-    if (device->number < 0 || device->number >= count) {
+    if (number < 0 || number >= count) {
         return FAIL(WEFT_ERROR_UNAVAILABLE, "there is no %s device %d: found %d, numbered from 0",
-                    api->name, device->number, count);
+                    api->name, number, count);
     }
-    TRY(api->describe(device->number, &device->facts));
+    return api->describe(number, facts);
+}
+
+static weft_status start(Device *device) {
+    TRY(device_describe(device->api, device->number, &device->facts));
     TRY(staging_open(device));
-    return api->open(device->number, &device->session);
+    return device->api->open(device->number, &device->session);
 }
 
 weft_status device_open(const DeviceApi *api, int number, const Backend *host, Device **device) {
@@ -49,7 +52,7 @@ void device_close(Device *device) {
 }
 
 weft_status device_check_type(const Device *device, weft_type type) {
-    if (!device->facts.has_float64 && (type == WEFT_FLOAT64 || type == WEFT_COMPLEX128)) {
+    if (!facts_allow(&device->facts, type)) {
         return FAIL(WEFT_ERROR_UNAVAILABLE, "%s device %d, %s, has no %s", device->api->name,
                     device->number, device->facts.name, elements[type].name);
     }

@@ -41,11 +41,13 @@ struct Device {
     PoolBlock *blocks;
     StagingPool *staging;
     Registered *kernels;
-    struct StackDevice *stacks; /* what the block-sparse side keeps between calls */
 
     /* Totals since the device was opened. */
     int64_t uploaded_bytes, downloaded_bytes, launches, peak_bytes;
 };
+
+/* WEFT_ERROR_UNAVAILABLE, with what was found, if there is no such device. */
+weft_status device_describe(const DeviceApi *api, int number, DeviceFacts *facts);
 
 /* `host` must outlive the device. */
 weft_status device_open(const DeviceApi *api, int number, const Backend *host, Device **device);

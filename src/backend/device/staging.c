@@ -12,6 +12,8 @@ enum {
      * that fill the buffer, and short beside a product that waits for it. */
     MOST_BYTES = 16 << 20,
     LEAST_BYTES = 4 << 10,
+    /* Under a low memory limit tiles are small, and must still take several buffers each. */
+    LIMIT_SHARE = 16,
     /* Enough for both directions to stay busy while the host fills one and empties another. */
     BUFFERS = 8,
 };
@@ -63,8 +65,9 @@ void staging_reset(Device *device) {
 
 int64_t staging_bytes(const Device *device) {
     const int64_t limit = device->settings.memory_limit;
-    return limit > 0 ? smaller(larger(limit / LEAST_BYTES, 1) * LEAST_BYTES, MOST_BYTES)
-                     : MOST_BYTES;
+    return limit > 0
+               ? smaller(larger(limit / LIMIT_SHARE / LEAST_BYTES, 1) * LEAST_BYTES, MOST_BYTES)
+               : MOST_BYTES;
 }
 
 static Buffer *oldest(const Device *device, State state) {

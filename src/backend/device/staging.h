@@ -6,7 +6,8 @@
 
 enum { DELIVERY_NOTE_BYTES = 192 };
 
-/* The size of every pinned buffer: 16 MiB, but no more than a memory limit, or less than 4 KiB. */
+/* The size of every pinned buffer: 16 MiB, or a 16th of a lower memory limit, but at least 4 KiB.
+ */
 int64_t staging_bytes(const Device *device);
 
 /* A pinned buffer to fill, which must then go to staging_send. Hold at most two at once. */

@@ -15,9 +15,9 @@ enum {
     /* Tiles and long strides are multiples of this, which aligns columns as tensor cores want. */
     MULTIPLE = 16,
     LEAST_PADDED_ROWS = 128,
-    /* A strip has at least this many elements: several tiles of 128 x 128 for each multiprocessor.
-     */
-    LEAST_STRIP = 8 << 20,
+    /* A strip fills at least this many pinned buffers. At their full size that gives each
+     * multiprocessor several tiles of 128 x 128. */
+    STRIP_BUFFERS = 4,
     /* From this size on C would not stay in the host's cache anyway. */
     STREAMED_BYTES = 8 << 20,
 };
@@ -144,16 +144,17 @@ static Slice load(Streamer *streamer, const Slice *tile, int64_t number) {
     return slice;
 }
 
-static int64_t strip_width(const GemmTask *tile) {
-    const int64_t least = larger(divide_up(tile->n, STREAMER_STRIPS), LEAST_STRIP / tile->m);
-    return round_up(least, MULTIPLE);
+static int64_t strip_width(const Device *device, const GemmTask *tile) {
+    const int64_t least =
+        STRIP_BUFFERS * staging_bytes(device) / (tile->m * elements[tile->type].bytes);
+    return round_up(larger(divide_up(tile->n, STREAMER_STRIPS), least), MULTIPLE);
 }
 
 /* Everything is queued before the first fetch, since fetching keeps the host busy. */
 static void multiply_by_strips(Streamer *streamer, const GemmTask *tile, const Slice *slices,
                                int count) {
     Device *device = streamer->device;
-    const int64_t width = strip_width(tile);
+    const int64_t width = strip_width(device, tile);
     for (int64_t j = 0; j < tile->n; j += width) {
         for (const Slice *slice = slices; slice < slices + count; slice++) {
             const GemmTask strip = gemm_columns(&slice->task, j, smaller(width, tile->n - j));
@@ -180,7 +181,7 @@ static void add_to_host(Streamer *streamer, const GemmTask *tile) {
                                       .stream = tile->m * tile->n * size >= STREAMED_BYTES}};
     const DeviceAddress sum = {streamer->buffer, 0};
     const int64_t stride = padded(tile->m);
-    const int64_t width = strip_width(tile);
+    const int64_t width = strip_width(device, tile);
     for (int64_t j = 0; j < tile->n; j += width) {
         device_await(device, STREAM_DOWNLOAD, &streamer->strip_done[j / width]);
         const Chunk strip = {{0, j}, {tile->m, smaller(width, tile->n - j)}};
@@ -214,7 +215,9 @@ static void multiply_tile(Streamer *streamer, const GemmTask *task, const GemmBu
     const int64_t slices = divide_up(task->k, streamer->plan.depth);
     /* The early slices hide the uploads, and those held back hide the download. */
     const int held =
-        fetches ? (int)smaller(divide_up(slices, 2), streamer->plan.slots - (LEAST_SLOTS - 1)) : 0;
+        fetches && strip_width(device, task) < task->n
+            ? (int)smaller(divide_up(slices, 2), streamer->plan.slots - (LEAST_SLOTS - 1))
+            : 0;
     for (int64_t number = 0; number < slices - held && device_is_well(device); number++) {
         const Slice slice = load(streamer, &tile, number);
         (void)DEVICE_CALL(device, gemm, &slice.task, &slice.buffers);

@@ -1,0 +1,93 @@
+#include "comm/locality.h"
+
+#include "base/status.h"
+
+#include <hwloc.h>
+#include <limits.h>
+#include <pthread.h>
+#include <stdbool.h>
+#include <stdlib.h>
+
+static void take_first(DeviceWish *wish, uint64_t devices, int *loads, int most) {
+    for (int device = 0; device < LOCALITY_MOST_DEVICES && wish->device < 0; device++) {
+        if ((devices >> device & 1) && loads[device] < most) {
+            wish->device = device;
+            loads[device]++;
+        }
+    }
+}
+
+void locality_deal(DeviceWish *wishes, int ranks) {
+    int loads[LOCALITY_MOST_DEVICES] = {0};
+    for (int rank = 0; rank < ranks; rank++) {
+        wishes[rank].device = -1;
+    }
+    for (int most = 1; most <= ranks; most++) {
+        for (int rank = 0; rank < ranks; rank++) {
+            take_first(&wishes[rank], wishes[rank].near, loads, most);
+        }
+        for (int rank = 0; rank < ranks; rank++) {
+            take_first(&wishes[rank], wishes[rank].visible, loads, most);
+        }
+    }
+}
+
+/* Walking the PCI buses is slow, so the topology that every context needs goes without them. This
+ * one is NULL if it failed. It leaves out the system's own names for devices, and with them hwloc's
+ * GL and OpenCL plug-ins. */
+static hwloc_topology_t machine;
+
+static void discover(void) {
+    if (hwloc_topology_init(&machine) != 0) {
+        machine = NULL;
+        return;
+    }
+    hwloc_topology_set_type_filter(machine, HWLOC_OBJ_PCI_DEVICE, HWLOC_TYPE_FILTER_KEEP_ALL);
+    if (hwloc_topology_load(machine) != 0) {
+        hwloc_topology_destroy(machine);
+        machine = NULL;
+    }
+}
+
+uint64_t locality_near(const char *const *addresses, int count) {
+    static pthread_once_t once = PTHREAD_ONCE_INIT;
+    pthread_once(&once, discover);
+    uint64_t near = 0;
+    hwloc_bitmap_t binding = machine ? hwloc_bitmap_alloc() : NULL;
+    if (binding && hwloc_get_cpubind(machine, binding, HWLOC_CPUBIND_PROCESS) == 0) {
+        for (int i = 0; i < count; i++) {
+            hwloc_obj_t device = hwloc_get_pcidev_by_busidstring(machine, addresses[i]);
+            const bool is_near =
+                device && hwloc_bitmap_intersects(
+                              hwloc_get_non_io_ancestor_obj(machine, device)->cpuset, binding);
+            near |= (uint64_t)is_near << i;
+        }
+    }
+    hwloc_bitmap_free(binding);
+    return near;
+}
+
+weft_status locality_choose(const Team *team, const char *const *addresses, int count,
+                            int *device) {
+    DeviceWish *wishes = malloc(sizeof *wishes * (size_t)team->node_ranks);
+    const weft_status status =
+        team_agree(team, wishes ? WEFT_OK : FAIL(WEFT_ERROR_MEMORY, "out of memory"));
+    if (status == WEFT_OK) {
+        const DeviceWish own = {.visible = count > 0 ? UINT64_MAX >> (64 - count) : 0,
+                                .near = count > 1 ? locality_near(addresses, count) : 0};
+        MPI_Allgather(&own, sizeof own, MPI_BYTE, wishes, sizeof own, MPI_BYTE, team->node);
+        locality_deal(wishes, team->node_ranks);
+        *device = (int)wishes[team->node_rank].device;
+    }
+    free(wishes);
+    return status;
+}
+
+int locality_count_alike(const Team *team, uint64_t identity) {
+    MPI_Comm alike = MPI_COMM_NULL;
+    int count = 0;
+    MPI_Comm_split(team->node, (int)(identity % INT_MAX), 0, &alike);
+    MPI_Comm_size(alike, &count);
+    MPI_Comm_free(&alike);
+    return count;
+}

@@ -1,0 +1,221 @@
+#include "context/devices.h"
+
+#include "base/element.h"
+#include "base/integers.h"
+#include "comm/locality.h"
+#include "context/context.h"
+
+#include <stdlib.h>
+#include <string.h>
+
+const char *weft_backend_name(weft_backend backend) {
+    static const char *const names[] = {[WEFT_BACKEND_CPU] = "cpu",
+                                        [WEFT_BACKEND_CUDA] = "cuda",
+                                        [WEFT_BACKEND_OPENCL] = "opencl",
+                                        [WEFT_BACKEND_AUTO] = "auto"};
+    return (size_t)backend < sizeof names / sizeof *names ? names[backend] : NULL;
+}
+
+static const DeviceApi *api_of(weft_backend backend) {
+    return backend == WEFT_BACKEND_CUDA ? &cuda_api : &opencl_api;
+}
+
+static weft_device describe(weft_backend backend, int number, const DeviceFacts *facts) {
+    return (weft_device){backend,
+                         number,
+                         facts->name,
+                         facts->pci_address,
+                         facts->memory_bytes,
+                         facts->has_float64,
+                         facts->is_processor};
+}
+
+weft_status weft_device_count(weft_backend backend, int *count) {
+    *count = 0;
+    if (backend != WEFT_BACKEND_CUDA && backend != WEFT_BACKEND_OPENCL) {
+        return FAIL(WEFT_ERROR_ARGUMENT, "only the cuda and opencl back ends have devices");
+    }
+    return api_of(backend)->count(count);
+}
+
+weft_status weft_device_describe(weft_backend backend, int number, const weft_device **device) {
+    static _Thread_local DeviceFacts facts;
+    static _Thread_local weft_device description;
+    *device = NULL;
+    TRY(weft_device_count(backend, &(int){0}));
+    TRY(device_describe(api_of(backend), number, &facts));
+    description = describe(backend, number, &facts);
+    *device = &description;
+    return WEFT_OK;
+}
+
+/* A back end's devices, without the processors that pose as one if there are others. */
+typedef struct {
+    weft_backend backend;
+    int count;
+    DeviceFacts facts[LOCALITY_MOST_DEVICES];
+} Candidates;
+
+static weft_status list_candidates(weft_backend backend, bool takes_processors, Candidates *list) {
+    int count = 0;
+    list->backend = backend;
+    list->count = 0;
+    TRY(api_of(backend)->count(&count));
+    for (int number = 0; number < count && number < LOCALITY_MOST_DEVICES; number++) {
+        TRY(api_of(backend)->describe(number, &list->facts[number]));
+        if (list->facts[number].is_processor && !(takes_processors && list->facts->is_processor)) {
+            break;
+        }
+        list->count++;
+    }
+    return WEFT_OK;
+}
+
+static weft_status find_candidates(weft_backend backend, Candidates *list) {
+    if (backend != WEFT_BACKEND_AUTO) {
+        return list_candidates(backend, true, list);
+    }
+    /* Whatever goes wrong only means that there is nothing better than the processor. */
+    if (list_candidates(WEFT_BACKEND_CUDA, false, list) != WEFT_OK &&
+        list_candidates(WEFT_BACKEND_OPENCL, false, list) != WEFT_OK) {
+        list->count = 0;
+    }
+    return WEFT_OK;
+}
+
+/* Ranks may number their devices differently, as under CUDA_VISIBLE_DEVICES. */
+static uint64_t identity_of(const DeviceChoice *choice) {
+    const char *address = choice->facts.pci_address;
+    uint64_t hash = hash_add(choice->api != NULL, *address ? 0 : choice->description.number);
+    while (*address) {
+        hash = hash_add(hash, *address++);
+    }
+    return hash;
+}
+
+static weft_status adopt(DeviceChoice *choice, const Candidates *list, int number) {
+    if (list->count > 0) {
+        TRY(device_describe(api_of(list->backend), number, &choice->facts));
+        choice->api = api_of(list->backend);
+        choice->description = describe(list->backend, number, &choice->facts);
+    }
+    return WEFT_OK;
+}
+
+static void share_abilities(weft_context *context, bool is_missing) {
+    DeviceChoice *choice = &context->devices;
+    for (weft_type type = 0; type < (weft_type)ELEMENT_TYPES; type++) {
+        choice->refuses[type] = is_missing || (choice->backend != WEFT_BACKEND_AUTO &&
+                                               !facts_allow(&choice->facts, type));
+    }
+    team_most(&context->team, choice->refuses, ELEMENT_TYPES);
+    int64_t wants_device = choice->api || is_missing;
+    team_most(&context->team, &wants_device, 1);
+    context->uses_devices = wants_device;
+}
+
+weft_status devices_choose(weft_context *context, weft_backend backend, int number) {
+    DeviceChoice *choice = &context->devices;
+    devices_release(context);
+    choice->backend = backend;
+    if (backend == WEFT_BACKEND_CPU) {
+        return WEFT_OK;
+    }
+    Candidates list;
+    weft_status found = find_candidates(backend, &list);
+    const char *addresses[LOCALITY_MOST_DEVICES];
+    for (int i = 0; i < list.count; i++) {
+        addresses[i] = list.facts[i].pci_address;
+    }
+    int nearest = 0;
+    TRY(locality_choose(&context->team, addresses, list.count, &nearest));
+    number = number == WEFT_DEFAULT_DEVICE ? choice->usual_number : number;
+    if (found == WEFT_OK) {
+        found = adopt(choice, &list, number == WEFT_DEFAULT_DEVICE ? nearest : number);
+    }
+    choice->absence = found == WEFT_OK ? NULL : strdup(weft_error_message());
+    choice->sharers = locality_count_alike(&context->team, identity_of(choice));
+    share_abilities(context, found != WEFT_OK);
+    return team_agree(&context->team, found == WEFT_OK || choice->absence
+                                          ? WEFT_OK
+                                          : FAIL(WEFT_ERROR_MEMORY, "out of memory"));
+}
+
+void devices_release(weft_context *context) {
+    DeviceChoice *choice = &context->devices;
+    device_close(context->backend.device);
+    context->backend.device = NULL;
+    context->uses_devices = false;
+    free(choice->absence);
+    *choice = (DeviceChoice){.usual_number = choice->usual_number, .settings = choice->settings};
+}
+
+static weft_status open_device(weft_context *context) {
+    const DeviceChoice *choice = &context->devices;
+    Backend *backend = &context->backend;
+    if (choice->absence) {
+        return FAIL(WEFT_ERROR_UNAVAILABLE, "rank %d cannot use the %s back end: %s",
+                    context->team.rank, weft_backend_name(choice->backend), choice->absence);
+    }
+    if (choice->api && !backend->device) {
+        TRY(device_open(choice->api, choice->description.number, backend, &backend->device));
+        backend->device->sharers = choice->sharers;
+    }
+    if (backend->device) {
+        backend->device->settings = choice->settings;
+    }
+    return WEFT_OK;
+}
+
+weft_status context_device(weft_context *context, weft_type type, Device **device) {
+    *device = NULL;
+    TRY(open_device(context));
+    Device *own = context->backend.device;
+    const weft_status status = own ? device_check_type(own, type) : WEFT_OK;
+    *device = status == WEFT_OK ? own : NULL;
+    return context->devices.backend == WEFT_BACKEND_AUTO ? WEFT_OK : status;
+}
+
+static weft_status check_use(const weft_context *context, weft_backend backend, int device) {
+    if (!weft_backend_name(backend)) {
+        return FAIL(WEFT_ERROR_ARGUMENT, "there is no back end %d", (int)backend);
+    }
+    if (device < WEFT_DEFAULT_DEVICE) {
+        return FAIL(WEFT_ERROR_ARGUMENT, "the device is %d: numbers start at 0", device);
+    }
+    if (context->devices.matrices > 0) {
+        return FAIL(WEFT_ERROR_ARGUMENT, "rank %d still has a matrix on its device",
+                    context->team.rank);
+    }
+    return WEFT_OK;
+}
+
+weft_status weft_context_use(weft_context *context, weft_backend backend, int device) {
+    const Team *team = &context->team;
+    TRY(team_agree_on(team, check_use(context, backend, device), hash_add(0, backend)));
+    weft_status status = devices_choose(context, backend, device);
+    status = status == WEFT_OK ? team_agree(team, open_device(context)) : status;
+    if (status != WEFT_OK) {
+        devices_release(context);
+    }
+    return status;
+}
+
+weft_backend weft_context_backend(const weft_context *context) {
+    return context->devices.backend;
+}
+
+const weft_device *weft_context_device(const weft_context *context) {
+    return context->devices.api ? &context->devices.description : NULL;
+}
+
+weft_status weft_context_native(weft_context *context, void **native) {
+    *native = NULL;
+    TRY(open_device(context));
+    Device *device = context->backend.device;
+    if (!device) {
+        return FAIL(WEFT_ERROR_UNAVAILABLE, "rank %d has no device", context->team.rank);
+    }
+    *native = device->api->native_context(device->session);
+    return WEFT_OK;
+}

@@ -1,0 +1,35 @@
+/* A dense call's use of the devices: whether it has any, and how it begins and ends. */
+#pragma once
+
+#include "backend/device/streamer.h"
+#include "dense/matrix.h"
+
+typedef struct {
+    Device *device; /* NULL on a rank that works on its processor */
+    Streamer streamer;
+    void *panels; /* where the panels of matrices on the device are put together */
+} DeviceWork;
+
+typedef struct {
+    weft_type type;
+    bool has_residents; /* a matrix lies on the device */
+    int64_t panel_bytes;
+    const StreamerNeeds *products; /* NULL for a copy */
+} DeviceNeeds;
+
+/* Whether a product of matrices on the host goes to the devices. It is the same on every rank. */
+bool device_work_takes(const weft_context *context, weft_type type, int64_t m, int64_t n,
+                       int64_t k);
+
+/* Collective. Takes all device memory that the call needs. After a failure nothing is held. */
+weft_status device_work_begin(weft_context *context, const DeviceNeeds *needs, DeviceWork *work);
+
+/* Collective. Waits for the device, gives the memory back, and shares any failure on the way. */
+weft_status device_work_end(weft_context *context, DeviceWork *work);
+
+/* As streamer_multiply, and counted. After the last product of a series, C is complete. */
+void device_work_multiply(weft_context *context, DeviceWork *work, const GemmTask *task,
+                          const GemmBuffers *buffers, bool is_last);
+
+/* Collective if the matrix lies on the device. A whole call that is only local_scale. */
+weft_status device_work_scale(weft_context *context, weft_matrix *matrix, weft_scalar beta);
