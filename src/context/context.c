@@ -1,5 +1,6 @@
 #include "context/context.h"
 
+#include "backend/device/device.h"
 #include "base/integers.h"
 #include "base/status.h"
 #include "context/options.h"

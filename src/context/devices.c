@@ -1,5 +1,6 @@
 #include "context/devices.h"
 
+#include "backend/device/device.h"
 #include "base/element.h"
 #include "base/integers.h"
 #include "comm/locality.h"

@@ -2,7 +2,8 @@
  * rank alone when a call first needs it. */
 #pragma once
 
-#include "backend/device/copier.h"
+#include "backend/backend.h"
+#include "backend/device/facts.h"
 
 typedef struct {
     weft_backend backend; /* as it was asked for */
@@ -13,11 +14,11 @@ typedef struct {
     int sharers;
     DeviceFacts facts;
     weft_device description;
-    char *absence;                  /* why there is none, if the back end requires one */
+    char *absence;                        /* why there is none, if the back end requires one */
     int64_t refuses[WEFT_COMPLEX128 + 1]; /* by type: 1 if context_device fails on some rank */
 
-    Copier copier;    /* during a dense call with a matrix on the device */
-    int64_t matrices; /* that lie on the device */
+    const struct Copier *copier; /* during a dense call with a matrix on the device */
+    int64_t matrices;            /* that lie on the device */
 } DeviceChoice;
 
 /* Collective. Closes the device that was in use. A missing one is not yet a failure. */

@@ -26,7 +26,8 @@ static weft_status release(weft_context *context, DeviceWork *work) {
         return WEFT_OK;
     }
     streamer_close(&work->streamer);
-    copier_close(&context->devices.copier);
+    copier_close(&work->copier);
+    context->devices.copier = NULL;
     device_give_back(device, work->panels);
     *work = (DeviceWork){0};
     return device_finish(device);
@@ -46,7 +47,8 @@ static weft_status take(weft_context *context, const DeviceNeeds *needs, DeviceW
     }
     work->device = device;
     if (needs->has_residents) {
-        copier_open(&context->devices.copier, device);
+        copier_open(&work->copier, device);
+        context->devices.copier = &work->copier;
     }
     if (needs->panel_bytes > 0) {
         work->panels = device_take(device, needs->panel_bytes);

@@ -1,11 +1,13 @@
 /* A dense call's use of the devices: whether it has any, and how it begins and ends. */
 #pragma once
 
+#include "backend/device/copier.h"
 #include "backend/device/streamer.h"
 #include "dense/matrix.h"
 
 typedef struct {
     Device *device; /* NULL on a rank that works on its processor */
+    Copier copier;
     Streamer streamer;
     void *panels; /* where the panels of matrices on the device are put together */
 } DeviceWork;

@@ -1,5 +1,6 @@
 #include "dense/local.h"
 
+#include "backend/device/copier.h"
 #include "base/element.h"
 
 #include <string.h>
@@ -7,7 +8,7 @@
 static void copy_between(const weft_context *context, const CopyTask *task, void *source_buffer,
                          void *target_buffer) {
     if (source_buffer || target_buffer) {
-        copier_run(&context->devices.copier, task, source_buffer, target_buffer);
+        copier_run(context->devices.copier, task, source_buffer, target_buffer);
     } else {
         backend_copy(&context->backend, task);
     }

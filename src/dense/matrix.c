@@ -1,5 +1,6 @@
 #include "dense/matrix.h"
 
+#include "backend/device/device.h"
 #include "base/element.h"
 #include "base/integers.h"
 #include "base/memory.h"

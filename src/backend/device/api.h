@@ -6,27 +6,11 @@
 #pragma once
 
 #include "backend/backend.h"
+#include "backend/device/facts.h"
 
 #include <stddef.h>
 
 typedef enum { STREAM_UPLOAD, STREAM_COMPUTE, STREAM_DOWNLOAD, STREAMS } Stream;
-
-typedef struct {
-    char name[128];
-    char pci_address[16]; /* as in 0000:3b:00.0; empty if unknown */
-    int64_t memory_bytes;
-    int64_t largest_buffer; /* in bytes */
-    int64_t shared_bytes;   /* that a kernel may declare as SHARED */
-    int units;              /* multiprocessors, or compute units */
-    int most_threads;       /* in a group */
-    int architecture;       /* 90 for sm_90; 0 on OpenCL */
-    bool has_float64;
-    bool is_processor; /* the host's own cores, behind a device's interface */
-} DeviceFacts;
-
-static inline bool facts_allow(const DeviceFacts *facts, weft_type type) {
-    return facts->has_float64 || type == WEFT_FLOAT32 || type == WEFT_COMPLEX64;
-}
 
 typedef struct {
     void *buffer;
@@ -78,7 +62,7 @@ typedef struct {
 /* One device with its streams. Each layer has its own idea of it. */
 typedef void DeviceSession;
 
-typedef struct {
+struct DeviceApi {
     const char *name;
 
     /* At least one, or WEFT_ERROR_UNAVAILABLE with what was found instead. */
@@ -122,7 +106,7 @@ typedef struct {
     weft_status (*open_blas)(DeviceSession *session);
     /* On STREAM_COMPUTE, with all three matrices in device memory. */
     weft_status (*gemm)(DeviceSession *session, const GemmTask *task, const GemmBuffers *buffers);
-} DeviceApi;
+};
 
 /* In a build that lacks an interface's headers only `name` and `count` are set, and that fails. */
 extern const DeviceApi cuda_api, opencl_api;

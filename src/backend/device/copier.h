@@ -4,7 +4,7 @@
 
 #include "backend/device/device.h"
 
-typedef struct {
+typedef struct Copier {
     Device *device;
     void *buffer;
     int64_t chunk_bytes;

@@ -10,12 +10,6 @@
 #include "backend/device/api.h"
 #include "base/status.h"
 
-typedef struct {
-    int64_t memory_limit; /* on the pool; 0 stands for most of this rank's share of the device */
-    bool takes_all;       /* also work that is too small to pay for its transfer */
-    bool is_verbose;
-} DeviceSettings;
-
 /* A point in a stream. A zeroed event has passed; one that was marked needs device_forget. */
 typedef struct {
     void *handle;
