@@ -1,0 +1,2 @@
+python_test(plan)
+python_test(memory)
