@@ -1,6 +1,7 @@
 #include "run/saves.h"
 
 #include "job/identity.h"
+#include "run/sweeper.h"
 #include "text_buffer.h"
 
 #include <errno.h>
@@ -66,15 +67,24 @@ Outcome saves_prepare(Job *job, const char *case_id, cJSON *kept) {
     return SUCCESS;
 }
 
+static Outcome save(const Case *run, int operand) {
+    const char *path = run->job->matrices[operand].save;
+    const bool creates_file = rank_in(run->ranks) == 0;
+    if (creates_file) {
+        sweeper_watch(path);
+    }
+    const weft_status status = job_is_sparse(run->job)
+                                   ? weft_sparse_save(run->sparse.matrices[operand], path)
+                                   : weft_matrix_save(run->matrices[operand].whole, path);
+    if (creates_file) {
+        sweeper_watch(NULL);
+    }
+    return at(save_keys[operand], from_library(status));
+}
+
 Outcome saves_write(const Case *run) {
     for (int operand = A; operand < OPERANDS; operand++) {
-        const char *path = run->job->matrices[operand].save;
-        if (path) {
-            CHECK(at(save_keys[operand],
-                     from_library(job_is_sparse(run->job)
-                                      ? weft_sparse_save(run->sparse.matrices[operand], path)
-                                      : weft_matrix_save(run->matrices[operand].whole, path))));
-        }
+        CHECK(run->job->matrices[operand].save ? save(run, operand) : SUCCESS);
     }
     return SUCCESS;
 }
