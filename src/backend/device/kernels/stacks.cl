@@ -137,11 +137,25 @@ FUNCTION void deposit(IN_SHARED Value *slab, const Value *held, int height, int 
     }
 }
 
-FUNCTION void add_to_c(GLOBAL Value *block, Tile tile, int row, int column, Value alpha,
-                       Value sum) {
-    if (row < tile.rows && column < tile.columns) {
-        GLOBAL Value *target = block + tile.row + row + (tile.column + column) * tile.m;
-        *target = value_fma(alpha, sum, *target);
+/* Where in the tile a thread's sums belong. Each kernel has its own. */
+FUNCTION int row_of_sum(int i);
+FUNCTION int column_of_sum(int i);
+
+/* All loads come before the first store, so that they wait for memory together. */
+FUNCTION void add_to_c(GLOBAL Value *block, Tile tile, Value alpha, Value *sums, int count) {
+    const int corner = tile.row + tile.column * tile.m;
+    UNROLLED
+    for (int i = 0; i < count; i++) {
+        if (row_of_sum(i) < tile.rows && column_of_sum(i) < tile.columns) {
+            const Value old = block[corner + row_of_sum(i) + column_of_sum(i) * tile.m];
+            sums[i] = value_fma(alpha, sums[i], old);
+        }
+    }
+    UNROLLED
+    for (int i = 0; i < count; i++) {
+        if (row_of_sum(i) < tile.rows && column_of_sum(i) < tile.columns) {
+            block[corner + row_of_sum(i) + column_of_sum(i) * tile.m] = sums[i];
+        }
     }
 }
 
@@ -152,6 +166,14 @@ FUNCTION void add_to_c(GLOBAL Value *block, Tile tile, int row, int column, Valu
 #define THREADS_N (THREADS / THREADS_M)
 #define SUMS_M DIVIDE_UP(TILE_M, THREADS_M)
 #define SUMS_N DIVIDE_UP(TILE_N, THREADS_N)
+
+FUNCTION int row_of_sum(int i) {
+    return THREAD % THREADS_M + i % SUMS_M * THREADS_M;
+}
+
+FUNCTION int column_of_sum(int i) {
+    return THREAD / THREADS_M + i / SUMS_M * THREADS_N;
+}
 
 /* Sums outside the tile read whatever lies there, and are never stored. */
 FUNCTION void multiply_slabs(Value *sums, const IN_SHARED Value *a, const IN_SHARED Value *b) {
@@ -182,8 +204,6 @@ STACK_KERNEL {
     const Group group = groups[(unsigned)GROUP / TILES(tiles)];
     const Tile tile = tile_of(M ? M : group.m, N ? N : group.n, (unsigned)GROUP % TILES(tiles));
     const int last = group.first + (tile.columns > 0 ? group.count - 1 : 0);
-    const int row = THREAD % THREADS_M;
-    const int column = THREAD / THREADS_M;
 
     Value sums[SUMS_M * SUMS_N], a_held[A_HELD], b_held[B_HELD];
     UNROLLED
@@ -209,13 +229,9 @@ STACK_KERNEL {
             fetch_a(a_held, a + product.a, tile, K ? K : product.k, done);
             fetch_b(b_held, b + product.b, tile, K ? K : product.k, done);
         }
-        multiply_slabs(sums, a_slab + row, b_slab + column * B_PITCH);
+        multiply_slabs(sums, a_slab + row_of_sum(0), b_slab + column_of_sum(0) * B_PITCH);
     }
-    UNROLLED
-    for (int i = 0; i < SUMS_M * SUMS_N; i++) {
-        add_to_c(AT(Value, outputs, c_at) + group.c, tile, row + i % SUMS_M * THREADS_M, column + i / SUMS_M * THREADS_N,
-                 alpha, sums[i]);
-    }
+    add_to_c(AT(Value, outputs, c_at) + group.c, tile, alpha, sums, SUMS_M * SUMS_N);
 }
 
 #else
@@ -280,8 +296,16 @@ FUNCTION void mma(int fragments, double *d, const double *a, double b, double *e
 }
 #endif
 
-/* `a` and `b` point at the lane's element of the first fragment. A lane has two sums of each 8 x 8
- * piece of the tile, and the pieces go by columns. */
+/* A lane has two sums of each 8 x 8 piece of the tile, and the pieces go by columns. */
+FUNCTION int row_of_sum(int i) {
+    return THREAD % WARP / 4 + i / 2 % FRAGMENTS_M * 8;
+}
+
+FUNCTION int column_of_sum(int i) {
+    return THREAD % 4 * 2 + i % 2 + i / 2 / FRAGMENTS_M * 8;
+}
+
+/* `a` and `b` point at the lane's element of the first fragment. */
 FUNCTION void multiply_slabs(double *sums, const IN_SHARED double *a, const IN_SHARED double *b,
                              bool is_busy, IN_SHARED double *exchange) {
     UNROLLED
@@ -427,12 +451,8 @@ STACK_KERNEL {
         }
     }
     const Group own = square[warp];
-    UNROLLED
-    for (int i = 0; i < 2 * FRAGMENTS_M * FRAGMENTS_N; i++) {
-        if (own.count > 0) {
-            add_to_c(AT(Value, outputs, c_at) + own.c, tile, major + i / 2 % FRAGMENTS_M * 8,
-                     2 * minor + i % 2 + i / 2 / FRAGMENTS_M * 8, alpha, sums[i]);
-        }
+    if (own.count > 0) {
+        add_to_c(AT(Value, outputs, c_at) + own.c, tile, alpha, sums, 2 * FRAGMENTS_M * FRAGMENTS_N);
     }
 }
 
