@@ -3,6 +3,7 @@
 #include "dense/operands.h"
 #include "sparse/blockwise.h"
 #include "sparse/checks.h"
+#include "sparse/offload.h"
 #include "sparse/plan.h"
 #include "sparse/strips.h"
 #include "sparse/tables.h"
@@ -66,6 +67,7 @@ static void run_tick(SparsePlan *plan, const Tick *tick) {
     supply_return(b);
     if (tick->turn + 1 == product->layers.turns &&
         tick->windows[SUMMED] + 1 == product->windows[SUMMED]) {
+        offload_collect(&plan->work);
         sums_reduce(&plan->sums, tick);
     }
 }
@@ -134,9 +136,10 @@ static weft_status multiply(SparsePlan *plan, weft_scalar beta) {
     event = meter_start(WEFT_EVENT_COPY);
     sparse_filter(product->result, product->filter_eps, true);
     meter_stop(meter, &event);
+    const weft_status status = offload_finish(&plan->work);
     const bool is_out_of_memory = plan->work.is_out_of_memory || plan->sums.is_out_of_memory;
     return team_agree(&product->context->team,
-                      is_out_of_memory ? sparse_out_of_memory(product->result) : WEFT_OK);
+                      is_out_of_memory ? sparse_out_of_memory(product->result) : status);
 }
 
 weft_status weft_sparse_multiply(weft_context *context, weft_op op_a, weft_op op_b,
@@ -158,6 +161,7 @@ weft_status weft_sparse_multiply(weft_context *context, weft_op op_a, weft_op op
     Product *product = &plan.product;
     weft_status status = check(product, flags);
     status = status == WEFT_OK ? operands_check_scalars(c->type, alpha, beta) : status;
+    status = status == WEFT_OK ? offload_check(context, c->type) : status;
     TRY(team_agree_on(&context->team, status,
                       status == WEFT_OK ? signature_of(product, beta, flags) : 0));
     status = multiply(&plan, beta);

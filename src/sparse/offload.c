@@ -20,14 +20,11 @@ static weft_status read_settings(const Device *device, StackSettings *settings) 
     return WEFT_OK;
 }
 
-weft_status offload_check(const weft_context *context, weft_type type) {
-    const Device *device = context->backend.device;
-    if (!device) {
-        return WEFT_OK;
-    }
+weft_status offload_check(weft_context *context, weft_type type) {
+    Device *device = NULL;
     StackSettings settings;
-    TRY(read_settings(device, &settings));
-    return device_check_type(device, type);
+    TRY(context_device(context, type, &device));
+    return device ? read_settings(device, &settings) : WEFT_OK;
 }
 
 /* A tick, as if the filter left nothing out. */
@@ -71,10 +68,11 @@ static Census take_census(const Work *work, double *widths) {
     return census;
 }
 
-/* The blocks of C that the whole multiply reaches, if all its ticks are like this one. */
+/* The blocks of C that the tick's rows and columns will get, if all their ticks are like this one.
+ */
 static double expected_c(const Work *work, const Census *census) {
     const Product *product = work->product;
-    const double ticks = (double)product->classes.count * product->windows[SUMMED];
+    const double ticks = (double)product->layers.turns * product->windows[SUMMED];
     const double full = (double)census->totals[ROWS] * (double)census->totals[COLUMNS];
     return fmin(census->elements[STORE_C] * ticks, full);
 }
@@ -83,7 +81,7 @@ static bool pays(const Offload *offload, const Census *census) {
     const StackSettings *settings = &offload->engine.settings;
     const Product *product = offload->work->product;
     const double moved = census->elements[STORE_A] + census->elements[STORE_B] +
-                         expected_c(offload->work, census) / product->classes.count;
+                         expected_c(offload->work, census) / product->layers.turns;
     return census->products > 0 && census->flops >= (double)settings->least_flops &&
            census->flops >= (double)settings->intensity * moved * elements[product->c->type].bytes;
 }
@@ -108,9 +106,7 @@ static void provide_rooms(Offload *offload, const Census *census, int edge) {
     const double needs[STORES] = {
         fmax(census->elements[STORE_A], (double)(largest[ROWS] * largest[SUMMED])),
         fmax(census->elements[STORE_B], (double)(largest[SUMMED] * largest[COLUMNS])),
-        fmax(expected_c(offload->work, census) * offload->work->product->windows[ROWS] *
-                 offload->work->product->windows[COLUMNS],
-             (double)(largest[ROWS] * largest[COLUMNS]))};
+        fmax(expected_c(offload->work, census), (double)(largest[ROWS] * largest[COLUMNS]))};
     StackRooms rooms = engine->rooms;
     bool is_short = grow(&rooms.products, census->products, engine->most.products);
     for (Store store = STORE_A; store < STORES; store++) {
@@ -135,7 +131,8 @@ static int choose_edge(Offload *offload, const Regions *regions, const Census *c
     offload->regions.handicap = (int)engine->settings.region_block;
     const int chosen = regions_choose_edge(&offload->regions, offload->work);
     const int64_t shortest = smaller(census->totals[ROWS], census->totals[COLUMNS]);
-    return smaller(chosen, shortest) >= engine->settings.least_edge ? chosen : 0;
+    const bool is_wide = smaller(chosen, shortest) >= engine->settings.least_edge;
+    return is_wide && stack_engine_open_gemm(engine) ? chosen : 0;
 }
 
 /* Notes where the block will lie on the device, and returns the number of pieces with it. */
@@ -310,7 +307,13 @@ static void multiply_tick(Offload *offload, const Regions *regions, const Census
     }
 }
 
-static Offload *start(Work *work, Device *device) {
+/* NULL if the rank has no device for this type. */
+static Offload *start(Work *work) {
+    const Product *product = work->product;
+    Device *device = NULL;
+    if (context_device(product->context, product->c->type, &device) != WEFT_OK || !device) {
+        return NULL;
+    }
     Offload *offload = calloc(1, sizeof *offload);
     if (!offload) {
         work->is_out_of_memory = true;
@@ -319,19 +322,18 @@ static Offload *start(Work *work, Device *device) {
     StackSettings settings;
     device_note(device, read_settings(device, &settings));
     offload->work = work;
-    stack_engine_start(&offload->engine, device, &settings, work->product->c->type,
-                       work->product->alpha);
+    stack_engine_start(&offload->engine, device, &settings, product->c->type, product->alpha);
     return offload;
 }
 
 bool offload_tick(Work *work, const Regions *regions) {
-    Device *device = work->product->context->backend.device;
-    if (!device) {
-        return false;
-    }
-    work->offload = work->offload ? work->offload : start(work, device);
+    work->offload = work->offload ? work->offload : start(work);
     Offload *offload = work->offload;
-    if (!offload || !offload_reserve(offload, &offload->rows, work->b->row_count, sizeof(double))) {
+    if (!offload) {
+        return work->is_out_of_memory;
+    }
+    Device *device = offload->engine.device;
+    if (!offload_reserve(offload, &offload->rows, work->b->row_count, sizeof(double))) {
         return true;
     }
     const Census census = take_census(work, offload->rows.items);
@@ -369,10 +371,14 @@ int offload_admit_marked(Work *work, Scratch *scratch, int row) {
  * enough to show the final filter that a block stays. */
 static void bound_norms(const Work *work) {
     const weft_sparse *c = work->product->c;
+    const Scope *scope = &work->scope;
+    const int last_column = work->columns[scope->count[COLUMNS] - 1].global;
 #pragma omp parallel for num_threads(work->threads) schedule(guided)
-    for (int row = 0; row < sparse_row_count(c); row++) {
-        for (Block *block = c->rows[row].blocks; block < c->rows[row].blocks + c->rows[row].count;
-             block++) {
+    for (int row = scope->first[ROWS]; row < scope->first[ROWS] + scope->count[ROWS]; row++) {
+        const BlockRow *list = &c->rows[row];
+        for (int place = blocks_find(list->blocks, list->count, work->columns[0].global);
+             place < list->count && list->blocks[place].column <= last_column; place++) {
+            Block *block = &list->blocks[place];
             const bool is_empty = sparse_block_elements(c, row, block->column) == 0;
             const double first = is_empty ? 0 : element_load(c->type, block->values, 0).real;
             block->norm = (float)(first * first);
@@ -380,16 +386,21 @@ static void bound_norms(const Work *work) {
     }
 }
 
+void offload_collect(Work *work) {
+    Offload *offload = work->offload;
+    if (offload && offload->has_sums) {
+        weft_event event = meter_start(WEFT_EVENT_STACKS);
+        residents_collect(&offload->residents, &offload->engine);
+        bound_norms(work);
+        offload->has_sums = false;
+        meter_stop(&work->product->context->meter, &event);
+    }
+}
+
 weft_status offload_finish(Work *work) {
     Offload *offload = work->offload;
     if (!offload) {
         return WEFT_OK;
-    }
-    if (offload->has_sums) {
-        weft_event event = meter_start(WEFT_EVENT_STACKS);
-        residents_collect(&offload->residents, &offload->engine);
-        bound_norms(work);
-        meter_stop(&work->product->context->meter, &event);
     }
     const weft_status status = stack_engine_stop(&offload->engine);
     residents_free(&offload->residents);

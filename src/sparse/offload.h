@@ -7,13 +7,15 @@
 
 #include "sparse/regions.h"
 
-/* Whether the context's device, if it has one, can multiply in this type as it is set up. */
-weft_status offload_check(const weft_context *context, weft_type type);
+/* Opens the rank's device, if it has one, and says whether it can multiply in this type. Local. */
+weft_status offload_check(weft_context *context, weft_type type);
 
 /* Starts the work's present tick on the device. False if all of it is left to the CPU. After a
  * failure, ticks are taken and dropped. */
 bool offload_tick(Work *work, const Regions *regions);
 
-/* Adds the device's sums to C, frees all that the ticks took, and gives their first failure. More
- * ticks may follow. Local. */
+/* Adds the device's sums to C, after the last tick of a window of rows and columns. */
+void offload_collect(Work *work);
+
+/* Frees all that the ticks took, and gives their first failure. Local. */
 weft_status offload_finish(Work *work);

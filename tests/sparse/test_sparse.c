@@ -1,5 +1,7 @@
 /* Seeded random block-sparse operations against plain loops over dense copies, and the filter
- * against a restatement of its rule. usage: test_sparse CASES [synchronous] */
+ * against a restatement of its rule. usage: test_sparse CASES [synchronous | device | declining]
+ *
+ * With "device" the environment must force all work onto one; with "declining", offer it all. */
 #include "model.h"
 #include "support/mirror.h"
 #include "support/mpi_spy.h"
@@ -27,6 +29,7 @@ typedef struct {
 /* Over all cases, to show that every path has run. */
 static int64_t on_blas, on_kernel, filtered, filtered_on_blas, windowed, padded;
 static int64_t layered, layered_in_windows, layered_retaining, refused;
+static int64_t on_device;
 
 static int64_t total(int64_t value) {
     MPI_Allreduce(MPI_IN_PLACE, &value, 1, MPI_INT64_T, MPI_SUM, MPI_COMM_WORLD);
@@ -159,6 +162,11 @@ static void check_multiply(const Case *x) {
     EXPECT_EQUAL(shape_total(x->context, WEFT_SHAPE_FLOPS), tally.flops);
     EXPECT_EQUAL(shape_total(x->context, WEFT_SHAPE_PRODUCTS), tally.products);
     EXPECT_EQUAL(shape_total(x->context, WEFT_SHAPE_FILTERED), tally.filtered);
+    const int64_t device_flops = total(weft_counter_read(x->context, WEFT_COUNTER_DEVICE_FLOPS));
+    const int64_t device_products = shape_total(x->context, WEFT_SHAPE_ON_DEVICE);
+    EXPECT_EQUAL(device_flops > 0, device_products > 0);
+    EXPECT_EQUAL(device_flops == tally.flops, device_products == tally.products);
+    on_device += device_products;
     on_blas += shape_total(x->context, WEFT_SHAPE_ON_BLAS);
     on_kernel += shape_total(x->context, WEFT_SHAPE_ON_KERNEL);
     filtered += tally.filtered;
@@ -359,14 +367,21 @@ int main(int count, char **arguments) {
     MPI_Init_thread(NULL, NULL, MPI_THREAD_FUNNELED, &provided);
     MPI_Comm_size(MPI_COMM_WORLD, &ranks);
     EXPECT(count > 1);
-    mpi_spy.synchronous = count > 2;
+    const char *mode = count > 2 ? arguments[2] : "";
+    mpi_spy.synchronous = strcmp(mode, "synchronous") == 0;
     for (int number = 0; number < strtol(arguments[1], NULL, 10); number++) {
         check_case(number, ranks);
     }
     expect_context("the paths taken");
-    EXPECT(on_blas > 0 && on_kernel > 0 && filtered > 0 && windowed > 0 && refused > 0);
-    EXPECT(ranks == 1 || (layered > 0 && layered_in_windows > 0 && layered_retaining > 0));
-    EXPECT(mpi_spy.synchronous || (filtered_on_blas > 0 && padded > 0));
+    EXPECT(filtered > 0 && windowed > 0);
+    if (strcmp(mode, "device") == 0 || strcmp(mode, "declining") == 0) {
+        EXPECT(on_device > 0);
+        EXPECT_EQUAL(on_kernel + on_blas > 0, strcmp(mode, "declining") == 0);
+    } else {
+        EXPECT(on_blas > 0 && on_kernel > 0 && refused > 0);
+        EXPECT(ranks == 1 || (layered > 0 && layered_in_windows > 0 && layered_retaining > 0));
+        EXPECT(mpi_spy.synchronous || (filtered_on_blas > 0 && padded > 0));
+    }
     MPI_Finalize();
     return 0;
 }

@@ -274,11 +274,14 @@ void stack_engine_move(StackEngine *engine, Store store, const DevicePlacement *
     }
 }
 
+bool stack_engine_open_gemm(const StackEngine *engine) {
+    Device *device = engine->device;
+    const weft_status status = device->api->open_blas(device->session);
+    return status != WEFT_ERROR_UNAVAILABLE && device_note(device, status);
+}
+
 void stack_engine_gemm(StackEngine *engine, int m, int n, int k) {
     Device *device = engine->device;
-    if (!device_is_well(device) || !device_note(device, device->api->open_blas(device->session))) {
-        return;
-    }
     const GemmTask task = {.type = engine->type,
                            .op_a = WEFT_OP_N,
                            .op_b = WEFT_OP_N,

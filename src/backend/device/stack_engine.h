@@ -83,5 +83,8 @@ void stack_engine_clear_plain(StackEngine *engine, Store store, int64_t element_
 void stack_engine_move(StackEngine *engine, Store store, const DevicePlacement *placements,
                        int64_t count, int stride);
 
+/* False if the vendor's BLAS is not installed, which is no failure. */
+bool stack_engine_open_gemm(const StackEngine *engine);
+
 /* Plain C += alpha * plain A * plain B, each without gaps between its columns. */
 void stack_engine_gemm(StackEngine *engine, int m, int n, int k);
