@@ -63,21 +63,20 @@ static bool make_room(LoadList *list, int64_t count) {
 }
 
 typedef struct {
-    const weft_sparse *matrix;
+    int64_t element_bytes;
     Load *by_rank;
     int *receivers;
     int receiver_count;
 } Counting;
 
-static inline void count_block(void *user, int receiver, int row, const Block *block, int free,
-                               int summed) {
-    (void)free, (void)summed;
+static inline void count_block(void *user, const Routed *routed) {
     Counting *counting = user;
-    Load *load = &counting->by_rank[receiver];
+    Load *load = &counting->by_rank[routed->receiver];
     if (load->blocks++ == 0) {
-        counting->receivers[counting->receiver_count++] = receiver;
+        counting->receivers[counting->receiver_count++] = routed->receiver;
     }
-    load->bytes += aligned_block_bytes(sparse_block_bytes(counting->matrix, row, block->column));
+    load->bytes +=
+        aligned_block_bytes(counting->element_bytes * routed->size[ROWS] * routed->size[COLUMNS]);
 }
 
 /* False without memory. */
@@ -86,7 +85,7 @@ static bool list_own_parcels(Manifest *manifest, const Product *product, int inp
     LoadList *list = &manifest->sent;
     for (int leg = 0; leg < manifest->legs; leg++) {
         const Tick tick = tick_of_leg(product, input, leg);
-        Counting counting = {product->inputs[input].matrix, pad->by_rank, pad->receivers, 0};
+        Counting counting = {elements[product->c->type].bytes, pad->by_rank, pad->receivers, 0};
         route_blocks(product, input, &tick, count_block, &counting);
         if (!make_room(list, (int64_t)list->count + counting.receiver_count)) {
             return false;

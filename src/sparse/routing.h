@@ -5,40 +5,83 @@
 #include "sparse/product.h"
 #include "sparse/walk.h"
 
-/* Takes a block of a local row, the rank that gets it, and its indices in op(input). */
-typedef void Routed(void *user, int receiver, int row, const Block *block, int free, int summed);
+/* Where a class's blocks go in a turn, for one row of tiles if they are A's, or one column. */
+typedef struct {
+    int receiver; /* -1 for nobody */
+    int first;    /* the first grid column of its tile, or row */
+} Destination;
 
-/* Inlined, so that `routed` is too. Blocks without elements go nowhere. */
-static inline __attribute__((always_inline)) void
-route_blocks(const Product *product, int input, const Tick *tick, Routed *routed, void *user) {
+static inline Destination destination_of(const Product *product, int input, int turn, int owner,
+                                         int fine_class) {
+    const Layers *layers = &product->layers;
+    const Seat *seat = &product->classes.seats[fine_class];
+    int across = seat->phase - owner - turn;
+    while (across < 0) {
+        across += layers->turns;
+    }
+    if (across >= layers->tiles[!input]) {
+        return (Destination){-1, 0};
+    }
+    int position[2];
+    position[input] = owner * layers->tile[input] + seat->place[input];
+    position[!input] = across * layers->tile[!input] + seat->place[!input];
+    return (Destination){grid_rank_at(product->c->grid, position[ROWS], position[COLUMNS]),
+                         across * layers->tile[!input]};
+}
+
+/* A block with elements, on its way. */
+typedef struct {
+    const Block *block;
+    int free, summed; /* its indices in op(input) */
+    int size[2];      /* as stored */
+    int receiver;
+} Routed;
+
+typedef void Router(void *user, const Routed *routed);
+
+/* Neighbouring blocks mostly go the same way, so the last destination is kept. */
+static inline __attribute__((always_inline)) void route_side(const Product *product, int input,
+                                                             const Tick *tick, int free_side,
+                                                             Router *router, void *user) {
     const Input source = product->inputs[input];
-    const int free_side = free_dimension(product, input);
     const int *owners = product->blockings[input]->owners;
-    const Classes classes = product->classes;
-    const Layers layers = product->layers;
-    const int turn = tick->turn;
+    const int *class_of = product->classes.class_of;
+    const int *widths = source.matrix->blockings[COLUMNS].sizes;
+    const int tile = product->layers.tile[!input];
     Range rectangle[2];
     rectangle[free_side] = product_window(product, input, tick->windows[input]);
     rectangle[!free_side] = product_window(product, SUMMED, tick->windows[SUMMED]);
+    int owner = -1;
+    int fine_class = -1;
+    Destination destination = {-1, 0};
     for (Walk walk = walk_start(source.matrix, rectangle); walk_next_row(&walk);) {
-        for (; walk.block < walk.end; walk.block++) {
-            const int free = free_side == ROWS ? walk.global_row : walk.block->column;
-            const int summed = free_side == ROWS ? walk.block->column : walk.global_row;
-            const Seat *seat = &classes.seats[classes.class_of[summed]];
-            int across = seat->phase - owners[free] - turn;
-            while (across < 0) {
-                across += layers.turns;
+        const int height = source.matrix->blockings[ROWS].sizes[walk.global_row];
+        for (; height > 0 && walk.block < walk.end; walk.block++) {
+            const int column = walk.block->column;
+            const int free = free_side == ROWS ? walk.global_row : column;
+            const int summed = free_side == ROWS ? column : walk.global_row;
+            if (owners[free] != owner || class_of[summed] != fine_class) {
+                owner = owners[free];
+                fine_class = class_of[summed];
+                destination = destination_of(product, input, tick->turn, owner, fine_class);
             }
-            if (across < layers.tiles[!input] &&
-                sparse_block_elements(source.matrix, walk.row, walk.block->column) > 0 &&
-                input_is_wanted(&source, free, summed, across * layers.tile[!input],
-                                layers.tile[!input])) {
-                int position[2];
-                position[input] = owners[free] * layers.tile[input] + seat->place[input];
-                position[!input] = across * layers.tile[!input] + seat->place[!input];
-                routed(user, grid_rank_at(product->c->grid, position[ROWS], position[COLUMNS]),
-                       walk.row, walk.block, free, summed);
+            if (destination.receiver >= 0 && widths[column] > 0 &&
+                input_is_wanted(&source, free, summed, destination.first, tile)) {
+                router(
+                    user,
+                    &(Routed){
+                        walk.block, free, summed, {height, widths[column]}, destination.receiver});
             }
         }
+    }
+}
+
+/* Inlined, so that the router is too, and the loop is compiled for each way of storing an input. */
+static inline __attribute__((always_inline)) void
+route_blocks(const Product *product, int input, const Tick *tick, Router *router, void *user) {
+    if (free_dimension(product, input) == ROWS) {
+        route_side(product, input, tick, ROWS, router, user);
+    } else {
+        route_side(product, input, tick, COLUMNS, router, user);
     }
 }

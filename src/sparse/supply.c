@@ -63,39 +63,39 @@ static Loads of_others(const Supply *supply, Loads loads) {
     return loads;
 }
 
-static void pack_values(const Supply *supply, Packing *packing, int row, const Block *block) {
+/* Returns the bytes that the block takes. */
+static inline int64_t pack_values(const Supply *supply, const Routed *routed, char *target) {
     const Input *input = &supply->product->inputs[supply->input];
-    const weft_sparse *matrix = input->matrix;
-    const int64_t bytes = sparse_block_bytes(matrix, row, block->column);
-    char *target = packing->start + packing->offset;
-    packing->offset += aligned_block_bytes(bytes);
+    const weft_type type = input->matrix->type;
+    const int rows = routed->size[ROWS];
+    const int columns = routed->size[COLUMNS];
+    const int64_t bytes = (int64_t)rows * columns * elements[type].bytes;
     if (input->op == WEFT_OP_N) {
-        memcpy(target, block->values, (size_t)bytes);
-        return;
+        memcpy(target, routed->block->values, (size_t)bytes);
+    } else {
+        const Update update = {.alpha = {1, 0},
+                               .conjugate = input->op == WEFT_OP_C && elements[type].is_complex};
+        backend_copy_block(
+            &supply->product->context->backend, type,
+            &(BlockCopy){routed->block->values, target, rows, columns, columns, rows}, true,
+            &update);
     }
-    const int rows = matrix->blockings[ROWS].sizes[matrix->blockings[ROWS].own[row]];
-    const int columns = matrix->blockings[COLUMNS].sizes[block->column];
-    const Update update = {
-        .alpha = {1, 0}, .conjugate = input->op == WEFT_OP_C && elements[matrix->type].is_complex};
-    backend_copy_block(&supply->product->context->backend, matrix->type,
-                       &(BlockCopy){block->values, target, rows, columns, columns, rows}, true,
-                       &update);
+    return aligned_block_bytes(bytes);
 }
 
-static inline void pack_block(void *user, int receiver, int row, const Block *block, int free,
-                              int summed) {
+static inline __attribute__((always_inline)) void pack_block(void *user, const Routed *routed) {
     const Supply *supply = user;
-    Packing *packing = &supply->packings[receiver];
+    Packing *packing = &supply->packings[routed->receiver];
     if (!packing->start) {
         return;
     }
-    Label label = {free, summed, block->norm, packing->offset};
+    Label *label = packing->label++;
+    *label = (Label){routed->free, routed->summed, routed->block->norm, packing->offset};
     if (packing->stays_in_place) {
-        label.offset = (intptr_t)block->values - (intptr_t)packing->start;
+        label->offset = (intptr_t)routed->block->values - (intptr_t)packing->start;
     } else {
-        pack_values(supply, packing, row, block);
+        packing->offset += pack_values(supply, routed, packing->start + packing->offset);
     }
-    *packing->label++ = label;
 }
 
 /* One pass over the rank's blocks in the tick's windows fills these parcels, one after another. */
