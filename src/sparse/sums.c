@@ -128,26 +128,26 @@ typedef struct {
     bool has_values; /* partial sums on their way to C; otherwise C's pattern on its way to them */
     int position[2]; /* of the receiver */
     Walk walk;
-} Stream;
+} Handover;
 
 static bool is_all_zeros(const char *values, int64_t bytes) {
     return bytes == 0 || (values[0] == 0 && memcmp(values, values + 1, (size_t)bytes - 1) == 0);
 }
 
-/* Goes to the stream's next block, unless it stands at one. False at the end. */
-static bool find_block(const Product *product, Stream *stream) {
+/* Goes to the handover's next block, unless it stands at one. False at the end. */
+static bool find_block(const Product *product, Handover *handover) {
     const Blocking *blockings = product->result->blockings;
-    Walk *walk = &stream->walk;
+    Walk *walk = &handover->walk;
     do {
-        if (walk->block != walk->end && stream->has_values &&
-            blockings[ROWS].owners[walk->global_row] != stream->position[ROWS]) {
+        if (walk->block != walk->end && handover->has_values &&
+            blockings[ROWS].owners[walk->global_row] != handover->position[ROWS]) {
             walk->block = walk->end;
         }
         for (; walk->block != walk->end; walk->block++) {
             const int column = walk->block->column;
             /* A block of a kept pattern that no product reached need not go back. */
-            if (!stream->has_values ||
-                (blockings[COLUMNS].owners[column] == stream->position[COLUMNS] &&
+            if (!handover->has_values ||
+                (blockings[COLUMNS].owners[column] == handover->position[COLUMNS] &&
                  !(product->retains_sparsity &&
                    is_all_zeros(walk->block->values,
                                 sparse_block_bytes(walk->matrix, walk->row, column))))) {
@@ -159,13 +159,13 @@ static bool find_block(const Product *product, Stream *stream) {
 }
 
 /* Returns the bytes in the box, and says whether more is to come. */
-static int64_t fill_outbox(const Sums *sums, Stream *stream, bool *has_more) {
+static int64_t fill_outbox(const Sums *sums, Handover *handover, bool *has_more) {
     weft_event event = meter_start(WEFT_EVENT_PACK);
-    Walk *walk = &stream->walk;
+    Walk *walk = &handover->walk;
     int64_t used = 0;
-    for (; (*has_more = find_block(sums->product, stream)); walk->block++) {
+    for (; (*has_more = find_block(sums->product, handover)); walk->block++) {
         const int64_t bytes =
-            stream->has_values * sparse_block_bytes(walk->matrix, walk->row, walk->block->column);
+            handover->has_values * sparse_block_bytes(walk->matrix, walk->row, walk->block->column);
         const int64_t end = used + (int64_t)sizeof(Heading) + aligned_block_bytes(bytes);
         if (end > sums->box_bytes) {
             break;
@@ -223,15 +223,15 @@ static void unpack(Sums *sums, bool has_values, const char *box, int64_t bytes) 
     meter_stop(sums->channel.meter, &event);
 }
 
-/* Sends a stream to one rank while it takes another's, a box at a time. Each box is announced with
- * its size, which is negative if more follow. */
-static void trade(Sums *sums, Stream *stream, int receiver, int sender) {
+/* Sends a handover to one rank while it takes another's, a box at a time. Each box is announced
+ * with its size, which is negative if more follow. */
+static void trade(Sums *sums, Handover *handover, int receiver, int sender) {
     const Channel *channel = &sums->channel;
     Batch *sends = &sums->lane->sends[0];
     Batch *receives = &sums->lane->receives[0];
     while (receiver >= 0 || sender >= 0) {
         bool has_more = false;
-        const int64_t bytes = receiver >= 0 ? fill_outbox(sums, stream, &has_more) : 0;
+        const int64_t bytes = receiver >= 0 ? fill_outbox(sums, handover, &has_more) : 0;
         const int64_t heard =
             exchange_announce(channel, receiver, has_more ? -bytes : bytes, sender);
         if (heard != 0) {
@@ -241,7 +241,7 @@ static void trade(Sums *sums, Stream *stream, int receiver, int sender) {
             exchange_send(channel, sends, receiver, sums->outbox, bytes);
         }
         if (heard != 0) {
-            unpack(sums, stream->has_values, exchange_wait(channel, receives, 0), llabs(heard));
+            unpack(sums, handover->has_values, exchange_wait(channel, receives, 0), llabs(heard));
             exchange_release(channel, receives, 1);
         }
         lane_drain(sums->lane, channel);
@@ -267,15 +267,15 @@ static void go_round_tile(Sums *sums, const Tick *tick, bool has_values) {
     const Range window[2] = {product_window(product, ROWS, tick->windows[ROWS]),
                              product_window(product, COLUMNS, tick->windows[COLUMNS])};
     for (int step = 0; step < product->layers.count; step++) {
-        Stream stream = {has_values,
-                         .walk = walk_start(has_values ? product->c : product->result, window)};
+        Handover handover = {has_values,
+                             .walk = walk_start(has_values ? product->c : product->result, window)};
         const int sender = tile_member(product, product->layers.count - step, (int[2]){0});
-        const int receiver = tile_member(product, step, stream.position);
+        const int receiver = tile_member(product, step, handover.position);
         if (step > 0) {
-            trade(sums, &stream, receiver, sender);
+            trade(sums, &handover, receiver, sender);
         }
         for (bool has_more = step == 0; has_more;) {
-            unpack(sums, has_values, sums->outbox, fill_outbox(sums, &stream, &has_more));
+            unpack(sums, has_values, sums->outbox, fill_outbox(sums, &handover, &has_more));
         }
     }
 }
