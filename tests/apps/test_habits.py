@@ -9,7 +9,7 @@ from pathlib import Path
 
 from jsonschema import Draft7Validator
 
-from command import ROOT, WEFT, CommandTest
+from command import ONE_HOST, ROOT, WEFT, CommandTest
 
 SCHEMA = json.loads((ROOT / "apps/weft/job.schema.json").read_text())
 KEYS = json.loads(subprocess.check_output(os.environ["LIST_KEYS"]))
@@ -85,7 +85,7 @@ class HabitTest(CommandTest):
 
     def warnings(self, cores, ranks, shell=":"):
         shell += f"; export HWLOC_SYNTHETIC='core:{cores} pu:1'"
-        return self.weft("--set", "size=4", ranks=ranks, shell=shell).stderr
+        return self.weft("--set", "size=4", ranks=ranks, shell=shell, environment=ONE_HOST).stderr
 
     def test_shared_and_unused_cores(self):
         self.assertRegex(self.warnings(2, 3), "share a core.*3 ranks on 2 cores.*ppr:2:node")

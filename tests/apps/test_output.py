@@ -3,7 +3,7 @@
 import re
 import unittest
 
-from command import CommandTest
+from command import ONE_HOST, CommandTest
 
 
 class OutputTest(CommandTest):
@@ -71,8 +71,8 @@ class OutputTest(CommandTest):
         machine = {"HWLOC_SYNTHETIC": "package:2 core:3 pu:2", "OMP_NUM_THREADS": ""}
         shell = "; ".join(f"export {name}='{value}'" for name, value in machine.items())
         for ranks, threads in (1, 6), (2, 3), (4, 1), (7, 1):
-            self.assertRegex(self.weft("info", ranks=ranks, shell=shell).stdout,
-                             rf"threads +{threads} per rank")
+            info = self.weft("info", ranks=ranks, shell=shell, environment=ONE_HOST)
+            self.assertRegex(info.stdout, rf"threads +{threads} per rank")
         self.assertRegex(self.weft("info", shell="export OMP_NUM_THREADS=5").stdout,
                          r"threads +5 per rank")
 

@@ -183,14 +183,19 @@ static void test_messages_stay_apart(void) {
     Cblacs_gridexit(context);
 }
 
-/* The test runs on a made-up node with two cores for each rank. */
+/* The test runs on made-up nodes, each with two cores for every rank of the run. */
 static void test_threads_of_a_subset(void) {
     expect_context("threads");
+    MPI_Comm node = MPI_COMM_NULL;
+    int neighbours = 0;
+    MPI_Comm_split_type(MPI_COMM_WORLD, MPI_COMM_TYPE_SHARED, 0, MPI_INFO_NULL, &node);
+    MPI_Comm_size(node, &neighbours);
+    MPI_Comm_free(&node);
     const int context = grid_of("R", 1, 1);
     multiply_on(context);
     if (context >= 0) {
         EXPECT_EQUAL(weft_node(latest_context, WEFT_NODE_CORES), 2 * RANKS);
-        EXPECT(weft_context_get(latest_context, WEFT_OPTION_THREADS) <= 2);
+        EXPECT(weft_context_get(latest_context, WEFT_OPTION_THREADS) <= 2 * RANKS / neighbours);
         Cblacs_gridexit(context);
     }
 }

@@ -11,6 +11,9 @@ from pathlib import Path
 ROOT = Path(__file__).resolve().parents[2]
 WEFT = os.environ["WEFT"]
 
+# An environment in which all ranks share a node, even under scripts/test-hosts.
+ONE_HOST = {"OMPI_MCA_orte_default_dash_host": "localhost"}
+
 
 class CommandTest(unittest.TestCase):
     """Each test works in an empty folder, which is also the working directory."""
