@@ -83,7 +83,7 @@ static Volume find_volume(const MultiplyProblem *problem, const Schedule *schedu
     const double needed = largest_share(schedule, operand_index(problem, operand, ROWS)) *
                           largest_share(schedule, operand_index(problem, operand, COLUMNS));
     /* With few or huge blocks, one owner serves more than any one rank needs. */
-    const double served = largest_part(stored) * schedule_split(schedule, operand_lacks(operand)) /
+    const double served = largest_part(stored) * axis_busy_parts(&route->gate.axis) /
                           (operand == C ? 1 : distribution_copies(stored));
     const double own = needed * fit->own_share;
     return (Volume){own, fit->is_local ? 0 : fmax(fmax(needed, served) - own, 0)};
@@ -105,7 +105,8 @@ typedef struct {
 /* A narrow window lies in few blocks, whose owners then serve everyone while the others idle. */
 static Demand find_demand(const Route *route) {
     const Distribution *stored = &route->sides[!route->gated];
-    Demand demand = {1, route->sums ? 1 : 1.0 / distribution_copies(stored)};
+    const double takers = (double)axis_busy_parts(&route->gate.axis) / route->gate.axis.parts;
+    Demand demand = {1, takers / (route->sums ? 1 : distribution_copies(stored))};
     for (int d = ROWS; d <= COLUMNS; d++) {
         const Axis *held = &stored->dimensions[d].axis;
         const Axis *needed = &route->sides[route->gated].dimensions[d].axis;
@@ -117,11 +118,12 @@ static Demand find_demand(const Route *route) {
         const double owners =
             axis_refines(needed, held)
                 ? 1
-                : fmin(fmin(tile, shared_cycle / needed->parts) / piece, held->parts);
+                : fmin(fmin(tile, shared_cycle / needed->parts) / piece, axis_busy_parts(held));
         const Crowd crowd = route_crowd(route, d);
         demand.owners *= owners;
         demand.busiest *=
-            crowd.ranks_each * tile * fmax((double)crowd.parts / held->parts, 1 / owners);
+            crowd.ranks_each * tile *
+            fmax(fmin(crowd.parts, axis_busy_parts(needed)) / axis_busy_parts(held), 1 / owners);
     }
     return demand;
 }

@@ -65,6 +65,10 @@ int64_t axis_smallest_count(const Axis *axis) {
     return smaller(axis_count(axis, axis->source), axis_count(axis, last));
 }
 
+int axis_busy_parts(const Axis *axis) {
+    return (int)smaller(axis->parts, 1 + divide_up(axis->extent - axis->first, axis->block));
+}
+
 int64_t axis_global(const Axis *axis, int part, int64_t local) {
     const int64_t rest = local - head_count(axis, part);
     if (rest < 0) {

@@ -50,6 +50,9 @@ static inline int64_t axis_count(const Axis *axis, int part) {
 int64_t axis_largest_count(const Axis *axis);
 int64_t axis_smallest_count(const Axis *axis);
 
+/* How many parts own anything. */
+int axis_busy_parts(const Axis *axis);
+
 int64_t axis_global(const Axis *axis, int part, int64_t local);
 
 /* The part's first block that ends after `index`. It may reach past the extent, or lie past it. */

@@ -34,7 +34,7 @@ def random_job(seed, ranks):
         if draw.random() < 0.4:
             job[operand] = random_layout(draw, ranks, job["grid"])
     if draw.random() < 0.5:
-        job["memory_limit"] = draw.randint(400_000, 900_000)
+        job["memory_limit"] = draw.randint(12, 30) * {"s": 4000, "z": 16000}.get(job["type"], 8000)
     if multiplies:
         job.update(trans_a=draw.choice("NTC"), trans_b=draw.choice("NTC"),
                    algorithm=draw.choice(["auto", "layered", "layered", "stationary-a",
@@ -98,15 +98,12 @@ class PlanTest(CommandTest):
         self.assertAlmostEqual(first["lower_bound_bytes"], 3 * (512**2 - 256**2) * 8, places=3)
 
     def test_layers_follow_memory_and_nodes(self):
-        job = {"size": 16384, "block": 64, "grid": [32, 32]}
-
-        def layers(limit, *arguments):
-            [plan] = self.plans({**job, "memory_limit": limit}, "--ranks", 1024, *arguments)
+        def layers(limit, ranks_per_node):
+            job = {"size": 2048, "block": 32, "grid": [8, 8], "memory_limit": limit}
+            [plan] = self.plans(job, "--ranks", 64, "--ranks-per-node", ranks_per_node)
             return plan["job"]["layers"]
 
-        self.assertEqual(layers("8MiB"), 1)
-        self.assertGreaterEqual(layers("4GiB"), 4)
-        self.assertEqual(layers("4GiB", "--ranks-per-node", 1024), 1)
+        self.assertEqual([layers("1GiB", 1), layers("2MiB", 1), layers("1GiB", 64)], [4, 1, 1])
 
     def test_65536_ranks(self):
         jobs = [{"size": 10**6}, {"size": 17408, "k": 3473408, "trans_a": "T"},

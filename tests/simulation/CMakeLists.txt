@@ -37,7 +37,8 @@ weft_test(simulated COMMAND ${PROJECT_SOURCE_DIR}/scripts/simulate 256 4
           $<TARGET_FILE:test_simulated>)
 
 simulated_program(simulated_multiply simulated_multiply.c modelled.c)
-foreach(name backend_gemm backend_copy local_scale memory_allocate memory_release topology_core_share)
+foreach(name backend_gemm backend_copy local_scale memory_allocate memory_release
+        topology_core_share exchange_progress)
   target_link_options(simulated_multiply PRIVATE LINKER:--wrap=${name})
 endforeach()
 weft_test(simulated_model COMMAND ${WEFT_PYTHON} -B ${CMAKE_CURRENT_SOURCE_DIR}/test_model.py

@@ -1,6 +1,7 @@
 /* One float64 multiply on the squarest grid, with modelled arithmetic.
  * usage: simulated_multiply M N K BLOCK ALGORITHM...
  * For each algorithm it prints: what ran, its layers, simulated seconds, mean bytes sent. */
+#include "modelled.h"
 #include "support/expect.h"
 #include "weft.h"
 
@@ -36,6 +37,7 @@ static void measure(weft_context *context, weft_matrix *const matrices[3], int r
     double seconds = -MPI_Wtime();
     EXPECT_OK(weft_multiply(context, WEFT_OP_N, WEFT_OP_N, weft_real(1), matrices[0], matrices[1],
                             weft_real(0), matrices[2]));
+    modelled_settle(weft_counter_read(context, WEFT_COUNTER_MESSAGES_SENT));
     seconds += MPI_Wtime();
     int64_t sent = weft_counter_read(context, WEFT_COUNTER_BYTES_SENT);
     MPI_Allreduce(MPI_IN_PLACE, &seconds, 1, MPI_DOUBLE, MPI_MAX, MPI_COMM_WORLD);
