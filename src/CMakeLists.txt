@@ -13,25 +13,7 @@ target_link_libraries(weft_objects PRIVATE weft_settings)
 set(objects $<TARGET_OBJECTS:weft_objects>)
 
 include(${PROJECT_SOURCE_DIR}/scripts/cmake/Devices.cmake)
-target_link_libraries(weft_devices PRIVATE weft_settings)
-list(APPEND objects $<TARGET_OBJECTS:weft_devices>)
-
-# The one kernel source, once per instruction set. Which of them runs is decided on the machine.
-macro(weft_add_kernels name vector_bytes)
-  add_library(weft_kernels_${name} OBJECT backend/cpu/kernels.c)
-  target_link_libraries(weft_kernels_${name} PRIVATE weft_settings)
-  target_compile_options(weft_kernels_${name} PRIVATE ${ARGN})
-  target_compile_definitions(weft_kernels_${name} PRIVATE
-    KERNELS=kernels_${name} KERNELS_NAME="${name}" VECTOR_BYTES=${vector_bytes})
-  list(APPEND objects $<TARGET_OBJECTS:weft_kernels_${name}>)
-endmacro()
-
-weft_add_kernels(portable 16)
-if(CMAKE_SYSTEM_PROCESSOR MATCHES "x86_64|AMD64")
-  weft_add_kernels(avx2 32 -mavx2 -mfma -mprfchw)
-  weft_add_kernels(avx512 64 -mavx512f -mfma -mprfchw)
-endif()
-
+include(${PROJECT_SOURCE_DIR}/scripts/cmake/Kernels.cmake)
 include(${PROJECT_SOURCE_DIR}/scripts/cmake/Libraries.cmake)
 
 weft_add_library(weft ${objects})

@@ -1,4 +1,4 @@
-# Makes the object library weft_devices: the driver, its kernels' text and a layer for each API.
+# Adds weft_devices to `objects`: the driver, its kernels' text and a layer for each API.
 # A layer needs only its headers here. Its libraries are loaded when a program asks for a device.
 
 option(WEFT_CUDA "Build the CUDA back end, if there is a toolkit of release 12 or later" ON)
@@ -21,6 +21,8 @@ endforeach()
 file(CONFIGURE OUTPUT kernel_texts.c CONTENT "${arrays}" @ONLY)
 
 add_library(weft_devices OBJECT ${device_sources} ${CMAKE_CURRENT_BINARY_DIR}/kernel_texts.c)
+target_link_libraries(weft_devices PRIVATE weft_settings)
+list(APPEND objects $<TARGET_OBJECTS:weft_devices>)
 
 if(WEFT_CUDA)
   find_package(CUDAToolkit 12 QUIET)

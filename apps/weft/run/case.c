@@ -53,7 +53,7 @@ static Outcome copy_whole(const Case *run, const Matrix *source, const Matrix *t
                                   weft_real(0), target->whole));
 }
 
-Outcome case_upload(Case *run) {
+static Outcome open_residents(Case *run) {
     const Job *job = run->job;
     for (int operand = A; operand < OPERANDS && job->residence == RESIDENCE_DEVICE; operand++) {
         if (job_uses(job, operand)) {
@@ -100,7 +100,7 @@ static Outcome open_dense(Case *run, bool has_contenders) {
     if (job->operation == MULTIPLY) {
         weft_context_set(run->context, WEFT_OPTION_ALGORITHM, job->algorithm);
     }
-    return case_upload(run);
+    return open_residents(run);
 }
 
 static Outcome open_grid(Case *run, int operand) {
@@ -155,19 +155,12 @@ static void release(Matrix *matrix) {
     weft_matrix_free(matrix->whole);
 }
 
-void case_release_residents(Case *run) {
-    for (int operand = A; operand < OPERANDS; operand++) {
-        release(&run->residents[operand]);
-        run->residents[operand] = (Matrix){0};
-    }
-}
-
 void case_close(Case *run) {
-    case_release_residents(run);
     sparse_close(&run->sparse);
     release(&run->initial_c);
     release(&run->other_c);
     for (int operand = A; operand < OPERANDS; operand++) {
+        release(&run->residents[operand]);
         release(&run->matrices[operand]);
         weft_grid_free(run->grids[operand]);
     }

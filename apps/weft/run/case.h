@@ -35,11 +35,8 @@ void case_close(Case *run);
 /* Collective. Gives a block-sparse case the dense matrices that ScaLAPACK needs. */
 Outcome case_add_dense_copies(Case *run);
 
-/* Collective. Opening a case that lives on the device makes its residents; these do it again for
- * other matrices, and bring the result back. */
-Outcome case_upload(Case *run);
+/* Collective. Brings the result to the host's C, if the calls work on residents. */
 Outcome case_download(const Case *run);
-void case_release_residents(Case *run);
 
 /* Collective. Puts `c` into the state in which a call must find it. */
 Outcome case_reset_c(const Case *run, const Matrix *c);

@@ -1,0 +1,80 @@
+/* Tests and times a device back end alone. It needs no MPI, no BLAS for the host and no hwloc. */
+#include "checks.h"
+
+#include <omp.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+
+enum { EXIT_WRONG = 1, EXIT_USAGE = 2, EXIT_NO_DEVICE = 3, USUAL_ORDER = 16384 };
+
+typedef struct {
+    const DeviceApi *api;
+    long device, order;
+    bool checks, times;
+} Request;
+
+static bool read_number(const char *text, long least, long *number) {
+    enum { MOST = 1 << 20 };
+    char *end = NULL;
+    *number = text ? strtol(text, &end, 10) : -1;
+    return text && end != text && *end == '\0' && *number >= least && *number <= MOST;
+}
+
+static bool read_request(char **words, Request *request) {
+    *request = (Request){&cuda_api, 0, USUAL_ORDER, true, true};
+    bool is_valid = true;
+    for (; is_valid && *words; words++) {
+        if (strcmp(*words, "cuda") == 0 || strcmp(*words, "opencl") == 0) {
+            request->api = strcmp(*words, "cuda") == 0 ? &cuda_api : &opencl_api;
+        } else if (strcmp(*words, "check") == 0 || strcmp(*words, "time") == 0) {
+            request->checks = strcmp(*words, "check") == 0;
+            request->times = !request->checks;
+        } else if (strcmp(*words, "--device") == 0) {
+            is_valid = read_number(*++words, 0, &request->device);
+        } else {
+            is_valid = strcmp(*words, "--order") == 0 && read_number(*++words, 1, &request->order);
+        }
+    }
+    return is_valid;
+}
+
+static bool run(Device *device, const Request *request) {
+    printf("%s device %d: %s, %.1f GiB; %d host threads\n", device->api->name, device->number,
+           device->facts.name, (double)device->facts.memory_bytes / (1 << 30),
+           device->host->threads);
+    bool is_right = true;
+    if (request->checks) {
+        is_right &= products_check(device);
+        is_right &= copies_check(device);
+        is_right &= stacks_check(device);
+    }
+    if (request->times) {
+        is_right &= dense_time(device, request->order);
+        is_right &= stacks_time(device);
+    }
+    puts(is_right ? "All results are right." : "SOMETHING WENT WRONG.");
+    return is_right;
+}
+
+int main(int count, char **arguments) {
+    Request request;
+    if (count < 1 || !read_request(arguments + 1, &request)) {
+        fputs("usage: weft-device-check [cuda | opencl] [check | time] [--device N] [--order N]\n",
+              stderr);
+        return EXIT_USAGE;
+    }
+    setvbuf(stdout, NULL, _IOLBF, 0);
+    Backend host;
+    Device *device = NULL;
+    if (backend_open(&host) != WEFT_OK ||
+        device_open(request.api, (int)request.device, &host, &device) != WEFT_OK) {
+        fprintf(stderr, "weft-device-check: no %s device: %s\n", request.api->name,
+                weft_error_message());
+        return EXIT_NO_DEVICE;
+    }
+    host.threads = omp_get_max_threads();
+    const bool is_right = run(device, &request);
+    device_close(device);
+    return is_right ? EXIT_SUCCESS : EXIT_WRONG;
+}
