@@ -58,6 +58,9 @@ static weft_status check_stream(const Lines *lines) {
     if (error == Z_OK) {
         return WEFT_OK;
     }
+    if (error == Z_MEM_ERROR) {
+        return FAIL(WEFT_ERROR_MEMORY, "%s: out of memory for a buffer", lines->path);
+    }
     return FAIL(WEFT_ERROR_READ, "%s: %s", lines->path,
                 error == Z_BUF_ERROR ? "the file is cut off"
                 : error == Z_ERRNO   ? "cannot read it"
