@@ -62,7 +62,7 @@ def main(root: Path, peers_folder: Path) -> None:
     peers = install_peers(peers_folder)
     print("| m x n x k | Ops | Block | Grid | Weft takes, with layers | Its counter | Weft "
           "| ScaLAPACK | COSMA | Over the better |\n" + "|---" * 10 + "|")
-    jobs = json.loads((root / "configs/benchmarks/traffic.json").read_text())
+    jobs = json.loads(Path(__file__).with_name("traffic.json").read_text())
     ratios = [race(root, peers, job) for job in jobs]
     print(f"\nThe geometric mean is {statistics.geometric_mean(ratios):.3f}.")
 
