@@ -29,12 +29,18 @@ static void deliver_own(Courier *courier) {
 static bool run_round(Courier *courier, int has_finished) {
     const Team *team = courier->team;
     deliver_own(courier);
+    if (courier->activity) {
+        meter_stop(courier->meter, courier->activity);
+    }
     weft_event event = meter_start(WEFT_EVENT_WAIT);
     MPI_Allreduce(MPI_IN_PLACE, &has_finished, 1, MPI_INT, MPI_MIN, team->all);
     MPI_Alltoall(courier->sizes_out, 1, MPI_INT, courier->sizes_in, 1, MPI_INT, team->all);
     MPI_Alltoallv(courier->outgoing, courier->sizes_out, courier->starts, MPI_BYTE,
                   courier->incoming, courier->sizes_in, courier->starts, MPI_BYTE, team->all);
     meter_stop(courier->meter, &event);
+    if (courier->activity) {
+        *courier->activity = meter_start(courier->activity->kind);
+    }
     int64_t *counters = courier->meter->counters;
     for (int rank = 0; rank < team->ranks; rank++) {
         counters[WEFT_COUNTER_MESSAGES_SENT] += courier->sizes_out[rank] > 0;

@@ -20,6 +20,7 @@ typedef struct {
     Recipient *recipient;
     void *user;
     int slot_bytes;
+    weft_event *activity; /* if set, an open event that ends for each round and starts anew */
     char *outgoing, *incoming;
     int *sizes_out, *sizes_in, *starts;
 } Courier;

@@ -44,11 +44,8 @@ weft_status weft_sparse_add(weft_context *context, weft_op op, weft_scalar alpha
     TRY(delivery_start(&delivery, (AnyMatrix){.sparse = c}));
     delivery.update =
         (Update){.alpha = alpha, .conjugate = op == WEFT_OP_C && elements[c->type].is_complex};
-
-    /* All but the waiting, which the courier counts, is copying. */
-    const int64_t *counters = context->meter.counters;
-    const int64_t waited_before = counters[WEFT_COUNTER_WAIT_NANOSECONDS];
     weft_event event = meter_start(WEFT_EVENT_COPY);
+    delivery.courier.activity = &event;
     if (scalar_is(beta, 0)) {
         weft_sparse_clear(c);
     } else {
@@ -59,8 +56,6 @@ weft_status weft_sparse_add(weft_context *context, weft_op op, weft_scalar alpha
     }
     status = delivery_finish(&delivery, WEFT_OK);
     meter_stop(&context->meter, &event);
-    context->meter.counters[WEFT_COUNTER_COPY_NANOSECONDS] -=
-        counters[WEFT_COUNTER_WAIT_NANOSECONDS] - waited_before;
     context_note_plan(context, WEFT_ALGORITHM_AUTO, 0, 1);
     return status;
 }
@@ -71,10 +66,13 @@ static weft_status start_conversion(const weft_sparse *sparse, const weft_matrix
     const bool fits = dense && dense->grid->context == context && dense->type == sparse->type &&
                       matrix_extent(dense, ROWS) == blocking_extent(&sparse->blockings[ROWS]) &&
                       matrix_extent(dense, COLUMNS) == blocking_extent(&sparse->blockings[COLUMNS]);
-    const weft_status status =
+    weft_status status =
         fits ? WEFT_OK
              : FAIL(WEFT_ERROR_ARGUMENT,
                     "the dense and the sparse matrix differ in shape, type or context");
+    if (fits && dense->is_on_device) {
+        status = FAIL(WEFT_ERROR_ARGUMENT, "the dense matrix must lie on the host");
+    }
     TRY(team_agree_on(
         &context->team, status,
         hash_add(sparse_signature(sparse),

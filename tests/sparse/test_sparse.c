@@ -115,7 +115,7 @@ static weft_status multiply_within(const Case *x, int64_t limit) {
 
 /* Returns the limit that worked. A refusal names the smallest that does. */
 static int64_t multiply_within_some_limit(const Case *x) {
-    const int64_t limit = one_in(2) ? 64L << 20 : 1L << random_between(14, 21);
+    const int64_t limit = one_in(2) ? 64L << 20 : 1L << random_between(13, 21);
     if (multiply_within(x, limit) == WEFT_OK) {
         return limit;
     }
@@ -198,11 +198,22 @@ static void check_repeatable(Case x) {
     model_free(results[1]);
 }
 
+static void expect_no_overlap(const weft_event *event, void *user) {
+    int64_t *last_end = user;
+    EXPECT(event->start >= *last_end);
+    *last_end = event->start + event->nanoseconds;
+}
+
 static void check_add(const Case *x) {
     Model *a = model_apply(x->a, x->ops[0]);
     Model *c = model_create(x->grids[2], x->shapes[2], x->type, &a->rows, &a->columns,
                             (Texture){.occupancy = 0.3});
+    EXPECT_OK(weft_context_set(x->context, WEFT_OPTION_MEMORY_LIMIT, 1L << random_between(14, 22)));
+    int64_t last_end = 0;
+    weft_context_observe(x->context, expect_no_overlap, &last_end);
     EXPECT_OK(weft_sparse_add(x->context, x->ops[0], x->alpha, x->a->matrix, x->beta, c->matrix));
+    weft_context_observe(x->context, NULL, NULL);
+    EXPECT(last_end > 0);
     double complex trace = 0;
     double squares = 0;
     EACH_BLOCK(c, row, column) {
