@@ -8,3 +8,11 @@ weft_test(sparse_synchronous QUICK RANKS 3 COMMAND test_sparse 60 synchronous)
 add_executable(purify ${PROJECT_SOURCE_DIR}/apps/examples/purify.c)
 target_link_libraries(purify PRIVATE weft m)
 weft_test(purify QUICK RANKS 6 COMMAND purify)
+
+test_program(sparse_traffic weft mpi_spy)
+target_sources(test_sparse_traffic PRIVATE pattern.c)
+weft_test(sparse_traffic QUICK RANKS 12 COMMAND test_sparse_traffic)
+
+test_program(sparse_memory weft)
+target_sources(test_sparse_memory PRIVATE pattern.c)
+weft_test(sparse_memory RANKS 4 COMMAND test_sparse_memory)
