@@ -12,6 +12,10 @@
 #include <limits.h>
 #include <omp.h>
 
+#ifndef BLAS_MOST_INT /* a test lowers it */
+#define BLAS_MOST_INT INT_MAX
+#endif
+
 enum {
     /* About ten microseconds of work: less does not pay for waking a thread. */
     LEAST_FLOPS_PER_THREAD = 1 << 19,
@@ -60,9 +64,9 @@ static void call_blas(const GemmTask *task) {
     const int n = (int)task->n;
     const int k = (int)task->k;
     /* A stride past an int comes only with a single column, where any large one will do. */
-    const int lda = (int)smaller(task->a_stride, INT_MAX);
-    const int ldb = (int)smaller(task->b_stride, INT_MAX);
-    const int ldc = (int)smaller(task->c_stride, INT_MAX);
+    const int lda = (int)smaller(task->a_stride, BLAS_MOST_INT);
+    const int ldb = (int)smaller(task->b_stride, BLAS_MOST_INT);
+    const int ldc = (int)smaller(task->c_stride, BLAS_MOST_INT);
     const float alpha[2] = {(float)task->alpha.real, (float)task->alpha.imaginary};
     const float beta[2] = {(float)task->beta.real, (float)task->beta.imaginary};
     switch (task->type) {
@@ -88,13 +92,13 @@ static void call_blas(const GemmTask *task) {
 /* The one place where sizes are narrowed for BLAS. Long dimensions go in pieces, and a matrix whose
  * stride does not fit goes a column at a time. */
 static void multiply_in_int_pieces(const GemmTask *task) {
-    const int64_t most = INT_MAX / 2;
-    const bool wide_a = task->a_stride > INT_MAX;
-    const bool wide_b = task->b_stride > INT_MAX;
+    const int64_t most = BLAS_MOST_INT / 2;
+    const bool wide_a = task->a_stride > BLAS_MOST_INT;
+    const bool wide_b = task->b_stride > BLAS_MOST_INT;
     const bool plain_a = task->op_a == WEFT_OP_N;
     const bool plain_b = task->op_b == WEFT_OP_N;
     const int64_t m_step = wide_a && !plain_a ? 1 : most;
-    const int64_t n_step = (wide_b && plain_b) || task->c_stride > INT_MAX ? 1 : most;
+    const int64_t n_step = (wide_b && plain_b) || task->c_stride > BLAS_MOST_INT ? 1 : most;
     const int64_t k_step = (wide_a && plain_a) || (wide_b && !plain_b) ? 1 : most;
     for (int64_t j = 0; j < task->n; j += n_step) {
         const GemmTask columns = gemm_columns(task, j, smaller(n_step, task->n - j));
