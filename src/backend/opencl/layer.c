@@ -5,8 +5,6 @@
 #ifdef WEFT_HAS_OPENCL
 #include "backend/opencl/opencl.h"
 
-#include <stdlib.h>
-
 static cl_command_queue queue(DeviceSession *session, Stream stream) {
     return ((OpenclSession *)session)->queues[stream];
 }
@@ -114,38 +112,6 @@ static weft_status wait(DeviceSession *session, void *event) {
     return OPENCL(clWaitForEvents, 1, &(cl_event){event});
 }
 
-static weft_status build(const OpenclSession *self, cl_program program, const char *name) {
-    /* Without warnings, which some compilers count aloud on standard error. */
-    const cl_int code = opencl.clBuildProgram(program, 1, &self->device, "-w", NULL, NULL);
-    if (code != CL_BUILD_PROGRAM_FAILURE) {
-        return opencl_check("clBuildProgram", code);
-    }
-    size_t bytes = 0;
-    opencl.clGetProgramBuildInfo(program, self->device, CL_PROGRAM_BUILD_LOG, 0, NULL, &bytes);
-    char *log = calloc(bytes + 1, 1);
-    if (log) {
-        opencl.clGetProgramBuildInfo(program, self->device, CL_PROGRAM_BUILD_LOG, bytes, log, NULL);
-    }
-    status_describe("the kernel %s does not compile: %s", name, log ? log : "");
-    free(log);
-    return WEFT_ERROR_DEVICE;
-}
-
-static weft_status compile(DeviceSession *session, const char *source, const char *name,
-                           void **kernel) {
-    const OpenclSession *self = session;
-    cl_int code = CL_SUCCESS;
-    cl_program program = opencl.clCreateProgramWithSource(self->context, 1, &source, NULL, &code);
-    TRY(opencl_check("clCreateProgramWithSource", code));
-    weft_status status = build(self, program, name);
-    if (status == WEFT_OK) {
-        *kernel = opencl.clCreateKernel(program, name, &code);
-        status = opencl_check("clCreateKernel", code);
-    }
-    opencl.clReleaseProgram(program); /* the kernel holds on to it */
-    return status;
-}
-
 static void discard(DeviceSession *session, void *kernel) {
     (void)session;
     opencl.clReleaseKernel(kernel);
@@ -184,7 +150,7 @@ const DeviceApi opencl_api = {
     .poll = poll,
     .wait = wait,
     .forget = forget,
-    .compile = compile,
+    .compile = opencl_compile,
     .discard = discard,
     .launch = launch,
     .open_blas = opencl_open_blas,

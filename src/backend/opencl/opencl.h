@@ -10,7 +10,8 @@
 #define OPENCL_FUNCTIONS(X)                                                                        \
     X(clBuildProgram)                                                                              \
     X(clCreateBuffer)                                                                              \
-    X(clCreateCommandQueue) X(clCreateContext) X(clCreateKernel) X(clCreateProgramWithSource)      \
+    X(clCreateCommandQueue)                                                                        \
+    X(clCreateContext) X(clCreateKernel) X(clCreateProgramWithSource)                              \
         X(clEnqueueBarrierWithWaitList) X(clEnqueueFillBuffer) X(clEnqueueMapBuffer)               \
             X(clEnqueueMarkerWithWaitList) X(clEnqueueNDRangeKernel) X(clEnqueueReadBuffer)        \
                 X(clEnqueueUnmapMemObject) X(clEnqueueWriteBuffer) X(clFinish) X(clFlush)          \
@@ -41,6 +42,9 @@ weft_status opencl_count(int *devices);
 weft_status opencl_describe(int number, DeviceFacts *facts);
 weft_status opencl_open(int number, DeviceSession **session);
 void opencl_close(DeviceSession *session);
+
+weft_status opencl_compile(DeviceSession *session, const char *source, const char *name,
+                           void **kernel);
 
 weft_status opencl_open_blas(DeviceSession *session);
 weft_status opencl_gemm(DeviceSession *session, const GemmTask *task, const GemmBuffers *buffers);
