@@ -44,24 +44,22 @@ static bool goes_to_devices(const weft_context *context, const Multiply *multipl
                               operand_extent(multiply->inputs[A], multiply->ops[A], COLUMNS)));
 }
 
-/* A plan's workspace also bounds its panels on the device, which leave half to the products. */
+/* Panels on the device shrink with the workspace, until they take a quarter of a device memory
+ * limit or can shrink no more. */
 static weft_status plan_within_limits(const weft_context *context, Multiply *multiply) {
-    Machine machine = multiply->machine;
+    const Method method = {context->algorithm, context->layers};
     const int64_t device_limit = context->devices.settings.memory_limit;
-    const int64_t share = device_limit / 2 + (int64_t)sizeof(PlanCache);
-    const bool device_is_tighter =
-        multiply_has_residents(multiply) && device_limit > 0 && share < machine.memory_limit;
-    machine.memory_limit = device_is_tighter ? share : machine.memory_limit;
-    const weft_status status =
-        multiply_plan(&multiply->problem, &machine, (Method){context->algorithm, context->layers},
-                      &multiply->plan);
-    if (status == WEFT_ERROR_MEMORY && device_is_tighter) {
-        return FAIL(status,
-                    "a device memory limit of %" PRId64
-                    " bytes is too small for this call's panels",
-                    device_limit);
+    Machine machine = multiply->machine;
+    TRY(multiply_plan(&multiply->problem, &machine, method, &multiply->plan));
+    while (device_limit > 0 && multiply_device_panel_bytes(multiply) > device_limit / 4) {
+        MultiplyPlan smaller_plan;
+        machine.memory_limit = multiply->plan.workspace_bytes / 4 * 3 + (int64_t)sizeof(PlanCache);
+        if (multiply_plan(&multiply->problem, &machine, method, &smaller_plan) != WEFT_OK) {
+            break;
+        }
+        multiply->plan = smaller_plan;
     }
-    return status;
+    return WEFT_OK;
 }
 
 weft_status multiply_prepare(weft_context *context, Multiply *multiply) {

@@ -226,6 +226,11 @@ static int64_t device_panel_bytes(const Multiply *multiply, Operand operand) {
                : 0;
 }
 
+int64_t multiply_device_panel_bytes(const Multiply *multiply) {
+    return device_panel_bytes(multiply, A) + device_panel_bytes(multiply, B) +
+           device_panel_bytes(multiply, C);
+}
+
 static void open_transfers(Stepper *stepper) {
     const Multiply *multiply = stepper->multiply;
     const MultiplyPlan *plan = &multiply->plan;
@@ -295,10 +300,8 @@ static weft_status begin_on_devices(weft_context *context, const Multiply *multi
         .streams_a = !multiply->inputs[A]->is_on_device || !plan->boxes[A].is_local,
         .streams_b = !multiply->inputs[B]->is_on_device || !plan->boxes[B].is_local,
         .streams_c = !multiply->c->is_on_device};
-    DeviceNeeds needs = {multiply->c->type, multiply_has_residents(multiply), 0, &products};
-    for (Operand operand = A; operand < OPERANDS; operand++) {
-        needs.panel_bytes += device_panel_bytes(multiply, operand);
-    }
+    const DeviceNeeds needs = {multiply->c->type, multiply_has_residents(multiply),
+                               multiply_device_panel_bytes(multiply), &products};
     return device_work_begin(context, &needs, work);
 }
 

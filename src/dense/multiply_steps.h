@@ -13,5 +13,8 @@ static inline bool multiply_has_residents(const Multiply *multiply) {
            multiply->c->is_on_device;
 }
 
+/* The device memory in which the plan puts together the panels of matrices that lie there. */
+int64_t multiply_device_panel_bytes(const Multiply *multiply);
+
 /* Collective. The workspace must be reserved. Only a device can still fail. */
 weft_status multiply_run(weft_context *context, const Multiply *multiply);
