@@ -1,5 +1,6 @@
 /* Seeded random multiplies, transposes and redistributions against ScaLAPACK.
- * usage: test_random CASES [synchronous] */
+ * usage: test_random CASES [synchronous] [cuda | opencl] [residents] [tiny]
+ * With `residents` any matrix may lie on the device, and with `tiny` that has little memory. */
 #include "run/case.h"
 #include "support/jobs.h"
 #include "support/mpi_spy.h"
@@ -8,6 +9,11 @@
 #include <string.h>
 
 enum { GUARD = 0x5a, GUARD_BYTES = 64 };
+
+static struct {
+    weft_backend backend;
+    bool has_residents, is_tiny;
+} mode;
 
 static void random_grid(int64_t grid[2], bool uses_all) {
     const int ranks = size_of(MPI_COMM_WORLD);
@@ -44,11 +50,30 @@ static weft_scalar random_scalar(const Job *job, double usual) {
     return (weft_scalar){2 * random_real(), is_complex(job->type) ? random_real() : 0};
 }
 
+static void randomise_method(Job *job, int number) {
+    job->algorithm = number / 4 % 7;
+    const int64_t layers = random_between(1, size_of(MPI_COMM_WORLD));
+    const bool may_split =
+        job->algorithm == WEFT_ALGORITHM_AUTO || job->algorithm == WEFT_ALGORITHM_LAYERED;
+    job->layers = may_split && size_of(MPI_COMM_WORLD) % layers == 0 && one_in(2) ? layers : UNSET;
+}
+
+static void randomise_device(Job *job) {
+    job->backend = mode.backend;
+    if (mode.backend != WEFT_BACKEND_CPU) {
+        job->offload = job->operation == MULTIPLY ? WEFT_OFFLOAD_ALL : UNSET;
+        const int64_t elements = random_between(1, 8) << (mode.has_residents ? 12 : 11);
+        job->device_memory =
+            mode.is_tiny ? (32 << 10) + elements * weft_type_size(job->type) : UNSET;
+    }
+}
+
 /* Types and algorithms take turns, so that a short run has them all. */
 static Job random_job(int number) {
     Job job = job_unset();
     job.type = number % 4;
-    job.operation = number / 4 % 6 < 4 ? MULTIPLY : number / 4 % 6 - 3;
+    job.operation = number / 4 % 7 < 5 ? MULTIPLY : number / 4 % 7 - 4;
+    randomise_device(&job);
     job.seed = number;
     job.threads = one_in(8) ? 2 : 1;
     job.verify = VERIFY_SCALAPACK;
@@ -62,7 +87,7 @@ static Job random_job(int number) {
         job.sizes[size] = one_in(40) ? 0 : random_between(1, one_in(4) ? 9 : 200);
     }
     if (job.operation == MULTIPLY) {
-        job.algorithm = number / 4 % 6;
+        randomise_method(&job, number);
         job.ops[A] = random_below(3);
         job.ops[B] = random_below(3);
         /* Long enough for a product to be sliced around MPI's progress. */
@@ -84,6 +109,7 @@ typedef struct {
     char *memory, *before;
     size_t bytes;
     Matrix matrix;
+    Matrix resident; /* a further copy, if the call is to find the operand on the device */
 } Padded;
 
 static Padded pad(const Case *run, int operand) {
@@ -106,6 +132,31 @@ static Padded pad(const Case *run, int operand) {
     EXPECT_OK(weft_matrix_view(padded.matrix.whole, dealt[ROW].offset, dealt[COLUMN].offset,
                                dealt[ROW].extent, dealt[COLUMN].extent, &padded.matrix.operand));
     return padded;
+}
+
+static void copy_whole(const Case *run, const Matrix *source, const Matrix *target) {
+    EXPECT_OK(weft_copy(run->context, WEFT_OP_N, weft_real(1), source->whole, weft_real(0),
+                        target->whole));
+}
+
+static Matrix upload(const Case *run, int operand, Padded *padded) {
+    const Dealt *dealt = padded->matrix.piece.dealt;
+    const weft_layout layout = weft_matrix_layout(padded->matrix.whole);
+    Matrix *resident = &padded->resident;
+    EXPECT_OK(weft_matrix_create_on_device(run->grids[operand], (weft_type)run->job->type, &layout,
+                                           &resident->whole));
+    EXPECT_OK(weft_matrix_view(resident->whole, dealt[ROW].offset, dealt[COLUMN].offset,
+                               dealt[ROW].extent, dealt[COLUMN].extent, &resident->operand));
+    copy_whole(run, &padded->matrix, resident);
+    return *resident;
+}
+
+static void download(const Case *run, const Padded *padded) {
+    if (padded->resident.whole) {
+        copy_whole(run, &padded->resident, &padded->matrix);
+        weft_matrix_free(padded->resident.operand);
+        weft_matrix_free(padded->resident.whole);
+    }
 }
 
 /* Nothing has changed but, for C, the operand's own elements. */
@@ -133,7 +184,7 @@ static int64_t call_within_a_limit(const Case *run) {
     int64_t limit = one_in(3) ? run->job->memory_limit : 1L << random_between(10, 19);
     EXPECT_OK(weft_context_set(run->context, WEFT_OPTION_MEMORY_LIMIT, limit));
     if (case_call(run) != SUCCESS) {
-        EXPECT(strstr(failure_message(), "is too small"));
+        EXPECT(strstr(failure_message(), "is too small") && !strstr(failure_message(), "device"));
         limit = strtoll(strrchr(failure_message(), ' '), NULL, 10);
         EXPECT_OK(weft_context_set(run->context, WEFT_OPTION_MEMORY_LIMIT, limit));
         EXPECT_FINE(case_call(run));
@@ -151,6 +202,8 @@ static void check_counters(const Case *run, int64_t limit, bool shares_memory) {
     const Job *job = run->job;
     const int64_t terms = job->sizes[M] * job->sizes[N] * verify_terms(job);
     EXPECT_EQUAL(total(run, WEFT_COUNTER_FLOPS), terms * (is_complex(job->type) ? 8 : 2));
+    EXPECT_EQUAL(total(run, WEFT_COUNTER_DEVICE_FLOPS),
+                 mode.backend == WEFT_BACKEND_CPU ? 0 : total(run, WEFT_COUNTER_FLOPS));
     EXPECT_EQUAL(total(run, WEFT_COUNTER_BYTES_SENT), total(run, WEFT_COUNTER_BYTES_RECEIVED));
     EXPECT(weft_counter_read(run->context, WEFT_COUNTER_WORKSPACE_BYTES) <= limit);
     if (terms > 0 && job->algorithm != WEFT_ALGORITHM_AUTO) {
@@ -160,14 +213,15 @@ static void check_counters(const Case *run, int64_t limit, bool shares_memory) {
     EXPECT_EQUAL(weft_context_get(run->context, WEFT_OPTION_SHARED_MEMORY), shares_memory);
     if (!shares_memory) {
         EXPECT_EQUAL(mpi_spy.sent_bytes, weft_counter_read(run->context, WEFT_COUNTER_BYTES_SENT));
-    } else if (mpi_spy.ranks_per_node == 0) {
+    } else if (weft_node(run->context, WEFT_NODE_RANKS) == size_of(run->ranks)) {
         EXPECT_EQUAL(mpi_spy.sent_bytes,
                      8 * weft_counter_read(run->context, WEFT_COUNTER_MESSAGES_SENT));
     }
 }
 
 static void check_case(int number, weft_context *world, const Scalapack *scalapack) {
-    random_seed((uint64_t)number * 100 + (uint64_t)size_of(MPI_COMM_WORLD));
+    random_seed((uint64_t)number * 100 + (uint64_t)size_of(MPI_COMM_WORLD) +
+                (mode.is_tiny ? 50 : 0));
     Job job = random_job(number);
     resolve_job(&job, world);
     const bool shares_memory = !one_in(3);
@@ -181,11 +235,18 @@ static void check_case(int number, weft_context *world, const Scalapack *scalapa
     for (int operand = A; operand < OPERANDS; operand++) {
         if (job_uses(&job, operand)) {
             padded[operand] = pad(&run, operand);
-            in_padding.matrices[operand] = padded[operand].matrix;
+            in_padding.matrices[operand] = mode.has_residents && one_in(2)
+                                               ? upload(&run, operand, &padded[operand])
+                                               : padded[operand].matrix;
         }
     }
+    weft_counters_reset(run.context);
     mpi_spy.sent_bytes = mpi_spy.sends_to_self = 0;
     check_counters(&run, call_within_a_limit(&in_padding), shares_memory);
+    EXPECT_OK(weft_context_set(run.context, WEFT_OPTION_MEMORY_LIMIT, job.memory_limit));
+    for (int operand = A; operand < OPERANDS; operand++) {
+        download(&run, &padded[operand]);
+    }
     piece_assign(&run.matrices[C].piece, &padded[C].matrix.piece);
     for (int operand = A; operand < OPERANDS; operand++) {
         if (padded[operand].memory) {
@@ -199,20 +260,33 @@ static void check_case(int number, weft_context *world, const Scalapack *scalapa
     case_close(&run);
 }
 
+static void read_mode(char **words) {
+    for (; *words; words++) {
+        mpi_spy.synchronous |= strcmp(*words, "synchronous") == 0;
+        mode.has_residents |= strcmp(*words, "residents") == 0;
+        mode.is_tiny |= strcmp(*words, "tiny") == 0;
+        for (weft_backend backend = 0; weft_backend_name(backend); backend++) {
+            mode.backend = strcmp(*words, weft_backend_name(backend)) == 0 ? backend : mode.backend;
+        }
+    }
+}
+
 int main(int count, char **arguments) {
     int provided = 0;
     MPI_Init_thread(NULL, NULL, MPI_THREAD_FUNNELED, &provided);
     EXPECT(count > 1);
-    mpi_spy.synchronous = count > 2;
+    read_mode(arguments + 2);
     Scalapack scalapack;
     weft_context *world = NULL;
     EXPECT_OK(weft_context_create(MPI_COMM_WORLD, &world));
-    const bool has_scalapack = scalapack_load(NULL, &scalapack) == SUCCESS;
-    for (int number = 0; has_scalapack && number < strtol(arguments[1], NULL, 10); number++) {
+    const bool runs =
+        scalapack_load(NULL, &scalapack) == SUCCESS &&
+        (mode.backend == WEFT_BACKEND_CPU || weft_device_count(mode.backend, &(int){0}) == WEFT_OK);
+    for (int number = 0; runs && number < strtol(arguments[1], NULL, 10); number++) {
         check_case(number, world, &scalapack);
     }
-    EXPECT(!has_scalapack || size_of(MPI_COMM_WORLD) == 1 || mpi_spy.sends > 0);
+    EXPECT(!runs || size_of(MPI_COMM_WORLD) == 1 || mpi_spy.sends > 0);
     weft_context_free(world);
     MPI_Finalize();
-    return has_scalapack ? 0 : SKIPPED;
+    return runs ? 0 : SKIPPED;
 }

@@ -1,0 +1,436 @@
+/* Stands in for libcuda and libcublas, so that the CUDA layer and the driver's events run without a
+ * GPU. It has two devices, and no kernels.
+ *
+ * It is as unhelpful as the manual allows: queued work runs only when something waits for it, so a
+ * missing dependency gives a wrong result every time. Fresh memory holds NaN, the host cannot read
+ * it, and a call that breaks a rule ends the program. With FAKE_CUBLAS_FAILS set, products fail. */
+#ifdef WEFT_HAS_CUDA
+#include <cblas.h>
+#include <cublas_v2.h>
+#include <cuda.h>
+#include <stdbool.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+
+#define RULE(condition)                                                                            \
+    ((condition) ? (void)0                                                                         \
+                 : (fprintf(stderr, "fake CUDA: %s: %s\n", __func__, #condition), abort()))
+
+/* Added to a host address, this makes one that faults. */
+#define DEVICE_TAG ((CUdeviceptr)1 << 60)
+
+enum { DEVICES = 2, MOST_BLOCKS = 256, MEMORY_BYTES = 1 << 30 };
+
+typedef struct {
+    int bytes; /* of an element, and negative for complex64 */
+    CBLAS_TRANSPOSE ops[2];
+    int m, n, k, strides[3];
+    void *matrices[3];
+    double alpha[2], beta[2];
+} Gemm;
+
+typedef struct Work {
+    struct Work *next;
+    struct CUevent_st *awaited; /* a copy of the event as it was */
+    void *target;
+    const void *source; /* NULL clears the target */
+    size_t bytes;
+    Gemm gemm;
+} Work;
+
+struct CUstream_st {
+    Work *first, *last;
+    long queued, done;
+};
+
+struct CUevent_st {
+    CUstream stream;
+    long position;
+};
+
+struct cublasContext {
+    CUstream stream;
+};
+
+static struct CUctx_st { int holders; } contexts[DEVICES];
+
+static struct {
+    char *memory;
+    size_t bytes;
+    bool is_pinned;
+} blocks[MOST_BLOCKS];
+
+static _Thread_local int pushed;
+static int objects;
+
+static void *make(size_t bytes) {
+    RULE(pushed == 1);
+    void *object = calloc(1, bytes);
+    RULE(object);
+    objects++;
+    return object;
+}
+
+static CUresult destroy(void *object) {
+    RULE(pushed == 1 && object);
+    free(object);
+    objects--;
+    return CUDA_SUCCESS;
+}
+
+__attribute__((destructor)) static void check_at_exit(void) {
+    RULE(pushed == 0 && (objects == 0 || contexts[0].holders + contexts[1].holders > 0));
+}
+
+/* ---- Devices and contexts ---- */
+
+CUresult cuInit(unsigned flags) {
+    RULE(flags == 0);
+    return CUDA_SUCCESS;
+}
+
+/* NVRTC asks for this, to reach the driver's cache. */
+CUresult cuGetExportTable(const void **table, const CUuuid *identity) {
+    (void)identity;
+    *table = NULL;
+    return CUDA_ERROR_NOT_SUPPORTED;
+}
+
+CUresult cuGetErrorString(CUresult error, const char **text) {
+    *text = error == CUDA_ERROR_OUT_OF_MEMORY ? "out of memory" : "not supported";
+    return CUDA_SUCCESS;
+}
+
+CUresult cuDeviceGetCount(int *count) {
+    *count = DEVICES;
+    return CUDA_SUCCESS;
+}
+
+CUresult cuDeviceGet(CUdevice *device, int number) {
+    RULE(number >= 0 && number < DEVICES);
+    *device = number;
+    return CUDA_SUCCESS;
+}
+
+CUresult cuDeviceGetName(char *name, int length, CUdevice device) {
+    snprintf(name, (size_t)length, "Fake %c", 'A' + device);
+    return CUDA_SUCCESS;
+}
+
+CUresult cuDeviceGetPCIBusId(char *address, int length, CUdevice device) {
+    RULE(length >= 13);
+    snprintf(address, (size_t)length, "0000:%02X:00.0", 0x3b + 0x60 * (device & 1));
+    return CUDA_SUCCESS;
+}
+
+CUresult cuDeviceTotalMem(size_t *bytes, CUdevice device) {
+    (void)device;
+    *bytes = MEMORY_BYTES;
+    return CUDA_SUCCESS;
+}
+
+CUresult cuDeviceGetAttribute(int *value, CUdevice_attribute attribute, CUdevice device) {
+    (void)device;
+    *value = attribute == CU_DEVICE_ATTRIBUTE_COMPUTE_CAPABILITY_MAJOR      ? 9
+             : attribute == CU_DEVICE_ATTRIBUTE_COMPUTE_CAPABILITY_MINOR    ? 0
+             : attribute == CU_DEVICE_ATTRIBUTE_MAX_SHARED_MEMORY_PER_BLOCK ? 48 << 10
+                                                                            : 1024;
+    return CUDA_SUCCESS;
+}
+
+CUresult cuDevicePrimaryCtxRetain(CUcontext *context, CUdevice device) {
+    *context = &contexts[device];
+    contexts[device].holders++;
+    return CUDA_SUCCESS;
+}
+
+CUresult cuDevicePrimaryCtxRelease(CUdevice device) {
+    RULE(pushed == 0 && contexts[device].holders-- > 0);
+    return CUDA_SUCCESS;
+}
+
+CUresult cuCtxPushCurrent(CUcontext context) {
+    RULE(context->holders > 0 && pushed++ == 0);
+    return CUDA_SUCCESS;
+}
+
+CUresult cuCtxPopCurrent(CUcontext *context) {
+    RULE(pushed-- == 1);
+    *context = contexts;
+    return CUDA_SUCCESS;
+}
+
+/* ---- Memory ---- */
+
+static char *add_block(size_t bytes, bool is_pinned) {
+    int i = 0;
+    while (blocks[i].memory) {
+        RULE(++i < MOST_BLOCKS);
+    }
+    RULE(bytes > 0);
+    blocks[i].memory = make(bytes);
+    blocks[i].bytes = bytes;
+    blocks[i].is_pinned = is_pinned;
+    return is_pinned ? blocks[i].memory : memset(blocks[i].memory, 0xff, bytes);
+}
+
+static int find_block(uintptr_t address, size_t bytes, bool is_pinned) {
+    int i = 0;
+    while (!blocks[i].memory || address - (uintptr_t)blocks[i].memory >= blocks[i].bytes) {
+        RULE(++i < MOST_BLOCKS);
+    }
+    RULE(blocks[i].is_pinned == is_pinned);
+    RULE(address + bytes <= (uintptr_t)blocks[i].memory + blocks[i].bytes);
+    return i;
+}
+
+static char *on_device(CUdeviceptr pointer, size_t bytes) {
+    char *memory = blocks[find_block(pointer - DEVICE_TAG, bytes, false)].memory;
+    return memory + (pointer - DEVICE_TAG - (uintptr_t)memory);
+}
+
+static CUresult remove_block(uintptr_t address, bool is_pinned) {
+    const int i = find_block(address, 1, is_pinned);
+    char *memory = blocks[i].memory;
+    RULE((uintptr_t)memory == address);
+    blocks[i].memory = NULL;
+    return destroy(memory);
+}
+
+CUresult cuMemGetInfo(size_t *unused, size_t *total) {
+    RULE(pushed == 1);
+    *unused = *total = MEMORY_BYTES;
+    for (int i = 0; i < MOST_BLOCKS; i++) {
+        *unused -= blocks[i].memory && !blocks[i].is_pinned ? blocks[i].bytes : 0;
+    }
+    return CUDA_SUCCESS;
+}
+
+CUresult cuMemAlloc(CUdeviceptr *pointer, size_t bytes) {
+    size_t unused = 0;
+    cuMemGetInfo(&unused, &(size_t){0});
+    if (bytes > unused) {
+        return CUDA_ERROR_OUT_OF_MEMORY;
+    }
+    *pointer = (uintptr_t)add_block(bytes, false) + DEVICE_TAG;
+    return CUDA_SUCCESS;
+}
+
+CUresult cuMemFree(CUdeviceptr pointer) {
+    return remove_block(pointer - DEVICE_TAG, false);
+}
+
+CUresult cuMemHostAlloc(void **memory, size_t bytes, unsigned flags) {
+    RULE(flags == 0);
+    *memory = add_block(bytes, true);
+    return CUDA_SUCCESS;
+}
+
+CUresult cuMemFreeHost(void *memory) {
+    return remove_block((uintptr_t)memory, true);
+}
+
+/* ---- Streams and events ---- */
+
+static void multiply(const Gemm *gemm) {
+    const float alpha[] = {(float)gemm->alpha[0], (float)gemm->alpha[1]};
+    const float beta[] = {(float)gemm->beta[0], (float)gemm->beta[1]};
+#define GEMM(routine, alpha, beta)                                                                 \
+    routine(CblasColMajor, gemm->ops[0], gemm->ops[1], gemm->m, gemm->n, gemm->k, alpha,           \
+            gemm->matrices[0], gemm->strides[0], gemm->matrices[1], gemm->strides[1], beta,        \
+            gemm->matrices[2], gemm->strides[2])
+    if (gemm->bytes == sizeof(float)) {
+        GEMM(cblas_sgemm, alpha[0], beta[0]);
+    } else if (gemm->bytes == sizeof(double)) {
+        GEMM(cblas_dgemm, gemm->alpha[0], gemm->beta[0]);
+    } else if (gemm->bytes < 0) {
+        GEMM(cblas_cgemm, alpha, beta);
+    } else {
+        GEMM(cblas_zgemm, gemm->alpha, gemm->beta);
+    }
+}
+
+static CUresult run_until(CUstream stream, long position) {
+    RULE(pushed == 1);
+    for (; stream->done < position; stream->done++) {
+        Work *work = stream->first;
+        if (work->awaited) {
+            run_until(work->awaited->stream, work->awaited->position);
+            destroy(work->awaited);
+        } else if (work->gemm.bytes) {
+            multiply(&work->gemm);
+        } else if (work->source) {
+            memcpy(work->target, work->source, work->bytes);
+        } else {
+            memset(work->target, 0, work->bytes);
+        }
+        stream->first = work->next;
+        destroy(work);
+    }
+    return CUDA_SUCCESS;
+}
+
+static CUresult queue(CUstream stream, Work work) {
+    Work *queued = memcpy(make(sizeof work), &work, sizeof work);
+    *(stream->first ? &stream->last->next : &stream->first) = queued;
+    stream->last = queued;
+    stream->queued++;
+    return CUDA_SUCCESS;
+}
+
+CUresult cuStreamCreate(CUstream *stream, unsigned flags) {
+    RULE(flags == CU_STREAM_NON_BLOCKING);
+    *stream = make(sizeof **stream);
+    return CUDA_SUCCESS;
+}
+
+CUresult cuStreamDestroy(CUstream stream) {
+    RULE(!stream->first);
+    return destroy(stream);
+}
+
+CUresult cuStreamSynchronize(CUstream stream) {
+    return run_until(stream, stream->queued);
+}
+
+CUresult cuStreamWaitEvent(CUstream stream, CUevent event, unsigned flags) {
+    RULE(event->stream && flags == 0);
+    return queue(stream, (Work){.awaited = memcpy(make(sizeof *event), event, sizeof *event)});
+}
+
+CUresult cuEventCreate(CUevent *event, unsigned flags) {
+    RULE(flags == CU_EVENT_DISABLE_TIMING);
+    *event = make(sizeof **event);
+    return CUDA_SUCCESS;
+}
+
+CUresult cuEventDestroy(CUevent event) {
+    return destroy(event);
+}
+
+CUresult cuEventRecord(CUevent event, CUstream stream) {
+    RULE(pushed == 1);
+    *event = (struct CUevent_st){stream, stream->queued};
+    return CUDA_SUCCESS;
+}
+
+CUresult cuEventQuery(CUevent event) {
+    RULE(pushed == 1);
+    return event->stream->done >= event->position ? CUDA_SUCCESS : CUDA_ERROR_NOT_READY;
+}
+
+CUresult cuEventSynchronize(CUevent event) {
+    return run_until(event->stream, event->position);
+}
+
+CUresult cuMemcpyHtoDAsync(CUdeviceptr target, const void *source, size_t bytes, CUstream stream) {
+    find_block((uintptr_t)source, bytes, true);
+    return queue(stream,
+                 (Work){.target = on_device(target, bytes), .source = source, .bytes = bytes});
+}
+
+CUresult cuMemcpyDtoHAsync(void *target, CUdeviceptr source, size_t bytes, CUstream stream) {
+    find_block((uintptr_t)target, bytes, true);
+    return queue(stream,
+                 (Work){.target = target, .source = on_device(source, bytes), .bytes = bytes});
+}
+
+CUresult cuMemsetD32Async(CUdeviceptr target, unsigned value, size_t count, CUstream stream) {
+    RULE(value == 0 && target % 4 == 0);
+    return queue(stream, (Work){.target = on_device(target, 4 * count), .bytes = 4 * count});
+}
+
+/* ---- Kernels ---- */
+
+CUresult cuModuleLoadData(CUmodule *module, const void *image) {
+    RULE(memcmp(image, "\177ELF", 4) == 0);
+    *module = make(1);
+    return CUDA_SUCCESS;
+}
+
+CUresult cuModuleUnload(CUmodule module) {
+    return destroy(module);
+}
+
+CUresult cuModuleGetFunction(CUfunction *function, CUmodule module, const char *name) {
+    RULE(pushed == 1 && *name);
+    *function = (CUfunction)module;
+    return CUDA_SUCCESS;
+}
+
+CUresult cuLaunchKernel(CUfunction function, unsigned groups, unsigned groups_y, unsigned groups_z,
+                        unsigned threads, unsigned threads_y, unsigned threads_z, unsigned shared,
+                        CUstream stream, void **arguments, void **extra) {
+    RULE(pushed == 1 && function && stream && arguments && !extra && shared == 0);
+    RULE(groups > 0 && threads <= 1024 && groups_y * groups_z * threads_y * threads_z == 1);
+    return CUDA_ERROR_NOT_SUPPORTED;
+}
+
+/* ---- cuBLAS ---- */
+
+cublasStatus_t cublasCreate(cublasHandle_t *handle) {
+    *handle = make(sizeof **handle);
+    return CUBLAS_STATUS_SUCCESS;
+}
+
+cublasStatus_t cublasDestroy(cublasHandle_t handle) {
+    destroy(handle);
+    return CUBLAS_STATUS_SUCCESS;
+}
+
+cublasStatus_t cublasSetStream(cublasHandle_t handle, cudaStream_t stream) {
+    handle->stream = stream;
+    return CUBLAS_STATUS_SUCCESS;
+}
+
+const char *cublasGetStatusString(cublasStatus_t status) {
+    (void)status;
+    return "as it was told to";
+}
+
+static cublasStatus_t queue_gemm(cublasHandle_t handle, Gemm gemm, const void *const pointers[3]) {
+    const int shapes[3][2] = {{gemm.m, gemm.k}, {gemm.k, gemm.n}, {gemm.m, gemm.n}};
+    const size_t size = (size_t)abs(gemm.bytes);
+    for (int i = 0; i < 3; i++) {
+        const bool is_turned = i < 2 && gemm.ops[i] != CblasNoTrans;
+        const size_t rows = (size_t)shapes[i][is_turned];
+        const size_t columns = (size_t)shapes[i][!is_turned];
+        const size_t stride = (size_t)gemm.strides[i];
+        RULE(rows > 0 && columns > 0 && stride >= rows && (CUdeviceptr)pointers[i] % size == 0);
+        gemm.matrices[i] =
+            on_device((CUdeviceptr)pointers[i], ((columns - 1) * stride + rows) * size);
+    }
+    if (getenv("FAKE_CUBLAS_FAILS")) {
+        return CUBLAS_STATUS_EXECUTION_FAILED;
+    }
+    queue(handle->stream, (Work){.gemm = gemm});
+    return CUBLAS_STATUS_SUCCESS;
+}
+
+static CBLAS_TRANSPOSE op_of(cublasOperation_t op) {
+    return op == CUBLAS_OP_N ? CblasNoTrans : op == CUBLAS_OP_T ? CblasTrans : CblasConjTrans;
+}
+
+#define REAL(scalar)                                                                               \
+    { *(scalar), 0 }
+#define COMPLEX(scalar)                                                                            \
+    { (scalar)->x, (scalar)->y }
+// NOLINTBEGIN(bugprone-macro-parentheses): the argument is a type
+#define DEFINE_GEMM(name, Type, bytes, PARTS)                                                      \
+    cublasStatus_t name(cublasHandle_t handle, cublasOperation_t op_a, cublasOperation_t op_b,     \
+                        int64_t m, int64_t n, int64_t k, const Type *alpha, const Type *a,         \
+                        int64_t lda, const Type *b, int64_t ldb, const Type *beta, Type *c,        \
+                        int64_t ldc) {                                                             \
+        const Gemm gemm = {bytes,      {op_of(op_a), op_of(op_b)},     (int)m, (int)n,             \
+                           (int)k,     {(int)lda, (int)ldb, (int)ldc}, {NULL}, PARTS(alpha),       \
+                           PARTS(beta)};                                                           \
+        return queue_gemm(handle, gemm, (const void *[]){a, b, c});                                \
+    }
+// NOLINTEND(bugprone-macro-parentheses)
+
+DEFINE_GEMM(cublasSgemm_64, float, 4, REAL)
+DEFINE_GEMM(cublasDgemm_64, double, 8, REAL)
+DEFINE_GEMM(cublasCgemm_64, cuComplex, -8, COMPLEX)
+DEFINE_GEMM(cublasZgemm_64, cuDoubleComplex, 16, COMPLEX)
+#endif

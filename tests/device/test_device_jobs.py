@@ -1,0 +1,124 @@
+"""Back ends as the command and the drop-in offer them."""
+
+import csv
+import os
+import subprocess
+import unittest
+
+import numpy
+
+from command import ROOT, WEFT, CommandTest
+
+INFO = subprocess.run([ROOT / "scripts/launch", "1", WEFT, "info"], capture_output=True, text=True,
+                      check=True).stdout
+HAS_OPENCL = "opencl      0:" in INFO and "SMALL_TILES" in os.environ
+OPENCL = {"LD_PRELOAD": os.environ.get("SMALL_TILES", "")}
+FAKE_CUDA = {"LD_LIBRARY_PATH": os.environ.get("FAKE_CUDA", "")}
+NO_DEVICES = {"CUDA_VISIBLE_DEVICES": "-1", "OCL_ICD_VENDORS": "/nonexistent"}
+
+needs_opencl = unittest.skipUnless(HAS_OPENCL, "no OpenCL device")
+needs_toolkit = unittest.skipUnless("FAKE_CUDA" in os.environ, "no CUDA toolkit")
+
+
+def device_share(record):
+    return sum(rank["device_flops"] for rank in record["ranks"]) / record["flops"]
+
+
+class WithoutDevices(CommandTest):
+    def test_a_missing_device_is_status_3_and_says_what_was_found(self):
+        self.assert_refused({"size": 8, "backend": "cuda"}, "cannot use the cuda back end: ",
+                            status=3, environment=NO_DEVICES)
+        self.assert_refused({"size": 8}, "cannot use the opencl back end: ", status=3,
+                            environment={**NO_DEVICES, "WEFT_BACKEND": "opencl"})
+
+    def test_auto_and_cpu_run_and_the_job_overrides_the_variable(self):
+        jobs = [{"size": 300, "backend": backend} for backend in ("auto", "cpu")]
+        for record in self.records(jobs, environment={**NO_DEVICES, "WEFT_BACKEND": "cuda"}):
+            self.assertEqual((record["job"]["backend"], device_share(record)), ("cpu", 0))
+
+    def test_info_says_why(self):
+        output = self.weft("info", environment={**NO_DEVICES, "WEFT_BACKEND": "cuda"}).stdout
+        self.assertRegex(output, r"cuda +no device: .+\nopencl +no device: .+")
+
+    def test_defaults_leave_the_case_id_alone(self):
+        defaults = {"backend": "cpu", "device": "auto", "device_memory": "auto", "offload": "auto",
+                    "residence": "host"}
+        identities = [self.records({"size": 8, **keys})[0]["case_id"]
+                      for keys in ({}, defaults, {"offload": "all"})]
+        self.assertEqual(identities[0], identities[1])
+        self.assertNotEqual(identities[0], identities[2])
+        self.assertIn("are ignored", self.last.stderr)
+
+    def test_bad_variables(self):
+        for name, value in (("WEFT_BACKEND", "gpu"), ("WEFT_DEVICE", "1x")):
+            self.assert_refused({"size": 8}, f'{name} is "{value}"', environment={name: value},
+                                ranks=1)
+
+
+@needs_opencl
+class OnOpencl(CommandTest):
+    def test_results_against_numpy(self):
+        generator = numpy.random.default_rng(1)
+        a, b, c = (generator.uniform(-1, 1, shape) for shape in ((70, 90), (70, 50), (90, 50)))
+        for name, values in zip("abc", (a, b, c)):
+            numpy.save(name, values)
+        job = {"a.file": "a.npy", "b.file": "b.npy", "c.file": "c.npy", "c.save": "{case}.npy",
+               "trans_a": "T", "beta": 2, "block": 8, "repeat": 2, "backend": "opencl",
+               "offload": "all", "sweep": {"residence": ["host", "device"],
+                                           "device_memory": ["auto", "100KiB"]}}
+        records = self.records(job, ranks=2, environment=OPENCL)
+        self.assertEqual(len(records), 4)
+        for record in records:
+            numpy.testing.assert_allclose(numpy.load(record["case_id"] + ".npy"), a.T @ b + 2 * c,
+                                          atol=1e-12)
+            self.assertEqual(device_share(record), 1)
+            self.assertIn(record["environment"]["device"], INFO)
+
+    def test_size_decides_and_csv_takes_both(self):
+        jobs = [{"size": 32, "backend": "cpu"}, {"size": 32}, {"size": 210}]
+        self.weft(self.write_job(jobs), "--report", "r.csv",
+                  environment={**OPENCL, "WEFT_BACKEND": "opencl"})
+        with open("r.ranks.csv", newline="") as file:
+            self.assertEqual([(row["device"], row["device_flops"]) for row in csv.DictReader(file)],
+                             [("", "0"), ("0", "0"), ("0", str(2 * 210**3))])
+
+    def test_refusals(self):
+        job = {"size": 64, "backend": "opencl", "offload": "all"}
+        self.assert_refused({**job, "device": 99}, "no opencl device 99", status=3)
+        self.assert_refused({**job, "device_memory": 1000}, "device memory limit", status=3)
+
+
+@needs_toolkit
+class OnFakeCuda(CommandTest):
+    def test_ranks_spread_over_devices_unless_the_job_names_one(self):
+        jobs = [{"size": 350, "backend": "auto", **keys} for keys in ({}, {"device": 1})]
+        spread, named = self.records(jobs, ranks=4, environment=FAKE_CUDA)
+        self.assertEqual([rank["device"] for rank in spread["ranks"]], [0, 1, 0, 1])
+        self.assertEqual([rank["device_name"] for rank in named["ranks"]], ["Fake B"] * 4)
+        self.assertEqual((spread["job"]["backend"], device_share(spread)), ("cuda", 1))
+
+    def test_the_output_names_the_device(self):
+        result = self.weft("--set", "size=300", "--set", "backend=cuda", environment=FAKE_CUDA)
+        self.assertIn("cuda 0, Fake A; devices did 100% of the flops", result.stdout)
+
+    def test_a_device_error_is_one_line(self):
+        self.assert_refused({"size": 300, "backend": "cuda"}, "Fake A", "cublasDgemm", status=3,
+                            environment={**FAKE_CUDA, "FAKE_CUBLAS_FAILS": "1"})
+        self.assert_refused({"size": 30, "backend": "cuda", "residence": "device"},
+                            "cuLaunchKernel", status=3, ranks=1, environment=FAKE_CUDA)
+
+    @unittest.skipUnless("COMPARISON" in os.environ, "no ScaLAPACK")
+    def test_the_drop_in_follows_the_variables(self):
+        def compare(**variables):
+            environment = {**os.environ, **FAKE_CUDA, "OMPI_MCA_odls_base_sigkill_timeout": "0",
+                           "WEFT_BACKEND": "cuda", "WEFT_OFFLOAD": "all", **variables}
+            return subprocess.run([ROOT / "scripts/launch", "2", os.environ["COMPARISON"], "200"],
+                                  env=environment, capture_output=True, text=True, timeout=120)
+
+        result = compare()
+        self.assertEqual(result.returncode, 0, result.stderr)
+        self.assertRegex(compare(FAKE_CUBLAS_FAILS="1").stderr, "weft: P.GEMM: cuda device")
+
+
+if __name__ == "__main__":
+    unittest.main()
