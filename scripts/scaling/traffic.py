@@ -30,9 +30,12 @@ def count(root: Path, peers: Peers, job: Job, calls: int, *options: str) -> tupl
                    *(word for pair in settings.items() for word in ("--mca", *pair)),
                    *peers.loader, f"{root}/build/bin/weft", "-", "--quiet",
                    "--report", f"{folder}/report.jsonl", *options]
-        subprocess.run(command, input=json.dumps({**job, "warmup": 0, "repeat": calls}), text=True,
-                       check=True, timeout=900,
-                       env={**os.environ, **ENVIRONMENT, **(AS_ROOT if os.geteuid() == 0 else {})})
+        environment = {**os.environ, **ENVIRONMENT, **(AS_ROOT if os.geteuid() == 0 else {})}
+        # Every run warns that its ranks share cores, which does not matter to a count.
+        run = subprocess.run(command, input=json.dumps({**job, "warmup": 0, "repeat": calls}),
+                             text=True, timeout=900, env=environment, stderr=subprocess.PIPE)
+        if run.returncode != 0:
+            sys.exit(run.stderr)
         lines = [line.split() for path in Path(folder).glob("count.*.prof")
                  for line in path.read_text().splitlines()]
         sent = sum(int(words[3]) for words in lines if words[:1] == ["E"])
