@@ -31,7 +31,14 @@ static weft_algorithm find_algorithm(const char *name) {
     return algorithm;
 }
 
-static void measure(weft_context *context, weft_matrix *const matrices[3], int rank, int ranks) {
+typedef struct {
+    weft_algorithm algorithm;
+    int layers;
+    double seconds;
+    int64_t sent;
+} Run;
+
+static Run measure(weft_context *context, weft_matrix *const matrices[3], int ranks) {
     weft_counters_reset(context);
     MPI_Barrier(MPI_COMM_WORLD);
     double seconds = -MPI_Wtime();
@@ -42,14 +49,8 @@ static void measure(weft_context *context, weft_matrix *const matrices[3], int r
     int64_t sent = weft_counter_read(context, WEFT_COUNTER_BYTES_SENT);
     MPI_Allreduce(MPI_IN_PLACE, &seconds, 1, MPI_DOUBLE, MPI_MAX, MPI_COMM_WORLD);
     MPI_Allreduce(MPI_IN_PLACE, &sent, 1, MPI_INT64_T, MPI_SUM, MPI_COMM_WORLD);
-    if (rank == 0) {
-        printf(
-            "%s %d %.9f %lld\n",
-            weft_algorithm_name((weft_algorithm)weft_counter_read(context, WEFT_COUNTER_ALGORITHM)),
-            (int)weft_counter_read(context, WEFT_COUNTER_LAYERS), seconds,
-            (long long)(sent / ranks));
-        fflush(stdout);
-    }
+    return (Run){(weft_algorithm)weft_counter_read(context, WEFT_COUNTER_ALGORITHM),
+                 (int)weft_counter_read(context, WEFT_COUNTER_LAYERS), seconds, sent / ranks};
 }
 
 int main(int count, char **arguments) {
@@ -72,9 +73,19 @@ int main(int count, char **arguments) {
     weft_matrix *matrices[] = {wrap(grid, sizes[0], sizes[2], sizes[3], 0),
                                wrap(grid, sizes[2], sizes[1], sizes[3], 1),
                                wrap(grid, sizes[0], sizes[1], sizes[3], 2)};
+    Run chosen = {0};
     for (int i = 5; i < count; i++) {
-        EXPECT_OK(weft_context_set(context, WEFT_OPTION_ALGORITHM, find_algorithm(arguments[i])));
-        measure(context, matrices, rank, ranks);
+        const weft_algorithm algorithm = find_algorithm(arguments[i]);
+        EXPECT_OK(weft_context_set(context, WEFT_OPTION_ALGORITHM, algorithm));
+        /* Forcing what auto has chosen gives the same plan, and a simulation the same time. */
+        const bool is_known = algorithm != WEFT_ALGORITHM_AUTO && algorithm == chosen.algorithm;
+        const Run run = is_known ? chosen : measure(context, matrices, ranks);
+        chosen = algorithm == WEFT_ALGORITHM_AUTO ? run : chosen;
+        if (rank == 0) {
+            printf("%s %d %.9f %lld\n", weft_algorithm_name(run.algorithm), run.layers, run.seconds,
+                   (long long)run.sent);
+            fflush(stdout);
+        }
     }
     for (int i = 0; i < 3; i++) {
         weft_matrix_free(matrices[i]);
