@@ -172,9 +172,10 @@ static double blas_seconds(const Machine *machine, const Schedule *schedule,
     const double packed = k * (m * (double)visits[N] + n * (double)visits[M]);
     const double passes =
         fmax((double)visits[K], k / (machine->uses_device ? DEVICE_DEPTH : BLAS_DEPTH));
+    const double per_updated_byte =
+        machine->uses_device ? SECONDS_PER_DEVICE_UPDATED_BYTE : SECONDS_PER_UPDATED_BYTE;
     return m * n * k * element->flops * real_bytes * SECONDS_PER_FLOP_BYTE +
-           element->bytes *
-               (packed * SECONDS_PER_COPIED_BYTE + m * n * passes * SECONDS_PER_UPDATED_BYTE);
+           element->bytes * (packed * SECONDS_PER_COPIED_BYTE + m * n * passes * per_updated_byte);
 }
 
 double multiply_floor(const MultiplyProblem *problem, const Machine *machine,
