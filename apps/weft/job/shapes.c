@@ -3,8 +3,10 @@
 
 #include <float.h>
 #include <inttypes.h>
+#include <limits.h>
 #include <math.h>
 #include <stdio.h>
+#include <string.h>
 #include <sys/stat.h>
 
 static const char size_letters[] = "mnk";
@@ -17,11 +19,39 @@ typedef struct {
     const char *size_origins[SIZES]; /* the file that a size came from, if one did */
 } Finder;
 
+/* Inspecting a text file reads all of it, and the cases of a sweep name the same ones. All cases
+ * are resolved before the first runs, so no case has written a file in between. */
+static weft_status inspect_once(weft_context *world, const char *path, weft_type *type,
+                                int64_t shape[2]) {
+    enum { KEPT = 2 * (OPERANDS + 1) };
+    static struct {
+        char path[PATH_MAX];
+        weft_type type;
+        int64_t shape[2];
+    } files[KEPT];
+    static int count;
+    for (int i = 0; i < count && i < KEPT; i++) {
+        if (strcmp(files[i].path, path) == 0) {
+            *type = files[i].type;
+            memcpy(shape, files[i].shape, sizeof files[i].shape);
+            return WEFT_OK;
+        }
+    }
+    const weft_status status = weft_file_inspect(world, path, type, &shape[ROW], &shape[COLUMN]);
+    const bool tells_its_type = status == WEFT_OK && shape[ROW] >= 0;
+    if (tells_its_type) {
+        const int i = count++ % KEPT;
+        snprintf(files[i].path, sizeof files[i].path, "%s", path);
+        files[i].type = *type;
+        memcpy(files[i].shape, shape, sizeof files[i].shape);
+    }
+    return status;
+}
+
 static Outcome inspect(const Finder *finder, const char *key, const char *path, weft_type *type,
                        int64_t shape[2]) {
     const int64_t wanted = finder->job->type;
-    CHECK(at(key, from_library(
-                      weft_file_inspect(finder->world, path, type, &shape[ROW], &shape[COLUMN]))));
+    CHECK(at(key, from_library(inspect_once(finder->world, path, type, shape))));
     if (wanted != UNSET && is_complex(*type) && !is_complex(wanted)) {
         return FAILURE(BAD_INPUT, "%s: %s holds complex values, but \"type\" is %s", key, path,
                        weft_type_name((weft_type)wanted));
