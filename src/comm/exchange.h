@@ -16,10 +16,9 @@
 #define EXCHANGE_MOST_BYTES ((int64_t)1 << 30)
 #endif
 
-/* What reading a neighbour's message where it lies adds to a rank's resident memory: Linux maps up
- * to 64 KiB around a page. */
+/* The most that reading a neighbour's message where it lies adds to a rank's resident memory. */
 static inline int64_t exchange_visit_bytes(int64_t bytes) {
-    return bytes + 2 * (64L << 10);
+    return bytes + 2L * GRANULE;
 }
 
 typedef struct {

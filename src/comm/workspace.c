@@ -23,9 +23,6 @@ typedef struct {
 /* Growth is collective and loses warm pages, so it takes big strides. */
 enum { SMALLEST_WORKSPACE = 1 << 20 };
 
-/* Linux maps this much around a page that is read. */
-enum { GRANULE = 64 << 10 };
-
 static int64_t granules_each(const Workspace *workspace) {
     return divide_up(workspace->bytes, GRANULE);
 }

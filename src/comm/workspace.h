@@ -6,6 +6,9 @@
 
 #include <stdbool.h>
 
+/* Linux maps this much around a page that is read. */
+enum { GRANULE = 64 << 10 };
+
 /* Which granules of the neighbours' workspaces are mapped into this process. */
 typedef struct {
     int64_t allowed, count;

@@ -6,16 +6,21 @@
 
 #include <string.h>
 
+weft_status operands_check_op(const char *name, weft_op op) {
+    if (op != WEFT_OP_N && op != WEFT_OP_T && op != WEFT_OP_C) {
+        return FAIL(WEFT_ERROR_ARGUMENT, "the op of %s is %d, not WEFT_OP_N, _T or _C", name,
+                    (int)op);
+    }
+    return WEFT_OK;
+}
+
 weft_status operands_check(const weft_context *context, const char *name, weft_op op,
                            const weft_matrix *input, const weft_matrix *c) {
     if (!input || !c) {
         return FAIL(WEFT_ERROR_ARGUMENT, "%s is NULL on rank %d", input ? "C" : name,
                     context->team.rank);
     }
-    if (op != WEFT_OP_N && op != WEFT_OP_T && op != WEFT_OP_C) {
-        return FAIL(WEFT_ERROR_ARGUMENT, "the op of %s is %d, not WEFT_OP_N, _T or _C", name,
-                    (int)op);
-    }
+    TRY(operands_check_op(name, op));
     if (input->grid->context != context || c->grid->context != context) {
         return FAIL(WEFT_ERROR_ARGUMENT, "%s belongs to another context",
                     c->grid->context != context ? "C" : name);

@@ -7,6 +7,7 @@
 weft_status operands_check(const weft_context *context, const char *name, weft_op op,
                            const weft_matrix *input, const weft_matrix *c);
 
+weft_status operands_check_op(const char *name, weft_op op);
 weft_status operands_check_scalars(weft_type type, weft_scalar alpha, weft_scalar beta);
 
 uint64_t operands_hash_scalars(uint64_t hash, weft_scalar alpha, weft_scalar beta);

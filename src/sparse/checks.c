@@ -1,6 +1,7 @@
 #include "sparse/checks.h"
 
 #include "base/status.h"
+#include "dense/operands.h"
 
 weft_status sparse_check_input(const weft_context *context, const char *name, weft_op op,
                                const weft_sparse *input, const weft_sparse *c) {
@@ -8,10 +9,7 @@ weft_status sparse_check_input(const weft_context *context, const char *name, we
         return FAIL(WEFT_ERROR_ARGUMENT, "%s and C must be two matrices, but are %s on rank %d",
                     name, input && c ? "the same" : "not both there", context->team.rank);
     }
-    if (op != WEFT_OP_N && op != WEFT_OP_T && op != WEFT_OP_C) {
-        return FAIL(WEFT_ERROR_ARGUMENT, "the op of %s is %d, not WEFT_OP_N, _T or _C", name,
-                    (int)op);
-    }
+    TRY(operands_check_op(name, op));
     if (input->grid->context != context || c->grid->context != context || input->type != c->type) {
         return FAIL(WEFT_ERROR_ARGUMENT, "%s and C must both %s", name,
                     input->type != c->type ? "have one type" : "belong to the context of the call");

@@ -9,6 +9,8 @@
 #include "base/integers.h"
 #include "layout/distribution.h"
 
+#include <assert.h>
+
 typedef struct {
     int count;
     int tile[2];  /* a tile's rows and columns of ranks */
@@ -40,6 +42,7 @@ static inline Seat layers_seat(const Layers *layers, int fine_class) {
     const int layer = fine_class % layers->count;
     const int period = (int)least_common_multiple(layers->tile[ROWS], layers->tile[COLUMNS]);
     const int d = layers->leading;
+    assert(period > 0);
     Seat seat = {.phase = fine_class / layers->count};
     seat.place[d] = layer % layers->tile[d];
     seat.place[!d] = (layer + layer / period) % layers->tile[!d];

@@ -11,7 +11,7 @@ enum { PIECE_BYTES = 16 << 10 };
 
 bool presence_allocate(Presence *presence, const Blocking *keeper, int parts) {
     *presence = (Presence){keeper, parts, NULL};
-    presence->bits = calloc((size_t)presence_bytes(presence), 1);
+    presence->bits = calloc((size_t)presence_bytes(presence) + 1, 1);
     return presence->bits;
 }
 

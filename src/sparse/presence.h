@@ -2,6 +2,7 @@
  * has a block, or likewise for its columns. With it a sender knows who can use its blocks. */
 #pragma once
 
+#include "base/integers.h"
 #include "sparse/storage.h"
 
 typedef struct {
@@ -11,7 +12,8 @@ typedef struct {
 } Presence;
 
 static inline int64_t presence_bytes(const Presence *presence) {
-    return presence->keeper ? (int64_t)presence->keeper->own_count * presence->parts / 8 + 1 : 0;
+    return presence->keeper ? divide_up((int64_t)presence->keeper->own_count * presence->parts, 8)
+                            : 0;
 }
 
 /* False without memory. */

@@ -11,7 +11,7 @@ struct Call {
     const char *name;
     weft_status (*run)(Scene *scene, const Call *call);
     weft_option option;
-    int64_t value;
+    int value;
     const char *path;
     bool is_local;
     bool may_stop_midway; /* since it adds blocks or reads a file */
