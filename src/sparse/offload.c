@@ -108,7 +108,10 @@ static void provide_rooms(Offload *offload, const Census *census, int edge) {
         fmax(census->elements[STORE_B], (double)(largest[SUMMED] * largest[COLUMNS])),
         fmax(expected_c(offload->work, census), (double)(largest[ROWS] * largest[COLUMNS]))};
     StackRooms rooms = engine->rooms;
-    bool is_short = grow(&rooms.products, census->products, engine->most.products);
+    /* Slabs and strips are cut so that a row of A with every block would fit a batch. */
+    const Panel *b = offload->work->b;
+    const double products = fmax(census->products, fmax(b->row_count, b->starts[b->row_count]));
+    bool is_short = grow(&rooms.products, products, engine->most.products);
     for (Store store = STORE_A; store < STORES; store++) {
         is_short |= grow(&rooms.elements[store], needs[store], engine->most.elements[store]);
     }
