@@ -1,7 +1,7 @@
 /* Which ticks go to the device, and in what pieces.
  *
  * A band of A stays there while B passes in strips. If all of A fits, it is the only band, and each
- * block is uploaded once. Terms are cut into slabs only if one row or column might not fit. */
+ * block is uploaded once. Terms are cut into slabs only if a band or strip would be too thin. */
 #include "sparse/offload_state.h"
 
 #include <inttypes.h>
@@ -271,20 +271,24 @@ static void multiply_band(Offload *offload, Range band, const Census *census, in
     }
 }
 
-/* So many terms that any one row of A and column of B fit: all, if the whole panels do. */
-static Range next_slab(const Offload *offload, const Census *census, int64_t first) {
+/* So many terms that any one row of A and column of B fit, or a region's if there are regions. */
+static Range next_slab(const Offload *offload, const Census *census, int edge, int64_t first) {
     const Work *work = offload->work;
     const StackRooms *rooms = &offload->engine.rooms;
     int64_t depth = INT64_MAX;
     for (int input = INPUT_A; input <= INPUT_B; input++) {
         if (census->elements[input] > (double)rooms->elements[input]) {
-            depth = smaller(depth, rooms->elements[input] / census->largest[input]);
+            depth = smaller(depth, rooms->elements[input] /
+                                       larger(census->largest[input], larger(edge, 1)));
         }
     }
+    depth = larger(depth, census->largest[SUMMED]);
+    const int64_t all = work->scope.count[COLUMNS];
+    const int64_t columns = smaller(edge * all / larger(census->totals[COLUMNS], 1) + 1, all);
+    const int64_t end =
+        smaller(work->scope.summed_count, first + larger(rooms->products / columns, 1));
     Range slab = {first, first};
-    for (; slab.end < smaller(work->scope.summed_count, first + rooms->products) &&
-           work->terms[slab.end].size <= depth;
-         slab.end++) {
+    for (; slab.end < end && work->terms[slab.end].size <= depth; slab.end++) {
         depth -= work->terms[slab.end].size;
     }
     return slab;
@@ -302,7 +306,7 @@ static void multiply_tick(Offload *offload, const Regions *regions, const Census
     offload->has_sums = true;
     offload->terms = (Range){0, 0};
     while (offload->terms.end < work->scope.summed_count && offload_is_well(offload)) {
-        offload->terms = next_slab(offload, census, offload->terms.end);
+        offload->terms = next_slab(offload, census, edge, offload->terms.end);
         for (Range band = {0, 0}; band.end < work->a->row_count && offload_is_well(offload);) {
             band = upload_band(offload, band.end);
             multiply_band(offload, band, census, edge);

@@ -133,8 +133,7 @@ static void find_runs(Offload *offload, Scratch *scratch, int row, RowPart *part
 static int find_batch(Offload *offload, Range rows) {
     const Work *work = offload->work;
     RowPart *parts = offload->rows.items;
-    const int64_t at_once = divide_up(rows.end - rows.begin, 64L * work->threads);
-#pragma omp parallel for num_threads(work->threads) schedule(dynamic, at_once)
+#pragma omp parallel for num_threads(work->threads) schedule(guided)
     for (int64_t row = rows.begin; row < rows.end; row++) {
         find_runs(offload, &work->scratches[omp_get_thread_num()], (int)row,
                   &parts[row - rows.begin]);

@@ -24,7 +24,7 @@ enum {
 
 /* The least length of the fewest pieces, none longer than `most`, that cover a size. */
 static int even_piece(int64_t size, int64_t most) {
-    return (int)divide_up(size, divide_up(size, most));
+    return (int)divide_up(size, larger(divide_up(size, most), 1));
 }
 
 static int64_t sums_of_thread(const Tiling *tiling) {
