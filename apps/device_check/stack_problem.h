@@ -1,10 +1,8 @@
 /* One stack of a product of random block-sparse matrices, and its result by plain loops. */
 #pragma once
 
+#include "array.h"
 #include "backend/device/stack_lists.h"
-#include "weft.h"
-
-#include <stdbool.h>
 
 typedef struct {
     weft_type type;
@@ -16,17 +14,17 @@ typedef struct {
 typedef struct {
     ProblemShape shape;
     weft_scalar alpha;
-    char *values[3]; /* of A, B and C */
-    int64_t element_counts[3];
+    Array arrays[3]; /* the blocks of A, B and C, each in one column */
+    int product_count;
     ProductRun *runs;
     DeviceProduct *products;
     DeviceStack stack;
 } Problem;
 
-/* C starts as zeros. False without memory; free the problem in any case. */
+/* False without memory; free the problem in any case. */
 bool problem_make(Problem *problem, const ProblemShape *shape);
 void problem_free(Problem *problem);
 
-/* The largest error in about so many blocks, if C should be `times` the product. The unit is the
- * type's epsilon times the sum of the terms' magnitudes. */
+/* The largest error in about so many blocks, if the product was added to C `times` times. The unit
+ * is the type's epsilon times the sum of the terms' magnitudes. */
 double problem_error(const Problem *problem, int times, int blocks);

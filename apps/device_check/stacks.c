@@ -22,16 +22,18 @@ typedef struct {
     bool uses_tensor_cores;
 } Trial;
 
+static Piece whole(const Array *array) {
+    return (Piece){array->values, 0, array->rows * elements[array->type].bytes};
+}
+
 static weft_status load(StackEngine *engine, const Problem *problem, SentStack *sent) {
-    StackRooms rooms = {.products = problem->runs[problem->stack.count - 1].group.first +
-                                    problem->runs[problem->stack.count - 1].group.count};
+    StackRooms rooms = {.products = problem->product_count};
     for (Store store = STORE_A; store < STORES; store++) {
-        rooms.elements[store] = problem->element_counts[store];
+        rooms.elements[store] = problem->arrays[store].rows;
     }
     stack_engine_provide(engine, &rooms);
     for (Store store = STORE_A; store <= STORE_B; store++) {
-        const Piece all = {problem->values[store], 0,
-                           rooms.elements[store] * elements[engine->type].bytes};
+        const Piece all = whole(&problem->arrays[store]);
         stack_engine_upload(engine, store, &all, 1);
     }
     stack_engine_add_block(engine, rooms.elements[STORE_C]);
@@ -63,8 +65,7 @@ static weft_status multiply(Device *device, const Problem *problem, bool uses_te
         device_drain(device);
         *gigaflops =
             (double)sent.flops * launches / (double)(meter_start(WEFT_EVENT_STACKS).start - start);
-        const Piece all = {problem->values[STORE_C], 0,
-                           problem->element_counts[STORE_C] * elements[engine.type].bytes};
+        const Piece all = whole(&problem->arrays[STORE_C]);
         stack_engine_collect(&engine, &all, 1);
     }
     return stack_engine_stop(&engine);
@@ -96,16 +97,13 @@ static bool run(Device *device, const Trial *trial, bool is_timed) {
         problem_make(&problem, &trial->shape)
             ? multiply(device, &problem, trial->uses_tensor_cores, launches, &gigaflops)
             : FAIL(WEFT_ERROR_MEMORY, "out of memory");
-    bool is_right = false;
-    if (status == WEFT_OK) {
-        const double error =
-            problem_error(&problem, launches + 1, is_timed ? SAMPLED_BLOCKS : INT_MAX);
-        is_right = error <= TOLERANCE;
-        printf("%s, error %.2g", is_right ? "ok" : "WRONG", error);
-        printf(is_timed ? ", %.1f GFLOP/s\n" : "\n", gigaflops);
-    } else {
-        printf("FAILED: %s\n", weft_error_message());
+    const int blocks = is_timed ? SAMPLED_BLOCKS : INT_MAX;
+    const double error =
+        device_note(device, status) ? problem_error(&problem, launches + 1, blocks) : 0;
+    if (is_timed && status == WEFT_OK) {
+        printf("%.1f GFLOP/s, ", gigaflops);
     }
+    const bool is_right = report_verdict(device, error / TOLERANCE);
     problem_free(&problem);
     return is_right;
 }
