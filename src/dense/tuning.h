@@ -8,9 +8,9 @@
 #define SECONDS_PER_COPIED_BYTE (1 / 8e9)
 /* BLAS passes over C once for every BLAS_DEPTH terms, mostly hidden behind arithmetic. */
 #define SECONDS_PER_UPDATED_BYTE (1 / 16e9)
-/* Between nodes. A rank seldom gets more on a busy network, and a node's ranks share its link. */
 /* A GPU's passes are so much cheaper than uploading A or B again that C stays whole if it can. */
 #define SECONDS_PER_DEVICE_UPDATED_BYTE (1 / 500e9)
+/* Between nodes. A rank seldom gets more on a busy network, and a node's ranks share its link. */
 #define SECONDS_PER_NETWORK_BYTE (1 / 2e9)
 #define SECONDS_PER_LINK_BYTE (1 / 25e9)
 /* Workspace pushes other data out of cache, and its first leg has nothing to hide behind. */
