@@ -66,6 +66,15 @@ class ResumeTest(CommandTest):
             self.assertEqual([case["m"] for case in self.read_cases(f"{number}.jsonl")], [8])
         self.assertEqual(list(Path().glob("c.npy*")), [])
 
+    def test_opening_a_device_does_not_take_the_signals(self):
+        if subprocess.run(self.command("--set", "size=1", "--set", "backend=opencl"),
+                          stdin=subprocess.DEVNULL, capture_output=True, timeout=120).returncode:
+            self.skipTest("needs an OpenCL device")
+        self.write_job([{"size": 1, "backend": "opencl"}, {"size": 400, "repeat": 10**6}])
+        run, pids = self.start("report.jsonl", ranks=1)
+        os.kill(pids[0], signal.SIGUSR1)
+        self.assertIn("stopped by SIGUSR1", run.communicate(timeout=60)[1])
+
     def test_only_changed_and_failed_cases_run_again(self):
         np.save("a.npy", np.ones((4, 4)))
         jobs = [{"size": 4}, {"size": 4, "a.file": "a.npy"}, {"size": 3_000_000}, {"size": 5}]
