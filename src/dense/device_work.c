@@ -88,7 +88,7 @@ void device_work_multiply(weft_context *context, DeviceWork *work, const GemmTas
 }
 
 weft_status device_work_scale(weft_context *context, weft_matrix *matrix, weft_scalar beta) {
-    DeviceWork work;
+    DeviceWork work = {0};
     if (matrix->is_on_device) {
         TRY(device_work_begin(context, &(DeviceNeeds){matrix->type, .has_residents = true}, &work));
     }
