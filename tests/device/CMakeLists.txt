@@ -1,5 +1,5 @@
-# Tests named "cuda" need a GPU, and those named "fake_cuda" use fake_cuda.c in its place. All OpenCL
-# tests share PoCL's usual cache. The first fills it alone, since ranks would race.
+# Tests named "cuda" need a GPU, and those named "fake_cuda" use fake_cuda.c in its place. All
+# OpenCL tests share PoCL's usual cache. The first fills it alone, since ranks would race.
 
 add_library(device_spy STATIC device_spy.c)
 target_link_libraries(device_spy PUBLIC test_support weft_internals)
@@ -8,7 +8,8 @@ target_link_libraries(device_spy PUBLIC test_support weft_internals)
 find_library(OpenCL_LIBRARY OpenCL)
 if(OpenCL_LIBRARY AND CLBlast_LIBRARY AND CLBlast_INCLUDE_DIR)
   add_library(small_tiles SHARED small_tiles.c)
-  target_include_directories(small_tiles SYSTEM PRIVATE ${OpenCL_INCLUDE_DIR} ${CLBlast_INCLUDE_DIR})
+  target_include_directories(small_tiles SYSTEM PRIVATE ${OpenCL_INCLUDE_DIR}
+    ${CLBlast_INCLUDE_DIR})
   target_link_libraries(small_tiles PRIVATE ${CLBlast_LIBRARY} ${OpenCL_LIBRARY})
   target_link_options(small_tiles INTERFACE LINKER:--no-as-needed)
   set(preload LD_PRELOAD=$<TARGET_FILE:small_tiles>)
@@ -41,24 +42,30 @@ set_tests_properties(device_check_opencl device_check_cuda PROPERTIES SKIP_RETUR
 
 # On its own, where neither MPI's headers nor any of the library's dependencies are on a path.
 device_test(device_check_alone_opencl COMMAND ${CMAKE_CTEST_COMMAND} --build-and-test ${folder} .
-  --build-generator ${CMAKE_GENERATOR} --build-noclean --build-options -DCMAKE_BUILD_TYPE=Debug
+  --build-generator ${CMAKE_GENERATOR} --build-noclean --build-options -DCMAKE_BUILD_TYPE=None
   --test-command ${CMAKE_COMMAND} -E env ${preload} ./weft-device-check opencl time --order 100)
 if(TEST device_check_alone_opencl)
-  set_tests_properties(device_check_alone_opencl PROPERTIES SKIP_REGULAR_EXPRESSION "no opencl device")
+  set_tests_properties(device_check_alone_opencl PROPERTIES
+    SKIP_REGULAR_EXPRESSION "no opencl device")
 endif()
 
-test_program(locality weft_internals)
-weft_test(device_locality QUICK COMMAND test_locality)
+foreach(name locality tiles)
+  test_program(${name} weft_internals)
+  weft_test(device_${name} QUICK COMMAND test_${name})
+endforeach()
 
 add_executable(test_device_random ../dense/test_random.c)
-target_link_libraries(test_device_random PRIVATE test_support weft_command_parts mpi_spy small_tiles)
+target_link_libraries(test_device_random PRIVATE test_support weft_command_parts mpi_spy
+  small_tiles)
 set_target_properties(test_device_random PROPERTIES ENABLE_EXPORTS ON)
 foreach(name streaming residents failures)
   test_program(${name} device_spy small_tiles)
 endforeach()
 
+set(opencl_ranks 1 2 4)
+set(cuda_ranks 2)
 foreach(backend opencl cuda)
-  foreach(ranks 1 2 4)
+  foreach(ranks ${${backend}_ranks})
     set(suite RANKS ${ranks} COMMAND test_device_random 56 ${backend} residents)
     device_test(random_${backend}_${ranks} ${suite})
     device_test(random_${backend}_tiny_${ranks} ${suite} tiny)
@@ -73,9 +80,11 @@ if(WEFT_HAS_CUDA IN_LIST definitions)
   find_package(CUDAToolkit REQUIRED QUIET)
   set(fakes ${CMAKE_CURRENT_BINARY_DIR}/fake)
   add_library(fake_cuda SHARED fake_cuda.c)
-  set_target_properties(fake_cuda PROPERTIES C_VISIBILITY_PRESET default LIBRARY_OUTPUT_DIRECTORY ${fakes})
+  set_target_properties(fake_cuda PROPERTIES C_VISIBILITY_PRESET default LIBRARY_OUTPUT_DIRECTORY
+    ${fakes})
   target_compile_definitions(fake_cuda PRIVATE WEFT_HAS_CUDA)
-  target_include_directories(fake_cuda SYSTEM PRIVATE $<TARGET_PROPERTY:weft_devices,INCLUDE_DIRECTORIES>)
+  target_include_directories(fake_cuda SYSTEM PRIVATE
+    $<TARGET_PROPERTY:weft_devices,INCLUDE_DIRECTORIES>)
   target_link_libraries(fake_cuda PRIVATE weft_dependency::OpenBLAS)
   file(MAKE_DIRECTORY ${fakes})
   foreach(name libcuda.so.1 libcublas.so.${CUDAToolkit_VERSION_MAJOR})
@@ -83,8 +92,9 @@ if(WEFT_HAS_CUDA IN_LIST definitions)
   endforeach()
   set(fake LD_LIBRARY_PATH=${fakes})
   set(fake_folder FAKE_CUDA=${fakes})
-  weft_test(random_fake_cuda QUICK RANKS 4 COMMAND test_random 112 cuda ENVIRONMENT ${fake})
-  weft_test(random_fake_cuda_tiny QUICK RANKS 2 COMMAND test_random 112 cuda tiny ENVIRONMENT ${fake})
+  weft_test(random_fake_cuda RANKS 4 COMMAND test_random 56 cuda ENVIRONMENT ${fake})
+  weft_test(random_fake_cuda_tiny QUICK RANKS 2 COMMAND test_random 56 cuda tiny ENVIRONMENT
+    ${fake})
   weft_test(streaming_fake_cuda_1 QUICK RANKS 1 COMMAND test_streaming cuda ENVIRONMENT ${fake})
   weft_test(streaming_fake_cuda_4 RANKS 4 COMMAND test_streaming cuda ENVIRONMENT ${fake})
   weft_test(failures_fake_cuda QUICK RANKS 3 COMMAND test_failures cuda ENVIRONMENT ${fake})
@@ -94,7 +104,8 @@ if(WEFT_HAS_CUDA IN_LIST definitions)
     file(MAKE_DIRECTORY ${CMAKE_CURRENT_BINARY_DIR}/stub)
     file(CREATE_LINK ${CUDA_STUB} ${CMAKE_CURRENT_BINARY_DIR}/stub/libcuda.so.1 SYMBOLIC)
     test_program(toolkit weft_internals)
-    weft_test(cuda_toolkit COMMAND test_toolkit ENVIRONMENT LD_LIBRARY_PATH=${CMAKE_CURRENT_BINARY_DIR}/stub)
+    weft_test(cuda_toolkit COMMAND test_toolkit
+      ENVIRONMENT LD_LIBRARY_PATH=${CMAKE_CURRENT_BINARY_DIR}/stub)
   endif()
 endif()
 

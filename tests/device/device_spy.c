@@ -92,6 +92,7 @@ static weft_status poll(DeviceSession *session, void *event, bool *has_passed) {
 }
 
 static weft_status wait(DeviceSession *session, void *event) {
+    device_spy.waits++;
     return PASS(WEFT_ERROR_DEVICE, wait, session, event);
 }
 

@@ -9,6 +9,7 @@ typedef struct {
     weft_status failure;  /* what it gave: an allocation runs out of memory */
     int64_t alive;        /* buffers, pinned buffers, events and kernels */
     int64_t allocations;  /* of either kind of buffer, so far */
+    int64_t waits;        /* of the host for an event */
 } DeviceSpy;
 
 extern DeviceSpy device_spy;

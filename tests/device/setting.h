@@ -5,6 +5,7 @@
 #include "device/device_spy.h"
 #include "support/mirror.h"
 
+#include <stdlib.h>
 #include <string.h>
 
 typedef struct {
@@ -20,6 +21,19 @@ static inline weft_backend backend_named(const char *name) {
 
 static inline bool has_device(weft_backend backend) {
     return weft_device_count(backend, &(int){0}) == WEFT_OK;
+}
+
+/* Starts MPI and gives the back end that the first argument names. Without its device the test ends
+ * as skipped. */
+static inline weft_backend start_test(int count, char **arguments) {
+    MPI_Init_thread(NULL, NULL, MPI_THREAD_FUNNELED, &(int){0});
+    EXPECT(count > 1);
+    const weft_backend backend = backend_named(arguments[1]);
+    if (!has_device(backend)) {
+        MPI_Finalize();
+        exit(SKIPPED);
+    }
+    return backend;
 }
 
 static inline Setting setting_open(weft_backend backend, int64_t device_memory) {

@@ -96,19 +96,13 @@ static void check(const Scenario *scenario, int step) {
 }
 
 int main(int count, char **arguments) {
-    int provided = 0;
-    MPI_Init_thread(NULL, NULL, MPI_THREAD_FUNNELED, &provided);
-    EXPECT(count > 1);
-    const weft_backend backend = backend_named(arguments[1]);
-    const bool runs = has_device(backend);
-    if (runs) {
-        check(&(Scenario){backend, false, true, WEFT_ALGORITHM_STATIONARY_C}, 1);
-        check(&(Scenario){backend, false, true, WEFT_ALGORITHM_STATIONARY_A}, 3);
-    }
-    if (runs && count > 2) {
+    const weft_backend backend = start_test(count, arguments);
+    check(&(Scenario){backend, false, true, WEFT_ALGORITHM_STATIONARY_C}, 1);
+    check(&(Scenario){backend, false, true, WEFT_ALGORITHM_STATIONARY_A}, 3);
+    if (count > 2) {
         check(&(Scenario){backend, true, false, WEFT_ALGORITHM_AUTO}, 3);
         check(&(Scenario){backend, true, true, WEFT_ALGORITHM_STATIONARY_B}, 7);
     }
     MPI_Finalize();
-    return runs ? 0 : SKIPPED;
+    return 0;
 }

@@ -1,5 +1,4 @@
-/* Which rank gets which device, and how a product is cut for an H100. */
-#include "backend/device/streamer.h"
+/* Which rank gets which device. */
 #include "comm/locality.h"
 #include "support/expect.h"
 
@@ -91,19 +90,7 @@ static bool check_nearness(void) {
     return true;
 }
 
-/* Uploads hide behind an H100's arithmetic only if a tile of C has edges of about 8700. */
-static void check_tiles(void) {
-    const StreamerNeeds needs = {WEFT_FLOAT64, 16384, 16384, 16384, true, true, true};
-    StreamerPlan plan = streamer_plan(&needs, (int64_t)5 << 30);
-    EXPECT(plan.rows == needs.m && plan.columns == needs.n && plan.slots == STREAMER_SLOTS);
-    const StreamerNeeds larger = {WEFT_FLOAT64, 200000, 200000, 200000, true, true, true};
-    plan = streamer_plan(&larger, (int64_t)8 << 30);
-    EXPECT(streamer_bytes(&plan) <= (int64_t)8 << 30);
-    EXPECT(plan.rows > 8700 && plan.columns > 8700 && plan.depth >= 1024);
-}
-
 int main(void) {
     check_deals();
-    check_tiles();
     return check_nearness() ? 0 : SKIPPED;
 }

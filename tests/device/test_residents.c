@@ -186,20 +186,14 @@ static void check_files_and_refusals(const Setting *setting) {
 }
 
 int main(int count, char **arguments) {
-    int provided = 0;
-    MPI_Init_thread(NULL, NULL, MPI_THREAD_FUNNELED, &provided);
-    EXPECT(count > 1);
-    const bool runs = has_device(backend_named(arguments[1]));
-    if (runs) {
-        const Setting setting = setting_open(backend_named(arguments[1]), 0);
-        for (weft_type type = 0; weft_type_name(type); type++) {
-            check_unread_values(&setting, type);
-        }
-        check_wrapping(&setting);
-        check_files_and_refusals(&setting);
-        check_traffic(&setting);
-        setting_close(&setting);
+    const Setting setting = setting_open(start_test(count, arguments), 0);
+    for (weft_type type = 0; weft_type_name(type); type++) {
+        check_unread_values(&setting, type);
     }
+    check_wrapping(&setting);
+    check_files_and_refusals(&setting);
+    check_traffic(&setting);
+    setting_close(&setting);
     MPI_Finalize();
-    return runs ? 0 : SKIPPED;
+    return 0;
 }

@@ -2,6 +2,8 @@
  * usage: test_streaming BACKEND */
 #include "device/setting.h"
 
+#include "backend/device/staging.h"
+
 #include <math.h>
 
 typedef struct {
@@ -32,6 +34,29 @@ static weft_status try_multiply(const Setting *setting, const Operands *operands
 
 static int64_t counter(const Setting *setting, weft_counter which) {
     return weft_counter_read(setting->context, which);
+}
+
+/* The host waits only when all eight are in use, also if the one that is free is not the oldest. */
+static void check_pinned_buffers(weft_backend backend) {
+    enum { BUFFERS = 8 };
+    const Setting setting = setting_open(backend, 1 << 16);
+    Device *device = setting.device;
+    const DeviceAddress target = {device_take(device, 2), 0};
+    for (int i = 0; i < BUFFERS - 1; i++) {
+        staging_upload(device, STREAM_UPLOAD, "a", target, 1);
+    }
+    for (int i = 0; i < 2 * BUFFERS; i++) {
+        staging_upload(device, STREAM_COMPUTE, "b", address_plus(target, 1), 1);
+        EXPECT(DEVICE_CALL(device, drain, STREAM_COMPUTE));
+    }
+    EXPECT_EQUAL(device_spy.waits, 0);
+    for (int i = 0; i < 2 * BUFFERS; i++) {
+        staging_upload(device, STREAM_UPLOAD, "c", target, 1);
+    }
+    EXPECT(device_spy.allocations <= 1 + BUFFERS);
+    device_give_back(device, target.buffer);
+    EXPECT_OK(device_finish(device));
+    setting_close(&setting);
 }
 
 /* k goes round the ring of slots and, on several ranks, through several steps. */
@@ -137,17 +162,12 @@ static void check_choices(weft_backend backend) {
 }
 
 int main(int count, char **arguments) {
-    int provided = 0;
-    MPI_Init_thread(NULL, NULL, MPI_THREAD_FUNNELED, &provided);
-    EXPECT(count > 1);
-    const weft_backend backend = backend_named(arguments[1]);
-    const bool runs = has_device(backend);
-    if (runs) {
-        check_that_everything_crosses_once(backend);
-        check_limits(backend);
-        check_what_stays_on_the_processor(backend);
-        check_choices(backend);
-    }
+    const weft_backend backend = start_test(count, arguments);
+    check_pinned_buffers(backend);
+    check_that_everything_crosses_once(backend);
+    check_limits(backend);
+    check_what_stays_on_the_processor(backend);
+    check_choices(backend);
     MPI_Finalize();
-    return runs ? 0 : SKIPPED;
+    return 0;
 }

@@ -1,0 +1,45 @@
+/* How large products are cut for a GPU. Uploads hide behind an H100's arithmetic only if a tile of
+ * C has edges of about 8700. */
+#include "backend/device/streamer.h"
+#include "dense/multiply_plan.h"
+#include "support/expect.h"
+
+enum { LEAST_EDGE = 8700, LEAST_DEPTH = 1024 };
+
+static void check_streamer(void) {
+    const StreamerNeeds needs = {WEFT_FLOAT64, 16384, 16384, 16384, true, true, true};
+    StreamerPlan plan = streamer_plan(&needs, (int64_t)5 << 30);
+    EXPECT(plan.rows == needs.m && plan.columns == needs.n && plan.slots == STREAMER_SLOTS);
+    const StreamerNeeds huge = {WEFT_FLOAT64, 200000, 200000, 200000, true, true, true};
+    plan = streamer_plan(&huge, (int64_t)8 << 30);
+    EXPECT(streamer_bytes(&plan) <= (int64_t)8 << 30);
+    EXPECT(plan.rows > LEAST_EDGE && plan.columns > LEAST_EDGE && plan.depth >= LEAST_DEPTH);
+}
+
+/* Under the default memory limit, which is a quarter of a rank's three matrices. */
+static void check_planner(int side, int64_t edge) {
+    const Grid grid = grid_make(side, side, false, NULL, 0);
+    const Axis axis = axis_make(side * edge, 256, 256, 0, side);
+    MultiplyProblem problem = {.type = WEFT_FLOAT64};
+    for (Operand operand = A; operand < OPERANDS; operand++) {
+        problem.operands[operand] = (Distribution){
+            .grid = &grid, .dimensions = {{axis, (Dealing)ROWS}, {axis, (Dealing)COLUMNS}}};
+    }
+    const Machine machine = {.ranks = side * side,
+                             .node_ranks = 4,
+                             .memory_limit = 3 * edge * edge * 8 / 4,
+                             .uses_device = true};
+    MultiplyPlan plan;
+    EXPECT_OK(multiply_plan(&problem, &machine, (Method){0}, &plan));
+    const int64_t *tile = plan.schedule.tile;
+    EXPECT(tile[M] >= edge && tile[N] >= edge && tile[K] >= LEAST_DEPTH);
+}
+
+int main(void) {
+    check_streamer();
+    for (int side = 1; side <= 8; side *= 2) {
+        check_planner(side, 16384);
+        check_planner(side, 32768);
+    }
+    return 0;
+}
