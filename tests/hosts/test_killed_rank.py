@@ -13,6 +13,9 @@ from command import CommandTest
 
 RANKS = 4
 
+# Open MPI's mpirun removes its files after a kill, and MPICH's does not.
+LEFT_BY_MPICH = ("/dev/shm/mpich_shm_", "/dev/shm/ucx_shm_")
+
 
 def shared_memory_of(pids):
     """The files in /dev/shm, and the numbers of the System V segments, that processes map."""
@@ -59,6 +62,9 @@ class KilledRankTest(CommandTest):
         self.assertNotEqual(run.wait(60), 0)
         self.wait_until(lambda: not any(map(is_running, pids)), "ranks are left")
         self.wait_until(lambda: not segments & existing_segments(), "segments are left")
+        for file in files:
+            if file.startswith(LEFT_BY_MPICH):
+                Path(file).unlink(missing_ok=True)
         self.wait_until(lambda: not any(map(os.path.exists, files)), f"one of {files} is left")
         self.assertEqual(self.read_report(), [])
 

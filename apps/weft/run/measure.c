@@ -29,10 +29,9 @@ static Outcome reset_c(const Race *race, int runner) {
     }
     if (!is_weft && race->contenders->list[runner].is_dbm) {
         dbm_reset_c(&race->dbm);
-    } else {
-        case_reset_c(run, is_weft ? &run->matrices[C] : &run->other_c);
+        return SUCCESS;
     }
-    return SUCCESS;
+    return case_reset_c(run, is_weft ? &run->matrices[C] : &run->other_c);
 }
 
 static Outcome open_contenders(Race *race) {
