@@ -70,7 +70,7 @@ class KilledRankTest(CommandTest):
 
     def test_while_multiplying(self):
         job = {"size": 300, "grid": [2, 2], "block": 16, "repeat": 10**6, "c.save": "c.npy"}
-        self.kill_rank(-1, job, lambda: True)
+        self.kill_rank(-1, job, Path("report.jsonl").exists)
         self.assertEqual(list(Path().glob("c.npy*")), [])
 
     def test_while_saving(self):
