@@ -62,7 +62,8 @@ class CommandTest(unittest.TestCase):
         return self.read_report()
 
     def assert_one_error(self, result, *words):
-        errors = [line for line in result.stderr.splitlines()
+        # Open MPI 5 ends its own messages with a zero byte.
+        errors = [line for line in result.stderr.replace("\0", "").splitlines()
                   if line.startswith("weft:") and not line.startswith("weft: warning:")]
         self.assertEqual(len(errors), 1, result.stderr)
         for word in words:
