@@ -23,7 +23,7 @@ static void check_planner(int side, int64_t edge) {
     MultiplyProblem problem = {.type = WEFT_FLOAT64};
     for (Operand operand = A; operand < OPERANDS; operand++) {
         problem.operands[operand] = (Distribution){
-            .grid = &grid, .dimensions = {{axis, (Dealing)ROWS}, {axis, (Dealing)COLUMNS}}};
+            .grid = &grid, .dimensions = {{axis, BY_GRID_ROW}, {axis, BY_GRID_COLUMN}}};
     }
     const Machine machine = {.ranks = side * side,
                              .node_ranks = 4,

@@ -112,6 +112,10 @@ static Outcome open_grid(Case *run, int operand) {
 
 static Outcome open_device(const Case *run) {
     const Job *job = run->job;
+    if (job->backend == WEFT_BACKEND_CPU &&
+        weft_context_backend(run->context) == WEFT_BACKEND_CPU) {
+        return SUCCESS;
+    }
     weft_context_set(run->context, WEFT_OPTION_OFFLOAD, job->offload == WEFT_OFFLOAD_ALL);
     weft_context_set(run->context, WEFT_OPTION_DEVICE_MEMORY,
                      job->device_memory == UNSET ? 0 : job->device_memory);
