@@ -49,9 +49,10 @@ if(TEST device_check_alone_opencl)
     SKIP_REGULAR_EXPRESSION "no opencl device")
 endif()
 
+# A process is bound to the cores of all its threads, so OpenBLAS must start none.
 foreach(name locality tiles)
   test_program(${name} weft_internals)
-  weft_test(device_${name} QUICK COMMAND test_${name})
+  weft_test(device_${name} QUICK COMMAND test_${name} ENVIRONMENT OPENBLAS_NUM_THREADS=1)
 endforeach()
 
 add_executable(test_device_random ../dense/test_random.c)
