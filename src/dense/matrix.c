@@ -35,7 +35,7 @@ static void find_local_shape(weft_matrix *matrix) {
     const int *position = matrix->grid->position;
     for (int d = ROWS; d <= COLUMNS; d++) {
         const Dimension *dimension = &matrix->distribution.dimensions[d];
-        matrix->parts[d] = position[d] < 0 ? -1 : dimension_part(dimension, position, 0);
+        matrix->parts[d] = position[d] < 0 ? -1 : dimension_part(dimension, position);
         matrix->local[d] = position[d] < 0 ? 0 : axis_count(&dimension->axis, matrix->parts[d]);
     }
 }

@@ -41,7 +41,7 @@ static Indices below(int64_t end) {
 
 static Indices indices_at(const Dimension *dimension, const int position[2]) {
     const Axis *axis = &dimension->axis;
-    const int part = dimension_part(dimension, position, 0);
+    const int part = dimension_part(dimension, position);
     Indices owned = 0;
     for (Range block = axis_block_from(axis, part, 0); block.begin < axis->extent;) {
         owned |= below(smaller(block.end, axis->extent)) & ~below(block.begin);
@@ -54,7 +54,7 @@ static Indices indices_at(const Dimension *dimension, const int position[2]) {
 static bool owns_some(const weft_matrix *matrix, const int position[2]) {
     for (int d = ROWS; d <= COLUMNS; d++) {
         const Dimension *dimension = &matrix->distribution.dimensions[d];
-        const int part = dimension_part(dimension, position, 0);
+        const int part = dimension_part(dimension, position);
         if (axis_block_from(&dimension->axis, part, 0).begin >= dimension->axis.extent) {
             return false;
         }

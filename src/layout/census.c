@@ -171,7 +171,7 @@ static void count(const Census *census, Side side, int rank, const Share shares[
 }
 
 static int part_at(const Census *census, Side side, int d, const int seat[DIRECTIONS]) {
-    return dimension_part(&census->route->sides[side].dimensions[d], seat, 0);
+    return dimension_part(&census->route->sides[side].dimensions[d], seat);
 }
 
 static void count_with_all(const Census *census, Side side, int rank, const int seat[DIRECTIONS],

@@ -60,7 +60,7 @@ int distribution_rank(const Distribution *distribution, const int seat[DIRECTION
 
 int seat_part(const Dimension *dimension, const int seat[DIRECTIONS], int layers, int turn) {
     if (dimension->dealing != IN_TURNS) {
-        return dimension_part(dimension, seat, 0);
+        return dimension_part(dimension, seat);
     }
     const int64_t steps = (int64_t)seat[ROWS] + seat[COLUMNS] + turn;
     return (int)((seat[LAYERS] + steps * layers) % dimension->axis.parts);

@@ -39,8 +39,7 @@ typedef struct {
 } Dimension;
 
 /* For a dimension that does not go in turns. */
-static inline int dimension_part(const Dimension *dimension, const int position[2], int turn) {
-    (void)turn;
+static inline int dimension_part(const Dimension *dimension, const int position[2]) {
     return dimension->dealing == REPLICATED ? 0 : position[dimension->dealing];
 }
 

@@ -68,7 +68,7 @@ void forecast_print_json(const Forecast *forecast) {
     cJSON *line = cJSON_CreateObject();
     json_add(line, "job", job_to_json(&job));
     json_add(line, "ranks_per_node", json_integer(forecast->ranks_per_node));
-    cJSON_AddBoolToObject(line, "exact", !job_is_sparse(&job));
+    cJSON_AddBoolToObject(line, "exact", !job_is_sparse(&job) && job.backend == WEFT_BACKEND_CPU);
     add_summary(line, &job, chosen);
     if (job.algorithm != UNSET) {
         json_add(line, "lower_bound_bytes", json_real(forecast_lower_bound(&job)));
