@@ -8,11 +8,11 @@
 #include <cublas_v2.h>
 
 /* The 64-bit interface takes any size and stride. */
+// clang-format off
 #define CUBLAS_FUNCTIONS(X)                                                                        \
-    X(cublasCreate)                                                                                \
-    X(cublasDestroy)                                                                               \
-    X(cublasGetStatusString) X(cublasSetStream) X(cublasSgemm_64) X(cublasDgemm_64)                \
-        X(cublasCgemm_64) X(cublasZgemm_64)
+    X(cublasCreate) X(cublasDestroy) X(cublasGetStatusString) X(cublasSetStream)                   \
+    X(cublasSgemm_64) X(cublasDgemm_64) X(cublasCgemm_64) X(cublasZgemm_64)
+// clang-format on
 
 static struct { CUBLAS_FUNCTIONS(LIBRARY_POINTER) } cublas;
 

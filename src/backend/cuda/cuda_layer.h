@@ -6,18 +6,17 @@
 
 #include <cuda.h>
 
+// clang-format off
 #define CUDA_FUNCTIONS(X)                                                                          \
-    X(cuCtxPopCurrent)                                                                             \
-    X(cuCtxPushCurrent)                                                                            \
-    X(cuDeviceGet) X(cuDeviceGetAttribute) X(cuDeviceGetCount) X(cuDeviceGetName)                  \
-        X(cuDeviceGetPCIBusId) X(cuDevicePrimaryCtxRelease) X(cuDevicePrimaryCtxRetain)            \
-            X(cuDeviceTotalMem) X(cuEventCreate) X(cuEventDestroy) X(cuEventQuery)                 \
-                X(cuEventRecord) X(cuEventSynchronize) X(cuGetErrorString) X(cuInit)               \
-                    X(cuLaunchKernel) X(cuMemAlloc) X(cuMemFree) X(cuMemFreeHost) X(cuMemGetInfo)  \
-                        X(cuMemHostAlloc) X(cuMemcpyDtoHAsync) X(cuMemcpyHtoDAsync)                \
-                            X(cuMemsetD32Async) X(cuModuleGetFunction) X(cuModuleLoadData)         \
-                                X(cuModuleUnload) X(cuStreamCreate) X(cuStreamDestroy)             \
-                                    X(cuStreamSynchronize) X(cuStreamWaitEvent)
+    X(cuCtxPopCurrent) X(cuCtxPushCurrent) X(cuDeviceGet) X(cuDeviceGetAttribute)                  \
+    X(cuDeviceGetCount) X(cuDeviceGetName) X(cuDeviceGetPCIBusId) X(cuDevicePrimaryCtxRelease)     \
+    X(cuDevicePrimaryCtxRetain) X(cuDeviceTotalMem) X(cuEventCreate) X(cuEventDestroy)             \
+    X(cuEventQuery) X(cuEventRecord) X(cuEventSynchronize) X(cuGetErrorString) X(cuInit)           \
+    X(cuLaunchKernel) X(cuMemAlloc) X(cuMemFree) X(cuMemFreeHost) X(cuMemGetInfo)                  \
+    X(cuMemHostAlloc) X(cuMemcpyDtoHAsync) X(cuMemcpyHtoDAsync) X(cuMemsetD32Async)                \
+    X(cuModuleGetFunction) X(cuModuleLoadData) X(cuModuleUnload) X(cuStreamCreate)                 \
+    X(cuStreamDestroy) X(cuStreamSynchronize) X(cuStreamWaitEvent)
+// clang-format on
 
 typedef struct {
     CUDA_FUNCTIONS(LIBRARY_POINTER)

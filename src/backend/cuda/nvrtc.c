@@ -8,11 +8,11 @@
 #include <stdio.h>
 #include <stdlib.h>
 
+// clang-format off
 #define NVRTC_FUNCTIONS(X)                                                                         \
-    X(nvrtcCompileProgram)                                                                         \
-    X(nvrtcCreateProgram)                                                                          \
-    X(nvrtcDestroyProgram) X(nvrtcGetCUBIN) X(nvrtcGetCUBINSize) X(nvrtcGetErrorString)            \
-        X(nvrtcGetProgramLog) X(nvrtcGetProgramLogSize)
+    X(nvrtcCompileProgram) X(nvrtcCreateProgram) X(nvrtcDestroyProgram) X(nvrtcGetCUBIN)           \
+    X(nvrtcGetCUBINSize) X(nvrtcGetErrorString) X(nvrtcGetProgramLog) X(nvrtcGetProgramLogSize)
+// clang-format on
 
 static struct { NVRTC_FUNCTIONS(LIBRARY_POINTER) } nvrtc;
 

@@ -7,18 +7,17 @@
 #define CL_TARGET_OPENCL_VERSION 120
 #include <CL/cl.h>
 
+// clang-format off
 #define OPENCL_FUNCTIONS(X)                                                                        \
-    X(clBuildProgram)                                                                              \
-    X(clCreateBuffer)                                                                              \
-    X(clCreateCommandQueue)                                                                        \
-    X(clCreateContext) X(clCreateKernel) X(clCreateProgramWithSource)                              \
-        X(clEnqueueBarrierWithWaitList) X(clEnqueueFillBuffer) X(clEnqueueMapBuffer)               \
-            X(clEnqueueMarkerWithWaitList) X(clEnqueueNDRangeKernel) X(clEnqueueReadBuffer)        \
-                X(clEnqueueUnmapMemObject) X(clEnqueueWriteBuffer) X(clFinish) X(clFlush)          \
-                    X(clGetDeviceIDs) X(clGetDeviceInfo) X(clGetEventInfo) X(clGetPlatformIDs)     \
-                        X(clGetProgramBuildInfo) X(clReleaseCommandQueue) X(clReleaseEvent)        \
-                            X(clReleaseKernel) X(clReleaseMemObject) X(clReleaseProgram)           \
-                                X(clSetKernelArg) X(clWaitForEvents)
+    X(clBuildProgram) X(clCreateBuffer) X(clCreateCommandQueue) X(clCreateContext)                 \
+    X(clCreateKernel) X(clCreateProgramWithSource) X(clEnqueueBarrierWithWaitList)                 \
+    X(clEnqueueFillBuffer) X(clEnqueueMapBuffer) X(clEnqueueMarkerWithWaitList)                    \
+    X(clEnqueueNDRangeKernel) X(clEnqueueReadBuffer) X(clEnqueueUnmapMemObject)                    \
+    X(clEnqueueWriteBuffer) X(clFinish) X(clFlush) X(clGetDeviceIDs) X(clGetDeviceInfo)            \
+    X(clGetEventInfo) X(clGetPlatformIDs) X(clGetProgramBuildInfo) X(clReleaseCommandQueue)        \
+    X(clReleaseEvent) X(clReleaseKernel) X(clReleaseMemObject) X(clReleaseProgram)                 \
+    X(clSetKernelArg) X(clWaitForEvents)
+// clang-format on
 
 typedef struct {
     OPENCL_FUNCTIONS(LIBRARY_POINTER)
