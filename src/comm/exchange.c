@@ -119,6 +119,16 @@ void exchange_wait_all(const Channel *channel, Batch *batch) {
     batch->uses_network = false;
 }
 
+void exchange_wait_sent(const Channel *channel, Batch *batch) {
+    /* An observer is shown the whole of a message within its call. */
+    if (batch->uses_network || channel->meter->observer) {
+        exchange_wait_all(channel, batch);
+    }
+    for (int index = 0; index < batch->count; index++) {
+        MPI_Wait(request(batch, index, DATA), MPI_STATUS_IGNORE);
+    }
+}
+
 int64_t exchange_announce(const Channel *channel, int receiver, int64_t number, int sender) {
     int64_t heard = 0;
     MPI_Request requests[2];

@@ -67,5 +67,8 @@ void exchange_wait_all(const Channel *channel, Batch *batch);
  * no other message of the channel. */
 int64_t exchange_announce(const Channel *channel, int receiver, int64_t number, int sender);
 
+/* For sends: the same, but neighbours' receipts may be left for a later exchange_wait_all. */
+void exchange_wait_sent(const Channel *channel, Batch *batch);
+
 /* MPI moves data only inside its calls. This is such a call, and returns at once. */
 void exchange_progress(Batch *batch);

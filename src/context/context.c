@@ -41,7 +41,16 @@ void lane_drain(Lane *lane, const Channel *channel) {
     }
 }
 
+void context_settle(weft_context *context) {
+    Meter unread = {0}; /* the messages belong to an earlier call */
+    const Channel channel = {&context->team, &context->workspace, &unread, 0};
+    for (Lane *lane = context->lanes; lane < context->lanes + LANES; lane++) {
+        lane_drain(lane, &channel);
+    }
+}
+
 static void release(weft_context *context) {
+    context_settle(context);
     for (Lane *lane = context->lanes; lane < context->lanes + LANES; lane++) {
         for (int slot = 0; slot < SLOTS; slot++) {
             free(lane->incoming[slot]);
@@ -118,6 +127,7 @@ void weft_context_free(weft_context *context) {
 }
 
 void weft_context_trim(weft_context *context) {
+    context_settle(context);
     if (context->backend.device) {
         device_trim(context->backend.device);
     }
@@ -152,6 +162,7 @@ uint64_t context_signature(const weft_context *context) {
 }
 
 weft_status context_reserve(weft_context *context, const Machine *machine, int64_t bytes) {
+    context_settle(context);
     Workspace *workspace = &context->workspace;
     const int64_t limit = machine_buffer_limit(machine);
     weft_status status =

@@ -73,6 +73,9 @@ static inline weft_status context_cross_check(const weft_context *context, weft_
     return context->cross_checks ? team_agree_on(&context->team, status, signature) : status;
 }
 
+/* Waits until neighbours have read all that earlier calls left for them, which frees the lanes. */
+void context_settle(weft_context *context);
+
 /* Collective. Provides `bytes` of workspace for a call that all ranks have agreed on. */
 weft_status context_reserve(weft_context *context, const Machine *machine, int64_t bytes);
 

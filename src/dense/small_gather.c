@@ -207,6 +207,7 @@ void small_gather(weft_context *context, SmallInput *inputs, int count, const we
                      .channel = {&context->team, &unshared, &context->meter, 0},
                      .sends = context->lanes->sends,
                      .receives = context->lanes->receives};
+    context_settle(context);
     gather.own = stake_of(&gather, context->team.rank);
     pack(&gather, outbox);
     post_messages(&gather, outbox, boxes);

@@ -125,8 +125,11 @@ static const void *pack(Transfer *transfer, const Parcel *parcel, const Place *s
     }
     place =
         message_place(transfer, parcel, transfer_stage(transfer, parcel_bytes(transfer, parcel)));
+    /* The outbox was last read by another core. Taking its lines back from a distant cache costs
+     * more than writing past the caches, and the reader is then served by memory. */
+    const Update streamed = {.alpha = weft_real(1), .stream = true};
     local_copy(transfer->context, transfer->type, &transfer->route, parcel, source, &place,
-               transfer->transpose, &UPDATE_MOVE);
+               transfer->transpose, &streamed);
     return place.data;
 }
 
@@ -231,5 +234,8 @@ void transfer_progress(Transfer *transfer) {
 }
 
 void transfer_close(Transfer *transfer) {
-    lane_drain(transfer->lane, &transfer->channel);
+    for (int slot = 0; slot < SLOTS; slot++) {
+        exchange_wait_all(&transfer->channel, &transfer->lane->receives[slot]);
+        exchange_wait_sent(&transfer->channel, &transfer->lane->sends[slot]);
+    }
 }

@@ -68,7 +68,8 @@ void transfer_return(Transfer *transfer);
 bool transfer_awaits_network(const Transfer *transfer);
 void transfer_progress(Transfer *transfer);
 
-/* Waits until no other rank needs this one's buffers. */
+/* Waits until no other rank needs this one to call MPI. Neighbours may still be reading its
+ * buffers, until context_settle. */
 void transfer_close(Transfer *transfer);
 
 /* Where a parcel lies in its source or target, if it has no gaps there. */

@@ -16,7 +16,7 @@
 /* Workspace pushes other data out of cache, and its first leg has nothing to hide behind. */
 #define SECONDS_PER_WORKSPACE_BYTE (1 / 16e9)
 #define SECONDS_PER_MESSAGE 1e-6
-#define SECONDS_PER_STEP 1e-6
+#define SECONDS_PER_STEP 2e-6
 /* Weighing the other plans takes longer than the best of them could save on a call this short. */
 #define SECONDS_NOT_WORTH_PLANNING 12e-6
 

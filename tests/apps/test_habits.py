@@ -61,7 +61,8 @@ class SchemaTest(CommandTest):
 
 class HabitTest(CommandTest):
     def test_completion_has_every_option_key_and_word(self):
-        self.assertEqual(complete("--"), set(re.findall(r"--\w+", self.weft("--help").stdout)))
+        self.assertEqual(complete("--") | complete("plan", "--"),
+                         set(re.findall(r"--[\w-]+", self.weft("--help").stdout)))
         self.assertEqual(complete("--set", ""), {key + "=" for key in KEYS})
         for key, facts in KEYS.items():
             self.assertEqual(complete("--set", key, "="), set(facts["words"]))

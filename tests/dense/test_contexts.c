@@ -193,20 +193,25 @@ static void repeated_calls_reuse_everything(void) {
 }
 
 static void thousands_of_grids_leave_nothing(void) {
-    enum { GRIDS = 2000, SETTLING = 200 };
+    enum { STRETCHES = 8, GRIDS = 250 };
     const int64_t communicators = mpi_spy.live_communicators;
     const int segments = mapped_segments();
-    size_t heap = 0;
-    for (int number = 0; number < GRIDS; number++) {
-        heap = number == SETTLING ? mallinfo2().uordblks : heap;
-        Setup s = set_up(MPI_COMM_WORLD, 1 << number % 3, 4 >> number % 3, 6);
-        square(&s);
-        tear_down(&s);
+    /* MPI's own pools grow now and then, but a leak shows in every stretch. */
+    int64_t least_growth = INT64_MAX;
+    for (int stretch = 0; stretch < STRETCHES; stretch++) {
+        const int64_t heap = (int64_t)mallinfo2().uordblks;
+        for (int number = 0; number < GRIDS; number++) {
+            Setup s = set_up(MPI_COMM_WORLD, 1 << number % 3, 4 >> number % 3, 6);
+            square(&s);
+            tear_down(&s);
+        }
+        const int64_t growth = (int64_t)mallinfo2().uordblks - heap;
+        least_growth = growth < least_growth ? growth : least_growth;
     }
     EXPECT_EQUAL(mpi_spy.live_communicators, communicators);
     EXPECT_EQUAL(mapped_segments(), segments);
     /* The smallest leak would be 32 bytes a grid. */
-    EXPECT(mallinfo2().uordblks < heap + 24L * (GRIDS - SETTLING));
+    EXPECT(least_growth < 16L * GRIDS);
 }
 
 int main(void) {
