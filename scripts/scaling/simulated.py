@@ -8,13 +8,13 @@ from pathlib import Path
 FLOPS_PER_SECOND = 40e9
 BLOCK = 32
 RANKS = (4, 16, 64, 256, 1024)
-ALGORITHMS = ("auto", "stationary-a", "stationary-b", "stationary-c", "layered")
+ALGORITHMS = ("stationary-a", "stationary-b", "stationary-c", "layered")
 Sizes = tuple[int, ...]
 # The sizes for 1,024 ranks, and the dimensions that grow with the ranks in weak scaling.
 SHAPES = {
     "square": ((20480, 20480, 20480), (0, 1, 2)),
-    "long k": ((2048, 2048, 2097152), (2,)),
-    "long m": ((2097152, 2048, 2048), (0,)),
+    "long k": ((2048, 2048, 524288), (2,)),
+    "long m": ((524288, 2048, 2048), (0,)),
     "flat": ((131072, 131072, 512), (0, 1)),
 }
 
@@ -26,13 +26,12 @@ class Run:
     seconds: float
 
 
-def simulate(root: Path, ranks: int, sizes: Sizes) -> list[Run]:
+def simulate(root: Path, ranks: int, sizes: Sizes, algorithm: str) -> Run:
     command = [root / "scripts/simulate", ranks, 1,
-               root / "build/tests/simulation/simulated_multiply", *sizes, BLOCK, *ALGORITHMS]
-    output = subprocess.run([str(word) for word in command], check=True, stdout=subprocess.PIPE,
-                            text=True).stdout
-    return [Run(name, int(layers), float(seconds))
-            for name, layers, seconds, _ in map(str.split, output.splitlines())]
+               root / "build/tests/simulation/simulated_multiply", *sizes, BLOCK, algorithm]
+    name, layers, seconds, _ = subprocess.run([str(word) for word in command], check=True,
+                                              stdout=subprocess.PIPE, text=True).stdout.split()
+    return Run(name, int(layers), float(seconds))
 
 
 def weak_sizes(shape: str, ranks: int) -> Sizes:
@@ -44,26 +43,28 @@ def weak_sizes(shape: str, ranks: int) -> Sizes:
 
 
 def print_row(root: Path, shape: str, scaling: str, ranks: int, sizes: Sizes) -> None:
-    runs = simulate(root, ranks, sizes)
+    auto = simulate(root, ranks, sizes, "auto")
+    # Forcing what auto has chosen gives the same plan, and a simulation the same time.
+    runs = [auto, *(auto if name == auto.algorithm else simulate(root, ranks, sizes, name)
+                    for name in ALGORITHMS)]
     ideal = 2 * sizes[0] * sizes[1] * sizes[2] / ranks / FLOPS_PER_SECOND
-    auto = runs[0]
     cells = [shape, scaling, ranks, f"{auto.algorithm}, {auto.layers}",
              *(f"{100 * ideal / run.seconds:.0f}" for run in runs),
              f"{auto.seconds / min(run.seconds for run in runs):.2f}"]
     print("|", " | ".join(map(str, cells)), "|", flush=True)
 
 
-def main(root: Path, most_ranks: int) -> None:
+def main(root: Path, shapes: list[str]) -> None:
+    if unknown := set(shapes) - set(SHAPES):
+        sys.exit(f"no shape is called {unknown.pop()}; there are {', '.join(SHAPES)}")
     print("| Shape | Scaling | Ranks | `auto` takes, with layers | `auto` | A | B | C | Layered "
           "| `auto` over the best |\n" + "|---" * 10 + "|")
-    for shape, (largest, _) in SHAPES.items():
+    for shape in shapes:
         for ranks in RANKS[:-1]:
-            if ranks <= most_ranks:
-                print_row(root, shape, "strong", ranks, largest)
+            print_row(root, shape, "strong", ranks, SHAPES[shape][0])
         for ranks in RANKS:
-            if ranks <= most_ranks:
-                scaling = "both" if ranks == RANKS[-1] else "weak"
-                print_row(root, shape, scaling, ranks, weak_sizes(shape, ranks))
+            scaling = "both" if ranks == RANKS[-1] else "weak"
+            print_row(root, shape, scaling, ranks, weak_sizes(shape, ranks))
 
 
-main(Path(sys.argv[1]), int(sys.argv[2]) if len(sys.argv) > 2 else RANKS[-1])
+main(Path(sys.argv[1]), sys.argv[2:] or list(SHAPES))

@@ -1,6 +1,6 @@
 /* One float64 multiply on the squarest grid, with modelled arithmetic.
- * usage: simulated_multiply M N K BLOCK ALGORITHM...
- * For each algorithm it prints: what ran, its layers, simulated seconds, mean bytes sent. */
+ * usage: simulated_multiply M N K BLOCK ALGORITHM
+ * It prints what ran, its layers, simulated seconds, mean bytes sent. */
 #include "modelled.h"
 #include "support/expect.h"
 #include "weft.h"
@@ -31,15 +31,7 @@ static weft_algorithm find_algorithm(const char *name) {
     return algorithm;
 }
 
-typedef struct {
-    weft_algorithm algorithm;
-    int layers;
-    double seconds;
-    int64_t sent;
-} Run;
-
-static Run measure(weft_context *context, weft_matrix *const matrices[3], int ranks) {
-    weft_counters_reset(context);
+static void measure(weft_context *context, weft_matrix *const matrices[3], int rank, int ranks) {
     MPI_Barrier(MPI_COMM_WORLD);
     double seconds = -MPI_Wtime();
     EXPECT_OK(weft_multiply(context, WEFT_OP_N, WEFT_OP_N, weft_real(1), matrices[0], matrices[1],
@@ -49,13 +41,18 @@ static Run measure(weft_context *context, weft_matrix *const matrices[3], int ra
     int64_t sent = weft_counter_read(context, WEFT_COUNTER_BYTES_SENT);
     MPI_Allreduce(MPI_IN_PLACE, &seconds, 1, MPI_DOUBLE, MPI_MAX, MPI_COMM_WORLD);
     MPI_Allreduce(MPI_IN_PLACE, &sent, 1, MPI_INT64_T, MPI_SUM, MPI_COMM_WORLD);
-    return (Run){(weft_algorithm)weft_counter_read(context, WEFT_COUNTER_ALGORITHM),
-                 (int)weft_counter_read(context, WEFT_COUNTER_LAYERS), seconds, sent / ranks};
+    if (rank == 0) {
+        printf(
+            "%s %d %.9f %lld\n",
+            weft_algorithm_name((weft_algorithm)weft_counter_read(context, WEFT_COUNTER_ALGORITHM)),
+            (int)weft_counter_read(context, WEFT_COUNTER_LAYERS), seconds,
+            (long long)(sent / ranks));
+    }
 }
 
 int main(int count, char **arguments) {
     MPI_Init(&count, &arguments);
-    EXPECT(count > 5);
+    EXPECT(count == 6);
     int64_t sizes[4];
     for (int i = 0; i < 4; i++) {
         sizes[i] = strtoll(arguments[1 + i], NULL, 10);
@@ -73,20 +70,8 @@ int main(int count, char **arguments) {
     weft_matrix *matrices[] = {wrap(grid, sizes[0], sizes[2], sizes[3], 0),
                                wrap(grid, sizes[2], sizes[1], sizes[3], 1),
                                wrap(grid, sizes[0], sizes[1], sizes[3], 2)};
-    Run chosen = {0};
-    for (int i = 5; i < count; i++) {
-        const weft_algorithm algorithm = find_algorithm(arguments[i]);
-        EXPECT_OK(weft_context_set(context, WEFT_OPTION_ALGORITHM, algorithm));
-        /* Forcing what auto has chosen gives the same plan, and a simulation the same time. */
-        const bool is_known = algorithm != WEFT_ALGORITHM_AUTO && algorithm == chosen.algorithm;
-        const Run run = is_known ? chosen : measure(context, matrices, ranks);
-        chosen = algorithm == WEFT_ALGORITHM_AUTO ? run : chosen;
-        if (rank == 0) {
-            printf("%s %d %.9f %lld\n", weft_algorithm_name(run.algorithm), run.layers, run.seconds,
-                   (long long)run.sent);
-            fflush(stdout);
-        }
-    }
+    EXPECT_OK(weft_context_set(context, WEFT_OPTION_ALGORITHM, find_algorithm(arguments[5])));
+    measure(context, matrices, rank, ranks);
     for (int i = 0; i < 3; i++) {
         weft_matrix_free(matrices[i]);
     }
