@@ -50,8 +50,10 @@ class PlanTest(CommandTest):
         return [json.loads(line) for line in result.stdout.splitlines()]
 
     def check_against_run(self, jobs, ranks, environment=None):
-        plans = self.plans(jobs, "--ranks", ranks, environment=environment)
         records = self.records(jobs, ranks=ranks, environment=environment)
+        hosts = [rank["host"] for rank in records[0]["ranks"]]
+        nodes = ("--ranks-per-node", hosts.count(hosts[0])) if len(set(hosts)) > 1 else ()
+        plans = self.plans(jobs, "--ranks", ranks, *nodes, environment=environment)
         self.assertEqual(len(plans), len(jobs))
         for plan, record in zip(plans, records, strict=True):
             with self.subTest(job=record["job"]):
