@@ -3,6 +3,7 @@
 #include "base/element.h"
 #include "base/integers.h"
 #include "base/memory.h"
+#include "dense/tuning.h"
 
 #include <assert.h>
 
@@ -126,8 +127,10 @@ static const void *pack(Transfer *transfer, const Parcel *parcel, const Place *s
     place =
         message_place(transfer, parcel, transfer_stage(transfer, parcel_bytes(transfer, parcel)));
     /* The outbox was last read by another core. Taking its lines back from a distant cache costs
-     * more than writing past the caches, and the reader is then served by memory. */
-    const Update streamed = {.alpha = weft_real(1), .stream = true};
+     * more than writing past the caches, and the reader is then served by memory. But MPI copies
+     * a short message at once. */
+    const Update streamed = {.alpha = weft_real(1),
+                             .stream = parcel_bytes(transfer, parcel) > EAGER_BYTES};
     local_copy(transfer->context, transfer->type, &transfer->route, parcel, source, &place,
                transfer->transpose, &streamed);
     return place.data;

@@ -10,17 +10,11 @@ enum {
     /* Less than this does not pay for waking a thread. */
     LEAST_BYTES_PER_THREAD = 1 << 17,
     /* A tile is this long in the source's and in the target's columns. */
-    TILE_SOURCE_BYTES = 1024,
+    TILE_SOURCE_BYTES = 256,
     TILE_TARGET_BYTES = 1024,
     /* The extra line keeps the staged columns out of each other's cache sets. */
     STAGE_STRIDE_BYTES = TILE_TARGET_BYTES + CACHE_LINE,
 };
-
-static void copy_columns(const TypedKernels *kernels, const CopyTask *task, bool source_is_cached) {
-    RowPattern rows;
-    row_pattern_fill(&rows, task, source_is_cached);
-    kernels->copy(task, &rows);
-}
 
 /* Deals a list of runs out in consecutive pieces. */
 typedef struct {
@@ -62,53 +56,79 @@ static void list_sources(RunList *list, int64_t scale, int64_t *sources) {
     }
 }
 
-/* The tile goes through a stage in cache, so that memory sees long runs on both sides. Storing the
- * squares straight into a message is slower: its lines were last in the receiver's cache. */
-static void transpose_tile(const TypedKernels *kernels, const CopyTask *task, TransposeTile *tile,
-                           const RunList *rows, const RunList *columns) {
-    const int bytes = elements[task->type].bytes;
-    alignas(CACHE_LINE) char stage[TILE_MOST_ROWS * STAGE_STRIDE_BYTES];
-    tile->out = stage;
-    tile->out_stride = STAGE_STRIDE_BYTES / bytes;
-    kernels->transpose(tile);
-    CopyTask unstage = *task;
-    unstage.source = stage;
-    unstage.source_stride = tile->out_stride;
-    unstage.rows = *columns;
-    unstage.columns = *rows;
-    copy_columns(kernels, &unstage, true);
+/* The rows of a tile, with the runs starting from the positions in the list of indices. */
+typedef struct {
+    RunList list;
+    Run runs[TILE_MOST_ROWS];
+    int64_t indices[TILE_MOST_ROWS];
+} TileRows;
+
+static void take_rows(RunCutter *cutter, int bytes, TileRows *rows) {
+    rows->list.runs = rows->runs;
+    cutter_take(cutter, TILE_SOURCE_BYTES / bytes, &rows->list);
+    list_sources(&rows->list, 1, rows->indices);
 }
 
-static void transpose_by_tiles(const TypedKernels *kernels, const CopyTask *task) {
-    const int bytes = elements[task->type].bytes;
-    Run row_runs[TILE_MOST_ROWS];
-    Run column_runs[TILE_MOST_COLUMNS];
-    int64_t row_indices[TILE_MOST_ROWS];
-    int64_t column_offsets[TILE_MOST_COLUMNS];
-    RunList rows = {.runs = row_runs};
-    RunList columns = {.runs = column_runs};
-    RunCutter across = cutter_start(&task->columns);
-    while (cutter_take(&across, TILE_TARGET_BYTES / bytes, &columns)) {
-        list_sources(&columns, task->source_stride, column_offsets);
-        RunCutter down = cutter_start(&task->rows);
-        while (cutter_take(&down, TILE_SOURCE_BYTES / bytes, &rows)) {
-            list_sources(&rows, 1, row_indices);
-            TransposeTile tile = {.source = task->source,
-                                  .rows = row_indices,
-                                  .column_offsets = column_offsets,
-                                  .row_count = (int)rows.length,
-                                  .column_count = (int)columns.length};
-            transpose_tile(kernels, task, &tile, &rows, &columns);
+static void look_ahead_to(const TileRows *next, int64_t columns_written, Lookahead *lookahead) {
+    lookahead->columns_each = (int)divide_up(lookahead->column_count, columns_written);
+    lookahead->line_count = 0;
+    for (int64_t i = 0, covered = 0; i < next->list.length; i++) {
+        const int64_t offset = next->indices[i] * lookahead->element_bytes;
+        if (offset >= covered || i + 1 == next->list.length) {
+            lookahead->line_offsets[lookahead->line_count++] = offset;
+            covered = offset + CACHE_LINE;
         }
+    }
+}
+
+/* Goes down some columns tile by tile. A tile passes through a stage in cache, so that the target
+ * is written in long runs, and meanwhile the next is on its way from memory. */
+static void transpose_columns(const TypedKernels *kernels, const CopyTask *task, RunList *columns) {
+    const int bytes = elements[task->type].bytes;
+    alignas(CACHE_LINE) char stage[TILE_MOST_ROWS * STAGE_STRIDE_BYTES];
+    int64_t column_offsets[TILE_MOST_COLUMNS];
+    list_sources(columns, task->source_stride, column_offsets);
+    CopyTask unstage = *task;
+    unstage.source = stage;
+    unstage.source_stride = STAGE_STRIDE_BYTES / bytes;
+    unstage.rows = *columns;
+    RowPattern pattern;
+    row_pattern_fill(&pattern, &unstage, true);
+    Lookahead lookahead = {task->source, column_offsets, bytes,
+                           .column_count = (int)columns->length};
+    pattern.lookahead = &lookahead;
+
+    TileRows tiles[2];
+    RunCutter down = cutter_start(&task->rows);
+    take_rows(&down, bytes, &tiles[0]);
+    for (int now = 0; tiles[now].list.length > 0; now = !now) {
+        const TileRows *rows = &tiles[now];
+        take_rows(&down, bytes, &tiles[!now]);
+        look_ahead_to(&tiles[!now], rows->list.length, &lookahead);
+        kernels->transpose(&(TransposeTile){task->source, rows->indices, column_offsets,
+                                            (int)rows->list.length, (int)columns->length, stage,
+                                            unstage.source_stride});
+        unstage.columns = rows->list;
+        kernels->copy(&unstage, &pattern);
     }
 }
 
 static void copy_alone(const Backend *backend, const CopyTask *task) {
     const TypedKernels *kernels = backend->kernels->typed[task->type];
     if (task->transpose) {
-        transpose_by_tiles(kernels, task);
+        Run runs[TILE_MOST_COLUMNS];
+        RunList columns = {.runs = runs};
+        RunCutter across = cutter_start(&task->columns);
+        while (cutter_take(&across, TILE_TARGET_BYTES / elements[task->type].bytes, &columns)) {
+            transpose_columns(kernels, task, &columns);
+        }
     } else {
-        copy_columns(kernels, task, false);
+        RowPattern rows;
+        row_pattern_fill(&rows, task, false);
+        kernels->copy(task, &rows);
+    }
+    if (task->update.stream) {
+        backend->kernels->fence();
     }
 }
 

@@ -36,12 +36,15 @@
 #define TYPED(name) name##_complex128
 #include "backend/cpu/typed_kernels.h"
 
-const Kernels KERNELS = {
-    KERNELS_NAME,
-    {
-        [WEFT_FLOAT32] = &table_float32,
-        [WEFT_FLOAT64] = &table_float64,
-        [WEFT_COMPLEX64] = &table_complex64,
-        [WEFT_COMPLEX128] = &table_complex128,
-    },
-};
+static void fence(void) {
+    vector_stream_fence();
+}
+
+const Kernels KERNELS = {KERNELS_NAME,
+                         {
+                             [WEFT_FLOAT32] = &table_float32,
+                             [WEFT_FLOAT64] = &table_float64,
+                             [WEFT_COMPLEX64] = &table_complex64,
+                             [WEFT_COMPLEX128] = &table_complex128,
+                         },
+                         fence};

@@ -4,8 +4,6 @@
 #include "backend/cpu/row_pattern.h"
 #include "base/element.h"
 
-enum { TILE_MOST_ROWS = 256, TILE_MOST_COLUMNS = 256 };
-
 /* out[j + i * out_stride] = source[rows[i] + column_offsets[j]]. `rows` rises. */
 typedef struct {
     const void *source;
@@ -26,6 +24,7 @@ typedef struct {
 struct Kernels {
     const char *name;
     const TypedKernels *typed[ELEMENT_TYPES];
+    void (*fence)(void); /* ends streamed stores */
 };
 
 extern const Kernels kernels_portable, kernels_avx2, kernels_avx512;

@@ -1,6 +1,9 @@
 #include "backend/cpu/row_pattern.h"
 
 #include "base/element.h"
+#include "base/integers.h"
+
+#include <stddef.h>
 
 static CopyMode find_mode(const Update *update, bool one_by_one) {
     if (!scalar_is(update->beta, 0)) {
@@ -36,6 +39,14 @@ static Span span_to_prefetch(int64_t begin, int64_t end, const CopyTask *task) {
     return pays ? (Span){begin * bytes, end * bytes} : (Span){0, 0};
 }
 
+static int64_t find_lead(const CopyTask *task) {
+    const int bytes = elements[task->type].bytes;
+    const int64_t column_bytes = task->rows.length * bytes;
+    const int64_t columns =
+        column_bytes > MOST_LEAD_BYTES ? 0 : divide_up(LEAD_BYTES, column_bytes);
+    return columns < task->columns.length ? columns * task->source_stride * bytes : 0;
+}
+
 void row_pattern_fill(RowPattern *pattern, const CopyTask *task, bool source_is_cached) {
     const RunList *rows = &task->rows;
     const bool one_by_one = rows->length < (int64_t)rows->count * SHORT_RUN;
@@ -47,8 +58,11 @@ void row_pattern_fill(RowPattern *pattern, const CopyTask *task, bool source_is_
     const Run *first = rows->runs;
     const Run *last = first + rows->count - 1;
     const Span none = {0, 0};
-    pattern->source_prefetch =
-        source_is_cached ? none : span_to_prefetch(first->from, last->from + last->length, task);
+    pattern->lookahead = NULL;
+    pattern->lead = pattern->mode & STREAMS && !source_is_cached ? find_lead(task) : 0;
+    pattern->source_prefetch = source_is_cached || pattern->lead > 0
+                                   ? none
+                                   : span_to_prefetch(first->from, last->from + last->length, task);
     pattern->target_prefetch =
         pattern->mode & STREAMS ? none : span_to_prefetch(first->to, last->to + last->length, task);
 }

@@ -34,8 +34,8 @@ INLINE void TYPED(update_range)(REAL *to, const REAL *from, int64_t begin, int64
 }
 
 /* Only whole cache lines are streamed: a partial one would cost a trip to memory of its own. */
-INLINE void TYPED(update_run)(REAL *to, const REAL *from, int64_t length, const Factors *factors,
-                              CopyMode mode) {
+INLINE void TYPED(update_run)(REAL *to, const REAL *from, int64_t length, int64_t lead,
+                              const Factors *factors, CopyMode mode) {
     const int64_t bytes = sizeof(REAL) * COMPONENTS;
     const int64_t gap = (int64_t)(-(uintptr_t)to % CACHE_LINE);
     int64_t done = 0;
@@ -43,7 +43,11 @@ INLINE void TYPED(update_run)(REAL *to, const REAL *from, int64_t length, const 
         const int64_t head = gap / bytes;
         done = length - (length - head) % (CACHE_LINE / bytes);
         TYPED(update_range)(to, from, 0, head, factors, mode & ~STREAMS);
-        TYPED(update_range)(to, from, head, done, factors, mode);
+        for (int64_t i = head; i < done; i += CACHE_LINE / bytes) {
+            __builtin_prefetch((const char *)(from + i * COMPONENTS) + lead, 0, 2);
+            TYPED(update_range)
+            (to + i * COMPONENTS, from + i * COMPONENTS, 0, CACHE_LINE / bytes, factors, mode);
+        }
     }
     TYPED(update_range)(to, from, done, length, factors, mode & ~STREAMS);
 }
@@ -69,7 +73,8 @@ INLINE void TYPED(update_column)(REAL *to, const REAL *from, const RowPattern *r
     }
     for (const Run *run = rows->runs, *end = run + rows->run_count; run < end; run++) {
         TYPED(update_run)
-        (to + run->to * COMPONENTS, from + run->from * COMPONENTS, run->length, factors, mode);
+        (to + run->to * COMPONENTS, from + run->from * COMPONENTS, run->length, rows->lead, factors,
+         mode);
     }
 }
 
@@ -78,11 +83,15 @@ INLINE void TYPED(update_columns)(const CopyTask *task, const RowPattern *rows, 
                              TYPED(factor)(task->update.beta, false)};
     const int64_t from_step = task->source_stride * COMPONENTS;
     const int64_t to_step = task->target_stride * COMPONENTS;
+    int64_t written = 0;
     for (int index = 0; index < task->columns.count; index++) {
         const Run run = task->columns.runs[index];
         const REAL *from = (const REAL *)task->source + run.from * from_step;
         REAL *to = (REAL *)task->target + run.to * to_step;
         for (int64_t j = 0; j < run.length; j++) {
+            if (rows->lookahead) {
+                lookahead_request(rows->lookahead, written++);
+            }
             if (j + PREFETCH_COLUMNS < run.length) {
                 row_pattern_prefetch(rows, from + (j + PREFETCH_COLUMNS) * from_step,
                                      to + (j + PREFETCH_COLUMNS) * to_step);
@@ -104,9 +113,6 @@ static void TYPED(copy)(const CopyTask *task, const RowPattern *rows) {
         TYPED(update_columns)(task, rows, SCALES | STREAMS);
     } else {
         TYPED(update_columns)(task, rows, SCALES | ADDS);
-    }
-    if (mode & STREAMS) {
-        vector_stream_fence();
     }
 }
 
