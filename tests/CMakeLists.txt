@@ -36,7 +36,10 @@ function(weft_test name)
     list(APPEND test_ENVIRONMENT ASAN_OPTIONS=detect_leaks=0)
   endif()
   set(folder ${CMAKE_CURRENT_BINARY_DIR}/work/${name})
-  file(MAKE_DIRECTORY ${folder})
+  file(MAKE_DIRECTORY ${folder} ${folder}.mpi)
+  # Tests run side by side, so ranks give way, and two mpiruns must not race on one folder.
+  list(APPEND test_ENVIRONMENT OMPI_MCA_mpi_yield_when_idle=1
+       OMPI_MCA_orte_tmpdir_base=${folder}.mpi PRTE_MCA_prte_tmpdir_base=${folder}.mpi)
   add_test(NAME ${name} COMMAND ${program} ${test_COMMAND} WORKING_DIRECTORY ${folder})
   set_tests_properties(${name} PROPERTIES
     SKIP_RETURN_CODE 77 TIMEOUT 400 ENVIRONMENT "${test_ENVIRONMENT}")

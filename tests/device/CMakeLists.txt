@@ -18,15 +18,14 @@ else()
   add_library(small_tiles INTERFACE)
 endif()
 
-# As weft_test, for a test that may use PoCL. That would start a thread per core in every rank,
-# and needs the cores on which waiting ranks would spin.
+# As weft_test, for a test that may use PoCL. That would start a thread per core in every rank.
 function(device_test name)
   weft_test(${name} ${ARGN})
   if(TEST ${name})
     set_property(TEST ${name} APPEND PROPERTY ENVIRONMENT POCL_MAX_PTHREAD_COUNT=1
-      OMPI_MCA_mpi_yield_when_idle=1 OMPI_MCA_odls_base_sigkill_timeout=0)
+      OMPI_MCA_odls_base_sigkill_timeout=0)
     if(name MATCHES "opencl")
-      set_tests_properties(${name} PROPERTIES FIXTURES_REQUIRED pocl_cache)
+      set_tests_properties(${name} PROPERTIES FIXTURES_REQUIRED pocl_cache RESOURCE_LOCK pocl)
     endif()
   endif()
 endfunction()
@@ -114,3 +113,6 @@ if(ScaLAPACK_LIBRARY)
   set(comparison COMPARISON=$<TARGET_FILE:test_comparison>)
 endif()
 python_test(device_jobs ENVIRONMENT ${small_tiles} ${fake_folder} ${comparison})
+if(TEST device_jobs)
+  set_tests_properties(device_jobs PROPERTIES FIXTURES_REQUIRED pocl_cache RESOURCE_LOCK pocl)
+endif()
