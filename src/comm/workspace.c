@@ -157,5 +157,5 @@ void workspace_release(Workspace *workspace, const Team *team) {
     } else if (workspace->memory) {
         shmdt(workspace->memory);
     }
-    *workspace = (Workspace){0};
+    memset(workspace, 0, sizeof *workspace);
 }

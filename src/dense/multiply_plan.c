@@ -5,6 +5,7 @@
 #include "dense/tile.h"
 
 #include <math.h>
+#include <stdlib.h>
 
 typedef struct {
     const MultiplyProblem *problem;
@@ -87,7 +88,10 @@ static bool weigh_in_place(Search *search) {
         const Schedule schedule = candidate_in_place(search->problem, candidates[i]);
         if ((method->algorithm == WEFT_ALGORITHM_AUTO || method->algorithm == algorithm) &&
             (method->layers == 0 || method->layers == schedule_split(&schedule, K))) {
-            weigh(search, &schedule, algorithm);
+            if (!any || multiply_floor(search->problem, search->machine, &schedule) <
+                            search->best->seconds) {
+                weigh(search, &schedule, algorithm);
+            }
             any = true;
         }
     }
@@ -123,6 +127,25 @@ static void shortlist_add(Shortlist *list, const Entry *entry) {
     }
 }
 
+static int compare_entries(const void *a, const void *b) {
+    const Entry *first = a;
+    const Entry *second = b;
+    if (first->least_seconds == second->least_seconds) {
+        return first->layers - second->layers;
+    }
+    return first->least_seconds < second->least_seconds ? -1 : 1;
+}
+
+/* A program such as LU has a new shape in every call, and must not spend its time planning. */
+static bool is_worth_rearranging(const Search *search) {
+    const Grid *grid = search->problem->operands[candidate_host(search->problem)].grid;
+    double seconds = 0;
+    for (Split split = {0}; seconds < search->best->seconds && split_next(grid, &split);) {
+        seconds += SECONDS_WORTH_A_SPLIT;
+    }
+    return seconds < search->best->seconds;
+}
+
 static void weigh_rearranged(Search *search) {
     const MultiplyProblem *problem = search->problem;
     const weft_algorithm forced = search->method.algorithm;
@@ -139,8 +162,9 @@ static void weigh_rearranged(Search *search) {
             shortlist_add(&list, &entry);
         }
     }
+    qsort(list.entries, (size_t)list.count, sizeof(Entry), compare_entries);
     for (const Entry *next = list.entries; next < list.entries + list.count; next++) {
-        if (next->least_seconds < search->best->seconds) {
+        if (next->least_seconds + SECONDS_WORTH_TILING < search->best->seconds) {
             const Schedule schedule = candidate_rearranged(problem, stationary, &next->split);
             weigh(search, &schedule, is_free ? WEFT_ALGORITHM_LAYERED : forced);
         }
@@ -155,7 +179,7 @@ weft_status multiply_plan(const MultiplyProblem *problem, const Machine *machine
         TRY(machine_check_layers(method.layers,
                                  grid_size(problem->operands[candidate_host(problem)].grid)));
         weigh_rearranged(&search);
-    } else if (method.algorithm == WEFT_ALGORITHM_AUTO && !is_settled(&search)) {
+    } else if (method.algorithm == WEFT_ALGORITHM_AUTO && is_worth_rearranging(&search)) {
         weigh_rearranged(&search);
     }
     return isinf(plan->seconds) ? machine_refuse(machine, search.least_bytes) : WEFT_OK;

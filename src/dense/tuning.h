@@ -19,6 +19,10 @@
 #define SECONDS_PER_STEP 2e-6
 /* Weighing the other plans takes longer than the best of them could save on a call this short. */
 #define SECONDS_NOT_WORTH_PLANNING 12e-6
+/* Likewise, what a call must last for each arrangement of the ranks that gets a floor, and what one
+ * must promise to save to be cut into tiles. */
+#define SECONDS_WORTH_A_SPLIT 8e-6
+#define SECONDS_WORTH_TILING 50e-6
 
 /* A dimension follows its owners' blocks only if no rank then gets more than this times its share.
  */

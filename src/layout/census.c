@@ -132,20 +132,24 @@ static void close_part(Ties *ties, Side near, int part) {
           compare_ties);
 }
 
+/* Free them whether or not that worked. */
+static bool allocate_ties(Ties *ties, Side near, int near_count, int far_count) {
+    ties->capacity = near_count;
+    ties->ties = calloc((size_t)near_count, sizeof(Tie));
+    ties->starts = calloc((size_t)near_count + 1, sizeof *ties->starts);
+    ties->tie_of = calloc((size_t)far_count, sizeof *ties->tie_of);
+    ties->sums[SOURCE] = calloc((size_t)(near == SOURCE ? near_count : far_count), sizeof(Share));
+    ties->sums[TARGET] = calloc((size_t)(near == TARGET ? near_count : far_count), sizeof(Share));
+    return ties->ties && ties->starts && ties->tie_of && ties->sums[SOURCE] && ties->sums[TARGET];
+}
+
 static bool tie_dimension(Census *census, int d) {
     Axis axes[2];
     route_axes(census->route, d, axes);
     const Side near = census->near;
     const int parts = near_parts(census, d);
     Ties *ties = &census->dimensions[d];
-    ties->capacity = parts;
-    ties->ties = calloc((size_t)parts, sizeof(Tie));
-    ties->starts = calloc((size_t)parts + 1, sizeof *ties->starts);
-    ties->tie_of = calloc((size_t)axes[!near].parts, sizeof *ties->tie_of);
-    ties->sums[near] = calloc((size_t)parts, sizeof(Share));
-    ties->sums[!near] = calloc((size_t)axes[!near].parts, sizeof(Share));
-    if (!ties->ties || !ties->starts || !ties->tie_of || !ties->sums[SOURCE] ||
-        !ties->sums[TARGET]) {
+    if (!allocate_ties(ties, near, parts, axes[!near].parts)) {
         return false;
     }
     for (int part = 0; part < parts; part++) {

@@ -67,7 +67,7 @@ class HabitTest(CommandTest):
         for key, facts in KEYS.items():
             self.assertEqual(complete("--set", key, "="), set(facts["words"]))
         Path("plain.json").touch()
-        self.assertEqual(complete("pl"), {"plot", "plain.json"})
+        self.assertEqual(complete("pl"), {"plan", "plot", "plain.json"})
 
     def test_the_queue_scripts_resume_and_plot(self):
         """The launchers are stood in for by a script that drops their options."""
