@@ -100,12 +100,12 @@ static bool weigh_in_place(Search *search) {
 
 typedef struct {
     Split split;
-    int layers;
+    int rows, layers; /* pm and pk */
     double least_seconds;
 } Entry;
 
-/* The most promising split for each number of layers. Their floors take memory as free, and the
- * more layers, the less that holds. */
+/* The most promising splits, one for each pm x pn x pk. Their floors take memory as free, so the
+ * lowest need not win. */
 typedef struct {
     Entry entries[SHORTLIST_LENGTH];
     int count;
@@ -114,7 +114,7 @@ typedef struct {
 static void shortlist_add(Shortlist *list, const Entry *entry) {
     Entry *worst = list->entries;
     for (Entry *known = list->entries; known < list->entries + list->count; known++) {
-        if (known->layers == entry->layers) {
+        if (known->rows == entry->rows && known->layers == entry->layers) {
             *known = entry->least_seconds < known->least_seconds ? *entry : *known;
             return;
         }
@@ -131,7 +131,8 @@ static int compare_entries(const void *a, const void *b) {
     const Entry *first = a;
     const Entry *second = b;
     if (first->least_seconds == second->least_seconds) {
-        return first->layers - second->layers;
+        return first->layers != second->layers ? first->layers - second->layers
+                                               : first->rows - second->rows;
     }
     return first->least_seconds < second->least_seconds ? -1 : 1;
 }
@@ -155,6 +156,7 @@ static void weigh_rearranged(Search *search) {
     list.count = 0;
     Entry entry = {0};
     while (split_next(problem->operands[candidate_host(problem)].grid, &entry.split)) {
+        entry.rows = entry.split.radices[M][ROWS] * entry.split.radices[M][COLUMNS];
         entry.layers = entry.split.radices[K][ROWS] * entry.split.radices[K][COLUMNS];
         if (search->method.layers == 0 || search->method.layers == entry.layers) {
             const Schedule schedule = candidate_rearranged(problem, stationary, &entry.split);

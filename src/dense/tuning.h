@@ -30,7 +30,7 @@
 
 enum {
     /* How many arrangements of the ranks are cut into tiles and weighed in full. */
-    SHORTLIST_LENGTH = 32,
+    SHORTLIST_LENGTH = 64,
     /* OpenBLAS works through k in pieces of about this many terms. Narrower panels cost extra
      * passes over C, and wider ones gain nothing. */
     BLAS_DEPTH = 256,
