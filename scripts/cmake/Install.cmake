@@ -33,6 +33,13 @@ file(RELATIVE_PATH to_prefix ${CMAKE_INSTALL_FULL_LIBDIR}/pkgconfig ${CMAKE_INST
 list(TRANSFORM MPI_C_INCLUDE_DIRS PREPEND -I OUTPUT_VARIABLE mpi_flags)
 list(JOIN mpi_flags " " mpi_flags)
 list(JOIN MPI_C_LIBRARIES " " mpi_libraries)
+# As mpicc does. Otherwise a program could load the system's MPI in place of the one it was built with.
+foreach(library ${MPI_C_LIBRARIES})
+  get_filename_component(folder ${library} DIRECTORY)
+  if(NOT folder IN_LIST CMAKE_C_IMPLICIT_LINK_DIRECTORIES)
+    string(APPEND mpi_libraries " -Wl,-rpath,${folder}")
+  endif()
+endforeach()
 list(JOIN weft_private_libraries " " private_libraries)
 foreach(library ${libraries})
   configure_file(scripts/cmake/${library}.pc.in ${library}.pc @ONLY)
