@@ -10,9 +10,13 @@ from command import CommandTest
 MIB = 1 << 20
 # MPI's buffers fill a little differently from run to run, and large arrays end on huge pages.
 SLACK = 3 * MIB
-NOTE_PEAK = ("import os, resource, subprocess, sys; status = subprocess.call(sys.argv[1:]); "
-             "peak = resource.getrusage(resource.RUSAGE_CHILDREN).ru_maxrss; "
-             "open(f'peak.{os.getpid()}', 'w').write(str(peak)); sys.exit(status)")
+# MPICH's ranks reach their launcher through a descriptor that they inherit.
+NOTE_PEAK = """import os, resource, subprocess, sys
+status = subprocess.call(sys.argv[1:], close_fds=False)
+with open(f"peak.{os.getpid()}", "w") as file:
+    file.write(str(resource.getrusage(resource.RUSAGE_CHILDREN).ru_maxrss))
+sys.exit(status)
+"""
 
 
 class MemoryTest(CommandTest):
