@@ -96,6 +96,7 @@ class ResumeTest(CommandTest):
                              list("baca"))
 
     def test_a_full_disk_leaves_whole_records(self):
+        self.need_open_mpi("MPICH does not start under so low a limit on files")
         job = self.write_job(seeds(100))
         for report in "r.jsonl", "r.csv":
             # Without mpirun and its daemon, whose own files are larger than the limit.

@@ -100,8 +100,7 @@ class SweepTest(CommandTest):
         self.assertEqual(self.last.stderr.count("does not apply"), 1)
 
     def test_a_terminal_gets_a_bar(self):
-        if "Open MPI" not in self.weft("info").stdout:
-            self.skipTest("only Open MPI's launcher gives its ranks a terminal")
+        self.need_open_mpi("only Open MPI's launcher gives its ranks a terminal")
         job = self.write_job({"sweep": {"size": [4, 5, 6]}})
         ours, theirs = pty.openpty()
         subprocess.run(self.command(job, ranks=2), stdin=subprocess.DEVNULL, stdout=theirs,

@@ -38,6 +38,10 @@ class CommandTest(unittest.TestCase):
         self.assertEqual(result.returncode, status, result.stdout + result.stderr)
         return result
 
+    def need_open_mpi(self, reason):
+        if "Open MPI" not in self.weft("info").stdout:
+            self.skipTest(reason)
+
     def write_job(self, job, name="job.json"):
         if not isinstance(job, (str, bytes)):
             job = json.dumps(job)
