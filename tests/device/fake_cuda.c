@@ -3,7 +3,10 @@
  *
  * It is as unhelpful as the manual allows: queued work runs only when something waits for it, so a
  * missing dependency gives a wrong result every time. Fresh memory holds NaN, the host cannot read
- * it, and a call that breaks a rule ends the program. With FAKE_CUBLAS_FAILS set, products fail. */
+ * it, and a call that breaks a rule ends the program. With FAKE_CUBLAS_FAILS set, products fail.
+ *
+ * With FAKE_CUDA_INSTANT set it has an H100's memory and drops all work, so that a run's time is
+ * the host's share. Results are then wrong. */
 #ifdef WEFT_HAS_CUDA
 #include <cblas.h>
 #include <cublas_v2.h>
@@ -20,7 +23,11 @@
 /* Added to a host address, this makes one that faults. */
 #define DEVICE_TAG ((CUdeviceptr)1 << 60)
 
-enum { DEVICES = 2, MOST_BLOCKS = 256, MEMORY_BYTES = 1 << 30 };
+enum { DEVICES = 2, MOST_BLOCKS = 256 };
+
+static bool is_instant;
+
+#define MEMORY_BYTES ((size_t)(is_instant ? 80 : 1) << 30)
 
 typedef struct {
     int bytes; /* of an element, and negative for complex64 */
@@ -87,6 +94,7 @@ __attribute__((destructor)) static void check_at_exit(void) {
 
 CUresult cuInit(unsigned flags) {
     RULE(flags == 0);
+    is_instant = getenv("FAKE_CUDA_INSTANT");
     return CUDA_SUCCESS;
 }
 
@@ -172,7 +180,9 @@ static char *add_block(size_t bytes, bool is_pinned) {
     blocks[i].memory = make(bytes);
     blocks[i].bytes = bytes;
     blocks[i].is_pinned = is_pinned;
-    return is_pinned ? blocks[i].memory : memset(blocks[i].memory, 0xff, bytes);
+    /* Untouched pages would all be the system's one page of zeros, which is always in cache. */
+    return is_instant && !is_pinned ? blocks[i].memory
+                                    : memset(blocks[i].memory, is_instant ? 0x3f : 0xff, bytes);
 }
 
 static int find_block(uintptr_t address, size_t bytes, bool is_pinned) {
@@ -272,6 +282,9 @@ static CUresult run_until(CUstream stream, long position) {
 }
 
 static CUresult queue(CUstream stream, Work work) {
+    if (is_instant) {
+        return work.awaited ? destroy(work.awaited) : CUDA_SUCCESS;
+    }
     Work *queued = memcpy(make(sizeof work), &work, sizeof work);
     *(stream->first ? &stream->last->next : &stream->first) = queued;
     stream->last = queued;
@@ -364,7 +377,7 @@ CUresult cuLaunchKernel(CUfunction function, unsigned groups, unsigned groups_y,
                         CUstream stream, void **arguments, void **extra) {
     RULE(pushed == 1 && function && stream && arguments && !extra && shared == 0);
     RULE(groups > 0 && threads <= 1024 && groups_y * groups_z * threads_y * threads_z == 1);
-    return CUDA_ERROR_NOT_SUPPORTED;
+    return is_instant ? CUDA_SUCCESS : CUDA_ERROR_NOT_SUPPORTED;
 }
 
 /* ---- cuBLAS ---- */
