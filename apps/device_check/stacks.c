@@ -23,7 +23,7 @@ typedef struct {
 } Trial;
 
 static Piece whole(const Array *array) {
-    return (Piece){array->values, 0, array->rows * elements[array->type].bytes};
+    return (Piece){array->values, .end = array->rows * elements[array->type].bytes};
 }
 
 static weft_status load(StackEngine *engine, const Problem *problem, SentStack *sent) {

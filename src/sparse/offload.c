@@ -7,7 +7,6 @@
 #include <inttypes.h>
 #include <math.h>
 #include <stdlib.h>
-#include <string.h>
 
 /* As on the CPU: each block of A must meet a few of a strip's, or walking A costs too much. */
 enum { LEAST_BLOCKS_PER_TERM = 6 };
@@ -82,7 +81,7 @@ static bool pays(const Offload *offload, const Census *census) {
     const Product *product = offload->work->product;
     const double moved = census->elements[STORE_A] + census->elements[STORE_B] +
                          expected_c(offload->work, census) / product->layers.turns;
-    return census->products > 0 && census->flops >= (double)settings->least_flops &&
+    return census->flops >= (double)settings->least_flops &&
            census->flops >= (double)settings->intensity * moved * elements[product->c->type].bytes;
 }
 
@@ -344,8 +343,9 @@ bool offload_tick(Work *work, const Regions *regions) {
         return true;
     }
     const Census census = take_census(work, offload->rows.items);
-    if (!pays(offload, &census)) {
-        return false;
+    /* Once the device holds sums, the CPU could only go on after they had all come down. */
+    if (census.products == 0 || (!offload->has_sums && !pays(offload, &census))) {
+        return offload->has_sums;
     }
     if (holds_largest_blocks(&offload->engine.most, &census)) {
         multiply_tick(offload, regions, &census);
@@ -356,6 +356,7 @@ bool offload_tick(Work *work, const Regions *regions) {
                          " x %" PRId64,
                          census.largest[ROWS], census.largest[COLUMNS], census.largest[SUMMED]));
     } else {
+        offload_collect(work);
         return false;
     }
     return true;
@@ -363,12 +364,10 @@ bool offload_tick(Work *work, const Regions *regions) {
 
 int offload_admit_marked(Work *work, Scratch *scratch, int row) {
     const int count = work_admit_marked(work, scratch, row);
-    const size_t column_bytes =
-        (size_t)work_row_size(work, row) * (size_t)elements[work->product->c->type].bytes;
     for (const Admission *admission = scratch->admissions; admission < scratch->admissions + count;
          admission++) {
         if (admission->block && admission->is_fresh) {
-            memset(admission->block->values, 0, column_bytes * (size_t)admission->columns);
+            residents_note_unset(admission->block);
         }
     }
     return count;
@@ -398,7 +397,9 @@ void offload_collect(Work *work) {
     if (offload && offload->has_sums) {
         weft_event event = meter_start(WEFT_EVENT_STACKS);
         residents_collect(&offload->residents, &offload->engine);
-        bound_norms(work);
+        if (work->product->filter_eps > 0) {
+            bound_norms(work);
+        }
         offload->has_sums = false;
         meter_stop(&work->product->context->meter, &event);
     }
@@ -410,16 +411,11 @@ weft_status offload_finish(Work *work) {
         return WEFT_OK;
     }
     const weft_status status = stack_engine_stop(&offload->engine);
-    residents_free(&offload->residents);
-    const List lists[] = {offload->places[INPUT_A],
-                          offload->places[INPUT_B],
-                          offload->pieces,
-                          offload->placements,
-                          offload->rows,
-                          offload->products,
-                          offload->runs,
-                          offload->sorted_runs,
-                          offload->shapes};
+    const List lists[] = {offload->residents.blocks, offload->places[INPUT_A],
+                          offload->places[INPUT_B],  offload->pieces,
+                          offload->placements,       offload->rows,
+                          offload->products,         offload->runs,
+                          offload->sorted_runs,      offload->shapes};
     for (size_t i = 0; i < sizeof lists / sizeof *lists; i++) {
         free(lists[i].items);
     }

@@ -69,27 +69,26 @@ static void multiply_some(Offload *offload, const Region *region, const RegionCa
     lane_progress(&context->lanes[INPUT_B]);
 }
 
-/* `values` gets the host's blocks by rows, with NULL where no product reaches one. */
-static void admit_blocks(const Region *region, char **values) {
+/* `reached` gets the host's blocks by rows, with NULL where no product reaches one. */
+static void admit_blocks(const Region *region, Block **reached) {
     Work *work = region->work;
     const int64_t columns = region->strip.end - region->strip.begin;
 #pragma omp parallel for num_threads(work->threads)
     for (int64_t row = region->band.begin; row < region->band.end; row++) {
         Scratch *scratch = &work->scratches[omp_get_thread_num()];
-        char **of_row = values + (row - region->band.begin) * columns;
+        Block **of_row = reached + (row - region->band.begin) * columns;
         for (int64_t column = 0; column < columns; column++) {
             of_row[column] = NULL;
         }
         region_account_for_row(region, scratch, (int)row, true);
         const int count = offload_admit_marked(work, scratch, (int)row);
         for (int i = 0; i < count && scratch->admissions[i].block; i++) {
-            of_row[scratch->columns[i] - region->strip.begin] =
-                scratch->admissions[i].block->values;
+            of_row[scratch->columns[i] - region->strip.begin] = scratch->admissions[i].block;
         }
     }
 }
 
-static void add_to_blocks(Offload *offload, const Region *region, char *const *values) {
+static void add_to_blocks(Offload *offload, const Region *region, Block *const *reached) {
     const Work *work = region->work;
     const Regions *regions = region->regions;
     const int64_t columns = region->strip.end - region->strip.begin;
@@ -98,13 +97,13 @@ static void add_to_blocks(Offload *offload, const Region *region, char *const *v
     for (int64_t i = 0; i < blocks && offload_is_well(offload);) {
         int64_t count = 0;
         for (; i < blocks; i++) {
-            if (!values[i]) {
+            if (!reached[i]) {
                 continue;
             }
             const int m = work_row_size(work, (int)(region->band.begin + i / columns));
             const int n = work->columns[region->strip.begin + i % columns].size;
             const int64_t place =
-                residents_place(&offload->residents, &offload->engine, values[i], (int64_t)m * n);
+                residents_place(&offload->residents, &offload->engine, reached[i], (int64_t)m * n);
             if (place < 0) {
                 break;
             }
@@ -129,7 +128,7 @@ bool offload_region(Offload *offload, Range rows, Range strip) {
     const int64_t terms = smaller(offload->regions.depth, work->scope.summed_count);
     const int64_t most = larger(counts[0] * counts[1], larger(counts[0], counts[1]) * terms);
     if (!offload_reserve(offload, &offload->placements, most, sizeof(DevicePlacement)) ||
-        !offload_reserve(offload, &offload->rows, counts[0] * counts[1], sizeof(char *))) {
+        !offload_reserve(offload, &offload->rows, counts[0] * counts[1], sizeof(Block *))) {
         return false;
     }
     stack_engine_clear_plain(&offload->engine, STORE_C, (int64_t)region.height * region.width);

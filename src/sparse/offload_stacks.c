@@ -166,8 +166,9 @@ static void run_on_cpu(const Offload *offload, Scratch *scratch, const ProductRu
                 (BlockProduct){values_at(work->a, run->row, t), values_at(work->b, t, run->column),
                                work->terms[t].size, work->terms[t].kind};
         }
-        scratch->groups[0] =
-            (ProductGroup){block->values, &block->norm, scratch->products, count, false};
+        float norm_of_part = 0;
+        scratch->groups[0] = (ProductGroup){block->values, &norm_of_part, scratch->products, count,
+                                            residents_claim(&offload->residents, block)};
         stacks_run(work, scratch, run->row, &work->columns[run->column], 1);
     }
 }
@@ -215,9 +216,8 @@ static void multiply_on_device(Offload *offload, DeviceStack stack, ProductRun *
     StackEngine *engine = &offload->engine;
     for (const ProductRun *end = runs + stack.count; runs < end && offload_is_well(offload);) {
         for (stack.runs = runs; runs < end; runs++) {
-            const int64_t place =
-                residents_place(&offload->residents, engine, ((Block *)runs->block)->values,
-                                (int64_t)runs->group.m * runs->group.n);
+            const int64_t place = residents_place(&offload->residents, engine, runs->block,
+                                                  (int64_t)runs->group.m * runs->group.n);
             if (place < 0) {
                 break;
             }

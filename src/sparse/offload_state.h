@@ -41,7 +41,7 @@ static inline Range blocks_of_row(const Panel *a, int64_t row, Range terms) {
                    first + blocks_find(a->blocks + first, count, terms.end)};
 }
 
-/* As work_admit_marked. New blocks are zeros, since the device's sums will be added to them. */
+/* As work_admit_marked. New blocks are noted as unset: see residents.h. */
 int offload_admit_marked(Work *work, Scratch *scratch, int row);
 
 /* Multiplies some rows of the band with the strip, but for the merged terms. */

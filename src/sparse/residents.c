@@ -1,69 +1,56 @@
 #include "sparse/residents.h"
 
-#include "base/element.h"
-#include "base/integers.h"
+/* As a norm this would be -0, which no square is. */
+enum { UNSET = INT32_MIN };
 
-#include <stdlib.h>
-#include <string.h>
-
-enum { FEWEST_SLOTS = 64 };
-
-static uint32_t *slot_for(const Residents *residents, const char *values) {
-    const Piece *blocks = residents->blocks.items;
-    uint32_t *table = residents->table.items;
-    const uint64_t mask = (uint64_t)residents->slots - 1;
-    uint64_t slot = hash_add(0, (intptr_t)values) & mask;
-    while (table[slot] && blocks[table[slot] - 1].host != values) {
-        slot = (slot + 1) & mask;
-    }
-    return &table[slot];
+void residents_note_unset(Block *block) {
+    block->resident = UNSET;
 }
 
-/* The table stays at most half full. */
-static weft_status make_room(Residents *residents) {
-    if (2 * residents->count < residents->slots) {
-        return WEFT_OK;
-    }
-    const int64_t slots = larger(2 * residents->slots, FEWEST_SLOTS);
-    TRY(list_reserve(&residents->blocks, slots / 2, sizeof(Piece)));
-    TRY(list_reserve(&residents->table, slots, sizeof(uint32_t)));
-    residents->slots = slots;
-    memset(residents->table.items, 0, (size_t)slots * sizeof(uint32_t));
-    const Piece *blocks = residents->blocks.items;
-    for (int64_t i = 0; i < residents->count; i++) {
-        *slot_for(residents, blocks[i].host) = (uint32_t)i + 1;
-    }
-    return WEFT_OK;
+static Piece *find(const Residents *residents, const Block *block) {
+    Piece *pieces = residents->blocks.items;
+    const int32_t number = block->resident;
+    return number >= 0 && number < residents->count && pieces[number].host == block->values
+               ? &pieces[number]
+               : NULL;
 }
 
-int64_t residents_place(Residents *residents, StackEngine *engine, char *values,
+int64_t residents_place(Residents *residents, StackEngine *engine, Block *block,
                         int64_t element_count) {
-    if (!device_note(engine->device, make_room(residents))) {
-        return -1;
-    }
     const int bytes = elements[engine->type].bytes;
-    Piece *blocks = residents->blocks.items;
-    uint32_t *slot = slot_for(residents, values);
-    if (*slot) {
-        return blocks[*slot - 1].start / bytes;
+    const Piece *known = find(residents, block);
+    if (known) {
+        return known->start / bytes;
+    }
+    const int64_t count = residents->count;
+    if (count == INT32_MAX ||
+        !device_note(engine->device, list_reserve(&residents->blocks, count + 1, sizeof(Piece)))) {
+        return -1;
     }
     const int64_t place = stack_engine_add_block(engine, element_count);
     if (place >= 0) {
-        blocks[residents->count] =
-            piece_after(blocks, residents->count, values, element_count * bytes);
-        *slot = (uint32_t)++residents->count;
+        Piece *pieces = residents->blocks.items;
+        pieces[count] = piece_after(pieces, count, block->values, element_count * bytes);
+        pieces[count].is_unset = block->resident == UNSET;
+        block->resident = (int32_t)residents->count++;
     }
     return place;
+}
+
+bool residents_claim(const Residents *residents, Block *block) {
+    Piece *piece = find(residents, block);
+    const bool is_unset = piece ? piece->is_unset : block->resident == UNSET;
+    if (piece) {
+        piece->is_unset = false;
+    } else {
+        block->norm = 0;
+    }
+    return is_unset;
 }
 
 void residents_collect(Residents *residents, StackEngine *engine) {
     if (residents->count > 0) {
         stack_engine_collect(engine, residents->blocks.items, residents->count);
-        residents->count = residents->slots = 0;
+        residents->count = 0;
     }
-}
-
-void residents_free(Residents *residents) {
-    free(residents->blocks.items);
-    free(residents->table.items);
 }

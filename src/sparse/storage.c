@@ -123,7 +123,7 @@ static void insert_fresh(BlockRow *row, Admission *admissions, int count, int mi
         const int have = old > 0 ? blocks[old - 1].column : -1;
         const bool is_new = have < admission->column;
         values_end -= is_new * aligned_block_bytes(column_bytes * admission->columns);
-        const Block choices[2] = {blocks[old - (old > 0)], {admission->column, 0, values_end}};
+        const Block choices[2] = {blocks[old - (old > 0)], {admission->column, {0}, values_end}};
         blocks[--place] = choices[is_new];
         admission->block = &blocks[place];
         count -= have <= admission->column;

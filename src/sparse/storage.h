@@ -8,7 +8,11 @@
 
 typedef struct {
     int column;
-    float norm; /* squared; scratch that a multiply fills in, and meaningless outside one */
+    /* Scratch that a multiply fills in, and meaningless outside one. */
+    union {
+        float norm;       /* squared */
+        int32_t resident; /* while a device holds sums for C: see residents.h */
+    };
     char *values;
 } Block;
 

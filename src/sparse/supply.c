@@ -174,8 +174,8 @@ static void visit_labels(Supply *supply, Loads loads, const Scope *scope, bool p
             const int term = terms[label->summed] - first_term;
             const int row = free_is_row ? free : term;
             if (places) {
-                panel.blocks[panel.starts[row + 1]++] =
-                    (Block){free_is_row ? term : free, label->norm, (char *)parcel + label->offset};
+                panel.blocks[panel.starts[row + 1]++] = (Block){
+                    free_is_row ? term : free, {label->norm}, (char *)parcel + label->offset};
             } else {
                 panel.starts[row + 2]++;
             }

@@ -261,7 +261,7 @@ void stack_engine_move(StackEngine *engine, Store store, const DevicePlacement *
     clear_new_blocks(engine);
     for (int64_t done = 0; done < count; done += at_once) {
         const int64_t now = smaller(count - done, at_once);
-        const Piece piece = {(char *)(placements + done), 0, now * (int64_t)sizeof *placements};
+        const Piece piece = {(char *)(placements + done), .end = now * (int64_t)sizeof *placements};
         upload_to_other(engine, &engine->lists, &piece, 1);
         const int64_t list = present(&engine->lists);
         const Launch launch = {kernel,
