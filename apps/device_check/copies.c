@@ -73,16 +73,20 @@ static double run(Device *device, weft_type type, const bool is_resident[2], boo
     return error / TOLERANCE;
 }
 
-static bool check_type(Device *device, weft_type type) {
+static bool check_type(Device *device, weft_type type, bool only_kernel) {
     /* Under the limit a chunk is a few columns, or less than one. */
     enum { LOW_LIMIT = 30 << 10, VARIANTS = 3 * 2 * 2 * 2 };
     const bool is_complex = elements[type].is_complex;
     const Update updates[] = {
         UPDATE_MOVE, {{0.5, -is_complex}, {2, 0.25 * is_complex}, .conjugate = is_complex}};
-    printf("copy    %-10s to, from and within the device: ", elements[type].name);
+    printf("copy    %-10s %swithin the device: ", elements[type].name,
+           only_kernel ? "" : "to, from and ");
     double error = 0;
     for (int variant = 0; variant < VARIANTS; variant++) {
         const bool is_resident[2] = {variant % 3 != 0, variant % 3 != 1};
+        if (only_kernel && (variant >= 12 || variant % 3 != 2)) {
+            continue;
+        }
         device->settings.memory_limit = variant / 12 ? LOW_LIMIT : 0;
         error =
             fmax(error, run(device, type, is_resident, variant / 3 % 2, &updates[variant / 6 % 2]));
@@ -91,10 +95,10 @@ static bool check_type(Device *device, weft_type type) {
     return report_verdict(device, error);
 }
 
-bool copies_check(Device *device) {
+bool copies_check(Device *device, bool only_kernel) {
     bool is_right = true;
     for (weft_type type = 0; type < (weft_type)ELEMENT_TYPES; type++) {
-        is_right &= !facts_allow(&device->facts, type) || check_type(device, type);
+        is_right &= !facts_allow(&device->facts, type) || check_type(device, type, only_kernel);
     }
     return is_right;
 }

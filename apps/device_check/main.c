@@ -12,6 +12,7 @@ typedef struct {
     const DeviceApi *api;
     long device, order;
     bool checks, times;
+    bool only_kernels; /* Weft's own, on small inputs */
 } Request;
 
 static bool read_number(const char *text, long least, long *number) {
@@ -22,14 +23,16 @@ static bool read_number(const char *text, long least, long *number) {
 }
 
 static bool read_request(char **words, Request *request) {
-    *request = (Request){&cuda_api, 0, USUAL_ORDER, true, true};
+    *request = (Request){&cuda_api, 0, USUAL_ORDER, true, true, false};
     bool is_valid = true;
     for (; is_valid && *words; words++) {
         if (strcmp(*words, "cuda") == 0 || strcmp(*words, "opencl") == 0) {
             request->api = strcmp(*words, "cuda") == 0 ? &cuda_api : &opencl_api;
-        } else if (strcmp(*words, "check") == 0 || strcmp(*words, "time") == 0) {
-            request->checks = strcmp(*words, "check") == 0;
-            request->times = !request->checks;
+        } else if (strcmp(*words, "check") == 0 || strcmp(*words, "kernels") == 0 ||
+                   strcmp(*words, "time") == 0) {
+            request->times = strcmp(*words, "time") == 0;
+            request->checks = !request->times;
+            request->only_kernels = strcmp(*words, "kernels") == 0;
         } else if (strcmp(*words, "--device") == 0) {
             is_valid = read_number(*++words, 0, &request->device);
         } else {
@@ -45,9 +48,10 @@ static bool run(Device *device, const Request *request) {
            device->host->threads);
     bool is_right = true;
     if (request->checks) {
-        is_right &= products_check(device);
-        is_right &= copies_check(device);
-        is_right &= stacks_check(device);
+        const bool is_thorough = !device->facts.is_processor && !request->only_kernels;
+        is_right &= request->only_kernels || products_check(device, is_thorough);
+        is_right &= copies_check(device, request->only_kernels);
+        is_right &= stacks_check(device, is_thorough);
     }
     if (request->times) {
         is_right &= dense_time(device, request->order);
@@ -60,7 +64,8 @@ static bool run(Device *device, const Request *request) {
 int main(int count, char **arguments) {
     Request request;
     if (count < 1 || !read_request(arguments + 1, &request)) {
-        fputs("usage: weft-device-check [cuda | opencl] [check | time] [--device N] [--order N]\n",
+        fputs("usage: weft-device-check [cuda | opencl] [check | kernels | time] [--device N] "
+              "[--order N]\n",
               stderr);
         return EXIT_USAGE;
     }

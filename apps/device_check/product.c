@@ -1,5 +1,6 @@
 #include "product.h"
 
+#include "backend/device/probe.h"
 #include "backend/device/streamer.h"
 #include "base/integers.h"
 
@@ -42,6 +43,7 @@ void product_run(const Product *product) {
     const GemmBuffers buffers = {arrays[A].buffer, arrays[B].buffer, arrays[C].buffer};
     const int64_t depth = divide_up(task.k, product->steps);
     Streamer streamer;
+    device_note(arrays->device, device_probe(arrays->device, ABILITY_GEMM, task.type));
     streamer_open(
         &streamer, arrays->device,
         &(StreamerNeeds){task.type, task.m, task.n, depth, !buffers.a, !buffers.b, !buffers.c});

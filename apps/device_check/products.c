@@ -44,7 +44,7 @@ static bool run(Device *device, weft_type type, const Trial *trial, int variants
     return report_verdict(device, error);
 }
 
-bool products_check(Device *device) {
+bool products_check(Device *device, bool is_thorough) {
     enum { VARIANTS = 9, ON_ANY_DEVICE = 3 };
     static const Trial trials[] = {
         {"at once", 33, 17, 21, 1, 0, 1},
@@ -53,9 +53,7 @@ bool products_check(Device *device) {
         {"round the ring", 4099, 4101, 12001, 1, 0, 101},
         {"in large tiles", 3001, 2999, 2500, 2, 1 << 22, 67},
     };
-    /* A processor would take minutes over the large ones. */
-    const size_t count =
-        device->facts.is_processor ? ON_ANY_DEVICE : sizeof trials / sizeof *trials;
+    const size_t count = is_thorough ? sizeof trials / sizeof *trials : ON_ANY_DEVICE;
     bool is_right = true;
     for (weft_type type = 0; type < (weft_type)ELEMENT_TYPES; type++) {
         for (size_t i = 0; i < count && facts_allow(&device->facts, type); i++) {

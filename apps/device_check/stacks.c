@@ -108,10 +108,12 @@ static bool run(Device *device, const Trial *trial, bool is_timed) {
     return is_right;
 }
 
-/* A processor compiles slowly, and gets one of each kernel. */
-bool stacks_check(Device *device) {
+bool stacks_check(Device *device, bool is_thorough) {
     static const Trial trials[] = {
-        {{WEFT_FLOAT64, {{23}, {23}, {23}}, {5, 4, 6}, 0.7}, false},
+        {{WEFT_FLOAT64, {{23}, {23}, {23}}, {2, 2, 3}, 0.8}, false},
+        {{WEFT_FLOAT64, {{17}, {9}, {30}}, {3, 1, 2}, 0.8}, true},
+        {{WEFT_COMPLEX64, {{67}, {9}, {21}}, {1, 2, 2}, 1}, false},
+        {{WEFT_FLOAT64, {{5, 27}, {26, 1}, {13, 6}}, {2, 2, 2}, 1}, false},
         {{WEFT_FLOAT64, {{23}, {23}, {23}}, {5, 7, 6}, 0.6}, true},
         {{WEFT_FLOAT64, {{37}, {9}, {70}}, {3, 3, 4}, 0.7}, true},
         {{WEFT_COMPLEX64, {{70}, {131}, {45}}, {2, 2, 3}, 0.9}, false},
@@ -121,8 +123,7 @@ bool stacks_check(Device *device) {
         {{WEFT_FLOAT64, {{32}, {32}, {32}}, {5, 4, 6}, 0.7}, true},
         {{WEFT_FLOAT64, {{300}, {129}, {257}}, {2, 1, 2}, 1}, false},
     };
-    enum { ON_ANY_DEVICE = 5 };
-    const bool is_thorough = !device->facts.is_processor;
+    enum { ON_ANY_DEVICE = 4 };
     bool is_right = true;
     for (size_t i = 0; i < (is_thorough ? sizeof trials / sizeof *trials : ON_ANY_DEVICE); i++) {
         for (weft_type type = 0; type < (weft_type)ELEMENT_TYPES; type++) {

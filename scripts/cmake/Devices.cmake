@@ -33,7 +33,8 @@ if(WEFT_CUDA AND CUDAToolkit_FOUND AND CUDA_cublas_LIBRARY AND CUDA_nvrtc_LIBRAR
   target_include_directories(weft_devices SYSTEM PRIVATE
     ${CUDAToolkit_INCLUDE_DIRS} ${cublas_headers})
   target_compile_definitions(weft_devices PRIVATE
-    WEFT_HAS_CUDA WEFT_CUDA_RELEASE="${CUDAToolkit_VERSION_MAJOR}" WEFT_CUDA_FOLDER="${folder}")
+    WEFT_HAS_CUDA WEFT_CUDA_FOLDER="${folder}" WEFT_CUDA_RELEASE="${CUDAToolkit_VERSION_MAJOR}"
+    WEFT_CUDA_MINOR="${CUDAToolkit_VERSION_MINOR}")
   message(STATUS "Weft's CUDA back end: toolkit ${CUDAToolkit_VERSION}")
 else()
   message(STATUS "Weft's CUDA back end: left out")

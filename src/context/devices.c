@@ -1,11 +1,12 @@
 #include "context/devices.h"
 
-#include "backend/device/device.h"
+#include "backend/device/probe.h"
 #include "base/element.h"
 #include "base/integers.h"
 #include "comm/locality.h"
 #include "context/context.h"
 
+#include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
 
@@ -86,8 +87,11 @@ static weft_status find_candidates(weft_backend backend, Candidates *list) {
 
 /* Ranks may number their devices differently, as under CUDA_VISIBLE_DEVICES. */
 static uint64_t identity_of(const DeviceChoice *choice) {
+    const uint64_t *uuid = choice->facts.uuid;
     const char *address = choice->facts.pci_address;
-    uint64_t hash = hash_add(choice->api != NULL, *address ? 0 : choice->description.number);
+    const bool is_known = *address || uuid[0] || uuid[1];
+    uint64_t hash = hash_add(choice->api != NULL, is_known ? 0 : choice->description.number);
+    hash = hash_add(hash_add(hash, (int64_t)uuid[0]), (int64_t)uuid[1]);
     while (*address) {
         hash = hash_add(hash, *address++);
     }
@@ -151,6 +155,36 @@ void devices_release(weft_context *context) {
     *choice = (DeviceChoice){.usual_number = choice->usual_number, .settings = choice->settings};
 }
 
+static void note_lack(weft_context *context, unsigned abilities, weft_status status) {
+    DeviceChoice *choice = &context->devices;
+    if (status == WEFT_OK) {
+        return;
+    }
+    choice->lacks |= abilities;
+    if (choice->settings.is_verbose) {
+        fprintf(stderr, "weft: rank %d leaves work to the processor: %s\n", context->team.rank,
+                weft_error_message());
+    }
+}
+
+/* The auto back end finds out here what its device can do, and gives up one that can do nothing. */
+static void open_if_useful(weft_context *context) {
+    DeviceChoice *choice = &context->devices;
+    Backend *backend = &context->backend;
+    note_lack(context, ALL_ABILITIES,
+              device_open(choice->api, choice->description.number, backend, &backend->device));
+    const weft_type type = choice->facts.has_float64 ? WEFT_FLOAT64 : WEFT_FLOAT32;
+    if (backend->device) {
+        note_lack(context, ABILITY_KERNELS, device_probe(backend->device, ABILITY_KERNELS, type));
+        note_lack(context, ABILITY_GEMM, device_probe(backend->device, ABILITY_GEMM, type));
+    }
+    if (choice->lacks == ALL_ABILITIES) {
+        device_close(backend->device);
+        backend->device = NULL;
+        choice->api = NULL;
+    }
+}
+
 static weft_status open_device(weft_context *context) {
     const DeviceChoice *choice = &context->devices;
     Backend *backend = &context->backend;
@@ -159,22 +193,33 @@ static weft_status open_device(weft_context *context) {
                     context->team.rank, weft_backend_name(choice->backend), choice->absence);
     }
     if (choice->api && !backend->device) {
-        TRY(device_open(choice->api, choice->description.number, backend, &backend->device));
-        backend->device->sharers = choice->sharers;
+        if (choice->backend == WEFT_BACKEND_AUTO) {
+            open_if_useful(context);
+        } else {
+            TRY(device_open(choice->api, choice->description.number, backend, &backend->device));
+        }
     }
     if (backend->device) {
+        backend->device->sharers = choice->sharers;
         backend->device->settings = choice->settings;
     }
     return WEFT_OK;
 }
 
-weft_status context_device(weft_context *context, weft_type type, Device **device) {
+weft_status context_device(weft_context *context, weft_type type, unsigned abilities,
+                           Device **device) {
+    const DeviceChoice *choice = &context->devices;
     *device = NULL;
     TRY(open_device(context));
     Device *own = context->backend.device;
-    const weft_status status = own ? device_check_type(own, type) : WEFT_OK;
-    *device = status == WEFT_OK ? own : NULL;
-    return context->devices.backend == WEFT_BACKEND_AUTO ? WEFT_OK : status;
+    if (!own || (choice->backend == WEFT_BACKEND_AUTO &&
+                 (choice->lacks & abilities || !facts_allow(&own->facts, type)))) {
+        return WEFT_OK;
+    }
+    TRY(device_check_type(own, type));
+    TRY(device_probe(own, abilities, type));
+    *device = own;
+    return WEFT_OK;
 }
 
 static weft_status check_use(const weft_context *context, weft_backend backend, int device) {

@@ -12,6 +12,7 @@ typedef struct {
 
     const DeviceApi *api; /* NULL if this rank has only its processor */
     int sharers;
+    unsigned lacks; /* the abilities that the auto back end found missing */
     DeviceFacts facts;
     weft_device description;
     char *absence;                        /* why there is none, if the back end requires one */
@@ -25,6 +26,7 @@ typedef struct {
 weft_status devices_choose(weft_context *context, weft_backend backend, int number);
 void devices_release(weft_context *context);
 
-/* This rank's device, ready for work in a type, or NULL if that is the processor's. Ranks may fail
- * alone, and must then agree. */
-weft_status context_device(weft_context *context, weft_type type, Device **device);
+/* This rank's device, with the abilities for some work in a type, or NULL if that work is the
+ * processor's. Ranks may fail alone, and must then agree. */
+weft_status context_device(weft_context *context, weft_type type, unsigned abilities,
+                           Device **device);

@@ -104,7 +104,7 @@ weft_status weft_copy(weft_context *context, weft_op op, weft_scalar alpha, cons
     TRY(context_reserve(context, &copy.machine, boxes_bytes(&copy.plan.boxes)));
     DeviceWork work;
     if (has_residents) {
-        TRY(device_work_begin(context, &(DeviceNeeds){c->type, .has_residents = true}, &work));
+        TRY(device_work_begin(context, &(DeviceNeeds){{a}, .output = c}, &work));
     }
     run(context, &copy);
     return has_residents ? device_work_end(context, &work) : WEFT_OK;

@@ -1,7 +1,11 @@
 #include "dense/device_work.h"
 
+#include "backend/device/probe.h"
 #include "base/element.h"
+#include "base/integers.h"
 #include "dense/local.h"
+
+#include <inttypes.h>
 
 enum {
     /* A core does this many in the few hundred microseconds that a round trip to a device takes. */
@@ -29,29 +33,87 @@ static weft_status release(weft_context *context, DeviceWork *work) {
     copier_close(&work->copier);
     context->devices.copier = NULL;
     device_give_back(device, work->panels);
+    device_forget_pair(device, &work->input_panels[0]);
+    device_forget_pair(device, &work->input_panels[1]);
     *work = (DeviceWork){0};
     return device_finish(device);
 }
 
-/* With the auto back end, a device without its vendor's BLAS leaves products to the processor. */
-static bool is_of_no_use(const weft_context *context, const DeviceNeeds *needs, Device *device) {
-    return context->devices.backend == WEFT_BACKEND_AUTO && !needs->has_residents &&
-           device->api->open_blas(device->session) == WEFT_ERROR_UNAVAILABLE;
+static bool is_resident(const weft_matrix *matrix) {
+    return matrix && matrix->is_on_device;
+}
+
+static weft_status check_reach(const Device *device, const weft_matrix *matrix) {
+    if (!matrix->buffer) {
+        return WEFT_OK;
+    }
+    const int64_t end =
+        address_of(matrix->buffer, matrix->data).offset / elements[matrix->type].bytes +
+        (matrix->local[COLUMNS] - 1) * matrix->stride + matrix->local[ROWS];
+    if (end > device->facts.gemm_reach) {
+        return FAIL(WEFT_ERROR_UNAVAILABLE,
+                    "a matrix on %s device %d ends %" PRId64
+                    " elements into its buffer, and the device's BLAS reaches only %" PRId64,
+                    device->api->name, device->number, end, device->facts.gemm_reach);
+    }
+    return WEFT_OK;
+}
+
+/* Matrices on the device leave no choice, so there even the auto back end fails without GEMM. */
+static weft_status find_device(weft_context *context, const DeviceNeeds *needs, bool has_residents,
+                               Device **device) {
+    const weft_type type = needs->output->type;
+    TRY(context_device(context, type, has_residents ? ABILITY_KERNELS : ABILITY_GEMM, device));
+    if (!*device || !needs->products) {
+        return WEFT_OK;
+    }
+    TRY(check_reach(*device, needs->inputs[0]));
+    TRY(check_reach(*device, needs->inputs[1]));
+    TRY(check_reach(*device, needs->output));
+    return device_probe(*device, ABILITY_GEMM, type);
+}
+
+static void open_copier(weft_context *context, const DeviceNeeds *needs, DeviceWork *work) {
+    copier_open(&work->copier, work->device);
+    context->devices.copier = &work->copier;
+    /* If the output lies in the buffer of an input, it may be that only one stream can use that. */
+    for (int input = 0; input < 2 && !work->device->api->shares_buffers; input++) {
+        if (is_resident(needs->inputs[input]) &&
+            needs->inputs[input]->buffer == needs->output->buffer) {
+            work->copier.outbound = STREAM_COMPUTE;
+        }
+    }
+}
+
+static void take_panels(const DeviceNeeds *needs, DeviceWork *work) {
+    Device *device = work->device;
+    const int64_t inputs = round_up(needs->input_panel_bytes[0], device->facts.alignment) +
+                           round_up(needs->input_panel_bytes[1], device->facts.alignment);
+    const int64_t least = inputs + needs->output_panel_bytes;
+    work->overlaps = work->copier.parts[STREAM_UPLOAD] && work->copier.outbound != STREAM_COMPUTE &&
+                     least + inputs <= device_room(device) / 2;
+    work->panels = least > 0 ? device_take(device, least + work->overlaps * inputs) : NULL;
+    for (int input = 0; input < 2; input++) {
+        void **pair = work->input_panels[input].buffers;
+        const int64_t bytes = needs->input_panel_bytes[input];
+        pair[0] = device_part(device, work->panels, bytes);
+        pair[1] = work->overlaps ? device_part(device, work->panels, bytes) : pair[0];
+    }
+    work->output_panels = device_part(device, work->panels, needs->output_panel_bytes);
 }
 
 static weft_status take(weft_context *context, const DeviceNeeds *needs, DeviceWork *work) {
+    const bool has_residents = is_resident(needs->inputs[0]) || is_resident(needs->inputs[1]) ||
+                               is_resident(needs->output);
     Device *device = NULL;
-    TRY(context_device(context, needs->type, &device));
-    if (!device || is_of_no_use(context, needs, device)) {
+    TRY(find_device(context, needs, has_residents, &device));
+    if (!device) {
         return WEFT_OK;
     }
     work->device = device;
-    if (needs->has_residents) {
-        copier_open(&work->copier, device);
-        context->devices.copier = &work->copier;
-    }
-    if (needs->panel_bytes > 0) {
-        work->panels = device_take(device, needs->panel_bytes);
+    if (has_residents) {
+        open_copier(context, needs, work);
+        take_panels(needs, work);
     }
     if (needs->products) {
         streamer_open(&work->streamer, device, needs->products);
@@ -72,6 +134,16 @@ weft_status device_work_end(weft_context *context, DeviceWork *work) {
     return team_agree(&context->team, release(context, work));
 }
 
+void *device_work_open_panel(DeviceWork *work, int input) {
+    work->copier.inbound = work->overlaps ? STREAM_UPLOAD : STREAM_COMPUTE;
+    return device_swap(work->device, &work->input_panels[input]);
+}
+
+void device_work_close_panel(DeviceWork *work) {
+    device_order(work->device, STREAM_UPLOAD, STREAM_COMPUTE);
+    work->copier.inbound = STREAM_COMPUTE;
+}
+
 void device_work_multiply(weft_context *context, DeviceWork *work, const GemmTask *task,
                           const GemmBuffers *buffers, bool is_last) {
     if (task->m == 0 || task->n == 0 || (task->k == 0 && !is_last)) {
@@ -90,7 +162,7 @@ void device_work_multiply(weft_context *context, DeviceWork *work, const GemmTas
 weft_status device_work_scale(weft_context *context, weft_matrix *matrix, weft_scalar beta) {
     DeviceWork work = {0};
     if (matrix->is_on_device) {
-        TRY(device_work_begin(context, &(DeviceNeeds){matrix->type, .has_residents = true}, &work));
+        TRY(device_work_begin(context, &(DeviceNeeds){.output = matrix}, &work));
     }
     local_scale(context, matrix, beta);
     context_note_plan(context, WEFT_ALGORITHM_AUTO, 0, 0);

@@ -9,13 +9,15 @@ typedef struct {
     Device *device; /* NULL on a rank that works on its processor */
     Copier copier;
     Streamer streamer;
-    void *panels; /* where the panels of matrices on the device are put together */
+    /* Where the panels of matrices on the device are put together: the whole, and its parts. */
+    void *panels, *output_panels;
+    DoubleBuffer input_panels[2];
+    bool overlaps; /* there is room to put one panel together while the last is multiplied */
 } DeviceWork;
 
 typedef struct {
-    weft_type type;
-    bool has_residents; /* a matrix lies on the device */
-    int64_t panel_bytes;
+    const weft_matrix *inputs[2], *output; /* a missing input is NULL */
+    int64_t input_panel_bytes[2], output_panel_bytes;
     const StreamerNeeds *products; /* NULL for a copy */
 } DeviceNeeds;
 
@@ -28,6 +30,10 @@ weft_status device_work_begin(weft_context *context, const DeviceNeeds *needs, D
 
 /* Collective. Waits for the device, gives the memory back, and shares any failure on the way. */
 weft_status device_work_end(weft_context *context, DeviceWork *work);
+
+/* Gives the room for an input's next panel, which the copies until it is closed must fill. */
+void *device_work_open_panel(DeviceWork *work, int input);
+void device_work_close_panel(DeviceWork *work);
 
 /* As streamer_multiply, and counted. After the last product of a series, C is complete. */
 void device_work_multiply(weft_context *context, DeviceWork *work, const GemmTask *task,

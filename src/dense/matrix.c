@@ -119,7 +119,7 @@ static weft_status allocate_on_device(weft_matrix *matrix, int64_t bytes) {
 static weft_status move_to_device(weft_matrix *draft) {
     weft_context *context = draft->grid->context;
     Device *device = NULL;
-    TRY(context_device(context, draft->type, &device));
+    TRY(context_device(context, draft->type, ABILITY_KERNELS, &device));
     if (!device) {
         return FAIL(WEFT_ERROR_UNAVAILABLE,
                     "rank %d has no device for a %s matrix: its back end is %s", context->team.rank,

@@ -18,7 +18,7 @@ typedef struct {
     int seat[DIRECTIONS];
     bool has_terms; /* the rank has a seat, and some of k */
     Transfer transfers[OPERANDS];
-    char *panel_memory[OPERANDS]; /* of C only on the device; on the host it lies in an outbox */
+    char *panel_memory[2]; /* of inputs on the host; C's panel lies in an outbox */
     DeviceWork *work;
     Update arrival; /* of a tile at its place in C */
 
@@ -48,14 +48,11 @@ static Range tile_of(const Stepper *stepper, Operand operand, int dimension) {
     return stepper->tile[operand_index(&stepper->multiply->problem, operand, dimension)];
 }
 
-static Place panel_at(const Stepper *stepper, Operand operand, char *memory) {
+static Place panel_at(const Stepper *stepper, Operand operand, char *memory, void *buffer) {
     const Range rows = tile_of(stepper, operand, ROWS);
     const Range columns = tile_of(stepper, operand, COLUMNS);
-    const bool is_on_device = multiply_operand(stepper->multiply, operand)->is_on_device;
-    return (Place){memory,
-                   length(rows),
-                   {{.origin = rows.begin}, {.origin = columns.begin}},
-                   is_on_device ? stepper->work->panels : NULL};
+    return (Place){
+        memory, length(rows), {{.origin = rows.begin}, {.origin = columns.begin}}, buffer};
 }
 
 static void request_input(Stepper *stepper, Operand operand, const Step *step) {
@@ -67,9 +64,15 @@ static void request_input(Stepper *stepper, Operand operand, const Step *step) {
 static void take_input(Stepper *stepper, Operand operand) {
     Transfer *transfer = &stepper->transfers[operand];
     Place *panel = &stepper->panels[operand];
-    if (!transfer_borrow(transfer, panel)) {
-        *panel = panel_at(stepper, operand, stepper->panel_memory[operand]);
-        transfer_finish(transfer, panel, &UPDATE_MOVE);
+    if (transfer_borrow(transfer, panel)) {
+        return;
+    }
+    const bool is_on_device = stepper->multiply->inputs[operand]->is_on_device;
+    void *buffer = is_on_device ? device_work_open_panel(stepper->work, (int)operand) : NULL;
+    *panel = panel_at(stepper, operand, buffer ? buffer : stepper->panel_memory[operand], buffer);
+    transfer_finish(transfer, panel, &UPDATE_MOVE);
+    if (is_on_device) {
+        device_work_close_panel(stepper->work);
     }
 }
 
@@ -90,7 +93,7 @@ static char *room_for_output(Stepper *stepper, int64_t bytes) {
     if (!stepper->multiply->c->is_on_device) {
         return transfer_stage(transfer, bytes);
     }
-    return stepper->panel_memory[C] +
+    return (char *)stepper->work->output_panels +
            transfer->started % transfer->boxes.slots * panel_bytes(stepper->multiply, C);
 }
 
@@ -111,7 +114,8 @@ static void open_output(Stepper *stepper) {
     if (!stepper->c_is_in_place) {
         const int64_t bytes = area * elements[c->type].bytes;
         stepper->panels[C] =
-            panel_at(stepper, C, bytes > 0 ? room_for_output(stepper, bytes) : NULL);
+            panel_at(stepper, C, bytes > 0 ? room_for_output(stepper, bytes) : NULL,
+                     stepper->work->output_panels);
     }
 }
 
@@ -235,15 +239,12 @@ static void open_transfers(Stepper *stepper) {
     const Multiply *multiply = stepper->multiply;
     const MultiplyPlan *plan = &multiply->plan;
     char *memory = stepper->context->workspace.memory;
-    char *device_memory = stepper->work->panels;
     for (Operand operand = A; operand < OPERANDS; operand++) {
         const Route route = schedule_route(&multiply->problem, &plan->schedule, operand);
         transfer_open(&stepper->transfers[operand], stepper->context, (int)operand, &route,
                       multiply->c->type, false, &plan->boxes[operand], &memory);
-        if (device_panel_bytes(multiply, operand) > 0) {
-            stepper->panel_memory[operand] = device_memory;
-            device_memory += device_panel_bytes(multiply, operand);
-        } else if (operand != C && plan->panel_bytes[operand] > 0) {
+        if (operand != C && !multiply->inputs[operand]->is_on_device &&
+            plan->panel_bytes[operand] > 0) {
             stepper->panel_memory[operand] = memory;
             memory += plan->panel_bytes[operand];
         }
@@ -300,8 +301,11 @@ static weft_status begin_on_devices(weft_context *context, const Multiply *multi
         .streams_a = !multiply->inputs[A]->is_on_device || !plan->boxes[A].is_local,
         .streams_b = !multiply->inputs[B]->is_on_device || !plan->boxes[B].is_local,
         .streams_c = !multiply->c->is_on_device};
-    const DeviceNeeds needs = {multiply->c->type, multiply_has_residents(multiply),
-                               multiply_device_panel_bytes(multiply), &products};
+    const DeviceNeeds needs = {{multiply->inputs[A], multiply->inputs[B]},
+                               multiply->c,
+                               {device_panel_bytes(multiply, A), device_panel_bytes(multiply, B)},
+                               device_panel_bytes(multiply, C),
+                               &products};
     return device_work_begin(context, &needs, work);
 }
 

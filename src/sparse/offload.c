@@ -22,7 +22,7 @@ static weft_status read_settings(const Device *device, StackSettings *settings) 
 weft_status offload_check(weft_context *context, weft_type type) {
     Device *device = NULL;
     StackSettings settings;
-    TRY(context_device(context, type, &device));
+    TRY(context_device(context, type, ABILITY_KERNELS, &device));
     return device ? read_settings(device, &settings) : WEFT_OK;
 }
 
@@ -134,7 +134,8 @@ static int choose_edge(Offload *offload, const Regions *regions, const Census *c
     const int chosen = regions_choose_edge(&offload->regions, offload->work);
     const int64_t shortest = smaller(census->totals[ROWS], census->totals[COLUMNS]);
     const bool is_wide = smaller(chosen, shortest) >= engine->settings.least_edge;
-    return is_wide && stack_engine_open_gemm(engine) ? chosen : 0;
+    const bool lacks_gemm = offload->work->product->context->devices.lacks & ABILITY_GEMM;
+    return is_wide && !lacks_gemm && stack_engine_open_gemm(engine) ? chosen : 0;
 }
 
 /* Notes where the block will lie on the device, and returns the number of pieces with it. */
@@ -317,7 +318,8 @@ static void multiply_tick(Offload *offload, const Regions *regions, const Census
 static Offload *start(Work *work) {
     const Product *product = work->product;
     Device *device = NULL;
-    if (context_device(product->context, product->c->type, &device) != WEFT_OK || !device) {
+    if (context_device(product->context, product->c->type, ABILITY_KERNELS, &device) != WEFT_OK ||
+        !device) {
         return NULL;
     }
     Offload *offload = calloc(1, sizeof *offload);

@@ -1,7 +1,7 @@
 # Tests named "cuda" need a GPU, and those named "fake_cuda" use fake_cuda.c in its place. All
 # OpenCL tests share PoCL's usual cache. The first fills it alone, since ranks would race.
 
-add_library(device_spy STATIC device_spy.c)
+add_library(device_spy STATIC device_spy.c hazards.c)
 target_link_libraries(device_spy PUBLIC test_support weft_internals)
 
 # Linking this, or preloading it, cuts the time that PoCL takes over CLBlast.
@@ -46,6 +46,23 @@ device_test(device_check_alone_opencl COMMAND ${CMAKE_CTEST_COMMAND} --build-and
 if(TEST device_check_alone_opencl)
   set_tests_properties(device_check_alone_opencl PROPERTIES
     SKIP_REGULAR_EXPRESSION "no opencl device")
+endif()
+
+# PoCL passes a kernel that lacks a barrier. This simulator counts as a GPU, so it gets the kernels
+# as one would, and it reports races and reads past a buffer.
+find_library(Oclgrind_LIBRARY oclgrind-rt-icd PATH_SUFFIXES oclgrind)
+file(WRITE ${CMAKE_CURRENT_BINARY_DIR}/oclgrind/oclgrind.icd "${Oclgrind_LIBRARY}\n")
+weft_test(device_check_oclgrind COMMAND device_check opencl kernels ENVIRONMENT
+  OCL_ICD_VENDORS=${CMAKE_CURRENT_BINARY_DIR}/oclgrind OCLGRIND_DATA_RACES=1)
+if(TEST device_check_oclgrind)
+  set_tests_properties(device_check_oclgrind PROPERTIES SKIP_RETURN_CODE 3
+    FAIL_REGULAR_EXPRESSION "OCLGRIND|Kernel: ")
+endif()
+
+if(OpenCL_INCLUDE_DIR AND CLBlast_INCLUDE_DIR AND CLBlast_LIBRARY)
+  test_program(amd_facts weft_internals)
+  target_compile_definitions(test_amd_facts PRIVATE WEFT_HAS_OPENCL)
+  device_test(amd_facts_opencl COMMAND test_amd_facts)
 endif()
 
 # A process is bound to the cores of all its threads, so OpenBLAS must start none.
@@ -97,6 +114,8 @@ if(WEFT_HAS_CUDA IN_LIST definitions)
     ${fake})
   weft_test(streaming_fake_cuda_1 QUICK RANKS 1 COMMAND test_streaming cuda ENVIRONMENT ${fake})
   weft_test(streaming_fake_cuda_4 RANKS 4 COMMAND test_streaming cuda ENVIRONMENT ${fake})
+  weft_test(streaming_fake_cuda_slices RANKS 2 COMMAND test_streaming cuda ENVIRONMENT ${fake}
+    FAKE_CUDA_MODE=SLICES)
   weft_test(failures_fake_cuda QUICK RANKS 3 COMMAND test_failures cuda ENVIRONMENT ${fake})
 
   find_library(CUDA_STUB cuda PATHS ${CUDAToolkit_LIBRARY_DIR}/stubs NO_DEFAULT_PATH)
@@ -106,6 +125,12 @@ if(WEFT_HAS_CUDA IN_LIST definitions)
     test_program(toolkit weft_internals)
     weft_test(cuda_toolkit COMMAND test_toolkit
       ENVIRONMENT LD_LIBRARY_PATH=${CMAKE_CURRENT_BINARY_DIR}/stub)
+    # As where the toolkit is a module that is not loaded: only the build knows its folder.
+    find_program(WEFT_LOADER ld.so)
+    if(WEFT_LOADER)
+      weft_test(cuda_toolkit_by_folder COMMAND ${WEFT_LOADER} --inhibit-cache
+        --library-path ${CMAKE_CURRENT_BINARY_DIR}/stub $<TARGET_FILE:test_toolkit>)
+    endif()
   endif()
 endif()
 

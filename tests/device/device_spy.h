@@ -1,4 +1,5 @@
-/* Stands between the driver and a layer: counts what is alive, and makes a chosen call fail. */
+/* Stands between the driver and a layer: counts what is alive, makes a chosen call fail, and
+ * looks for hazards between the streams. */
 #pragma once
 
 #include "backend/device/device.h"

@@ -1,12 +1,16 @@
 /* Stands in for libcuda and libcublas, so that the CUDA layer and the driver's events run without a
- * GPU. It has two devices, and no kernels.
+ * GPU. It has two devices, and runs no kernel but the probe.
  *
  * It is as unhelpful as the manual allows: queued work runs only when something waits for it, so a
  * missing dependency gives a wrong result every time. Fresh memory holds NaN, the host cannot read
- * it, and a call that breaks a rule ends the program. With FAKE_CUBLAS_FAILS set, products fail.
+ * it, and a call that breaks a rule ends the program. FAKE_CUDA_MODE may hold these words:
  *
- * With FAKE_CUDA_INSTANT set it has an H100's memory and drops all work, so that a run's time is
- * the host's share. Results are then wrong. */
+ *   INSTANT     it has an H100's memory and drops all work, which leaves the host's share of the
+ * time SLICES      the devices are slices of one GPU, and have one address BUSY        another
+ * process has the device to itself DROPPED     the toolkit no longer compiles for its architecture
+ *   NO_HANDLE   cuBLAS does not start
+ *   NO_GEMM     cuBLAS starts, and has no code for the device
+ *   FAULT       all products but the probe's fail */
 #ifdef WEFT_HAS_CUDA
 #include <cblas.h>
 #include <cublas_v2.h>
@@ -24,6 +28,11 @@
 #define DEVICE_TAG ((CUdeviceptr)1 << 60)
 
 enum { DEVICES = 2, MOST_BLOCKS = 256 };
+
+static bool is_set(const char *word) {
+    const char *mode = getenv("FAKE_CUDA_MODE");
+    return mode && strstr(mode, word);
+}
 
 static bool is_instant;
 
@@ -94,7 +103,7 @@ __attribute__((destructor)) static void check_at_exit(void) {
 
 CUresult cuInit(unsigned flags) {
     RULE(flags == 0);
-    is_instant = getenv("FAKE_CUDA_INSTANT");
+    is_instant = is_set("INSTANT");
     return CUDA_SUCCESS;
 }
 
@@ -128,7 +137,18 @@ CUresult cuDeviceGetName(char *name, int length, CUdevice device) {
 
 CUresult cuDeviceGetPCIBusId(char *address, int length, CUdevice device) {
     RULE(length >= 13);
-    snprintf(address, (size_t)length, "0000:%02X:00.0", 0x3b + 0x60 * (device & 1));
+    snprintf(address, (size_t)length, "0000:%02X:00.0",
+             0x3b + 0x60 * (device && !is_set("SLICES")));
+    return CUDA_SUCCESS;
+}
+
+CUresult cuDeviceGetUuid_v2(CUuuid *uuid, CUdevice device) {
+    *uuid = (CUuuid){.bytes[9] = (char)('A' + device)};
+    return CUDA_SUCCESS;
+}
+
+CUresult cuDriverGetVersion(int *version) {
+    *version = CUDA_VERSION;
     return CUDA_SUCCESS;
 }
 
@@ -140,7 +160,7 @@ CUresult cuDeviceTotalMem(size_t *bytes, CUdevice device) {
 
 CUresult cuDeviceGetAttribute(int *value, CUdevice_attribute attribute, CUdevice device) {
     (void)device;
-    *value = attribute == CU_DEVICE_ATTRIBUTE_COMPUTE_CAPABILITY_MAJOR      ? 9
+    *value = attribute == CU_DEVICE_ATTRIBUTE_COMPUTE_CAPABILITY_MAJOR ? (is_set("DROPPED") ? 2 : 9)
              : attribute == CU_DEVICE_ATTRIBUTE_COMPUTE_CAPABILITY_MINOR    ? 0
              : attribute == CU_DEVICE_ATTRIBUTE_MAX_SHARED_MEMORY_PER_BLOCK ? 48 << 10
                                                                             : 1024;
@@ -148,6 +168,9 @@ CUresult cuDeviceGetAttribute(int *value, CUdevice_attribute attribute, CUdevice
 }
 
 CUresult cuDevicePrimaryCtxRetain(CUcontext *context, CUdevice device) {
+    if (is_set("BUSY")) {
+        return CUDA_ERROR_DEVICE_UNAVAILABLE;
+    }
     *context = &contexts[device];
     contexts[device].holders++;
     return CUDA_SUCCESS;
@@ -292,8 +315,8 @@ static CUresult queue(CUstream stream, Work work) {
     return CUDA_SUCCESS;
 }
 
-CUresult cuStreamCreate(CUstream *stream, unsigned flags) {
-    RULE(flags == CU_STREAM_NON_BLOCKING);
+CUresult cuStreamCreateWithPriority(CUstream *stream, unsigned flags, int priority) {
+    RULE(flags == CU_STREAM_NON_BLOCKING && priority <= 0);
     *stream = make(sizeof **stream);
     return CUDA_SUCCESS;
 }
@@ -368,6 +391,7 @@ CUresult cuModuleUnload(CUmodule module) {
 
 CUresult cuModuleGetFunction(CUfunction *function, CUmodule module, const char *name) {
     RULE(pushed == 1 && *name);
+    *(bool *)module = strcmp(name, "probe") == 0;
     *function = (CUfunction)module;
     return CUDA_SUCCESS;
 }
@@ -377,12 +401,15 @@ CUresult cuLaunchKernel(CUfunction function, unsigned groups, unsigned groups_y,
                         CUstream stream, void **arguments, void **extra) {
     RULE(pushed == 1 && function && stream && arguments && !extra && shared == 0);
     RULE(groups > 0 && threads <= 1024 && groups_y * groups_z * threads_y * threads_z == 1);
-    return is_instant ? CUDA_SUCCESS : CUDA_ERROR_NOT_SUPPORTED;
+    return is_instant || *(bool *)function ? CUDA_SUCCESS : CUDA_ERROR_NOT_SUPPORTED;
 }
 
 /* ---- cuBLAS ---- */
 
 cublasStatus_t cublasCreate(cublasHandle_t *handle) {
+    if (is_set("NO_HANDLE")) {
+        return CUBLAS_STATUS_NOT_INITIALIZED;
+    }
     *handle = make(sizeof **handle);
     return CUBLAS_STATUS_SUCCESS;
 }
@@ -414,7 +441,7 @@ static cublasStatus_t queue_gemm(cublasHandle_t handle, Gemm gemm, const void *c
         gemm.matrices[i] =
             on_device((CUdeviceptr)pointers[i], ((columns - 1) * stride + rows) * size);
     }
-    if (getenv("FAKE_CUBLAS_FAILS")) {
+    if (is_set("NO_GEMM") || (is_set("FAULT") && gemm.k > 1)) {
         return CUBLAS_STATUS_EXECUTION_FAILED;
     }
     queue(handle->stream, (Work){.gemm = gemm});

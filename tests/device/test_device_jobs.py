@@ -103,9 +103,24 @@ class OnFakeCuda(CommandTest):
 
     def test_a_device_error_is_one_line(self):
         self.assert_refused({"size": 300, "backend": "cuda"}, "Fake A", "cublasDgemm", status=3,
-                            environment={**FAKE_CUDA, "FAKE_CUBLAS_FAILS": "1"})
+                            environment={**FAKE_CUDA, "FAKE_CUDA_MODE": "FAULT"})
         self.assert_refused({"size": 30, "backend": "cuda", "residence": "device"},
                             "cuLaunchKernel", status=3, ranks=1, environment=FAKE_CUDA)
+
+    def test_auto_leaves_to_the_processor_what_the_device_cannot_do(self):
+        dense = {"size": 300, "backend": "auto"}
+        sparse = {**dense, "storage": "block-sparse", "block_sizes": [25], "offload": "all"}
+        for mode, jobs, expected in (("BUSY", [dense, sparse], [("cpu", 0)] * 2),
+                                     ("DROPPED NO_GEMM", [dense, sparse], [("cpu", 0)] * 2),
+                                     ("DROPPED", [dense, sparse], [("cuda", 1), ("cuda", 0)]),
+                                     ("NO_HANDLE", [dense], [("cuda", 0)]),
+                                     ("NO_GEMM", [dense], [("cuda", 0)])):
+            with self.subTest(mode):
+                records = self.records(jobs, ranks=2, environment={
+                    **FAKE_CUDA, "FAKE_CUDA_MODE": mode, "WEFT_DEVICE_VERBOSE": "1"})
+                self.assertEqual([(record["job"]["backend"], device_share(record))
+                                  for record in records], expected)
+                self.assertIn("leaves work to the processor: ", self.last.stderr)
 
     @unittest.skipUnless("COMPARISON" in os.environ, "no ScaLAPACK")
     def test_the_drop_in_follows_the_variables(self):
@@ -117,7 +132,7 @@ class OnFakeCuda(CommandTest):
 
         result = compare()
         self.assertEqual(result.returncode, 0, result.stderr)
-        self.assertRegex(compare(FAKE_CUBLAS_FAILS="1").stderr, "weft: P.GEMM: cuda device")
+        self.assertRegex(compare(FAKE_CUDA_MODE="FAULT").stderr, "weft: P.GEMM: cuda device")
 
 
 if __name__ == "__main__":

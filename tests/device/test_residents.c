@@ -154,6 +154,25 @@ static void check_wrapping(const Setting *setting) {
     mirror_free(&a);
 }
 
+/* A matrix is refused if its last element lies beyond what the device's BLAS can index. */
+static void check_reach(const Setting *setting) {
+    Mirror a = mirror_create(setting->grid, WEFT_FLOAT64, square_blocks(128, 128, 8));
+    weft_matrix *there = twin_of(setting, &a);
+    const int64_t reach = setting->device->facts.gemm_reach;
+    const int64_t end = weft_matrix_local_rows(there) +
+                        (weft_matrix_local_columns(there) - 1) * weft_matrix_stride(there);
+    setting->device->facts.gemm_reach = setting->rank == 0 ? end - 1 : reach;
+    const weft_scalar one = weft_real(1);
+    expect_failure(weft_multiply(setting->context, 'N', 'N', one, there, there, one, a.matrix),
+                   WEFT_ERROR_UNAVAILABLE, "BLAS reaches only");
+    setting->device->facts.gemm_reach = end;
+    EXPECT_OK(weft_multiply(setting->context, 'N', 'N', one, there, there, one, a.matrix));
+    mirror_check(&a, 0);
+    setting->device->facts.gemm_reach = reach;
+    weft_matrix_free(there);
+    mirror_free(&a);
+}
+
 static void check_files_and_refusals(const Setting *setting) {
     Mirror a = mirror_create(setting->grid, WEFT_FLOAT32, square_blocks(9, 14, 2));
     weft_matrix *there = twin_of(setting, &a);
@@ -191,6 +210,7 @@ int main(int count, char **arguments) {
         check_unread_values(&setting, type);
     }
     check_wrapping(&setting);
+    check_reach(&setting);
     check_files_and_refusals(&setting);
     check_traffic(&setting);
     setting_close(&setting);

@@ -41,12 +41,14 @@ static void check_pinned_buffers(weft_backend backend) {
     enum { BUFFERS = 8 };
     const Setting setting = setting_open(backend, 1 << 16);
     Device *device = setting.device;
-    const DeviceAddress target = {device_take(device, 2), 0};
+    void *buffer = device_take(device, device->facts.alignment + 1);
+    const DeviceAddress target = {device_part(device, buffer, 1), 0};
+    const DeviceAddress other = {device_part(device, buffer, 1), 0};
     for (int i = 0; i < BUFFERS - 1; i++) {
         staging_upload(device, STREAM_UPLOAD, "a", target, 1);
     }
     for (int i = 0; i < 2 * BUFFERS; i++) {
-        staging_upload(device, STREAM_COMPUTE, "b", address_plus(target, 1), 1);
+        staging_upload(device, STREAM_COMPUTE, "b", other, 1);
         EXPECT(DEVICE_CALL(device, drain, STREAM_COMPUTE));
     }
     EXPECT_EQUAL(device_spy.waits, 0);
@@ -54,7 +56,7 @@ static void check_pinned_buffers(weft_backend backend) {
         staging_upload(device, STREAM_UPLOAD, "c", target, 1);
     }
     EXPECT(device_spy.allocations <= 1 + BUFFERS);
-    device_give_back(device, target.buffer);
+    device_give_back(device, buffer);
     EXPECT_OK(device_finish(device));
     setting_close(&setting);
 }
@@ -115,7 +117,7 @@ static void check_what_stays_on_the_processor(weft_backend backend) {
     mirror_copy(setting.context, 'T', 1, &small.a, 0, &small.c);
     EXPECT_EQUAL(device_spy.calls, 0);
 
-    /* As the auto back end finds it on a rank whose device lacks float64, or the vendor's BLAS. */
+    /* As the auto back end finds it on a rank whose device lacks float64. */
     EXPECT_OK(weft_context_set(setting.context, WEFT_OPTION_OFFLOAD, WEFT_OFFLOAD_ALL));
     setting.context->devices.backend = WEFT_BACKEND_AUTO;
     setting.device->facts.has_float64 = setting.rank > 0;
@@ -124,12 +126,6 @@ static void check_what_stays_on_the_processor(weft_backend backend) {
                  setting.rank > 0 ? counter(&setting, WEFT_COUNTER_FLOPS) : 0);
     setting.context->devices.backend = backend;
     expect_failure(try_multiply(&setting, &small), WEFT_ERROR_UNAVAILABLE, "has no float64");
-    setting.context->devices.backend = WEFT_BACKEND_AUTO;
-    setting.device->facts.has_float64 = true;
-    device_spy.failing_call = device_spy.calls + 1;
-    multiply(&setting, &small, 1);
-    EXPECT_EQUAL(device_spy.failure, WEFT_ERROR_UNAVAILABLE);
-    EXPECT_EQUAL(counter(&setting, WEFT_COUNTER_DEVICE_FLOPS), 0);
     operands_free(&small);
     setting_close(&setting);
 }

@@ -8,10 +8,10 @@ enum { LEAST_EDGE = 8700, LEAST_DEPTH = 1024 };
 
 static void check_streamer(void) {
     const StreamerNeeds needs = {WEFT_FLOAT64, 16384, 16384, 16384, true, true, true};
-    StreamerPlan plan = streamer_plan(&needs, (int64_t)5 << 30);
+    StreamerPlan plan = streamer_plan(&needs, (int64_t)5 << 30, 256);
     EXPECT(plan.rows == needs.m && plan.columns == needs.n && plan.slots == STREAMER_SLOTS);
     const StreamerNeeds huge = {WEFT_FLOAT64, 200000, 200000, 200000, true, true, true};
-    plan = streamer_plan(&huge, (int64_t)8 << 30);
+    plan = streamer_plan(&huge, (int64_t)8 << 30, 256);
     EXPECT(streamer_bytes(&plan) <= (int64_t)8 << 30);
     EXPECT(plan.rows > LEAST_EDGE && plan.columns > LEAST_EDGE && plan.depth >= LEAST_DEPTH);
 }

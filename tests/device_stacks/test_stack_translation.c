@@ -42,8 +42,10 @@ int main(void) {
         return SKIPPED;
     }
     for (int architecture = 80; architecture <= 90; architecture += 10) {
-        const DeviceFacts facts = {
-            .shared_bytes = 48 << 10, .most_threads = 1024, .architecture = architecture};
+        const DeviceFacts facts = {.lanes = 32,
+                                   .shared_bytes = 48 << 10,
+                                   .most_threads = 1024,
+                                   .architecture = architecture};
         for (size_t i = 0; i < sizeof kernels / sizeof *kernels; i++) {
             StackSettings settings;
             Tiling tiling;

@@ -9,13 +9,14 @@
 // clang-format off
 #define CUDA_FUNCTIONS(X)                                                                          \
     X(cuCtxPopCurrent) X(cuCtxPushCurrent) X(cuDeviceGet) X(cuDeviceGetAttribute)                  \
-    X(cuDeviceGetCount) X(cuDeviceGetName) X(cuDeviceGetPCIBusId) X(cuDevicePrimaryCtxRelease)     \
-    X(cuDevicePrimaryCtxRetain) X(cuDeviceTotalMem) X(cuEventCreate) X(cuEventDestroy)             \
-    X(cuEventQuery) X(cuEventRecord) X(cuEventSynchronize) X(cuGetErrorString) X(cuInit)           \
-    X(cuLaunchKernel) X(cuMemAlloc) X(cuMemFree) X(cuMemFreeHost) X(cuMemGetInfo)                  \
-    X(cuMemHostAlloc) X(cuMemcpyDtoHAsync) X(cuMemcpyHtoDAsync) X(cuMemsetD32Async)                \
-    X(cuModuleGetFunction) X(cuModuleLoadData) X(cuModuleUnload) X(cuStreamCreate)                 \
-    X(cuStreamDestroy) X(cuStreamSynchronize) X(cuStreamWaitEvent)
+    X(cuDeviceGetCount) X(cuDeviceGetName) X(cuDeviceGetPCIBusId) X(cuDeviceGetUuid_v2)            \
+    X(cuDevicePrimaryCtxRelease) X(cuDevicePrimaryCtxRetain) X(cuDeviceTotalMem)                   \
+    X(cuDriverGetVersion) X(cuEventCreate) X(cuEventDestroy) X(cuEventQuery) X(cuEventRecord)      \
+    X(cuEventSynchronize) X(cuGetErrorString) X(cuInit) X(cuLaunchKernel) X(cuMemAlloc)            \
+    X(cuMemFree) X(cuMemFreeHost) X(cuMemGetInfo) X(cuMemHostAlloc) X(cuMemcpyDtoHAsync)           \
+    X(cuMemcpyHtoDAsync) X(cuMemsetD32Async) X(cuModuleGetFunction) X(cuModuleLoadData)            \
+    X(cuModuleUnload) X(cuStreamCreateWithPriority) X(cuStreamDestroy) X(cuStreamSynchronize)      \
+    X(cuStreamWaitEvent)
 // clang-format on
 
 typedef struct {

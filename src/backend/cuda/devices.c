@@ -2,7 +2,9 @@
 #ifdef WEFT_HAS_CUDA
 #include "backend/cuda/cuda_layer.h"
 
+#include <stdio.h>
 #include <stdlib.h>
+#include <string.h>
 
 CudaFunctions cuda;
 
@@ -50,14 +52,28 @@ static weft_status find_architecture(CUdevice device, int *architecture) {
     return WEFT_OK;
 }
 
+static weft_status identify(CUdevice device, DeviceFacts *facts) {
+    CUuuid uuid;
+    int driver = 0;
+    TRY(CUDA(cuDeviceGetName, facts->name, sizeof facts->name - 1, device));
+    TRY(CUDA(cuDeviceGetPCIBusId, facts->pci_address, sizeof facts->pci_address - 1, device));
+    /* Only this version tells the slices of a GPU apart. */
+    TRY(CUDA(cuDeviceGetUuid_v2, &uuid, device));
+    memcpy(facts->uuid, &uuid, sizeof facts->uuid);
+    TRY(CUDA(cuDriverGetVersion, &driver));
+    snprintf(facts->software, sizeof facts->software, "driver for CUDA %d.%d, toolkit %d.%d",
+             driver / 1000, driver % 1000 / 10, CUDA_VERSION / 1000, CUDA_VERSION % 1000 / 10);
+    return WEFT_OK;
+}
+
 weft_status cuda_describe(int number, DeviceFacts *facts) {
-    *facts = (DeviceFacts){.has_float64 = true};
+    *facts =
+        (DeviceFacts){.gemm_reach = INT64_MAX, .alignment = 256, .lanes = 32, .has_float64 = true};
     CUdevice device = 0;
     size_t memory = 0;
     int shared = 0;
     TRY(CUDA(cuDeviceGet, &device, number));
-    TRY(CUDA(cuDeviceGetName, facts->name, sizeof facts->name - 1, device));
-    TRY(CUDA(cuDeviceGetPCIBusId, facts->pci_address, sizeof facts->pci_address - 1, device));
+    TRY(identify(device, facts));
     TRY(CUDA(cuDeviceTotalMem, &memory, device));
     TRY(CUDA(cuDeviceGetAttribute, &shared, CU_DEVICE_ATTRIBUTE_MAX_SHARED_MEMORY_PER_BLOCK,
              device));
@@ -70,10 +86,13 @@ weft_status cuda_describe(int number, DeviceFacts *facts) {
     return find_architecture(device, &facts->architecture);
 }
 
-/* Non-blocking streams do not wait for the default stream, which the host program may be using. */
+/* Non-blocking streams do not wait for the default stream, which the host program may be using. The
+ * kernels that pack and unpack go ahead of a running product, since other ranks wait for them. */
 static weft_status create_streams(CudaSession *self) {
+    enum { USUAL = 0, URGENT = -1 };
     for (Stream stream = 0; stream < STREAMS; stream++) {
-        TRY(CUDA(cuStreamCreate, &self->streams[stream], CU_STREAM_NON_BLOCKING));
+        TRY(CUDA(cuStreamCreateWithPriority, &self->streams[stream], CU_STREAM_NON_BLOCKING,
+                 stream == STREAM_COMPUTE ? USUAL : URGENT));
     }
     return WEFT_OK;
 }

@@ -58,6 +58,19 @@ static void release(DeviceSession *session, void *buffer) {
     CALL_QUIETLY(session, cuMemFree, (CUdeviceptr)buffer);
 }
 
+static weft_status subdivide(DeviceSession *session, DeviceAddress start, int64_t bytes,
+                             void **part) {
+    (void)session;
+    (void)bytes;
+    *part = address_pointer(start);
+    return WEFT_OK;
+}
+
+static void release_part(DeviceSession *session, void *part) {
+    (void)session;
+    (void)part;
+}
+
 /* Not write-combined, since the host also reads these buffers. */
 static weft_status pin(DeviceSession *session, int64_t bytes, Pinned *pinned) {
     TRY(CALL(session, cuMemHostAlloc, &pinned->handle, (size_t)bytes, 0));
@@ -161,6 +174,7 @@ static weft_status launch(DeviceSession *session, Stream stream, const Launch *w
 
 const DeviceApi cuda_api = {
     .name = "cuda",
+    .shares_buffers = true,
     .count = cuda_count,
     .describe = cuda_describe,
     .open = cuda_open,
@@ -169,6 +183,8 @@ const DeviceApi cuda_api = {
     .free_bytes = free_bytes,
     .allocate = allocate,
     .release = release,
+    .subdivide = subdivide,
+    .release_part = release_part,
     .pin = pin,
     .unpin = unpin,
     .upload = upload,

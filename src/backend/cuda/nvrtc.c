@@ -57,7 +57,9 @@ static weft_status extract(nvrtcProgram program, char **cubin) {
 weft_status cuda_translate(const char *source, int architecture, char **cubin) {
 #define SYMBOL(function) LIBRARY_SYMBOL(nvrtc, function)
     static const LibrarySymbol symbols[] = {NVRTC_FUNCTIONS(SYMBOL){0}};
-    static Library library = {"libnvrtc.so." WEFT_CUDA_RELEASE, WEFT_CUDA_FOLDER, symbols, false};
+    static Library library = {"libnvrtc.so." WEFT_CUDA_RELEASE, WEFT_CUDA_FOLDER, symbols,
+                              .companion =
+                                  "libnvrtc-builtins.so." WEFT_CUDA_RELEASE "." WEFT_CUDA_MINOR};
     *cubin = NULL;
     TRY(library_load(&library));
     nvrtcProgram program = NULL;

@@ -42,7 +42,7 @@ typedef struct {
     void *handle; /* the layer's own */
 } Pinned;
 
-/* A GLOBAL pointer takes a buffer, and an Index an int64_t. */
+/* A GLOBAL pointer takes a buffer, and an Index an int64_t. A kernel writes only to its first. */
 typedef struct {
     const void *value;
     size_t bytes;
@@ -64,6 +64,9 @@ typedef void DeviceSession;
 
 struct DeviceApi {
     const char *name;
+    /* Whether a stream may use one range of a buffer while another stream writes a second. OpenCL
+     * leaves that undefined, and allows it only between the parts that `subdivide` makes. */
+    bool shares_buffers;
 
     /* At least one, or WEFT_ERROR_UNAVAILABLE with what was found instead. */
     weft_status (*count)(int *devices);
@@ -77,6 +80,10 @@ struct DeviceApi {
     weft_status (*free_bytes)(DeviceSession *session, int64_t *bytes);
     weft_status (*allocate)(DeviceSession *session, int64_t bytes, void **buffer);
     void (*release)(DeviceSession *session, void *buffer);
+    /* Makes a range of a buffer into a buffer of its own. It starts at the device's alignment. */
+    weft_status (*subdivide)(DeviceSession *session, DeviceAddress start, int64_t bytes,
+                             void **part);
+    void (*release_part)(DeviceSession *session, void *part);
     weft_status (*pin)(DeviceSession *session, int64_t bytes, Pinned *pinned);
     void (*unpin)(DeviceSession *session, const Pinned *pinned);
 

@@ -20,7 +20,7 @@ enum {
 
     LEAST_CHUNK_BYTES = 1 << 10,
     /* A chunk takes at most one in so many bytes of the room, which leaves most to the products. */
-    CHUNK_SHARE = 16,
+    CHUNK_SHARE = 24,
 };
 
 /* A run as the kernel looks it up: by how many rows or columns the runs before it hold. */
@@ -28,14 +28,19 @@ typedef struct {
     int64_t start, from, to;
 } ListedRun;
 
-/* Each of the two streams has its own table of runs and, behind that, room for a chunk. */
 enum { TABLE_BYTES = sizeof(ListedRun) * 2 * COPY_MOST_RUNS };
 
 void copier_open(Copier *copier, Device *device) {
     const int64_t share = device_room(device) / CHUNK_SHARE / LEAST_CHUNK_BYTES;
-    copier->device = device;
+    *copier = (Copier){device, .inbound = STREAM_COMPUTE, .outbound = STREAM_DOWNLOAD};
     copier->chunk_bytes = smaller(larger(share, 1) * LEAST_CHUNK_BYTES, staging_bytes(device));
-    copier->buffer = device_take(device, 2 * (TABLE_BYTES + copier->chunk_bytes));
+    const int64_t bytes = round_up(TABLE_BYTES + copier->chunk_bytes, device->facts.alignment);
+    /* Where memory is this short, the products need it more than a third stream does. */
+    const Stream first = copier->chunk_bytes > TABLE_BYTES ? STREAM_UPLOAD : STREAM_COMPUTE;
+    copier->buffer = device_take(device, (STREAMS - first) * bytes);
+    for (Stream stream = first; stream < STREAMS; stream++) {
+        copier->parts[stream] = device_part(device, copier->buffer, bytes);
+    }
 }
 
 void copier_close(Copier *copier) {
@@ -43,11 +48,6 @@ void copier_close(Copier *copier) {
         device_give_back(copier->device, copier->buffer);
     }
     *copier = (Copier){0};
-}
-
-static DeviceAddress table_of(const Copier *copier, Stream stream) {
-    return (DeviceAddress){copier->buffer,
-                           stream == STREAM_DOWNLOAD ? TABLE_BYTES + copier->chunk_bytes : 0};
 }
 
 static ListedRun *list_runs(const RunList *list, ListedRun *listed) {
@@ -69,7 +69,7 @@ static int mode_of(const CopyTask *task) {
 static void launch(const Copier *copier, Stream stream, const CopyTask *task, DeviceAddress source,
                    DeviceAddress target) {
     Device *device = copier->device;
-    const DeviceAddress table = table_of(copier, stream);
+    const DeviceAddress table = {copier->parts[stream], 0};
     ListedRun listed[2 * COPY_MOST_RUNS];
     const ListedRun *end = list_runs(&task->columns, list_runs(&task->rows, listed));
     staging_upload(device, stream, listed, table, (end - listed) * (int64_t)sizeof *listed);
@@ -80,10 +80,10 @@ static void launch(const Copier *copier, Stream stream, const CopyTask *task, De
         device_kernel(device, &(KernelRecipe){kernel_text_copy, "copy_runs", task->type, NULL}),
         divide_up(task->rows.length, TILE) * divide_up(task->columns.length, TILE),
         THREADS,
-        {ARGUMENT(source.buffer), ARGUMENT(source.offset), ARGUMENT(task->source_stride),
-         ARGUMENT(target.buffer), ARGUMENT(target.offset), ARGUMENT(task->target_stride),
-         ARGUMENT(table.buffer), ARGUMENT(table.offset), ARGUMENT(task->rows.count),
-         ARGUMENT(task->rows.length), ARGUMENT(task->columns.count), ARGUMENT(task->columns.length),
+        {ARGUMENT(target.buffer), ARGUMENT(target.offset), ARGUMENT(task->target_stride),
+         ARGUMENT(source.buffer), ARGUMENT(source.offset), ARGUMENT(task->source_stride),
+         ARGUMENT(table.buffer), ARGUMENT(task->rows.count), ARGUMENT(task->rows.length),
+         ARGUMENT(task->columns.count), ARGUMENT(task->columns.length),
          scalar_argument(task->type, task->update.alpha, &scalars[0]),
          scalar_argument(task->type, task->update.beta, &scalars[1]), ARGUMENT(mode)}};
     device_launch(device, stream, &work);
@@ -97,15 +97,16 @@ static bool next_chunk(const Copier *copier, const CopyTask *task, Chunk *chunk)
 }
 
 static void copy_from_host(const Copier *copier, const CopyTask *task, DeviceAddress target) {
-    const DeviceAddress stage = address_plus(table_of(copier, STREAM_COMPUTE), TABLE_BYTES);
+    const DeviceAddress stage = {copier->parts[copier->inbound], TABLE_BYTES};
     for (Chunk chunk = {0}; next_chunk(copier, task, &chunk);) {
         CopyTask unturned = *task;
         unturned.transpose = false;
-        chunk_send(copier->device, STREAM_COMPUTE, &unturned, &chunk, stage, chunk.count[ROW_RUNS]);
+        chunk_send(copier->device, copier->inbound, &unturned, &chunk, stage,
+                   chunk.count[ROW_RUNS]);
         Run runs[2][COPY_MOST_RUNS];
         CopyTask scatter = chunk_task(task, &chunk, PACKED_SOURCE, runs);
         scatter.source_stride = chunk.count[ROW_RUNS];
-        launch(copier, STREAM_COMPUTE, &scatter, stage, target);
+        launch(copier, copier->inbound, &scatter, stage, target);
     }
 }
 
@@ -119,7 +120,7 @@ static CopyTask turned_if(bool transpose, const CopyTask *task) {
 
 /* Chunks are cut, and travel, the way the target is turned. */
 static void copy_to_host(const Copier *copier, const CopyTask *task, DeviceAddress source) {
-    const DeviceAddress stage = address_plus(table_of(copier, STREAM_DOWNLOAD), TABLE_BYTES);
+    const DeviceAddress stage = {copier->parts[copier->outbound], TABLE_BYTES};
     const CopyTask arrival = turned_if(task->transpose, task);
     for (Chunk chunk = {0}; next_chunk(copier, &arrival, &chunk);) {
         Run runs[2][COPY_MOST_RUNS];
@@ -127,8 +128,9 @@ static void copy_to_host(const Copier *copier, const CopyTask *task, DeviceAddre
         CopyTask gather = turned_if(task->transpose, &part);
         gather.target_stride = chunk.count[ROW_RUNS];
         gather.update = UPDATE_MOVE;
-        launch(copier, STREAM_DOWNLOAD, &gather, source, stage);
-        chunk_fetch(copier->device, STREAM_DOWNLOAD, stage, gather.target_stride, &arrival, &chunk);
+        launch(copier, copier->outbound, &gather, source, stage);
+        chunk_fetch(copier->device, copier->outbound, stage, gather.target_stride, &arrival,
+                    &chunk);
     }
     staging_deliver(copier->device);
 }
@@ -140,7 +142,7 @@ void copier_run(const Copier *copier, const CopyTask *task, void *source_buffer,
     } else if (!target_buffer) {
         copy_to_host(copier, task, address_of(source_buffer, task->source));
     } else {
-        launch(copier, STREAM_COMPUTE, task, address_of(source_buffer, task->source),
+        launch(copier, copier->inbound, task, address_of(source_buffer, task->source),
                address_of(target_buffer, task->target));
     }
 }

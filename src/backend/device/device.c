@@ -113,6 +113,18 @@ void device_order(Device *device, Stream earlier, Stream later) {
     device_await(device, later, &device->order);
 }
 
+void *device_swap(Device *device, DoubleBuffer *pair) {
+    device_mark(device, STREAM_COMPUTE, &pair->last_read[pair->turn]);
+    pair->turn = !pair->turn;
+    device_await(device, STREAM_UPLOAD, &pair->last_read[pair->turn]);
+    return pair->buffers[pair->turn];
+}
+
+void device_forget_pair(Device *device, DoubleBuffer *pair) {
+    device_forget(device, &pair->last_read[0]);
+    device_forget(device, &pair->last_read[1]);
+}
+
 void device_clear(Device *device, Stream stream, DeviceAddress target, int64_t bytes) {
     if (bytes > 0) {
         (void)DEVICE_CALL(device, clear, stream, target, bytes);

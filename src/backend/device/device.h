@@ -27,6 +27,7 @@ struct Device {
     int sharers;         /* the ranks that use this device, this one among them */
     const Backend *host; /* copies into and out of the pinned buffers */
     DeviceSettings settings;
+    unsigned proven; /* the abilities that have passed device_probe */
 
     weft_status status;
     char message[STATUS_MESSAGE_BYTES];
@@ -79,6 +80,17 @@ void device_forget(Device *device, DeviceEvent *event);
 /* What joins `later` from now on starts after all that has joined `earlier` so far. */
 void device_order(Device *device, Stream earlier, Stream later);
 
+/* Two buffers that take turns: STREAM_UPLOAD fills one while STREAM_COMPUTE reads the other. */
+typedef struct {
+    void *buffers[2];
+    DeviceEvent last_read[2];
+    int turn;
+} DoubleBuffer;
+
+/* Changes to the other buffer, whose filling waits only for the work that read it. */
+void *device_swap(Device *device, DoubleBuffer *pair);
+void device_forget_pair(Device *device, DoubleBuffer *pair);
+
 /* ---- Device memory ---- */
 
 /* The most that one device_take can now give. A take may use up more than it asked for. */
@@ -87,7 +99,14 @@ int64_t device_room(Device *device);
 /* A buffer of at least `bytes`, with unspecified contents. More than the room is a failure. */
 void *device_take(Device *device, int64_t bytes);
 
-/* Drains, and keeps the buffer for a later take. NULL does nothing. */
+/* The next `bytes` of a taken buffer as a buffer of their own, or NULL for 0 bytes. Streams that
+ * work at the same time need different parts. Each takes up a multiple of the device's alignment.
+ */
+void *device_part(Device *device, void *buffer, int64_t bytes);
+
+enum { MOST_PARTS = 10 };
+
+/* Drains, ends the buffer's parts, and keeps it for a later take. NULL does nothing. */
 void device_give_back(Device *device, void *buffer);
 
 /* Frees the buffers that are not taken. */

@@ -6,14 +6,23 @@
 #include <string.h>
 #include <unistd.h>
 
+static void *open_in_folder(const Library *library, const char *file) {
+    char path[PATH_MAX];
+    snprintf(path, sizeof path, "%s/%s", library->folder, file);
+    return access(path, F_OK) == 0 ? dlopen(path, RTLD_NOW | RTLD_LOCAL) : NULL;
+}
+
+/* The loader does not search the folder, but it finds by name what is already loaded. */
 static void *open_file(const Library *library) {
     void *handle = dlopen(library->file, RTLD_NOW | RTLD_LOCAL);
     if (handle || !library->folder) {
         return handle;
     }
-    char path[PATH_MAX];
-    snprintf(path, sizeof path, "%s/%s", library->folder, library->file);
-    return access(path, F_OK) == 0 ? dlopen(path, RTLD_NOW | RTLD_LOCAL) : NULL;
+    handle = open_in_folder(library, library->file);
+    if (handle && library->companion) {
+        open_in_folder(library, library->companion);
+    }
+    return handle;
 }
 
 weft_status library_load(Library *library) {

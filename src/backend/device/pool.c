@@ -3,6 +3,7 @@
 
 #include "base/integers.h"
 
+#include <assert.h>
 #include <inttypes.h>
 #include <stdlib.h>
 
@@ -14,6 +15,9 @@ struct PoolBlock {
     void *buffer;
     int64_t bytes;
     bool is_taken;
+    void *parts[MOST_PARTS];
+    int part_count;
+    int64_t divided_bytes;
 };
 
 static int64_t pooled_bytes(const Device *device, bool counts_idle) {
@@ -106,11 +110,36 @@ void *device_take(Device *device, int64_t bytes) {
     return block->buffer;
 }
 
+static PoolBlock *block_of(const Device *device, const void *buffer) {
+    PoolBlock *block = device->blocks;
+    while (block && block->buffer != buffer) {
+        block = block->next;
+    }
+    return block;
+}
+
+void *device_part(Device *device, void *buffer, int64_t bytes) {
+    PoolBlock *block = block_of(device, buffer);
+    if (!block || bytes == 0) {
+        return NULL;
+    }
+    const DeviceAddress start = {buffer, block->divided_bytes};
+    assert(block->part_count < MOST_PARTS && start.offset + bytes <= block->bytes);
+    if (!DEVICE_CALL(device, subdivide, start, bytes, &block->parts[block->part_count])) {
+        return NULL;
+    }
+    block->divided_bytes += round_up(bytes, device->facts.alignment);
+    return block->parts[block->part_count++];
+}
+
 void device_give_back(Device *device, void *buffer) {
-    for (PoolBlock *block = device->blocks; block; block = block->next) {
-        if (block->buffer == buffer) {
-            device_drain(device);
-            block->is_taken = false;
+    PoolBlock *block = block_of(device, buffer);
+    if (block) {
+        device_drain(device);
+        while (block->part_count > 0) {
+            device->api->release_part(device->session, block->parts[--block->part_count]);
         }
+        block->divided_bytes = 0;
+        block->is_taken = false;
     }
 }

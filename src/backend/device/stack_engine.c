@@ -11,9 +11,6 @@
 #include <time.h>
 
 enum {
-    /* Each part of the buffer starts at a multiple of this. */
-    ALIGNMENT = 128,
-    PARTS = 10,
     /* Shares of the memory, in 32nds. A stays while all of B passes in strips, so it gets more. */
     SHARE_OF_A = 4,
     SHARE_OF_B = 2,
@@ -38,7 +35,8 @@ static int64_t list_bytes(const StackSettings *settings, int64_t products) {
 void stack_engine_start(StackEngine *engine, Device *device, const StackSettings *settings,
                         weft_type type, weft_scalar alpha) {
     *engine = (StackEngine){.device = device, .settings = *settings, .type = type, .alpha = alpha};
-    const int64_t share = larger(device_room(device) - (int64_t)PARTS * ALIGNMENT, 0) / 32;
+    const int64_t share =
+        larger(device_room(device) - (int64_t)MOST_PARTS * device->facts.alignment, 0) / 32;
     const int shares[STORES] = {SHARE_OF_A, SHARE_OF_B, SHARE_OF_C};
     const int bytes = elements[type].bytes;
     for (Store store = STORE_A; store < STORES; store++) {
@@ -53,57 +51,53 @@ void stack_engine_start(StackEngine *engine, Device *device, const StackSettings
 weft_status stack_engine_stop(StackEngine *engine) {
     Device *device = engine->device;
     device_give_back(device, engine->buffer);
-    for (int turn = 0; turn < 2; turn++) {
-        device_forget(device, &engine->inputs[STORE_A].last_used[turn]);
-        device_forget(device, &engine->inputs[STORE_B].last_used[turn]);
-        device_forget(device, &engine->lists.last_used[turn]);
-    }
+    device_forget_pair(device, &engine->inputs[STORE_A]);
+    device_forget_pair(device, &engine->inputs[STORE_B]);
+    device_forget_pair(device, &engine->lists);
     free(engine->groups.items);
     free(engine->pieces.items);
     return device_finish(device);
 }
 
-static int64_t cut(int64_t *used, int64_t bytes) {
-    const int64_t offset = *used;
-    *used += round_up(bytes, ALIGNMENT);
-    return offset;
-}
-
 void stack_engine_provide(StackEngine *engine, const StackRooms *rooms) {
-    const int bytes = elements[engine->type].bytes;
-    int64_t used = 0;
-    for (int turn = 0; turn < 2; turn++) {
-        engine->inputs[STORE_A].offsets[turn] = cut(&used, rooms->elements[STORE_A] * bytes);
-        engine->inputs[STORE_B].offsets[turn] = cut(&used, rooms->elements[STORE_B] * bytes);
-        engine->lists.offsets[turn] = cut(&used, list_bytes(&engine->settings, rooms->products));
+    Device *device = engine->device;
+    const int size = elements[engine->type].bytes;
+    const int64_t lists = list_bytes(&engine->settings, rooms->products);
+    const int64_t plain_input = rooms->edge * stack_plain_depth(rooms->edge) * size;
+    const struct {
+        void **buffer;
+        int64_t bytes;
+    } parts[MOST_PARTS] = {{&engine->inputs[STORE_A].buffers[0], rooms->elements[STORE_A] * size},
+                           {&engine->inputs[STORE_A].buffers[1], rooms->elements[STORE_A] * size},
+                           {&engine->inputs[STORE_B].buffers[0], rooms->elements[STORE_B] * size},
+                           {&engine->inputs[STORE_B].buffers[1], rooms->elements[STORE_B] * size},
+                           {&engine->lists.buffers[0], lists},
+                           {&engine->lists.buffers[1], lists},
+                           {&engine->c, rooms->elements[STORE_C] * size},
+                           {&engine->plain[STORE_A], plain_input},
+                           {&engine->plain[STORE_B], plain_input},
+                           {&engine->plain[STORE_C], rooms->edge * rooms->edge * size}};
+    int64_t total = 0;
+    for (int i = 0; i < MOST_PARTS; i++) {
+        total += round_up(parts[i].bytes, device->facts.alignment);
     }
-    engine->c_offset = cut(&used, rooms->elements[STORE_C] * bytes);
-    for (Store store = STORE_A; store < STORES; store++) {
-        const int64_t other = store == STORE_C ? rooms->edge : stack_plain_depth(rooms->edge);
-        engine->plain_offsets[store] = cut(&used, rooms->edge * other * bytes);
+    device_give_back(device, engine->buffer);
+    engine->buffer = device_take(device, total);
+    for (int i = 0; i < MOST_PARTS; i++) {
+        *parts[i].buffer = device_part(device, engine->buffer, parts[i].bytes);
     }
-    device_give_back(engine->device, engine->buffer);
-    engine->buffer = device_take(engine->device, used);
     engine->rooms = *rooms;
     engine->c_used = engine->c_cleared = 0;
 }
 
-static DeviceAddress at(const StackEngine *engine, int64_t offset) {
-    return (DeviceAddress){engine->buffer, offset};
+static void *present(const DoubleBuffer *pair) {
+    return pair->buffers[pair->turn];
 }
 
-static int64_t present(const Alternation *alternation) {
-    return alternation->offsets[alternation->turn];
-}
-
-/* The upload waits only for the launches that read what it overwrites. */
-static void upload_to_other(StackEngine *engine, Alternation *alternation, const Piece *pieces,
+static void upload_to_other(StackEngine *engine, DoubleBuffer *pair, const Piece *pieces,
                             int64_t count) {
     Device *device = engine->device;
-    device_mark(device, STREAM_COMPUTE, &alternation->last_used[alternation->turn]);
-    alternation->turn = !alternation->turn;
-    device_await(device, STREAM_UPLOAD, &alternation->last_used[alternation->turn]);
-    pieces_upload(device, pieces, count, at(engine, present(alternation)));
+    pieces_upload(device, pieces, count, (DeviceAddress){device_swap(device, pair), 0});
     device_order(device, STREAM_UPLOAD, STREAM_COMPUTE);
 }
 
@@ -122,14 +116,14 @@ int64_t stack_engine_add_block(StackEngine *engine, int64_t element_count) {
 static void clear_new_blocks(StackEngine *engine) {
     const int bytes = elements[engine->type].bytes;
     device_clear(engine->device, STREAM_COMPUTE,
-                 at(engine, engine->c_offset + engine->c_cleared * bytes),
+                 (DeviceAddress){engine->c, engine->c_cleared * bytes},
                  (engine->c_used - engine->c_cleared) * bytes);
     engine->c_cleared = engine->c_used;
 }
 
 void stack_engine_collect(StackEngine *engine, const Piece *blocks, int64_t count) {
     device_order(engine->device, STREAM_COMPUTE, STREAM_DOWNLOAD);
-    pieces_add(engine->device, engine->type, blocks, count, at(engine, engine->c_offset));
+    pieces_add(engine->device, engine->type, blocks, count, (DeviceAddress){engine->c, 0});
     engine->c_used = engine->c_cleared = 0;
 }
 
@@ -223,29 +217,29 @@ void stack_engine_launch(StackEngine *engine, const SentStack *stack) {
     }
     clear_new_blocks(engine);
     const double start = drained_seconds(engine->device);
-    const int64_t products = present(&engine->lists) + stack->groups * (int64_t)sizeof(DeviceGroup);
-    const int64_t a = present(&engine->inputs[STORE_A]);
-    const int64_t b = present(&engine->inputs[STORE_B]);
+    const int64_t products = stack->groups * (int64_t)sizeof(DeviceGroup);
+    void *const a = present(&engine->inputs[STORE_A]);
+    void *const b = present(&engine->inputs[STORE_B]);
+    void *const lists = present(&engine->lists);
     const int64_t squares = stack->groups / groups_per_square(tiling);
     const int64_t at_once = MOST_WORK_GROUPS / stack->tiles;
     for (int64_t done = 0; done < squares; done += at_once) {
-        const int64_t groups = present(&engine->lists) +
-                               done * groups_per_square(tiling) * (int64_t)sizeof(DeviceGroup);
+        const int64_t groups = done * groups_per_square(tiling) * (int64_t)sizeof(DeviceGroup);
         KernelScalar alpha;
-        const Launch launch = {
-            kernel,
-            smaller(squares - done, at_once) * stack->tiles,
-            tiling->threads,
-            {ARGUMENT(engine->buffer), ARGUMENT(engine->buffer), ARGUMENT(groups),
-             ARGUMENT(products), ARGUMENT(a), ARGUMENT(b), ARGUMENT(engine->c_offset),
-             scalar_argument(engine->type, engine->alpha, &alpha), ARGUMENT(stack->tiles)}};
+        const Launch launch = {kernel,
+                               smaller(squares - done, at_once) * stack->tiles,
+                               tiling->threads,
+                               {ARGUMENT(engine->c), ARGUMENT(a), ARGUMENT(b), ARGUMENT(lists),
+                                ARGUMENT(groups), ARGUMENT(products),
+                                scalar_argument(engine->type, engine->alpha, &alpha),
+                                ARGUMENT(stack->tiles)}};
         device_launch(engine->device, STREAM_COMPUTE, &launch);
     }
     report_stack(engine, stack, start);
 }
 
 void stack_engine_clear_plain(StackEngine *engine, Store store, int64_t element_count) {
-    device_clear(engine->device, STREAM_COMPUTE, at(engine, engine->plain_offsets[store]),
+    device_clear(engine->device, STREAM_COMPUTE, (DeviceAddress){engine->plain[store], 0},
                  element_count * elements[engine->type].bytes);
 }
 
@@ -254,8 +248,8 @@ void stack_engine_move(StackEngine *engine, Store store, const DevicePlacement *
     const Tiling tiling = tiling_for_moves(engine->type, &engine->device->facts);
     void *kernel = kernel_for(engine, &tiling);
     const int adds = store == STORE_C;
-    const int64_t source = adds ? engine->plain_offsets[store] : present(&engine->inputs[store]);
-    const int64_t target = adds ? engine->c_offset : engine->plain_offsets[store];
+    void *const source = adds ? engine->plain[store] : present(&engine->inputs[store]);
+    void *const target = adds ? engine->c : engine->plain[store];
     const int64_t at_once =
         list_bytes(&engine->settings, engine->rooms.products) / (int64_t)sizeof *placements;
     clear_new_blocks(engine);
@@ -263,13 +257,12 @@ void stack_engine_move(StackEngine *engine, Store store, const DevicePlacement *
         const int64_t now = smaller(count - done, at_once);
         const Piece piece = {(char *)(placements + done), .end = now * (int64_t)sizeof *placements};
         upload_to_other(engine, &engine->lists, &piece, 1);
-        const int64_t list = present(&engine->lists);
-        const Launch launch = {kernel,
-                               now,
-                               tiling.threads,
-                               {ARGUMENT(engine->buffer), ARGUMENT(engine->buffer), ARGUMENT(list),
-                                ARGUMENT(source), ARGUMENT(target), ARGUMENT(stride),
-                                ARGUMENT(adds)}};
+        void *const list = present(&engine->lists);
+        const Launch launch = {
+            kernel,
+            now,
+            tiling.threads,
+            {ARGUMENT(target), ARGUMENT(source), ARGUMENT(list), ARGUMENT(stride), ARGUMENT(adds)}};
         device_launch(engine->device, STREAM_COMPUTE, &launch);
     }
 }
@@ -290,13 +283,14 @@ void stack_engine_gemm(StackEngine *engine, int m, int n, int k) {
                            .k = k,
                            .alpha = engine->alpha,
                            .beta = weft_real(1),
-                           .a = address_pointer(at(engine, engine->plain_offsets[STORE_A])),
-                           .b = address_pointer(at(engine, engine->plain_offsets[STORE_B])),
-                           .c = address_pointer(at(engine, engine->plain_offsets[STORE_C])),
+                           .a = engine->plain[STORE_A],
+                           .b = engine->plain[STORE_B],
+                           .c = engine->plain[STORE_C],
                            .a_stride = m,
                            .b_stride = k,
                            .c_stride = m};
-    const GemmBuffers buffers = {engine->buffer, engine->buffer, engine->buffer};
+    const GemmBuffers buffers = {engine->plain[STORE_A], engine->plain[STORE_B],
+                                 engine->plain[STORE_C]};
     const double start = drained_seconds(device);
     (void)DEVICE_CALL(device, gemm, &task, &buffers);
     char what[64];

@@ -17,21 +17,15 @@ typedef struct {
 } StackRooms;
 
 typedef struct {
-    int64_t offsets[2];
-    DeviceEvent last_used[2];
-    int turn;
-} Alternation;
-
-typedef struct {
     Device *device;
     StackSettings settings;
     weft_type type;
     weft_scalar alpha;
 
     StackRooms most, rooms;
-    void *buffer;
-    Alternation inputs[2], lists;
-    int64_t c_offset, plain_offsets[STORES];
+    void *buffer; /* of which the following are parts */
+    DoubleBuffer inputs[2], lists;
+    void *c, *plain[STORES];
     int64_t c_used, c_cleared; /* elements */
 
     int64_t offered; /* stacks so far */

@@ -56,9 +56,11 @@ static int64_t in_registers(weft_type type, int64_t pairs) {
 }
 
 /* The fewest threads that can hold the tile: the more sums each has, the less it reads for one. */
-static void choose_threads(Tiling *tiling, const StackSettings *settings, int most_threads) {
-    arrange_threads(tiling,
-                    (int)(settings->threads ? settings->threads : smaller(WARP, most_threads)));
+static void choose_threads(Tiling *tiling, const StackSettings *settings,
+                           const DeviceFacts *facts) {
+    const int most_threads = facts->most_threads;
+    arrange_threads(
+        tiling, (int)(settings->threads ? settings->threads : smaller(facts->lanes, most_threads)));
     while (!settings->threads &&
            2L * tiling->threads <= smaller(most_threads, MOST_USUAL_THREADS) &&
            sums_of_thread(tiling) > in_registers(tiling->type, settings->sums)) {
@@ -111,7 +113,7 @@ bool tiling_choose(Tiling *tiling, weft_type type, int m, int n, int k,
         tiling->share_n = (int)settings->share_n;
         tiling->threads = tiling->threads_m = WARP * tiling->share_m * tiling->share_n;
     } else {
-        choose_threads(tiling, settings, facts->most_threads);
+        choose_threads(tiling, settings, facts);
     }
     choose_depth(tiling, settings, room);
     const int usual_unroll =

@@ -26,17 +26,16 @@ static int64_t padded(int64_t rows) {
     return rows < LEAST_PADDED_ROWS ? rows : round_up(rows, MULTIPLE);
 }
 
-static void measure(const StreamerNeeds *needs, StreamerPlan *plan) {
-    enum { ALIGNMENT = 256 };
+static void measure(const StreamerNeeds *needs, int alignment, StreamerPlan *plan) {
     const int64_t size = elements[needs->type].bytes;
     const int64_t rows = padded(plan->rows);
     const int64_t columns = padded(plan->columns);
     const int64_t depth = padded(plan->depth);
-    plan->a_bytes = needs->streams_a * round_up(saturating_product(rows * size, depth), ALIGNMENT);
+    plan->a_bytes = needs->streams_a * round_up(saturating_product(rows * size, depth), alignment);
     plan->b_bytes =
-        needs->streams_b * round_up(saturating_product(columns * size, depth), ALIGNMENT);
+        needs->streams_b * round_up(saturating_product(columns * size, depth), alignment);
     plan->c_bytes =
-        needs->streams_c * round_up(saturating_product(rows * size, columns), ALIGNMENT);
+        needs->streams_c * round_up(saturating_product(rows * size, columns), alignment);
 }
 
 /* A large tile of C saves uploads, and a deep slice only passes over device memory. */
@@ -46,13 +45,14 @@ static int64_t *extent_to_halve(StreamerPlan *plan) {
     return plan->depth > MULTIPLE && plan->depth * EDGE_PER_DEPTH >= *edge ? &plan->depth : edge;
 }
 
-StreamerPlan streamer_plan(const StreamerNeeds *needs, int64_t room) {
+StreamerPlan streamer_plan(const StreamerNeeds *needs, int64_t room, int alignment) {
     const bool slices = needs->streams_a || needs->streams_b || needs->streams_c;
     StreamerPlan plan = {.rows = needs->m,
                          .columns = needs->n,
                          .depth = slices ? smaller(needs->k, SLICE_DEPTH) : needs->k};
     plan.slots = (int)smaller(divide_up(needs->k, plan.depth) + LEAST_SLOTS - 1, STREAMER_SLOTS);
-    for (measure(needs, &plan); streamer_bytes(&plan) > room; measure(needs, &plan)) {
+    for (measure(needs, alignment, &plan); streamer_bytes(&plan) > room;
+         measure(needs, alignment, &plan)) {
         int64_t *extent = extent_to_halve(&plan);
         const bool is_mostly_ring = streamer_bytes(&plan) > 2 * plan.c_bytes;
         if (plan.slots > LEAST_SLOTS && (is_mostly_ring || *extent <= MULTIPLE)) {
@@ -68,9 +68,14 @@ StreamerPlan streamer_plan(const StreamerNeeds *needs, int64_t room) {
 
 void streamer_open(Streamer *streamer, Device *device, const StreamerNeeds *needs) {
     *streamer = (Streamer){.device = device};
-    if (device_is_well(device) && device_note(device, device->api->open_blas(device->session))) {
-        streamer->plan = streamer_plan(needs, device_room(device));
-        streamer->buffer = device_take(device, streamer_bytes(&streamer->plan));
+    const int64_t reach = saturating_product(device->facts.gemm_reach, elements[needs->type].bytes);
+    const StreamerPlan plan =
+        streamer_plan(needs, smaller(device_room(device), reach), device->facts.alignment);
+    streamer->plan = plan;
+    streamer->buffer = device_take(device, streamer_bytes(&plan));
+    streamer->sum = device_part(device, streamer->buffer, plan.c_bytes);
+    for (int slot = 0; slot < plan.slots; slot++) {
+        streamer->slots[slot] = device_part(device, streamer->buffer, plan.a_bytes + plan.b_bytes);
     }
 }
 
@@ -128,17 +133,16 @@ static Slice load(Streamer *streamer, const Slice *tile, int64_t number) {
     Slice slice = {gemm_terms(&tile->task, start, smaller(plan->depth, tile->task.k - start)),
                    tile->buffers, (int)(streamer->slices++ % plan->slots)};
     GemmTask *task = &slice.task;
-    const DeviceAddress slot = {streamer->buffer,
-                                plan->c_bytes + slice.slot * (plan->a_bytes + plan->b_bytes)};
+    const DeviceAddress slot = {streamer->slots[slice.slot], 0};
     device_await(device, STREAM_UPLOAD, &streamer->slot_used[slice.slot]);
     if (!slice.buffers.a) {
         upload(device, task->type, task->op_a, task->m, task->k, &task->a, &task->a_stride, slot);
-        slice.buffers.a = streamer->buffer;
+        slice.buffers.a = slot.buffer;
     }
     if (!slice.buffers.b) {
         upload(device, task->type, task->op_b, task->k, task->n, &task->b, &task->b_stride,
                address_plus(slot, plan->a_bytes));
-        slice.buffers.b = streamer->buffer;
+        slice.buffers.b = slot.buffer;
     }
     device_order(device, STREAM_UPLOAD, STREAM_COMPUTE);
     return slice;
@@ -179,7 +183,7 @@ static void add_to_host(Streamer *streamer, const GemmTask *tile) {
                            .update = {.alpha = weft_real(1),
                                       .beta = streamer->beta,
                                       .stream = tile->m * tile->n * size >= STREAMED_BYTES}};
-    const DeviceAddress sum = {streamer->buffer, 0};
+    const DeviceAddress sum = {streamer->sum, 0};
     const int64_t stride = padded(tile->m);
     const int64_t width = strip_width(device, tile);
     for (int64_t j = 0; j < tile->n; j += width) {
@@ -198,7 +202,7 @@ static void add_to_host(Streamer *streamer, const GemmTask *tile) {
 static Slice aim(Streamer *streamer, const GemmTask *task, const GemmBuffers *buffers) {
     Slice tile = {.task = *task, .buffers = *buffers};
     if (!buffers->c) {
-        tile.task.c = tile.buffers.c = streamer->buffer;
+        tile.task.c = tile.buffers.c = streamer->sum;
         tile.task.c_stride = padded(task->m);
         tile.task.beta = weft_real(streamer->holds_sum);
         streamer->beta = streamer->holds_sum ? streamer->beta : task->beta;
@@ -215,7 +219,7 @@ static void multiply_tile(Streamer *streamer, const GemmTask *task, const GemmBu
     const int64_t slices = divide_up(task->k, streamer->plan.depth);
     /* The early slices hide the uploads, and those held back hide the download. */
     const int held =
-        fetches && strip_width(device, task) < task->n
+        fetches && device->api->shares_buffers && strip_width(device, task) < task->n
             ? (int)smaller(divide_up(slices, 2), streamer->plan.slots - (LEAST_SLOTS - 1))
             : 0;
     for (int64_t number = 0; number < slices - held && device_is_well(device); number++) {

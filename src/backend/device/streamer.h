@@ -24,7 +24,7 @@ typedef struct {
 } StreamerPlan;
 
 /* Pure. If even the smallest tiles exceed the room, the plan has those. */
-StreamerPlan streamer_plan(const StreamerNeeds *needs, int64_t room);
+StreamerPlan streamer_plan(const StreamerNeeds *needs, int64_t room, int alignment);
 
 static inline int64_t streamer_bytes(const StreamerPlan *plan) {
     return plan->c_bytes + plan->slots * (plan->a_bytes + plan->b_bytes);
@@ -33,14 +33,15 @@ static inline int64_t streamer_bytes(const StreamerPlan *plan) {
 typedef struct {
     Device *device;
     StreamerPlan plan;
-    void *buffer;
-    int64_t slices; /* so far */
+    void *buffer, *sum, *slots[STREAMER_SLOTS]; /* the whole, and its parts */
+    int64_t slices;                             /* so far */
     DeviceEvent slot_used[STREAMER_SLOTS], strip_done[STREAMER_STRIPS];
     bool holds_sum;   /* the device has terms that the host's C lacks */
     weft_scalar beta; /* which that C is then still to be scaled by */
 } Streamer;
 
-/* Takes up to all of the pool's room. Closing a zeroed streamer does nothing. */
+/* Needs the vendor's BLAS open, and takes up to all of the pool's room. Closing a zeroed streamer
+ * does nothing. */
 void streamer_open(Streamer *streamer, Device *device, const StreamerNeeds *needs);
 void streamer_close(Streamer *streamer);
 

@@ -14,7 +14,7 @@ weft_status opencl_open_blas(DeviceSession *session) {
     (void)session;
 #define SYMBOL(function) LIBRARY_SYMBOL(clblast, function)
     static const LibrarySymbol symbols[] = {CLBLAST_FUNCTIONS(SYMBOL){0}};
-    static Library library = {"libclblast.so.1", WEFT_CLBLAST_FOLDER, symbols, false};
+    static Library library = {"libclblast.so.1", WEFT_CLBLAST_FOLDER, .symbols = symbols};
     return library_load(&library);
 }
 

@@ -35,6 +35,15 @@ static void release(DeviceSession *session, void *buffer) {
     opencl.clReleaseMemObject(buffer);
 }
 
+static weft_status subdivide(DeviceSession *session, DeviceAddress start, int64_t bytes,
+                             void **part) {
+    (void)session;
+    const cl_buffer_region region = {(size_t)start.offset, (size_t)bytes};
+    cl_int code = CL_SUCCESS;
+    *part = opencl.clCreateSubBuffer(start.buffer, 0, CL_BUFFER_CREATE_TYPE_REGION, &region, &code);
+    return opencl_check("clCreateSubBuffer", code);
+}
+
 /* OpenCL has no word for pinned memory, but this is what the vendors' guides give for it. */
 static weft_status pin(DeviceSession *session, int64_t bytes, Pinned *pinned) {
     TRY(create_buffer(session, CL_MEM_READ_WRITE | CL_MEM_ALLOC_HOST_PTR, bytes, &pinned->handle));
@@ -139,6 +148,8 @@ const DeviceApi opencl_api = {
     .free_bytes = free_bytes,
     .allocate = allocate,
     .release = release,
+    .subdivide = subdivide,
+    .release_part = release,
     .pin = pin,
     .unpin = unpin,
     .upload = upload,

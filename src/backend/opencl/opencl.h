@@ -10,13 +10,13 @@
 // clang-format off
 #define OPENCL_FUNCTIONS(X)                                                                        \
     X(clBuildProgram) X(clCreateBuffer) X(clCreateCommandQueue) X(clCreateContext)                 \
-    X(clCreateKernel) X(clCreateProgramWithSource) X(clEnqueueBarrierWithWaitList)                 \
-    X(clEnqueueFillBuffer) X(clEnqueueMapBuffer) X(clEnqueueMarkerWithWaitList)                    \
-    X(clEnqueueNDRangeKernel) X(clEnqueueReadBuffer) X(clEnqueueUnmapMemObject)                    \
-    X(clEnqueueWriteBuffer) X(clFinish) X(clFlush) X(clGetDeviceIDs) X(clGetDeviceInfo)            \
-    X(clGetEventInfo) X(clGetPlatformIDs) X(clGetProgramBuildInfo) X(clReleaseCommandQueue)        \
-    X(clReleaseEvent) X(clReleaseKernel) X(clReleaseMemObject) X(clReleaseProgram)                 \
-    X(clSetKernelArg) X(clWaitForEvents)
+    X(clCreateKernel) X(clCreateProgramWithSource) X(clCreateSubBuffer)                            \
+    X(clEnqueueBarrierWithWaitList) X(clEnqueueFillBuffer) X(clEnqueueMapBuffer)                   \
+    X(clEnqueueMarkerWithWaitList) X(clEnqueueNDRangeKernel) X(clEnqueueReadBuffer)                \
+    X(clEnqueueUnmapMemObject) X(clEnqueueWriteBuffer) X(clFinish) X(clFlush) X(clGetDeviceIDs)    \
+    X(clGetDeviceInfo) X(clGetEventInfo) X(clGetPlatformIDs) X(clGetProgramBuildInfo)              \
+    X(clReleaseCommandQueue) X(clReleaseEvent) X(clReleaseKernel) X(clReleaseMemObject)            \
+    X(clReleaseProgram) X(clSetKernelArg) X(clWaitForEvents)
 // clang-format on
 
 typedef struct {

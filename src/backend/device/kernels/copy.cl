@@ -28,10 +28,10 @@ FUNCTION int find_run(GLOBAL const ListedRun *runs, int count, Index position) {
 }
 
 KERNEL(THREADS)
-copy_runs(GLOBAL char *source_buffer, Index source_offset, Index source_stride,
-          GLOBAL char *target_buffer, Index target_offset, Index target_stride,
-          GLOBAL char *table_buffer, Index table_offset, int row_runs, Index rows, int column_runs,
-          Index columns, Value alpha, Value beta, int mode) {
+copy_runs(GLOBAL char *target_buffer, Index target_offset, Index target_stride,
+          GLOBAL char *source_buffer, Index source_offset, Index source_stride,
+          GLOBAL const ListedRun *table, int row_runs, Index rows, int column_runs, Index columns,
+          Value alpha, Value beta, int mode) {
     /* The tile's rows, then its columns; -1 past the end. */
     SHARED Index from[2 * TILE];
     SHARED Index to[2 * TILE];
@@ -43,8 +43,7 @@ copy_runs(GLOBAL char *source_buffer, Index source_offset, Index source_stride,
         const Index tiles_down = (rows + TILE - 1) / TILE;
         const Index position =
             (is_row ? GROUP % tiles_down : GROUP / tiles_down) * TILE + THREAD % TILE;
-        GLOBAL const ListedRun *run = AT(ListedRun, table_buffer, table_offset);
-        run += is_row ? 0 : row_runs;
+        GLOBAL const ListedRun *run = table + (is_row ? 0 : row_runs);
         run += find_run(run, is_row ? row_runs : column_runs, position);
         const bool exists = position < (is_row ? rows : columns);
         from[THREAD] = exists ? run->from + position - run->start : -1;

@@ -1,8 +1,8 @@
 /* The words in which one kernel text is both OpenCL C and CUDA.
  *
  * IS_DOUBLE and IS_COMPLEX, each 0 or 1, come before this. Groups and their threads are numbered
- * along one dimension. A buffer cannot be offset on the host, so a kernel takes each with an offset
- * in bytes, and joins the two with AT. */
+ * along one dimension. A buffer cannot be offset on the host, so a kernel that starts inside one
+ * takes an offset in bytes too, and joins the two with AT. */
 
 #ifdef __CUDACC__
 #define IS_CUDA 1

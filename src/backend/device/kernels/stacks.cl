@@ -6,8 +6,7 @@
  *   UNROLL_K                  of the loop over k; 0 unrolls nothing at all
  *   SHARE_M, SHARE_N          blocks of C in a work-group of the tensor-core kernel; else 0
  *
- * With a TILE_M of 0 it gives the kernel that moves blocks. All operands lie in one buffer, which a
- * kernel gets twice: once for what it reads, and once for what it writes. */
+ * With a TILE_M of 0 it gives the kernel that moves blocks. */
 
 #define PRAGMA(text) _Pragma(#text)
 #define UNROLL_BY(count) PRAGMA(unroll count)
@@ -32,11 +31,9 @@ typedef struct {
 
 /* A work-group copies a block into the plain matrix, or adds the matrix's part to the block. */
 KERNEL(THREADS)
-move_blocks(const GLOBAL char *RESTRICT inputs, GLOBAL char *RESTRICT outputs, Index list_at,
-            Index source_at, Index target_at, int stride, int adds_to_blocks) {
-    const Placement place = AT(const Placement, inputs, list_at)[GROUP];
-    const GLOBAL Value *source = AT(const Value, inputs, source_at);
-    GLOBAL Value *target = AT(Value, outputs, target_at);
+move_blocks(GLOBAL Value *RESTRICT target, const GLOBAL Value *RESTRICT source,
+            const GLOBAL Placement *RESTRICT list, int stride, int adds_to_blocks) {
+    const Placement place = list[GROUP];
     for (int index = THREAD; index < place.rows * place.columns; index += THREADS) {
         const unsigned in_block = place.block + index;
         const unsigned in_plain = place.corner + index % place.rows + index / place.rows * stride;
@@ -79,9 +76,9 @@ FUNCTION Tile tile_of(int m, int n, int number) {
 
 #define STACK_KERNEL                                                                               \
     KERNEL(THREADS)                                                                                \
-    multiply_stack(const GLOBAL char *RESTRICT inputs, GLOBAL char *RESTRICT outputs,              \
-                   Index groups_at, Index products_at, Index a_at, Index b_at, Index c_at,         \
-                   Value alpha, int tiles)
+    multiply_stack(GLOBAL Value *RESTRICT c, const GLOBAL Value *RESTRICT a,                       \
+                   const GLOBAL Value *RESTRICT b, const GLOBAL char *RESTRICT lists,              \
+                   Index groups_at, Index products_at, Value alpha, int tiles)
 
 /* Work-groups for each block of C. */
 #define TILES(given) (M ? DIVIDE_UP(M, TILE_M) * DIVIDE_UP(N, TILE_N) : (given))
@@ -195,10 +192,8 @@ FUNCTION void multiply_slabs(Value *sums, const IN_SHARED Value *a, const IN_SHA
 
 /* A tile of C stays in registers through all products of its group, and is written once. */
 STACK_KERNEL {
-    const GLOBAL Product *products = AT(const Product, inputs, products_at);
-    const GLOBAL Value *a = AT(const Value, inputs, a_at);
-    const GLOBAL Value *b = AT(const Value, inputs, b_at);
-    const GLOBAL Group *groups = AT(const Group, inputs, groups_at);
+    const GLOBAL Product *products = AT(const Product, lists, products_at);
+    const GLOBAL Group *groups = AT(const Group, lists, groups_at);
     SHARED Value a_slab[A_PITCH * DEPTH + THREADS_M];
     SHARED Value b_slab[B_PITCH * SUMS_N * THREADS_N];
     const Group group = groups[(unsigned)GROUP / TILES(tiles)];
@@ -231,7 +226,7 @@ STACK_KERNEL {
         }
         multiply_slabs(sums, a_slab + row_of_sum(0), b_slab + column_of_sum(0) * B_PITCH);
     }
-    add_to_c(AT(Value, outputs, c_at) + group.c, tile, alpha, sums, SUMS_M * SUMS_N);
+    add_to_c(c + group.c, tile, alpha, sums, SUMS_M * SUMS_N);
 }
 
 #else
@@ -405,10 +400,8 @@ FUNCTION void deposit_step(IN_SHARED double *a_slabs, IN_SHARED double *b_slabs,
 /* A work-group has a square of groups, by columns, and each warp owns the tile of one. A block of
  * A or B is loaded once for all warps that need it. A group without products fills a gap. */
 STACK_KERNEL {
-    const GLOBAL Product *products = AT(const Product, inputs, products_at);
-    const GLOBAL Value *a = AT(const Value, inputs, a_at);
-    const GLOBAL Value *b = AT(const Value, inputs, b_at);
-    const GLOBAL Group *groups = AT(const Group, inputs, groups_at);
+    const GLOBAL Product *products = AT(const Product, lists, products_at);
+    const GLOBAL Group *groups = AT(const Group, lists, groups_at);
     SHARED double a_slabs[SHARE_M * A_SLAB];
     SHARED double b_slabs[SHARE_N * B_SLAB];
     SHARED double exchange[EXCHANGE_SIZE];
@@ -452,7 +445,7 @@ STACK_KERNEL {
     }
     const Group own = square[warp];
     if (own.count > 0) {
-        add_to_c(AT(Value, outputs, c_at) + own.c, tile, alpha, sums, 2 * FRAGMENTS_M * FRAGMENTS_N);
+        add_to_c(c + own.c, tile, alpha, sums, 2 * FRAGMENTS_M * FRAGMENTS_N);
     }
 }
 
