@@ -3,6 +3,7 @@
 #include "base/integers.h"
 #include "base/status.h"
 #include "dense/operands.h"
+#include "sparse/norms.h"
 
 #include <float.h>
 #include <math.h>
@@ -10,11 +11,6 @@
 
 static const Backend *backend_of(const weft_sparse *matrix) {
     return &matrix->grid->context->backend;
-}
-
-static double squared_norm(const weft_sparse *matrix, int row, const Block *block) {
-    return backend_squared_norm(backend_of(matrix), matrix->type, block->values,
-                                sparse_block_elements(matrix, row, block->column));
 }
 
 static void scale_block(const weft_sparse *matrix, int row, const Block *block, weft_scalar alpha) {
@@ -49,13 +45,13 @@ void sparse_measure(const weft_sparse *matrix) {
     for (int row = 0; row < sparse_row_count(matrix); row++) {
         for (int place = 0; place < matrix->rows[row].count; place++) {
             Block *block = &matrix->rows[row].blocks[place];
-            block->norm = (float)squared_norm(matrix, row, block);
+            block->norm = block_filter_factor(matrix, row, block);
         }
     }
 }
 
 /* Returns the bytes that the row keeps. */
-static int64_t filter_row(weft_sparse *matrix, int row, double threshold, double surely_above) {
+static int64_t filter_row(weft_sparse *matrix, int row, double eps, double surely_above) {
     BlockRow *list = &matrix->rows[row];
     int kept = 0;
     int64_t kept_bytes = 0;
@@ -63,7 +59,7 @@ static int64_t filter_row(weft_sparse *matrix, int row, double threshold, double
         const Block *block = &list->blocks[place];
         const int64_t bytes = sparse_block_bytes(matrix, row, block->column);
         if (bytes == 0 || (block->norm > surely_above && block->norm <= FLT_MAX) ||
-            !(squared_norm(matrix, row, block) < threshold)) {
+            !block_is_below(matrix, row, block, eps)) {
             if (kept < place) {
                 list->blocks[kept] = *block;
             }
@@ -103,7 +99,7 @@ void sparse_filter(weft_sparse *matrix, double eps, bool trusts_norms) {
     int64_t bytes = 0;
 #pragma omp parallel for num_threads(backend_of(matrix)->threads) schedule(guided) reduction(+ : bytes)
     for (int row = 0; row < sparse_row_count(matrix); row++) {
-        bytes += filter_row(matrix, row, eps * eps, surely_above);
+        bytes += filter_row(matrix, row, eps, surely_above);
     }
     if (bytes < matrix->arena.taken / 2) {
         compact(matrix, bytes);
@@ -115,14 +111,14 @@ void weft_sparse_filter(weft_sparse *matrix, double eps) {
 }
 
 double weft_sparse_norm(const weft_sparse *matrix) {
-    double sum = 0;
+    double squares[SQUARE_RANGES] = {0};
     for (int row = 0; row < sparse_row_count(matrix); row++) {
         for (int place = 0; place < matrix->rows[row].count; place++) {
-            sum += squared_norm(matrix, row, &matrix->rows[row].blocks[place]);
+            squares_add_block(squares, matrix, row, &matrix->rows[row].blocks[place]);
         }
     }
-    team_sum_reals(&matrix->grid->context->team, &sum, 1);
-    return sqrt(sum);
+    team_sum_reals(&matrix->grid->context->team, squares, SQUARE_RANGES);
+    return squares_root(squares);
 }
 
 weft_scalar weft_sparse_trace(const weft_sparse *matrix) {

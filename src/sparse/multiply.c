@@ -142,6 +142,11 @@ static weft_status multiply(SparsePlan *plan, weft_scalar beta) {
                       is_out_of_memory ? sparse_out_of_memory(product->result) : status);
 }
 
+static double square_for_filter(weft_scalar alpha) {
+    const double square = alpha.real * alpha.real + alpha.imaginary * alpha.imaginary;
+    return square >= FLT_MIN ? (float)square : square;
+}
+
 weft_status weft_sparse_multiply(weft_context *context, weft_op op_a, weft_op op_b,
                                  weft_scalar alpha, const weft_sparse *a, const weft_sparse *b,
                                  weft_scalar beta, weft_sparse *c, double filter_eps,
@@ -156,8 +161,7 @@ weft_status weft_sparse_multiply(weft_context *context, weft_op op_a, weft_op op
                                    .alpha = alpha,
                                    .filter_eps = filter_eps,
                                    .retains_sparsity = flags & WEFT_RETAIN_SPARSITY,
-                                   .alpha_squared = (float)(alpha.real * alpha.real +
-                                                            alpha.imaginary * alpha.imaginary)}};
+                                   .alpha_squared = square_for_filter(alpha)}};
     Product *product = &plan.product;
     weft_status status = check(product, flags);
     status = status == WEFT_OK ? operands_check_scalars(c->type, alpha, beta) : status;

@@ -32,8 +32,8 @@ typedef struct {
     bool retains_sparsity;
     const Blocking *blockings[3]; /* c's rows and columns, and the summed dimension */
 
-    float alpha_squared;
-    float *thresholds; /* by local row of c: products below this are left out */
+    double alpha_squared; /* rounded to float, unless it would underflow */
+    float *thresholds;    /* by local row of c: products below this are left out */
 
     const Blocking *dealer; /* the summed dimension of the input whose owners the classes follow */
     int dealer_parts;

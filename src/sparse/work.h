@@ -5,6 +5,7 @@
  * thread took it. "Terms" are the blocks of the summed dimension in this tick. */
 #pragma once
 
+#include "sparse/norms.h"
 #include "sparse/supply.h"
 
 typedef struct {
@@ -98,7 +99,7 @@ typedef struct {
 
 static inline Filter work_filter(const Work *work, int row, float a_norm) {
     const Product *product = work->product;
-    return (Filter){product->alpha_squared * a_norm,
+    return (Filter){filter_factor(product->alpha_squared * a_norm),
                     product->thresholds[work->scope.first[ROWS] + row]};
 }
 

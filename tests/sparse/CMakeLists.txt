@@ -5,6 +5,9 @@ foreach(ranks 1 2 4 6)
 endforeach()
 weft_test(sparse_synchronous QUICK RANKS 3 COMMAND test_sparse 60 synchronous)
 
+test_program(sparse_scales weft)
+weft_test(sparse_scales QUICK RANKS 2 COMMAND test_sparse_scales)
+
 add_executable(purify ${PROJECT_SOURCE_DIR}/apps/examples/purify.c)
 target_link_libraries(purify PRIVATE weft m)
 weft_test(purify QUICK RANKS 6 COMMAND purify)
