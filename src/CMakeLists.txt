@@ -24,17 +24,25 @@ target_compile_definitions(weft INTERFACE OMPI_SKIP_MPICXX MPICH_SKIP_MPICXX)
 file(GLOB pblas_sources CONFIGURE_DEPENDS scalapack/*.c)
 list(FILTER pblas_sources EXCLUDE REGEX "/plain_names\\.c$")
 add_library(weft_pblas_objects OBJECT ${pblas_sources})
-add_library(weft_scalapack_objects OBJECT scalapack/plain_names.c)
+add_library(weft_scalapack_objects OBJECT scalapack/plain_names.c dropin/roster.c)
+add_library(weft_dropin_objects OBJECT dropin/launcher.c dropin/loader.c)
+target_include_directories(weft_dropin_objects PRIVATE .)
 foreach(name pblas scalapack)
   target_include_directories(weft_${name}_objects PRIVATE . include)
-  weft_add_library(weft_${name} $<TARGET_OBJECTS:weft_${name}_objects>)
+  weft_add_library(weft_${name}
+    $<TARGET_OBJECTS:weft_${name}_objects> $<TARGET_OBJECTS:weft_dropin_objects>)
+  target_link_libraries(weft_${name} PRIVATE ${CMAKE_DL_LIBS})
 endforeach()
 target_link_libraries(weft_pblas_objects PRIVATE MPI::MPI_C weft_dependency::OpenBLAS)
 target_compile_options(weft_pblas_objects PRIVATE -fopenmp-simd)
 target_link_libraries(weft_pblas PUBLIC weft PRIVATE $<BUILD_INTERFACE:weft_dependency::OpenBLAS> m)
 target_link_libraries(weft_scalapack PUBLIC weft_pblas)
 # Preloaded, it also lands in shells and launchers, which have no BLACS to bind to.
-target_link_options(weft_pblas PRIVATE LINKER:-z,lazy)
+# And MPI keeps its callbacks, even if the module that brought it is closed.
+target_link_options(weft_pblas PRIVATE LINKER:-z,lazy,-z,nodelete)
+# The deeper Weft's MPI lies among the dependencies, the surer that the program's own comes first.
+target_link_options(weft_scalapack PRIVATE LINKER:--as-needed)
+weft_keep_linked(weft_scalapack pdgemm_)
 
 if(WEFT_STATIC)
   target_link_libraries(weft_static INTERFACE MPI::MPI_C ${weft_private_libraries})

@@ -1,7 +1,7 @@
 #include "scalapack/check.h"
 
-#include "scalapack/blacs.h"
 #include "scalapack/descriptor.h"
+#include "scalapack/host.h"
 
 enum { KEYS_PER_ARGUMENT = 100 };
 
@@ -132,8 +132,9 @@ Fault check_call(const Call *call) {
 
 void fault_report(const Call *call, const Fault *fault) {
     static const char *const names[] = {"", "first matrix: ", "second matrix: ", "result: "};
-    PB_Cwarn(call->context, -1, call->name, "%s%s %lld", names[fault->operand + 1], fault->cause,
-             (long long)fault->value);
+    HOST_CALL(PB_Cwarn, call->context, -1, call->name, "%s%s %lld", names[fault->operand + 1],
+              fault->cause, (long long)fault->value);
     const bool is_entry = fault->key % KEYS_PER_ARGUMENT != 0;
-    PB_Cabort(call->context, call->name, is_entry ? -fault->key : -fault->key / KEYS_PER_ARGUMENT);
+    HOST_CALL(PB_Cabort, call->context, call->name,
+              is_entry ? -fault->key : -fault->key / KEYS_PER_ARGUMENT);
 }

@@ -2,6 +2,7 @@
 
 #include "scalapack/check.h"
 #include "scalapack/direct.h"
+#include "scalapack/failure.h"
 #include "scalapack/record.h"
 
 #include <stdlib.h>
@@ -39,7 +40,7 @@ static char *set_aside(const Call *call, Part *part, int element_bytes) {
     const int64_t column_bytes = part->rows * element_bytes;
     char *copy = malloc((size_t)(part->columns * column_bytes));
     if (!copy) {
-        session_abort(call, NULL, "out of memory for a copy of an input that overlaps C");
+        call_abort(call, "out of memory for a copy of an input that overlaps C");
     }
     for (int64_t j = 0; j < part->columns; j++) {
         memcpy(copy + j * column_bytes, part->data + j * part->stride * element_bytes,
@@ -51,26 +52,29 @@ static char *set_aside(const Call *call, Part *part, int element_bytes) {
 }
 
 static void run_in_weft(const Call *call, const Session *session, const Part parts[OPERANDS]) {
+    weft_context *context = session->engine->context;
     weft_matrix *matrices[OPERANDS] = {NULL};
     for (int operand = A; operand < OPERANDS; operand++) {
         const Part *part = &parts[operand];
         if (call_uses(call, operand) &&
             weft_matrix_wrap(call->operands[operand].grid, call->type, &part->layout, part->data,
                              part->stride, &matrices[operand]) != WEFT_OK) {
-            session_abort(call, NULL, weft_error_message());
+            call_abort(call, weft_error_message());
         }
     }
     const weft_status status =
         call_multiplies(call)
-            ? weft_multiply(session->context, call->ops[A], call->ops[B], call->alpha, matrices[A],
+            ? weft_multiply(context, call->ops[A], call->ops[B], call->alpha, matrices[A],
                             matrices[B], call->beta, matrices[C])
-            : weft_copy(session->context, call->ops[A], call->alpha, matrices[A], call->beta,
-                        matrices[C]);
+            : weft_copy(context, call->ops[A], call->alpha, matrices[A], call->beta, matrices[C]);
     if (status != WEFT_OK) {
-        session_abort(call, session, weft_error_message());
+        call_abort_together(call, session->communicator, weft_error_message());
     }
     for (int operand = A; operand < OPERANDS; operand++) {
         weft_matrix_free(matrices[operand]);
+    }
+    if (!session->engine->keeps_buffers) {
+        weft_context_trim(context);
     }
 }
 
@@ -83,10 +87,10 @@ void compute(const Call *call, const Session *session) {
     for (int input = A; input <= B && call_uses(call, input); input++) {
         operand_find_part(&call->operands[input], element_bytes, &parts[input]);
     }
-    const bool must_offload = call_multiplies(call) && session->offloads_all;
+    const bool must_offload = call_multiplies(call) && session->engine->offloads_all;
     /* A record takes its flops from Weft's counters. */
-    const bool is_direct =
-        !session->records && !must_offload && direct_applies(call, parts, session->has_threads);
+    const bool is_direct = !session->records && !must_offload &&
+                           direct_applies(call, parts, session->engine->has_threads);
     const bool adds_to_itself = is_direct && !call_multiplies(call) && call->ops[A] == WEFT_OP_N &&
                                 parts[A].data == parts[C].data &&
                                 parts[A].stride == parts[C].stride;

@@ -1,13 +1,13 @@
 #include "scalapack/descriptor.h"
 
-#include "scalapack/blacs.h"
+#include "scalapack/host.h"
 
 #include <stddef.h>
 
 Placement placement_in(int context) {
     Placement found;
-    Cblacs_gridinfo(context, &found.shape[ROW], &found.shape[COLUMN], &found.position[ROW],
-                    &found.position[COLUMN]);
+    HOST_CALL(Cblacs_gridinfo, context, &found.shape[ROW], &found.shape[COLUMN],
+              &found.position[ROW], &found.position[COLUMN]);
     for (int d = ROW; d <= COLUMN; d++) {
         if (found.position[d] < 0 || found.position[d] >= found.shape[d]) {
             return (Placement){{-1, -1}, {-1, -1}};

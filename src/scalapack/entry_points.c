@@ -88,5 +88,8 @@ DEFINE_TRANSPOSE(pctranc, "PCTRANC", void, WEFT_COMPLEX64, WEFT_OP_C)
 DEFINE_TRANSPOSE(pztranc, "PZTRANC", void, WEFT_COMPLEX128, WEFT_OP_C)
 
 /* Fortran compilers add an underscore. */
-#define FORTRAN_NAME(routine, KIND, T) FORWARD(weft_##routine##_, routine, KIND, T)
+#define FORTRAN_NAME(routine, family, KIND, T)                                                     \
+    WEFT_PBLAS_API void weft_##routine##_(WEFT_##KIND##_PARAMETERS(T)) {                           \
+        weft_##routine(KIND##_ARGUMENTS);                                                          \
+    }
 FOR_EACH_FORTRAN_ROUTINE(FORTRAN_NAME)

@@ -1,5 +1,7 @@
 #include "scalapack/record.h"
 
+#include "dropin/launcher.h"
+#include "scalapack/failure.h"
 #include "scalapack/job_text.h"
 #include "scalapack/record_files.h"
 
@@ -39,7 +41,7 @@ bool record_is_wanted(void) {
 }
 
 double record_start(const Session *session) {
-    weft_counters_reset(session->context);
+    weft_counters_reset(session->engine->context);
     return MPI_Wtime();
 }
 
@@ -74,7 +76,7 @@ static bool tally_shares(const Call *call, const Share *shares, int count) {
 }
 
 void record_call(const Call *call, const Session *session, double start) {
-    const weft_context *context = session->context;
+    const weft_context *context = session->engine->context;
     int world_rank = 0;
     MPI_Comm_rank(MPI_COMM_WORLD, &world_rank);
     const Share own = {
@@ -88,7 +90,7 @@ void record_call(const Call *call, const Session *session, double start) {
     MPI_Gather(&own, SUMS + 1, MPI_INT64_T, shares, SUMS + 1, MPI_INT64_T, 0,
                session->communicator);
     if (shares && !tally_shares(call, shares, session->ranks)) {
-        session_abort(call, NULL, "out of memory for WEFT_RECORD");
+        call_abort(call, "out of memory for WEFT_RECORD");
     }
     free(shares);
 }
@@ -106,4 +108,13 @@ void record_save(void) {
     tally_free(&calls);
     tally_free(&ranks);
     state = OFF;
+}
+
+/* If no call was served, nothing has replaced an earlier run's record. If only other ranks' were,
+ * this adds nothing to theirs. */
+__attribute__((destructor)) static void record_no_calls(void) {
+    if (state == UNDECIDED && getenv("WEFT_RECORD") && launcher_rank() == 0 && launcher_is_rank() &&
+        record_is_wanted()) {
+        record_save();
+    }
 }

@@ -3,6 +3,7 @@
 #include "scalapack/check.h"
 #include "scalapack/compute.h"
 #include "scalapack/descriptor.h"
+#include "scalapack/failure.h"
 
 #include <stdlib.h>
 #include <string.h>
@@ -74,7 +75,7 @@ static weft_grid *learn(Operand *matrix, const Session *session, int side, Share
                                   span->source, span->offset,      matrix->spans[d].extent};
     }
     weft_grid *grid = NULL;
-    weft_grid_create_mapped(session->context, shape[ROW], shape[COLUMN],
+    weft_grid_create_mapped(session->engine->context, shape[ROW], shape[COLUMN],
                             ranks_of(shared, session, side), &grid);
     matrix->grid = grid;
     return grid;

@@ -13,7 +13,7 @@ void Cblacs_exit(int keep_mpi);
 int numroc_(const int *extent, const int *block, const int *part, const int *source,
             const int *parts);
 
-#define DECLARE_REFERENCE(routine, KIND, T) void routine##_(WEFT_##KIND##_PARAMETERS(T));
+#define DECLARE_REFERENCE(routine, family, KIND, T) void routine##_(WEFT_##KIND##_PARAMETERS(T));
 FOR_EACH_FORTRAN_ROUTINE(DECLARE_REFERENCE)
 
 /* -1 on the ranks that are left out. */

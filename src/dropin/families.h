@@ -1,0 +1,21 @@
+/* Every routine that a drop-in replaces, as X(routine, family, KIND, T). WEFT_ROUTINES takes the
+ * first two; the others name the parameters in weft_pblas.h and the type of an element.
+ *
+ * All drop-ins read that one variable, so each checks it against the routines of all. */
+#pragma once
+
+// clang-format off
+#define FOR_EACH_TYPE(X, prefix, family, KIND)                                                     \
+    X(prefix##s##family, family, KIND, float) X(prefix##d##family, family, KIND, double)           \
+    X(prefix##c##family, family, KIND, void) X(prefix##z##family, family, KIND, void)
+
+#define FOR_EACH_FORTRAN_ROUTINE(X)                                                                \
+    FOR_EACH_TYPE(X, p, gemm, GEMM)                                                                \
+    FOR_EACH_TYPE(X, p, geadd, GEADD)                                                              \
+    FOR_EACH_TYPE(X, p, gemr2d, GEMR2D)                                                            \
+    X(pstran, tran, TRAN, float) X(pdtran, tran, TRAN, double)                                     \
+    X(pctranu, tran, TRAN, void) X(pztranu, tran, TRAN, void)                                      \
+    X(pctranc, tran, TRAN, void) X(pztranc, tran, TRAN, void)
+// clang-format on
+
+#define FOR_EACH_REPLACED_ROUTINE(X) FOR_EACH_FORTRAN_ROUTINE(X)

@@ -1,0 +1,19 @@
+/* Finding a program's functions wherever it has loaded them.
+ *
+ * The loader binds a preloaded library to global symbols only, while an interpreter such as Python
+ * opens its modules, and the libraries under them, with RTLD_LOCAL. A library in which one of these
+ * functions finds something stays loaded, and stays private. */
+#pragma once
+
+/* The first definition among all loaded libraries, or NULL. Those in the same file as the address
+ * `beside` are passed over; that may be NULL. */
+void *loader_find(const char *name, const void *beside);
+
+/* The definition that the program would have used without this library, or NULL. */
+void *loader_find_replaced(const char *name);
+
+/* The definition in the libraries that this one was linked with, or NULL. */
+void *loader_find_linked(const char *name);
+
+/* The file that holds an address. */
+const char *loader_file_of(const void *address);

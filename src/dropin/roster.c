@@ -1,0 +1,162 @@
+#include "dropin/roster.h"
+
+#include "dropin/families.h"
+#include "dropin/launcher.h"
+#include "dropin/loader.h"
+
+#include <inttypes.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+#include <time.h>
+
+enum { SILENT, FIRST_RANK, EVERY_RANK, WRONG_LEVEL };
+
+static Routine *called; /* in the order of their first calls */
+static bool keeps_time;
+
+static int verbosity(void) {
+    const char *text = getenv("WEFT_VERBOSE");
+    if (!text || !*text) {
+        return SILENT;
+    }
+    return text[0] >= '0' && text[0] < '0' + WRONG_LEVEL && !text[1] ? text[0] - '0' : WRONG_LEVEL;
+}
+
+typedef struct {
+    char name[32];
+    bool excludes;
+} Word;
+
+/* Not tolower, which depends on the program's locale. */
+static bool next_word(const char **list, Word *word) {
+    static const char separators[] = ", ";
+    const char *start = *list + strspn(*list, separators);
+    *list = start + strcspn(start, separators);
+    *word = (Word){.excludes = *start == '-'};
+    const char *letter = start + word->excludes;
+    for (size_t i = 0; letter + i < *list && i + 1 < sizeof word->name; i++) {
+        word->name[i] = (char)(letter[i] >= 'A' && letter[i] <= 'Z' ? letter[i] | 0x20 : letter[i]);
+    }
+    return *list > start;
+}
+
+static bool selects(const Word *word, const char *name, const char *family) {
+    return strcmp(word->name, name) == 0 || strcmp(word->name, family) == 0 ||
+           strcmp(word->name, "all") == 0;
+}
+
+static bool is_known(const Word *word) {
+#define OR_SELECTS(routine, family, ...) || selects(word, #routine, #family)
+    return strcmp(word->name, "none") == 0 FOR_EACH_REPLACED_ROUTINE(OR_SELECTS);
+}
+
+/* A list that was written for a later release may name routines that this one leaves alone. */
+static bool is_in_scalapack(const Word *word) {
+    bool is_found = false;
+    for (const char *const *prefix = (const char *[]){"", "pd", "pz", NULL}; *prefix; prefix++) {
+        char symbol[sizeof word->name + 4];
+        snprintf(symbol, sizeof symbol, "%s%s_", *prefix, word->name);
+        is_found = is_found || (symbol[0] == 'p' && loader_find(symbol, NULL));
+    }
+    return is_found;
+}
+
+static void check_variables(const char *list) {
+    if (verbosity() == WRONG_LEVEL) {
+        launcher_abort("WEFT_VERBOSE is \"%s\": it must be 0, 1 or 2", getenv("WEFT_VERBOSE"));
+    }
+    for (Word word; next_word(&list, &word);) {
+        if (is_known(&word)) {
+            continue;
+        }
+        if (!is_in_scalapack(&word)) {
+            launcher_abort("WEFT_ROUTINES has \"%s\": it takes all, none, families such as gemm "
+                           "and routines such as pdgemm",
+                           word.name);
+        }
+        if (!word.excludes && launcher_rank() == 0) {
+            fprintf(stderr, "weft: warning: WEFT_ROUTINES has %s, which Weft does not replace\n",
+                    word.name);
+        }
+    }
+}
+
+/* The last word that fits counts. A list that starts by excluding starts from all. */
+static bool is_listed(const char *list, const Routine *routine) {
+    Word word;
+    bool listed = !next_word(&(const char *){list}, &word) || word.excludes;
+    while (next_word(&list, &word)) {
+        listed = selects(&word, routine->name, routine->family) ? !word.excludes : listed;
+    }
+    return listed;
+}
+
+static void enrol(Routine *routine) {
+    const char *list = getenv("WEFT_ROUTINES");
+    list = list ? list : "";
+    if (!called) {
+        check_variables(list);
+        keeps_time = verbosity() != SILENT;
+    }
+    routine->fate = is_listed(list, routine) ? ROUTINE_SERVED : ROUTINE_PASSED_ON;
+    Routine **link = &called;
+    while (*link) {
+        link = &(*link)->next;
+    }
+    *link = routine;
+}
+
+static int64_t now(void) {
+    struct timespec time;
+    clock_gettime(CLOCK_MONOTONIC, &time);
+    return time.tv_sec * (int64_t)1000000000 + time.tv_nsec;
+}
+
+bool routine_enter(Routine *routine) {
+    if (routine->fate == ROUTINE_UNCALLED) {
+        enrol(routine);
+    }
+    if (keeps_time && routine->depth++ == 0) {
+        routine->calls++;
+        routine->nanoseconds -= now();
+    }
+    return routine->fate == ROUTINE_SERVED;
+}
+
+void routine_leave(Routine *routine) {
+    if (keeps_time && --routine->depth == 0) {
+        routine->nanoseconds += now();
+    }
+}
+
+void *routine_replaced(const char *symbol, void **known) {
+    *known = *known ? *known : loader_find_replaced(symbol);
+    if (!*known) {
+        launcher_abort("WEFT_ROUTINES leaves out %s, but the program has no other: its library "
+                       "must be a shared one",
+                       symbol);
+    }
+    return *known;
+}
+
+/* Each rank knows only its own calls: one that makes none could not be reached to add them up. */
+__attribute__((destructor)) static void report(void) {
+    const int rank = launcher_rank();
+    const bool is_asked = verbosity() == EVERY_RANK || (verbosity() == FIRST_RANK && rank == 0);
+    if (!is_asked || !(called || launcher_is_rank())) {
+        return;
+    }
+    bool has_served = false;
+    for (const Routine *routine = called; routine; routine = routine->next) {
+        const bool is_served = routine->fate == ROUTINE_SERVED;
+        const int64_t microseconds = (routine->nanoseconds + (routine->depth ? now() : 0)) / 1000;
+        fprintf(stderr, "weft: rank %d: %s: %s %" PRId64 " call%s in %" PRId64 ".%06" PRId64 " s\n",
+                rank, routine->name, is_served ? "served" : "passed on", routine->calls,
+                routine->calls == 1 ? "" : "s", microseconds / 1000000, microseconds % 1000000);
+        has_served = has_served || is_served;
+    }
+    if (!has_served) {
+        fprintf(stderr, "weft: rank %d: no call was served\n", rank);
+    }
+}

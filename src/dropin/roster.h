@@ -1,0 +1,24 @@
+/* The routines that a drop-in replaces: which of them Weft serves, by WEFT_ROUTINES, and how often
+ * each was called, for WEFT_VERBOSE.
+ *
+ * A drop-in defines a Routine for each, and brackets every call with routine_enter and
+ * routine_leave. Calls come from one thread at a time. */
+#pragma once
+
+#include <stdbool.h>
+#include <stdint.h>
+
+typedef struct Routine {
+    const char *name, *family; /* such as "pztranc" and "tran"; either selects it */
+    enum { ROUTINE_UNCALLED, ROUTINE_SERVED, ROUTINE_PASSED_ON } fate;
+    int depth; /* the program's own may come back under a second name */
+    int64_t calls, nanoseconds;
+    struct Routine *next;
+} Routine;
+
+/* Whether Weft is to serve the call. A wrong variable ends the program. */
+bool routine_enter(Routine *routine);
+void routine_leave(Routine *routine);
+
+/* The program's own function of that name, kept in `*known`. Without one the program ends. */
+void *routine_replaced(const char *symbol, void **known);

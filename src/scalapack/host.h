@@ -1,0 +1,19 @@
+/* Calling the program's ScaLAPACK, however the program came by it. */
+#pragma once
+
+#include "scalapack/blacs.h"
+
+#define FOR_EACH_HOST_FUNCTION(X)                                                                  \
+    X(Cblacs_gridinfo) X(Cblacs_abort) X(blacs_get_) X(PB_Cwarn) X(PB_Cabort)
+
+/* The functions in a library that was opened with RTLD_LOCAL. The others are NULL here and are
+ * called by name, which also makes a linker take them from a static ScaLAPACK. */
+typedef struct {
+#define HOST_POINTER(name) __typeof__(name) *(name);
+    FOR_EACH_HOST_FUNCTION(HOST_POINTER)
+} Host;
+
+/* The first call ends the program if Weft cannot work in it: with another MPI, or two BLACS. */
+const Host *host(void);
+
+#define HOST_CALL(name, ...) (host()->name ? host()->name(__VA_ARGS__) : name(__VA_ARGS__))
