@@ -46,7 +46,8 @@ static double group_cores(const char *folder, bool unified) {
     double quota[2];
     read_numbers(folder, unified ? "cpu.max" : "cpu.cfs_quota_us", "", quota);
     const double period = unified ? quota[1] : read_number(folder, "cpu.cfs_period_us", "");
-    return quota[0] > 0 ? quota[0] / period : NAN;
+    /* Unlike >, isgreater does not trap on a NaN. */
+    return isgreater(quota[0], 0) && isgreater(period, 0) ? quota[0] / period : NAN;
 }
 
 /* Cached files count as used, but the kernel gives them up on demand. */

@@ -2,6 +2,7 @@
 
 #include "backend/device/device.h"
 #include "base/integers.h"
+#include "base/memory.h"
 #include "base/status.h"
 #include "context/options.h"
 
@@ -15,7 +16,9 @@ static weft_status allocate_lists(weft_context *context) {
     context->outgoing = malloc(sizeof(Parcel) * (size_t)ranks);
     context->packed = malloc(sizeof(void *) * (size_t)ranks);
     context->scratch = malloc(sizeof(Overlap) * 2 * (size_t)ranks);
-    bool complete = context->outgoing && context->packed && context->scratch;
+    context->small_buffers = aligned_alloc(CACHE_LINE, SMALL_BUFFER_BYTES);
+    bool complete =
+        context->outgoing && context->packed && context->scratch && context->small_buffers;
     for (Lane *lane = context->lanes; lane < context->lanes + LANES; lane++) {
         for (int slot = 0; slot < SLOTS; slot++) {
             lane->incoming[slot] = malloc(sizeof(Parcel) * (size_t)ranks);
@@ -63,6 +66,7 @@ static void release(weft_context *context) {
     free(context->outgoing);
     free(context->packed);
     free(context->scratch);
+    free(context->small_buffers);
     workspace_release(&context->workspace, &context->team);
     team_close(&context->team);
 }

@@ -11,6 +11,7 @@
 enum {
     LANES = 3, /* one for each operand */
     SLOTS = 2, /* one leg travels while the one before it is in use */
+    SMALL_BUFFER_BYTES = 68 << 10,
 };
 
 /* The lists with which one operand's messages are tracked. Each has room for every rank, so that
@@ -47,6 +48,7 @@ struct weft_context {
     Parcel *outgoing;
     const void **packed; /* where each content of the outgoing parcels lies */
     Overlap *scratch;
+    char *small_buffers; /* for calls without a plan; too much for a small stack */
 };
 
 struct weft_grid {

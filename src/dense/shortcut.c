@@ -48,6 +48,7 @@ static void describe(SmallInput *input, const weft_matrix *matrix, weft_op op,
 static bool bring(weft_context *context, SmallInput *inputs, int count, const weft_matrix *c) {
     int64_t bytes[2] = {0, 0};
     for (int i = 0; i < count; i++) {
+        inputs[i].number = i;
         bytes[i] = is_in_place(&inputs[i], c) ? 0 : small_message_bytes(inputs[i].matrix);
         if (bytes[i] > EAGER_BYTES) {
             return false;

@@ -7,6 +7,9 @@
 
 enum { MOST_INDICES = 64, MOST_INPUTS = 2 };
 
+_Static_assert(2 * MOST_INPUTS * SMALL_INPUT_BYTES + EAGER_BYTES <= SMALL_BUFFER_BYTES,
+               "the panels, the inbox and the outbox must fit");
+
 typedef uint64_t Indices;
 
 /* What one rank holds and needs of each input, by stored dimension. */
@@ -197,7 +200,7 @@ static void pick_from_message(const Gather *gather, int index) {
 
 void small_gather(weft_context *context, SmallInput *inputs, int count, const weft_matrix *c) {
     /* MPI sends so little at once, which is quicker than shared memory's offset and receipt. */
-    alignas(64) char boxes[MOST_INPUTS * SMALL_INPUT_BYTES + EAGER_BYTES];
+    char *boxes = context->small_buffers + (int64_t)MOST_INPUTS * SMALL_INPUT_BYTES;
     char *outbox = boxes + (int64_t)MOST_INPUTS * SMALL_INPUT_BYTES;
     const Workspace unshared = {.memory = boxes};
     Gather gather = {inputs,
@@ -212,8 +215,9 @@ void small_gather(weft_context *context, SmallInput *inputs, int count, const we
     pack(&gather, outbox);
     post_messages(&gather, outbox, boxes);
     for (int i = 0; i < count; i++) {
-        inputs[i].panel = (Place){.data = inputs[i].memory,
-                                  .stride = __builtin_popcountll(gather.own.needed[i][ROWS])};
+        inputs[i].panel =
+            (Place){.data = context->small_buffers + (int64_t)inputs[i].number * SMALL_INPUT_BYTES,
+                    .stride = __builtin_popcountll(gather.own.needed[i][ROWS])};
         if (bytes_between(&gather, &gather.own, &gather.own, i) > 0) {
             pick(&gather, i, &gather.own, inputs[i].matrix->data, inputs[i].matrix->stride);
         }

@@ -7,14 +7,12 @@
 #include "dense/local.h"
 #include "dense/tuning.h"
 
-#include <stdalign.h>
-
 typedef struct {
     const weft_matrix *matrix;
     /* For each stored dimension, the one of C that it goes with, or NULL if all of it is needed. */
     const Dimension *follows[2];
     Place panel; /* the result: what this rank needs, the same way round as it is stored */
-    alignas(64) char memory[SMALL_INPUT_BYTES];
+    int number;  /* 0 or 1: which of the context's buffers may take the panel */
 } SmallInput;
 
 /* The longest message that a matrix would make, or more than EAGER_BYTES if it is not small. */

@@ -43,7 +43,7 @@ enum {
     RUN_OVERHEAD_BYTES = 24,
     /* A plan with less workspace than this gains nothing from smaller tiles. */
     SMALL_WORKSPACE_BYTES = 256 << 10,
-    /* A whole input up to this size is gathered without a plan, in buffers on the stack. */
+    /* A whole input up to this size is gathered without a plan or a workspace. */
     SMALL_INPUT_BYTES = 16 << 10,
     /* MPI sends this much at once. A longer message waits for its receiver to answer. */
     EAGER_BYTES = 4000,

@@ -4,6 +4,8 @@
 #include "io/file.h"
 #include "io/stretches.h"
 
+#include <stdlib.h>
+
 /* Long enough for parallel file systems, and short enough to stay in cache for the copy. */
 enum { STRETCH_BYTES = 4 << 20, CONVERTED_BYTES = 64 << 10 };
 
@@ -22,14 +24,20 @@ static weft_status read_stretch(void *user, void *values, int64_t first, int64_t
     if (format.kind == own.kind && format.bytes == own.bytes && !format.swapped) {
         return file_read(open->file, open->path, values, count * format.bytes, offset);
     }
-    char raw[CONVERTED_BYTES];
-    for (int64_t done = 0; done < count; done += CONVERTED_BYTES / format.bytes) {
+    char *raw = malloc(CONVERTED_BYTES);
+    weft_status status =
+        raw ? WEFT_OK : FAIL(WEFT_ERROR_MEMORY, "out of memory for %s", open->path);
+    for (int64_t done = 0; status == WEFT_OK && done < count;
+         done += CONVERTED_BYTES / format.bytes) {
         const int64_t some = smaller(count - done, CONVERTED_BYTES / format.bytes);
-        TRY(file_read(open->file, open->path, raw, some * format.bytes,
-                      offset + done * format.bytes));
-        values_convert(format, raw, some, open->type, (char *)values + done * own.bytes);
+        status = file_read(open->file, open->path, raw, some * format.bytes,
+                           offset + done * format.bytes);
+        if (status == WEFT_OK) {
+            values_convert(format, raw, some, open->type, (char *)values + done * own.bytes);
+        }
     }
-    return WEFT_OK;
+    free(raw);
+    return status;
 }
 
 static weft_status write_stretch(void *user, void *values, int64_t first, int64_t count) {

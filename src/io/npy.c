@@ -118,10 +118,12 @@ weft_status npy_read_header(int file, const char *path, int64_t file_bytes, Arra
     int64_t start = 0;
     int64_t length = 0;
     TRY(read_preamble(file, path, file_bytes, &start, &length));
-    char header[LONGEST_HEADER];
-    TRY(file_read(file, path, header, length, start));
-    header[length] = '\0';
-    TRY(parse_header(header, path, array));
+    char *header = calloc((size_t)length + 1, 1);
+    weft_status status = header ? file_read(file, path, header, length, start)
+                                : FAIL(WEFT_ERROR_MEMORY, "out of memory for %s", path);
+    status = status == WEFT_OK ? parse_header(header, path, array) : status;
+    free(header);
+    TRY(status);
     array->start = start + length;
     const int64_t promised = saturating_product(array->rows * array->values.bytes, array->columns);
     if (promised > file_bytes - array->start) {

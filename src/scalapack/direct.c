@@ -99,10 +99,15 @@ static void multiply(const Call *call, const Part parts[OPERANDS]) {
         const bool transposes = call->ops[A] != WEFT_OP_N;                                         \
         const Value alpha = (Value)call->alpha.real;                                               \
         const Value beta = (Value)call->beta.real;                                                 \
+        const bool moves = alpha == 1 && beta == 0; /* a product traps on a signalling NaN */      \
         for (int64_t j = 0; j < c->columns; j++) {                                                 \
             const Value *from = (const Value *)a->data + (transposes ? j : j * down * width);      \
             Value *to = (Value *)c->data + j * c->stride * width;                                  \
-            if (transposes) {                                                                      \
+            if (moves && transposes) {                                                             \
+                EACH_IN_COLUMN(to[i] = from[i * down])                                             \
+            } else if (moves) {                                                                    \
+                EACH_IN_COLUMN(to[i] = from[i])                                                    \
+            } else if (transposes) {                                                               \
                 for (int64_t i = 0; i < length; i++) {                                             \
                     to[i] = beta == 0 ? alpha * from[i * down]                                     \
                                       : alpha * from[i * down] + beta * to[i];                     \

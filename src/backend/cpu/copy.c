@@ -5,6 +5,7 @@
 #include "base/memory.h"
 
 #include <stdalign.h>
+#include <stdatomic.h>
 
 enum {
     /* Less than this does not pay for waking a thread. */
@@ -14,6 +15,8 @@ enum {
     TILE_TARGET_BYTES = 1024,
     /* The extra line keeps the staged columns out of each other's cache sets. */
     STAGE_STRIDE_BYTES = TILE_TARGET_BYTES + CACHE_LINE,
+    /* Fewer already keep a node's memory busy. */
+    MOST_COPYING_THREADS = 64,
 };
 
 /* Deals a list of runs out in consecutive pieces. */
@@ -63,6 +66,26 @@ typedef struct {
     int64_t indices[TILE_MOST_ROWS];
 } TileRows;
 
+/* What a thread works in. It is too large for the stack, of which a program's thread may have only
+ * 128 KiB, and a copy has no way to report that an allocation failed. */
+typedef struct {
+    alignas(CACHE_LINE) char stage[TILE_MOST_ROWS * STAGE_STRIDE_BYTES];
+    RowPattern pattern;
+    TileRows tiles[2];
+    Run columns[TILE_MOST_COLUMNS];
+    atomic_bool is_taken;
+} Scratch;
+
+/* A thread finds its own free, and still in its cache, unless two copies run at once. The pages of
+ * the others are never touched. */
+static Scratch *take_scratch(int thread) {
+    static Scratch pool[MOST_COPYING_THREADS];
+    while (atomic_exchange_explicit(&pool[thread].is_taken, true, memory_order_acquire)) {
+        thread = (thread + 1) % MOST_COPYING_THREADS;
+    }
+    return &pool[thread];
+}
+
 static void take_rows(RunCutter *cutter, int bytes, TileRows *rows) {
     rows->list.runs = rows->runs;
     cutter_take(cutter, TILE_SOURCE_BYTES / bytes, &rows->list);
@@ -83,22 +106,23 @@ static void look_ahead_to(const TileRows *next, int64_t columns_written, Lookahe
 
 /* Goes down some columns tile by tile. A tile passes through a stage in cache, so that the target
  * is written in long runs, and meanwhile the next is on its way from memory. */
-static void transpose_columns(const TypedKernels *kernels, const CopyTask *task, RunList *columns) {
+static void transpose_columns(const TypedKernels *kernels, const CopyTask *task, RunList *columns,
+                              Scratch *scratch) {
     const int bytes = elements[task->type].bytes;
-    alignas(CACHE_LINE) char stage[TILE_MOST_ROWS * STAGE_STRIDE_BYTES];
+    char *stage = scratch->stage;
     int64_t column_offsets[TILE_MOST_COLUMNS];
     list_sources(columns, task->source_stride, column_offsets);
     CopyTask unstage = *task;
     unstage.source = stage;
     unstage.source_stride = STAGE_STRIDE_BYTES / bytes;
     unstage.rows = *columns;
-    RowPattern pattern;
-    row_pattern_fill(&pattern, &unstage, true);
+    RowPattern *pattern = &scratch->pattern;
+    row_pattern_fill(pattern, &unstage, true);
     Lookahead lookahead = {task->source, column_offsets, bytes,
                            .column_count = (int)columns->length};
-    pattern.lookahead = &lookahead;
+    pattern->lookahead = &lookahead;
 
-    TileRows tiles[2];
+    TileRows *tiles = scratch->tiles;
     RunCutter down = cutter_start(&task->rows);
     take_rows(&down, bytes, &tiles[0]);
     for (int now = 0; tiles[now].list.length > 0; now = !now) {
@@ -109,24 +133,25 @@ static void transpose_columns(const TypedKernels *kernels, const CopyTask *task,
                                             (int)rows->list.length, (int)columns->length, stage,
                                             unstage.source_stride});
         unstage.columns = rows->list;
-        kernels->copy(&unstage, &pattern);
+        kernels->copy(&unstage, pattern);
     }
+    pattern->lookahead = NULL;
 }
 
-static void copy_alone(const Backend *backend, const CopyTask *task) {
+static void copy_alone(const Backend *backend, const CopyTask *task, int thread) {
     const TypedKernels *kernels = backend->kernels->typed[task->type];
+    Scratch *scratch = take_scratch(thread);
     if (task->transpose) {
-        Run runs[TILE_MOST_COLUMNS];
-        RunList columns = {.runs = runs};
+        RunList columns = {.runs = scratch->columns};
         RunCutter across = cutter_start(&task->columns);
         while (cutter_take(&across, TILE_TARGET_BYTES / elements[task->type].bytes, &columns)) {
-            transpose_columns(kernels, task, &columns);
+            transpose_columns(kernels, task, &columns, scratch);
         }
     } else {
-        RowPattern rows;
-        row_pattern_fill(&rows, task, false);
-        kernels->copy(task, &rows);
+        row_pattern_fill(&scratch->pattern, task, false);
+        kernels->copy(task, &scratch->pattern);
     }
+    atomic_store_explicit(&scratch->is_taken, false, memory_order_release);
     if (task->update.stream) {
         backend->kernels->fence();
     }
@@ -144,15 +169,16 @@ static void copy_share(const Backend *backend, const CopyTask *task, int thread,
     divided->runs = runs;
     cutter_take(&cutter, length * thread, divided);
     if (cutter_take(&cutter, length, divided)) {
-        copy_alone(backend, &share);
+        copy_alone(backend, &share, thread);
     }
 }
 
 void backend_copy(const Backend *backend, const CopyTask *task) {
     const int64_t bytes = task->rows.length * task->columns.length * elements[task->type].bytes;
-    const int threads = (int)smaller(backend->threads, bytes / LEAST_BYTES_PER_THREAD);
+    const int threads = (int)smaller(smaller(backend->threads, MOST_COPYING_THREADS),
+                                     bytes / LEAST_BYTES_PER_THREAD);
     if (threads <= 1) {
-        copy_alone(backend, task);
+        copy_alone(backend, task, 0);
         return;
     }
 #pragma omp parallel for num_threads(threads) schedule(static)

@@ -9,8 +9,9 @@ static CopyMode find_mode(const Update *update, bool one_by_one) {
     if (!scalar_is(update->beta, 0)) {
         return SCALES | ADDS;
     }
-    const bool scales = !scalar_is(update->alpha, 1) || update->conjugate;
-    return (scales ? SCALES : MOVES) | (update->stream && !one_by_one ? STREAMS : MOVES);
+    const CopyMode unscaled = update->conjugate ? CONJUGATES : MOVES;
+    return (scalar_is(update->alpha, 1) ? unscaled : SCALES) |
+           (update->stream && !one_by_one ? STREAMS : MOVES);
 }
 
 static void list_singles(RowPattern *pattern, const RunList *rows) {

@@ -9,6 +9,9 @@ INLINE void TYPED(update)(REAL *to, const REAL *from, int count, const Factors *
         return;
     }
     Vector x = TYPED(load)(from, count);
+    if (mode & CONJUGATES) {
+        x = TYPED(conjugate)(x);
+    }
     if (mode & SCALES) {
         x = TYPED(times)(x, &factors->alpha);
     }
@@ -107,6 +110,10 @@ static void TYPED(copy)(const CopyTask *task, const RowPattern *rows) {
         TYPED(update_columns)(task, rows, MOVES);
     } else if (mode == STREAMS) {
         TYPED(update_columns)(task, rows, STREAMS);
+    } else if (COMPONENTS == 2 && mode == CONJUGATES) {
+        TYPED(update_columns)(task, rows, CONJUGATES);
+    } else if (COMPONENTS == 2 && mode == (CONJUGATES | STREAMS)) {
+        TYPED(update_columns)(task, rows, CONJUGATES | STREAMS);
     } else if (mode == SCALES) {
         TYPED(update_columns)(task, rows, SCALES);
     } else if (mode == (SCALES | STREAMS)) {
@@ -140,6 +147,10 @@ static void TYPED(copy_block)(const BlockCopy *block, bool transpose, const Upda
     const bool is_plain = scalar_is(update->alpha, 1) && !update->conjugate;
     if (is_plain && scalar_is(update->beta, 0)) {
         TYPED(update_block)(&copy, transpose, NULL, MOVES);
+        return;
+    }
+    if (COMPONENTS == 2 && scalar_is(update->alpha, 1) && scalar_is(update->beta, 0)) {
+        TYPED(update_block)(&copy, transpose, NULL, CONJUGATES);
         return;
     }
     if (is_plain && scalar_is(update->beta, 1)) {

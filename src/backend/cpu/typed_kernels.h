@@ -50,6 +50,14 @@ INLINE Vector TYPED(times)(Vector x, const Factor *factor) {
     return x * factor->straight + SHUFFLE(x, x, EACH_LANE(SWAPPED, 0)) * factor->crossed;
 }
 
+#define SIGN_IF_IMAGINARY(lane, unused) ((lane) % 2 ? (REAL)-0.0 : 0)
+
+/* Flips bits, since a product with -1 would trap on a signalling NaN, or else make it quiet. */
+INLINE Vector TYPED(conjugate)(Vector x) {
+    typedef LANE_INDEX Bits __attribute__((vector_size(VECTOR_BYTES)));
+    return (Vector)((Bits)x ^ (Bits)(Vector){EACH_LANE(SIGN_IF_IMAGINARY, 0)});
+}
+
 INLINE Vector TYPED(load)(const REAL *from, int count) {
     Vector x = {0};
     memcpy(&x, from, sizeof(REAL) * COMPONENTS * (size_t)count);
