@@ -9,6 +9,8 @@ target_include_directories(test_support PUBLIC . ../src/include)
 target_link_libraries(test_support PUBLIC MPI::MPI_C m)
 add_library(mpi_spy OBJECT support/mpi_spy.c)
 target_link_libraries(mpi_spy PRIVATE test_support)
+add_library(guest_support STATIC support/guest.c)
+target_link_libraries(guest_support PRIVATE test_support OpenMP::OpenMP_C Threads::Threads)
 
 # Builds test_NAME.c against the given libraries.
 function(test_program name)

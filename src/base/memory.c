@@ -4,6 +4,7 @@
 #include "base/status.h"
 
 #include <ctype.h>
+#include <fenv.h>
 #include <math.h>
 #include <stdbool.h>
 #include <stdlib.h>
@@ -66,12 +67,18 @@ static double unit_bytes(const char *unit) {
 }
 
 weft_status weft_parse_bytes(const char *text, int64_t *bytes) {
+    fenv_t traps; /* "nan" and "1e999" must be refused without a signal */
+    feholdexcept(&traps);
     char *unit = NULL;
     const double number = strtod(text, &unit);
     const double factor = unit_bytes(unit + strspn(unit, " "));
     const double value = number * factor;
     const bool is_fraction_of_byte = factor == 1 && number != floor(number);
-    if (unit == text || !(value >= 1 && value < (double)SATURATED) || is_fraction_of_byte) {
+    /* Volatile, or the compiler may put the comparisons off until the traps are back. */
+    const volatile bool is_size =
+        unit != text && value >= 1 && value < (double)SATURATED && !is_fraction_of_byte;
+    fesetenv(&traps);
+    if (!is_size) {
         return FAIL(WEFT_ERROR_ARGUMENT, "\"%s\" is not a size such as 1048576 or 256MiB", text);
     }
     *bytes = (int64_t)value;

@@ -1,5 +1,6 @@
 /* Loading and saving matrices, in the format that a file's name gives. */
 #include "base/status.h"
+#include "base/traps.h"
 #include "io/npy.h"
 #include "io/text.h"
 
@@ -15,13 +16,16 @@ typedef struct {
     TextFile text;
 } Header;
 
-/* The host program's locale might want decimal commas. */
-static locale_t enter_plain_locale(void) {
+/* The host program's locale might want decimal commas, and its traps a signal for "1e999". */
+static locale_t enter_plain_locale(const weft_context *context) {
+    traps_suspend(context->backend.threads);
     return uselocale(newlocale(LC_ALL_MASK, "C", (locale_t)0));
 }
 
-static weft_status leave_plain_locale(locale_t host, weft_status status) {
+static weft_status leave_plain_locale(const weft_context *context, locale_t host,
+                                      weft_status status) {
     freelocale(uselocale(host));
+    traps_resume(context->backend.threads);
     return status;
 }
 
@@ -56,12 +60,12 @@ static weft_status share_header(const Team *team, const char *path, Header *head
 weft_status weft_file_inspect(weft_context *context, const char *path, weft_type *type,
                               int64_t *rows, int64_t *columns) {
     Header header;
-    const locale_t host = enter_plain_locale();
+    const locale_t host = enter_plain_locale(context);
     weft_status status = share_header(&context->team, path, &header);
     if (status == WEFT_OK && format_is_text(header.format)) {
         status = text_read(&context->team, (AnyMatrix){0}, path, &header.text);
     }
-    TRY(leave_plain_locale(host, status));
+    TRY(leave_plain_locale(context, host, status));
     *type = header.format.kind == FORMAT_RAW ? *type : values_smallest_type(header.array.values);
     *rows = header.array.rows;
     *columns = header.array.columns;
@@ -70,8 +74,8 @@ weft_status weft_file_inspect(weft_context *context, const char *path, weft_type
 
 weft_status weft_file_digits(weft_context *context, const char *path, int *digits) {
     Header header;
-    const locale_t host = enter_plain_locale();
-    TRY(leave_plain_locale(host, share_header(&context->team, path, &header)));
+    const locale_t host = enter_plain_locale(context);
+    TRY(leave_plain_locale(context, host, share_header(&context->team, path, &header)));
     const weft_type type = values_smallest_type(header.array.values);
     const bool is_single = type == WEFT_FLOAT32 || type == WEFT_COMPLEX64;
     *digits = format_is_text(header.format) ? header.text.digits : is_single ? 7 : 17;
@@ -157,8 +161,9 @@ static weft_status in_plain_locale(weft_status (*action)(AnyMatrix, const char *
     if (!matrix.dense && !matrix.sparse) {
         return FAIL(WEFT_ERROR_ARGUMENT, "the matrix is NULL");
     }
-    const locale_t host = enter_plain_locale();
-    return leave_plain_locale(host, action(matrix, path));
+    const weft_context *context = any_grid(matrix)->context;
+    const locale_t host = enter_plain_locale(context);
+    return leave_plain_locale(context, host, action(matrix, path));
 }
 
 /* Files are read and written by the processor, so a matrix on the device goes by way of a twin. */

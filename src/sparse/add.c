@@ -1,5 +1,8 @@
-/* Sparse sums and transposes, and conversions to and from dense. */
+/* Sparse sums and transposes, and conversions to and from dense.
+ *
+ * A delivery adds to zeros even where the caller asked for a copy, so traps are suspended. */
 #include "base/status.h"
+#include "base/traps.h"
 #include "dense/operands.h"
 #include "sparse/blockwise.h"
 #include "sparse/checks.h"
@@ -24,6 +27,12 @@ static void send_blocks(Delivery *delivery, const weft_sparse *a, bool transpose
         delivery_add_block(delivery, transpose ? block.column : block.row,
                            transpose ? block.row : block.column, &patch);
     }
+}
+
+static weft_status finish_and_resume_traps(Delivery *delivery) {
+    const weft_status status = delivery_finish(delivery, WEFT_OK);
+    traps_resume(1);
+    return status;
 }
 
 weft_status weft_sparse_add(weft_context *context, weft_op op, weft_scalar alpha,
@@ -51,10 +60,11 @@ weft_status weft_sparse_add(weft_context *context, weft_op op, weft_scalar alpha
     } else {
         sparse_scale(c, beta);
     }
+    traps_suspend(1);
     if (!scalar_is(alpha, 0)) {
         send_blocks(&delivery, a, op != WEFT_OP_N);
     }
-    status = delivery_finish(&delivery, WEFT_OK);
+    status = finish_and_resume_traps(&delivery);
     meter_stop(&context->meter, &event);
     context_note_plan(context, WEFT_ALGORITHM_AUTO, 0, 1);
     return status;
@@ -86,13 +96,15 @@ weft_status weft_sparse_from_dense(weft_sparse *sparse, const weft_matrix *dense
     Delivery delivery;
     TRY(start_conversion(sparse, dense, (AnyMatrix){.sparse = sparse}, &delivery));
     delivery.skips_zeros = true;
+    traps_suspend(1);
     delivery_add_dense(&delivery, dense, false, 0, 0);
-    return delivery_finish(&delivery, WEFT_OK);
+    return finish_and_resume_traps(&delivery);
 }
 
 weft_status weft_sparse_to_dense(const weft_sparse *sparse, weft_matrix *dense) {
     Delivery delivery;
     TRY(start_conversion(sparse, dense, (AnyMatrix){.dense = dense}, &delivery));
+    traps_suspend(1);
     delivery_add_sparse(&delivery, sparse, 0, 0);
-    return delivery_finish(&delivery, WEFT_OK);
+    return finish_and_resume_traps(&delivery);
 }

@@ -2,6 +2,7 @@
 
 #include "base/integers.h"
 #include "base/status.h"
+#include "base/traps.h"
 #include "dense/operands.h"
 #include "sparse/norms.h"
 
@@ -107,10 +108,13 @@ void sparse_filter(weft_sparse *matrix, double eps, bool trusts_norms) {
 }
 
 void weft_sparse_filter(weft_sparse *matrix, double eps) {
+    traps_suspend(backend_of(matrix)->threads);
     sparse_filter(matrix, eps, false);
+    traps_resume(backend_of(matrix)->threads);
 }
 
 double weft_sparse_norm(const weft_sparse *matrix) {
+    traps_suspend(1);
     double squares[SQUARE_RANGES] = {0};
     for (int row = 0; row < sparse_row_count(matrix); row++) {
         for (int place = 0; place < matrix->rows[row].count; place++) {
@@ -118,7 +122,9 @@ double weft_sparse_norm(const weft_sparse *matrix) {
         }
     }
     team_sum_reals(&matrix->grid->context->team, squares, SQUARE_RANGES);
-    return squares_root(squares);
+    const double norm = squares_root(squares);
+    traps_resume(1);
+    return norm;
 }
 
 weft_scalar weft_sparse_trace(const weft_sparse *matrix) {

@@ -1,5 +1,6 @@
 /* The block-sparse multiply: check, plan, run the ticks, filter. */
 #include "base/status.h"
+#include "base/traps.h"
 #include "dense/operands.h"
 #include "sparse/blockwise.h"
 #include "sparse/checks.h"
@@ -154,6 +155,7 @@ weft_status weft_sparse_multiply(weft_context *context, weft_op op_a, weft_op op
     if (!context) {
         return FAIL(WEFT_ERROR_ARGUMENT, "the context is NULL");
     }
+    traps_suspend(context->backend.threads);
     SparsePlan plan = {.product = {.context = context,
                                    .inputs = {{a, .op = op_a}, {b, .op = op_b}},
                                    .result = c,
@@ -166,9 +168,12 @@ weft_status weft_sparse_multiply(weft_context *context, weft_op op_a, weft_op op
     weft_status status = check(product, flags);
     status = status == WEFT_OK ? operands_check_scalars(c->type, alpha, beta) : status;
     status = status == WEFT_OK ? offload_check(context, c->type) : status;
-    TRY(team_agree_on(&context->team, status,
-                      status == WEFT_OK ? signature_of(product, beta, flags) : 0));
-    status = multiply(&plan, beta);
-    sparse_plan_free(&plan);
+    status = team_agree_on(&context->team, status,
+                           status == WEFT_OK ? signature_of(product, beta, flags) : 0);
+    if (status == WEFT_OK) {
+        status = multiply(&plan, beta);
+        sparse_plan_free(&plan);
+    }
+    traps_resume(context->backend.threads);
     return status;
 }

@@ -17,6 +17,7 @@ CMAKE = os.environ["CMAKE"]
 CPACK = str(Path(CMAKE).with_name("cpack"))
 SCALAPACK = os.environ["SCALAPACK"]
 VERSION = os.environ["VERSION"]
+LU = ROOT / "tests/scalapack/lu_program.c"
 JOBS = str(os.cpu_count())
 STRICT = ["-Wall", "-Wextra", "-Wpedantic", "-Werror"]
 
@@ -50,6 +51,12 @@ def launch(program, *arguments, **variables):
 def code_blocks(page, language):
     text = (ROOT / "docs" / page).read_text()
     return re.findall(rf"^```{language}\n(.*?)^```", text, re.M | re.S)
+
+
+def lu_targets(*libraries):
+    return "".join(f"add_executable(lu_{library} {LU})\n"
+                   f"target_link_libraries(lu_{library} -Wl,--as-needed weft::{library} "
+                   f"{SCALAPACK} m)\n" for library in libraries)
 
 
 class InstallTest(unittest.TestCase):
@@ -149,9 +156,12 @@ class InstallTest(unittest.TestCase):
         run(*git, "init", "--initial-branch=main")
         run(*git, "add", ".")
         run(*git, "commit", "--no-verify", "--message=Import")
-        build = self.cmake_project("fetched", code_blocks("install.md", "cmake")[1],
-                                   f"-DWEFT_URL=file://{self.folder}/repository")
+        has_scalapack = Path(SCALAPACK).exists()
+        lines = code_blocks("install.md", "cmake")[1] + lu_targets("scalapack") * has_scalapack
+        build = self.cmake_project("fetched", lines, f"-DWEFT_URL=file://{self.folder}/repository")
         self.assertEqual(launch(build / "program"), "C[3][0] = 1500")
+        if has_scalapack:
+            self.assert_lu_reaches_weft(build / "lu_scalapack")
 
     def assert_reaches_weft(self, program, output):
         Path("calls.json").unlink(missing_ok=True)
@@ -170,6 +180,29 @@ class InstallTest(unittest.TestCase):
                 [*archives, "-Wl,--as-needed", *self.flags("--static", "weft")]):
             self.assert_reaches_weft(self.compile("mpifort", "ones.f90", *libraries, SCALAPACK),
                                      "100.0")
+
+    def assert_lu_reaches_weft(self, program):
+        Path("calls.json").unlink(missing_ok=True)
+        launch(program, WEFT_RECORD="calls.json")
+        self.assertEqual({job["name"] for job in json.loads(Path("calls.json").read_text())},
+                         {"PDGEMM"})
+
+    @needs_scalapack
+    def test_linker_keeps_a_drop_in_that_the_program_does_not_name(self):
+        archives = [self.lib / f"lib{name}.a" for name in ("weft_scalapack", "weft_pblas", "weft")]
+        by_hand = [f"-L{self.lib}", "-Wl,--push-state,--no-as-needed", "-lweft_scalapack",
+                   "-Wl,--pop-state"]
+        for libraries, is_shared in [
+                (by_hand, True), (self.flags("weft_scalapack"), True),
+                ([*archives, *self.flags("--static", "weft_scalapack")], False)]:
+            program = self.compile("cc", LU, "-Wl,--as-needed,--gc-sections", *libraries, SCALAPACK,
+                                   "-lm")
+            self.assertEqual("libweft" in run("readelf", "--dynamic", program), is_shared)
+            self.assert_lu_reaches_weft(program)
+        lines = code_blocks("install.md", "cmake")[0] + lu_targets("scalapack", "scalapack_static")
+        build = self.cmake_project("kept", lines, f"-DCMAKE_PREFIX_PATH={self.prefix}")
+        for program in "scalapack", "scalapack_static":
+            self.assert_lu_reaches_weft(build / f"lu_{program}")
 
     @needs_scalapack
     def test_prefixed_names_beside_scalapack(self):

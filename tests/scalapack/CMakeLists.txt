@@ -7,16 +7,33 @@ include_directories(${PROJECT_SOURCE_DIR}/src)
 add_library(scalapack_arrays STATIC arrays.c)
 target_link_libraries(scalapack_arrays PUBLIC test_support weft_pblas ${ScaLAPACK_LIBRARY})
 
-test_program(comparison scalapack_arrays mpi_spy)
+test_program(comparison scalapack_arrays guest_support mpi_spy)
 foreach(ranks 1 2 4)
   weft_test(scalapack_comparison_${ranks} RANKS ${ranks} COMMAND test_comparison 300${ranks})
 endforeach()
 weft_test(scalapack_comparison_6 QUICK RANKS 6 COMMAND test_comparison 1000)
 weft_test(scalapack_comparison_network RANKS 4 COMMAND test_comparison 1001 synchronous
           ENVIRONMENT WEFT_SHARED_MEMORY=0 WEFT_RECORD=calls.json)
+weft_test(scalapack_comparison_careless RANKS 4 COMMAND test_comparison 1002 careless)
 
-test_program(protocol scalapack_arrays ${CMAKE_DL_LIBS})
+test_program(protocol scalapack_arrays guest_support ${CMAKE_DL_LIBS})
 weft_test(scalapack_protocol QUICK RANKS 4 COMMAND test_protocol)
+
+# The same two on MKL's ScaLAPACK and its BLACS for Open MPI.
+set(WEFT_MKL_FOLDER "" CACHE PATH "The folder of MKL's libraries, to test the drop-in on them")
+if(WEFT_MKL_FOLDER)
+  foreach(name comparison protocol)
+    add_executable(mkl_${name} test_${name}.c arrays.c)
+    target_link_directories(mkl_${name} PRIVATE ${WEFT_MKL_FOLDER})
+    target_link_libraries(mkl_${name} PRIVATE
+      test_support guest_support mpi_spy weft_pblas -Wl,--no-as-needed mkl_scalapack_lp64
+      mkl_blacs_openmpi_lp64 mkl_intel_lp64 mkl_sequential mkl_core ${CMAKE_DL_LIBS})
+    set_target_properties(mkl_${name} PROPERTIES ENABLE_EXPORTS ON)
+    weft_test(mkl_${name} RANKS 4 COMMAND mkl_${name} 2000)
+  endforeach()
+else()
+  weft_test(mkl_blacs COMMAND sh -c "echo WEFT_MKL_FOLDER is not set. && exit 77")
+endif()
 
 add_executable(scalapack_benchmark benchmark.c)
 target_link_libraries(scalapack_benchmark PRIVATE scalapack_arrays)
@@ -24,8 +41,25 @@ target_link_libraries(scalapack_benchmark PRIVATE scalapack_arrays)
 add_executable(recorded_program recorded_program.c)
 target_link_libraries(recorded_program PRIVATE test_support ${ScaLAPACK_LIBRARY})
 
+add_executable(lu_program lu_program.c)
+add_library(lu_module MODULE lu_program.c)
+foreach(target lu_program lu_module)
+  target_link_libraries(${target} PRIVATE ${ScaLAPACK_LIBRARY} m)
+endforeach()
+# Debian's package of Netlib's testers brings this along.
+find_library(WEFT_MPICH_SCALAPACK libscalapack-mpich.so.2.2)
+set(lu_on_other_mpi "")
+if(WEFT_MPICH_SCALAPACK AND ScaLAPACK_LIBRARY MATCHES "scalapack-openmpi")
+  add_executable(lu_on_mpich lu_program.c)
+  target_link_libraries(lu_on_mpich PRIVATE ${WEFT_MPICH_SCALAPACK} m)
+  set(lu_on_other_mpi $<TARGET_FILE:lu_on_mpich>)
+endif()
+
 find_path(WEFT_NETLIB_TESTERS xdlu
           PATHS /usr/lib/${CMAKE_LIBRARY_ARCHITECTURE}/scalapack/openmpi-tests)
 set(drop_in DROP_IN=$<TARGET_FILE:weft_scalapack>)
 python_test(record ENVIRONMENT ${drop_in} PROGRAM=$<TARGET_FILE:recorded_program>)
 python_test(netlib ENVIRONMENT ${drop_in} TESTERS=${WEFT_NETLIB_TESTERS})
+python_test(host_programs ENVIRONMENT ${drop_in} PROGRAM=$<TARGET_FILE:recorded_program>
+            LU=$<TARGET_FILE:lu_program> LU_MODULE=$<TARGET_FILE:lu_module>
+            LU_ON_OTHER_MPI=${lu_on_other_mpi} SCALAPACK=${ScaLAPACK_LIBRARY})

@@ -8,9 +8,11 @@ from command import ROOT
 DROP_IN = os.environ["DROP_IN"]
 
 
-def run_preloaded(program, ranks, **variables):
-    """The launcher gets the preload too, as it does when a user exports LD_PRELOAD."""
+def run_preloaded(program, ranks, *arguments, **variables):
+    """The launcher gets the preload too, as it does when a user exports LD_PRELOAD. With 0 ranks
+    there is no launcher."""
     environment = {**os.environ, "LD_PRELOAD": DROP_IN, "OPENBLAS_NUM_THREADS": "1",
                    "OMPI_MCA_odls_base_sigkill_timeout": "0", **variables}
-    return subprocess.run([ROOT / "scripts/launch", str(ranks), program], env=environment,
+    launcher = [ROOT / "scripts/launch", str(ranks)] if ranks else []
+    return subprocess.run([*launcher, program, *arguments], env=environment,
                           stdin=subprocess.DEVNULL, capture_output=True, text=True, timeout=120)

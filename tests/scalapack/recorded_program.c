@@ -1,7 +1,10 @@
-/* A ScaLAPACK program on four ranks that knows nothing of Weft, for test_record.py. */
+/* A ScaLAPACK program on four ranks that knows nothing of Weft.
+ *
+ * usage: recorded_program [idle | second-half] */
 #include "scalapack/reference.h"
 
 #include <mpi.h>
+#include <string.h>
 
 enum { ORDER = 100 };
 
@@ -21,6 +24,12 @@ int main(int count, char **arguments) {
     int second_half = 0;
     Cblacs_get(0, 0, &second_half);
     Cblacs_gridmap(&second_half, (int[]){2, 3}, 1, 1, 2);
+    if (count > 1) {
+        if (strcmp(arguments[1], "second-half") == 0 && second_half >= 0) {
+            multiply(second_half, 20, 1);
+        }
+        return MPI_Finalize();
+    }
 
     for (int repeat = 0; repeat < 3; repeat++) {
         multiply(square, 60, 5);

@@ -10,6 +10,8 @@ void Cblacs_gridinit(int *context, const char *order, int rows, int columns);
 void Cblacs_gridmap(int *context, const int *map, int stride, int rows, int columns);
 void Cblacs_gridexit(int context);
 void Cblacs_exit(int keep_mpi);
+void Cdgesd2d(int context, int m, int n, const double *a, int stride, int row, int column);
+void Cdgerv2d(int context, int m, int n, double *a, int stride, int row, int column);
 int numroc_(const int *extent, const int *block, const int *part, const int *source,
             const int *parts);
 

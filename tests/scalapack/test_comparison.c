@@ -1,9 +1,12 @@
 /* Seeded random calls, made through Weft and through the real ScaLAPACK. Several grids are alive at
  * once, and each is soon replaced by another that takes its context's number.
  *
- * usage: test_comparison CASES [synchronous] */
+ * usage: test_comparison CASES [synchronous | careless]
+ *
+ * A careless program has a small stack and floating-point traps, and frees no grid. */
 #include "scalapack/arrays.h"
 #include "support/expect.h"
+#include "support/guest.h"
 #include "support/mpi_spy.h"
 
 #include <math.h>
@@ -206,11 +209,10 @@ static void compare_one(const TestGrid grids[GRIDS], int all, int number) {
     }
 }
 
-int main(int count, char **arguments) {
-    MPI_Init(&count, &arguments);
-    EXPECT(count > 1);
-    mpi_spy.synchronous = count > 2;
-    const int cases = (int)strtol(arguments[1], NULL, 10);
+static int cases;
+static bool is_careless;
+
+static void compare_all(void) {
     random_seed((uint64_t)cases);
     const TestGrid all = random_grid(true);
     TestGrid grids[GRIDS];
@@ -220,10 +222,25 @@ int main(int count, char **arguments) {
     for (int number = 0; number < cases; number++) {
         if (number % CASES_PER_NEW_GRID == 0) {
             TestGrid *replaced = &grids[random_below(GRIDS)];
-            grid_free(replaced);
+            if (!is_careless) {
+                grid_free(replaced);
+            }
             *replaced = random_grid(false);
         }
         compare_one(grids, all.context, number);
+    }
+}
+
+int main(int count, char **arguments) {
+    MPI_Init_thread(&count, &arguments, MPI_THREAD_SERIALIZED, &(int){0});
+    EXPECT(count > 1);
+    cases = (int)strtol(arguments[1], NULL, 10);
+    mpi_spy.synchronous = count > 2 && strcmp(arguments[2], "synchronous") == 0;
+    is_careless = count > 2 && strcmp(arguments[2], "careless") == 0;
+    if (is_careless) {
+        run_as_guest(compare_all);
+    } else {
+        compare_all();
     }
     Cblacs_exit(0);
 }

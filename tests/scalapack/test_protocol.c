@@ -1,6 +1,7 @@
 /* The drop-in's manners: error codes, the program's messages, threads, and letting go. */
 #include "scalapack/arrays.h"
 #include "support/expect.h"
+#include "support/guest.h"
 
 #include <dlfcn.h>
 #include <limits.h>
@@ -183,41 +184,172 @@ static void test_messages_stay_apart(void) {
     Cblacs_gridexit(context);
 }
 
+/* The threads that the first rank takes for a grid of its own; 0 on the others. */
+static int64_t threads_alone(int world) {
+    const int context = grid_of("R", 1, 1);
+    multiply_on(context);
+    int64_t threads = 0;
+    if (context >= 0) {
+        EXPECT_EQUAL(weft_node(latest_context, WEFT_NODE_CORES), 2 * RANKS);
+        threads = weft_context_get(latest_context, WEFT_OPTION_THREADS);
+        Cblacs_gridexit(context);
+    }
+    multiply_on(world);
+    EXPECT_EQUAL(live_contexts, 1);
+    return threads;
+}
+
 /* The test runs on made-up nodes, each with two cores for every rank of the run. */
-static void test_threads_of_a_subset(void) {
+static void test_threads_of_a_subset(int world) {
     expect_context("threads");
     MPI_Comm node = MPI_COMM_NULL;
     int neighbours = 0;
     MPI_Comm_split_type(MPI_COMM_WORLD, MPI_COMM_TYPE_SHARED, 0, MPI_INFO_NULL, &node);
     MPI_Comm_size(node, &neighbours);
     MPI_Comm_free(&node);
-    const int context = grid_of("R", 1, 1);
+    EXPECT(threads_alone(world) <= 2 * RANKS / neighbours);
+
+    expect_context("threads under srun");
+    unsetenv("OMPI_COMM_WORLD_LOCAL_SIZE");
+    unsetenv("MPI_LOCALNRANKS");
+    setenv("SLURM_STEP_TASKS_PER_NODE", "8(x2),2,4(x3),1", 1);
+    static const int ranks_by_node[] = {8, 8, 2, 4, 4, 4, 1};
+    setenv("SLURM_NODEID", "6", 1);
+    const int64_t unshared = threads_alone(world);
+    for (int number = 0; number < 6; number++) {
+        setenv("SLURM_NODEID", (char[]){(char)('0' + number), '\0'}, 1);
+        const int64_t share = 2 * RANKS / ranks_by_node[number];
+        EXPECT_EQUAL(threads_alone(world), share < unshared ? share : unshared);
+    }
+}
+
+/* MPICH deletes the grid's attributes when the send ends, inside an MPI call that holds a lock. */
+static void test_grid_freed_with_a_send_pending(int world, int rank) {
+    enum { LENGTH = 1 << 18 };
+    expect_context("a pending send");
+    const int context = grid_of("C", 2, 2);
     multiply_on(context);
-    if (context >= 0) {
-        EXPECT_EQUAL(weft_node(latest_context, WEFT_NODE_CORES), 2 * RANKS);
-        EXPECT(weft_context_get(latest_context, WEFT_OPTION_THREADS) <= 2 * RANKS / neighbours);
+    double *message = test_allocate(LENGTH, sizeof(double));
+    if (rank == 0) {
+        Cdgesd2d(context, LENGTH, 1, message, LENGTH, 1, 0);
         Cblacs_gridexit(context);
     }
+    MPI_Barrier(MPI_COMM_WORLD);
+    if (rank == 1) {
+        Cdgerv2d(context, LENGTH, 1, message, LENGTH, 0, 0);
+    }
+    if (rank > 0) {
+        Cblacs_gridexit(context);
+    }
+    MPI_Barrier(MPI_COMM_WORLD);
+    if (rank == 0) { /* BLACS tests its earlier sends in each new one */
+        Cdgesd2d(world, 1, 1, message, 1, 0, 1);
+    } else if (rank == 1) {
+        Cdgerv2d(world, 1, 1, message, 1, 0, 0);
+    }
+    free(message);
+    EXPECT_EQUAL(live_contexts, 2);
+    multiply_on(world);
+    EXPECT_EQUAL(live_contexts, 1);
+}
+
+static int guest_context;
+
+/* Sizes for the direct path, for the gather and for the transfer. */
+static void copy_signalling_nans(void) {
+    enum { MOST = 300 };
+    static double a[MOST * MOST], there[MOST * MOST], back[MOST * MOST];
+    int position[2];
+    Cblacs_gridinfo(guest_context, &(int){0}, &(int){0}, &position[0], &position[1]);
+    for (int i = 0; i < MOST * MOST; i++) {
+        put_signalling_nan(WEFT_FLOAT64, a, i,
+                           (uint32_t)(i * RANKS + 2 * position[0] + position[1]), i % 2);
+    }
+    const int one = 1;
+    for (const int *order = (const int[]){10, 20, MOST, 0}; *order; order++) {
+        const int block = 16;
+        const int descriptor[] = {1, guest_context, MOST, MOST, block, block, 0, 0, MOST};
+        for (const char *op = "NT"; *op; op++) {
+            expect_context("signalling NaNs: order %d, %c", *order, *op);
+            memset(back, 0, sizeof back);
+            weft_pdgeadd(op, order, order, &(double){1}, a, &one, &one, descriptor, &(double){0},
+                         there, &one, &one, descriptor);
+            weft_pdgeadd(op, order, order, &(double){1}, there, &one, &one, descriptor,
+                         &(double){0}, back, &one, &one, descriptor);
+            const int rows = numroc_(order, &block, &position[0], &(int){0}, &(int){2});
+            const int columns = numroc_(order, &block, &position[1], &(int){0}, &(int){2});
+            for (int64_t j = 0; j < columns; j++) {
+                EXPECT(memcmp((char *)&a[j * MOST], (char *)&back[j * MOST],
+                              sizeof(double) * (size_t)rows) == 0);
+            }
+        }
+    }
+}
+
+/* The System V segments that this rank can write. A neighbour's are only read. */
+static int own_segments(void) {
+    FILE *maps = fopen("/proc/self/maps", "re");
+    EXPECT(maps);
+    int count = 0;
+    for (char line[512]; fgets(line, sizeof line, maps);) {
+        count += strstr(line, " rw-s ") && strstr(line, "/SYSV");
+    }
+    fclose(maps);
+    return count;
+}
+
+static void multiply_and_keep_grid(const int ranks[RANKS], int rows) {
+    enum { LARGE = 200 };
+    static double a[LARGE * LARGE], c[LARGE * LARGE];
+    int context = 0;
+    Cblacs_get(0, 0, &context);
+    Cblacs_gridmap(&context, ranks, rows, rows, RANKS / rows);
+    const int descriptor[] = {1, context, LARGE, LARGE, 8, 8, 0, 0, LARGE};
+    const int *order = &descriptor[2];
+    const int one = 1;
+    weft_pdgemm("N", "N", order, order, order, &(double){1}, a, &one, &one, descriptor, a, &one,
+                &one, descriptor, &(double){0}, c, &one, &one, descriptor);
+}
+
+static void test_grids_that_are_never_freed(void) {
+    expect_context("grids that are never freed");
+    const int before = own_segments();
+    for (int number = 0; number < 40; number++) {
+        multiply_and_keep_grid((const int[]){0, 1, 2, 3}, number % 2 ? 1 : RANKS);
+    }
+    EXPECT_EQUAL(live_contexts, 1);
+    EXPECT(own_segments() <= before + 1);
+    for (int number = 0; number < 24; number++) {
+        int ranks[RANKS] = {0};
+        for (int rank = 1, digits = number; rank < RANKS; digits /= rank + 1, rank++) {
+            ranks[rank] = ranks[digits % (rank + 1)];
+            ranks[digits % (rank + 1)] = rank;
+        }
+        multiply_and_keep_grid(ranks, 1);
+    }
+    EXPECT_EQUAL(live_contexts, 24);
+    EXPECT(own_segments() <= before + 8);
 }
 
 int main(int count, char **arguments) {
     unsetenv("OMP_NUM_THREADS");
-    MPI_Init(&count, &arguments);
+    MPI_Init_thread(&count, &arguments, MPI_THREAD_MULTIPLE, &(int){0});
     setenv("HWLOC_SYNTHETIC", "core:8 pu:1", 1);
     int rank = 0;
     MPI_Comm_rank(MPI_COMM_WORLD, &rank);
     random_seed(1);
     test_messages_stay_apart();
-    test_threads_of_a_subset();
-    EXPECT_EQUAL(live_contexts, 0);
-
     const int context = grid_of("R", 2, 2);
+    multiply_on(context);
+    test_threads_of_a_subset(context);
+    test_grid_freed_with_a_send_pending(context, rank);
+
     const int other_context = grid_of("C", 2, 2);
     test_error_codes(context, other_context);
     test_gemr2d_errors(context, rank);
-    multiply_on(other_context);
-    multiply_on(context);
-    EXPECT_EQUAL(live_contexts, 2);
+    guest_context = context;
+    run_as_guest(copy_signalling_nans);
+    test_grids_that_are_never_freed();
     MPI_Finalize();
     EXPECT_EQUAL(live_contexts, 0);
 }
