@@ -38,7 +38,7 @@ target_compile_options(weft_pblas_objects PRIVATE -fopenmp-simd)
 target_link_libraries(weft_pblas PUBLIC weft PRIVATE $<BUILD_INTERFACE:weft_dependency::OpenBLAS> m)
 target_link_libraries(weft_scalapack PUBLIC weft_pblas)
 # Preloaded, it also lands in shells and launchers, which have no BLACS to bind to.
-# And MPI keeps its callbacks, even if the module that brought it is closed.
+# It is never unloaded, since MPI keeps its callbacks.
 target_link_options(weft_pblas PRIVATE LINKER:-z,lazy,-z,nodelete)
 # The deeper Weft's MPI lies among the dependencies, the surer that the program's own comes first.
 target_link_options(weft_scalapack PRIVATE LINKER:--as-needed)

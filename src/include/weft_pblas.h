@@ -6,8 +6,8 @@
  *
  * Collective  Every rank of the grid calls it, in the same order and with the same global
  *             arguments, from one thread at a time.
- * Ownership   The arrays stay the caller's. What Weft keeps for a grid goes when the grid is freed
- *             or MPI ends.
+ * Ownership   The arrays stay the caller's. What Weft keeps for a grid goes in the next call after
+ *             the grid is freed, or when MPI ends.
  * Failure     A wrong argument goes to PB_Cabort with ScaLAPACK's code, which ends the program; if
  *             the program's own PB_Cabort returns, so does the routine, and C is unchanged. A lack
  *             of memory or a wrong WEFT_ variable prints a line and calls Cblacs_abort.

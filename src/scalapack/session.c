@@ -116,9 +116,9 @@ Session *session_find(const Call *call, const Placement *placement) {
     int handle = 0;
     HOST_CALL(blacs_get_, &call->context, &(int){BLACS_GRID_COMMUNICATOR}, &handle);
     MPI_Comm communicator = MPI_Comm_f2c(handle);
-    Session *session = attached_to(communicator);
-    if (session && has_orphans) {
+    if (has_orphans && attached_to(communicator)) { /* a new session chooses its own moment */
         free_orphans();
     }
+    Session *session = attached_to(communicator);
     return session ? session : start_session(call, placement, communicator);
 }
