@@ -1,5 +1,5 @@
 test_program(guest weft guest_support)
-weft_test(guest RANKS 4 COMMAND test_guest ENVIRONMENT OMP_NUM_THREADS=2 OMP_STACKSIZE=128K)
+weft_test(guest RANKS 4 COMMAND test_guest ENVIRONMENT OMP_NUM_THREADS=2)
 foreach(simd portable avx2)
   weft_test(guest_${simd} RANKS 1 COMMAND test_guest ENVIRONMENT WEFT_SIMD=${simd})
 endforeach()

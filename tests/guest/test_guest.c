@@ -202,6 +202,6 @@ static void check_all(void) {
 int main(int count, char **arguments) {
     MPI_Init_thread(&count, &arguments, MPI_THREAD_SERIALIZED, &(int){0});
     random_seed(1);
-    run_as_guest(check_all);
+    run_as_guest(check_all, SMALL_STACK);
     MPI_Finalize();
 }

@@ -15,6 +15,12 @@
 
 enum { GRIDS = 3, CASES_PER_NEW_GRID = 20 };
 
+#ifdef OPEN_MPI
+enum { CARELESS_STACK = SMALL_STACK };
+#else
+enum { CARELESS_STACK = 8 << 20 }; /* MPICH needs far more to unpack the reference's datatypes */
+#endif
+
 typedef void Gemm(WEFT_GEMM_PARAMETERS(void));
 typedef void Geadd(WEFT_GEADD_PARAMETERS(void));
 typedef void Tran(WEFT_TRAN_PARAMETERS(void));
@@ -238,7 +244,7 @@ int main(int count, char **arguments) {
     mpi_spy.synchronous = count > 2 && strcmp(arguments[2], "synchronous") == 0;
     is_careless = count > 2 && strcmp(arguments[2], "careless") == 0;
     if (is_careless) {
-        run_as_guest(compare_all);
+        run_as_guest(compare_all, CARELESS_STACK);
     } else {
         compare_all();
     }

@@ -348,7 +348,7 @@ int main(int count, char **arguments) {
     test_error_codes(context, other_context);
     test_gemr2d_errors(context, rank);
     guest_context = context;
-    run_as_guest(copy_signalling_nans);
+    run_as_guest(copy_signalling_nans, SMALL_STACK);
     test_grids_that_are_never_freed();
     MPI_Finalize();
     EXPECT_EQUAL(live_contexts, 0);

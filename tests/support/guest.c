@@ -3,11 +3,23 @@
 #include "support/expect.h"
 
 #include <fenv.h>
+#include <link.h>
 #include <pthread.h>
 #include <stdlib.h>
 #include <string.h>
 
-enum { STACK_BYTES = 128 << 10, TRAPS = FE_INVALID | FE_DIVBYZERO | FE_OVERFLOW };
+enum { TRAPS = FE_INVALID | FE_DIVBYZERO | FE_OVERFLOW };
+enum { GUARD_BYTES = 1 << 20 }; /* a large frame would step over a single page */
+
+/* A thread's stack also holds its copy of every library's thread-local variables. */
+static int add_thread_locals(struct dl_phdr_info *object, size_t size, void *bytes) {
+    (void)size;
+    for (int i = 0; i < object->dlpi_phnum; i++) {
+        *(size_t *)bytes +=
+            object->dlpi_phdr[i].p_type == PT_TLS ? object->dlpi_phdr[i].p_memsz : 0;
+    }
+    return 0;
+}
 
 static void *start(void *body) {
     if (feenableexcept(TRAPS) < 0) {
@@ -19,11 +31,13 @@ static void *start(void *body) {
     return NULL;
 }
 
-void run_as_guest(void (*body)(void)) {
+void run_as_guest(void (*body)(void), size_t stack_bytes) {
     pthread_attr_t attributes;
     pthread_t thread;
+    dl_iterate_phdr(add_thread_locals, &stack_bytes);
     EXPECT(pthread_attr_init(&attributes) == 0 &&
-           pthread_attr_setstacksize(&attributes, STACK_BYTES) == 0 &&
+           pthread_attr_setstacksize(&attributes, stack_bytes) == 0 &&
+           pthread_attr_setguardsize(&attributes, GUARD_BYTES) == 0 &&
            pthread_create(&thread, &attributes, start, &body) == 0 &&
            pthread_join(thread, NULL) == 0);
     pthread_attr_destroy(&attributes);
