@@ -112,3 +112,14 @@ void team_deal(const Team *team, const void *numbers, Shares sent, void *room, S
     MPI_Alltoallv(numbers, sent.counts, sent.starts, MPI_INT64_T, room, received.counts,
                   received.starts, MPI_INT64_T, team->all);
 }
+
+/* The largest that every MPI has. Exchanges count theirs from 0. */
+enum { PAIR_TAG = 32767 };
+
+void team_send(const Team *team, int rank, const void *data, int bytes) {
+    MPI_Send(data, bytes, MPI_BYTE, rank, PAIR_TAG, team->all);
+}
+
+void team_receive(const Team *team, int rank, void *data, int bytes) {
+    MPI_Recv(data, bytes, MPI_BYTE, rank, PAIR_TAG, team->all, MPI_STATUS_IGNORE);
+}

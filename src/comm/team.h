@@ -54,3 +54,7 @@ void team_deal(const Team *team, const void *numbers, Shares sent, void *room, S
 
 /* Collective. Rank 0's bytes reach everyone. */
 void team_broadcast(const Team *team, void *data, int bytes);
+
+/* Blocking, between two ranks, and apart from any exchange that is under way. */
+void team_send(const Team *team, int rank, const void *data, int bytes);
+void team_receive(const Team *team, int rank, void *data, int bytes);

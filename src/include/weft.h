@@ -437,7 +437,8 @@ WEFT_API weft_status weft_file_digits(weft_context *context, const char *path, i
  * reading fails part way, the matrix holds a mix of old and new values. */
 WEFT_API weft_status weft_matrix_load(weft_matrix *matrix, const char *path);
 
-/* Collective. The file appears only when complete; after a failure an earlier one is intact. */
+/* Collective. The file appears only when complete; after a failure an earlier one is intact. It is
+ * synced to the disk before it replaces one. */
 WEFT_API weft_status weft_matrix_save(const weft_matrix *matrix, const char *path);
 
 /* Collective. Likewise for a block-sparse matrix. Loading replaces its blocks with those for which

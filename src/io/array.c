@@ -14,6 +14,7 @@ typedef struct {
     int file;
     const char *path;
     weft_type type;
+    const Output *output; /* NULL for reading */
 } OpenArray;
 
 static weft_status read_stretch(void *user, void *values, int64_t first, int64_t count) {
@@ -43,11 +44,11 @@ static weft_status read_stretch(void *user, void *values, int64_t first, int64_t
 static weft_status write_stretch(void *user, void *values, int64_t first, int64_t count) {
     const OpenArray *open = user;
     const int bytes = open->array->values.bytes;
-    return file_write(open->file, open->path, values, count * bytes,
-                      open->array->start + first * bytes);
+    return output_write(open->output, values, count * bytes, open->array->start + first * bytes);
 }
 
-static weft_status move_array(AnyMatrix matrix, OpenArray open, bool writes) {
+static weft_status move_array(AnyMatrix matrix, OpenArray open) {
+    const bool writes = open.output;
     return stretches_run(&(Stretches){matrix, open.array->by_rows,
                                       STRETCH_BYTES / elements[open.type].bytes, writes,
                                       writes ? write_stretch : read_stretch, &open});
@@ -57,9 +58,10 @@ weft_status array_read(AnyMatrix matrix, const ArrayFile *array, int file, const
     if (matrix.sparse) {
         any_clear(matrix);
     }
-    return move_array(matrix, (OpenArray){array, file, path, any_type(matrix)}, false);
+    return move_array(matrix, (OpenArray){array, file, path, any_type(matrix), NULL});
 }
 
-weft_status array_write(AnyMatrix matrix, const ArrayFile *array, int file, const char *path) {
-    return move_array(matrix, (OpenArray){array, file, path, any_type(matrix)}, true);
+weft_status array_write(AnyMatrix matrix, const ArrayFile *array, const Output *output) {
+    return move_array(matrix,
+                      (OpenArray){.array = array, .type = any_type(matrix), .output = output});
 }

@@ -1,6 +1,7 @@
 /* A file that holds a dense array of binary values, one after the other. */
 #pragma once
 
+#include "io/output.h"
 #include "sparse/delivery.h"
 
 typedef enum {
@@ -34,4 +35,4 @@ void values_convert(ValueFormat format, const void *values, int64_t count, weft_
 
 /* Collective. Each rank reads or writes its own long stretches of the open file. */
 weft_status array_read(AnyMatrix matrix, const ArrayFile *array, int file, const char *path);
-weft_status array_write(AnyMatrix matrix, const ArrayFile *array, int file, const char *path);
+weft_status array_write(AnyMatrix matrix, const ArrayFile *array, const Output *output);

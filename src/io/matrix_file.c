@@ -1,6 +1,7 @@
 /* Loading and saving matrices, in the format that a file's name gives. */
 #include "base/status.h"
 #include "base/traps.h"
+#include "io/file.h"
 #include "io/npy.h"
 #include "io/text.h"
 
@@ -137,7 +138,7 @@ static weft_status load(AnyMatrix matrix, const char *path) {
 
 static weft_status write_binary(AnyMatrix matrix, FormatKind kind, const Output *output) {
     const ArrayFile array = array_of(matrix, kind == FORMAT_NPY ? NPY_WRITTEN_HEADER_BYTES : 0);
-    TRY(array_write(matrix, &array, output->file, output->path));
+    TRY(array_write(matrix, &array, output));
     /* Last, so that what a killed run leaves behind cannot pass for a matrix. */
     const bool writes_header = kind == FORMAT_NPY && any_grid(matrix)->context->team.rank == 0;
     return writes_header ? npy_write_header(output->file, output->path, &array) : WEFT_OK;
@@ -153,7 +154,7 @@ static weft_status save(AnyMatrix matrix, const char *path) {
         status = format_is_text(format) ? text_write(matrix, format, &output)
                                         : write_binary(matrix, format.kind, &output);
     }
-    return output_finish(&output, team, status);
+    return output_finish(&output, status);
 }
 
 static weft_status in_plain_locale(weft_status (*action)(AnyMatrix, const char *), AnyMatrix matrix,

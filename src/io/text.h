@@ -1,8 +1,8 @@
 /* Matrices as text, one entry to a line: Matrix Market, and what ScaLAPACK's p?lawrite writes. */
 #pragma once
 
-#include "io/file.h"
 #include "io/formats.h"
+#include "io/output.h"
 #include "sparse/delivery.h"
 
 typedef enum { GENERAL, SYMMETRIC, SKEW_SYMMETRIC, HERMITIAN } Symmetry;

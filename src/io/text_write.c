@@ -48,15 +48,15 @@ static int64_t compress_text(const Writer *writer) {
 
 /* Collective. */
 static weft_status write_pieces(Writer *writer) {
-    const char *path = writer->output->path;
     int64_t bytes =
         writer->compressed && writer->length > 0 ? compress_text(writer) : writer->length;
     const int64_t offset = writer->written + team_sum_before(writer->team, larger(bytes, 0));
-    const weft_status status =
-        bytes < 0
-            ? FAIL(WEFT_ERROR_MEMORY, "%s: out of memory for compressing", path)
-            : file_write(writer->output->file, path,
-                         writer->compressed ? writer->compressed : writer->text, bytes, offset);
+    weft_status status =
+        output_write(writer->output, writer->compressed ? writer->compressed : writer->text,
+                     larger(bytes, 0), offset);
+    if (bytes < 0) {
+        status = FAIL(WEFT_ERROR_MEMORY, "%s: out of memory for compressing", writer->output->path);
+    }
     team_sum(writer->team, &bytes, 1);
     writer->written += bytes;
     writer->length = 0;
