@@ -151,7 +151,25 @@ static const char *scan_real(const char *text, double *value) {
     }
     *next = '\0';
     *value = strtod(plain, &end);
-    return end > plain && end == next && isfinite(*value) ? exponent + exponent_length : NULL;
+    return end > plain && end == next ? exponent + exponent_length : NULL;
+}
+
+/* A comment may follow at once. But 1.#INF and 1.#QNAN are how Microsoft's C printed what is not
+ * finite, and 50% is not 50. */
+static bool ends_number(const char *end) {
+    if (*end == '#') {
+        return end[-1] != '.' || strchr(SPACE, end[1]);
+    }
+    if (*end == '%') {
+        return end[1 + strspn(end + 1, SPACE)] != '\0';
+    }
+    return strchr(SPACE "-", *end);
+}
+
+/* Of the line's next word, as far as a message quotes it. */
+static int quoted_length(const Lines *lines) {
+    const size_t length = strcspn(lines->next, SPACE);
+    return (int)(length < 40 ? length : 40);
 }
 
 static weft_status refuse(Lines *lines, const char *what) {
@@ -161,15 +179,18 @@ static weft_status refuse(Lines *lines, const char *what) {
     if (lines_at_line_end(lines)) {
         return LINE_FAILURE(lines, "%s is missing", what);
     }
-    const size_t length = strcspn(lines->next, SPACE);
-    return LINE_FAILURE(lines, "\"%.*s\" is not a number, as %s must be",
-                        (int)(length < 40 ? length : 40), lines->next, what);
+    return LINE_FAILURE(lines, "\"%.*s\" is not a number, as %s must be", quoted_length(lines),
+                        lines->next, what);
 }
 
 weft_status lines_take_real(Lines *lines, const char *what, double *value) {
     const char *end = lines_at_line_end(lines) ? NULL : scan_real(lines->next, value);
-    if (!end || !strchr(SPACE "-%#", *end)) {
+    if (!end || !ends_number(end)) {
         return refuse(lines, what);
+    }
+    if (isinf(*value) && !isalpha((unsigned char)end[-1])) {
+        return LINE_FAILURE(lines, "%s, \"%.*s\", is out of range for float64", what,
+                            quoted_length(lines), lines->next);
     }
     lines->next = end;
     return WEFT_OK;

@@ -1,10 +1,11 @@
 /* Ranks take equal ranges of a plain file's bytes; a gzip stream can only be read by one. A first
  * pass counts lines, which tells each rank the numbers of its lines and entries. The second parses
- * them and sends each value to its owner. */
+ * them and sends each value to its owner. A file with negative zeros needs a third for them. */
 #include "io/text.h"
 
 #include "base/status.h"
 #include "io/lines.h"
+#include "io/zeros.h"
 
 #include <inttypes.h>
 
@@ -15,7 +16,9 @@ typedef struct {
     Lines lines;
     int64_t begin, end; /* of this rank's bytes */
     int64_t lines_before, entries_before;
-    int64_t place[2]; /* of the present entry */
+    int64_t place[2];       /* of the present entry */
+    int64_t negative_zeros; /* the entries that have one */
+    bool delivers_signs;    /* of those, and nothing else */
 } Reader;
 
 static weft_status count_own(Reader *reader, const char *path, int64_t *entries) {
@@ -51,10 +54,17 @@ static void go_to_entry(Reader *reader, int64_t entry) {
     reader->place[COLUMNS] = column;
 }
 
-static void deliver(const Reader *reader, int64_t row, int64_t column, weft_scalar value) {
-    weft_scalar element;
-    if (reader->delivery) {
-        element_store(any_type(reader->delivery->target), &element, 0, value);
+static void deliver(Reader *reader, int64_t row, int64_t column, weft_scalar value) {
+    if (!reader->delivery) {
+        return;
+    }
+    const weft_type type = any_type(reader->delivery->target);
+    weft_scalar addend;
+    const bool has_negative_zero = zeros_find_addend(type, value, &addend);
+    reader->negative_zeros += has_negative_zero;
+    if (has_negative_zero || !reader->delivers_signs) {
+        weft_scalar element;
+        element_store(type, &element, 0, reader->delivers_signs ? addend : value);
         delivery_add(reader->delivery,
                      &(Patch){{row, column}, {1, 1}, (const char *)&element, 1, false});
     }
@@ -90,9 +100,10 @@ static weft_status read_entry(Reader *reader) {
     TRY(parse_entry(reader, &value));
     deliver(reader, place[ROWS], place[COLUMNS], value);
     if (text->symmetry != GENERAL && place[ROWS] != place[COLUMNS]) {
-        const weft_scalar mirrored = {text->symmetry == SKEW_SYMMETRIC ? -value.real : value.real,
-                                      text->symmetry == SYMMETRIC ? value.imaginary
-                                                                  : -value.imaginary};
+        /* Subtracting leaves a zero positive. */
+        const weft_scalar mirrored = {
+            text->symmetry == SKEW_SYMMETRIC ? 0 - value.real : value.real,
+            text->symmetry == SYMMETRIC ? value.imaginary : 0 - value.imaginary};
         deliver(reader, place[COLUMNS], place[ROWS], mirrored);
     }
     if (!text->has_indices && ++place[ROWS] == text->rows) {
@@ -120,6 +131,33 @@ static weft_status read_own(Reader *reader) {
     }
 }
 
+static weft_status deliver_own(Reader *reader, AnyMatrix target) {
+    Delivery delivery;
+    TRY(delivery_start(&delivery, target));
+    /* Where every element is listed, a zero of either sign makes no block. */
+    delivery.skips_zeros = !reader->text->has_indices && (target.sparse || !reader->delivers_signs);
+    reader->delivery = &delivery;
+    if (reader->delivers_signs) {
+        zeros_flip(target);
+    } else {
+        any_clear(target);
+    }
+    const weft_status status = read_own(reader);
+    reader->delivery = NULL;
+    return delivery_finish(&delivery, status);
+}
+
+static weft_status fill(Reader *reader, AnyMatrix target) {
+    TRY(deliver_own(reader, target));
+    team_sum(reader->team, &reader->negative_zeros, 1);
+    if (reader->negative_zeros > 0) {
+        reader->delivers_signs = true;
+        TRY(deliver_own(reader, target));
+        zeros_flip(target);
+    }
+    return WEFT_OK;
+}
+
 static weft_status read_counted(Reader *reader, AnyMatrix target, int64_t own_entries) {
     const Team *team = reader->team;
     const TextFile *text = reader->text;
@@ -138,14 +176,7 @@ static weft_status read_counted(Reader *reader, AnyMatrix target, int64_t own_en
                           reader->lines.path, text->size_line + totals[1], totals[0], text->entries,
                           text->size_line);
     }
-    Delivery delivery;
-    TRY(delivery_start(&delivery, target));
-    delivery.skips_zeros = !text->has_indices;
-    reader->delivery = &delivery;
-    any_clear(target);
-    const weft_status status = read_own(reader);
-    reader->delivery = NULL;
-    return delivery_finish(&delivery, status);
+    return fill(reader, target);
 }
 
 weft_status text_read(const Team *team, AnyMatrix target, const char *path, const TextFile *text) {
