@@ -1,19 +1,35 @@
 #include "report/journal.h"
 
+#include "report/lock.h"
 #include "text_buffer.h"
 
 #include <errno.h>
 #include <fcntl.h>
 #include <stdlib.h>
 #include <string.h>
-#include <sys/file.h>
 #include <sys/stat.h>
 #include <unistd.h>
 
-enum { FLAGS = O_WRONLY | O_CREAT | O_APPEND | O_CLOEXEC };
+enum { FLAGS = O_CREAT | O_APPEND | O_CLOEXEC };
 
 static Outcome write_failure(const Journal *journal) {
     return FAILURE(NO_RESOURCE, "%s: cannot write it: %s", journal->path, strerror(errno));
+}
+
+/* Another run may have replaced it, or the user moved it. */
+static bool is_in_place(const Journal *journal) {
+    struct stat own;
+    struct stat named;
+    return fstat(journal->file, &own) == 0 && stat(journal->path, &named) == 0 &&
+           own.st_dev == named.st_dev && own.st_ino == named.st_ino;
+}
+
+/* A shared lock needs a file that is open for reading. A pipe must not be: it would never break. */
+static bool open_file(Journal *journal) {
+    struct stat facts;
+    journal->is_regular = stat(journal->path, &facts) != 0 || S_ISREG(facts.st_mode);
+    journal->file = open(journal->path, FLAGS | (journal->is_regular ? O_RDWR : O_WRONLY), 0666);
+    return journal->file >= 0;
 }
 
 /* The ranks of a killed mpirun live on for a second or two, so a held lock is worth a wait. Some
@@ -22,15 +38,16 @@ Outcome journal_open(Journal *journal, const char *path, bool alone) {
     enum { ATTEMPTS = 100, PAUSE_MICROSECONDS = 100000 };
     *journal = (Journal){.path = format_text("%s", path), .file = -1};
     for (int attempt = 0; attempt < ATTEMPTS; attempt++) {
-        struct stat facts;
-        journal->file = open(path, FLAGS, 0666);
-        if (journal->file < 0 || fstat(journal->file, &facts) != 0) {
+        if (!open_file(journal)) {
             return write_failure(journal);
         }
-        journal->is_regular = S_ISREG(facts.st_mode);
-        if (!journal->is_regular ||
-            flock(journal->file, (alone ? LOCK_EX : LOCK_SH) | LOCK_NB) == 0 ||
-            errno != EWOULDBLOCK) {
+        const Claim claim = journal->is_regular ? lock_claim(journal->file, alone) : CLAIMED;
+        if (claim == NO_LOCKS) {
+            warn("%s: cannot lock it: %s; let no other run write it meanwhile", path,
+                 strerror(errno));
+        }
+        if (claim == NO_LOCKS || (claim == CLAIMED && is_in_place(journal))) {
+            journal->takes_turns = journal->is_regular && claim == CLAIMED && !alone;
             return SUCCESS;
         }
         close(journal->file);
@@ -39,6 +56,18 @@ Outcome journal_open(Journal *journal, const char *path, bool alone) {
     }
     return FAILURE(NO_RESOURCE, "%s: another run is writing it; wait, or choose another name",
                    path);
+}
+
+Outcome journal_start_turn(const Journal *journal) {
+    return !journal->takes_turns || lock_start_turn(journal->file)
+               ? SUCCESS
+               : FAILURE(NO_RESOURCE, "%s: cannot lock it: %s", journal->path, strerror(errno));
+}
+
+void journal_end_turn(const Journal *journal) {
+    if (journal->takes_turns) {
+        lock_end_turn(journal->file);
+    }
 }
 
 void journal_close(Journal *journal) {
@@ -60,9 +89,19 @@ static bool write_text(int file, const char *text) {
     return true;
 }
 
+bool flush_to_server(int file) {
+    return close(dup(file)) == 0;
+}
+
+bool journal_ends_inside_line(const Journal *journal) {
+    const off_t size = journal->is_regular ? lseek(journal->file, 0, SEEK_END) : 0;
+    char last = '\n';
+    return size > 0 && pread(journal->file, &last, 1, size - 1) == 1 && last != '\n';
+}
+
 Outcome journal_append(const Journal *journal, const char *text) {
     const off_t size = lseek(journal->file, 0, SEEK_END);
-    if (write_text(journal->file, text)) {
+    if (write_text(journal->file, text) && flush_to_server(journal->file)) {
         return SUCCESS;
     }
     const Outcome outcome = write_failure(journal);
@@ -73,6 +112,9 @@ Outcome journal_append(const Journal *journal, const char *text) {
 }
 
 Outcome journal_cut(const Journal *journal, size_t length) {
+    if (!is_in_place(journal)) {
+        return FAILURE(NO_RESOURCE, "%s: cannot rewrite it: it is no longer there", journal->path);
+    }
     return ftruncate(journal->file, (off_t)length) == 0 ? SUCCESS : write_failure(journal);
 }
 
@@ -89,8 +131,8 @@ Outcome journal_replace(Journal *journal, const char *text) {
     }
     char *draft = format_text("%s.part", target);
     unlink(draft);
-    const int file = open(draft, FLAGS | O_EXCL, facts.st_mode & 0777);
-    flock(file, LOCK_EX | LOCK_NB);
+    const int file = open(draft, FLAGS | O_RDWR | O_EXCL, facts.st_mode & 0777);
+    lock_claim(file, true);
     Outcome outcome = SUCCESS;
     if (file >= 0 && write_text(file, text) && fsync(file) == 0 && rename(draft, target) == 0) {
         close(journal->file);

@@ -7,7 +7,8 @@
 typedef struct {
     char *path; /* NULL until it is opened */
     int file;
-    bool is_regular; /* anything else, such as a pipe, can only be added to */
+    bool is_regular;  /* anything else, such as a pipe, can only be added to */
+    bool takes_turns; /* other runs may have it too */
 } Journal;
 
 /* Creates it if need be. Runs that only add to a file can share it; one that may replace it needs
@@ -15,9 +16,18 @@ typedef struct {
 Outcome journal_open(Journal *journal, const char *path, bool alone);
 void journal_close(Journal *journal);
 
+/* A run that shares the file must look at it and change it within one turn. */
+Outcome journal_start_turn(const Journal *journal);
+void journal_end_turn(const Journal *journal);
+
+bool journal_ends_inside_line(const Journal *journal);
 Outcome journal_append(const Journal *journal, const char *text);
 Outcome journal_cut(const Journal *journal, size_t length);
 Outcome journal_replace(Journal *journal, const char *text);
+
+/* A network file system may report a full disk only when a descriptor is closed. This closes a
+ * copy, which costs a local disk nothing. False, with errno set, if what was written is lost. */
+bool flush_to_server(int file);
 
 /* With a 0 after it. Free it whatever the outcome. */
 Outcome read_whole_file(const char *path, char **text, size_t *length);

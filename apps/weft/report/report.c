@@ -102,7 +102,7 @@ Outcome report_add(Report *report, const cJSON *record) {
     }
     char *json = cJSON_PrintUnformatted(record);
     char *line = format_text("%s\n", json);
-    const Outcome outcome = journal_append(&report->cases.journal, line);
+    const Outcome outcome = sheet_add_line(&report->cases, line);
     cJSON_free(json);
     free(line);
     return outcome;

@@ -21,7 +21,7 @@ static Outcome tidy(Sheet *sheet, Rows *rows, bool alone, RowFilter *stays, void
     copy_row(text_buffer_open(&kept), rows);
     bool drops = false;
     while (rows_next(rows)) {
-        if (rows->fields ? stays(rows->fields, user) : !alone || !is_debris(rows)) {
+        if (rows->fields ? !stays || stays(rows->fields, user) : !alone || !is_debris(rows)) {
             copy_row(kept.stream, rows);
         } else {
             drops = true;
@@ -46,6 +46,15 @@ static Outcome tidy(Sheet *sheet, Rows *rows, bool alone, RowFilter *stays, void
     return outcome;
 }
 
+static Outcome read_and_tidy(Sheet *sheet, bool alone, RowFilter *stays, void *user) {
+    Rows rows;
+    Outcome outcome = rows_open(&rows, sheet->journal.path);
+    outcome = outcome == SUCCESS ? tidy(sheet, &rows, alone, stays, user) : outcome;
+    sheet->columns = cJSON_Duplicate(rows.columns, true);
+    rows_close(&rows);
+    return outcome;
+}
+
 Outcome sheet_open(Sheet *sheet, const char *path, bool alone, RowFilter *stays, void *user) {
     *sheet = (Sheet){0};
     CHECK(journal_open(&sheet->journal, path, alone));
@@ -53,11 +62,21 @@ Outcome sheet_open(Sheet *sheet, const char *path, bool alone, RowFilter *stays,
         sheet->columns = names_csv(path) ? cJSON_CreateArray() : NULL;
         return SUCCESS;
     }
-    Rows rows;
-    Outcome outcome = rows_open(&rows, path);
-    outcome = outcome == SUCCESS ? tidy(sheet, &rows, alone, stays, user) : outcome;
-    sheet->columns = cJSON_Duplicate(rows.columns, true);
-    rows_close(&rows);
+    CHECK(journal_start_turn(&sheet->journal));
+    const Outcome outcome = read_and_tidy(sheet, alone, stays, user);
+    journal_end_turn(&sheet->journal);
+    return outcome;
+}
+
+/* A run that shares the file may have been killed in the middle of its line. */
+Outcome sheet_add_line(Sheet *sheet, const char *line) {
+    const Journal *journal = &sheet->journal;
+    CHECK(journal_start_turn(journal));
+    Outcome outcome = journal->takes_turns && journal_ends_inside_line(journal)
+                          ? read_and_tidy(sheet, false, NULL, NULL)
+                          : SUCCESS;
+    outcome = outcome == SUCCESS ? journal_append(journal, line) : outcome;
+    journal_end_turn(journal);
     return outcome;
 }
 
@@ -103,7 +122,10 @@ static Outcome copy_widened(FILE *stream, const char *path, int added) {
 
 Outcome sheet_add_rows(Sheet *sheet, const cJSON *rows) {
     const bool was_empty = !sheet->columns->child;
-    const int added = add_columns(sheet->columns, rows->child);
+    int added = 0;
+    for (const cJSON *fields = rows->child; fields; fields = fields->next) {
+        added += add_columns(sheet->columns, fields);
+    }
     const bool widens = added > 0 && !was_empty;
     TextBuffer buffer;
     FILE *stream = text_buffer_open(&buffer);

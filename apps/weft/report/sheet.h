@@ -17,5 +17,8 @@ typedef bool RowFilter(const cJSON *fields, void *user);
 Outcome sheet_open(Sheet *sheet, const char *path, bool alone, RowFilter *stays, void *user);
 void sheet_close(Sheet *sheet);
 
+/* For JSON Lines. */
+Outcome sheet_add_line(Sheet *sheet, const char *line);
+
 /* For CSV: a row for each object of the array. A new field adds a column to the whole file. */
 Outcome sheet_add_rows(Sheet *sheet, const cJSON *rows);
