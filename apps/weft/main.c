@@ -1,6 +1,7 @@
 #include "json.h"
 #include "options.h"
 #include "output/print.h"
+#include "output/standard.h"
 #include "plan/plan.h"
 #include "plot/plot.h"
 #include "run/run.h"
@@ -36,7 +37,7 @@ static Outcome run_under_mpi(const Options *options, Outcome parsed) {
     } else if (parsed != SUCCESS || (outcome = print_info()) != SUCCESS) {
         print_failure();
     }
-    fflush(stdout);
+    standard_output_flush();
     MPI_Finalize();
     return outcome;
 }
@@ -66,5 +67,6 @@ int main(int count, char **arguments) {
         outcome = run_under_mpi(&options, outcome);
     }
     options_free(&options);
-    return (int)outcome;
+    const Outcome printed = standard_output_close();
+    return (int)(outcome == SUCCESS ? printed : outcome);
 }

@@ -1,6 +1,9 @@
 test_program(verifiers weft_command_parts)
 weft_test(verifiers RANKS 2 COMMAND test_verifiers)
+test_program(sensitivity weft_command_parts)
+weft_test(sensitivity RANKS 2 COMMAND test_sensitivity 10000)
 
+python_test(verdicts)
 python_test(npy QUICK)
 python_test(jobs)
 python_test(output)

@@ -1,6 +1,7 @@
 /* Every verifier passes a right result, and fails when one element is wrong or two blocks are
  * swapped. Run on 2 ranks, in a folder where it may write. */
 #include "run/case.h"
+#include "run/generate.h"
 #include "support/jobs.h"
 #include "verify/verify.h"
 
@@ -126,6 +127,49 @@ static void check_long_vectors(int size) {
     case_close(&run);
 }
 
+/* A hundredth of the terms are zeros while Weft multiplies. */
+static void check_dropped_terms(int64_t type) {
+    Job job = job_unset();
+    job.type = type;
+    job.size = 4;
+    job.sizes[K] = 1000000;
+    Case run;
+    open_and_call(&run, &job);
+    Piece first_columns = run.matrices[A].piece;
+    first_columns.dealt[COLUMN].count = 5000;
+    piece_assign(&first_columns, NULL);
+    EXPECT_FINE(case_call(&run));
+    generate(&job, A, &run.matrices[A].piece);
+    EXPECT_EQUAL(verify_by(&run, &job, VERIFY_SCALAPACK), WRONG_RESULT);
+    EXPECT_EQUAL(verify_by(&run, &job, VERIFY_PROBE), WRONG_RESULT);
+    case_close(&run);
+}
+
+/* By one unit in the last place, on each side of the submatrix. */
+static void check_writes_outside(double beta) {
+    Job job = job_unset();
+    job.size = 20;
+    job.beta = weft_real(beta);
+    job.matrices[C].fill = FILL_RANDOM;
+    job.matrices[C].shape[ROW] = job.matrices[C].shape[COLUMN] = 48;
+    job.matrices[C].offset[ROW] = job.matrices[C].offset[COLUMN] = 10;
+    Case run;
+    open_and_call(&run, &job);
+    EXPECT_FINE(verify_by(&run, &job, VERIFY_SCALAPACK));
+    EXPECT_OK(weft_matrix_save(run.other_c.whole, "reference.npy"));
+    job.verifies_whole_c = true;
+    const int64_t places[][2] = {{9, 4}, {30, 4}, {15, 1}, {15, 14}};
+    for (int side = 0; side < 4; side++) {
+        const int64_t *place = places[side];
+        const weft_scalar right = piece_get(&run.matrices[C].piece, place[ROW], place[COLUMN]);
+        EXPECT_FINE(verify_by(&run, &job, VERIFY_PROBE));
+        plant(&run, place[ROW], place[COLUMN], weft_real(nextafter(right.real, 2)));
+        expect_all_to_fail(&run, &job, "rank 1's part of C has changed outside", "outside");
+        plant(&run, place[ROW], place[COLUMN], right);
+    }
+    case_close(&run);
+}
+
 static void expect_sparse_verdicts(const Case *run, Job *job, bool is_right) {
     if (is_right) {
         EXPECT_FINE(verify_by(run, job, VERIFY_SCALAPACK));
@@ -203,6 +247,10 @@ int main(void) {
     for (int number = 0; number < 20; number++) {
         check_sparse_errors(number);
     }
+    check_dropped_terms(WEFT_FLOAT32);
+    check_dropped_terms(WEFT_COMPLEX64);
+    check_writes_outside(0);
+    check_writes_outside(0.5);
     check_that_the_probe_is_tight();
     weft_context_free(world);
     MPI_Finalize();

@@ -19,8 +19,13 @@ typedef struct {
     const char *size_origins[SIZES]; /* the file that a size came from, if one did */
 } Finder;
 
-/* Inspecting a text file reads all of it, and the cases of a sweep name the same ones. All cases
- * are resolved before the first runs, so no case has written a file in between. */
+static int inspected_count;
+
+void job_forget_files(void) {
+    inspected_count = 0;
+}
+
+/* Inspecting a text file reads all of it, and the cases of a sweep name the same ones. */
 static weft_status inspect_once(weft_context *world, const char *path, weft_type *type,
                                 int64_t shape[2]) {
     enum { KEPT = 2 * (OPERANDS + 1) };
@@ -29,8 +34,7 @@ static weft_status inspect_once(weft_context *world, const char *path, weft_type
         weft_type type;
         int64_t shape[2];
     } files[KEPT];
-    static int count;
-    for (int i = 0; i < count && i < KEPT; i++) {
+    for (int i = 0; i < inspected_count && i < KEPT; i++) {
         if (strcmp(files[i].path, path) == 0) {
             *type = files[i].type;
             memcpy(shape, files[i].shape, sizeof files[i].shape);
@@ -40,7 +44,7 @@ static weft_status inspect_once(weft_context *world, const char *path, weft_type
     const weft_status status = weft_file_inspect(world, path, type, &shape[ROW], &shape[COLUMN]);
     const bool tells_its_type = status == WEFT_OK && shape[ROW] >= 0;
     if (tells_its_type) {
-        const int i = count++ % KEPT;
+        const int i = inspected_count++ % KEPT;
         snprintf(files[i].path, sizeof files[i].path, "%s", path);
         files[i].type = *type;
         memcpy(files[i].shape, shape, sizeof files[i].shape);

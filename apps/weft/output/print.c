@@ -2,10 +2,12 @@
 
 #include "job/keys.h"
 #include "job/label.h"
+#include "output/standard.h"
 #include "output/table.h"
 #include "output/units.h"
 
 #include <inttypes.h>
+#include <math.h>
 #include <stdio.h>
 
 #define PAIR "%" PRId64 " x %" PRId64
@@ -129,6 +131,18 @@ static void print_times(const Result *result, const Contenders *contenders) {
     }
 }
 
+void print_judgement(const Verdict *verdict) {
+    const bool has_passed = verdict->error <= verdict->tolerance;
+    printf("%s by %s",
+           verdict_is_inconclusive(verdict) ? "INCONCLUSIVE"
+           : has_passed                     ? "passed"
+                                            : "FAILED",
+           verdict->method);
+    if (has_passed && verdict->checked < 1) {
+        printf(" on %g%% of C", floor(1000 * verdict->checked) / 10);
+    }
+}
+
 static void print_verdict(const Result *result, const Contenders *contenders) {
     const Verdict *verdict = &result->verdict;
     if (result->job.verify == VERIFY_NONE) {
@@ -140,9 +154,10 @@ static void print_verdict(const Result *result, const Contenders *contenders) {
                in_seconds(verdict->reference_seconds).text,
                verdict->reference_seconds / result->seconds.median);
     }
-    printf(TOPIC "%s by %s: error %.2g, tolerance %.2g\n", "verify",
-           verdict->error <= verdict->tolerance ? "passed" : "FAILED", verdict->method,
-           verdict->error, verdict->tolerance);
+    printf(TOPIC, "verify");
+    print_judgement(verdict);
+    printf(": error %.2g, tolerance %.2g, resolution %.2g\n", verdict->error, verdict->tolerance,
+           verdict->resolution);
 }
 
 void print_result(const Result *result, const Contenders *contenders, bool follows_another) {
@@ -154,7 +169,7 @@ void print_result(const Result *result, const Contenders *contenders, bool follo
     printf("\n");
     print_rank_table(result);
     sparse_figures_print(&result->sparse);
-    fflush(stdout);
+    standard_output_flush();
 }
 
 static void add_calls(int rank, const Events *events, void *table) {

@@ -13,6 +13,7 @@ void print_algorithm(const char *name, int64_t steps, int64_t classes, int64_t l
 
 /* On the first rank. */
 void print_result(const Result *result, const Contenders *contenders, bool follows_another);
+void print_judgement(const Verdict *verdict);
 void print_rank_table(const Result *result);
 void print_case_line(const Result *result, const Contenders *contenders, int index, int count);
 

@@ -1,5 +1,6 @@
 #include "output/progress.h"
 
+#include "output/standard.h"
 #include "sparse/matrices.h"
 
 #include <fcntl.h>
@@ -65,7 +66,8 @@ Progress progress_start(const Standing *standings, int count, bool wants_bar) {
         .count = count, .start = MPI_Wtime(), .has_bar = wants_bar && writes_to_terminal()};
     for (int i = 0; i < count; i++) {
         progress.done += standings[i].is_done;
-        progress.work_left += standings[i].is_done ? 0 : work_of(standings[i].job);
+        progress.work_left +=
+            standings[i].is_done || standings[i].awaits_files ? 0 : work_of(standings[i].job);
     }
     return progress;
 }
@@ -83,14 +85,19 @@ void progress_show(const Progress *progress) {
         const long left = lround(fmin(fmax(pace * progress->work_left, 0), 1e9));
         printf(", about %ld:%02ld:%02ld left", left / 3600, left / 60 % 60, left % 60);
     }
-    fflush(stdout);
+    standard_output_flush();
 }
 
 void progress_hide(const Progress *progress) {
     if (progress->has_bar) {
         fputs("\r\033[K", stdout);
-        fflush(stdout);
+        standard_output_flush();
     }
+}
+
+void progress_reopen(Progress *progress, const Standing *standing) {
+    progress->done -= standing->is_done;
+    progress->work_left += standing->is_done ? work_of(standing->job) : 0;
 }
 
 void progress_count(Progress *progress, const Job *job, bool has_run) {

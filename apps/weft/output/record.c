@@ -30,6 +30,11 @@ static cJSON *verdict_json(const Verdict *verdict) {
     cJSON_AddStringToObject(json, "method", verdict->method);
     json_add(json, "error", json_real(verdict->error));
     json_add(json, "tolerance", json_real(verdict->tolerance));
+    if (strcmp(verdict->method, "none") != 0) {
+        json_add(json, "checked", json_real(verdict->checked));
+        json_add(json, "resolution", json_real(verdict->resolution));
+        cJSON_AddBoolToObject(json, "conclusive", !verdict_is_inconclusive(verdict));
+    }
     if (verdict->reference) {
         cJSON_AddStringToObject(json, "reference", verdict->reference);
     }

@@ -2,6 +2,7 @@
 #include "job/label.h"
 #include "order.h"
 #include "output/print.h"
+#include "output/standard.h"
 #include "output/units.h"
 
 #include <stdio.h>
@@ -45,10 +46,10 @@ void print_case_line(const Result *result, const Contenders *contenders, int ind
     } else if (job->verify == VERIFY_NONE) {
         printf("not verified\n");
     } else {
-        printf("%s by %s\n", result->outcome == SUCCESS ? "passed" : "FAILED",
-               result->verdict.method);
+        print_judgement(&result->verdict);
+        printf("\n");
     }
-    fflush(stdout);
+    standard_output_flush();
 }
 
 typedef struct {
@@ -62,8 +63,9 @@ static int by_problem_and_time(const void *a, const void *b) {
     const Entry *first = a;
     const Entry *second = b;
     const int order = strcmp(first->problem, second->problem);
-    return order != 0 ? order
-                      : compare_reals(&first->standing->seconds, &second->standing->seconds);
+    return order != 0
+               ? order
+               : compare_reals(&first->standing->score.seconds, &second->standing->score.seconds);
 }
 
 static int by_appearance(const void *a, const void *b) {
@@ -94,7 +96,7 @@ static void print_winners(const Standing *standings, int count) {
     Entry *entries = allocate((size_t)count, sizeof *entries);
     int entered = 0;
     for (const Standing *standing = standings; standing < standings + count; standing++) {
-        if (standing->is_done && standing->outcome == SUCCESS && standing->seconds >= 0) {
+        if (standing->is_done && standing->outcome == SUCCESS && standing->score.seconds >= 0) {
             entries[entered++] = (Entry){format_text("%s", problem_label(standing->job).text),
                                          standing, standing, 1};
         }
@@ -106,8 +108,8 @@ static void print_winners(const Standing *standings, int count) {
         const Standing *best = entry->standing;
         if (winners < entered) {
             printf("  %s: %s, %.1f %s, best of %d: case %d, ", entry->problem,
-                   in_seconds(best->seconds).text, best->rate, rate_unit(best->job), entry->rivals,
-                   (int)(best - standings) + 1);
+                   in_seconds(best->score.seconds).text, best->score.rate, rate_unit(best->job),
+                   entry->rivals, (int)(best - standings) + 1);
             print_on_one_line(best->job->setting ? setting_label(best->job).text : best->job->name);
             printf("\n");
         }
@@ -121,12 +123,18 @@ void print_standings(const Standing *standings, int count) {
     int done = 0;
     int fine = 0;
     int wrong = 0;
+    int inconclusive = 0;
     for (const Standing *standing = standings; standing < standings + count; standing++) {
         done += standing->is_done;
         fine += standing->is_done && standing->outcome == SUCCESS;
         wrong += standing->outcome == WRONG_RESULT;
+        inconclusive +=
+            standing->is_done && standing->outcome == SUCCESS && standing->score.is_inconclusive;
     }
     printf("\n%d of %d cases are done: %d ok, %d failed verification, %d with an error\n", done,
            count, fine, wrong, done - fine - wrong);
-    fflush(stdout);
+    if (inconclusive > 0) {
+        printf("Verification was inconclusive for %d of the ok cases\n", inconclusive);
+    }
+    standard_output_flush();
 }

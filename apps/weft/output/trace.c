@@ -1,14 +1,17 @@
 #include "output/trace.h"
 
 #include "job/label.h"
+#include "report/fields.h"
+#include "report/journal.h"
+#include "report/lock.h"
 #include "text_buffer.h"
 
 #include <errno.h>
 #include <fcntl.h>
 #include <inttypes.h>
+#include <math.h>
 #include <stdlib.h>
 #include <string.h>
-#include <sys/file.h>
 #include <unistd.h>
 
 #define OPENING "{\"traceEvents\":["
@@ -32,7 +35,8 @@ static bool write_at(int file, const char *text, int64_t offset) {
 /* The text goes over the closing brackets, which come back if it does not fit. */
 static Outcome extend(Trace *trace, const char *text) {
     const int64_t end = trace->length + (int64_t)strlen(text);
-    if (write_at(trace->file, text, trace->length) && write_at(trace->file, CLOSING, end)) {
+    if (write_at(trace->file, text, trace->length) && write_at(trace->file, CLOSING, end) &&
+        flush_to_server(trace->file)) {
         trace->length = end;
         return SUCCESS;
     }
@@ -43,32 +47,69 @@ static Outcome extend(Trace *trace, const char *text) {
     return outcome;
 }
 
-static Outcome open_file(Trace *trace) {
+static int64_t one_after(int64_t count, double number) {
+    return number >= (double)count && number < 0x1p62 ? (int64_t)number + 1 : count;
+}
+
+/* Each event has a line. Finds the end of the last whole one, and where its successors' times and
+ * numbers start. */
+static Outcome read_events(Trace *trace) {
+    FILE *file = fopen(trace->path, "rbe");
+    int64_t nanoseconds = 0;
+    char *line = NULL;
+    size_t capacity = 0;
+    for (int64_t start = 0; file && getline(&line, &capacity, file) > 0; start = ftello(file)) {
+        const char *end = NULL;
+        cJSON *event = cJSON_ParseWithOpts(line, &end, false);
+        if (cJSON_IsObject(event)) {
+            trace->length = start + (end - line);
+            const double duration = fmax(field_number(event, "dur"), 0);
+            nanoseconds = one_after(nanoseconds, 1e3 * (field_number(event, "ts") + duration));
+            trace->messages = one_after(trace->messages, field_number(event, "id"));
+            if (strcmp(field_text(event, "name"), "thread_name") == 0) {
+                trace->named_ranks = one_after(trace->named_ranks, field_number(event, "pid"));
+            }
+        }
+        cJSON_Delete(event);
+    }
+    trace->origin -= nanoseconds;
+    const Outcome outcome = file && !ferror(file) ? SUCCESS : write_failure(trace);
+    free(line);
+    if (file) {
+        fclose(file);
+    }
+    return outcome;
+}
+
+static Outcome open_file(Trace *trace, bool continues) {
     trace->file = open(trace->path, O_RDWR | O_CREAT | O_CLOEXEC, 0666);
     if (trace->file < 0) {
         return write_failure(trace);
     }
-    if (flock(trace->file, LOCK_EX | LOCK_NB) != 0 && errno == EWOULDBLOCK) {
+    if (lock_claim(trace->file, true) == IN_USE) {
         return FAILURE(BAD_INPUT, "%s: it is in use as a report or a trace; choose another name",
                        trace->path);
     }
-    char head[sizeof OPENING - 1];
+    char head[sizeof OPENING];
     const bool has_content = lseek(trace->file, 0, SEEK_END) > 0;
     const ssize_t length = has_content ? pread(trace->file, head, sizeof head, 0) : 0;
-    if (length > 0 && memcmp(head, OPENING, (size_t)length) != 0) {
-        return FAILURE(BAD_INPUT, "%s: it exists and is not a trace; choose another name",
+    if (length > 0 && memcmp(head, OPENING "\n", (size_t)length) != 0) {
+        return FAILURE(BAD_INPUT, "%s: it exists and is not a trace of Weft's; choose another name",
                        trace->path);
     }
-    if (length < 0 || (length > 0 && ftruncate(trace->file, 0) != 0)) {
+    CHECK(continues && length > 0 ? read_events(trace) : SUCCESS);
+    if (length < 0 || (length > 0 && ftruncate(trace->file, trace->length) != 0)) {
         return write_failure(trace);
     }
-    return extend(trace, OPENING "\n{\"ph\":\"M\",\"name\":\"process_sort_index\",\"pid\":0,"
-                                 "\"tid\":0,\"args\":{\"sort_index\":0}}");
+    return extend(trace, trace->length > 0 ? ""
+                                           : OPENING
+                             "\n{\"ph\":\"M\",\"name\":\"process_sort_index\",\"pid\":0,"
+                             "\"tid\":0,\"args\":{\"sort_index\":0}}");
 }
 
-Outcome trace_open(Trace *trace, const char *path) {
+Outcome trace_open(Trace *trace, const char *path, bool continues) {
     *trace = (Trace){.path = path, .file = -1, .origin = events_clock()};
-    return agree(MPI_COMM_WORLD, path && is_first_rank() ? open_file(trace) : SUCCESS);
+    return agree(MPI_COMM_WORLD, path && is_first_rank() ? open_file(trace, continues) : SUCCESS);
 }
 
 void trace_close(const Trace *trace) {
@@ -167,7 +208,7 @@ static void write_rank(int rank, const Events *events, void *user) {
     TextBuffer buffer;
     writer->stream = text_buffer_open(&buffer);
     writer->rank = rank;
-    if (!writer->trace->names_ranks) {
+    if (rank >= writer->trace->named_ranks) {
         name_track(writer);
     }
     if (rank < writer->result->job.ranks) {
@@ -201,6 +242,6 @@ Outcome trace_add(Trace *trace, Result *result, MPI_Comm node) {
     move_to_timeline(trace, &result->events, node);
     Writer writer = {.trace = trace, .result = result};
     events_gather(&result->events, write_rank, &writer);
-    trace->names_ranks = true;
+    trace->named_ranks = size_of(MPI_COMM_WORLD);
     return agree(MPI_COMM_WORLD, writer.outcome);
 }

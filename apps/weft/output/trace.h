@@ -9,11 +9,12 @@ typedef struct {
     int64_t length;   /* without the closing brackets */
     int64_t origin;   /* of the timeline, on the first rank's clock */
     int64_t messages;
-    bool names_ranks; /* the tracks have their names */
+    int64_t named_ranks; /* whose tracks have their names */
 } Trace;
 
-/* Collective. An earlier trace is replaced, and any other file refused. */
-Outcome trace_open(Trace *trace, const char *path);
+/* Collective. An earlier trace is replaced, unless the first rank `continues` it. Any other file is
+ * refused. */
+Outcome trace_open(Trace *trace, const char *path, bool continues);
 void trace_close(const Trace *trace);
 
 /* Collective. `node` holds the ranks that share a clock with this one. */

@@ -89,6 +89,9 @@ static Outcome open_dense(Case *run, bool has_contenders) {
     for (int operand = A; operand < OPERANDS; operand++) {
         CHECK(job_uses(job, operand) ? open_operand(run, operand) : SUCCESS);
     }
+    if (job->verify != VERIFY_NONE) {
+        run->surroundings = piece_hash_surroundings(&run->matrices[C].piece);
+    }
     if (case_keeps_initial_c(job, has_contenders)) {
         CHECK(create(run, C, &run->initial_c));
         piece_assign(&run->initial_c.piece, &run->matrices[C].piece);

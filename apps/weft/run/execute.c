@@ -98,6 +98,5 @@ void execute(const Runner *runner, Result *result, const char *place) {
         outcome = run_on_its_ranks(runner, result);
     }
     result->outcome = outcome == STOPPED ? STOPPED : at(place, outcome);
-    snprintf(result->message, sizeof result->message, "%s", failure_message());
     gather_ranks(result);
 }

@@ -21,6 +21,7 @@ static inline double uniform(uint64_t bits, int64_t type) {
 enum { PROBE_STREAM = OPERANDS, PATTERN_STREAM };
 
 /* For verifying: from 0.5 to 1, with either sign. One near 0 would hide what it multiplies. */
+#define LEAST_WEIGHT 0.5
 double probe_weight(const Job *job, int64_t index);
 
 weft_scalar generated_value(const Job *job, int operand, int64_t row, int64_t column);

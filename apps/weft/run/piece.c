@@ -1,5 +1,7 @@
 #include "run/piece.h"
 
+#include "run/generate.h"
+
 #include <string.h>
 
 /* Pretending that the first block is a full one leaves the textbook formula. */
@@ -85,11 +87,52 @@ void piece_assign(const Piece *to, const Piece *from) {
     }
 }
 
+static uint64_t hash_value(uint64_t hash, weft_scalar value) {
+    int64_t bits[2];
+    memcpy(bits, &value, sizeof bits);
+    return split_mix(split_mix(hash, bits[0]), bits[1]);
+}
+
+int64_t piece_hash(const Piece *piece) {
+    uint64_t hash = 0;
+    for (int64_t j = 0; j < piece->dealt[COLUMN].count; j++) {
+        for (int64_t i = 0; i < piece->dealt[ROW].count; i++) {
+            hash = hash_value(hash, piece_get(piece, i, j));
+        }
+    }
+    return (int64_t)hash;
+}
+
+/* The way to a device and back may multiply by one, which keeps neither the sign of a complex zero
+ * nor the kind of a complex infinity. */
+static uint64_t hash_rows(uint64_t hash, const Piece *piece, int64_t begin, int64_t end,
+                          int64_t j) {
+    for (int64_t i = begin; i < end; i++) {
+        const weft_scalar value = piece_get(piece, i, j);
+        hash = hash_value(hash, is_finite(value)
+                                    ? (weft_scalar){value.real + 0.0, value.imaginary + 0.0}
+                                    : weft_real(NAN));
+    }
+    return hash;
+}
+
+int64_t piece_hash_surroundings(const Piece *piece) {
+    const LocalRange rows = dealt_operand(&piece->dealt[ROW]);
+    const LocalRange columns = dealt_operand(&piece->dealt[COLUMN]);
+    uint64_t hash = 0;
+    for (int64_t j = 0; j < piece->dealt[COLUMN].count; j++) {
+        hash = hash_rows(hash, piece, 0, rows.begin, j);
+        hash = hash_rows(hash, piece, range_has(columns, j) ? rows.end : rows.begin,
+                         piece->dealt[ROW].count, j);
+    }
+    return (int64_t)hash;
+}
+
 double piece_operand_bytes(const Piece *piece) {
     double bytes = weft_type_size(piece->type);
     for (const Dealt *dealt = piece->dealt; dealt < piece->dealt + 2; dealt++) {
-        bytes *= (double)(dealt_before(dealt, dealt->offset + dealt->extent) -
-                          dealt_before(dealt, dealt->offset));
+        const LocalRange range = dealt_operand(dealt);
+        bytes *= (double)(range.end - range.begin);
     }
     return bytes;
 }

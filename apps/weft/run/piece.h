@@ -4,6 +4,8 @@
 
 #include "job/job.h"
 
+#include <math.h>
+
 /* The rows or columns that one rank holds. */
 typedef struct {
     int64_t first, block;
@@ -36,6 +38,20 @@ int64_t dealt_global(const Dealt *dealt, int64_t local);
 /* How many local indices lie before an index of the whole matrix. */
 int64_t dealt_before(const Dealt *dealt, int64_t index);
 
+typedef struct {
+    int64_t begin, end;
+} LocalRange;
+
+/* The local indices that belong to the operand. */
+static inline LocalRange dealt_operand(const Dealt *dealt) {
+    return (LocalRange){dealt_before(dealt, dealt->offset),
+                        dealt_before(dealt, dealt->offset + dealt->extent)};
+}
+
+static inline bool range_has(LocalRange range, int64_t local) {
+    return local >= range.begin && local < range.end;
+}
+
 static inline double piece_bytes(const Piece *piece) {
     return (double)piece->dealt[ROW].count * (double)piece->dealt[COLUMN].count *
            weft_type_size(piece->type);
@@ -43,6 +59,10 @@ static inline double piece_bytes(const Piece *piece) {
 
 /* Only those that belong to the operand. */
 double piece_operand_bytes(const Piece *piece);
+
+static inline bool is_finite(weft_scalar value) {
+    return isfinite(value.real) && isfinite(value.imaginary);
+}
 
 static inline weft_scalar piece_get(const Piece *piece, int64_t i, int64_t j) {
     const int64_t index = i + j * piece->stride;
@@ -75,3 +95,7 @@ static inline void piece_set(const Piece *piece, int64_t i, int64_t j, weft_scal
 
 /* Makes `to` equal to `from`, which has the same layout, or zero if that is NULL. */
 void piece_assign(const Piece *to, const Piece *from);
+
+/* Of all its bits; of its values outside the operand. */
+int64_t piece_hash(const Piece *piece);
+int64_t piece_hash_surroundings(const Piece *piece);

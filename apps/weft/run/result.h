@@ -15,9 +15,21 @@ typedef struct {
 typedef struct {
     const char *method;
     double error, tolerance;
+    double checked;        /* the share of C that the method could judge */
+    double resolution;     /* the error that an element may have, over the size of one */
     const char *reference; /* the file that the expected values came from */
     double reference_seconds;
 } Verdict;
+
+/* With a coarser resolution, a result could pass that has no digit right. */
+#define COARSEST_RESOLUTION 0.1
+
+/* It found nothing wrong, but could hardly have. */
+static inline bool verdict_is_inconclusive(const Verdict *verdict) {
+    return verdict->method && strcmp(verdict->method, "none") != 0 &&
+           verdict->error <= verdict->tolerance &&
+           (verdict->checked == 0 || verdict->resolution > COARSEST_RESOLUTION);
+}
 
 enum { COUNTERS = WEFT_COUNTER_LAYERS + 1 };
 

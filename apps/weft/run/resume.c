@@ -1,5 +1,8 @@
 #include "run/resume.h"
 
+#include "run/chain.h"
+#include "run/saves.h"
+
 #include <glob.h>
 #include <stdlib.h>
 #include <string.h>
@@ -9,12 +12,13 @@ typedef struct {
     Standing *standing;
     int spare; /* on the first case of an identity: ok records that matched no case's name */
     int next;  /* likewise: the cases before this place are all done */
-    double spare_seconds, spare_rate;
+    Score spare_score;
 } Slot;
 
 typedef struct {
     Slot *slots; /* by identity, and then in the job's order */
     int count;
+    Chain chain;
 } Index;
 
 static int compare_slots(const void *a, const void *b) {
@@ -41,36 +45,41 @@ static int first_place(const Index *index, const char *case_id) {
     return low;
 }
 
-static void mark_done(Standing *standing, double seconds, double rate) {
-    standing->is_done = true;
-    standing->seconds = seconds;
-    standing->rate = rate;
+static Score score_in(const cJSON *fields) {
+    const bool is_inconclusive = cJSON_IsFalse(field(fields, "verify.conclusive")) ||
+                                 strcmp(field_text(fields, "verify.conclusive"), "false") == 0;
+    return (Score){field_number(fields, "seconds.median"), field_rate(fields), is_inconclusive};
+}
+
+static void mark_done(Standing *standing, Score score) {
+    standing->is_done = !standing->awaits_files;
+    standing->score = score;
 }
 
 /* Cases that differ only in their names share an identity, and each needs a record of its own. */
 static bool record_stays(const cJSON *fields, void *user) {
-    const Index *index = user;
+    Index *index = user;
+    chain_note_record(&index->chain, fields);
     const char *case_id = field_text(fields, "case_id");
     const int first = first_place(index, case_id);
     if (!has_identity(index, first, case_id)) {
         return true;
     }
     Slot *head = &index->slots[first];
-    if (strcmp(field_text(fields, "status"), "ok") != 0) {
+    if (strcmp(field_text(fields, "status"), "ok") != 0 || saves_are_missing(head->standing->job)) {
         head->standing->is_retried = true;
         return false;
     }
     for (int place = first + head->next; has_identity(index, place, case_id); place++) {
         Standing *standing = index->slots[place].standing;
         if (!standing->is_done && !strcmp(standing->job->name, field_text(fields, "job.name"))) {
-            mark_done(standing, field_number(fields, "seconds.median"), field_rate(fields));
+            mark_done(standing, score_in(fields));
             head->next += place == first + head->next;
             return true;
         }
     }
     head->spare++;
-    head->spare_seconds = field_number(fields, "seconds.median");
-    head->spare_rate = field_rate(fields);
+    head->spare_score = score_in(fields);
     return true;
 }
 
@@ -81,7 +90,7 @@ static void use_spare_records(const Index *index) {
         for (int place = first;
              head->spare > 0 && has_identity(index, place, head->standing->case_id); place++) {
             if (!index->slots[place].standing->is_done) {
-                mark_done(index->slots[place].standing, head->spare_seconds, head->spare_rate);
+                mark_done(index->slots[place].standing, head->spare_score);
                 head->spare--;
             }
         }
@@ -123,16 +132,18 @@ static void remove_last_drafts(const Standing *standings, int count) {
 }
 
 Outcome resume_report(Report *report, const char *path, Standing *standings, int count) {
-    Index index = {allocate((size_t)count, sizeof(Slot)), count};
+    Index index = {allocate((size_t)count, sizeof(Slot)), count, chain_find(standings, count)};
     for (int i = 0; i < count; i++) {
         index.slots[i].standing = &standings[i];
     }
     qsort(index.slots, (size_t)count, sizeof(Slot), compare_slots);
     const Outcome outcome = report_open(report, path, record_stays, &index);
     use_spare_records(&index);
+    chain_undo_stale(&index.chain);
     if (outcome == SUCCESS) {
         remove_last_drafts(standings, count);
     }
+    chain_free(&index.chain);
     free(index.slots);
     return outcome;
 }

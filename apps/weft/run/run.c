@@ -1,37 +1,15 @@
 #include "run/run.h"
 
-#include "job/resolve.h"
 #include "output/print.h"
 #include "output/record.h"
 #include "run/advice.h"
+#include "run/chain.h"
 #include "run/resume.h"
 #include "run/runner.h"
-#include "run/saves.h"
-#include "run/scalapack_call.h"
 #include "run/stop.h"
 
 #include <stdio.h>
 #include <stdlib.h>
-
-static Outcome check_case(Runner *runner, int index, const char *place) {
-    Job *job = &runner->list.jobs[index];
-    Standing *standing = &runner->standings[index];
-    standing->job = job;
-    CHECK(job_normalise(job, place, runner->contenders.count > 0));
-    if (rank_in(MPI_COMM_WORLD) == 0) {
-        job_identify(job, &runner->options->contenders, standing->case_id);
-    }
-    job->name = job->name ? job->name : runner->list.default_name;
-    CHECK(job_resolve_shapes(job, runner->world));
-    CHECK(job_resolve_layouts(job, place, runner->world));
-    if (job->verify == VERIFY_SCALAPACK) {
-        CHECK(at("\"verify\"", contenders_load_reference(&runner->contenders)));
-    }
-    CHECK(job_calls_scalapack(job, &runner->contenders) ? scalapack_check_job(job) : SUCCESS);
-    CHECK(contenders_include_dbm(&runner->contenders) ? dbm_check_job(job) : SUCCESS);
-    CHECK(job_is_sparse(job) ? sparse_check_job(job) : SUCCESS);
-    return saves_prepare(job, standing->case_id, runner->list.values);
-}
 
 static Outcome open_report(Runner *runner) {
     const Options *options = runner->options;
@@ -56,7 +34,11 @@ static Outcome prepare(Runner *runner) {
         CHECK(at(place, check_case(runner, index, place)));
     }
     CHECK(agree(MPI_COMM_WORLD, open_report(runner)));
-    return trace_open(&runner->trace, runner->options->trace_path);
+    bool carries_on = false;
+    for (int index = 0; index < runner->list.count; index++) {
+        carries_on |= runner->standings[index].is_done;
+    }
+    return trace_open(&runner->trace, runner->options->trace_path, carries_on);
 }
 
 static bool prints_lines(const Runner *runner) {
@@ -81,8 +63,8 @@ static Outcome record_case(Runner *runner, const Result *result, Standing *stand
     if (!is_first_rank()) {
         return SUCCESS;
     }
-    standing->seconds = result->seconds.median;
-    standing->rate = result_rate(result);
+    standing->score = (Score){result->seconds.median, result_rate(result),
+                              verdict_is_inconclusive(&result->verdict)};
     progress_count(&runner->progress, &result->job, result->is_measured);
     if (!runner->options->report_path) {
         return SUCCESS;
@@ -108,12 +90,33 @@ static Outcome finish_case(Runner *runner, Result *result, int index) {
 
 /* Fails only for what ends the run. What became of the case goes into its standing. */
 static Outcome run_case(Runner *runner, int index) {
+    Standing *standing = &runner->standings[index];
+    const bool has_changed = check_inputs_changed(runner, index);
+    if (standing->is_done && !has_changed) {
+        return SUCCESS;
+    }
+    progress_reopen(&runner->progress, standing);
+    standing->is_done = false;
     CHECK(stop_check(MPI_COMM_WORLD));
-    Result result = {.job = runner->list.jobs[index], .own.position = {-1, -1}};
-    snprintf(result.case_id, sizeof result.case_id, "%s", runner->standings[index].case_id);
-    progress_show(&runner->progress);
-    execute(runner, &result, job_list_place(&runner->list, index));
-    progress_hide(&runner->progress);
+    const char *place = job_list_place(&runner->list, index);
+    Result result = {.outcome =
+                         has_changed ? at(place, check_case_again(runner, index, place)) : SUCCESS,
+                     .own.position = {-1, -1}};
+    /* Without sizes it has nothing to record. */
+    CHECK(standing->awaits_files ? result.outcome : SUCCESS);
+    result.job = runner->list.jobs[index];
+    snprintf(result.case_id, sizeof result.case_id, "%s", standing->case_id);
+    if (result.outcome == SUCCESS) {
+        progress_show(&runner->progress);
+        execute(runner, &result, place);
+        progress_hide(&runner->progress);
+    }
+    snprintf(result.message, sizeof result.message, "%s", failure_message());
+    /* Known by the file that it found, a case that updates one would be resumed on its own result.
+     */
+    if (is_first_rank() && chain_feeds(&result.job, &result.job)) {
+        job_identify(standing->request, &runner->options->contenders, result.case_id);
+    }
     const Outcome outcome =
         result.outcome == STOPPED ? STOPPED : finish_case(runner, &result, index);
     free(result.sparse.shapes);
@@ -148,7 +151,7 @@ static Outcome run_cases(Runner *runner) {
     }
     Outcome outcome = SUCCESS;
     for (int index = 0; outcome == SUCCESS && index < count; index++) {
-        outcome = runner->standings[index].is_done ? SUCCESS : run_case(runner, index);
+        outcome = run_case(runner, index);
     }
     if (prints && job_list_is_sweep(&runner->list)) {
         print_standings(runner->standings, count);
@@ -183,6 +186,9 @@ Outcome run_jobs(const Options *options) {
     report_close(&runner.report);
     weft_context_free(runner.world);
     MPI_Comm_free(&runner.node);
+    for (int index = 0; runner.standings && index < runner.list.count; index++) {
+        free(runner.standings[index].request);
+    }
     free(runner.standings);
     job_list_free(&runner.list);
     return outcome;

@@ -18,6 +18,14 @@ typedef struct {
     MPI_Comm node;
 } Runner;
 
+/* Collective. Resolves a case's job and gives it its identity, or refuses it. */
+Outcome check_case(Runner *runner, int index, const char *place);
+
+/* Collective. Whether a case's files have changed since, which gives it a new identity. Its job
+ * must then be resolved again. */
+bool check_inputs_changed(const Runner *runner, int index);
+Outcome check_case_again(Runner *runner, int index, const char *place);
+
 /* Collective. Runs a case on its ranks, and brings their figures to the first. The result's job is
- * set on entry, and its outcome and message on return. */
+ * set on entry, and its outcome on return. */
 void execute(const Runner *runner, Result *result, const char *place);

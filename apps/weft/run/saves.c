@@ -8,6 +8,7 @@
 #include <libgen.h>
 #include <stdlib.h>
 #include <string.h>
+#include <sys/stat.h>
 #include <unistd.h>
 
 #define PLACEHOLDER "{case}"
@@ -65,6 +66,17 @@ Outcome saves_prepare(Job *job, const char *case_id, cJSON *kept) {
         }
     }
     return SUCCESS;
+}
+
+bool saves_are_missing(const Job *job) {
+    for (const JobMatrix *matrix = job->matrices; matrix < job->matrices + OPERANDS; matrix++) {
+        const bool has_elements = matrix->shape[ROW] > 0 && matrix->shape[COLUMN] > 0;
+        struct stat facts;
+        if (matrix->save && (stat(matrix->save, &facts) != 0 || (has_elements && !facts.st_size))) {
+            return true;
+        }
+    }
+    return false;
 }
 
 static Outcome save(const Case *run, int operand) {

@@ -4,10 +4,19 @@
 #include "job/identity.h"
 
 typedef struct {
+    double seconds, rate;
+    bool is_inconclusive; /* its verification */
+} Score;
+
+typedef struct {
     const Job *job;
     char case_id[CASE_ID_BYTES];
     bool is_done;    /* in this run or, with --resume, an earlier one */
-    bool is_retried; /* an earlier run recorded its failure */
+    bool is_retried; /* an earlier run recorded it, and it must run again */
     Outcome outcome;
-    double seconds, rate;
+    Score score;
+
+    /* These on every rank. */
+    Job *request;      /* of a case that reads files: its job before they were looked at */
+    bool awaits_files; /* its job cannot be resolved until an earlier case has saved them */
 } Standing;

@@ -1,7 +1,9 @@
 /* Checking a block-sparse C, block by block: against the sketches of its products, or element by
  * element against a reference. A block that is absent counts as zeros, so one that is wrongly
  * missing is found too. Filtering may put a block off by twice filter_eps, which is allowed for. */
+#include "run/generate.h"
 #include "verify/sketches.h"
+#include "verify/sums.h"
 #include "verify/verify.h"
 
 #include <inttypes.h>
@@ -11,7 +13,7 @@
 /* What the products say of one block of C. */
 typedef struct {
     long double complex weighted; /* u' A B v */
-    long double squares;          /* of the products of their norms */
+    long double squares; /* of the products of their norms, or for a reference their lines' */
     int64_t terms;
     bool is_listed;
 } Expected;
@@ -25,10 +27,12 @@ typedef struct {
     Expected *expected; /* by block column, for the present row */
     int *listed;
     int listed_count;
+    bool
+        *is_tainted[2]; /* by block row of op(A) and block column of op(B): holds NaN or infinity */
+    long double underflow;
 
-    double error;
-    int64_t worst[2];
-    weft_scalar worst_got, worst_expected;
+    Findings findings;
+    int worst_block[2];
 } Checker;
 
 /* A block that is absent has no data, and reads as zeros. */
@@ -38,8 +42,12 @@ static Piece block_of(const Checker *checker, const weft_sparse *matrix, int row
                    .stride = checker->sparse->cuts[M].sizes[row]};
 }
 
+static weft_scalar value_at(const Piece *block, int i, int j) {
+    return block->data ? piece_get(block, i, j) : weft_real(0);
+}
+
 static double complex element(const Piece *block, int i, int j) {
-    const weft_scalar value = block->data ? piece_get(block, i, j) : weft_real(0);
+    const weft_scalar value = value_at(block, i, j);
     return value.real + value.imaginary * I;
 }
 
@@ -65,59 +73,120 @@ static long double complex weigh(const Checker *checker, const Piece *block, int
     return sum;
 }
 
-static void judge(Checker *checker, double complex got, double complex expected, double slack,
-                  double allowed, int64_t row, int64_t column) {
-    const bool got_finite = isfinite(squared(got));
-    if (got == expected || (!got_finite && !isfinite(squared(expected)))) {
+static weft_scalar as_scalar(double complex value) {
+    return (weft_scalar){creal(value), cimag(value)};
+}
+
+static void probe_block(Checker *checker, int row, int column, const Expected *expected) {
+    const Sparse *sparse = checker->sparse;
+    const Job *job = sparse->job;
+    Findings *findings = &checker->findings;
+    const int rows = sparse->cuts[M].sizes[row];
+    const int columns = sparse->cuts[N].sizes[column];
+    const double elements = (double)rows * columns;
+    const Piece got = block_of(checker, sparse->matrices[C], row, column);
+    const Piece initial = block_of(checker, sparse->initial_c, row, column);
+    const double complex alpha = job->alpha.real + job->alpha.imaginary * I;
+    const double complex beta = job->beta.real + job->beta.imaginary * I;
+    double norm = 0;
+    double initial_norm = 0;
+    const weft_scalar weighted =
+        as_scalar((double complex)weigh(checker, &got, row, column, &norm));
+    const long double complex from_initial =
+        beta == 0 ? 0 : beta * weigh(checker, &initial, row, column, &initial_norm);
+    const weft_scalar due = as_scalar((double complex)(alpha * expected->weighted + from_initial));
+    if (!is_finite(weighted) && !is_finite(due)) {
+        findings->skipped += elements;
         return;
     }
-    const double ratio = ((double)sqrtl(squared(got - expected)) - slack) / allowed;
-    const double error = got_finite && !isnan(ratio) ? fmin(ratio, DBL_MAX) : DBL_MAX;
-    if (error > checker->error) {
-        checker->error = error;
-        checker->worst[ROW] = row;
-        checker->worst[COLUMN] = column;
-        checker->worst_got = (weft_scalar){creal(got), cimag(got)};
-        checker->worst_expected = (weft_scalar){creal(expected), cimag(expected)};
+    const long double rounded =
+        cabs(alpha) * sqrtl(expected->squares) + cabs(beta) * initial_norm + norm;
+    const long double scale = (rounded + checker->underflow * elements) *
+                              sqrt((double)(expected->terms + rows + columns + 8));
+    findings_count(findings, elements, rounded > 0 ? scale / (LEAST_WEIGHT * LEAST_WEIGHT) : 0,
+                   squared(norm));
+    const double error_before = findings->error;
+    const Finding finding = {{sparse->cuts[M].starts[row], sparse->cuts[N].starts[column]},
+                             elements,
+                             weighted,
+                             due,
+                             scale};
+    /* Random signs make the weighted sum about as large as the norm, and never 16 times. */
+    findings_judge(findings, &finding,
+                   distance(weighted, due) - findings->slack * fmin(sqrt(elements), 16));
+    if (findings->error > error_before) {
+        checker->worst_block[ROW] = row;
+        checker->worst_block[COLUMN] = column;
+    }
+}
+
+/* `from_inputs` is the part of its scale that the terms and the initial C give it. */
+static void compare_element(Checker *checker, Finding finding, long double from_inputs,
+                            double walk) {
+    const long double rounded = from_inputs + magnitude(finding.expected);
+    const bool is_fixed = checker->fixed_scale > 0;
+    finding.scale = is_fixed ? checker->fixed_scale : (rounded + checker->underflow) * walk;
+    findings_count(&checker->findings, 1, is_fixed || rounded > 0 ? finding.scale : 0,
+                   wide_square(widen(finding.expected)));
+    findings_judge(&checker->findings, &finding,
+                   distance(finding.got, finding.expected) - checker->findings.slack);
+}
+
+/* A dense reference multiplies NaN by the zeros of absent blocks too, so it has more of it. Where
+ * this block's own products meet one, though, the result must show it. */
+static bool excuses_finite_values(const Checker *checker, int row, int column,
+                                  const Expected *expected) {
+    const Piece got = block_of(checker, checker->sparse->matrices[C], row, column);
+    if (!checker->is_tainted[ROW][row] && !checker->is_tainted[COLUMN][column]) {
+        return false;
+    }
+    double norm = 0;
+    weigh(checker, &got, row, column, &norm);
+    return isfinite(cabsl(expected->weighted)) || !isfinite(norm);
+}
+
+static void compare_block(Checker *checker, int row, int column, const Expected *expected,
+                          const Piece *reference) {
+    const Sparse *sparse = checker->sparse;
+    const Job *job = sparse->job;
+    const Cut *cuts = sparse->cuts;
+    const Piece got = block_of(checker, sparse->matrices[C], row, column);
+    const Piece initial =
+        is_zero(job->beta) ? (Piece){0} : block_of(checker, sparse->initial_c, row, column);
+    const long double from_terms = magnitude(job->alpha) * sqrtl(expected->squares);
+    const double walk = sqrt((double)expected->terms + 4);
+    const bool is_excused = excuses_finite_values(checker, row, column, expected);
+    for (int j = 0; j < cuts[N].sizes[column]; j++) {
+        for (int i = 0; i < cuts[M].sizes[row]; i++) {
+            const Finding finding = {.place = {cuts[M].starts[row] + i, cuts[N].starts[column] + j},
+                                     .elements = 1,
+                                     .got = value_at(&got, i, j),
+                                     .expected = value_at(reference, i, j)};
+            if (is_finite(finding.expected) || (is_finite(finding.got) && !is_excused)) {
+                const long double from_initial =
+                    magnitude(job->beta) * magnitude(value_at(&initial, i, j));
+                compare_element(checker, finding, from_terms + from_initial, walk);
+            } else if (is_finite(finding.got)) {
+                checker->findings.skipped++;
+            } else {
+                findings_count(&checker->findings, 1, 0, 0);
+            }
+        }
     }
 }
 
 static void check_block(Checker *checker, int row, int column) {
     const Sparse *sparse = checker->sparse;
     const Job *job = sparse->job;
-    const int rows = sparse->cuts[M].sizes[row];
-    const int columns = sparse->cuts[N].sizes[column];
-    const Piece got = block_of(checker, sparse->matrices[C], row, column);
-    const Piece initial = block_of(checker, sparse->initial_c, row, column);
-    const bool is_masked = job->operation == MULTIPLY && job->retain_sparsity && !initial.data;
+    const bool is_masked = job->operation == MULTIPLY && job->retain_sparsity &&
+                           !weft_sparse_get(sparse->initial_c, row, column);
     const Expected expected = is_masked ? (Expected){0} : checker->expected[column];
-    const double complex alpha = job->alpha.real + job->alpha.imaginary * I;
-    const double complex beta = job->beta.real + job->beta.imaginary * I;
-    double norm = 0;
-    double initial_norm = 0;
-    const long double complex weighted = weigh(checker, &got, row, column, &norm);
-    const long double complex from_initial =
-        beta == 0 ? 0 : beta * weigh(checker, &initial, row, column, &initial_norm);
-    const double scale = cabs(alpha) * (double)sqrtl(expected.squares) + cabs(beta) * initial_norm +
-                         norm + smallest_normal(job->type) * rows * columns;
-    const double allowed = checker->fixed_scale > 0
-                               ? checker->fixed_scale
-                               : scale * sqrt((double)(expected.terms + rows + columns + 8));
-    const double slack = job->operation == MULTIPLY ? 2 * job->filter_eps : 0;
-    if (!checker->reference) {
-        /* Random signs make the weighted sum about as large as the norm, and never 16 times. */
-        judge(checker, (double complex)weighted,
-              (double complex)(alpha * expected.weighted + from_initial),
-              slack * fmin(sqrt((double)rows * columns), 16), allowed, row, column);
-        return;
-    }
-    const Piece reference =
-        is_masked ? (Piece){0} : block_of(checker, checker->reference, row, column);
-    for (int j = 0; j < columns; j++) {
-        for (int i = 0; i < rows; i++) {
-            judge(checker, element(&got, i, j), element(&reference, i, j), slack, allowed,
-                  sparse->cuts[M].starts[row] + i, sparse->cuts[N].starts[column] + j);
-        }
+    if (checker->reference) {
+        const Piece reference =
+            is_masked ? (Piece){0} : block_of(checker, checker->reference, row, column);
+        compare_block(checker, row, column, &expected, &reference);
+    } else {
+        probe_block(checker, row, column, &expected);
     }
 }
 
@@ -145,7 +214,8 @@ static void add_products(Checker *checker, int row) {
             }
             Expected *expected = list_column(checker, right->free);
             expected->weighted += dot;
-            expected->squares += squared(left->norm * right->norm);
+            expected->squares += squared(checker->reference ? left->line_norm * right->line_norm
+                                                            : left->norm * right->norm);
             expected->terms += depth;
         }
     }
@@ -189,6 +259,13 @@ static void gather(Checker *checker, int input, MPI_Comm ranks) {
     checker->weights[dimension] = sketch_weights(sparse->job, dimension);
     checker->sketches[input] =
         sketches_gather(sparse, input, checker->weights[dimension], is_wanted, ranks);
+    const Sketches *sketches = &checker->sketches[input];
+    const int rows = input == A ? cut->count : sketch_summed_cut(sparse)->count;
+    checker->is_tainted[dimension] = allocate((size_t)cut->count, sizeof(bool));
+    for (int64_t i = 0; i < sketches->starts[rows]; i++) {
+        checker->is_tainted[dimension][sketches->list[i]->free] |=
+            !isfinite(sketches->list[i]->norm);
+    }
     free(owners);
     free(is_wanted);
 }
@@ -206,23 +283,19 @@ static double largest_element(const Job *job, const weft_sparse *matrix, MPI_Com
     return largest > 0 ? largest : 1;
 }
 
-static Outcome name_wrong_place(const Checker *checker, const Verdict *verdict, int rank) {
-    const Job *job = checker->sparse->job;
+static Outcome name_wrong_place(const Checker *checker, const Case *run, const Verdict *verdict) {
+    const Finding *worst = &checker->findings.worst;
     if (checker->reference) {
-        return wrong_element(checker->worst, rank, checker->worst_got, checker->worst_expected,
-                             job->type, verdict);
+        return wrong_element(run, worst, verdict);
     }
-    return FAILURE(WRONG_RESULT,
-                   "block (%" PRId64 ", %" PRId64 ") of C, from row %" PRId64 " and column %" PRId64
-                   " on, owned by rank %d, "
-                   "between two random vectors is %s, but should be %s; the error is %.3g and the "
-                   "tolerance %.3g",
-                   checker->worst[ROW], checker->worst[COLUMN],
-                   checker->sparse->cuts[M].starts[checker->worst[ROW]],
-                   checker->sparse->cuts[N].starts[checker->worst[COLUMN]], rank,
-                   scalar_text(checker->worst_got, job->type).text,
-                   scalar_text(checker->worst_expected, job->type).text, verdict->error,
-                   verdict->tolerance);
+    return FAILURE(
+        WRONG_RESULT,
+        "block (%d, %d) of C, from row %" PRId64 " and column %" PRId64 " on, owned by rank %d, "
+        "between two random vectors is %s, but should be %s; the error is %.3g and the "
+        "tolerance %.3g",
+        checker->worst_block[ROW], checker->worst_block[COLUMN], worst->place[ROW],
+        worst->place[COLUMN], rank_in(run->ranks), scalar_text(worst->got, run->job->type).text,
+        scalar_text(worst->expected, run->job->type).text, verdict->error, verdict->tolerance);
 }
 
 Outcome verify_by_blocks(const Case *run, const weft_sparse *reference, weft_type precision,
@@ -232,6 +305,8 @@ Outcome verify_by_blocks(const Case *run, const weft_sparse *reference, weft_typ
     const size_t columns = (size_t)sparse->cuts[N].count;
     Checker checker = {.sparse = sparse,
                        .reference = reference,
+                       .underflow = underflow_scale(job, precision),
+                       .findings.slack = job->operation == MULTIPLY ? 2 * job->filter_eps : 0,
                        .expected = allocate(columns, sizeof(Expected)),
                        .listed = allocate(columns, sizeof(int))};
     const bool has_tolerance = reference && !isnan(job->tolerance);
@@ -243,11 +318,10 @@ Outcome verify_by_blocks(const Case *run, const weft_sparse *reference, weft_typ
     for (int input = A; input <= B; input++) {
         sketches_free(&checker.sketches[input]);
         free(checker.weights[input]);
+        free(checker.is_tainted[input]);
     }
     free(checker.expected);
     free(checker.listed);
-    MPI_Allreduce(&checker.error, &verdict->error, 1, MPI_DOUBLE, MPI_MAX, run->ranks);
-    const bool has_worst = checker.error == verdict->error && verdict->error > verdict->tolerance;
-    return agree(run->ranks,
-                 has_worst ? name_wrong_place(&checker, verdict, rank_in(run->ranks)) : SUCCESS);
+    const bool has_worst = findings_conclude(&checker.findings, run, precision, verdict);
+    return agree(run->ranks, has_worst ? name_wrong_place(&checker, run, verdict) : SUCCESS);
 }

@@ -21,10 +21,7 @@ typedef struct {
     int rank;
     Stretch x, inner;              /* x, and op(B) x */
     Stretch product, initial, got; /* for a stretch of C's rows */
-
-    double error;
-    int64_t worst_row, unchecked_rows;
-    weft_scalar worst_got, worst_expected;
+    Findings findings;             /* the same on every rank */
 } Probe;
 
 static void draw(const Job *job, Stretch *x) {
@@ -60,35 +57,39 @@ static void compute_product(Probe *probe) {
     stretch_combine(&probe->product, run->ranks);
 }
 
+static weft_scalar narrow(Wide value) {
+    return (weft_scalar){(double)value.real, (double)value.imaginary};
+}
+
 static void judge_row(Probe *probe, int64_t i) {
     const Job *job = probe->run->job;
+    const int64_t *offset = job->matrices[C].offset;
+    const double columns = (double)job->sizes[N];
     const Sum *product = &probe->product.sums[i];
     const Sum *initial = &probe->initial.sums[i];
     const Sum *got = &probe->got.sums[i];
-    const long double scale =
+    const long double rounded =
         sqrtl(wide_square(widen(job->alpha)) * (product->squares + product->peaks) +
-              wide_square(widen(job->beta)) * initial->squares + got->squares) +
-        smallest_normal(job->type) * sqrtl((long double)job->sizes[N]);
+              wide_square(widen(job->beta)) * initial->squares + got->squares);
+    const long double scale = rounded + underflow_scale(job, job->type) * sqrt(columns);
     for (int p = 0; p < PROBES; p++) {
         const Wide expected =
             wide_add_product(wide_add_product((Wide){0}, widen(job->alpha), product->values[p]),
                              widen(job->beta), initial->values[p]);
         const Wide value = got->values[p];
         if (!isfinite(wide_square(expected)) && !isfinite(wide_square(value))) {
-            probe->unchecked_rows++;
+            probe->findings.skipped += columns;
             return;
         }
         const Wide miss = {value.real - expected.real, value.imaginary - expected.imaginary};
-        const double ratio = (double)(sqrtl(wide_square(miss)) / scale);
-        const double error = isfinite(ratio) ? ratio : DBL_MAX;
-        if (error > probe->error) {
-            probe->error = error;
-            probe->worst_row = probe->got.start + i;
-            probe->worst_got = (weft_scalar){(double)value.real, (double)value.imaginary};
-            probe->worst_expected =
-                (weft_scalar){(double)expected.real, (double)expected.imaginary};
-        }
+        const Finding finding = {{offset[ROW] + probe->got.start + i, offset[COLUMN]},
+                                 columns,
+                                 narrow(value),
+                                 narrow(expected),
+                                 scale};
+        findings_judge(&probe->findings, &finding, sqrtl(wide_square(miss)));
     }
+    findings_count(&probe->findings, columns, rounded > 0 ? scale / LEAST_WEIGHT : 0, got->squares);
 }
 
 static void probe_rows(Probe *probe) {
@@ -113,7 +114,8 @@ static void probe_rows(Probe *probe) {
 static Outcome name_wrong_row(const Probe *probe, const Verdict *verdict) {
     const Job *job = probe->run->job;
     const JobMatrix *c = &job->matrices[C];
-    const int64_t row = c->offset[ROW] + probe->worst_row;
+    const Finding *worst = &probe->findings.worst;
+    const int64_t row = worst->place[ROW];
     const int64_t grid_row =
         dealt_owner(&probe->run->matrices[C].piece.dealt[ROW], c->source[ROW], row);
     const int first = piece_rank_at(job, C, grid_row, 0);
@@ -125,8 +127,8 @@ static Outcome name_wrong_row(const Probe *probe, const Verdict *verdict) {
         WRONG_RESULT,
         "row %" PRId64 " of C, owned by grid row %" PRId64 " (%s), times a random vector "
         "is %s, but should be %s; the error is %.3g and the tolerance %.3g",
-        row, grid_row, owners, scalar_text(probe->worst_got, job->type).text,
-        scalar_text(probe->worst_expected, job->type).text, verdict->error, verdict->tolerance);
+        row, grid_row, owners, scalar_text(worst->got, job->type).text,
+        scalar_text(worst->expected, job->type).text, verdict->error, verdict->tolerance);
 }
 
 Outcome verify_by_probe(const Case *run, Verdict *verdict) {
@@ -146,14 +148,8 @@ Outcome verify_by_probe(const Case *run, Verdict *verdict) {
     free(probe.product.sums);
     free(probe.initial.sums);
     free(probe.got.sums);
-    if (probe.unchecked_rows > 0) {
-        warn("%s: the probe cannot check %" PRId64 " of %" PRId64
-             " rows, whose inputs hold NaN or infinity; \"verify\": \"scalapack\" can",
-             job->name, probe.unchecked_rows, job->sizes[M]);
-    }
     /* The 8 stands for the roundings that come with alpha, beta and complex products. */
     verdict->tolerance = SAFETY * epsilon(job->type) * sqrt((double)verify_terms(job) + 8);
-    verdict->error = probe.error;
-    return agree(run->ranks,
-                 verdict->error <= verdict->tolerance ? SUCCESS : name_wrong_row(&probe, verdict));
+    const bool has_worst = findings_conclude(&probe.findings, run, (weft_type)job->type, verdict);
+    return agree(run->ranks, has_worst ? name_wrong_row(&probe, verdict) : SUCCESS);
 }

@@ -1,6 +1,7 @@
 #include "verify/sketches.h"
 
 #include "run/generate.h"
+#include "verify/sums.h"
 
 #include <math.h>
 #include <stdlib.h>
@@ -33,6 +34,20 @@ double *sketch_weights(const Job *job, int dimension) {
     return weights;
 }
 
+static double largest_line_norm(const Piece *values, int lines, int length, bool are_rows) {
+    long double largest = 0;
+    for (int line = 0; line < lines; line++) {
+        long double fourths = 0;
+        for (int l = 0; l < length; l++) {
+            const long double square = wide_square(
+                widen(are_rows ? piece_get(values, line, l) : piece_get(values, l, line)));
+            fourths += isfinite(square) ? square * square : 0;
+        }
+        largest = fourths > largest ? fourths : largest;
+    }
+    return (double)sqrtl(sqrtl(largest));
+}
+
 static void sketch_block(const Sparse *sparse, int input, const double *weights,
                          const weft_block *block, Pile *pile) {
     const weft_op op = job_op(sparse->job, input);
@@ -56,6 +71,11 @@ static void sketch_block(const Sparse *sparse, int input, const double *weights,
         }
     }
     sketch->norm = (double)sqrtl(squares);
+    if (sparse->job->verify != VERIFY_PROBE) {
+        sketch->line_norm = free_is_row
+                                ? largest_line_norm(&values, block->rows, block->columns, true)
+                                : largest_line_norm(&values, block->columns, block->rows, false);
+    }
 }
 
 static Pile sketch_identity(const Cut *cut, const double *weights, const bool *is_wanted) {
@@ -64,7 +84,7 @@ static Pile sketch_identity(const Cut *cut, const double *weights, const bool *i
         if (is_wanted[block]) {
             Sketch *sketch = pile_add(&pile, sketch_bytes(cut, block));
             sketch->free = sketch->summed = block;
-            sketch->norm = 1;
+            sketch->norm = sketch->line_norm = 1;
             for (int j = 0; j < cut->sizes[block]; j++) {
                 sketch->numbers[j] = weights[cut->starts[block] + j];
             }

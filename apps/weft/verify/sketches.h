@@ -10,6 +10,7 @@
 typedef struct {
     int free, summed; /* its block row or column of C, and its block of the summed dimension */
     double norm;      /* of the block */
+    double line_norm; /* the largest 4-norm of a line along the summed dimension, without NaN */
     double complex numbers[];
 } Sketch;
 

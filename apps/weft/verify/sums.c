@@ -91,6 +91,27 @@ void stretch_multiply(const Piece *piece, int rank, weft_op op, const Stretch *i
     free(inputs.sums);
 }
 
+void stretch_add_fourths(const Piece *piece, int rank, int dimension, Stretch *lines) {
+    if (piece->original != rank) {
+        return;
+    }
+    const Share outputs = find_share(&piece->dealt[dimension], lines);
+    const LocalRange along = dealt_operand(&piece->dealt[!dimension]);
+    for (int64_t done = along.begin; done < along.end; done += TERMS_AT_ONCE) {
+        for (int64_t o = 0; o < outputs.count; o++) {
+            long double sum = 0;
+            for (int64_t l = done; l < along.end && l < done + TERMS_AT_ONCE; l++) {
+                const long double square =
+                    wide_square(widen(dimension == ROW ? piece_get(piece, outputs.first + o, l)
+                                                       : piece_get(piece, l, outputs.first + o)));
+                sum += isfinite(square) ? square * square : 0;
+            }
+            outputs.sums[o]->squares += sum;
+        }
+    }
+    free(outputs.sums);
+}
+
 void stretch_combine(Stretch *stretch, MPI_Comm ranks) {
     const int numbers = (int)((size_t)stretch->count * sizeof(Sum) / sizeof(long double));
     MPI_Allreduce(MPI_IN_PLACE, stretch->sums, numbers, MPI_LONG_DOUBLE, MPI_SUM, ranks);

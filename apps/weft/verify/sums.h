@@ -4,6 +4,8 @@
 
 #include "run/piece.h"
 
+#include <math.h>
+
 enum { PROBES = 2, SUMS_AT_ONCE = 1 << 16 };
 
 typedef struct {
@@ -33,6 +35,10 @@ bool stretch_move(Stretch *stretch, int64_t start, int64_t length);
 void stretch_multiply(const Piece *piece, int rank, weft_op op, const Stretch *input,
                       Stretch *output);
 
+/* For each line of the stretch, adds to its `squares` the fourth powers of this rank's finite
+ * elements in it. `dimension` says whether the lines are the operand's stored rows or columns. */
+void stretch_add_fourths(const Piece *piece, int rank, int dimension, Stretch *lines);
+
 /* Collective. Adds up what all ranks have. */
 void stretch_combine(Stretch *stretch, MPI_Comm ranks);
 
@@ -42,6 +48,14 @@ static inline long double wide_square(Wide value) {
 
 static inline Wide widen(weft_scalar value) {
     return (Wide){value.real, value.imaginary};
+}
+
+static inline long double magnitude(weft_scalar value) {
+    return value.imaginary == 0 ? fabsl(value.real) : sqrtl(wide_square(widen(value)));
+}
+
+static inline long double distance(weft_scalar a, weft_scalar b) {
+    return magnitude((weft_scalar){a.real - b.real, a.imaginary - b.imaginary});
 }
 
 static inline Wide wide_add_product(Wide sum, Wide a, Wide b) {

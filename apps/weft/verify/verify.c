@@ -1,6 +1,5 @@
 #include "verify/verify.h"
 
-#include "run/generate.h"
 #include "run/scalapack_call.h"
 #include "verify/sums.h"
 
@@ -8,7 +7,6 @@
 #include <math.h>
 #include <stdio.h>
 #include <stdlib.h>
-#include <string.h>
 
 ScalarText scalar_text(weft_scalar value, int64_t type) {
     ScalarText result;
@@ -22,14 +20,15 @@ ScalarText scalar_text(weft_scalar value, int64_t type) {
     return result;
 }
 
-Outcome wrong_element(const int64_t place[2], int owner, weft_scalar got, weft_scalar expected,
-                      int64_t type, const Verdict *verdict) {
+Outcome wrong_element(const Case *run, const Finding *finding, const Verdict *verdict) {
+    const int64_t type = run->job->type;
     return FAILURE(
         WRONG_RESULT,
         "C[%" PRId64 ", %" PRId64
         "], owned by rank %d, is %s, but %s gives %s; the error is %.3g and the tolerance %.3g",
-        place[ROW], place[COLUMN], owner, scalar_text(got, type).text, verdict->reference,
-        scalar_text(expected, type).text, verdict->error, verdict->tolerance);
+        finding->place[ROW], finding->place[COLUMN], rank_in(run->ranks),
+        scalar_text(finding->got, type).text, verdict->reference,
+        scalar_text(finding->expected, type).text, verdict->error, verdict->tolerance);
 }
 
 double verify_bytes(const Job *job, const Piece *c) {
@@ -44,17 +43,21 @@ double verify_bytes(const Job *job, const Piece *c) {
     return 6 * fmin(longest, SUMS_AT_ONCE) * sizeof(Sum) + (needs_norms ? norms : 0);
 }
 
-static int64_t hash_piece(const Piece *piece) {
-    uint64_t hash = 0;
-    for (int64_t j = 0; j < piece->dealt[COLUMN].count; j++) {
-        for (int64_t i = 0; i < piece->dealt[ROW].count; i++) {
-            const weft_scalar value = piece_get(piece, i, j);
-            int64_t bits[2];
-            memcpy(bits, &value, sizeof bits);
-            hash = split_mix(split_mix(hash, bits[0]), bits[1]);
-        }
-    }
-    return (int64_t)hash;
+/* For a fault that has no size. */
+static Outcome fail_outright(const Case *run, Outcome outcome, Verdict *verdict) {
+    outcome = agree(run->ranks, outcome);
+    verdict->error = outcome == SUCCESS ? verdict->error : DBL_MAX;
+    return outcome;
+}
+
+static Outcome check_surroundings(const Case *run, Verdict *verdict) {
+    const bool is_same = piece_hash_surroundings(&run->matrices[C].piece) == run->surroundings;
+    return fail_outright(run,
+                         is_same ? SUCCESS
+                                 : FAILURE(WRONG_RESULT,
+                                           "rank %d's part of C has changed outside the submatrix",
+                                           rank_in(run->ranks)),
+                         verdict);
 }
 
 /* The probe looks at one copy of a replicated C. The others must have the same bits. */
@@ -64,17 +67,16 @@ static Outcome compare_copies(const Case *run, Verdict *verdict) {
         return SUCCESS;
     }
     const Piece *piece = &run->matrices[C].piece;
-    const int64_t own = hash_piece(piece);
+    const int64_t own = piece_hash(piece);
     int64_t *hashes = allocate((size_t)size_of(run->ranks), sizeof own);
     MPI_Allgather(&own, 1, MPI_INT64_T, hashes, 1, MPI_INT64_T, run->ranks);
     const bool same = hashes[piece->original] == own;
     free(hashes);
-    const Outcome outcome =
-        agree(run->ranks, same ? SUCCESS
-                               : FAILURE(WRONG_RESULT, "rank %d's copy of C differs from rank %d's",
-                                         rank_in(run->ranks), piece->original));
-    verdict->error = outcome == SUCCESS ? verdict->error : DBL_MAX;
-    return outcome;
+    return fail_outright(run,
+                         same ? SUCCESS
+                              : FAILURE(WRONG_RESULT, "rank %d's copy of C differs from rank %d's",
+                                        rank_in(run->ranks), piece->original),
+                         verdict);
 }
 
 /* Never from Weft's result, or a reference that wrote nothing would agree with it. */
@@ -147,11 +149,37 @@ static Outcome verify_by_method(const Case *run, const Scalapack *reference, Ver
     return compare_copies(run, verdict);
 }
 
+/* An inconclusive check is worth a word even when nothing else is printed. */
+static void warn_of_gaps(const Job *job, const Verdict *verdict) {
+    const double share = 1 - verdict->checked;
+    const double rows = (double)job->sizes[M];
+    if (share > 0 && job_is_sparse(job)) {
+        warn("%s: \"verify\" by %s cannot check %.3g%% of C, whose inputs hold NaN or infinity",
+             job->name, verdict->method, 100 * share);
+    } else if (share > 0) {
+        warn("%s: the probe cannot check %.0f of %.0f rows, whose inputs hold NaN or infinity; "
+             "\"verify\": \"scalapack\" can",
+             job->name, share * rows, rows);
+    }
+    if (verdict->resolution > COARSEST_RESOLUTION) {
+        warn_once(job->name,
+                  "\"verify\" by %s is too weak to tell: it must allow for errors of more than %g "
+                  "of the size of C's elements",
+                  verdict->method, COARSEST_RESOLUTION);
+    }
+}
+
 Outcome verify(const Case *run, const Scalapack *reference, Verdict *verdict) {
     *verdict = (Verdict){.method = "none"};
     if (run->job->verify == VERIFY_NONE) {
         return SUCCESS;
     }
-    const Outcome outcome = verify_by_method(run, reference, verdict);
+    Outcome outcome = verify_by_method(run, reference, verdict);
+    if (outcome == SUCCESS && !job_is_sparse(run->job)) {
+        outcome = check_surroundings(run, verdict);
+    }
+    if (outcome == SUCCESS) {
+        warn_of_gaps(run->job, verdict);
+    }
     return at(outcome == WRONG_RESULT ? "verification failed" : "\"verify\"", outcome);
 }

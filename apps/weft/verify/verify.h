@@ -1,10 +1,10 @@
 /* Checking a case's C. Nothing here shares index arithmetic or multiply code with the library. */
 #pragma once
 
-#include "run/case.h"
-#include "run/result.h"
+#include "verify/findings.h"
 
 #include <float.h>
+#include <math.h>
 
 /* Collective. By the job's method; `reference` is needed only for ScaLAPACK. A WRONG_RESULT's
  * message names the worst place, its owner and both values. */
@@ -24,16 +24,24 @@ Outcome verify_by_comparing(const Case *run, weft_type precision, Verdict *verdi
 Outcome verify_by_blocks(const Case *run, const weft_sparse *reference, weft_type precision,
                          Verdict *verdict);
 
-Outcome wrong_element(const int64_t place[2], int owner, weft_scalar got, weft_scalar expected,
-                      int64_t type, const Verdict *verdict);
+/* On the rank that owns it. */
+Outcome wrong_element(const Case *run, const Finding *finding, const Verdict *verdict);
 
 static inline double epsilon(int64_t type) {
     return is_single(type) ? FLT_EPSILON : DBL_EPSILON;
 }
 
-/* Below this, results lose digits to underflow. */
-static inline double smallest_normal(int64_t type) {
-    return is_single(type) ? FLT_MIN : DBL_MIN;
+/* Of two results that each have their roundings: one for each term, in a random walk, and a few
+ * with alpha and beta. */
+static inline double walk_tolerance(int64_t type, double terms) {
+    return 4 * epsilon(type) * sqrt(terms + 4);
+}
+
+/* Numbers below the smallest normal one lose digits, and alpha may then enlarge the loss. */
+static inline long double underflow_scale(const Job *job, int64_t type) {
+    const long double alpha =
+        job->operation == MULTIPLY ? hypot(job->alpha.real, job->alpha.imaginary) : 1;
+    return (is_single(type) ? FLT_MIN : DBL_MIN) * fmaxl(alpha, 1);
 }
 
 /* How many terms were summed for each element of C. */

@@ -1,0 +1,9 @@
+/* Standard output, whose failure must show in the exit status like that of any file. */
+#pragma once
+
+#include "outcome.h"
+
+void standard_output_flush(void);
+
+/* Says so and fails if anything that this process printed was lost. It needs no MPI. */
+Outcome standard_output_close(void);
