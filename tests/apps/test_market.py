@@ -67,6 +67,7 @@ class MarketTest(CommandTest):
     def test_files_as_people_save_them(self):
         forms = [CLEAN, CLEAN.rstrip(), "\ufeff" + CLEAN.replace("\n", "\r\n"), CLEAN.upper(),
                  CLEAN.replace("\n", " \n\n\t "), CLEAN.replace("0.001", "1D-3"),
+                 CLEAN.replace(" 7", " 7.# seven").replace("2.5", "2.5#x").replace("01", "01%x"),
                  CLEAN.replace(" 7", " +.7E+01 % seven\n%" + "long " * 2000),
                  CLEAN.replace("3 4 3", "% who, when\n3 4 4\n2 4 1").replace("-2.5", "-3.5")]
         for number, text in enumerate(forms):
@@ -80,6 +81,9 @@ class MarketTest(CommandTest):
                 (CLEAN.replace("2 4 -", "2 5 -"), "line 4", "column index is 5"),
                 (CLEAN.replace("3 2 7", "0 2 7"), "line 5", "row index is 0"),
                 (CLEAN.replace("-2.5", "-2,5"), "line 4", '"-2,5" is not a number'),
+                *((CLEAN.replace("-2.5", word), "line 4", f'"{word}" is not a number')
+                  for word in ("1.#INF", "-1.#IND", "1.#QNAN", "2.5%")),
+                (CLEAN.replace("-2.5", "1e9999"), "line 4", '"1e9999", is out of range'),
                 (CLEAN.replace(" 7", ""), "line 5", "value is missing"),
                 (CLEAN.replace(" 7", " 7 1"), "line 5", "more than"),
                 (CLEAN + "\n1 2 3\n", "line 7", "more entries than the 3"),
@@ -112,6 +116,21 @@ class MarketTest(CommandTest):
         self.assert_refused({"operation": "transpose", "a.file": "0.bin", "size": 9}, "0.bin",
                             "9 x 9")
         self.assert_refused({"operation": "transpose", "a.file": "0.bin"}, '"n" is not given')
+
+    def test_zeros_keep_their_signs(self):
+        Path("a.txt").write_text("2 2\n-0.0 3\n0 -0\n-1e-9999 -0D0\n-inf 0\n")
+        Path("a.mtx").write_text("%%MatrixMarket matrix coordinate real symmetric\n3 3 6\n"
+                                 "2 1 -0.0\n2 2 4\n2 2 -4\n3 1 -0\n3 1 5\n3 3 0\n")
+        job = {"operation": "transpose", "verify": "none", "block": 1}
+        self.records([{**job, "a.file": "a.txt", "a.save": "txt.npy"},
+                      {**job, "a.file": "a.mtx", "a.save": "mtx.npy", "type": "s"},
+                      {**job, "a.file": "a.mtx", "a.save": "sparse.mtx", **STORAGES[1]}], ranks=3)
+        listed = np.array([[-0.0, 3, -0.0, -0.0], [0, -0.0, -np.inf, 0]]).view(complex)
+        self.assertEqual(np.load("txt.npy").tobytes(), listed.tobytes())
+        summed = np.array([[0, -0.0, 5], [-0.0, 0, 0], [5, 0, 0]], "f4")
+        self.assertEqual(np.load("mtx.npy").tobytes(), summed.tobytes())
+        self.assertEqual(sorted(line for line in Path("sparse.mtx").read_text().splitlines()
+                                if "-" in line), ["1 2 -0", "2 1 -0"])
 
     def test_sparse_products(self):
         a, b, c = thin_matrix(60, 50, 0.02), thin_matrix(60, 70, 0.02), thin_matrix(50, 70, 0.02)

@@ -76,6 +76,13 @@ class OutputTest(CommandTest):
         self.assertRegex(self.weft("info", shell="export OMP_NUM_THREADS=5").stdout,
                          r"threads +5 per rank")
 
+    def test_lost_output_is_a_failure(self):
+        job = self.write_job({"size": 4})
+        for arguments in [job], ["plan", job, "--ranks", "2"], ["info"], ["--help"]:
+            result = self.weft(*arguments, shell="exec >/dev/full", status=3)
+            self.assert_one_error(result, "cannot write standard output")
+        self.weft(job, "--quiet", shell="exec >/dev/full")
+
     def test_help_is_printed_once(self):
         self.assertEqual(self.weft("--help", ranks=2).stdout.count("usage:"), 1)
         self.assertRegex(self.weft("--version").stdout, r"^weft \d+\.\d+\.\d+\n$")

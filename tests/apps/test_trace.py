@@ -33,6 +33,30 @@ class TraceTest(CommandTest):
             for (_, end), (start, _) in zip(work, work[1:]):
                 self.assertLessEqual(end, start)
 
+    def test_a_resumed_sweep_continues_its_trace(self):
+        trace = Path("trace.json")
+
+        def resume(*sizes):
+            job = self.write_job({"block": 2, "sweep": {"size": sizes}})
+            self.weft(job, "--report", "r.jsonl", "--resume", "--trace", trace, ranks=2)
+            return json.loads(trace.read_text())["traceEvents"]
+
+        first = resume(8, 9)
+        whole = trace.read_bytes()
+        resume(8, 9)
+        self.assertEqual(trace.read_bytes(), whole)
+        trace.write_bytes(whole[:-4] + b',\n{"ph":"X","pid":0,"name":"torn by a kill')
+        events = resume(8, 9, 10)
+        self.assertEqual(events[:len(first)], first)
+        later = events[len(first):]
+        self.assertEqual([e["name"] for e in later if e.get("cat") == "case" or e["ph"] == "M"],
+                         ["multiply float64 10x10x10 NN"] * 2)
+        for key in "ts", "id":
+            self.assertGreater(min(e[key] for e in later if key in e),
+                               max(e[key] for e in first if key in e))
+        Path("r.jsonl").unlink()
+        self.assertEqual(sum(event.get("cat") == "case" for event in resume(8)), 2)
+
     def test_only_a_trace_is_replaced(self):
         for _ in range(2):
             self.records({"size": 4}, "--trace", "trace.json")

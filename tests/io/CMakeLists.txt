@@ -4,3 +4,6 @@ if(ScaLAPACK_LIBRARY)
 else()
   weft_test(lawrite COMMAND sh -c "exit 77")
 endif()
+
+add_library(nfs_stand_in MODULE nfs_stand_in.c)
+python_test(sharing ENVIRONMENT NFS_STAND_IN=$<TARGET_FILE:nfs_stand_in>)
