@@ -1,8 +1,9 @@
 """No false alarm on awkward data, no pass for a wrong result, and a word where a check cannot tell.
 
-`test_verdicts.py` takes its longest sums from WEFT_TEST_K, for a run outside CI."""
+For a longer run, WEFT_TEST_K sets the longest sums, and WEFT_TEST_JOBS the number of random jobs."""
 
 import os
+import random
 import unittest
 
 import numpy as np
@@ -10,6 +11,7 @@ import numpy as np
 from command import CommandTest
 
 LONGEST = int(float(os.environ.get("WEFT_TEST_K", 100_000)))
+JOBS = int(os.environ.get("WEFT_TEST_JOBS", 300))
 RANDOM = np.random.default_rng(5)
 SPARSE = {"storage": "block-sparse", "block_sizes": [4]}
 DEEP_BLOCKS = {**SPARSE, "block_sizes": {"m": [4], "n": [4], "k": [64]}}
@@ -34,7 +36,27 @@ def awkward_pairs(k):
     yield "one large term", a * np.where(place.T == 0, 1e4, 1), abs(b)
 
 
+def random_job(seed):
+    draw = random.Random(seed)
+    job = {"seed": seed, "type": draw.choice("sdcz"), "verify": draw.choice(["probe", "scalapack"]),
+           "m": draw.randint(1, 60), "n": draw.randint(1, 60), "k": int(2000 ** draw.random()),
+           "trans_a": draw.choice("NTC"), "trans_b": draw.choice("NTC"),
+           "grid": draw.choice([[1, 2], [2, 1]]), "a.fill": draw.choice(["random", "ones"])}
+    for key in "alpha", "beta":
+        scalar = [draw.uniform(-1, 1) * 10 ** draw.randint(-4, 4) for _ in range(2)]
+        job[key] = draw.choice([0, 1, scalar[0], scalar if job["type"] in "cz" else scalar[1]])
+    if draw.random() < 0.5:
+        return {**job, "block": draw.randint(1, 40), "b.fill": draw.choice(["random", "ones"]),
+                "c.offset": [draw.randint(0, 3), draw.randint(0, 3)]}
+    return {**job, "storage": "block-sparse", "block_sizes": draw.sample(range(24), 2),
+            "b.occupancy": draw.random(), "filter_eps": draw.choice([0, 0, 1e-6])}
+
+
 class VerdictTest(CommandTest):
+    def test_random_jobs_stay_well_within_the_tolerance(self):
+        for record in self.records([random_job(seed) for seed in range(JOBS)], ranks=2):
+            self.assertLess(record["verify"]["error"], record["verify"]["tolerance"] / 2, record)
+
     def test_right_results_pass_on_awkward_data(self):
         jobs = []
         for k in 1, 30, LONGEST:
