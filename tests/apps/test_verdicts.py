@@ -73,7 +73,9 @@ class VerdictTest(CommandTest):
                              for storage in ({"block": 64}, DEEP_BLOCKS)
                              for verify in ("probe", "scalapack", by_file)]
         for record in self.records(jobs, ranks=2):
-            if record["job"]["name"] in ("signed", "positive", "scaled outside"):
+            name, storage = record["job"]["name"], record["job"]["storage"]
+            if name in ("signed", "positive", "scaled outside") or (
+                    name, storage) == ("scaled inside", "dense"):
                 self.assertTrue(record["verify"]["conclusive"], record)
 
     def test_zeros_fail_at_the_longest_sums(self):
@@ -82,14 +84,15 @@ class VerdictTest(CommandTest):
                                 "verify.file": "zeros.npy"}, ranks=2, status=1)
         self.assertGreater(record["verify"]["error"], 100 * record["verify"]["tolerance"])
 
-    def test_cancelling_data_hides_no_missing_terms(self):
-        _, a, b = list(awkward_pairs(20000))[3]
-        np.save("a.npy", a)
-        np.save("b.npy", b)
-        np.save("short.npy", a[:, 1:] @ b[1:])
-        records = self.records([{**FILES, **storage, "verify.file": "short.npy"}
-                                for storage in ({}, SPARSE)], ranks=2, status=1)
-        self.assertEqual([record["status"] for record in records], ["failed"] * 2)
+    def test_awkward_data_hides_no_missing_terms(self):
+        jobs = []
+        for name, a, b in awkward_pairs(20000):
+            files = {key: f"{key[0]} {name}.npy" for key in ("a.file", "b.file", "verify.file")}
+            for path, matrix in zip(files.values(), (a, b, a[:, 2:] @ b[2:])):
+                np.save(path, matrix)
+            jobs += [{"name": name, **files, **storage} for storage in ({}, DEEP_BLOCKS)]
+        for record in self.records(jobs, ranks=2, status=1):
+            self.assertEqual(record["status"], "failed", record["job"]["name"])
 
     def test_a_weak_check_says_so(self):
         a, b = RANDOM.uniform(-1, 1, (2, 40, 40)).astype("f4")

@@ -9,6 +9,9 @@
 
 #include <stdlib.h>
 
+/* Random data gives a resolution of 2 or 3 tolerances. */
+#define LOOSE 100
+
 typedef struct {
     const Case *run;
     long double *norms[2];   /* of op(A) by local row of C, and of op(B) by local column; or NULL */
@@ -17,15 +20,50 @@ typedef struct {
     Findings findings;
 } Comparison;
 
-static long double *find_norms(const Case *run, int operand) {
-    const int dimension = operand == A ? ROW : COLUMN;
-    const Dealt *dealt = &run->matrices[C].piece.dealt[dimension];
-    const int stored = job_op(run->job, operand) == WEFT_OP_N ? dimension : !dimension;
+static void balance(const Case *run, int input, Stretch *weights);
+
+/* Collective. For a stretch of an input's stored rows or columns. */
+static void sum_fourths(const Case *run, int input, int dimension, bool balances, Stretch *lines) {
+    const int64_t length = job_extent(run->job, input, !dimension);
+    Stretch weights = stretch_allocate(length);
+    for (int64_t start = 0; stretch_move(&weights, start, length); start += SUMS_AT_ONCE) {
+        for (int64_t l = 0; l < weights.count; l++) {
+            weights.sums[l].squares = 1;
+        }
+        if (balances) {
+            balance(run, input, &weights);
+        }
+        stretch_add_fourths(&run->matrices[input].piece, rank_in(run->ranks), dimension, &weights,
+                            lines);
+    }
+    stretch_combine(lines, run->ranks);
+    free(weights.sums);
+}
+
+/* A factor can move from a column of op(A) to its row of op(B) without changing any term. These
+ * weights, for a stretch of k, give the two the same norm. */
+static void balance(const Case *run, int input, Stretch *weights) {
+    const int64_t k = run->job->sizes[K];
+    Stretch fourths[2];
+    for (int side = A; side <= B; side++) {
+        fourths[side] = stretch_allocate(k);
+        stretch_move(&fourths[side], weights->start, k);
+        sum_fourths(run, side, summed_dimension(run->job, side), false, &fourths[side]);
+    }
+    for (int64_t l = 0; l < weights->count; l++) {
+        const long double own = fourths[input].sums[l].squares;
+        weights->sums[l].squares = own > 0 ? sqrtl(fourths[!input].sums[l].squares / own) : 0;
+    }
+    free(fourths[A].sums);
+    free(fourths[B].sums);
+}
+
+static long double *find_norms(const Case *run, int input, bool balances) {
+    const Dealt *dealt = &run->matrices[C].piece.dealt[input == A ? ROW : COLUMN];
     long double *norms = allocate((size_t)dealt->count, sizeof *norms);
     Stretch lines = stretch_allocate(dealt->extent);
     for (int64_t start = 0; stretch_move(&lines, start, dealt->extent); start += SUMS_AT_ONCE) {
-        stretch_add_fourths(&run->matrices[operand].piece, rank_in(run->ranks), stored, &lines);
-        stretch_combine(&lines, run->ranks);
+        sum_fourths(run, input, !summed_dimension(run->job, input), balances, &lines);
         const int64_t first = dealt->offset + start;
         const int64_t end = dealt_before(dealt, first + lines.count);
         for (int64_t i = dealt_before(dealt, first); i < end; i++) {
@@ -100,15 +138,15 @@ static void compare_elements(Comparison *comparison) {
     }
 }
 
-Outcome verify_by_comparing(const Case *run, weft_type precision, Verdict *verdict) {
+static Outcome compare(const Case *run, weft_type precision, bool balances, Verdict *verdict) {
     const Job *job = run->job;
     Comparison comparison = {.run = run};
     if (isnan(job->tolerance)) {
         verdict->tolerance = walk_tolerance(precision, (double)verify_terms(job));
         comparison.underflow = underflow_scale(job, precision);
         if (verify_terms(job) > 0) {
-            comparison.norms[ROW] = find_norms(run, A);
-            comparison.norms[COLUMN] = find_norms(run, B);
+            comparison.norms[ROW] = find_norms(run, A, balances);
+            comparison.norms[COLUMN] = find_norms(run, B, balances);
         }
     } else {
         verdict->tolerance = job->tolerance;
@@ -120,4 +158,22 @@ Outcome verify_by_comparing(const Case *run, weft_type precision, Verdict *verdi
     const bool has_worst = findings_conclude(&comparison.findings, run, precision, verdict);
     return agree(run->ranks,
                  has_worst ? wrong_element(run, &comparison.findings.worst, verdict) : SUCCESS);
+}
+
+/* The bound is loose where large columns of op(A) meet small rows of op(B), as in a badly scaled
+ * matrix times its inverse. Balancing cures that, but costs four more passes and may loosen it
+ * elsewhere. */
+Outcome verify_by_comparing(const Case *run, weft_type precision, Verdict *verdict) {
+    CHECK(compare(run, precision, false, verdict));
+    const bool is_loose =
+        verdict->resolution > LOOSE * verdict->tolerance || verdict_is_inconclusive(verdict);
+    if (!is_loose || verify_terms(run->job) == 0 || !isnan(run->job->tolerance)) {
+        return SUCCESS;
+    }
+    Verdict balanced = *verdict;
+    const Outcome outcome = compare(run, precision, true, &balanced);
+    if (outcome != SUCCESS || balanced.resolution < verdict->resolution) {
+        *verdict = balanced;
+    }
+    return outcome;
 }

@@ -53,10 +53,6 @@ typedef struct {
     weft_scalar *values;
 } Line;
 
-static int summed_dimension(const Job *job, int input) {
-    return job_size_along(job, input, ROW) == K ? ROW : COLUMN;
-}
-
 static void copy_dense_part(const Case *run, const Line *line) {
     const Piece *piece = &run->matrices[line->input].piece;
     const Dealt *along = &piece->dealt[line->summed];

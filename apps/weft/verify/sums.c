@@ -91,25 +91,27 @@ void stretch_multiply(const Piece *piece, int rank, weft_op op, const Stretch *i
     free(inputs.sums);
 }
 
-void stretch_add_fourths(const Piece *piece, int rank, int dimension, Stretch *lines) {
+void stretch_add_fourths(const Piece *piece, int rank, int dimension, const Stretch *weights,
+                         Stretch *lines) {
     if (piece->original != rank) {
         return;
     }
-    const Share outputs = find_share(&piece->dealt[dimension], lines);
-    const LocalRange along = dealt_operand(&piece->dealt[!dimension]);
-    for (int64_t done = along.begin; done < along.end; done += TERMS_AT_ONCE) {
-        for (int64_t o = 0; o < outputs.count; o++) {
+    const Share across = find_share(&piece->dealt[dimension], lines);
+    const Share along = find_share(&piece->dealt[!dimension], weights);
+    for (int64_t done = 0; done < along.count; done += TERMS_AT_ONCE) {
+        for (int64_t line = 0; line < across.count; line++) {
             long double sum = 0;
-            for (int64_t l = done; l < along.end && l < done + TERMS_AT_ONCE; l++) {
-                const long double square =
-                    wide_square(widen(dimension == ROW ? piece_get(piece, outputs.first + o, l)
-                                                       : piece_get(piece, l, outputs.first + o)));
-                sum += isfinite(square) ? square * square : 0;
+            for (int64_t l = done; l < along.count && l < done + TERMS_AT_ONCE; l++) {
+                const int64_t i = dimension == ROW ? across.first + line : along.first + l;
+                const int64_t j = dimension == ROW ? along.first + l : across.first + line;
+                const long double square = wide_square(widen(piece_get(piece, i, j)));
+                sum += isfinite(square) ? square * square * along.sums[l]->squares : 0;
             }
-            outputs.sums[o]->squares += sum;
+            across.sums[line]->squares += sum;
         }
     }
-    free(outputs.sums);
+    free(across.sums);
+    free(along.sums);
 }
 
 void stretch_combine(Stretch *stretch, MPI_Comm ranks) {

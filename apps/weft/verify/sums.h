@@ -35,9 +35,11 @@ bool stretch_move(Stretch *stretch, int64_t start, int64_t length);
 void stretch_multiply(const Piece *piece, int rank, weft_op op, const Stretch *input,
                       Stretch *output);
 
-/* For each line of the stretch, adds to its `squares` the fourth powers of this rank's finite
- * elements in it. `dimension` says whether the lines are the operand's stored rows or columns. */
-void stretch_add_fourths(const Piece *piece, int rank, int dimension, Stretch *lines);
+/* Adds to each line's `squares` the fourth powers of this rank's finite elements in it, times the
+ * weights' `squares`. `dimension` says whether the lines are the operand's stored rows or columns.
+ */
+void stretch_add_fourths(const Piece *piece, int rank, int dimension, const Stretch *weights,
+                         Stretch *lines);
 
 /* Collective. Adds up what all ranks have. */
 void stretch_combine(Stretch *stretch, MPI_Comm ranks);

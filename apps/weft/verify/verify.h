@@ -49,6 +49,11 @@ static inline int64_t verify_terms(const Job *job) {
     return job->operation == MULTIPLY && !is_zero(job->alpha) ? job->sizes[K] : 0;
 }
 
+/* Whether k goes along the stored rows or columns of A or B. */
+static inline int summed_dimension(const Job *job, int input) {
+    return job_size_along(job, input, ROW) == K ? ROW : COLUMN;
+}
+
 typedef struct {
     char text[64];
 } ScalarText;
