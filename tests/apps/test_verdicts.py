@@ -1,6 +1,6 @@
 """No false alarm on awkward data, no pass for a wrong result, and a word where a check cannot tell.
 
-For a longer run, WEFT_TEST_K sets the longest sums, and WEFT_TEST_JOBS the number of random jobs."""
+For a longer run, WEFT_TEST_K sets the longest sums, and WEFT_TEST_JOBS counts the random jobs."""
 
 import os
 import random
@@ -136,7 +136,7 @@ class VerdictTest(CommandTest):
         wrong, stray = right.copy(), right.copy()
         wrong[2, 6] += 1e-9
         stray[2, 12] = np.nan
-        for name, matrix in ("a", a), ("b", b), ("right", right), ("wrong", wrong), ("stray", stray):
+        for name, matrix in dict(a=a, b=b, right=right, wrong=wrong, stray=stray).items():
             np.save(name + ".npy", matrix)
         checks = ["scalapack", *({"file": name + ".npy"} for name in ("right", "wrong", "stray"))]
         records = self.records([{**FILES, **SPARSE, "verify": verify} for verify in checks],

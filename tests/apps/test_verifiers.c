@@ -164,7 +164,7 @@ static void check_writes_outside(double beta) {
         const weft_scalar right = piece_get(&run.matrices[C].piece, place[ROW], place[COLUMN]);
         EXPECT_FINE(verify_by(&run, &job, VERIFY_PROBE));
         plant(&run, place[ROW], place[COLUMN], weft_real(nextafter(right.real, 2)));
-        expect_all_to_fail(&run, &job, "rank 1's part of C has changed outside", "outside");
+        expect_all_to_fail(&run, &job, "rank 1's part of C has changed", "outside the submatrix");
         plant(&run, place[ROW], place[COLUMN], right);
     }
     case_close(&run);

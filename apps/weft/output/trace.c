@@ -15,6 +15,9 @@
 #include <unistd.h>
 
 #define OPENING "{\"traceEvents\":["
+#define FIRST_EVENT                                                                                \
+    "\n{\"ph\":\"M\",\"name\":\"process_sort_index\",\"pid\":0,\"tid\":0,\"args\":{\"sort_"        \
+    "index\":0}}"
 #define CLOSING "\n]}\n"
 
 static Outcome write_failure(const Trace *trace) {
@@ -101,10 +104,7 @@ static Outcome open_file(Trace *trace, bool continues) {
     if (length < 0 || (length > 0 && ftruncate(trace->file, trace->length) != 0)) {
         return write_failure(trace);
     }
-    return extend(trace, trace->length > 0 ? ""
-                                           : OPENING
-                             "\n{\"ph\":\"M\",\"name\":\"process_sort_index\",\"pid\":0,"
-                             "\"tid\":0,\"args\":{\"sort_index\":0}}");
+    return extend(trace, trace->length > 0 ? "" : OPENING FIRST_EVENT);
 }
 
 Outcome trace_open(Trace *trace, const char *path, bool continues) {

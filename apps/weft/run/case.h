@@ -16,12 +16,13 @@ typedef struct {
     weft_context *context;
     weft_grid *grids[OPERANDS];
     Matrix matrices[OPERANDS];
-    Matrix initial_c;     /* if something needs it after the first call */
-    int64_t surroundings; /* a hash of this rank's part of C outside the operand, before any call */
-    Matrix other_c;       /* for contenders and references to write to */
+    Matrix initial_c; /* if something needs it after the first call */
+    Matrix other_c;   /* for contenders and references to write to */
     Matrix
         residents[OPERANDS]; /* copies on the device, if the job works on those; without pieces */
     Sparse sparse; /* for a block-sparse job, whose dense matrices are only copies for ScaLAPACK */
+
+    int64_t surroundings; /* a hash of this rank's part of C outside the operand, before any call */
 } Case;
 
 weft_layout case_layout(const JobMatrix *matrix);

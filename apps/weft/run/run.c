@@ -112,8 +112,7 @@ static Outcome run_case(Runner *runner, int index) {
         progress_hide(&runner->progress);
     }
     snprintf(result.message, sizeof result.message, "%s", failure_message());
-    /* Known by the file that it found, a case that updates one would be resumed on its own result.
-     */
+    /* A case that updates a file is known by what it leaves, or --resume would apply it again. */
     if (is_first_rank() && chain_feeds(&result.job, &result.job)) {
         job_identify(standing->request, &runner->options->contenders, result.case_id);
     }

@@ -28,6 +28,7 @@ static const int sparse_batches[TRIALS] = {1, 2, 3, 5};
 /* A running sum of the real or the imaginary parts of some terms. */
 typedef struct {
     long double exact, peak;
+    long double lean; /* the furthest that a trial has been from the exact sum */
     double batch[TRIALS], rounded[TRIALS];
     int batched[TRIALS];
 } Tally;
@@ -121,7 +122,7 @@ static int owner_pair(const Examination *examination, int64_t l) {
         const JobMatrix *matrix = &run->job->matrices[input];
         const int d = summed_dimension(run->job, input);
         pair *= matrix->grid[d];
-        pair += job_is_sparse(run->job)
+        pair += examination->block_owners[input]
                     ? examination->block_owners[input][block_at(&run->sparse.cuts[K], l)]
                     : dealt_owner(&run->matrices[input].piece.dealt[d], matrix->source[d],
                                   matrix->offset[d] + l);
@@ -141,6 +142,8 @@ static void tally_add(const Examination *examination, Tally *tally, long double 
         if (++tally->batched[trial] == examination->batches[trial]) {
             tally->rounded[trial] =
                 round_to(examination, tally->rounded[trial] + tally->batch[trial]);
+            const long double miss = fabsl(tally->rounded[trial] - tally->exact);
+            tally->lean = isfinite(miss) && miss > tally->lean ? miss : tally->lean;
             tally->batch[trial] = 0;
             tally->batched[trial] = 0;
         }
@@ -190,15 +193,6 @@ static void add_terms(Examination *examination, const int64_t element[2]) {
     free(lines[B].values);
 }
 
-static long double largest_lean(const Tally *tally) {
-    long double lean = 0;
-    for (int trial = 0; trial < TRIALS; trial++) {
-        const long double miss = tally->rounded[trial] - tally->exact + tally->batch[trial];
-        lean = isfinite(miss) ? fmaxl(lean, fabsl(miss)) : lean;
-    }
-    return lean;
-}
-
 static long double sum_up(const Examination *examination, weft_type precision) {
     long double drift = 0;
     long double lean = 0;
@@ -208,7 +202,7 @@ static long double sum_up(const Examination *examination, weft_type precision) {
         for (int group = order_starts[order]; group < order_starts[order + 1]; group++) {
             const Tally *parts = examination->tallies[group];
             peak_squares += wide_square((Wide){parts[0].peak, parts[1].peak});
-            leans += hypotl(largest_lean(&parts[0]), largest_lean(&parts[1]));
+            leans += hypotl(parts[0].lean, parts[1].lean);
         }
         drift = fmaxl(drift, sqrtl(peak_squares));
         lean = fmaxl(lean, leans);
