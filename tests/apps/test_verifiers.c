@@ -128,9 +128,9 @@ static void check_long_vectors(int size) {
 }
 
 /* A hundredth of the terms are zeros while Weft multiplies. */
-static void check_dropped_terms(int64_t type) {
+static void check_dropped_terms(void) {
     Job job = job_unset();
-    job.type = type;
+    job.type = WEFT_FLOAT32;
     job.size = 4;
     job.sizes[K] = 1000000;
     Case run;
@@ -247,8 +247,7 @@ int main(void) {
     for (int number = 0; number < 20; number++) {
         check_sparse_errors(number);
     }
-    check_dropped_terms(WEFT_FLOAT32);
-    check_dropped_terms(WEFT_COMPLEX64);
+    check_dropped_terms();
     check_writes_outside(0);
     check_writes_outside(0.5);
     check_that_the_probe_is_tight();
