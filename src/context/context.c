@@ -9,8 +9,6 @@
 #include <stdlib.h>
 #include <string.h>
 
-enum { LEAST_DEFAULT_LIMIT = 64 << 20 };
-
 static weft_status allocate_lists(weft_context *context) {
     const int ranks = context->team.ranks;
     context->outgoing = malloc(sizeof(Parcel) * (size_t)ranks);
@@ -151,8 +149,8 @@ Machine context_machine(const weft_context *context, int64_t operand_bytes) {
     return (Machine){
         .ranks = team->ranks,
         .node_ranks = shares_memory(context) ? team->most_node_ranks : 1,
-        .memory_limit = context->memory_limit > 0 ? context->memory_limit
-                                                  : larger(LEAST_DEFAULT_LIMIT, operand_bytes / 4),
+        .memory_limit =
+            context->memory_limit > 0 ? context->memory_limit : machine_usual_limit(operand_bytes),
     };
 }
 
