@@ -14,7 +14,7 @@
  *             nothing. Strings that Weft returns are Weft's.
  * Threads     Call Weft from one thread at a time. MPI_THREAD_FUNNELED is enough, and so are
  *             64 KiB of free stack.
- * Traps       Weft's own arithmetic raises no floating-point trap, and a dense copy with alpha = 1
+ * Traps       Weft's own arithmetic raises no floating-point trap, and a copy with alpha = 1
  *             and beta = 0 moves bits. Block-sparse operations and files may suspend the traps.
  * Indices     They start at 0. A rank's part of a matrix is stored by columns.
  * Growth      Later releases add functions and enumerators and keep the values of those here. */

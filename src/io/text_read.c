@@ -1,11 +1,10 @@
 /* Ranks take equal ranges of a plain file's bytes; a gzip stream can only be read by one. A first
  * pass counts lines, which tells each rank the numbers of its lines and entries. The second parses
- * them and sends each value to its owner. A file with negative zeros needs a third for them. */
+ * them and sends each value to its owner. */
 #include "io/text.h"
 
 #include "base/status.h"
 #include "io/lines.h"
-#include "io/zeros.h"
 
 #include <inttypes.h>
 
@@ -16,9 +15,7 @@ typedef struct {
     Lines lines;
     int64_t begin, end; /* of this rank's bytes */
     int64_t lines_before, entries_before;
-    int64_t place[2];       /* of the present entry */
-    int64_t negative_zeros; /* the entries that have one */
-    bool delivers_signs;    /* of those, and nothing else */
+    int64_t place[2]; /* of the present entry */
 } Reader;
 
 static weft_status count_own(Reader *reader, const char *path, int64_t *entries) {
@@ -54,17 +51,10 @@ static void go_to_entry(Reader *reader, int64_t entry) {
     reader->place[COLUMNS] = column;
 }
 
-static void deliver(Reader *reader, int64_t row, int64_t column, weft_scalar value) {
-    if (!reader->delivery) {
-        return;
-    }
-    const weft_type type = any_type(reader->delivery->target);
-    weft_scalar addend;
-    const bool has_negative_zero = zeros_find_addend(type, value, &addend);
-    reader->negative_zeros += has_negative_zero;
-    if (has_negative_zero || !reader->delivers_signs) {
-        weft_scalar element;
-        element_store(type, &element, 0, reader->delivers_signs ? addend : value);
+static void deliver(const Reader *reader, int64_t row, int64_t column, weft_scalar value) {
+    weft_scalar element;
+    if (reader->delivery) {
+        element_store(any_type(reader->delivery->target), &element, 0, value);
         delivery_add(reader->delivery,
                      &(Patch){{row, column}, {1, 1}, (const char *)&element, 1, false});
     }
@@ -131,33 +121,6 @@ static weft_status read_own(Reader *reader) {
     }
 }
 
-static weft_status deliver_own(Reader *reader, AnyMatrix target) {
-    Delivery delivery;
-    TRY(delivery_start(&delivery, target));
-    /* Where every element is listed, a zero of either sign makes no block. */
-    delivery.skips_zeros = !reader->text->has_indices && (target.sparse || !reader->delivers_signs);
-    reader->delivery = &delivery;
-    if (reader->delivers_signs) {
-        zeros_flip(target);
-    } else {
-        any_clear(target);
-    }
-    const weft_status status = read_own(reader);
-    reader->delivery = NULL;
-    return delivery_finish(&delivery, status);
-}
-
-static weft_status fill(Reader *reader, AnyMatrix target) {
-    TRY(deliver_own(reader, target));
-    team_sum(reader->team, &reader->negative_zeros, 1);
-    if (reader->negative_zeros > 0) {
-        reader->delivers_signs = true;
-        TRY(deliver_own(reader, target));
-        zeros_flip(target);
-    }
-    return WEFT_OK;
-}
-
 static weft_status read_counted(Reader *reader, AnyMatrix target, int64_t own_entries) {
     const Team *team = reader->team;
     const TextFile *text = reader->text;
@@ -176,7 +139,15 @@ static weft_status read_counted(Reader *reader, AnyMatrix target, int64_t own_en
                           reader->lines.path, text->size_line + totals[1], totals[0], text->entries,
                           text->size_line);
     }
-    return fill(reader, target);
+    Delivery delivery;
+    TRY(delivery_start(&delivery, target));
+    delivery.adds = text->has_indices;
+    delivery.skips_zeros = !text->has_indices && target.sparse;
+    reader->delivery = &delivery;
+    any_clear(target);
+    const weft_status status = read_own(reader);
+    reader->delivery = NULL;
+    return delivery_finish(&delivery, status);
 }
 
 weft_status text_read(const Team *team, AnyMatrix target, const char *path, const TextFile *text) {

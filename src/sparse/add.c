@@ -1,6 +1,6 @@
 /* Sparse sums and transposes, and conversions to and from dense.
  *
- * A delivery adds to zeros even where the caller asked for a copy, so traps are suspended. */
+ * Looking for zeros compares values that the caller only asked to copy, so traps are suspended. */
 #include "base/status.h"
 #include "base/traps.h"
 #include "dense/operands.h"
@@ -53,6 +53,7 @@ weft_status weft_sparse_add(weft_context *context, weft_op op, weft_scalar alpha
     TRY(delivery_start(&delivery, (AnyMatrix){.sparse = c}));
     delivery.update =
         (Update){.alpha = alpha, .conjugate = op == WEFT_OP_C && elements[c->type].is_complex};
+    delivery.adds = !scalar_is(beta, 0);
     weft_event event = meter_start(WEFT_EVENT_COPY);
     delivery.courier.activity = &event;
     if (scalar_is(beta, 0)) {

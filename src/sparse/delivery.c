@@ -32,6 +32,16 @@ static int64_t record_bytes(const Delivery *delivery, const Record *record) {
            aligned_block_bytes(count * elements[any_type(delivery->target)].bytes);
 }
 
+/* A file's entry meets a zero unless it is repeated, and +0 + -0 would lose its sign. */
+static void add_entry(weft_type type, const void *entry, void *place) {
+    const weft_scalar old = element_load(type, place, 0);
+    const weft_scalar added = element_load(type, entry, 0);
+    element_store(
+        type, place, 0,
+        (weft_scalar){old.real == 0 ? added.real : old.real + added.real,
+                      old.imaginary == 0 ? added.imaginary : old.imaginary + added.imaginary});
+}
+
 static void receive(void *user, const char *records, int64_t bytes) {
     Delivery *delivery = user;
     const AnyMatrix target = delivery->target;
@@ -53,8 +63,12 @@ static void receive(void *user, const char *records, int64_t bytes) {
         const BlockCopy copy = {record + 1,           values,
                                 record->extent[ROWS], stride,
                                 record->extent[ROWS], record->extent[COLUMNS]};
-        backend_copy_block(&any_grid(target)->context->backend, type, &copy, false,
-                           &(Update){.alpha = {1, 0}, .beta = {1, 0}});
+        if (delivery->adds && copy.rows == 1 && copy.columns == 1) {
+            add_entry(type, copy.source, copy.target);
+        } else {
+            backend_copy_block(&any_grid(target)->context->backend, type, &copy, false,
+                               &(Update){.alpha = weft_real(1), .beta = weft_real(delivery->adds)});
+        }
     }
 }
 

@@ -1,5 +1,5 @@
-/* Adds patches of values, from whichever rank has them, to a dense or a block-sparse matrix. Sparse
- * sums and transposes, conversions and text files all move their data this way. */
+/* Brings patches of values, from whichever rank has them, into a dense or a block-sparse matrix.
+ * Sparse sums and transposes, conversions and text files all move their data this way. */
 #pragma once
 
 #include "comm/courier.h"
@@ -36,6 +36,7 @@ typedef struct {
 typedef struct {
     AnyMatrix target;
     Update update;    /* for the values on their way in */
+    bool adds;        /* to what is there; otherwise each element may come only once */
     bool skips_zeros; /* a part that is all zeros makes no block */
     Courier courier;
     bool is_out_of_memory;

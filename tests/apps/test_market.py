@@ -124,11 +124,14 @@ class MarketTest(CommandTest):
         job = {"operation": "transpose", "verify": "none", "block": 1}
         self.records([{**job, "a.file": "a.txt", "a.save": "txt.npy"},
                       {**job, "a.file": "a.mtx", "a.save": "mtx.npy", "type": "s"},
+                      {**job, "a.file": "a.mtx", "a.save": "sparse.npy", "type": "s",
+                       **STORAGES[1]},
                       {**job, "a.file": "a.mtx", "a.save": "sparse.mtx", **STORAGES[1]}], ranks=3)
         listed = np.array([[-0.0, 3, -0.0, -0.0], [0, -0.0, -np.inf, 0]]).view(complex)
         self.assertEqual(np.load("txt.npy").tobytes(), listed.tobytes())
         summed = np.array([[0, -0.0, 5], [-0.0, 0, 0], [5, 0, 0]], "f4")
-        self.assertEqual(np.load("mtx.npy").tobytes(), summed.tobytes())
+        for name in "mtx.npy", "sparse.npy":
+            self.assertEqual(np.load(name).tobytes(), summed.tobytes())
         self.assertEqual(sorted(line for line in Path("sparse.mtx").read_text().splitlines()
                                 if "-" in line), ["1 2 -0", "2 1 -0"])
 

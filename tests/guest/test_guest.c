@@ -81,13 +81,7 @@ static void check_sparse_copy(weft_type type, weft_op op) {
     EXPECT_OK(weft_sparse_add(context, op, weft_real(1), a, weft_real(0), c));
     weft_sparse_filter(c, 1e-9);
     EXPECT_OK(weft_sparse_to_dense(c, dense));
-    for (int64_t j = 0; j < weft_matrix_local_columns(dense); j++) {
-        for (int64_t i = 0; i < weft_matrix_local_rows(dense); i++) {
-            EXPECT(isnan(creal(
-                value_get(type, weft_matrix_data(dense), i + j * weft_matrix_stride(dense)))));
-        }
-    }
-    weft_matrix_free(dense);
+    expect_signalling(dense, op);
     weft_sparse_free(a);
     weft_sparse_free(c);
 }
