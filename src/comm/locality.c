@@ -1,6 +1,7 @@
 #include "comm/locality.h"
 
 #include "base/status.h"
+#include "comm/topology.h"
 
 #include <hwloc.h>
 #include <limits.h>
@@ -33,20 +34,11 @@ void locality_deal(DeviceWish *wishes, int ranks) {
 }
 
 /* Walking the PCI buses is slow, so the topology that every context needs goes without them. This
- * one is NULL if it failed. It leaves out the system's own names for devices, and with them hwloc's
- * GL and OpenCL plug-ins. */
+ * one is NULL if it failed. */
 static hwloc_topology_t machine;
 
 static void discover(void) {
-    if (hwloc_topology_init(&machine) != 0) {
-        machine = NULL;
-        return;
-    }
-    hwloc_topology_set_type_filter(machine, HWLOC_OBJ_PCI_DEVICE, HWLOC_TYPE_FILTER_KEEP_ALL);
-    if (hwloc_topology_load(machine) != 0) {
-        hwloc_topology_destroy(machine);
-        machine = NULL;
-    }
+    machine = topology_discover(true);
 }
 
 uint64_t locality_near(const char *const *addresses, int count) {

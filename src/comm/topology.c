@@ -1,8 +1,10 @@
 #include "comm/topology.h"
 
 #include "comm/allowance.h"
+#include "comm/places.h"
 
 #include <hwloc.h>
+#include <hwloc/glibc-sched.h>
 #include <math.h>
 #include <pthread.h>
 
@@ -13,18 +15,32 @@ enum { MOST_CORES = 2048 };
 static hwloc_topology_t machine;
 static double quota;
 
+struct hwloc_topology *topology_discover(bool with_pci_devices) {
+    hwloc_topology_t found = NULL;
+    if (hwloc_topology_init(&found) != 0) {
+        return NULL;
+    }
+    /* Without the system's own names for devices, the slow GL and OpenCL plug-ins stay idle. */
+    hwloc_topology_set_io_types_filter(found, HWLOC_TYPE_FILTER_KEEP_NONE);
+    if (with_pci_devices) {
+        hwloc_topology_set_type_filter(found, HWLOC_OBJ_PCI_DEVICE, HWLOC_TYPE_FILTER_KEEP_ALL);
+    }
+    /* To ask each core about itself, hwloc would move the rank across those of all others. */
+#if HWLOC_API_VERSION >= 0x20500
+    hwloc_topology_set_flags(found, HWLOC_TOPOLOGY_FLAG_DONT_CHANGE_BINDING);
+#elif HWLOC_API_VERSION >= 0x20100
+    hwloc_topology_set_components(found, HWLOC_TOPOLOGY_COMPONENTS_FLAG_BLACKLIST, "x86");
+#endif
+    if (hwloc_topology_load(found) != 0) {
+        hwloc_topology_destroy(found);
+        return NULL;
+    }
+    return found;
+}
+
 static void discover(void) {
     quota = allowance_cores("");
-    if (hwloc_topology_init(&machine) != 0) {
-        machine = NULL;
-        return;
-    }
-    /* Without I/O objects the slow GL and OpenCL plug-ins stay idle. */
-    hwloc_topology_set_io_types_filter(machine, HWLOC_TYPE_FILTER_KEEP_NONE);
-    if (hwloc_topology_load(machine) != 0) {
-        hwloc_topology_destroy(machine);
-        machine = NULL;
-    }
+    machine = topology_discover(false);
 }
 
 static hwloc_topology_t topology(void) {
@@ -48,11 +64,20 @@ const char *topology_cpu_model(void) {
     return model ? model : "unknown";
 }
 
+static bool find_binding(hwloc_bitmap_t binding) {
+    cpu_set_t places;
+    if (places_of_team(&places)) {
+        hwloc_cpuset_from_glibc_sched_affinity(topology(), binding, &places, sizeof places);
+        return true;
+    }
+    return hwloc_get_cpubind(topology(), binding, HWLOC_CPUBIND_PROCESS) == 0;
+}
+
 /* Cores go by the number of their first hardware thread. Unlike hwloc's logical numbers, that is
  * the same for ranks that were confined to different parts of the node. */
 static void mark_bound_cores(int marks[MOST_CORES]) {
     hwloc_bitmap_t binding = topology() ? hwloc_bitmap_alloc() : NULL;
-    if (binding && hwloc_get_cpubind(topology(), binding, HWLOC_CPUBIND_PROCESS) == 0) {
+    if (binding && find_binding(binding)) {
         hwloc_obj_t core = NULL;
         while ((core = hwloc_get_next_obj_by_depth(topology(), core_depth(), core))) {
             const int number = hwloc_bitmap_first(core->complete_cpuset);

@@ -3,6 +3,11 @@
 
 #include "comm/team.h"
 
+#include <stdbool.h>
+
+/* A new topology of hwloc's, or NULL if that failed. */
+struct hwloc_topology *topology_discover(bool with_pci_devices);
+
 /* Collective on the node. Ranks whose bindings cover the same physical core divide it, and all
  * together stay within the cgroup's quota. At least 1. */
 int topology_core_share(const Team *team);
