@@ -1,13 +1,13 @@
 add_library(weft_settings INTERFACE)
 target_include_directories(weft_settings INTERFACE . include)
 target_link_libraries(weft_settings INTERFACE
-  MPI::MPI_C OpenMP::OpenMP_C Threads::Threads weft_dependency::OpenBLAS weft_dependency::hwloc
-  ZLIB::ZLIB ${CMAKE_DL_LIBS} m)
+  MPI::MPI_C OpenMP::OpenMP_C Threads::Threads weft_dependency::hwloc ZLIB::ZLIB
+  ${CMAKE_DL_LIBS} m)
 
 file(GLOB sources CONFIGURE_DEPENDS
-  base/*.c layout/*.c comm/*.c backend/*.c backend/cpu/*.c context/*.c dense/*.c
+  base/*.c layout/*.c comm/*.c backend/*.c backend/blas/*.c backend/cpu/*.c context/*.c dense/*.c
   sparse/*.c io/*.c)
-list(FILTER sources EXCLUDE REGEX "/kernels\\.c$")
+list(FILTER sources EXCLUDE REGEX "/(kernels|blas/linked|blas/module)\\.c$")
 add_library(weft_objects OBJECT ${sources})
 target_link_libraries(weft_objects PRIVATE weft_settings)
 set(objects $<TARGET_OBJECTS:weft_objects>)
@@ -16,7 +16,22 @@ include(${PROJECT_SOURCE_DIR}/scripts/cmake/Devices.cmake)
 include(${PROJECT_SOURCE_DIR}/scripts/cmake/Kernels.cmake)
 include(${PROJECT_SOURCE_DIR}/scripts/cmake/Libraries.cmake)
 
-weft_add_library(weft ${objects})
+# The static library links BLAS. The shared one leaves that to a module; blas/module.c says why.
+foreach(way linked module)
+  add_library(weft_blas_${way} OBJECT backend/blas/${way}.c)
+  target_link_libraries(weft_blas_${way} PRIVATE weft_settings)
+endforeach()
+add_library(weft_blas MODULE $<TARGET_OBJECTS:weft_blas_linked>)
+target_link_libraries(weft_blas PRIVATE weft_dependency::BLAS)
+set_target_properties(weft_blas PROPERTIES SUFFIX .so.${PROJECT_VERSION_MAJOR}
+  LIBRARY_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/lib)
+foreach(target weft_objects weft_blas_module)
+  target_compile_definitions(${target} PRIVATE BLAS_MODULE="$<TARGET_FILE_NAME:weft_blas>")
+endforeach()
+
+weft_add_library(weft ${objects}
+  SHARED $<TARGET_OBJECTS:weft_blas_module> STATIC $<TARGET_OBJECTS:weft_blas_linked>)
+add_dependencies(weft weft_blas)
 target_link_libraries(weft PUBLIC MPI::MPI_C PRIVATE $<BUILD_INTERFACE:weft_settings>)
 target_compile_definitions(weft INTERFACE OMPI_SKIP_MPICXX MPICH_SKIP_MPICXX)
 
@@ -33,9 +48,9 @@ foreach(name pblas scalapack)
     $<TARGET_OBJECTS:weft_${name}_objects> $<TARGET_OBJECTS:weft_dropin_objects>)
   target_link_libraries(weft_${name} PRIVATE ${CMAKE_DL_LIBS})
 endforeach()
-target_link_libraries(weft_pblas_objects PRIVATE MPI::MPI_C weft_dependency::OpenBLAS)
+target_link_libraries(weft_pblas_objects PRIVATE MPI::MPI_C)
 target_compile_options(weft_pblas_objects PRIVATE -fopenmp-simd)
-target_link_libraries(weft_pblas PUBLIC weft PRIVATE $<BUILD_INTERFACE:weft_dependency::OpenBLAS> m)
+target_link_libraries(weft_pblas PUBLIC weft PRIVATE m)
 target_link_libraries(weft_scalapack PUBLIC weft_pblas)
 # Preloaded, it also lands in shells and launchers, which have no BLACS to bind to.
 # It is never unloaded, since MPI keeps its callbacks.
@@ -52,5 +67,5 @@ if(WEFT_STATIC)
 endif()
 
 # Unit tests reach the functions that the shared library hides through this.
-add_library(weft_internals STATIC EXCLUDE_FROM_ALL ${objects})
-target_link_libraries(weft_internals PUBLIC weft_settings)
+add_library(weft_internals STATIC EXCLUDE_FROM_ALL ${objects} $<TARGET_OBJECTS:weft_blas_linked>)
+target_link_libraries(weft_internals PUBLIC weft_settings weft_dependency::BLAS)

@@ -3,8 +3,9 @@ file(GLOB sources CONFIGURE_DEPENDS *.c */*.c)
 list(FILTER sources EXCLUDE REGEX "/main\\.c$")
 add_library(weft_command_parts STATIC ${sources})
 target_include_directories(weft_command_parts PUBLIC .)
+# It calls BLAS only through Weft. Linking it makes the contenders that it loads use the same one.
 target_link_libraries(weft_command_parts PUBLIC
-  weft weft_dependency::cJSON weft_dependency::OpenBLAS OpenMP::OpenMP_C ${CMAKE_DL_LIBS} m)
+  weft weft_dependency::cJSON weft_dependency::BLAS OpenMP::OpenMP_C ${CMAKE_DL_LIBS} m)
 if(ScaLAPACK_LIBRARY)
   get_filename_component(scalapack_file "${ScaLAPACK_LIBRARY}" REALPATH)
   set_source_files_properties(run/scalapack_library.c PROPERTIES

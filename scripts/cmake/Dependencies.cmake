@@ -24,15 +24,23 @@ function(weft_find name header library debian_package)
     INTERFACE_INCLUDE_DIRECTORIES "${${name}_INCLUDE_DIR}")
 endfunction()
 
-weft_find(OpenBLAS openblas_config.h openblas libopenblas-dev)
+include(${CMAKE_CURRENT_LIST_DIR}/Blas.cmake)
+
 weft_find(hwloc hwloc.h hwloc libhwloc-dev)
+file(STRINGS ${hwloc_INCLUDE_DIR}/hwloc.h is_hwloc_1 REGEX "^#define HWLOC_API_VERSION 0x0001")
+if(is_hwloc_1)
+  message(FATAL_ERROR "Weft needs hwloc 2, and ${hwloc_INCLUDE_DIR} has hwloc 1. Load a newer "
+                      "module, and configure in an empty folder.")
+endif()
+
 if(WEFT_COMMAND)
   weft_find(cJSON cjson/cJSON.h cjson libcjson-dev)
 endif()
 
 # What a program that links the static library needs beside MPI.
 set(weft_private_libraries
-  ${OpenBLAS_LIBRARY} ${hwloc_LIBRARY} ${ZLIB_LIBRARIES} ${OpenMP_C_LIBRARIES} -pthread -ldl -lm)
+  ${weft_blas_libraries} ${hwloc_LIBRARY} ${ZLIB_LIBRARIES} ${OpenMP_C_LIBRARIES}
+  -pthread -ldl -lm)
 
 # Optional. The command loads it when a job asks for it, and the tests link it.
 find_library(ScaLAPACK_LIBRARY NAMES scalapack scalapack-openmpi scalapack-mpich NAMES_PER_DIR)

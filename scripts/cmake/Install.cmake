@@ -5,9 +5,10 @@ set(package_folder ${CMAKE_INSTALL_LIBDIR}/cmake/weft)
 # Siblings are found by a relative path, and dependencies where they were at build time, so that
 # nothing needs an environment variable.
 set(libraries weft weft_pblas weft_scalapack)
-set_target_properties(${libraries} PROPERTIES
+set_target_properties(${libraries} weft_blas PROPERTIES
   INSTALL_RPATH "$ORIGIN" INSTALL_RPATH_USE_LINK_PATH ON)
 install(TARGETS ${libraries} EXPORT weft-targets)
+install(TARGETS weft_blas DESTINATION ${CMAKE_INSTALL_LIBDIR})
 if(WEFT_STATIC)
   list(TRANSFORM libraries APPEND _static OUTPUT_VARIABLE static_libraries)
   install(TARGETS ${static_libraries} EXPORT weft-targets)

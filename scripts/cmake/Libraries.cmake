@@ -1,6 +1,8 @@
-# Makes the shared library NAME from object files and, with WEFT_STATIC, NAME_static.
+# Makes the shared library NAME from object files and, with WEFT_STATIC, NAME_static. Objects after
+# SHARED or STATIC go into only that one.
 function(weft_add_library name)
-  add_library(${name} SHARED ${ARGN})
+  cmake_parse_arguments(PARSE_ARGV 1 only "" "" "SHARED;STATIC")
+  add_library(${name} SHARED ${only_UNPARSED_ARGUMENTS} ${only_SHARED})
   set_target_properties(${name} PROPERTIES
     VERSION ${PROJECT_VERSION} SOVERSION ${PROJECT_VERSION_MAJOR})
   set(targets ${name})
@@ -9,11 +11,12 @@ function(weft_add_library name)
     # An archive ignores visibility, and internal names are short enough to clash with a program's.
     # Once the objects are one, those names can be made local to it.
     set(merged ${CMAKE_CURRENT_BINARY_DIR}/${name}_merged.o)
-    string(REGEX REPLACE "\\$<TARGET_OBJECTS:([^>]*)>" "\\1" object_targets "${ARGN}")
+    set(parts ${only_UNPARSED_ARGUMENTS} ${only_STATIC})
+    string(REGEX REPLACE "\\$<TARGET_OBJECTS:([^>]*)>" "\\1" object_targets "${parts}")
     add_custom_command(OUTPUT ${merged}
-      COMMAND ${CMAKE_LINKER} -r -o ${merged} ${ARGN}
+      COMMAND ${CMAKE_LINKER} -r -o ${merged} ${parts}
       COMMAND ${CMAKE_OBJCOPY} --localize-hidden ${merged}
-      DEPENDS ${object_targets} ${ARGN} COMMAND_EXPAND_LISTS VERBATIM)
+      DEPENDS ${object_targets} ${parts} COMMAND_EXPAND_LISTS VERBATIM)
     add_library(${name}_static STATIC ${merged})
     set_target_properties(${name}_static PROPERTIES OUTPUT_NAME ${name} LINKER_LANGUAGE C)
     list(APPEND targets ${name}_static)

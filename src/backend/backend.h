@@ -79,22 +79,29 @@ typedef struct {
     int rows, columns;
 } BlockCopy;
 
+enum { BLIS_LOOPS = 5 };
+
+/* BLAS's thread settings as they were found. */
+typedef struct {
+    int openmp_count;
+    bool is_changed; /* the vendor's own, which follow */
+    int count, ways[BLIS_LOOPS];
+} BlasThreads;
+
 typedef struct Kernels Kernels;
 typedef struct Device Device;
 
 typedef struct {
     const Kernels *kernels;
     int threads;
-    int host_blas_threads, host_openmp_threads; /* to put back */
-    Device *device;                             /* NULL if this rank has only its processor */
+    BlasThreads host_threads; /* to put back */
+    Device *device;           /* NULL if this rank has only its processor */
 } Backend;
 
 /* Takes the widest kernels that the processor runs, or those that WEFT_SIMD names. */
 weft_status backend_open(Backend *backend);
 
 const char *backend_simd_name(const Backend *backend);
-const char *backend_blas_name(void);
-const char *backend_blas_core(void);
 
 void backend_copy(const Backend *backend, const CopyTask *task);
 
@@ -105,7 +112,7 @@ double backend_squared_norm(const Backend *backend, weft_type type, const void *
                             int64_t count);
 
 /* Calls to backend_gemm and backend_stack stand between these two, which borrow BLAS's thread
- * setting. */
+ * setting. blas_open must have succeeded. */
 void backend_enter(Backend *backend);
 void backend_leave(const Backend *backend);
 

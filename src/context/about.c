@@ -1,4 +1,5 @@
 /* What a program can ask about the build and the machine. */
+#include "backend/blas/blas.h"
 #include "comm/allowance.h"
 #include "comm/topology.h"
 #include "context/context.h"
@@ -11,14 +12,20 @@ static const char *simd_name(void) {
     return backend_open(&backend) == WEFT_OK ? backend_simd_name(&backend) : "unavailable";
 }
 
+static const char *about_blas(const char *(*fact)(void)) {
+    return blas_open() == WEFT_OK ? fact() : "unavailable";
+}
+
 const char *weft_about(weft_topic topic) {
     switch (topic) {
     case WEFT_ABOUT_VERSION:
         return VERSION(WEFT_VERSION_MAJOR, WEFT_VERSION_MINOR, WEFT_VERSION_PATCH);
     case WEFT_ABOUT_BLAS:
-        return backend_blas_name();
+        return about_blas(blas_name);
     case WEFT_ABOUT_BLAS_CORE:
-        return backend_blas_core();
+        return about_blas(blas_core);
+    case WEFT_ABOUT_BLAS_FILE:
+        return about_blas(blas_file);
     case WEFT_ABOUT_SIMD:
         return simd_name();
     case WEFT_ABOUT_CPU:

@@ -1,5 +1,6 @@
 #include "context/context.h"
 
+#include "backend/blas/blas.h"
 #include "backend/device/device.h"
 #include "base/integers.h"
 #include "base/memory.h"
@@ -73,6 +74,7 @@ static weft_status set_up(weft_context *context) {
     const weft_status backend_status = backend_open(&context->backend);
     TRY(options_start(context));
     TRY(backend_status);
+    TRY(blas_open());
     return allocate_lists(context);
 }
 

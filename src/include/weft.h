@@ -156,11 +156,33 @@ typedef enum {
     WEFT_ABOUT_BLAS = 1,      /* the BLAS library and its build options */
     WEFT_ABOUT_BLAS_CORE = 2, /* the kernels that BLAS chose for this processor */
     WEFT_ABOUT_SIMD = 3,      /* Weft's own kernels: "avx512", "avx2" or "portable" */
-    WEFT_ABOUT_CPU = 4        /* the processor's model */
+    WEFT_ABOUT_CPU = 4,       /* the processor's model */
+    WEFT_ABOUT_BLAS_FILE = 5  /* the file that BLAS's routines are in */
 } weft_topic;
 
 /* Needs no MPI. NULL for an unknown topic. */
 WEFT_API const char *weft_about(weft_topic topic);
+
+/* ---- The local BLAS ----
+ *
+ * Weft computes on the program's BLAS, or on that of a ScaLAPACK which the program has opened. If
+ * there is neither at the first call that needs one, it loads the BLAS that it was built with.
+ * These functions reach the same one, and need no MPI. */
+
+/* C = alpha * op(A) * op(B) + beta * C in this rank's memory, with C of m x n and k terms. It is
+ * BLAS's gemm, on BLAS's own threads as they are set. Strides count elements. */
+WEFT_API weft_status weft_blas_gemm(weft_type type, weft_op op_a, weft_op op_b, int64_t m,
+                                    int64_t n, int64_t k, weft_scalar alpha, const void *a,
+                                    int64_t a_stride, const void *b, int64_t b_stride,
+                                    weft_scalar beta, void *c, int64_t c_stride);
+
+/* Sets BLAS's own threads, and OpenMP's count, for the program's calls from this thread. Operations
+ * on Weft's matrices follow WEFT_OPTION_THREADS instead. */
+WEFT_API weft_status weft_blas_set_threads(int count);
+
+/* The most threads that may be inside BLAS at once, and so the most that a dense product uses: 1
+ * for a serial OpenBLAS without locks, INT_MAX if no bound is known, and 0 without a BLAS. */
+WEFT_API int weft_blas_most_callers(void);
 
 /* ---- Devices ---- */
 

@@ -1,6 +1,6 @@
 #include "scalapack/direct.h"
 
-#include <cblas.h>
+#include <assert.h>
 
 /* Past these, Weft's threads and kernels make up for its fixed cost. */
 enum { MOST_PRODUCTS = 1 << 16, MOST_ADDED_PER_RANK = 1 << 15, MOST_TRANSPOSED = 1 << 9 };
@@ -55,27 +55,12 @@ bool direct_applies(const Call *call, const Part parts[OPERANDS], bool has_threa
             is_on_one_rank_with_c(call, parts, A));
 }
 
-static CBLAS_TRANSPOSE flag_of(weft_op op) {
-    return op == WEFT_OP_N ? CblasNoTrans : op == WEFT_OP_T ? CblasTrans : CblasConjTrans;
-}
-
-#define GEMM(routine, alpha, beta)                                                                 \
-    routine(CblasColMajor, flag_of(call->ops[A]), flag_of(call->ops[B]), call->m, call->n,         \
-            call->k, alpha, (void *)parts[A].data, (int)parts[A].stride, (void *)parts[B].data,    \
-            (int)parts[B].stride, beta, (void *)parts[C].data, (int)parts[C].stride)
-
 static void multiply(const Call *call, const Part parts[OPERANDS]) {
-    const float singles[2][2] = {{(float)call->alpha.real, (float)call->alpha.imaginary},
-                                 {(float)call->beta.real, (float)call->beta.imaginary}};
-    if (call->type == WEFT_FLOAT32) {
-        GEMM(cblas_sgemm, singles[0][0], singles[1][0]);
-    } else if (call->type == WEFT_FLOAT64) {
-        GEMM(cblas_dgemm, call->alpha.real, call->beta.real);
-    } else if (call->type == WEFT_COMPLEX64) {
-        GEMM(cblas_cgemm, singles[0], singles[1]);
-    } else {
-        GEMM(cblas_zgemm, &call->alpha, &call->beta);
-    }
+    __attribute__((unused)) const weft_status status =
+        weft_blas_gemm(call->type, call->ops[A], call->ops[B], call->m, call->n, call->k,
+                       call->alpha, parts[A].data, parts[A].stride, parts[B].data, parts[B].stride,
+                       call->beta, parts[C].data, parts[C].stride);
+    assert(status == WEFT_OK); /* the call has been checked, and its context has a BLAS */
 }
 
 #ifdef __x86_64__

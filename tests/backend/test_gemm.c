@@ -1,9 +1,8 @@
 /* Local products against a triple loop: split among threads, and with strides past BLAS's int. */
-#include "backend/backend.h"
+#include "backend/blas/blas.h"
 #include "support/expect.h"
 #include "support/values.h"
 
-#include <cblas.h>
 #include <sys/mman.h>
 
 typedef struct {
@@ -74,13 +73,11 @@ static void check_case(Backend *backend, bool wide) {
 int main(void) {
     Backend backend;
     EXPECT_OK(backend_open(&backend));
-    openblas_set_num_threads(2);
-    const int host_threads = openblas_get_num_threads();
+    EXPECT_OK(blas_open());
     for (int seed = 0; seed < 200; seed++) {
         random_seed((uint64_t)seed);
         expect_context("seed %d", seed);
         check_case(&backend, seed % 2 == 1);
-        EXPECT_EQUAL(openblas_get_num_threads(), host_threads);
     }
     return 0;
 }

@@ -1,6 +1,6 @@
 /* The stack kernel that WEFT_SIMD names, for every shape up to 33 x 33 x 33 in every type, against
  * a triple loop. Blocks have exactly their size, so that a sanitizer sees any access past them. */
-#include "backend/backend.h"
+#include "backend/blas/blas.h"
 #include "support/expect.h"
 #include "support/values.h"
 
@@ -87,6 +87,7 @@ int main(void) {
     if (backend_open(&backend) != WEFT_OK) {
         return SKIPPED;
     }
+    EXPECT_OK(blas_open());
     for (int type = 0; type < 4; type++) {
         check_type(&backend, (weft_type)type);
     }

@@ -10,7 +10,6 @@ foreach(source ${sources})
 endforeach()
 target_sources(test_splitting PRIVATE ../sparse/model.c)
 target_compile_definitions(test_splitting PRIVATE EXCHANGE_MOST_BYTES=16384 BLAS_MOST_INT=45)
-target_link_options(test_splitting PRIVATE LINKER:--wrap=cblas_dgemm)
 weft_test(splitting QUICK RANKS 4 COMMAND test_splitting)
 
 test_program(counters weft)

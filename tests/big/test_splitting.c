@@ -1,9 +1,10 @@
 /* The code that splits what an int cannot hold, built with thresholds that small matrices pass.
  * Results must be right, and nothing past a threshold may reach MPI or BLAS. Run on 4 ranks. */
+#include "backend/blas/routines.h"
 #include "sparse/model.h"
 #include "support/mirror.h"
 
-#include <cblas.h>
+#include <dlfcn.h>
 #include <string.h>
 
 static int64_t longest_message, longest_side;
@@ -33,20 +34,21 @@ int MPI_Alltoallv(const void *data, const int *counts, const int *starts, MPI_Da
                           ranks);
 }
 
-// NOLINTBEGIN(bugprone-reserved-identifier,cert-dcl37-c,cert-dcl51-cpp): the linker's names
-__typeof__(cblas_dgemm) __real_cblas_dgemm;
-
-void __wrap_cblas_dgemm(CBLAS_ORDER order, CBLAS_TRANSPOSE op_a, CBLAS_TRANSPOSE op_b, int m, int n,
-                        int k, double alpha, const double *a, int lda, const double *b, int ldb,
-                        double beta, double *c, int ldc) {
-    const int sizes[] = {m, n, k, lda, ldb, ldc};
+/* The loader finds this before BLAS's own, for Weft as for any library. */
+__attribute__((visibility("default"))) void
+dgemm_(const char *op_a, const char *op_b, const BlasInteger *m, const BlasInteger *n,
+       const BlasInteger *k, const void *alpha, const void *a, const BlasInteger *lda,
+       const void *b, const BlasInteger *ldb, const void *beta, void *c, const BlasInteger *ldc,
+       size_t length_a, size_t length_b) {
+    const int64_t sizes[] = {*m, *n, *k, *lda, *ldb, *ldc};
     for (int i = 0; i < 6; i++) {
         EXPECT(sizes[i] <= BLAS_MOST_INT);
-        longest_side = i < 3 && sizes[i] > longest_side ? sizes[i] : longest_side;
+        longest_side = i < 3 && sizes[i] > longest_side ? (int)sizes[i] : longest_side;
     }
-    __real_cblas_dgemm(order, op_a, op_b, m, n, k, alpha, a, lda, b, ldb, beta, c, ldc);
+    BlasGemm *real = NULL;
+    *(void **)&real = dlsym(RTLD_NEXT, "dgemm_");
+    real(op_a, op_b, m, n, k, alpha, a, lda, b, ldb, beta, c, ldc, length_a, length_b);
 }
-// NOLINTEND(bugprone-reserved-identifier,cert-dcl37-c,cert-dcl51-cpp)
 
 static Mirror random_mirror(const weft_grid *grid, char op, int64_t rows, int64_t columns) {
     return mirror_create(grid, WEFT_FLOAT64,

@@ -102,7 +102,7 @@ if(WEFT_HAS_CUDA IN_LIST definitions)
   target_compile_definitions(fake_cuda PRIVATE WEFT_HAS_CUDA)
   target_include_directories(fake_cuda SYSTEM PRIVATE
     $<TARGET_PROPERTY:weft_devices,INCLUDE_DIRECTORIES>)
-  target_link_libraries(fake_cuda PRIVATE weft_dependency::OpenBLAS)
+  target_link_libraries(fake_cuda PRIVATE weft_dependency::BLAS)
   file(MAKE_DIRECTORY ${fakes})
   foreach(name libcuda.so.1 libcublas.so.${CUDAToolkit_VERSION_MAJOR})
     file(CREATE_LINK libfake_cuda.so ${fakes}/${name} SYMBOLIC)

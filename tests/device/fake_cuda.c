@@ -12,7 +12,6 @@
  *   NO_GEMM     cuBLAS starts, and has no code for the device
  *   FAULT       all products but the probe's fail */
 #ifdef WEFT_HAS_CUDA
-#include <cblas.h>
 #include <cublas_v2.h>
 #include <cuda.h>
 #include <stdbool.h>
@@ -40,7 +39,7 @@ static bool is_instant;
 
 typedef struct {
     int bytes; /* of an element, and negative for complex64 */
-    CBLAS_TRANSPOSE ops[2];
+    char ops[2];
     int m, n, k, strides[3];
     void *matrices[3];
     double alpha[2], beta[2];
@@ -266,22 +265,23 @@ CUresult cuMemFreeHost(void *memory) {
 
 /* ---- Streams and events ---- */
 
+typedef void FortranGemm(const char *, const char *, const int *, const int *, const int *,
+                         const void *, const void *, const int *, const void *, const int *,
+                         const void *, void *, const int *, size_t, size_t);
+FortranGemm sgemm_, dgemm_, cgemm_, zgemm_;
+
 static void multiply(const Gemm *gemm) {
     const float alpha[] = {(float)gemm->alpha[0], (float)gemm->alpha[1]};
     const float beta[] = {(float)gemm->beta[0], (float)gemm->beta[1]};
-#define GEMM(routine, alpha, beta)                                                                 \
-    routine(CblasColMajor, gemm->ops[0], gemm->ops[1], gemm->m, gemm->n, gemm->k, alpha,           \
-            gemm->matrices[0], gemm->strides[0], gemm->matrices[1], gemm->strides[1], beta,        \
-            gemm->matrices[2], gemm->strides[2])
-    if (gemm->bytes == sizeof(float)) {
-        GEMM(cblas_sgemm, alpha[0], beta[0]);
-    } else if (gemm->bytes == sizeof(double)) {
-        GEMM(cblas_dgemm, gemm->alpha[0], gemm->beta[0]);
-    } else if (gemm->bytes < 0) {
-        GEMM(cblas_cgemm, alpha, beta);
-    } else {
-        GEMM(cblas_zgemm, gemm->alpha, gemm->beta);
-    }
+    const bool is_single = gemm->bytes <= (int)sizeof(float);
+    FortranGemm *routine = gemm->bytes == sizeof(float)    ? sgemm_
+                           : gemm->bytes == sizeof(double) ? dgemm_
+                           : is_single                     ? cgemm_
+                                                           : zgemm_;
+    routine(&gemm->ops[0], &gemm->ops[1], &gemm->m, &gemm->n, &gemm->k,
+            is_single ? (const void *)alpha : gemm->alpha, gemm->matrices[0], &gemm->strides[0],
+            gemm->matrices[1], &gemm->strides[1], is_single ? (const void *)beta : gemm->beta,
+            gemm->matrices[2], &gemm->strides[2], 1, 1);
 }
 
 static CUresult run_until(CUstream stream, long position) {
@@ -433,7 +433,7 @@ static cublasStatus_t queue_gemm(cublasHandle_t handle, Gemm gemm, const void *c
     const int shapes[3][2] = {{gemm.m, gemm.k}, {gemm.k, gemm.n}, {gemm.m, gemm.n}};
     const size_t size = (size_t)abs(gemm.bytes);
     for (int i = 0; i < 3; i++) {
-        const bool is_turned = i < 2 && gemm.ops[i] != CblasNoTrans;
+        const bool is_turned = i < 2 && gemm.ops[i] != 'N';
         const size_t rows = (size_t)shapes[i][is_turned];
         const size_t columns = (size_t)shapes[i][!is_turned];
         const size_t stride = (size_t)gemm.strides[i];
@@ -448,8 +448,8 @@ static cublasStatus_t queue_gemm(cublasHandle_t handle, Gemm gemm, const void *c
     return CUBLAS_STATUS_SUCCESS;
 }
 
-static CBLAS_TRANSPOSE op_of(cublasOperation_t op) {
-    return op == CUBLAS_OP_N ? CblasNoTrans : op == CUBLAS_OP_T ? CblasTrans : CblasConjTrans;
+static char op_of(cublasOperation_t op) {
+    return (char)(op == CUBLAS_OP_N ? 'N' : op == CUBLAS_OP_T ? 'T' : 'C');
 }
 
 #define REAL(scalar)                                                                               \

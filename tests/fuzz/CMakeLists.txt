@@ -32,7 +32,7 @@ function(fuzzer name)
   add_custom_command(OUTPUT fuzz_${name} DEPENDS ${sources} fuzz.h weft_internals weft_command_parts
     COMMAND ${WEFT_CLANG} -std=c11 -D_GNU_SOURCE -O1 -g -fsanitize=fuzzer,address,undefined
             -fno-sanitize-recover=all ${folders} ${sources} $<TARGET_FILE:weft_internals>
-            ${MPI_C_LIBRARIES} ${OpenMP_C_LIBRARIES} ${OpenBLAS_LIBRARY} ${hwloc_LIBRARY}
+            ${MPI_C_LIBRARIES} ${OpenMP_C_LIBRARIES} ${weft_blas_libraries} ${hwloc_LIBRARY}
             ${cJSON_LIBRARY} ${ZLIB_LIBRARIES} -lm -o fuzz_${name})
   add_custom_target(fuzzer_${name} ALL DEPENDS fuzz_${name})
 endfunction()

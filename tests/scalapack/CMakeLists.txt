@@ -5,7 +5,8 @@ endif()
 
 include_directories(${PROJECT_SOURCE_DIR}/src)
 add_library(scalapack_arrays STATIC arrays.c)
-target_link_libraries(scalapack_arrays PUBLIC test_support weft_pblas ${ScaLAPACK_LIBRARY})
+target_link_libraries(scalapack_arrays PUBLIC test_support weft_pblas ${ScaLAPACK_LIBRARY}
+                      ${BLACS_LIBRARY} weft_dependency::BLAS)
 
 test_program(comparison scalapack_arrays guest_support mpi_spy)
 foreach(ranks 1 2 4)

@@ -13,7 +13,7 @@ add_library(smpi_settings INTERFACE)
 target_include_directories(smpi_settings SYSTEM INTERFACE ${SMPI_INCLUDE_DIR}/smpi)
 target_include_directories(smpi_settings INTERFACE .. ${source} ${source}/include)
 target_link_libraries(smpi_settings INTERFACE
-  ${SimGrid_LIBRARY} OpenMP::OpenMP_C weft_dependency::OpenBLAS weft_dependency::hwloc
+  ${SimGrid_LIBRARY} OpenMP::OpenMP_C weft_dependency::BLAS weft_dependency::hwloc
   ${CMAKE_DL_LIBS} m)
 
 file(GLOB sources CONFIGURE_DEPENDS ${source}/comm/*.c ${source}/context/*.c ${source}/dense/*.c)

@@ -37,10 +37,19 @@ static void print_devices(weft_backend backend) {
     }
 }
 
+static void print_threads(int64_t threads) {
+    printf(LABEL "%" PRId64 " per rank", "threads", threads);
+    if (threads > weft_blas_most_callers()) {
+        printf(", of which this BLAS lets %d multiply dense matrices", weft_blas_most_callers());
+    }
+    printf("\n");
+}
+
 static void print_facts(const weft_context *context) {
     printf(LABEL "%s\n", "weft", weft_about(WEFT_ABOUT_VERSION));
     printf(LABEL "%s\n", "mpi", mpi_name());
     printf(LABEL "%s\n", "blas", weft_about(WEFT_ABOUT_BLAS));
+    printf(LABEL "%s\n", "blas file", weft_about(WEFT_ABOUT_BLAS_FILE));
     printf(LABEL "%s\n", "blas core", weft_about(WEFT_ABOUT_BLAS_CORE));
     printf(LABEL "%s\n", "simd", weft_about(WEFT_ABOUT_SIMD));
     print_scalapack();
@@ -51,8 +60,7 @@ static void print_facts(const weft_context *context) {
            in_bytes((double)weft_node(context, WEFT_NODE_FREE_BYTES)).text);
     printf(LABEL "%d, %" PRId64 " on this node\n", "ranks", size_of(MPI_COMM_WORLD),
            weft_node(context, WEFT_NODE_RANKS));
-    printf(LABEL "%" PRId64 " per rank\n", "threads",
-           weft_context_get(context, WEFT_OPTION_THREADS));
+    print_threads(weft_context_get(context, WEFT_OPTION_THREADS));
     printf(LABEL, "algorithms");
     for (int index = 0; weft_algorithm_name((weft_algorithm)index); index++) {
         printf("%s%s", index > 0 ? ", " : "", weft_algorithm_name((weft_algorithm)index));

@@ -96,7 +96,7 @@ static void print_choices(const Result *result) {
     }
     print_algorithm(result_algorithm(result), counters[WEFT_COUNTER_STEPS],
                     counters[WEFT_COUNTER_CLASSES], counters[WEFT_COUNTER_LAYERS]);
-    printf(TOPIC "%" PRId64 " per rank; BLAS core %s; SIMD %s\n", "threads", result->job.threads,
+    printf(TOPIC "%" PRId64 " per rank; BLAS core %s; SIMD %s\n", "threads", result->own.threads,
            weft_about(WEFT_ABOUT_BLAS_CORE), weft_about(WEFT_ABOUT_SIMD));
     if (result->job.backend != WEFT_BACKEND_CPU) {
         print_device(result);

@@ -110,7 +110,7 @@ static cJSON *environment_json(const Result *result) {
     cJSON_AddStringToObject(json, "blas_core", weft_about(WEFT_ABOUT_BLAS_CORE));
     cJSON_AddStringToObject(json, "simd", weft_about(WEFT_ABOUT_SIMD));
     cJSON_AddStringToObject(json, "cpu", weft_about(WEFT_ABOUT_CPU));
-    json_add(json, "threads", json_integer(result->job.threads));
+    json_add(json, "threads", json_integer(result->own.threads));
     if (result->own.backend != WEFT_BACKEND_CPU) {
         cJSON_AddStringToObject(json, "device", result->own.device_name);
     }

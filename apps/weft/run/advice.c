@@ -2,6 +2,7 @@
 
 #include <inttypes.h>
 #include <sched.h>
+#include <string.h>
 #include <strings.h>
 
 /* A check fails with its advice, so that agree() brings the first node's to the first rank. */
@@ -74,7 +75,9 @@ static Outcome check_kernels(void) {
                                             "Core2",   "Penryn",    "Nehalem",    "Atom",
                                             "Opteron", "Barcelona", "Sandybridge"};
     const char *core = weft_about(WEFT_ABOUT_BLAS_CORE);
-    for (size_t i = 0; fitting_core() && i < sizeof old_cores / sizeof *old_cores; i++) {
+    const bool is_openblas = strstr(weft_about(WEFT_ABOUT_BLAS), "OpenBLAS") != NULL;
+    for (size_t i = 0; is_openblas && fitting_core() && i < sizeof old_cores / sizeof *old_cores;
+         i++) {
         if (strcasecmp(core, old_cores[i]) == 0) {
             return FAILURE(NO_RESOURCE,
                            "OpenBLAS runs its %s kernels, a slow fallback on this "
@@ -85,13 +88,28 @@ static Outcome check_kernels(void) {
     return SUCCESS;
 }
 
+static Outcome check_callers(int64_t threads) {
+    const int callers = weft_blas_most_callers();
+    if (threads <= callers) {
+        return SUCCESS;
+    }
+    return FAILURE(NO_RESOURCE,
+                   "dense products use %d of a rank's %" PRId64 " threads, since no more may call "
+                   "this BLAS at once (%s); start more ranks with fewer threads, or use a threaded "
+                   "build of BLAS",
+                   callers, threads, weft_about(WEFT_ABOUT_BLAS));
+}
+
 void advise(const JobList *list, const weft_context *world, MPI_Comm node) {
     int64_t most_threads = 1;
-    bool multiplies = false;
+    int64_t most_in_products = 0;
     for (const Job *job = list->jobs; job < list->jobs + list->count; job++) {
         most_threads = job->threads > most_threads ? job->threads : most_threads;
-        multiplies |= job->operation == MULTIPLY;
+        if (job->operation == MULTIPLY && job->threads > most_in_products) {
+            most_in_products = job->threads;
+        }
     }
     pass_on(check_cores(world, most_threads, node));
-    pass_on(multiplies ? check_kernels() : SUCCESS);
+    pass_on(most_in_products > 0 ? check_kernels() : SUCCESS);
+    pass_on(check_callers(most_in_products));
 }

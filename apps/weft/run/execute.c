@@ -5,12 +5,17 @@
 #include "run/saves.h"
 #include "verify/verify.h"
 
-#include <cblas.h>
 #include <stdio.h>
 #include <unistd.h>
 
+/* The stacks of a block-sparse product and the copies can do without BLAS. */
+static int64_t working_threads(const Job *job) {
+    const bool needs_blas = job->operation == MULTIPLY && !job_is_sparse(job);
+    const int callers = weft_blas_most_callers();
+    return needs_blas && job->threads > callers ? callers : job->threads;
+}
+
 static void note_rank(const Case *run, RankFigures *figures) {
-    figures->threads = run->job->threads;
     const weft_device *device = weft_context_device(run->context);
     if (device) {
         figures->backend = device->backend;
@@ -62,7 +67,7 @@ static Outcome run_on_its_ranks(const Runner *runner, Result *result) {
     if (takes_part) {
         /* Contenders and references get the same cores, through BLAS's own threads. */
         const bool calls_blas = runner->contenders.count > 0 || job->verify == VERIFY_SCALAPACK;
-        openblas_set_num_threads(calls_blas ? (int)job->threads : 1);
+        weft_blas_set_threads(calls_blas ? (int)job->threads : 1);
         Case run;
         outcome = case_open(&run, job, ranks, runner->contenders.count > 0);
         if (outcome == SUCCESS && job_is_sparse(job) &&
@@ -93,6 +98,7 @@ static void gather_ranks(Result *result) {
 }
 
 void execute(const Runner *runner, Result *result, const char *place) {
+    result->own.threads = working_threads(&result->job);
     Outcome outcome = budget_check(&result->job, &runner->contenders, runner->world, runner->node);
     if (outcome == SUCCESS) {
         outcome = run_on_its_ranks(runner, result);

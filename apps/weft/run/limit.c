@@ -2,9 +2,7 @@
 
 #include "run/generate.h"
 
-#include <cblas.h>
 #include <dlfcn.h>
-#include <limits.h>
 #include <math.h>
 #include <string.h>
 
@@ -32,9 +30,11 @@ double limit_bytes(const Job *job, int rank) {
 }
 
 const char *limit_file(const Job *job) {
+    if (job->operation == MULTIPLY) {
+        return weft_about(WEFT_ABOUT_BLAS_FILE);
+    }
     Dl_info place;
-    const char *routine = job->operation == MULTIPLY ? "cblas_dgemm" : "memcpy";
-    return dladdr(dlsym(RTLD_DEFAULT, routine), &place) ? place.dli_fname : "";
+    return dladdr(dlsym(RTLD_DEFAULT, "memcpy"), &place) ? place.dli_fname : "";
 }
 
 /* Every rank gets room for the first rank's share, which is the largest. */
@@ -47,9 +47,6 @@ static Outcome make_operand(Limit *limit, int operand) {
                                 .block_columns = 1,
                                 .source_row = WEFT_REPLICATED,
                                 .source_column = WEFT_REPLICATED};
-    if (layout.rows > INT_MAX || layout.columns > INT_MAX) {
-        return FAILURE(BAD_INPUT, "the limit's sizes are too large for one BLAS call");
-    }
     weft_matrix **matrix = &limit->memory[operand];
     CHECK(from_library(weft_matrix_create(limit->grid, (weft_type)job->type, &layout, matrix)));
     const Piece piece = {.type = (weft_type)job->type,
@@ -116,26 +113,15 @@ void limit_close(Limit *limit) {
     weft_grid_free(limit->grid);
 }
 
-#define BLAS_MATRIX(matrix) weft_matrix_data(matrix), (int)weft_matrix_stride(matrix)
-#define BLAS_GEMM(routine, alpha, beta)                                                            \
-    routine(CblasColMajor, ops[job->ops[A]], ops[job->ops[B]], (int)limit->sizes[M],               \
-            (int)limit->sizes[N], (int)limit->sizes[K], alpha, BLAS_MATRIX(limit->memory[A]),      \
-            BLAS_MATRIX(limit->memory[B]), beta, BLAS_MATRIX(limit->memory[C]))
+#define BLAS_MATRIX(matrix) weft_matrix_data(matrix), weft_matrix_stride(matrix)
 
+/* It cannot fail: the case has a context, and with it a BLAS. */
 static void multiply(const Limit *limit) {
-    static const CBLAS_TRANSPOSE ops[] = {CblasNoTrans, CblasTrans, CblasConjTrans};
+    static const weft_op ops[] = {WEFT_OP_N, WEFT_OP_T, WEFT_OP_C};
     const Job *job = &limit->job;
-    const float alpha[2] = {(float)job->alpha.real, (float)job->alpha.imaginary};
-    const float beta[2] = {(float)job->beta.real, (float)job->beta.imaginary};
-    if (job->type == WEFT_FLOAT32) {
-        BLAS_GEMM(cblas_sgemm, alpha[0], beta[0]);
-    } else if (job->type == WEFT_FLOAT64) {
-        BLAS_GEMM(cblas_dgemm, job->alpha.real, job->beta.real);
-    } else if (job->type == WEFT_COMPLEX64) {
-        BLAS_GEMM(cblas_cgemm, alpha, beta);
-    } else {
-        BLAS_GEMM(cblas_zgemm, &job->alpha, &job->beta);
-    }
+    weft_blas_gemm((weft_type)job->type, ops[job->ops[A]], ops[job->ops[B]], limit->sizes[M],
+                   limit->sizes[N], limit->sizes[K], job->alpha, BLAS_MATRIX(limit->memory[A]),
+                   BLAS_MATRIX(limit->memory[B]), job->beta, BLAS_MATRIX(limit->memory[C]));
 }
 
 void limit_run(const Limit *limit) {
