@@ -1,0 +1,1 @@
+python_test(released ENVIRONMENT LIBRARIES=$<TARGET_FILE_DIR:weft>)
