@@ -38,3 +38,8 @@ if(ScaLAPACK_LIBRARY)
     set_target_properties(${host} PROPERTIES C_VISIBILITY_PRESET default)
   endforeach()
 endif()
+
+# scripts/test-blas builds only the tests that it runs.
+get_directory_property(targets BUILDSYSTEM_TARGETS)
+add_custom_target(blas_tests)
+add_dependencies(blas_tests ${targets})

@@ -8,6 +8,7 @@
 #include <pthread.h>
 #include <stdatomic.h>
 #include <stdlib.h>
+#include <string.h>
 
 #define EXPORTED __attribute__((visibility("default")))
 
@@ -28,7 +29,8 @@ static int ask(const char *name) {
 
 /* A pthread build of OpenBLAS has its pool from the start, so there the count is watched. */
 static int openblas_pool(void) {
-    return ask("openblas_get_parallel") == 1 ? ask("openblas_get_num_threads") : 1;
+    const bool has_pool = strstr(blas_name(), "OpenBLAS") && ask("openblas_get_parallel") == 1;
+    return has_pool ? ask("openblas_get_num_threads") : 1;
 }
 
 // NOLINTNEXTLINE(readability-inconsistent-declaration-parameter-name)

@@ -155,6 +155,7 @@ static void set_blis_threads(int count, BlasThreads *before) {
     }
     before->is_changed = larger(before->count, product_of_ways(before)) != count;
     if (before->is_changed) {
+        blis.set_ways(1, 1, 1, 1, 1); /* in release 2 they outlast a new count */
         blis.set_count(count);
     }
 }
@@ -214,12 +215,20 @@ void vendor_identify(const BlasRoutines *routines, BlasVendor *vendor) {
     *vendor = (BlasVendor){.core = "unknown",
                            .file = *holder.file ? holder.file : program_invocation_name,
                            .most_callers = INT_MAX};
-    /* A profiler may stand in for some of the routines. */
+    /* A profiler may stand in for some of the routines. The program's own scope holds every
+     * library, also an idle one, so it is asked only if it has them all. */
+    bool is_in_program = true;
     for (int type = 0; type < BLAS_TYPES; type++) {
         LoadedObject object;
-        if (loaded_by_address(routines->gemm[type], &object) && is_known(&object, vendor)) {
-            return;
+        if (loaded_by_address(routines->gemm[type], &object) && *object.file) {
+            is_in_program = false;
+            if (is_known(&object, vendor)) {
+                return;
+            }
         }
+    }
+    if (is_in_program && is_known(&holder, vendor)) {
+        return;
     }
     PRINT(vendor->name, "%s", basename(vendor->file));
     vendor->most_callers = is_from_archive(&holder) ? 1 : INT_MAX;
