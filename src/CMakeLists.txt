@@ -23,6 +23,10 @@ foreach(way linked module)
 endforeach()
 add_library(weft_blas MODULE $<TARGET_OBJECTS:weft_blas_linked>)
 target_link_libraries(weft_blas PRIVATE weft_dependency::BLAS)
+# Of an OpenBLAS that is an archive, the linker would leave out what is looked up at run time.
+foreach(name get_config get_corename get_parallel get_num_threads set_num_threads)
+  target_link_options(weft_blas PRIVATE LINKER:--undefined=openblas_${name})
+endforeach()
 set_target_properties(weft_blas PROPERTIES SUFFIX .so.${PROJECT_VERSION_MAJOR}
   LIBRARY_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/lib)
 foreach(target weft_objects weft_blas_module)
