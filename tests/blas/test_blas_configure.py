@@ -24,9 +24,9 @@ class ConfigureTest(CommandTest):
 
     def test_a_site_with_only_another_blas(self):
         Path("site/lib").mkdir(parents=True)
+        source = b"void sgemm_(void) {} double dasum_(int *n, double *x) { return *x; }"
         subprocess.run(["cc", "-shared", "-fPIC", "-x", "c", "-", "-o", "site/lib/libblis.so"],
-                       input=b"void sgemm_(void) {} double dasum_(int *n, double *x) { return *x; }",
-                       check=True)
+                       input=source, check=True)
         only_the_site = (f"-DCMAKE_FIND_ROOT_PATH={self.folder}/site",
                          "-DCMAKE_FIND_ROOT_PATH_MODE_LIBRARY=ONLY")
         self.assertRegex(self.configure("Blas", *only_the_site, succeeds=True),

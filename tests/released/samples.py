@@ -10,7 +10,7 @@ import numpy as np
 RANKS = 2
 SHAPE = (5, 3)
 
-# A case_id covers the absolute path and the time of each input. This path is the same in any folder.
+# A case_id covers the absolute path and the time of each input. This path suits any folder.
 WORKING_FOLDER = "/proc/self/cwd"
 INPUT_TIME = 10**9
 
