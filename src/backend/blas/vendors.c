@@ -154,8 +154,10 @@ static void set_blis_threads(int count, BlasThreads *before) {
         before->ways[loop] = blis.get_ways[loop]();
     }
     before->is_changed = larger(before->count, product_of_ways(before)) != count;
-    if (before->is_changed) {
-        blis.set_ways(1, 1, 1, 1, 1); /* in release 2 they outlast a new count */
+    /* Ways override the count, and outlast a new one. So only the form that is in use changes. */
+    if (before->is_changed && product_of_ways(before) > 1) {
+        blis.set_ways(count, 1, 1, 1, 1);
+    } else if (before->is_changed) {
         blis.set_count(count);
     }
 }
