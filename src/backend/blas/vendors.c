@@ -154,20 +154,20 @@ static void set_blis_threads(int count, BlasThreads *before) {
         before->ways[loop] = blis.get_ways[loop]();
     }
     before->is_changed = larger(before->count, product_of_ways(before)) != count;
-    /* Ways override the count, and outlast a new one. So only the form that is in use changes. */
-    if (before->is_changed && product_of_ways(before) > 1) {
-        blis.set_ways(count, 1, 1, 1, 1);
-    } else if (before->is_changed) {
+    if (before->is_changed) {
+        /* Ways override the count and outlast a new one, so none are set where there were none. */
+        if (product_of_ways(before) > 1) {
+            blis.set_ways(count, 1, 1, 1, 1);
+        }
         blis.set_count(count);
     }
 }
 
 static void restore_blis_threads(const BlasThreads *before) {
     const int *ways = before->ways;
+    blis.set_count(before->count);
     if (product_of_ways(before) > 1) {
         blis.set_ways(ways[0], ways[1], ways[2], ways[3], ways[4]);
-    } else {
-        blis.set_count(before->count);
     }
 }
 
