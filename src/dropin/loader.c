@@ -1,29 +1,11 @@
 #include "dropin/loader.h"
 
+#include "base/loaded.h"
+
 #include <dlfcn.h>
-#include <link.h>
-#include <stdbool.h>
 #include <stddef.h>
 
 static const char in_this_library;
-
-typedef struct {
-    int skipped;
-    const char *file;
-} Listing;
-
-static int take_file(struct dl_phdr_info *object, size_t size, void *user) {
-    (void)size;
-    Listing *listing = user;
-    listing->file = object->dlpi_name;
-    return listing->skipped-- == 0;
-}
-
-/* One at a time, since dlopen must not be called under the lock that dl_iterate_phdr holds. */
-static const char *loaded_file(int index) {
-    Listing listing = {index, NULL};
-    return dl_iterate_phdr(take_file, &listing) ? listing.file : NULL;
-}
 
 static const void *base_of(const void *address) {
     Dl_info place;
@@ -32,8 +14,8 @@ static const void *base_of(const void *address) {
 
 /* Looks in a library and in those that it needs. The program has an empty name, and its handle
  * stands for all global symbols. */
-static void *find_under(const char *file, const char *name, const void *beside) {
-    void *handle = dlopen(*file ? file : NULL, RTLD_LAZY | RTLD_NOLOAD);
+static void *find_under(const LoadedObject *object, const char *name, const void *beside) {
+    void *handle = loaded_open(object);
     void *found = handle ? dlsym(handle, name) : NULL;
     const bool is_wanted = found && base_of(found) != base_of(beside);
     if (handle && !is_wanted) {
@@ -44,9 +26,9 @@ static void *find_under(const char *file, const char *name, const void *beside) 
 
 void *loader_find(const char *name, const void *beside) {
     void *found = NULL;
-    const char *file = NULL;
-    for (int index = 0; !found && (file = loaded_file(index)); index++) {
-        found = find_under(file, name, beside);
+    LoadedObject object;
+    for (int number = 0; !found && loaded_by_number(number, &object); number++) {
+        found = find_under(&object, name, beside);
     }
     return found;
 }
@@ -57,7 +39,7 @@ void *loader_find_replaced(const char *name) {
 }
 
 void *loader_find_linked(const char *name) {
-    return find_under(loader_file_of(&in_this_library), name, NULL);
+    return find_under(&(LoadedObject){.file = loader_file_of(&in_this_library)}, name, NULL);
 }
 
 const char *loader_file_of(const void *address) {

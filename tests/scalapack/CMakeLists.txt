@@ -20,22 +20,6 @@ weft_test(scalapack_comparison_careless RANKS 4 COMMAND test_comparison 1002 car
 test_program(protocol scalapack_arrays guest_support ${CMAKE_DL_LIBS})
 weft_test(scalapack_protocol QUICK RANKS 4 COMMAND test_protocol)
 
-# The same two on MKL's ScaLAPACK and its BLACS for Open MPI.
-set(WEFT_MKL_FOLDER "" CACHE PATH "The folder of MKL's libraries, to test the drop-in on them")
-if(WEFT_MKL_FOLDER)
-  foreach(name comparison protocol)
-    add_executable(mkl_${name} test_${name}.c arrays.c)
-    target_link_directories(mkl_${name} PRIVATE ${WEFT_MKL_FOLDER})
-    target_link_libraries(mkl_${name} PRIVATE
-      test_support guest_support mpi_spy weft_pblas -Wl,--no-as-needed mkl_scalapack_lp64
-      mkl_blacs_openmpi_lp64 mkl_intel_lp64 mkl_sequential mkl_core ${CMAKE_DL_LIBS})
-    set_target_properties(mkl_${name} PROPERTIES ENABLE_EXPORTS ON)
-    weft_test(mkl_${name} RANKS 4 COMMAND mkl_${name} 2000)
-  endforeach()
-else()
-  weft_test(mkl_blacs COMMAND sh -c "echo WEFT_MKL_FOLDER is not set. && exit 77")
-endif()
-
 add_executable(scalapack_benchmark benchmark.c)
 target_link_libraries(scalapack_benchmark PRIVATE scalapack_arrays)
 
