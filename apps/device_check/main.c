@@ -42,10 +42,19 @@ static bool read_request(char **words, Request *request) {
     return is_valid;
 }
 
+/* With the lines that follow, this is all that a report of a fault or a speed needs. */
+static void describe(const Device *device) {
+    const DeviceFacts *facts = &device->facts;
+    const char *overrides = getenv("WEFT_STACKS");
+    printf("Weft %d.%d.%d; %d host threads with %s; WEFT_STACKS=%s\n", WEFT_VERSION_MAJOR,
+           WEFT_VERSION_MINOR, WEFT_VERSION_PATCH, device->host->threads,
+           backend_simd_name(device->host), overrides ? overrides : "");
+    printf("%s device %d: %s, %.1f GiB, %d units; %s\n", device->api->name, device->number,
+           facts->name, (double)facts->memory_bytes / (1 << 30), facts->units, facts->software);
+}
+
 static bool run(Device *device, const Request *request) {
-    printf("%s device %d: %s, %.1f GiB; %d host threads\n", device->api->name, device->number,
-           device->facts.name, (double)device->facts.memory_bytes / (1 << 30),
-           device->host->threads);
+    describe(device);
     bool is_right = true;
     if (request->checks) {
         const bool is_thorough = !device->facts.is_processor && !request->only_kernels;

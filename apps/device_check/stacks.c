@@ -97,13 +97,15 @@ static bool run(Device *device, const Trial *trial, bool is_timed) {
         problem_make(&problem, &trial->shape)
             ? multiply(device, &problem, trial->uses_tensor_cores, launches, &gigaflops)
             : FAIL(WEFT_ERROR_MEMORY, "out of memory");
-    const int blocks = is_timed ? SAMPLED_BLOCKS : INT_MAX;
-    const double error =
-        device_note(device, status) ? problem_error(&problem, launches + 1, blocks) : 0;
-    if (is_timed && status == WEFT_OK) {
+    if (status != WEFT_OK) {
+        printf("FAILED: %s\n", weft_error_message());
+    } else if (is_timed) {
         printf("%.1f GFLOP/s, ", gigaflops);
     }
-    const bool is_right = report_verdict(device, error / TOLERANCE);
+    const int blocks = is_timed ? SAMPLED_BLOCKS : INT_MAX;
+    const bool is_right =
+        status == WEFT_OK &&
+        report_verdict(device, problem_error(&problem, launches + 1, blocks) / TOLERANCE);
     problem_free(&problem);
     return is_right;
 }
