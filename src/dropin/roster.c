@@ -3,6 +3,7 @@
 #include "dropin/families.h"
 #include "dropin/launcher.h"
 #include "dropin/loader.h"
+#include "weft.h"
 
 #include <inttypes.h>
 #include <stdio.h>
@@ -156,7 +157,11 @@ __attribute__((destructor)) static void report(void) {
                 routine->calls == 1 ? "" : "s", microseconds / 1000000, microseconds % 1000000);
         has_served = has_served || is_served;
     }
-    if (!has_served) {
+    if (has_served) {
+        fprintf(stderr, "weft: rank %d: BLAS is %s, in %s%s\n", rank, weft_about(WEFT_ABOUT_BLAS),
+                weft_about(WEFT_ABOUT_BLAS_FILE),
+                weft_blas_most_callers() == 1 ? "; only one thread may call it" : "");
+    } else {
         fprintf(stderr, "weft: rank %d: no call was served\n", rank);
     }
 }

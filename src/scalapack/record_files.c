@@ -148,8 +148,10 @@ static bool finish(FILE *file) {
 }
 
 bool record_files_save(RecordFiles *files, Tally *calls, Tally *ranks) {
-    /* Closing the job file ends the lock. A file system without locks still serves one writer. */
+    /* Closing a file ends its lock. A file system without locks still serves one writer. NFS shows
+     * what other nodes have written only of a file that is locked. */
     fcntl(fileno(files->jobs), F_SETLKW, &(struct flock){.l_type = F_WRLCK});
+    fcntl(fileno(files->ranks), F_SETLKW, &(struct flock){.l_type = F_WRLCK});
     const bool merged = (!is_from_this_run(files->jobs) || merge(files->jobs, parse_job, calls)) &&
                         (!is_from_this_run(files->ranks) || merge(files->ranks, parse_rank, ranks));
     rewind(files->jobs);

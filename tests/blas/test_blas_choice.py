@@ -113,8 +113,9 @@ class HostTest(CommandTest):
     @needs_scalapack
     def test_drop_in_takes_the_blas_of_scalapack_past_a_cblas(self):
         result = run_on_a_rank(STAND_INS / "blas_host_with_its_own", LD_PRELOAD=DROP_IN,
-                               OMP_NUM_THREADS=2, WEFT_RECORD="calls.json")
+                               OMP_NUM_THREADS=2, WEFT_RECORD="calls.json", WEFT_VERBOSE=1)
         self.assert_served()
+        self.assertRegex(result.stderr, "BLAS is OpenBLAS stand-in .*stand_in_openblas_pthreads.so")
         seen = seen_by_stand_in(result)
         # The small product is one call. The large one is a call from each thread.
         self.assertEqual((seen["calls"], seen["callers"], seen["count"]), (3, 2, ITS_COUNT))

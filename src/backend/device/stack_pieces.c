@@ -65,7 +65,7 @@ static void move_alone(const Backend *host, const Stretch *stretch) {
         CopyTask task = {.type = stretch->real,
                          .source = stretch->goes_up ? piece->host : stretch->pinned,
                          .target = stretch->goes_up ? stretch->pinned : piece->host,
-                         .rows = {runs},
+                         .rows = {.runs = runs},
                          .columns = {&(Run){0, 0, 1}, 1, 1},
                          .update = {weft_real(1), weft_real(adds), .stream = stretch->is_streamed}};
         piece = list_runs(stretch, piece, &task.rows);
