@@ -154,6 +154,37 @@ static void check_wrapping(const Setting *setting) {
     mirror_free(&a);
 }
 
+/* So little workspace that there are many steps, and panels are gathered and put together while
+ * products run. In the second product C is a part of the matrix that holds the inputs. */
+static void check_many_steps(const Setting *setting) {
+    enum { ORDER = 160, WORKSPACE = 96 << 10 };
+    weft_context *context = setting->context;
+    Mirror a = mirror_create(setting->grid, WEFT_FLOAT64, square_blocks(ORDER, ORDER, 7));
+    Mirror c = mirror_create(setting->grid, WEFT_FLOAT64, square_blocks(ORDER, ORDER, 5));
+    mirror_multiply(context, "NT", 1, &a, &a, 0, &c);
+    const weft_layout wide = square_blocks(ORDER, 2L * ORDER, 3);
+    weft_matrix *whole = NULL;
+    weft_matrix *input = NULL;
+    weft_matrix *outputs[2] = {twin_of(setting, &c), NULL};
+    EXPECT_OK(weft_matrix_create_on_device(setting->grid, WEFT_FLOAT64, &wide, &whole));
+    EXPECT_OK(weft_matrix_view(whole, 0, 0, ORDER, ORDER, &input));
+    EXPECT_OK(weft_matrix_view(whole, 0, ORDER, ORDER, ORDER, &outputs[1]));
+    copy(setting, a.matrix, input);
+    EXPECT_OK(weft_context_set(context, WEFT_OPTION_MEMORY_LIMIT, WORKSPACE));
+    for (int i = 0; i < 2; i++) {
+        EXPECT_OK(
+            weft_multiply(context, 'N', 'T', weft_real(1), input, input, weft_real(0), outputs[i]));
+        EXPECT(weft_counter_read(context, WEFT_COUNTER_STEPS) > 4);
+        expect_on_device(setting, outputs[i], &c, ORDER);
+        weft_matrix_free(outputs[i]);
+    }
+    EXPECT_OK(weft_context_set(context, WEFT_OPTION_MEMORY_LIMIT, 0));
+    weft_matrix_free(input);
+    weft_matrix_free(whole);
+    mirror_free(&a);
+    mirror_free(&c);
+}
+
 /* A matrix is refused if its last element lies beyond what the device's BLAS can index. */
 static void check_reach(const Setting *setting) {
     Mirror a = mirror_create(setting->grid, WEFT_FLOAT64, square_blocks(128, 128, 8));
@@ -211,6 +242,7 @@ int main(int count, char **arguments) {
     }
     check_wrapping(&setting);
     check_reach(&setting);
+    check_many_steps(&setting);
     check_files_and_refusals(&setting);
     check_traffic(&setting);
     setting_close(&setting);
