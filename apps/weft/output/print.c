@@ -156,8 +156,11 @@ static void print_verdict(const Result *result, const Contenders *contenders) {
     }
     printf(TOPIC, "verify");
     print_judgement(verdict);
-    printf(": error %.2g, tolerance %.2g, resolution %.2g\n", verdict->error, verdict->tolerance,
-           verdict->resolution);
+    printf(": error %.2g, tolerance %.2g", verdict->error, verdict->tolerance);
+    if (verdict->error <= verdict->tolerance && verdict->checked > 0) {
+        printf(", resolution %.2g", verdict->resolution);
+    }
+    printf("\n");
 }
 
 void print_result(const Result *result, const Contenders *contenders, bool follows_another) {
