@@ -54,7 +54,7 @@ typedef struct {
 /* The products that add to one block of C. */
 typedef struct {
     void *c;
-    float *norm; /* gets a lower bound on the squared norm of the block */
+    float *norm_bound; /* gets a lower bound on the squared norm of the block */
     const BlockProduct *products;
     int count;
     bool is_fresh; /* the block holds nothing yet, and is not read */

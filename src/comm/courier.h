@@ -5,9 +5,9 @@
  * order of delivery depends only on what was sent. */
 #pragma once
 
-#include "base/carver.h"
+#include "base/bump.h"
 #include "base/meter.h"
-#include "comm/team.h"
+#include "comm/communicator.h"
 
 #include <stdbool.h>
 
@@ -15,7 +15,7 @@
 typedef void Recipient(void *user, const char *records, int64_t bytes);
 
 typedef struct {
-    const Team *team;
+    const Communicator *comm;
     Meter *meter;
     Recipient *recipient;
     void *user;
@@ -25,8 +25,8 @@ typedef struct {
     int *sizes_out, *sizes_in, *starts;
 } Courier;
 
-/* Takes the courier's memory; `team` and `slot_bytes` must be set. */
-void courier_carve(Courier *courier, Carver *carver);
+/* Takes the courier's memory; `communicator` and `slot_bytes` must be set. */
+void courier_lay_out(Courier *courier, Bump *bump);
 
 /* Room for a record of at most slot_bytes. It may run a round, so between courier_start and
  * courier_finish a rank must make no other collective call. */

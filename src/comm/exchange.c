@@ -17,41 +17,41 @@ static MPI_Request *request(Batch *batch, int index, int purpose) {
 
 bool batch_allocate(Batch *batch, int ranks) {
     *batch =
-        (Batch){.messages = malloc(sizeof(Message) * (size_t)ranks),
+        (Batch){.postings = malloc(sizeof(Posting) * (size_t)ranks),
                 .requests = malloc(sizeof(MPI_Request) * REQUESTS_PER_MESSAGE * (size_t)ranks)};
-    return batch->messages && batch->requests;
+    return batch->postings && batch->requests;
 }
 
 void batch_free(Batch *batch) {
-    free(batch->messages);
+    free(batch->postings);
     free(batch->requests);
 }
 
 static const char *neighbour_memory(const Channel *channel, int peer) {
-    const int node_rank = channel->workspace->shared ? team_node_rank(channel->team, peer) : -1;
+    const int node_rank = channel->workspace->shared ? comm_node_rank(channel->comm, peer) : -1;
     return node_rank < 0 ? NULL : channel->workspace->neighbours[node_rank];
 }
 
-static int add_message(const Channel *channel, Batch *batch, int peer, const void *place,
+static int add_posting(const Channel *channel, Batch *batch, int peer, const void *place,
                        int64_t bytes) {
     assert(bytes <= EXCHANGE_MOST_BYTES);
     const int index = batch->count++;
-    batch->messages[index] = (Message){peer, neighbour_memory(channel, peer),
+    batch->postings[index] = (Posting){peer, neighbour_memory(channel, peer),
                                        (const char *)place - channel->workspace->memory, bytes,
                                        meter_observed_time(channel->meter)};
-    batch->uses_network = batch->uses_network || !batch->messages[index].neighbour;
+    batch->uses_network = batch->uses_network || !batch->postings[index].neighbour;
     *request(batch, index, RECEIPT) = MPI_REQUEST_NULL;
     return index;
 }
 
 void exchange_receive(const Channel *channel, Batch *batch, int peer, void *buffer, int64_t bytes) {
-    const int index = add_message(channel, batch, peer, buffer, bytes);
-    Message *message = &batch->messages[index];
-    if (message->neighbour) {
-        MPI_Irecv(&message->offset, 1, MPI_INT64_T, peer, tag(channel, DATA), channel->team->all,
+    const int index = add_posting(channel, batch, peer, buffer, bytes);
+    Posting *posting = &batch->postings[index];
+    if (posting->neighbour) {
+        MPI_Irecv(&posting->offset, 1, MPI_INT64_T, peer, tag(channel, DATA), channel->comm->all,
                   request(batch, index, DATA));
     } else {
-        MPI_Irecv(buffer, (int)bytes, MPI_BYTE, peer, tag(channel, DATA), channel->team->all,
+        MPI_Irecv(buffer, (int)bytes, MPI_BYTE, peer, tag(channel, DATA), channel->comm->all,
                   request(batch, index, DATA));
     }
     channel->meter->counters[WEFT_COUNTER_BYTES_RECEIVED] += bytes;
@@ -60,16 +60,16 @@ void exchange_receive(const Channel *channel, Batch *batch, int peer, void *buff
 void exchange_send(const Channel *channel, Batch *batch, int peer, const void *data,
                    int64_t bytes) {
     batch->sends = true;
-    const int index = add_message(channel, batch, peer, data, bytes);
-    Message *message = &batch->messages[index];
-    if (message->neighbour) {
-        MPI_Irecv(NULL, 0, MPI_BYTE, peer, tag(channel, RECEIPT), channel->team->all,
+    const int index = add_posting(channel, batch, peer, data, bytes);
+    Posting *posting = &batch->postings[index];
+    if (posting->neighbour) {
+        MPI_Irecv(NULL, 0, MPI_BYTE, peer, tag(channel, RECEIPT), channel->comm->all,
                   request(batch, index, RECEIPT));
         atomic_thread_fence(memory_order_release);
-        MPI_Isend(&message->offset, 1, MPI_INT64_T, peer, tag(channel, DATA), channel->team->all,
+        MPI_Isend(&posting->offset, 1, MPI_INT64_T, peer, tag(channel, DATA), channel->comm->all,
                   request(batch, index, DATA));
     } else {
-        MPI_Isend(data, (int)bytes, MPI_BYTE, peer, tag(channel, DATA), channel->team->all,
+        MPI_Isend(data, (int)bytes, MPI_BYTE, peer, tag(channel, DATA), channel->comm->all,
                   request(batch, index, DATA));
     }
     channel->meter->counters[WEFT_COUNTER_MESSAGES_SENT]++;
@@ -85,22 +85,22 @@ static void wait_for(const Channel *channel, MPI_Request *requests, int count) {
 
 const void *exchange_wait(const Channel *channel, Batch *batch, int index) {
     wait_for(channel, request(batch, index, DATA), 1);
-    const Message *message = &batch->messages[index];
-    meter_show_message(channel->meter, WEFT_EVENT_RECEIVE, message->posted, message->peer,
-                       message->bytes);
-    if (message->neighbour) {
-        workspace_visit(channel->workspace, channel->team, message->peer, message->offset,
-                        message->bytes);
+    const Posting *posting = &batch->postings[index];
+    meter_show_message(channel->meter, WEFT_EVENT_RECEIVE, posting->posted, posting->peer,
+                       posting->bytes);
+    if (posting->neighbour) {
+        workspace_visit(channel->workspace, channel->comm, posting->peer, posting->offset,
+                        posting->bytes);
     }
-    return (message->neighbour ? message->neighbour : channel->workspace->memory) + message->offset;
+    return (posting->neighbour ? posting->neighbour : channel->workspace->memory) + posting->offset;
 }
 
 void exchange_release(const Channel *channel, Batch *batch, int count) {
     atomic_thread_fence(memory_order_release);
     for (; batch->released < count; batch->released++) {
-        const Message *message = &batch->messages[batch->released];
-        if (message->neighbour) {
-            MPI_Isend(NULL, 0, MPI_BYTE, message->peer, tag(channel, RECEIPT), channel->team->all,
+        const Posting *posting = &batch->postings[batch->released];
+        if (posting->neighbour) {
+            MPI_Isend(NULL, 0, MPI_BYTE, posting->peer, tag(channel, RECEIPT), channel->comm->all,
                       request(batch, batch->released, RECEIPT));
         }
     }
@@ -111,9 +111,9 @@ void exchange_wait_all(const Channel *channel, Batch *batch) {
         wait_for(channel, batch->requests, batch->count * REQUESTS_PER_MESSAGE);
     }
     for (int index = 0; batch->sends && index < batch->count; index++) {
-        const Message *message = &batch->messages[index];
-        meter_show_message(channel->meter, WEFT_EVENT_SEND, message->posted, message->peer,
-                           message->bytes);
+        const Posting *posting = &batch->postings[index];
+        meter_show_message(channel->meter, WEFT_EVENT_SEND, posting->posted, posting->peer,
+                           posting->bytes);
     }
     batch->count = batch->released = 0;
     batch->uses_network = false;
@@ -133,9 +133,9 @@ int64_t exchange_announce(const Channel *channel, int receiver, int64_t number, 
     int64_t heard = 0;
     MPI_Request requests[2];
     MPI_Irecv(&heard, 1, MPI_INT64_T, sender < 0 ? MPI_PROC_NULL : sender,
-              tag(channel, ANNOUNCEMENT), channel->team->all, &requests[0]);
+              tag(channel, ANNOUNCEMENT), channel->comm->all, &requests[0]);
     MPI_Isend(&number, 1, MPI_INT64_T, receiver < 0 ? MPI_PROC_NULL : receiver,
-              tag(channel, ANNOUNCEMENT), channel->team->all, &requests[1]);
+              tag(channel, ANNOUNCEMENT), channel->comm->all, &requests[1]);
     wait_for(channel, requests, 2);
     return heard;
 }

@@ -22,7 +22,7 @@ static inline int64_t exchange_visit_bytes(int64_t bytes) {
 }
 
 typedef struct {
-    const Team *team;
+    const Communicator *comm;
     const Workspace *workspace;
     Meter *meter;
     int number; /* channels that are in use together need different ones */
@@ -33,12 +33,12 @@ typedef struct {
     const char *neighbour; /* the peer's workspace, or NULL if the data goes through MPI */
     int64_t offset;        /* of the data in the workspace that holds it */
     int64_t bytes, posted;
-} Message;
+} Posting;
 
 /* Messages that are posted and waited for together, one per peer at most: all sends or all
  * receives. Each has two requests, for the data or its offset and for the receipt. */
 typedef struct {
-    Message *messages;
+    Posting *postings;
     MPI_Request *requests;
     int count;
     int released; /* receives: the receipts up to here have been sent */

@@ -59,26 +59,26 @@ uint64_t locality_near(const char *const *addresses, int count) {
     return near;
 }
 
-weft_status locality_choose(const Team *team, const char *const *addresses, int count,
+weft_status locality_choose(const Communicator *comm, const char *const *addresses, int count,
                             int *device) {
-    DeviceWish *wishes = malloc(sizeof *wishes * (size_t)team->node_ranks);
+    DeviceWish *wishes = malloc(sizeof *wishes * (size_t)comm->node_ranks);
     const weft_status status =
-        team_agree(team, wishes ? WEFT_OK : FAIL(WEFT_ERROR_MEMORY, "out of memory"));
+        comm_agree(comm, wishes ? WEFT_OK : FAIL(WEFT_ERROR_MEMORY, "out of memory"));
     if (status == WEFT_OK) {
         const DeviceWish own = {.visible = count > 0 ? UINT64_MAX >> (64 - count) : 0,
                                 .near = count > 1 ? locality_near(addresses, count) : 0};
-        MPI_Allgather(&own, sizeof own, MPI_BYTE, wishes, sizeof own, MPI_BYTE, team->node);
-        locality_deal(wishes, team->node_ranks);
-        *device = (int)wishes[team->node_rank].device;
+        MPI_Allgather(&own, sizeof own, MPI_BYTE, wishes, sizeof own, MPI_BYTE, comm->node);
+        locality_deal(wishes, comm->node_ranks);
+        *device = (int)wishes[comm->node_rank].device;
     }
     free(wishes);
     return status;
 }
 
-int locality_count_alike(const Team *team, uint64_t identity) {
+int locality_count_alike(const Communicator *comm, uint64_t identity) {
     MPI_Comm alike = MPI_COMM_NULL;
     int count = 0;
-    MPI_Comm_split(team->node, (int)(identity % INT_MAX), 0, &alike);
+    MPI_Comm_split(comm->node, (int)(identity % INT_MAX), 0, &alike);
     MPI_Comm_size(alike, &count);
     MPI_Comm_free(&alike);
     return count;

@@ -1,7 +1,7 @@
 /* Dealing a node's devices to its ranks, by where hwloc finds them. */
 #pragma once
 
-#include "comm/team.h"
+#include "comm/communicator.h"
 
 enum { LOCALITY_MOST_DEVICES = 64 };
 
@@ -20,7 +20,8 @@ void locality_deal(DeviceWish *wishes, int ranks);
 uint64_t locality_near(const char *const *addresses, int count);
 
 /* Collective. */
-weft_status locality_choose(const Team *team, const char *const *addresses, int count, int *device);
+weft_status locality_choose(const Communicator *comm, const char *const *addresses, int count,
+                            int *device);
 
 /* Collective on the node. How many of its ranks pass this identity. */
-int locality_count_alike(const Team *team, uint64_t identity);
+int locality_count_alike(const Communicator *comm, uint64_t identity);

@@ -1,6 +1,6 @@
 #include "comm/topology.h"
 
-#include "comm/allowance.h"
+#include "comm/cgroup.h"
 #include "comm/places.h"
 
 #include <hwloc.h>
@@ -39,7 +39,7 @@ struct hwloc_topology *topology_discover(bool with_pci_devices) {
 }
 
 static void discover(void) {
-    quota = allowance_cores("");
+    quota = cgroup_cores("");
     machine = topology_discover(false);
 }
 
@@ -89,15 +89,15 @@ static void mark_bound_cores(int marks[MOST_CORES]) {
     hwloc_bitmap_free(binding);
 }
 
-int topology_core_share(const Team *team) {
+int topology_core_share(const Communicator *comm) {
     int mine[MOST_CORES] = {0};
     int users[MOST_CORES];
     mark_bound_cores(mine);
-    MPI_Allreduce(mine, users, MOST_CORES, MPI_INT, MPI_SUM, team->node);
+    MPI_Allreduce(mine, users, MOST_CORES, MPI_INT, MPI_SUM, comm->node);
     double share = 0;
     for (int core = 0; core < MOST_CORES; core++) {
         share += mine[core] ? 1.0 / users[core] : 0;
     }
     const double rounding = 1e-6; /* three thirds make a core */
-    return (int)fmax(fmin(share, quota / team->node_ranks) + rounding, 1);
+    return (int)fmax(fmin(share, quota / comm->node_ranks) + rounding, 1);
 }

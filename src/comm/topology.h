@@ -1,7 +1,7 @@
 /* A rank's share of its node's cores, from hwloc. */
 #pragma once
 
-#include "comm/team.h"
+#include "comm/communicator.h"
 
 #include <stdbool.h>
 
@@ -10,7 +10,7 @@ struct hwloc_topology *topology_discover(bool with_pci_devices);
 
 /* Collective on the node. Ranks whose bindings cover the same physical core divide it, and all
  * together stay within the cgroup's quota. At least 1. */
-int topology_core_share(const Team *team);
+int topology_core_share(const Communicator *comm);
 
 int topology_node_cores(void);
 const char *topology_cpu_model(void);

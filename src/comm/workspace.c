@@ -45,8 +45,9 @@ static Address create_segment(Workspace *workspace) {
     return address;
 }
 
-static bool attach_neighbours(Workspace *workspace, const Team *team, const Address *addresses) {
-    for (int rank = 0; rank < team->node_ranks; rank++) {
+static bool attach_neighbours(Workspace *workspace, const Communicator *comm,
+                              const Address *addresses) {
+    for (int rank = 0; rank < comm->node_ranks; rank++) {
         const Address *address = &addresses[rank];
         char *memory = workspace->neighbours[rank] = attach(address->segment, SHM_RDONLY);
         if (!memory || memcmp(memory, &address->token, sizeof address->token) != 0) {
@@ -56,18 +57,18 @@ static bool attach_neighbours(Workspace *workspace, const Team *team, const Addr
     return true;
 }
 
-static weft_status allocate_shared(Workspace *workspace, const Team *team) {
-    workspace->neighbours = calloc((size_t)team->node_ranks, sizeof(char *));
+static weft_status allocate_shared(Workspace *workspace, const Communicator *comm) {
+    workspace->neighbours = calloc((size_t)comm->node_ranks, sizeof(char *));
     workspace->visits =
-        calloc(sizeof(Visits) + (size_t)(team->node_ranks * granules_each(workspace)), 1);
-    Address *addresses = malloc(sizeof(Address) * (size_t)team->node_ranks);
-    weft_status status = team_agree(team, workspace->neighbours && workspace->visits && addresses
+        calloc(sizeof(Visits) + (size_t)(comm->node_ranks * granules_each(workspace)), 1);
+    Address *addresses = malloc(sizeof(Address) * (size_t)comm->node_ranks);
+    weft_status status = comm_agree(comm, workspace->neighbours && workspace->visits && addresses
                                               ? WEFT_OK
                                               : FAIL(WEFT_ERROR_MEMORY, "out of memory"));
     if (status == WEFT_OK) {
         const Address own = create_segment(workspace);
-        MPI_Allgather(&own, 2, MPI_INT64_T, addresses, 2, MPI_INT64_T, team->node);
-        status = team_agree(team, attach_neighbours(workspace, team, addresses)
+        MPI_Allgather(&own, 2, MPI_INT64_T, addresses, 2, MPI_INT64_T, comm->node);
+        status = comm_agree(comm, attach_neighbours(workspace, comm, addresses)
                                       ? WEFT_OK
                                       : FAIL(WEFT_ERROR_UNAVAILABLE, "no shared memory"));
     }
@@ -75,28 +76,28 @@ static weft_status allocate_shared(Workspace *workspace, const Team *team) {
     return status;
 }
 
-static weft_status allocate_private(Workspace *workspace, const Team *team) {
+static weft_status allocate_private(Workspace *workspace, const Communicator *comm) {
     workspace->memory = memory_allocate(workspace->bytes);
-    return team_agree(team, workspace->memory
+    return comm_agree(comm, workspace->memory
                                 ? WEFT_OK
                                 : FAIL(WEFT_ERROR_MEMORY,
                                        "rank %d cannot allocate %" PRId64 " bytes of workspace",
-                                       team->rank, workspace->bytes));
+                                       comm->rank, workspace->bytes));
 }
 
-static void forget_visits(const Workspace *workspace, const Team *team) {
-    for (int rank = 0; rank < team->node_ranks; rank++) {
+static void forget_visits(const Workspace *workspace, const Communicator *comm) {
+    for (int rank = 0; rank < comm->node_ranks; rank++) {
         /* The data stays: it is the neighbour's, and reading it again only maps it again. */
         madvise(workspace->neighbours[rank], (size_t)workspace->bytes, MADV_DONTNEED);
     }
-    memset(workspace->visits->is_visited, 0, (size_t)(team->node_ranks * granules_each(workspace)));
+    memset(workspace->visits->is_visited, 0, (size_t)(comm->node_ranks * granules_each(workspace)));
     workspace->visits->count = 0;
 }
 
-void workspace_visit(const Workspace *workspace, const Team *team, int peer, int64_t offset,
+void workspace_visit(const Workspace *workspace, const Communicator *comm, int peer, int64_t offset,
                      int64_t bytes) {
     Visits *visits = workspace->visits;
-    bool *is_visited = visits->is_visited + team_node_rank(team, peer) * granules_each(workspace);
+    bool *is_visited = visits->is_visited + comm_node_rank(comm, peer) * granules_each(workspace);
     const int64_t first = offset / GRANULE;
     const int64_t end = divide_up(offset + bytes, GRANULE);
     int64_t added = 0;
@@ -104,7 +105,7 @@ void workspace_visit(const Workspace *workspace, const Team *team, int peer, int
         added += !is_visited[granule];
     }
     if (added > 0 && visits->count > 0 && visits->count + added > visits->allowed) {
-        forget_visits(workspace, team);
+        forget_visits(workspace, comm);
         added = end - first;
     }
     memset(is_visited + first, true, (size_t)(end - first));
@@ -116,27 +117,27 @@ int64_t workspace_first_bytes(int64_t bytes, int64_t limit) {
     return bytes == 0 ? 0 : larger(bytes, smaller(SMALLEST_WORKSPACE, limit / 2));
 }
 
-static weft_status resize(Workspace *workspace, const Team *team, int64_t bytes, int64_t limit,
-                          bool shared) {
+static weft_status resize(Workspace *workspace, const Communicator *comm, int64_t bytes,
+                          int64_t limit, bool shared) {
     const int64_t generous = smaller(workspace->bytes + workspace->bytes / 2, limit / 2);
-    workspace_release(workspace, team);
+    workspace_release(workspace, comm);
     if (bytes == 0) {
         return WEFT_OK;
     }
     workspace->bytes = larger(workspace_first_bytes(bytes, limit), generous);
     workspace->shared = shared;
     const weft_status status =
-        shared ? allocate_shared(workspace, team) : allocate_private(workspace, team);
+        shared ? allocate_shared(workspace, comm) : allocate_private(workspace, comm);
     if (status != WEFT_OK) {
-        workspace_release(workspace, team);
+        workspace_release(workspace, comm);
     }
     return status;
 }
 
-weft_status workspace_reserve(Workspace *workspace, const Team *team, int64_t bytes, int64_t limit,
-                              bool shared) {
+weft_status workspace_reserve(Workspace *workspace, const Communicator *comm, int64_t bytes,
+                              int64_t limit, bool shared) {
     if (bytes > workspace->bytes || workspace->bytes > limit || workspace->shared != shared) {
-        TRY(resize(workspace, team, bytes, limit, shared));
+        TRY(resize(workspace, comm, bytes, limit, shared));
     }
     if (workspace->visits) {
         workspace->visits->allowed = (limit - workspace->bytes) / GRANULE;
@@ -144,8 +145,8 @@ weft_status workspace_reserve(Workspace *workspace, const Team *team, int64_t by
     return WEFT_OK;
 }
 
-void workspace_release(Workspace *workspace, const Team *team) {
-    for (int rank = 0; workspace->neighbours && rank < team->node_ranks; rank++) {
+void workspace_release(Workspace *workspace, const Communicator *comm) {
+    for (int rank = 0; workspace->neighbours && rank < comm->node_ranks; rank++) {
         if (workspace->neighbours[rank]) {
             shmdt(workspace->neighbours[rank]);
         }

@@ -2,7 +2,7 @@
  * shared, every rank of the node can read it, so a message is handed over by naming its offset. */
 #pragma once
 
-#include "comm/team.h"
+#include "comm/communicator.h"
 
 #include <stdbool.h>
 
@@ -25,15 +25,15 @@ typedef struct {
 
 /* Collective, with the same arguments everywhere. Makes the workspace at least `bytes` and at most
  * `limit` large; its contents are lost. WEFT_ERROR_UNAVAILABLE if it cannot be shared. */
-weft_status workspace_reserve(Workspace *workspace, const Team *team, int64_t bytes, int64_t limit,
-                              bool shared);
+weft_status workspace_reserve(Workspace *workspace, const Communicator *comm, int64_t bytes,
+                              int64_t limit, bool shared);
 
 /* How large it is after its first workspace_reserve. */
 int64_t workspace_first_bytes(int64_t bytes, int64_t limit);
 
 /* Call before reading a neighbour's memory. The kernel counts what a process has read there as
  * resident in it, so earlier pages are let go when they would take it past the limit. */
-void workspace_visit(const Workspace *workspace, const Team *team, int peer, int64_t offset,
+void workspace_visit(const Workspace *workspace, const Communicator *comm, int peer, int64_t offset,
                      int64_t bytes);
 
-void workspace_release(Workspace *workspace, const Team *team);
+void workspace_release(Workspace *workspace, const Communicator *comm);

@@ -1,6 +1,6 @@
 /* What a program can ask about the build and the machine. */
 #include "backend/blas/blas.h"
-#include "comm/allowance.h"
+#include "comm/cgroup.h"
 #include "comm/topology.h"
 #include "context/context.h"
 
@@ -37,13 +37,13 @@ const char *weft_about(weft_topic topic) {
 int64_t weft_node(const weft_context *context, weft_node_fact fact) {
     switch (fact) {
     case WEFT_NODE_LEADER:
-        return context->team.node_members[0];
+        return context->comm.node_members[0];
     case WEFT_NODE_RANKS:
-        return context->team.node_ranks;
+        return context->comm.node_ranks;
     case WEFT_NODE_CORES:
         return topology_node_cores();
     case WEFT_NODE_FREE_BYTES:
-        return allowance_free_bytes("");
+        return cgroup_free_bytes("");
     }
     return -1;
 }

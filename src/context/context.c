@@ -11,8 +11,8 @@
 #include <string.h>
 
 static weft_status allocate_lists(weft_context *context) {
-    const int ranks = context->team.ranks;
-    context->outgoing = malloc(sizeof(Parcel) * (size_t)ranks);
+    const int ranks = context->comm.ranks;
+    context->outgoing = malloc(sizeof(Message) * (size_t)ranks);
     context->packed = malloc(sizeof(void *) * (size_t)ranks);
     context->scratch = malloc(sizeof(Overlap) * 2 * (size_t)ranks);
     context->small_buffers = aligned_alloc(CACHE_LINE, SMALL_BUFFER_BYTES);
@@ -20,7 +20,7 @@ static weft_status allocate_lists(weft_context *context) {
         context->outgoing && context->packed && context->scratch && context->small_buffers;
     for (Lane *lane = context->lanes; lane < context->lanes + LANES; lane++) {
         for (int slot = 0; slot < SLOTS; slot++) {
-            lane->incoming[slot] = malloc(sizeof(Parcel) * (size_t)ranks);
+            lane->incoming[slot] = malloc(sizeof(Message) * (size_t)ranks);
             complete = complete && lane->incoming[slot] &&
                        batch_allocate(&lane->sends[slot], ranks) &&
                        batch_allocate(&lane->receives[slot], ranks);
@@ -45,7 +45,7 @@ void lane_drain(Lane *lane, const Channel *channel) {
 
 void context_settle(weft_context *context) {
     Meter unread = {0}; /* the messages belong to an earlier call */
-    const Channel channel = {&context->team, &context->workspace, &unread, 0};
+    const Channel channel = {&context->comm, &context->workspace, &unread, 0};
     for (Lane *lane = context->lanes; lane < context->lanes + LANES; lane++) {
         lane_drain(lane, &channel);
     }
@@ -66,8 +66,8 @@ static void release(weft_context *context) {
     free(context->packed);
     free(context->scratch);
     free(context->small_buffers);
-    workspace_release(&context->workspace, &context->team);
-    team_close(&context->team);
+    workspace_release(&context->workspace, &context->comm);
+    comm_close(&context->comm);
 }
 
 static weft_status set_up(weft_context *context) {
@@ -102,11 +102,11 @@ weft_status weft_context_create(MPI_Comm communicator, weft_context **context) {
     /* Built on the stack, so that a rank without memory can still tell the others. */
     weft_context draft = {0};
     weft_context *made = malloc(sizeof *made);
-    weft_status status = team_open(&draft.team, communicator);
+    weft_status status = comm_open(&draft.comm, communicator);
     if (status == WEFT_OK) {
         status = set_up(&draft);
         status = made ? status : FAIL(WEFT_ERROR_MEMORY, "out of memory");
-        status = team_agree_on(&draft.team, status, hash_add(0, draft.devices.backend));
+        status = comm_agree_on(&draft.comm, status, hash_add(0, draft.devices.backend));
     }
     if (status != WEFT_OK) {
         release(&draft);
@@ -135,22 +135,22 @@ void weft_context_trim(weft_context *context) {
     if (context->backend.device) {
         device_trim(context->backend.device);
     }
-    workspace_release(&context->workspace, &context->team);
+    workspace_release(&context->workspace, &context->comm);
 }
 
 static bool shares_memory(const weft_context *context) {
-    return context->shared_memory && context->team.most_node_ranks > 1;
+    return context->shared_memory && context->comm.most_node_ranks > 1;
 }
 
 bool context_is_neighbour(const weft_context *context, int rank) {
-    return shares_memory(context) && team_node_rank(&context->team, rank) >= 0;
+    return shares_memory(context) && comm_node_rank(&context->comm, rank) >= 0;
 }
 
 Machine context_machine(const weft_context *context, int64_t operand_bytes) {
-    const Team *team = &context->team;
+    const Communicator *comm = &context->comm;
     return (Machine){
-        .ranks = team->ranks,
-        .node_ranks = shares_memory(context) ? team->most_node_ranks : 1,
+        .ranks = comm->ranks,
+        .node_ranks = shares_memory(context) ? comm->most_node_ranks : 1,
         .memory_limit =
             context->memory_limit > 0 ? context->memory_limit : machine_usual_limit(operand_bytes),
     };
@@ -170,10 +170,10 @@ weft_status context_reserve(weft_context *context, const Machine *machine, int64
     Workspace *workspace = &context->workspace;
     const int64_t limit = machine_buffer_limit(machine);
     weft_status status =
-        workspace_reserve(workspace, &context->team, bytes, limit, shares_memory(context));
+        workspace_reserve(workspace, &context->comm, bytes, limit, shares_memory(context));
     if (status == WEFT_ERROR_UNAVAILABLE) {
         context->shared_memory = false;
-        status = workspace_reserve(workspace, &context->team, bytes, limit, false);
+        status = workspace_reserve(workspace, &context->comm, bytes, limit, false);
     }
     int64_t *peak = &context->meter.counters[WEFT_COUNTER_WORKSPACE_BYTES];
     *peak = larger(*peak, workspace->bytes + (int64_t)sizeof(PlanCache));

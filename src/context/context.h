@@ -6,11 +6,11 @@
 #include "comm/exchange.h"
 #include "context/devices.h"
 #include "context/machine.h"
-#include "layout/route.h"
+#include "layout/redistribution.h"
 
 enum {
     LANES = 3, /* one for each operand */
-    SLOTS = 2, /* one leg travels while the one before it is in use */
+    SLOTS = 2, /* one round travels while the one before it is in use */
     SMALL_BUFFER_BYTES = 68 << 10,
 };
 
@@ -18,7 +18,7 @@ enum {
  * nothing is allocated, and nothing can fail, once data moves. */
 typedef struct {
     Batch sends[SLOTS], receives[SLOTS];
-    Parcel *incoming[SLOTS];
+    Message *incoming[SLOTS];
 } Lane;
 
 /* Lets MPI move the lane's messages, without waiting. */
@@ -28,7 +28,7 @@ void lane_progress(Lane *lane);
 void lane_drain(Lane *lane, const Channel *channel);
 
 struct weft_context {
-    Team team;
+    Communicator comm;
     Workspace workspace;
     Backend backend;
     Meter meter;
@@ -45,8 +45,8 @@ struct weft_context {
     bool uses_devices; /* some rank has one, or lacks the one that it must have */
 
     Lane lanes[LANES];
-    Parcel *outgoing;
-    const void **packed; /* where each content of the outgoing parcels lies */
+    Message *outgoing;
+    const void **packed; /* where each content of the outgoing messages lies */
     Overlap *scratch;
     char *small_buffers; /* for calls without a plan; too much for a small stack */
 };
@@ -69,10 +69,10 @@ bool context_is_neighbour(const weft_context *context, int rank);
 /* A hash of the options on which ranks must agree. */
 uint64_t context_signature(const weft_context *context);
 
-/* Collective, unless the caller has switched cross-checks off. As team_agree_on. */
+/* Collective, unless the caller has switched cross-checks off. As comm_agree_on. */
 static inline weft_status context_cross_check(const weft_context *context, weft_status status,
                                               uint64_t signature) {
-    return context->cross_checks ? team_agree_on(&context->team, status, signature) : status;
+    return context->cross_checks ? comm_agree_on(&context->comm, status, signature) : status;
 }
 
 /* Waits until neighbours have read all that earlier calls left for them, which frees the lanes. */

@@ -113,9 +113,9 @@ static void share_abilities(weft_context *context, bool is_missing) {
         choice->refuses[type] = is_missing || (choice->backend != WEFT_BACKEND_AUTO &&
                                                !facts_allow(&choice->facts, type));
     }
-    team_most(&context->team, choice->refuses, ELEMENT_TYPES);
+    comm_most(&context->comm, choice->refuses, ELEMENT_TYPES);
     int64_t wants_device = choice->api || is_missing;
-    team_most(&context->team, &wants_device, 1);
+    comm_most(&context->comm, &wants_device, 1);
     context->uses_devices = wants_device;
 }
 
@@ -133,15 +133,15 @@ weft_status devices_choose(weft_context *context, weft_backend backend, int numb
         addresses[i] = list.facts[i].pci_address;
     }
     int nearest = 0;
-    TRY(locality_choose(&context->team, addresses, list.count, &nearest));
+    TRY(locality_choose(&context->comm, addresses, list.count, &nearest));
     number = number == WEFT_DEFAULT_DEVICE ? choice->usual_number : number;
     if (found == WEFT_OK) {
         found = adopt(choice, &list, number == WEFT_DEFAULT_DEVICE ? nearest : number);
     }
     choice->absence = found == WEFT_OK ? NULL : strdup(weft_error_message());
-    choice->sharers = locality_count_alike(&context->team, identity_of(choice));
+    choice->sharers = locality_count_alike(&context->comm, identity_of(choice));
     share_abilities(context, found != WEFT_OK);
-    return team_agree(&context->team, found == WEFT_OK || choice->absence
+    return comm_agree(&context->comm, found == WEFT_OK || choice->absence
                                           ? WEFT_OK
                                           : FAIL(WEFT_ERROR_MEMORY, "out of memory"));
 }
@@ -162,7 +162,7 @@ static void note_lack(weft_context *context, unsigned abilities, weft_status sta
     }
     choice->lacks |= abilities;
     if (choice->settings.is_verbose) {
-        fprintf(stderr, "weft: rank %d leaves work to the processor: %s\n", context->team.rank,
+        fprintf(stderr, "weft: rank %d leaves work to the processor: %s\n", context->comm.rank,
                 weft_error_message());
     }
 }
@@ -190,7 +190,7 @@ static weft_status open_device(weft_context *context) {
     Backend *backend = &context->backend;
     if (choice->absence) {
         return FAIL(WEFT_ERROR_UNAVAILABLE, "rank %d cannot use the %s back end: %s",
-                    context->team.rank, weft_backend_name(choice->backend), choice->absence);
+                    context->comm.rank, weft_backend_name(choice->backend), choice->absence);
     }
     if (choice->api && !backend->device) {
         if (choice->backend == WEFT_BACKEND_AUTO) {
@@ -231,16 +231,16 @@ static weft_status check_use(const weft_context *context, weft_backend backend, 
     }
     if (context->devices.matrices > 0) {
         return FAIL(WEFT_ERROR_ARGUMENT, "rank %d still has a matrix on its device",
-                    context->team.rank);
+                    context->comm.rank);
     }
     return WEFT_OK;
 }
 
 weft_status weft_context_use(weft_context *context, weft_backend backend, int device) {
-    const Team *team = &context->team;
-    TRY(team_agree_on(team, check_use(context, backend, device), hash_add(0, backend)));
+    const Communicator *comm = &context->comm;
+    TRY(comm_agree_on(comm, check_use(context, backend, device), hash_add(0, backend)));
     weft_status status = devices_choose(context, backend, device);
-    status = status == WEFT_OK ? team_agree(team, open_device(context)) : status;
+    status = status == WEFT_OK ? comm_agree(comm, open_device(context)) : status;
     if (status != WEFT_OK) {
         devices_release(context);
     }
@@ -260,7 +260,7 @@ weft_status weft_context_native(weft_context *context, void **native) {
     TRY(open_device(context));
     Device *device = context->backend.device;
     if (!device) {
-        return FAIL(WEFT_ERROR_UNAVAILABLE, "rank %d has no device", context->team.rank);
+        return FAIL(WEFT_ERROR_UNAVAILABLE, "rank %d has no device", context->comm.rank);
     }
     *native = device->api->native_context(device->session);
     return WEFT_OK;

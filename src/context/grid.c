@@ -12,9 +12,9 @@ static weft_status allocate(weft_context *context, int rows, int columns, int ce
     if (rows < 1 || columns < 1) {
         return FAIL(WEFT_ERROR_ARGUMENT, "a grid of %d x %d has no ranks", rows, columns);
     }
-    if ((int64_t)rows * columns > context->team.ranks) {
+    if ((int64_t)rows * columns > context->comm.ranks) {
         return FAIL(WEFT_ERROR_ARGUMENT, "a %d x %d grid needs %" PRId64 " ranks, but there are %d",
-                    rows, columns, (int64_t)rows * columns, context->team.ranks);
+                    rows, columns, (int64_t)rows * columns, context->comm.ranks);
     }
     *grid = malloc(sizeof(weft_grid) + sizeof(int) * (size_t)cells);
     return *grid ? WEFT_OK : FAIL(WEFT_ERROR_MEMORY, "out of memory for a grid");
@@ -23,7 +23,7 @@ static weft_status allocate(weft_context *context, int rows, int columns, int ce
 static void place(weft_grid *grid, weft_context *context, Grid map) {
     grid->context = context;
     grid->map = map;
-    grid_position(&grid->map, context->team.rank, grid->position);
+    grid_position(&grid->map, context->comm.rank, grid->position);
 }
 
 weft_status weft_grid_create(weft_context *context, int rows, int columns, weft_order order,
@@ -60,13 +60,13 @@ weft_status weft_grid_create_mapped(weft_context *context, int rows, int columns
                                     weft_grid **grid) {
     *grid = NULL;
     weft_grid *made = NULL;
-    TRY(allocate(context, rows, columns, context ? 2 * context->team.ranks : 0, &made));
-    const weft_status status = invert(ranks, rows * columns, made->cells, context->team.ranks);
+    TRY(allocate(context, rows, columns, context ? 2 * context->comm.ranks : 0, &made));
+    const weft_status status = invert(ranks, rows * columns, made->cells, context->comm.ranks);
     if (status != WEFT_OK) {
         free(made);
         return status;
     }
-    place(made, context, grid_make(rows, columns, false, made->cells, context->team.ranks));
+    place(made, context, grid_make(rows, columns, false, made->cells, context->comm.ranks));
     *grid = made;
     return WEFT_OK;
 }

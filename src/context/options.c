@@ -95,7 +95,7 @@ static weft_status read_device_variables(DeviceChoice *devices) {
 }
 
 weft_status options_start(weft_context *context) {
-    const int share = topology_core_share(&context->team);
+    const int share = topology_core_share(&context->comm);
     const char *threads = variable("OMP_NUM_THREADS");
     const long asked = threads ? strtol(threads, NULL, 10) : 0;
     context->default_threads = (int)smaller(asked > 0 ? asked : share, MOST_THREADS);

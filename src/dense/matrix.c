@@ -97,7 +97,7 @@ static weft_status allocate_on_host(weft_matrix *matrix, int64_t bytes) {
     if (!matrix->data) {
         return FAIL(WEFT_ERROR_MEMORY,
                     "rank %d cannot allocate its %" PRId64 " x %" PRId64 " part of a %s matrix",
-                    matrix->grid->context->team.rank, matrix->local[ROWS], matrix->local[COLUMNS],
+                    matrix->grid->context->comm.rank, matrix->local[ROWS], matrix->local[COLUMNS],
                     elements[matrix->type].name);
     }
     matrix->owned_bytes = bytes;
@@ -122,7 +122,7 @@ static weft_status move_to_device(weft_matrix *draft) {
     TRY(context_device(context, draft->type, ABILITY_KERNELS, &device));
     if (!device) {
         return FAIL(WEFT_ERROR_UNAVAILABLE,
-                    "rank %d has no device for a %s matrix: its back end is %s", context->team.rank,
+                    "rank %d has no device for a %s matrix: its back end is %s", context->comm.rank,
                     elements[draft->type].name, weft_backend_name(context->devices.backend));
     }
     draft->is_on_device = true;
@@ -150,7 +150,7 @@ static weft_status create(const weft_grid *grid, weft_type type, const weft_layo
     weft_status status = create_locally(grid, type, layout, on_device, matrix);
     if (grid) {
         const uint64_t signature = status == WEFT_OK ? matrix_signature(*matrix) : 0;
-        status = team_agree_on(&grid->context->team, status, signature);
+        status = comm_agree_on(&grid->context->comm, status, signature);
     }
     if (status != WEFT_OK) {
         weft_matrix_free(*matrix);

@@ -18,7 +18,7 @@ weft_status operands_check(const weft_context *context, const char *name, weft_o
                            const weft_matrix *input, const weft_matrix *c) {
     if (!input || !c) {
         return FAIL(WEFT_ERROR_ARGUMENT, "%s is NULL on rank %d", input ? "C" : name,
-                    context->team.rank);
+                    context->comm.rank);
     }
     TRY(operands_check_op(name, op));
     if (input->grid->context != context || c->grid->context != context) {
@@ -31,7 +31,7 @@ weft_status operands_check(const weft_context *context, const char *name, weft_o
     }
     if (matrix_overlaps(input, c)) {
         return FAIL(WEFT_ERROR_ARGUMENT, "C overlaps %s in memory on rank %d", name,
-                    context->team.rank);
+                    context->comm.rank);
     }
     return WEFT_OK;
 }

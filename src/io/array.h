@@ -2,7 +2,7 @@
 #pragma once
 
 #include "io/output.h"
-#include "sparse/delivery.h"
+#include "sparse/exchange/delivery.h"
 
 typedef enum {
     VALUE_BOOLEAN = 'b',

@@ -48,12 +48,12 @@ static weft_status read_header(const char *path, Header *header) {
     return status;
 }
 
-static weft_status share_header(const Team *team, const char *path, Header *header) {
+static weft_status share_header(const Communicator *comm, const char *path, Header *header) {
     *header = (Header){.array = {.rows = -1, .columns = -1}};
     weft_status status = format_of(path, &header->format);
-    TRY(team_agree(team,
-                   status == WEFT_OK && team->rank == 0 ? read_header(path, header) : status));
-    team_broadcast(team, header, sizeof *header);
+    TRY(comm_agree(comm,
+                   status == WEFT_OK && comm->rank == 0 ? read_header(path, header) : status));
+    comm_broadcast(comm, header, sizeof *header);
     return WEFT_OK;
 }
 
@@ -62,9 +62,9 @@ weft_status weft_file_inspect(weft_context *context, const char *path, weft_type
                               int64_t *rows, int64_t *columns) {
     Header header;
     const locale_t host = enter_plain_locale(context);
-    weft_status status = share_header(&context->team, path, &header);
+    weft_status status = share_header(&context->comm, path, &header);
     if (status == WEFT_OK && format_is_text(header.format)) {
-        status = text_read(&context->team, (AnyMatrix){0}, path, &header.text);
+        status = text_read(&context->comm, (AnyMatrix){0}, path, &header.text);
     }
     TRY(leave_plain_locale(context, host, status));
     *type = header.format.kind == FORMAT_RAW ? *type : values_smallest_type(header.array.values);
@@ -76,7 +76,7 @@ weft_status weft_file_inspect(weft_context *context, const char *path, weft_type
 weft_status weft_file_digits(weft_context *context, const char *path, int *digits) {
     Header header;
     const locale_t host = enter_plain_locale(context);
-    TRY(leave_plain_locale(context, host, share_header(&context->team, path, &header)));
+    TRY(leave_plain_locale(context, host, share_header(&context->comm, path, &header)));
     const weft_type type = values_smallest_type(header.array.values);
     const bool is_single = type == WEFT_FLOAT32 || type == WEFT_COMPLEX64;
     *digits = format_is_text(header.format) ? header.text.digits : is_single ? 7 : 17;
@@ -118,15 +118,15 @@ static uint64_t signature_of(AnyMatrix matrix) {
 }
 
 static weft_status load(AnyMatrix matrix, const char *path) {
-    const Team *team = &any_grid(matrix)->context->team;
+    const Communicator *comm = &any_grid(matrix)->context->comm;
     Header header;
-    TRY(share_header(team, path, &header));
-    TRY(team_agree_on(team, check_fit(matrix, path, &header), signature_of(matrix)));
+    TRY(share_header(comm, path, &header));
+    TRY(comm_agree_on(comm, check_fit(matrix, path, &header), signature_of(matrix)));
     if (format_is_text(header.format)) {
-        return text_read(team, matrix, path, &header.text);
+        return text_read(comm, matrix, path, &header.text);
     }
     int file = -1;
-    weft_status status = team_agree(team, file_open_input(path, &file, &header.bytes));
+    weft_status status = comm_agree(comm, file_open_input(path, &file, &header.bytes));
     if (status == WEFT_OK) {
         status = array_read(matrix, &header.array, file, path);
     }
@@ -140,16 +140,16 @@ static weft_status write_binary(AnyMatrix matrix, FormatKind kind, const Output 
     const ArrayFile array = array_of(matrix, kind == FORMAT_NPY ? NPY_WRITTEN_HEADER_BYTES : 0);
     TRY(array_write(matrix, &array, output));
     /* Last, so that what a killed run leaves behind cannot pass for a matrix. */
-    const bool writes_header = kind == FORMAT_NPY && any_grid(matrix)->context->team.rank == 0;
+    const bool writes_header = kind == FORMAT_NPY && any_grid(matrix)->context->comm.rank == 0;
     return writes_header ? npy_write_header(output->file, output->path, &array) : WEFT_OK;
 }
 
 static weft_status save(AnyMatrix matrix, const char *path) {
-    const Team *team = &any_grid(matrix)->context->team;
+    const Communicator *comm = &any_grid(matrix)->context->comm;
     Format format = {0};
-    TRY(team_agree_on(team, format_of(path, &format), signature_of(matrix)));
+    TRY(comm_agree_on(comm, format_of(path, &format), signature_of(matrix)));
     Output output;
-    weft_status status = output_start(&output, team, path);
+    weft_status status = output_start(&output, comm, path);
     if (status == WEFT_OK) {
         status = format_is_text(format) ? text_write(matrix, format, &output)
                                         : write_binary(matrix, format.kind, &output);

@@ -65,36 +65,36 @@ static weft_status create_temporary(Output *output) {
     return WEFT_OK;
 }
 
-weft_status output_start(Output *output, const Team *team, const char *path) {
-    *output = (Output){.team = team, .path = path, .file = -1};
-    TRY(team_agree(team, team->rank == 0 ? create_temporary(output) : WEFT_OK));
-    team_broadcast(team, output->temporary, PATH_MAX);
+weft_status output_start(Output *output, const Communicator *comm, const char *path) {
+    *output = (Output){.comm = comm, .path = path, .file = -1};
+    TRY(comm_agree(comm, comm->rank == 0 ? create_temporary(output) : WEFT_OK));
+    comm_broadcast(comm, output->temporary, PATH_MAX);
     /* Every rank looks: a server's own disk is NFS to the other nodes. */
     int64_t findings[] = {!takes_several_writers(output->temporary), output->replaces};
-    team_most(team, findings, 2);
+    comm_most(comm, findings, 2);
     output->has_one_writer = findings[0];
     output->replaces = findings[1];
     if (output->has_one_writer) {
         return WEFT_OK;
     }
-    if (team->rank > 0) {
+    if (comm->rank > 0) {
         output->file = open(output->temporary, O_WRONLY | O_CLOEXEC);
     }
-    return team_agree(team, output->file < 0 ? file_write_failure(path) : WEFT_OK);
+    return comm_agree(comm, output->file < 0 ? file_write_failure(path) : WEFT_OK);
 }
 
 weft_status output_write(const Output *output, void *buffer, int64_t bytes, int64_t offset) {
-    const Team *team = output->team;
+    const Communicator *comm = output->comm;
     if (output->file < 0) {
-        team_send(team, 0, (int64_t[]){bytes, offset}, 2 * sizeof(int64_t));
-        team_send(team, 0, buffer, (int)bytes);
+        comm_send(comm, 0, (int64_t[]){bytes, offset}, 2 * sizeof(int64_t));
+        comm_send(comm, 0, buffer, (int)bytes);
         return WEFT_OK;
     }
     weft_status status = file_write(output->file, output->path, buffer, bytes, offset);
-    for (int rank = 1; output->has_one_writer && rank < team->ranks; rank++) {
+    for (int rank = 1; output->has_one_writer && rank < comm->ranks; rank++) {
         int64_t range[2];
-        team_receive(team, rank, range, sizeof range);
-        team_receive(team, rank, buffer, (int)range[0]);
+        comm_receive(comm, rank, range, sizeof range);
+        comm_receive(comm, rank, buffer, (int)range[0]);
         if (status == WEFT_OK) {
             status = file_write(output->file, output->path, buffer, range[0], range[1]);
         }
@@ -116,14 +116,14 @@ static weft_status close_file(const Output *output, weft_status status) {
 }
 
 weft_status output_finish(Output *output, weft_status status) {
-    const Team *team = output->team;
-    status = team_agree(team, output->file >= 0 ? close_file(output, status) : status);
-    if (team->rank == 0 && status == WEFT_OK &&
+    const Communicator *comm = output->comm;
+    status = comm_agree(comm, output->file >= 0 ? close_file(output, status) : status);
+    if (comm->rank == 0 && status == WEFT_OK &&
         rename(output->temporary, output->destination) != 0) {
         status = file_write_failure(output->path);
     }
-    if (team->rank == 0 && status != WEFT_OK && output->temporary[0] != '\0') {
+    if (comm->rank == 0 && status != WEFT_OK && output->temporary[0] != '\0') {
         unlink(output->temporary);
     }
-    return team_agree(team, status);
+    return comm_agree(comm, status);
 }

@@ -1,13 +1,13 @@
 /* A file that all ranks save together, and that appears only when it is complete. */
 #pragma once
 
-#include "comm/team.h"
+#include "comm/communicator.h"
 
 #include <limits.h>
 #include <stdbool.h>
 
 typedef struct {
-    const Team *team;
+    const Communicator *comm;
     const char *path;
     char destination[PATH_MAX]; /* the path, with links followed */
     char temporary[PATH_MAX];   /* beside it */
@@ -17,7 +17,7 @@ typedef struct {
 } Output;
 
 /* Collective. Whatever its status, output_finish must follow. */
-weft_status output_start(Output *output, const Team *team, const char *path);
+weft_status output_start(Output *output, const Communicator *comm, const char *path);
 
 /* Collective. Writes each rank's bytes at its offset; the status is not yet agreed. The first
  * rank's buffer may be overwritten, and must have room for any rank's bytes. */

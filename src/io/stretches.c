@@ -16,19 +16,19 @@ typedef struct {
 typedef struct {
     int64_t position, line;
     weft_matrix *matrix;
-} Round;
+} Stretch;
 
-static weft_status access_stretch(const Rounds *rounds, const Round *round) {
+static weft_status access_stretch(const Rounds *rounds, const Stretch *round) {
     const weft_matrix *matrix = round->matrix;
     const int64_t line = round->line + weft_matrix_global_column(matrix, 0);
     const int64_t position = round->position + weft_matrix_global_row(matrix, 0);
-    return team_agree(&rounds->context->team,
+    return comm_agree(&rounds->context->comm,
                       rounds->job->access(rounds->job->user, rounds->values,
                                           line * rounds->line_length + position,
                                           matrix->local[ROWS] * matrix->local[COLUMNS]));
 }
 
-static weft_status move_dense(const Rounds *rounds, const Round *round) {
+static weft_status move_dense(const Rounds *rounds, const Stretch *round) {
     const Stretches *job = rounds->job;
     const weft_layout *shape = &round->matrix->layout;
     weft_matrix part = job->by_rows ? matrix_part(job->matrix.dense, round->line, round->position,
@@ -40,7 +40,7 @@ static weft_status move_dense(const Rounds *rounds, const Round *round) {
                      job->writes ? round->matrix : &part);
 }
 
-static weft_status move_sparse(const Rounds *rounds, const Round *round) {
+static weft_status move_sparse(const Rounds *rounds, const Stretch *round) {
     const Stretches *job = rounds->job;
     Delivery delivery;
     TRY(delivery_start(&delivery, job->writes ? (AnyMatrix){.dense = round->matrix} : job->matrix));
@@ -56,7 +56,7 @@ static weft_status move_sparse(const Rounds *rounds, const Round *round) {
     return delivery_finish(&delivery, WEFT_OK);
 }
 
-static weft_status run_round(const Rounds *rounds, const Round *round) {
+static weft_status run_round(const Rounds *rounds, const Stretch *round) {
     const Stretches *job = rounds->job;
     TRY(job->writes ? WEFT_OK : access_stretch(rounds, round));
     TRY(job->matrix.dense ? move_dense(rounds, round) : move_sparse(rounds, round));
@@ -72,9 +72,9 @@ static weft_status run_rounds(const Rounds *rounds) {
                                         .columns = smaller(lines, rounds->lines - line),
                                         .block_rows = rounds->stretch_length,
                                         .block_columns = rounds->stretch_lines};
-            Round round = {position, line, NULL};
+            Stretch round = {position, line, NULL};
             weft_status status =
-                team_agree(&rounds->context->team,
+                comm_agree(&rounds->context->comm,
                            weft_matrix_wrap(rounds->grid, any_type(rounds->job->matrix), &layout,
                                             rounds->values, rounds->stretch_length, &round.matrix));
             status = status == WEFT_OK ? run_round(rounds, &round) : status;
@@ -94,7 +94,7 @@ weft_status stretches_run(const Stretches *stretches) {
     if (rounds.line_length == 0 || rounds.lines == 0) {
         return WEFT_OK;
     }
-    const int ranks = rounds.context->team.ranks;
+    const int ranks = rounds.context->comm.ranks;
     const bool splits_lines = rounds.line_length > stretches->most;
     rounds.stretch_length = smaller(rounds.line_length, stretches->most);
     rounds.stretch_lines =
@@ -106,7 +106,7 @@ weft_status stretches_run(const Stretches *stretches) {
         rounds.values ? weft_grid_create(rounds.context, splits_lines ? ranks : 1,
                                          splits_lines ? 1 : ranks, WEFT_ROW_MAJOR, &rounds.grid)
                       : FAIL(WEFT_ERROR_MEMORY, "out of memory for a file's buffer");
-    status = team_agree(&rounds.context->team, status);
+    status = comm_agree(&rounds.context->comm, status);
     if (status == WEFT_OK) {
         status = run_rounds(&rounds);
     }

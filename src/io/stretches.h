@@ -4,7 +4,7 @@
  * order, and the stretches together are a distributed matrix like any other. */
 #pragma once
 
-#include "sparse/delivery.h"
+#include "sparse/exchange/delivery.h"
 
 /* Reads or writes `count` values, the first of which is the file's element number `first`. Every
  * rank is called once a round, perhaps with no values, so it may be collective. */

@@ -3,7 +3,7 @@
 
 #include "io/formats.h"
 #include "io/output.h"
-#include "sparse/delivery.h"
+#include "sparse/exchange/delivery.h"
 
 typedef enum { GENERAL, SYMMETRIC, SKEW_SYMMETRIC, HERMITIAN } Symmetry;
 
@@ -23,7 +23,8 @@ typedef struct {
 weft_status text_read_header(const char *path, FormatKind kind, TextFile *text);
 
 /* Collective. With no matrix as its target, it only checks the entries. */
-weft_status text_read(const Team *team, AnyMatrix target, const char *path, const TextFile *text);
+weft_status text_read(const Communicator *comm, AnyMatrix target, const char *path,
+                      const TextFile *text);
 
 /* Collective. */
 weft_status text_write(AnyMatrix source, Format format, const Output *output);

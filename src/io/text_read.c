@@ -9,7 +9,7 @@
 #include <inttypes.h>
 
 typedef struct {
-    const Team *team;
+    const Communicator *comm;
     const TextFile *text;
     Delivery *delivery; /* NULL when only checking */
     Lines lines;
@@ -20,8 +20,8 @@ typedef struct {
 
 static weft_status count_own(Reader *reader, const char *path, int64_t *entries) {
     const TextFile *text = reader->text;
-    const int rank = reader->team->rank;
-    const int64_t share = divide_up(text->file_bytes - text->body, reader->team->ranks);
+    const int rank = reader->comm->rank;
+    const int64_t share = divide_up(text->file_bytes - text->body, reader->comm->ranks);
     reader->begin = text->body + (text->is_compressed ? 0 : rank * share);
     reader->end = !text->is_compressed ? smaller(reader->begin + share, text->file_bytes)
                   : rank == 0          ? INT64_MAX
@@ -122,15 +122,15 @@ static weft_status read_own(Reader *reader) {
 }
 
 static weft_status read_counted(Reader *reader, AnyMatrix target, int64_t own_entries) {
-    const Team *team = reader->team;
+    const Communicator *comm = reader->comm;
     const TextFile *text = reader->text;
     int64_t totals[2] = {own_entries, reader->lines.number};
-    team_sum(team, totals, 2);
-    reader->entries_before = team_sum_before(team, own_entries);
-    reader->lines_before = text->size_line + team_sum_before(team, reader->lines.number);
+    comm_sum(comm, totals, 2);
+    reader->entries_before = comm_sum_before(comm, own_entries);
+    reader->lines_before = text->size_line + comm_sum_before(comm, reader->lines.number);
     if (totals[0] != text->entries || (!target.dense && !target.sparse)) {
         /* A bad line says more than a wrong count does, so it is looked for first. */
-        TRY(team_agree(team, read_own(reader)));
+        TRY(comm_agree(comm, read_own(reader)));
         return totals[0] == text->entries
                    ? WEFT_OK
                    : FAIL(WEFT_ERROR_READ,
@@ -150,10 +150,11 @@ static weft_status read_counted(Reader *reader, AnyMatrix target, int64_t own_en
     return delivery_finish(&delivery, status);
 }
 
-weft_status text_read(const Team *team, AnyMatrix target, const char *path, const TextFile *text) {
-    Reader reader = {.team = team, .text = text};
+weft_status text_read(const Communicator *comm, AnyMatrix target, const char *path,
+                      const TextFile *text) {
+    Reader reader = {.comm = comm, .text = text};
     int64_t entries = 0;
-    weft_status status = team_agree(team, count_own(&reader, path, &entries));
+    weft_status status = comm_agree(comm, count_own(&reader, path, &entries));
     if (status == WEFT_OK) {
         status = read_counted(&reader, target, entries);
     }

@@ -13,7 +13,7 @@
 enum { PIECE_ENTRIES = 1 << 15, LONGEST_ENTRY = 96, PIECE_BYTES = PIECE_ENTRIES * LONGEST_ENTRY };
 
 typedef struct {
-    const Team *team;
+    const Communicator *comm;
     const Output *output;
     weft_type type;
     char *text, *compressed; /* the second is NULL for a plain file */
@@ -50,17 +50,17 @@ static int64_t compress_text(const Writer *writer) {
 static weft_status write_pieces(Writer *writer) {
     int64_t bytes =
         writer->compressed && writer->length > 0 ? compress_text(writer) : writer->length;
-    const int64_t offset = writer->written + team_sum_before(writer->team, larger(bytes, 0));
+    const int64_t offset = writer->written + comm_sum_before(writer->comm, larger(bytes, 0));
     weft_status status =
         output_write(writer->output, writer->compressed ? writer->compressed : writer->text,
                      larger(bytes, 0), offset);
     if (bytes < 0) {
         status = FAIL(WEFT_ERROR_MEMORY, "%s: out of memory for compressing", writer->output->path);
     }
-    team_sum(writer->team, &bytes, 1);
+    comm_sum(writer->comm, &bytes, 1);
     writer->written += bytes;
     writer->length = 0;
-    return team_agree(writer->team, status);
+    return comm_agree(writer->comm, status);
 }
 
 static weft_status write_stretch(void *user, void *values, int64_t first, int64_t count) {
@@ -75,7 +75,7 @@ static weft_status write_stretch(void *user, void *values, int64_t first, int64_
 static weft_status write_coordinates(Writer *writer, const weft_sparse *matrix,
                                      int64_t own_entries) {
     int64_t rounds = divide_up(own_entries, PIECE_ENTRIES);
-    team_most(writer->team, &rounds, 1);
+    comm_most(writer->comm, &rounds, 1);
     weft_block block = {0};
     int64_t index = 0;
     for (; rounds > 0; rounds--) {
@@ -103,8 +103,8 @@ static weft_status write_all(Writer *writer, AnyMatrix source, FormatKind kind) 
         own_entries += (int64_t)block.rows * block.columns;
     }
     int64_t entries = own_entries;
-    team_sum(writer->team, &entries, 1);
-    if (writer->team->rank == 0) {
+    comm_sum(writer->comm, &entries, 1);
+    if (writer->comm->rank == 0) {
         char *end = writer->text;
         if (kind == FORMAT_MARKET) {
             end += sprintf(end, "%%%%MatrixMarket matrix %s %s general\n",
@@ -128,14 +128,14 @@ static weft_status write_all(Writer *writer, AnyMatrix source, FormatKind kind) 
 }
 
 weft_status text_write(AnyMatrix source, Format format, const Output *output) {
-    Writer writer = {.team = &any_grid(source)->context->team,
+    Writer writer = {.comm = &any_grid(source)->context->comm,
                      .output = output,
                      .type = any_type(source),
                      .text = memory_allocate(PIECE_BYTES),
                      .compressed = format.is_compressed ? memory_allocate(PIECE_BYTES) : NULL};
     const bool has_memory = writer.text && (writer.compressed || !format.is_compressed);
     weft_status status =
-        team_agree(writer.team, has_memory ? WEFT_OK
+        comm_agree(writer.comm, has_memory ? WEFT_OK
                                            : FAIL(WEFT_ERROR_MEMORY,
                                                   "%s: out of memory for a buffer", output->path));
     if (status == WEFT_OK) {

@@ -26,7 +26,8 @@ static inline int coordinate_extent(const Coordinate *coordinate) {
     return coordinate->digits[ROWS].radix * coordinate->digits[COLUMNS].radix;
 }
 
-/* From a position in the grid to a seat in the arrangement, and back. */
-void arrangement_seat(const Arrangement *arrangement, const int position[2], int seat[DIRECTIONS]);
-void arrangement_position(const Arrangement *arrangement, const int seat[DIRECTIONS],
+/* From a position in the grid to coordinates in the arrangement, and back. */
+void arrangement_coordinates(const Arrangement *arrangement, const int position[2],
+                             int coordinates[DIRECTIONS]);
+void arrangement_position(const Arrangement *arrangement, const int coordinates[DIRECTIONS],
                           int position[2]);

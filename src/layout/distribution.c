@@ -41,29 +41,32 @@ int distribution_side(const Distribution *distribution, int direction) {
     return direction == LAYERS ? 1 : distribution->grid->shape[direction];
 }
 
-bool distribution_seat(const Distribution *distribution, int rank, int seat[DIRECTIONS]) {
-    seat[LAYERS] = 0;
-    const bool is_inside = grid_position(distribution->grid, rank, seat);
+bool distribution_coordinates(const Distribution *distribution, int rank,
+                              int coordinates[DIRECTIONS]) {
+    coordinates[LAYERS] = 0;
+    const bool is_inside = grid_position(distribution->grid, rank, coordinates);
     if (is_inside && distribution->arrangement) {
-        arrangement_seat(distribution->arrangement, (int[]){seat[ROWS], seat[COLUMNS]}, seat);
+        arrangement_coordinates(distribution->arrangement,
+                                (int[]){coordinates[ROWS], coordinates[COLUMNS]}, coordinates);
     }
     return is_inside;
 }
 
-int distribution_rank(const Distribution *distribution, const int seat[DIRECTIONS]) {
-    int position[2] = {seat[ROWS], seat[COLUMNS]};
+int distribution_rank(const Distribution *distribution, const int coordinates[DIRECTIONS]) {
+    int position[2] = {coordinates[ROWS], coordinates[COLUMNS]};
     if (distribution->arrangement) {
-        arrangement_position(distribution->arrangement, seat, position);
+        arrangement_position(distribution->arrangement, coordinates, position);
     }
     return grid_rank(distribution->grid, position);
 }
 
-int seat_part(const Dimension *dimension, const int seat[DIRECTIONS], int layers, int turn) {
-    if (dimension->dealing != IN_TURNS) {
-        return dimension_part(dimension, seat);
+int part_at_coordinates(const Dimension *dimension, const int coordinates[DIRECTIONS], int layers,
+                        int shift) {
+    if (dimension->dealing != ROTATING) {
+        return dimension_part(dimension, coordinates);
     }
-    const int64_t steps = (int64_t)seat[ROWS] + seat[COLUMNS] + turn;
-    return (int)((seat[LAYERS] + steps * layers) % dimension->axis.parts);
+    const int64_t steps = (int64_t)coordinates[ROWS] + coordinates[COLUMNS] + shift;
+    return (int)((coordinates[LAYERS] + steps * layers) % dimension->axis.parts);
 }
 
 Distribution distribution_transposed(const Distribution *distribution) {

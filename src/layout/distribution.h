@@ -23,13 +23,13 @@ static inline int grid_size(const Grid *grid) {
 bool grid_position(const Grid *grid, int rank, int position[2]);
 int grid_rank(const Grid *grid, const int position[2]);
 
-/* How a rank's seat gives its part of an axis. */
+/* How a rank's coordinates give its part of an axis. */
 typedef enum {
     BY_GRID_ROW = ROWS,
     BY_GRID_COLUMN = COLUMNS,
-    /* Each layer has its own classes of parts. In a turn, a rank has class (row + column + turn)
+    /* Each layer has its own classes of parts. At a shift, a rank has class (row + column + shift)
      * mod classes of its layer, so that neighbours never want the same owner. */
-    IN_TURNS = LAYERS,
+    ROTATING = LAYERS,
     REPLICATED /* the axis has one part, and every rank has it */
 } Dealing;
 
@@ -38,7 +38,7 @@ typedef struct {
     Dealing dealing;
 } Dimension;
 
-/* For a dimension that does not go in turns. */
+/* For a dimension that does not rotate. */
 static inline int dimension_part(const Dimension *dimension, const int position[2]) {
     return dimension->dealing == REPLICATED ? 0 : position[dimension->dealing];
 }
@@ -46,22 +46,24 @@ static inline int dimension_part(const Dimension *dimension, const int position[
 typedef struct {
     const Grid *grid;
     Dimension dimensions[2];
-    const Arrangement *arrangement; /* NULL: a single layer, in which a seat is a position */
+    const Arrangement *arrangement; /* NULL: a single layer, in which coordinates are a position */
 } Distribution;
 
-/* How many rows, columns or layers of seats there are. */
+/* How many rows, columns or layers of ranks there are. */
 int distribution_side(const Distribution *distribution, int direction);
 
 /* False for a rank outside the grid. */
-bool distribution_seat(const Distribution *distribution, int rank, int seat[DIRECTIONS]);
-int distribution_rank(const Distribution *distribution, const int seat[DIRECTIONS]);
+bool distribution_coordinates(const Distribution *distribution, int rank,
+                              int coordinates[DIRECTIONS]);
+int distribution_rank(const Distribution *distribution, const int coordinates[DIRECTIONS]);
 
-/* The part of a dimension that a seat has in a turn, if there are `layers` layers. */
-int seat_part(const Dimension *dimension, const int seat[DIRECTIONS], int layers, int turn);
+/* The part of a dimension that some coordinates have at a shift, if there are `layers` layers. */
+int part_at_coordinates(const Dimension *dimension, const int coordinates[DIRECTIONS], int layers,
+                        int shift);
 
 Distribution distribution_transposed(const Distribution *distribution);
 
-/* Whether ranks whose seats differ only in this direction hold different parts, or copies. */
+/* Whether ranks whose coordinates differ only in this direction hold different parts, or copies. */
 bool distribution_divides(const Distribution *distribution, int direction);
 
 /* How many ranks hold each element of a matrix. */

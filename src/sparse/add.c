@@ -4,9 +4,9 @@
 #include "base/status.h"
 #include "base/traps.h"
 #include "dense/operands.h"
-#include "sparse/blockwise.h"
-#include "sparse/checks.h"
-#include "sparse/delivery.h"
+#include "sparse/exchange/delivery.h"
+#include "sparse/matrix/blockwise.h"
+#include "sparse/matrix/checks.h"
 
 static weft_status check(const weft_context *context, weft_op op, const weft_sparse *a,
                          const weft_sparse *c) {
@@ -48,7 +48,7 @@ weft_status weft_sparse_add(weft_context *context, weft_op op, weft_scalar alpha
         signature = hash_add(hash_add(signature, (int64_t)sparse_signature(a)),
                              (int64_t)sparse_signature(c));
     }
-    TRY(team_agree_on(&context->team, status, signature));
+    TRY(comm_agree_on(&context->comm, status, signature));
     Delivery delivery;
     TRY(delivery_start(&delivery, (AnyMatrix){.sparse = c}));
     delivery.update =
@@ -84,8 +84,8 @@ static weft_status start_conversion(const weft_sparse *sparse, const weft_matrix
     if (fits && dense->is_on_device) {
         status = FAIL(WEFT_ERROR_ARGUMENT, "the dense matrix must lie on the host");
     }
-    TRY(team_agree_on(
-        &context->team, status,
+    TRY(comm_agree_on(
+        &context->comm, status,
         hash_add(sparse_signature(sparse),
                  fits ? (int64_t)(matrix_signature(dense) ^ context_signature(context)) : 0)));
     TRY(delivery_start(delivery, target));

@@ -1,13 +1,13 @@
-/* The block-sparse multiply: check, plan, run the ticks, filter. */
+/* The block-sparse multiply: check, plan, run the steps, filter. */
 #include "base/status.h"
 #include "base/traps.h"
 #include "dense/operands.h"
-#include "sparse/blockwise.h"
-#include "sparse/checks.h"
-#include "sparse/offload.h"
-#include "sparse/plan.h"
-#include "sparse/strips.h"
-#include "sparse/tables.h"
+#include "sparse/local/offload.h"
+#include "sparse/local/strips.h"
+#include "sparse/matrix/blockwise.h"
+#include "sparse/matrix/checks.h"
+#include "sparse/plan/plan.h"
+#include "sparse/plan/tables.h"
 
 static weft_status check(Product *product, unsigned flags) {
     const Input *a = &product->inputs[INPUT_A];
@@ -44,58 +44,58 @@ static uint64_t signature_of(const Product *product, weft_scalar beta, unsigned 
     return hash_add(hash, (int64_t)sparse_signature(product->c));
 }
 
-static Tick tick_at(const Product *product, int64_t number) {
-    Tick tick = {.turn = (int)(number % product->layers.turns)};
-    number /= product->layers.turns;
+static SparseStep step_at(const Product *product, int64_t number) {
+    SparseStep step = {.shift = (int)(number % product->layers.shifts)};
+    number /= product->layers.shifts;
     for (int d = SUMMED; d >= ROWS; d--) {
-        tick.windows[d] = (int)(number % product->windows[d]);
+        step.windows[d] = (int)(number % product->windows[d]);
         number /= product->windows[d];
     }
-    return tick;
+    return step;
 }
 
-static void run_tick(SparsePlan *plan, const Tick *tick) {
+static void run_step(SparsePlan *plan, const SparseStep *step) {
     const Product *product = &plan->product;
-    Supply *a = &plan->supplies[INPUT_A];
-    Supply *b = &plan->supplies[INPUT_B];
-    if (tick->turn == 0 && tick->windows[SUMMED] == 0) {
-        sums_begin(&plan->sums, tick);
+    PanelExchange *a = &plan->panel_exchanges[INPUT_A];
+    PanelExchange *b = &plan->panel_exchanges[INPUT_B];
+    if (step->shift == 0 && step->windows[SUMMED] == 0) {
+        sums_begin(&plan->sums, step);
     }
-    supply_take(a, tick);
-    supply_take(b, tick);
-    strips_multiply(&plan->work, &plan->regions, tick, &a->panel, &b->panel);
-    supply_return(a);
-    supply_return(b);
-    if (tick->turn + 1 == product->layers.turns &&
-        tick->windows[SUMMED] + 1 == product->windows[SUMMED]) {
+    panels_take(a, step);
+    panels_take(b, step);
+    strips_multiply(&plan->work, &plan->regions, step, &a->panel, &b->panel);
+    panels_return(a);
+    panels_return(b);
+    if (step->shift + 1 == product->layers.shifts &&
+        step->windows[SUMMED] + 1 == product->windows[SUMMED]) {
         offload_collect(&plan->work);
-        sums_reduce(&plan->sums, tick);
+        sums_reduce(&plan->sums, step);
     }
 }
 
-static void run_ticks(SparsePlan *plan) {
+static void run_steps(SparsePlan *plan) {
     const Product *product = &plan->product;
     weft_context *context = product->context;
-    Supply *a = &plan->supplies[INPUT_A];
-    Supply *b = &plan->supplies[INPUT_B];
-    const int64_t ticks = (int64_t)product->layers.turns * product->windows[ROWS] *
+    PanelExchange *a = &plan->panel_exchanges[INPUT_A];
+    PanelExchange *b = &plan->panel_exchanges[INPUT_B];
+    const int64_t steps = (int64_t)product->layers.shifts * product->windows[ROWS] *
                           product->windows[COLUMNS] * product->windows[SUMMED];
     backend_enter(&context->backend);
-    for (int64_t number = 0; number <= ticks; number++) {
-        if (number < ticks) {
-            const Tick next = tick_at(product, number);
-            supply_start(a, &next);
-            supply_start(b, &next);
+    for (int64_t number = 0; number <= steps; number++) {
+        if (number < steps) {
+            const SparseStep next = step_at(product, number);
+            panels_start(a, &next);
+            panels_start(b, &next);
         }
         if (number > 0) {
-            const Tick tick = tick_at(product, number - 1);
-            run_tick(plan, &tick);
+            const SparseStep step = step_at(product, number - 1);
+            run_step(plan, &step);
         }
     }
     backend_leave(&context->backend);
     lane_drain(a->lane, &a->channel);
     lane_drain(b->lane, &b->channel);
-    context_note_plan(context, WEFT_ALGORITHM_STATIONARY_C, product->layers.turns, ticks);
+    context_note_plan(context, WEFT_ALGORITHM_STATIONARY_C, product->layers.shifts, steps);
     context_note_layers(context, product->layers.count);
 }
 
@@ -132,14 +132,14 @@ static weft_status multiply(SparsePlan *plan, weft_scalar beta) {
     meter_stop(meter, &event);
     context_note_plan(product->context, WEFT_ALGORITHM_AUTO, 0, 0);
     if (has_products) {
-        run_ticks(plan);
+        run_steps(plan);
     }
     event = meter_start(WEFT_EVENT_COPY);
     sparse_filter(product->result, product->filter_eps, true);
     meter_stop(meter, &event);
     const weft_status status = offload_finish(&plan->work);
     const bool is_out_of_memory = plan->work.is_out_of_memory || plan->sums.is_out_of_memory;
-    return team_agree(&product->context->team,
+    return comm_agree(&product->context->comm,
                       is_out_of_memory ? sparse_out_of_memory(product->result) : status);
 }
 
@@ -168,7 +168,7 @@ weft_status weft_sparse_multiply(weft_context *context, weft_op op_a, weft_op op
     weft_status status = check(product, flags);
     status = status == WEFT_OK ? operands_check_scalars(c->type, alpha, beta) : status;
     status = status == WEFT_OK ? offload_check(context, c->type) : status;
-    status = team_agree_on(&context->team, status,
+    status = comm_agree_on(&context->comm, status,
                            status == WEFT_OK ? signature_of(product, beta, flags) : 0);
     if (status == WEFT_OK) {
         status = multiply(&plan, beta);

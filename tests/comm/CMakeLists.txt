@@ -1,5 +1,5 @@
-test_program(allowance weft_internals)
-weft_test(allowance QUICK COMMAND test_allowance)
+test_program(cgroup weft_internals)
+weft_test(cgroup QUICK COMMAND test_cgroup)
 
 test_program(discovery weft_internals)
 weft_test(discovery COMMAND test_discovery)

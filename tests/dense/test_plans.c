@@ -1,9 +1,9 @@
 /* Without MPI, on every grid up to 12 x 12: plans deliver each element exactly once, every send has
- * its receive, and no leg overflows its buffers. */
+ * its receive, and no round overflows its buffers. */
 #include "base/element.h"
-#include "dense/candidates.h"
-#include "dense/copy_plan.h"
-#include "dense/multiply_plan.h"
+#include "dense/plan/candidates.h"
+#include "dense/plan/copy_plan.h"
+#include "dense/plan/multiply_plan.h"
 #include "support/owners.h"
 
 #include <stdlib.h>
@@ -12,10 +12,10 @@
 enum { MOST_SIDE = 12, MOST_RANKS = MOST_SIDE * MOST_SIDE + 2, MOST_EXTENT = 150 };
 
 static int ranks;
-static int64_t legs_checked, tiled_plans, layered_plans;
+static int64_t rounds_checked, tiled_plans, layered_plans;
 
-/* What all ranks list for one leg. */
-static Parcel lists[2][MOST_RANKS][MOST_RANKS];
+/* What all ranks list for one round. */
+static Message lists[2][MOST_RANKS][MOST_RANKS];
 static int counts[2][MOST_RANKS];
 
 static Grid random_grid(int cells[2 * MOST_RANKS]) {
@@ -62,11 +62,12 @@ static void held_indices(const Distribution *matrix, int d, int rank, bool held[
     }
 }
 
-/* A parcel's global indices along a dimension. */
-static int list_indices(const Route *route, const Parcel *parcel, int d, int indices[MOST_EXTENT]) {
+/* A message's global indices along a dimension. */
+static int list_indices(const Redistribution *redistribution, const Message *message, int d,
+                        int indices[MOST_EXTENT]) {
     Axis axes[2];
-    route_axes(route, d, axes);
-    const Overlap *overlap = &parcel->overlaps[d];
+    redistribution_axes(redistribution, d, axes);
+    const Overlap *overlap = &message->overlaps[d];
     int count = 0;
     for (int64_t i = overlap->range.begin; i < overlap->range.end; i++) {
         if (axis_owner(&axes[SOURCE], i) == overlap->parts[SOURCE] &&
@@ -78,8 +79,8 @@ static int list_indices(const Route *route, const Parcel *parcel, int d, int ind
     return count;
 }
 
-static const Parcel *find_parcel(Side side, int rank, int peer) {
-    const Parcel *found = NULL;
+static const Message *find_message(Side side, int rank, int peer) {
+    const Message *found = NULL;
     for (int i = 0; i < counts[side][rank]; i++) {
         if (lists[side][rank][i].peer == peer) {
             EXPECT(!found);
@@ -92,51 +93,53 @@ static const Parcel *find_parcel(Side side, int rank, int peer) {
 static void check_rank(const Boxes *boxes, Side side, int rank, int64_t staged_bytes) {
     int64_t bytes = side == SOURCE ? staged_bytes : 0;
     for (int i = 0; i < counts[side][rank]; i++) {
-        const Parcel *parcel = &lists[side][rank][i];
-        const Parcel *match = find_parcel(!side, parcel->peer, rank);
-        EXPECT(match && memcmp(match->overlaps, parcel->overlaps, sizeof parcel->overlaps) == 0);
-        EXPECT(parcel_elements(parcel) > 0);
-        EXPECT(parcel->peer == rank || !boxes->is_local);
-        bool is_new = parcel->peer != rank;
+        const Message *message = &lists[side][rank][i];
+        const Message *match = find_message(!side, message->peer, rank);
+        EXPECT(match && memcmp(match->overlaps, message->overlaps, sizeof message->overlaps) == 0);
+        EXPECT(message_elements(message) > 0);
+        EXPECT(message->peer == rank || !boxes->is_local);
+        bool is_new = message->peer != rank;
         for (int j = 0; side == SOURCE && j < i; j++) {
-            const Parcel *earlier = &lists[side][rank][j];
+            const Message *earlier = &lists[side][rank][j];
             const bool is_same =
-                memcmp(parcel->overlaps, earlier->overlaps, sizeof parcel->overlaps) == 0;
-            EXPECT_EQUAL(parcel->content == earlier->content, is_same);
+                memcmp(message->overlaps, earlier->overlaps, sizeof message->overlaps) == 0;
+            EXPECT_EQUAL(message->content == earlier->content, is_same);
             is_new = is_new && !is_same;
             EXPECT((earlier->peer - rank - 1 + ranks) % ranks <
-                   (parcel->peer - rank - 1 + ranks) % ranks);
+                   (message->peer - rank - 1 + ranks) % ranks);
         }
-        bytes += is_new ? parcel_elements(parcel) * 8 : 0;
+        bytes += is_new ? message_elements(message) * 8 : 0;
     }
     EXPECT(bytes <= (side == SOURCE ? boxes->outbox : boxes->inbox));
 }
 
-static void list_leg(const Route *route, const Leg *leg, const Boxes *boxes, bool staged) {
+static void list_round(const Redistribution *redistribution, const Round *round, const Boxes *boxes,
+                       bool staged) {
     static Overlap scratch[2 * MOST_RANKS];
     for (Side side = SOURCE; side <= TARGET; side++) {
         for (int rank = 0; rank < ranks; rank++) {
-            counts[side][rank] =
-                route_parcels(route, leg, side, rank, ranks, lists[side][rank], scratch);
+            counts[side][rank] = redistribution_messages(redistribution, round, side, rank, ranks,
+                                                         lists[side][rank], scratch);
         }
     }
-    const int64_t tile_bytes = route->tile[ROWS] * route->tile[COLUMNS] * 8;
+    const int64_t tile_bytes = redistribution->tile[ROWS] * redistribution->tile[COLUMNS] * 8;
     for (int rank = 0; rank < ranks; rank++) {
         check_rank(boxes, SOURCE, rank, staged && !boxes->is_local ? tile_bytes : 0);
         check_rank(boxes, TARGET, rank, 0);
     }
-    legs_checked++;
+    rounds_checked++;
 }
 
 /* By rank, row and column. */
 typedef int32_t Tally[MOST_EXTENT][MOST_EXTENT];
 static Tally tallies[MOST_RANKS];
 
-static void tally_parcel(const Route *route, const Parcel *parcel, Tally tally, int32_t weight) {
+static void tally_message(const Redistribution *redistribution, const Message *message, Tally tally,
+                          int32_t weight) {
     int rows[MOST_EXTENT];
     int columns[MOST_EXTENT];
-    const int row_count = list_indices(route, parcel, ROWS, rows);
-    const int column_count = list_indices(route, parcel, COLUMNS, columns);
+    const int row_count = list_indices(redistribution, message, ROWS, rows);
+    const int column_count = list_indices(redistribution, message, COLUMNS, columns);
     for (int i = 0; i < row_count; i++) {
         for (int j = 0; j < column_count; j++) {
             tally[rows[i]][columns[j]] += weight;
@@ -161,14 +164,14 @@ static void check_and_clear_tallies(const Distribution *matrix, int64_t expected
 }
 
 /* A sender must hold what it sends. */
-static void check_senders(const Route *route) {
+static void check_senders(const Redistribution *redistribution) {
     for (int rank = 0; rank < ranks; rank++) {
         for (int d = ROWS; d <= COLUMNS && counts[SOURCE][rank] > 0; d++) {
             bool held[MOST_EXTENT];
             int indices[MOST_EXTENT];
-            held_indices(&route->sides[SOURCE], d, rank, held);
-            const Parcel *parcel = &lists[SOURCE][rank][random_below(counts[SOURCE][rank])];
-            for (int i = list_indices(route, parcel, d, indices) - 1; i >= 0; i--) {
+            held_indices(&redistribution->sides[SOURCE], d, rank, held);
+            const Message *message = &lists[SOURCE][rank][random_below(counts[SOURCE][rank])];
+            for (int i = list_indices(redistribution, message, d, indices) - 1; i >= 0; i--) {
                 EXPECT(held[indices[i]]);
             }
         }
@@ -188,55 +191,55 @@ static void check_copy(const CopyProblem *problem) {
         machine.memory_limit += machine.memory_limit / 4;
     }
     EXPECT(boxes_bytes(&plan.boxes) <= machine_buffer_limit(&machine));
-    const Route route = copy_route(problem, &plan);
-    tiled_plans += copy_legs(&plan) > 1;
-    for (int64_t number = 0; number < copy_legs(&plan); number++) {
-        const Leg leg = copy_leg(&plan, number);
-        list_leg(&route, &leg, &plan.boxes, false);
-        check_senders(&route);
+    const Redistribution redistribution = copy_redistribution(problem, &plan);
+    tiled_plans += copy_rounds(&plan) > 1;
+    for (int64_t number = 0; number < copy_rounds(&plan); number++) {
+        const Round round = copy_round(&plan, number);
+        list_round(&redistribution, &round, &plan.boxes, false);
+        check_senders(&redistribution);
         for (int rank = 0; rank < ranks; rank++) {
             for (int i = 0; i < counts[TARGET][rank]; i++) {
-                tally_parcel(&route, &lists[TARGET][rank][i], tallies[rank], 1);
+                tally_message(&redistribution, &lists[TARGET][rank][i], tallies[rank], 1);
             }
         }
     }
-    check_and_clear_tallies(&route.sides[TARGET], 1);
+    check_and_clear_tallies(&redistribution.sides[TARGET], 1);
 }
 
 static int64_t tile_length(const MultiplyProblem *problem, const Schedule *schedule,
                            const Step *step, Index index, int rank) {
     const Distribution panels = schedule_panels(problem, schedule, C);
-    int seat[DIRECTIONS];
-    if (!distribution_seat(&panels, rank, seat)) {
+    int coordinates[DIRECTIONS];
+    if (!distribution_coordinates(&panels, rank, coordinates)) {
         return 0;
     }
-    const Range tile = schedule_tile(schedule, step, index, seat);
+    const Range tile = schedule_tile(schedule, step, index, coordinates);
     return tile.end - tile.begin;
 }
 
-/* A rank that multiplies has received exactly its panel. Parcels of different parts are disjoint,
+/* A rank that multiplies has received exactly its panel. Messages of different parts are disjoint,
  * so counting is enough. */
 static void check_panels(const MultiplyProblem *problem, const MultiplyPlan *plan, Operand input) {
     const Schedule *schedule = &plan->schedule;
-    const Route route = schedule_route(problem, schedule, input);
-    int64_t legs = 0;
+    const Redistribution redistribution = schedule_redistribution(problem, schedule, input);
+    int64_t rounds = 0;
     for (int64_t number = 0; number < schedule_steps(schedule); number++) {
         const Step step = schedule_step(schedule, number);
         const Step previous = schedule_step(schedule, larger(number - 1, 0));
         if (number == 0 || !steps_share(&previous, &step, input)) {
-            const Leg leg = schedule_leg(problem, schedule, input, &step);
-            list_leg(&route, &leg, &plan->boxes[input], false);
-            check_senders(&route);
-            legs++;
+            const Round round = schedule_round(problem, schedule, input, &step);
+            list_round(&redistribution, &round, &plan->boxes[input], false);
+            check_senders(&redistribution);
+            rounds++;
         }
         for (int rank = 0; rank < ranks; rank++) {
-            const Parcel *parcels = lists[TARGET][rank];
+            const Message *messages = lists[TARGET][rank];
             int64_t received = 0;
             for (int i = 0; i < counts[TARGET][rank]; i++) {
-                received += parcel_elements(&parcels[i]);
+                received += message_elements(&messages[i]);
                 for (int j = 0; j < i; j++) {
-                    EXPECT(memcmp(parcels[i].overlaps, parcels[j].overlaps,
-                                  sizeof parcels->overlaps) != 0);
+                    EXPECT(memcmp(messages[i].overlaps, messages[j].overlaps,
+                                  sizeof messages->overlaps) != 0);
                 }
             }
             if (tile_length(problem, schedule, &step, operand_lacks(input), rank) > 0) {
@@ -246,13 +249,13 @@ static void check_panels(const MultiplyProblem *problem, const MultiplyPlan *pla
             }
         }
     }
-    EXPECT_EQUAL(legs, schedule_legs(schedule, input));
+    EXPECT_EQUAL(rounds, schedule_rounds(schedule, input));
 }
 
 /* Each copy of each element of C gets sums of k terms in all. */
 static void check_sums(const MultiplyProblem *problem, const MultiplyPlan *plan, int64_t k) {
     const Schedule *schedule = &plan->schedule;
-    const Route route = schedule_route(problem, schedule, C);
+    const Redistribution redistribution = schedule_redistribution(problem, schedule, C);
     int32_t terms[MOST_RANKS] = {0};
     for (int64_t number = 0; number < schedule_steps(schedule); number++) {
         const Step step = schedule_step(schedule, number);
@@ -260,13 +263,13 @@ static void check_sums(const MultiplyProblem *problem, const MultiplyPlan *plan,
             terms[rank] += (int32_t)tile_length(problem, schedule, &step, K, rank);
         }
         if (step.visits[K] + 1 == schedule->visits[K]) {
-            const Leg leg = schedule_leg(problem, schedule, C, &step);
-            list_leg(&route, &leg, &plan->boxes[C], true);
+            const Round round = schedule_round(problem, schedule, C, &step);
+            list_round(&redistribution, &round, &plan->boxes[C], true);
             for (int rank = 0; rank < ranks; rank++) {
                 for (int i = 0; i < counts[TARGET][rank]; i++) {
-                    const Parcel *parcel = &lists[TARGET][rank][i];
-                    EXPECT(terms[parcel->peer] > 0);
-                    tally_parcel(&route, parcel, tallies[rank], terms[parcel->peer]);
+                    const Message *message = &lists[TARGET][rank][i];
+                    EXPECT(terms[message->peer] > 0);
+                    tally_message(&redistribution, message, tallies[rank], terms[message->peer]);
                 }
             }
             memset(terms, 0, sizeof terms);
@@ -333,6 +336,6 @@ int main(int count, char **arguments) {
             }
         }
     }
-    EXPECT(legs_checked > seed * 4L && tiled_plans > seed / 4 && layered_plans > seed / 5);
+    EXPECT(rounds_checked > seed * 4L && tiled_plans > seed / 4 && layered_plans > seed / 5);
     return 0;
 }

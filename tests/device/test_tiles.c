@@ -1,7 +1,7 @@
 /* How large products are cut for a GPU. Uploads hide behind an H100's arithmetic only if a tile of
  * C has edges of about 8700. */
 #include "backend/device/streamer.h"
-#include "dense/multiply_plan.h"
+#include "dense/plan/multiply_plan.h"
 #include "support/expect.h"
 
 enum { LEAST_EDGE = 8700, LEAST_DEPTH = 1024 };

@@ -187,7 +187,7 @@ static int64_t existing_bytes(const Model *model) {
     return bytes;
 }
 
-/* Many batches and strips, and on four ranks two ticks. A product's list entries take 32 bytes. */
+/* Many batches and strips, and on four ranks two steps. A product's list entries take 32 bytes. */
 static void check_traffic(const Setting *setting) {
     set_up(setting, "traffic", "batch=500,strip_bytes=1", true, 0);
     const Case x = make_case(setting, WEFT_FLOAT64, cut_of(30, 12, 5), 0.5);

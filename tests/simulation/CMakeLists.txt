@@ -16,7 +16,8 @@ target_link_libraries(smpi_settings INTERFACE
   ${SimGrid_LIBRARY} OpenMP::OpenMP_C weft_dependency::BLAS weft_dependency::hwloc
   ${CMAKE_DL_LIBS} m)
 
-file(GLOB sources CONFIGURE_DEPENDS ${source}/comm/*.c ${source}/context/*.c ${source}/dense/*.c)
+file(GLOB sources CONFIGURE_DEPENDS ${source}/comm/*.c ${source}/context/*.c ${source}/dense/*.c
+  ${source}/dense/*/*.c)
 add_library(smpi_weft OBJECT ${sources} ../support/expect.c)
 target_link_libraries(smpi_weft PRIVATE smpi_settings)
 target_compile_options(smpi_weft PRIVATE -O1)

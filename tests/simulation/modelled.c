@@ -3,7 +3,7 @@
 #include "modelled.h"
 
 #include "base/element.h"
-#include "dense/local.h"
+#include "dense/run/local.h"
 #include "support/expect.h"
 
 #include <smpi/smpi.h>
@@ -22,7 +22,7 @@ void modelled_scale(weft_context *context, weft_matrix *matrix,
                     weft_scalar beta) __asm__("__wrap_local_scale");
 void *modelled_allocate(int64_t bytes) __asm__("__wrap_memory_allocate");
 void modelled_release(void *memory, int64_t bytes) __asm__("__wrap_memory_release");
-int modelled_cores(const Team *team) __asm__("__wrap_topology_core_share");
+int modelled_cores(const Communicator *comm) __asm__("__wrap_topology_core_share");
 void modelled_progress(Batch *batch) __asm__("__wrap_exchange_progress");
 
 /* By rank, since all are in this process. SimGrid solves the whole network anew at every event, and
@@ -78,8 +78,8 @@ void modelled_release(void *memory, int64_t bytes) {
     }
 }
 
-int modelled_cores(const Team *team) {
-    (void)team;
+int modelled_cores(const Communicator *comm) {
+    (void)comm;
     return 1;
 }
 

@@ -25,8 +25,8 @@ static void stack_by_blas(const Backend *backend, const Stack *stack) {
                                   stack->alpha, beta, product->a, product->b, group->c, stack->m,
                                   product->k, stack->m});
         }
-        *group->norm = (float)backend_squared_norm(backend, stack->type, group->c,
-                                                   (int64_t)stack->m * stack->n);
+        *group->norm_bound = (float)backend_squared_norm(backend, stack->type, group->c,
+                                                         (int64_t)stack->m * stack->n);
     }
     blas_restore_threads(&before);
 }

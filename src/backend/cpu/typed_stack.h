@@ -173,6 +173,6 @@ static void TYPED(stack)(const Stack *stack) {
         tile.next_group = tile.group + (index + 1 < stack->count);
         TYPED(multiply_group)(&tile, stack->n);
         const REAL first = *(const REAL *)tile.group->c;
-        *tile.group->norm = (float)(first * first);
+        *tile.group->norm_bound = (float)(first * first);
     }
 }

@@ -7,7 +7,7 @@
 typedef struct {
     uint32_t a, b;
     int32_t k;
-    int32_t term; /* equal for products that could share a block of A or B */
+    int32_t k_block; /* equal for products that could share a block of A or B */
 } DeviceProduct;
 
 /* All products that a launch adds to one block of C. */
@@ -23,7 +23,7 @@ typedef struct {
     int32_t rows, columns;
 } DevicePlacement;
 
-/* Products of one shape for one block of C, by rising term. */
+/* Products of one shape for one block of C, by rising block of k. */
 typedef struct {
     DeviceGroup group;
     int row, column;

@@ -52,7 +52,7 @@ move_blocks(GLOBAL Value *RESTRICT target, const GLOBAL Value *RESTRICT source,
 /* As DeviceProduct and DeviceGroup in stack_lists.h. */
 typedef struct __attribute__((aligned(16))) {
     unsigned a, b;
-    int k, term;
+    int k, k_block;
 } Product;
 
 typedef struct __attribute__((aligned(16))) {
@@ -237,7 +237,7 @@ STACK_KERNEL {
 #define SQUARE (SHARE_M * SHARE_N)
 #define FRAGMENTS_M DIVIDE_UP(TILE_M, 8)
 #define FRAGMENTS_N DIVIDE_UP(TILE_N, 8)
-#define NO_TERM 0x7fffffff
+#define NO_K_BLOCK 0x7fffffff
 
 /* mma() is a warp's mma.sync.m8n8k4 for one fragment of A, and m16n8k4 for two. */
 #if !IS_CUDA
@@ -328,29 +328,29 @@ typedef struct {
     Product heads[SQUARE];
 } Walk;
 
-/* One term: which groups have a product, and the blocks that the square's rows and columns use. */
+/* One block of k: which groups have a product, and the blocks that the square's rows and columns use. */
 typedef struct {
     unsigned groups, rows, columns;
     unsigned a[SHARE_M], b[SHARE_N];
 } Step;
 
 FUNCTION void look_ahead(Walk *walk, int i, const GLOBAL Product *RESTRICT products) {
-    walk->heads[i].term = NO_TERM;
+    walk->heads[i].k_block = NO_K_BLOCK;
     if (walk->places[i] < walk->ends[i]) {
         walk->heads[i] = products[walk->places[i]++];
     }
 }
 
 FUNCTION void take_step(Step *step, Walk *walk, const GLOBAL Product *RESTRICT products) {
-    int term = NO_TERM - 1;
+    int k_block = NO_K_BLOCK - 1;
     UNROLLED
     for (int i = 0; i < SQUARE; i++) {
-        term = min(term, walk->heads[i].term);
+        k_block = min(k_block, walk->heads[i].k_block);
     }
     step->groups = step->rows = step->columns = 0;
     UNROLLED
     for (int i = 0; i < SQUARE; i++) {
-        if (walk->heads[i].term == term) {
+        if (walk->heads[i].k_block == k_block) {
             step->groups |= 1U << i;
             step->rows |= 1U << i % SHARE_M;
             step->columns |= 1U << i / SHARE_M;

@@ -1,0 +1,126 @@
+#include "comm/communicator.h"
+
+#include "base/status.h"
+
+#include <stdio.h>
+#include <stdlib.h>
+
+weft_status comm_open(Communicator *comm, MPI_Comm communicator) {
+    *comm = (Communicator){0};
+    MPI_Comm_dup(communicator, &comm->all);
+    /* After a failed transfer no rank can tell what the others have done. */
+    MPI_Comm_set_errhandler(comm->all, MPI_ERRORS_ARE_FATAL);
+    MPI_Comm_rank(comm->all, &comm->rank);
+    MPI_Comm_size(comm->all, &comm->ranks);
+    MPI_Comm_split_type(comm->all, MPI_COMM_TYPE_SHARED, comm->rank, MPI_INFO_NULL, &comm->node);
+    MPI_Comm_rank(comm->node, &comm->node_rank);
+    MPI_Comm_size(comm->node, &comm->node_ranks);
+    MPI_Allreduce(&comm->node_ranks, &comm->most_node_ranks, 1, MPI_INT, MPI_MAX, comm->all);
+
+    comm->node_members = malloc(sizeof(int) * (size_t)comm->node_ranks);
+    TRY(comm_agree(comm, comm->node_members ? WEFT_OK : FAIL(WEFT_ERROR_MEMORY, "out of memory")));
+    MPI_Allgather(&comm->rank, 1, MPI_INT, comm->node_members, 1, MPI_INT, comm->node);
+    return WEFT_OK;
+}
+
+void comm_close(Communicator *comm) {
+    free(comm->node_members);
+    MPI_Comm_free(&comm->node);
+    MPI_Comm_free(&comm->all);
+}
+
+static int compare_ranks(const void *a, const void *b) {
+    return *(const int *)a - *(const int *)b;
+}
+
+int comm_node_rank(const Communicator *comm, int rank) {
+    const int *found =
+        bsearch(&rank, comm->node_members, (size_t)comm->node_ranks, sizeof rank, compare_ranks);
+    return found ? (int)(found - comm->node_members) : -1;
+}
+
+static weft_status share_failure(const Communicator *comm, int failed_rank, weft_status status) {
+    struct {
+        weft_status status;
+        char message[STATUS_MESSAGE_BYTES];
+    } failure = {status, ""};
+    snprintf(failure.message, sizeof failure.message, "%s", weft_error_message());
+    MPI_Bcast(&failure, sizeof failure, MPI_BYTE, failed_rank, comm->all);
+    return FAIL(failure.status, "%s", failure.message);
+}
+
+weft_status comm_vote(const Communicator *comm, weft_status status, uint64_t signature) {
+    if (comm->ranks == 1) {
+        return status;
+    }
+    /* One reduction finds the lowest failed rank and the smallest and largest signature. */
+    const int64_t mark = (int64_t)(signature >> 1);
+    int64_t least[3] = {status == WEFT_OK ? comm->ranks : comm->rank, mark, -mark};
+    MPI_Allreduce(MPI_IN_PLACE, least, 3, MPI_INT64_T, MPI_MIN, comm->all);
+    if (least[0] < comm->ranks) {
+        return share_failure(comm, (int)least[0], status);
+    }
+    if (least[1] != -least[2]) {
+        return FAIL(WEFT_ERROR_ARGUMENT,
+                    "ranks passed different sizes, layouts, scalars or options to one call");
+    }
+    return WEFT_OK;
+}
+
+void comm_broadcast(const Communicator *comm, void *data, int bytes) {
+    MPI_Bcast(data, bytes, MPI_BYTE, 0, comm->all);
+}
+
+void comm_sum(const Communicator *comm, int64_t *numbers, int count) {
+    MPI_Allreduce(MPI_IN_PLACE, numbers, count, MPI_INT64_T, MPI_SUM, comm->all);
+}
+
+void comm_most(const Communicator *comm, int64_t *numbers, int count) {
+    MPI_Allreduce(MPI_IN_PLACE, numbers, count, MPI_INT64_T, MPI_MAX, comm->all);
+}
+
+void comm_unite(const Communicator *comm, unsigned char *bits, int bytes) {
+    MPI_Allreduce(MPI_IN_PLACE, bits, bytes, MPI_BYTE, MPI_BOR, comm->all);
+}
+
+void comm_sum_reals(const Communicator *comm, double *numbers, int count) {
+    MPI_Allreduce(MPI_IN_PLACE, numbers, count, MPI_DOUBLE, MPI_SUM, comm->all);
+}
+
+int64_t comm_sum_before(const Communicator *comm, int64_t number) {
+    int64_t sum = 0;
+    MPI_Scan(&number, &sum, 1, MPI_INT64_T, MPI_SUM, comm->all);
+    return sum - number;
+}
+
+static int64_t find_starts(const Communicator *comm, Shares shares) {
+    int64_t total = 0;
+    for (int rank = 0; rank < comm->ranks; rank++) {
+        shares.starts[rank] = (int)total;
+        total += shares.counts[rank];
+    }
+    return total;
+}
+
+int64_t comm_count_shares(const Communicator *comm, Shares sent, Shares received) {
+    MPI_Alltoall(sent.counts, 1, MPI_INT, received.counts, 1, MPI_INT, comm->all);
+    find_starts(comm, sent);
+    return find_starts(comm, received);
+}
+
+void comm_deal(const Communicator *comm, const void *numbers, Shares sent, void *room,
+               Shares received) {
+    MPI_Alltoallv(numbers, sent.counts, sent.starts, MPI_INT64_T, room, received.counts,
+                  received.starts, MPI_INT64_T, comm->all);
+}
+
+/* The largest that every MPI has. Exchanges count theirs from 0. */
+enum { PAIR_TAG = 32767 };
+
+void comm_send(const Communicator *comm, int rank, const void *data, int bytes) {
+    MPI_Send(data, bytes, MPI_BYTE, rank, PAIR_TAG, comm->all);
+}
+
+void comm_receive(const Communicator *comm, int rank, void *data, int bytes) {
+    MPI_Recv(data, bytes, MPI_BYTE, rank, PAIR_TAG, comm->all, MPI_STATUS_IGNORE);
+}

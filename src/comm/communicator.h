@@ -1,0 +1,62 @@
+/* The ranks of a context, and how they come to one decision. */
+#pragma once
+
+#include "weft.h"
+
+typedef struct {
+    MPI_Comm all, node;
+    int rank, ranks;
+    int node_rank, node_ranks;
+    int most_node_ranks; /* on any node */
+    int *node_members;   /* the ranks on this node, rising */
+} Communicator;
+
+/* Collective. Close the communicator whatever the status. */
+weft_status comm_open(Communicator *comm, MPI_Comm communicator);
+void comm_close(Communicator *comm);
+
+/* A rank's number on this node, or -1 if it is elsewhere. */
+int comm_node_rank(const Communicator *comm, int rank);
+
+/* Collective. If any rank failed, all get the status and message of the lowest that did. If none
+ * did but their signatures differ, all get an argument error. */
+weft_status comm_vote(const Communicator *comm, weft_status status, uint64_t signature);
+
+static inline weft_status comm_agree_on(const Communicator *comm, weft_status status,
+                                        uint64_t signature) {
+    const weft_status agreed = comm_vote(comm, status, signature);
+    return agreed != WEFT_OK ? agreed : status; /* shows analysers that a failure stays one */
+}
+
+static inline weft_status comm_agree(const Communicator *comm, weft_status status) {
+    return comm_agree_on(comm, status, 0);
+}
+
+/* Collective. Combines the ranks' numbers one by one, in place. */
+void comm_sum(const Communicator *comm, int64_t *numbers, int count);
+void comm_most(const Communicator *comm, int64_t *numbers, int count);
+void comm_unite(const Communicator *comm, unsigned char *bits, int bytes);
+void comm_sum_reals(const Communicator *comm, double *numbers, int count);
+
+/* Collective. The sum of `number` over the ranks before this one. */
+int64_t comm_sum_before(const Communicator *comm, int64_t number);
+
+/* How many numbers go to each rank or come from it, and where they start in their list. */
+typedef struct {
+    int *counts, *starts;
+} Shares;
+
+/* Collective. From this rank's counts for the others, finds theirs for it and all starts. Returns
+ * how many numbers will come; the starts are of no use if an int cannot hold that. */
+int64_t comm_count_shares(const Communicator *comm, Shares sent, Shares received);
+
+/* Collective. Hands each rank its share of some 64-bit numbers. */
+void comm_deal(const Communicator *comm, const void *numbers, Shares sent, void *room,
+               Shares received);
+
+/* Collective. Rank 0's bytes reach everyone. */
+void comm_broadcast(const Communicator *comm, void *data, int bytes);
+
+/* Blocking, between two ranks, and apart from any exchange that is under way. */
+void comm_send(const Communicator *comm, int rank, const void *data, int bytes);
+void comm_receive(const Communicator *comm, int rank, void *data, int bytes);

@@ -1,0 +1,85 @@
+#include "dense/plan/copy_plan.h"
+
+#include "base/element.h"
+#include "dense/plan/tile.h"
+
+Redistribution copy_redistribution(const CopyProblem *problem, const CopyPlan *plan) {
+    return (Redistribution){
+        .sides = {problem->source,
+                  problem->transpose ? distribution_transposed(&problem->target) : problem->target},
+        .cut = {plan->cut[ROWS], plan->cut[COLUMNS]},
+        .tile = {plan->tile[ROWS], plan->tile[COLUMNS]},
+    };
+}
+
+Round copy_round(const CopyPlan *plan, int64_t number) {
+    return (Round){.windows = {number % plan->windows[ROWS], number / plan->windows[ROWS]}};
+}
+
+/* A window of the side with the longer cycle meets all parts of the other evenly. The other way
+ * round, one rank with a huge block would serve everyone while the rest wait their turn. */
+static Side side_to_cut(const Axis axes[2]) {
+    if (axes[SOURCE].parts == 1 || axes[TARGET].parts == 1) {
+        return axes[SOURCE].parts == 1 ? TARGET : SOURCE;
+    }
+    return axis_cycle(&axes[SOURCE]) > axis_cycle(&axes[TARGET]) ? SOURCE : TARGET;
+}
+
+/* Roughly what a rank sends to one partner in a round, along one dimension. */
+static int64_t message_extent(const Redistribution *redistribution, int d) {
+    Axis axes[2];
+    redistribution_axes(redistribution, d, axes);
+    const Side cut = redistribution->cut[d];
+    return axis_refines(&axes[cut], &axes[!cut])
+               ? redistribution->tile[d]
+               : divide_up(redistribution->tile[d], axes[!cut].parts);
+}
+
+/* Columns stay whole as long as they can, since long runs are the fastest. A transpose has runs in
+ * both directions, and so wants squares. -1 if neither dimension can shrink. */
+static int dimension_to_halve(const Redistribution *redistribution, bool transpose) {
+    const bool rows_can = tile_halved(redistribution->tile[ROWS]) < redistribution->tile[ROWS];
+    const bool columns_can =
+        tile_halved(redistribution->tile[COLUMNS]) < redistribution->tile[COLUMNS];
+    if (!rows_can || !columns_can) {
+        return rows_can ? ROWS : columns_can ? COLUMNS : -1;
+    }
+    return transpose &&
+                   message_extent(redistribution, ROWS) > message_extent(redistribution, COLUMNS)
+               ? ROWS
+               : COLUMNS;
+}
+
+weft_status copy_plan(const CopyProblem *problem, const Machine *machine, CopyPlan *plan) {
+    *plan = (CopyPlan){0};
+    Redistribution redistribution = copy_redistribution(problem, plan);
+    int64_t extents[2];
+    for (int d = ROWS; d <= COLUMNS; d++) {
+        Axis axes[2];
+        redistribution_axes(&redistribution, d, axes);
+        plan->cut[d] = side_to_cut(axes);
+        plan->tile[d] = extents[d] = axis_largest_count(&axes[plan->cut[d]]);
+    }
+    const bool is_local =
+        distribution_covers(&redistribution.sides[SOURCE], &redistribution.sides[TARGET]);
+    for (;;) {
+        redistribution = copy_redistribution(problem, plan);
+        plan->windows[ROWS] = divide_up(extents[ROWS], plan->tile[ROWS]);
+        plan->windows[COLUMNS] = divide_up(extents[COLUMNS], plan->tile[COLUMNS]);
+        plan->boxes = boxes_for(&redistribution, problem->type, copy_rounds(plan), is_local, 0);
+        const int64_t resident =
+            boxes_bytes(&plan->boxes) + boxes_visited_bytes(&plan->boxes, machine);
+        const bool fits = resident <= machine_buffer_limit(machine);
+        const int64_t chunk = saturating_product(message_extent(&redistribution, ROWS) *
+                                                     elements[problem->type].bytes,
+                                                 message_extent(&redistribution, COLUMNS));
+        const int d = dimension_to_halve(&redistribution, problem->transpose);
+        if (fits && (is_local || chunk <= COPY_CHUNK_BYTES || d < 0)) {
+            return WEFT_OK;
+        }
+        if (d < 0) {
+            return machine_refuse(machine, resident);
+        }
+        plan->tile[d] = tile_halved(plan->tile[d]);
+    }
+}

@@ -1,0 +1,253 @@
+/* docs/scaling.md states this model in words. */
+#include "dense/plan/multiply_cost.h"
+
+#include "base/element.h"
+#include "base/integers.h"
+#include "base/memory.h"
+#include "dense/plan/tuning.h"
+
+#include <math.h>
+
+/* How an operand's layout fits the panels that a schedule wants of it. */
+typedef struct {
+    bool is_local;     /* no rank needs anything from another */
+    bool is_whole;     /* a panel has one owner, and is used as the message that it arrives in */
+    bool is_unbroken;  /* and it has no gaps in the owner's memory */
+    double own_share;  /* of a rank's panels, the part that it holds itself */
+    double node_share; /* and the part that its node holds */
+    double run_length; /* of a copy down a column */
+} Fit;
+
+/* Of the owners that a panel has along a stored dimension, the share among `span` neighbours. */
+static double share_within(int span, const Axis *held, Digit alignment) {
+    const double digit_values = fmin(fmax((double)span / alignment.stride, 1), alignment.radix);
+    return fmin(span / digit_values * alignment.radix / held->parts, 1);
+}
+
+/* A node is a stretch of one grid row, or several whole ones; or of columns. */
+static int node_span(const Machine *machine, const Grid *grid, int direction) {
+    const int fast = grid->column_major ? ROWS : COLUMNS;
+    return direction == fast ? (int)smaller(machine->node_ranks, grid->shape[fast])
+                             : (int)larger(machine->node_ranks / grid->shape[fast], 1);
+}
+
+static Fit find_fit(const Redistribution *redistribution, const Machine *machine) {
+    const Distribution *panels = &redistribution->sides[redistribution->masked];
+    const Distribution *stored = &redistribution->sides[!redistribution->masked];
+    Fit fit = {.is_local = distribution_covers(stored, panels) &&
+                           (!redistribution->sums || distribution_copies(stored) == 1),
+               .is_whole = true,
+               .is_unbroken = true,
+               .own_share = 1,
+               .node_share = 1,
+               .run_length = INFINITY};
+    for (int d = ROWS; d <= COLUMNS; d++) {
+        const Axis *held = &stored->dimensions[d].axis;
+        const Axis *needed = &panels->dimensions[d].axis;
+        const bool refines = axis_refines(needed, held);
+        const bool one_block_each =
+            needed->parts == 1 ||
+            needed->first + axis_cycle(needed) - needed->block >= needed->extent;
+        const bool unbroken = axis_equal(held, needed) || (refines && one_block_each);
+        fit.is_whole = fit.is_whole && refines;
+        fit.is_unbroken = fit.is_unbroken && unbroken;
+        const Digit alignment = distribution_alignment(stored, panels, d);
+        fit.own_share *= share_within(1, held, alignment);
+        fit.node_share *= share_within(node_span(machine, stored->grid, d), held, alignment);
+        if (d == ROWS && !unbroken) {
+            fit.run_length = fmin(held->parts > 1 ? (double)held->block : INFINITY,
+                                  needed->parts > 1 ? (double)needed->block : INFINITY);
+        }
+    }
+    return fit;
+}
+
+static double largest_part(const Distribution *distribution) {
+    return (double)axis_largest_count(&distribution->dimensions[ROWS].axis) *
+           (double)axis_largest_count(&distribution->dimensions[COLUMNS].axis);
+}
+
+static double largest_share(const Schedule *schedule, Index index) {
+    const Axis shares = schedule_shares(schedule, index);
+    return (double)axis_largest_count(&shares);
+}
+
+/* What the busiest rank moves of an operand, in elements, if each tile is fetched once. */
+typedef struct {
+    double own, remote;
+} Volume;
+
+static Volume find_volume(const MultiplyProblem *problem, const Schedule *schedule, Operand operand,
+                          const Redistribution *redistribution, const Fit *fit) {
+    const Distribution *stored = &redistribution->sides[!redistribution->masked];
+    const double needed = largest_share(schedule, operand_index(problem, operand, ROWS)) *
+                          largest_share(schedule, operand_index(problem, operand, COLUMNS));
+    /* With few or huge blocks, one owner serves more than any one rank needs. */
+    const double served = largest_part(stored) * axis_busy_parts(&redistribution->mask.axis) /
+                          (operand == C ? 1 : distribution_copies(stored));
+    const double own = needed * fit->own_share;
+    return (Volume){own, fit->is_local ? 0 : fmax(fmax(needed, served) - own, 0)};
+}
+
+static double network_seconds(const Fit *fit, const Machine *machine, double bytes) {
+    const double far_share = fit->own_share < 1 ? (1 - fit->node_share) / (1 - fit->own_share) : 1;
+    const double per_byte =
+        fmax(SECONDS_PER_NETWORK_BYTE, machine->node_ranks * SECONDS_PER_LINK_BYTE);
+    return machine_is_one_node(machine) ? 0 : bytes * far_share * per_byte;
+}
+
+/* What one round asks of the ranks that store the operand. */
+typedef struct {
+    double owners;  /* of one panel */
+    double busiest; /* the elements that one of them trades */
+} Demand;
+
+/* A narrow window lies in few blocks, whose owners then serve everyone while the others idle. */
+static Demand find_demand(const Redistribution *redistribution) {
+    const Distribution *stored = &redistribution->sides[!redistribution->masked];
+    const double takers =
+        (double)axis_busy_parts(&redistribution->mask.axis) / redistribution->mask.axis.parts;
+    Demand demand = {1, takers / (redistribution->sums ? 1 : distribution_copies(stored))};
+    for (int d = ROWS; d <= COLUMNS; d++) {
+        const Axis *held = &stored->dimensions[d].axis;
+        const Axis *needed = &redistribution->sides[redistribution->masked].dimensions[d].axis;
+        const int64_t largest = axis_largest_count(needed);
+        const double tile = (double)largest / (double)divide_up(largest, redistribution->tile[d]);
+        const double piece = fmin((double)smaller(held->block, needed->block), tile);
+        const double shared_cycle =
+            (double)least_common_multiple(axis_cycle(held), axis_cycle(needed));
+        const double owners =
+            axis_refines(needed, held)
+                ? 1
+                : fmin(fmin(tile, shared_cycle / needed->parts) / piece, axis_busy_parts(held));
+        const Crowd crowd = redistribution_crowd(redistribution, d);
+        demand.owners *= owners;
+        demand.busiest *=
+            crowd.ranks_each * tile *
+            fmax(fmin(crowd.parts, axis_busy_parts(needed)) / axis_busy_parts(held), 1 / owners);
+    }
+    return demand;
+}
+
+static double copy_seconds(const Redistribution *redistribution, const Fit *fit, Volume volume,
+                           int element_bytes) {
+    /* What several ranks need in the same round is packed once. */
+    const int sharers = redistribution->sums
+                            ? 1
+                            : redistribution_crowd(redistribution, ROWS).ranks_each *
+                                  redistribution_crowd(redistribution, COLUMNS).ranks_each;
+    const double packed = fmin(volume.remote, (volume.remote + volume.own) / sharers);
+    const double placed = (fit->is_whole ? 0 : volume.remote) + (fit->is_unbroken ? 0 : volume.own);
+    /* A sum is also cleared before BLAS fills it, and is always added where it arrives. */
+    const double summed = redistribution->sums && !fit->is_local
+                              ? (volume.remote + volume.own) * (fit->is_whole ? 1 : 0.5)
+                              : 0;
+    return (packed + placed + summed) * (element_bytes + RUN_OVERHEAD_BYTES / fit->run_length) *
+           SECONDS_PER_COPIED_BYTE;
+}
+
+/* The seconds that bringing an operand's panels, or taking C's away, adds to the busiest rank. */
+static double traffic_seconds(const MultiplyProblem *problem, const Machine *machine,
+                              const Schedule *schedule, Operand operand,
+                              const Redistribution *redistribution, const Fit *fit) {
+    const int element_bytes = elements[problem->type].bytes;
+    const Volume volume = find_volume(problem, schedule, operand, redistribution, fit);
+    const double repeats = schedule_refetches(schedule, operand)
+                               ? (double)schedule->visits[operand_lacks(operand)]
+                               : 1;
+    const double copying = repeats * copy_seconds(redistribution, fit, volume, element_bytes);
+    if (fit->is_local) {
+        return copying;
+    }
+    const double rounds = (double)schedule_rounds(schedule, operand);
+    const Demand demand = find_demand(redistribution);
+    const double sent =
+        fmax(repeats * volume.remote, rounds * demand.busiest - repeats * volume.own);
+    return copying + network_seconds(fit, machine, sent * element_bytes) +
+           rounds * demand.owners * SECONDS_PER_MESSAGE;
+}
+
+static double blas_seconds(const Machine *machine, const Schedule *schedule,
+                           const int64_t visits[DIMENSIONS], const Element *element) {
+    const double m = largest_share(schedule, M);
+    const double n = largest_share(schedule, N);
+    const double k = largest_share(schedule, K);
+    const double real_bytes = element->is_complex ? element->bytes / 2.0 : element->bytes;
+    const double packed = k * (m * (double)visits[N] + n * (double)visits[M]);
+    const double passes =
+        fmax((double)visits[K], k / (machine->uses_device ? DEVICE_DEPTH : BLAS_DEPTH));
+    const double per_updated_byte =
+        machine->uses_device ? SECONDS_PER_DEVICE_UPDATED_BYTE : SECONDS_PER_UPDATED_BYTE;
+    return m * n * k * element->flops * real_bytes * SECONDS_PER_FLOP_BYTE +
+           element->bytes * (packed * SECONDS_PER_COPIED_BYTE + m * n * passes * per_updated_byte);
+}
+
+double multiply_floor(const MultiplyProblem *problem, const Machine *machine,
+                      const Schedule *schedule) {
+    const Element *element = &elements[problem->type];
+    double seconds = blas_seconds(machine, schedule, (int64_t[]){1, 1, 1}, element);
+    for (Operand operand = A; operand < OPERANDS; operand++) {
+        const Redistribution redistribution = schedule_redistribution(problem, schedule, operand);
+        const Fit fit = find_fit(&redistribution, machine);
+        const double bytes =
+            find_volume(problem, schedule, operand, &redistribution, &fit).remote * element->bytes;
+        seconds += bytes * SECONDS_PER_COPIED_BYTE + network_seconds(&fit, machine, bytes);
+    }
+    return seconds;
+}
+
+static void add_operand(const MultiplyProblem *problem, const Machine *machine, MultiplyPlan *plan,
+                        Operand operand) {
+    const Schedule *schedule = &plan->schedule;
+    const int element_bytes = elements[problem->type].bytes;
+    const Redistribution redistribution = schedule_redistribution(problem, schedule, operand);
+    const Fit fit = find_fit(&redistribution, machine);
+    const int64_t tile_bytes =
+        fit.is_local && fit.is_unbroken
+            ? 0
+            : round_up(saturating_product(redistribution.tile[ROWS] * element_bytes,
+                                          redistribution.tile[COLUMNS]),
+                       CACHE_LINE);
+    Boxes *boxes = &plan->boxes[operand];
+    *boxes = boxes_for(&redistribution, problem->type, schedule_rounds(schedule, operand),
+                       fit.is_local, operand == C ? tile_bytes : 0);
+    plan->workspace_bytes += boxes_bytes(boxes);
+    if (operand != C) {
+        plan->panel_bytes[operand] = fit.is_unbroken ? 0 : tile_bytes;
+        plan->workspace_bytes += plan->panel_bytes[operand];
+    }
+    plan->resident_bytes += boxes_visited_bytes(boxes, machine);
+    plan->seconds += traffic_seconds(problem, machine, schedule, operand, &redistribution, &fit);
+}
+
+static void cost_in_order(const MultiplyProblem *problem, const Machine *machine,
+                          MultiplyPlan *plan, Index outer) {
+    const Schedule *schedule = &plan->schedule;
+    plan->schedule.outer = outer;
+    plan->workspace_bytes = plan->resident_bytes = 0;
+    plan->seconds = blas_seconds(machine, schedule, schedule->visits, &elements[problem->type]) +
+                    (double)schedule_steps(schedule) * SECONDS_PER_STEP;
+    for (Operand operand = A; operand < OPERANDS; operand++) {
+        add_operand(problem, machine, plan, operand);
+    }
+    plan->resident_bytes += plan->workspace_bytes;
+    plan->seconds += (double)plan->workspace_bytes * SECONDS_PER_WORKSPACE_BYTE;
+}
+
+void multiply_cost(const MultiplyProblem *problem, const Machine *machine, MultiplyPlan *plan) {
+    Schedule *schedule = &plan->schedule;
+    for (Index index = M; index < DIMENSIONS; index++) {
+        const int64_t largest = axis_largest_count(&schedule->dimensions[index].axis);
+        schedule->visits[index] =
+            divide_up(largest, schedule->tile[index]) * schedule_classes(schedule, index);
+    }
+    cost_in_order(problem, machine, plan, N);
+    /* Only then does the order decide which panel is kept and which is fetched again. */
+    if (schedule->visits[K] == 1 && schedule->visits[M] > 1 && schedule->visits[N] > 1) {
+        MultiplyPlan other = *plan;
+        cost_in_order(problem, machine, &other, M);
+        if (other.seconds < plan->seconds) {
+            *plan = other;
+        }
+    }
+}

@@ -1,0 +1,188 @@
+#include "dense/plan/multiply_plan.h"
+
+#include "base/status.h"
+#include "dense/plan/candidates.h"
+#include "dense/plan/tile.h"
+
+#include <math.h>
+#include <stdlib.h>
+
+typedef struct {
+    const MultiplyProblem *problem;
+    const Machine *machine;
+    Method method;
+    MultiplyPlan *best;
+    int64_t least_bytes; /* of any plan, for when none fits */
+} Search;
+
+/* What a halving costs; lower is better. Over the limit that is time per byte saved, and one that
+ * saves nothing yet comes last, the largest tile first. */
+static double halving_price(const MultiplyPlan *from, const MultiplyPlan *to, Index index,
+                            bool fits) {
+    const double seconds = to->seconds - from->seconds;
+    const int64_t saved = from->resident_bytes - to->resident_bytes;
+    if (fits || seconds < 0) {
+        return seconds;
+    }
+    return saved > 0 ? seconds / (double)saved : 1e100 / (double)from->schedule.tile[index];
+}
+
+/* Halves tiles, the cheapest first, for as long as that is needed or pays. */
+static void choose_tiles(const MultiplyProblem *problem, const Machine *machine,
+                         MultiplyPlan *plan) {
+    multiply_cost(problem, machine, plan);
+    for (;;) {
+        const bool fits = plan->resident_bytes <= machine_buffer_limit(machine);
+        if (fits && plan->workspace_bytes <= SMALL_WORKSPACE_BYTES) {
+            return;
+        }
+        const MultiplyPlan current = *plan;
+        double best_price = fits ? 0 : INFINITY;
+        bool halved = false;
+        for (Index index = M; index < DIMENSIONS; index++) {
+            MultiplyPlan trial = current;
+            trial.schedule.tile[index] = tile_halved(current.schedule.tile[index]);
+            if (trial.schedule.tile[index] < current.schedule.tile[index]) {
+                multiply_cost(problem, machine, &trial);
+                const double price = halving_price(&current, &trial, index, fits);
+                if (price < best_price) {
+                    best_price = price;
+                    *plan = trial;
+                    halved = true;
+                }
+            }
+        }
+        if (!halved) {
+            return;
+        }
+    }
+}
+
+static bool is_settled(const Search *search) {
+    return search->best->seconds < SECONDS_NOT_WORTH_PLANNING;
+}
+
+/* A tie goes to the plan that was weighed first. */
+static void weigh(Search *search, const Schedule *single, weft_algorithm algorithm) {
+    Schedule choices[MOST_CLASS_CHOICES];
+    const int count = candidate_classes(search->problem, single, choices);
+    for (int i = 0; i < count && !is_settled(search); i++) {
+        MultiplyPlan trial = {.schedule = choices[i], .algorithm = algorithm};
+        choose_tiles(search->problem, search->machine, &trial);
+        search->least_bytes = smaller(search->least_bytes, trial.resident_bytes);
+        if (trial.resident_bytes <= machine_buffer_limit(search->machine) &&
+            trial.seconds < search->best->seconds) {
+            *search->best = trial;
+        }
+    }
+}
+
+/* False if no algorithm that leaves an operand in place is allowed. */
+static bool weigh_in_place(Search *search) {
+    /* C comes first, since it needs no reduction. */
+    static const Operand candidates[] = {C, A, B};
+    const Method *method = &search->method;
+    bool any = false;
+    for (int i = 0; i < OPERANDS && !is_settled(search); i++) {
+        const weft_algorithm algorithm = algorithm_keeping(candidates[i]);
+        const Schedule schedule = candidate_in_place(search->problem, candidates[i]);
+        if ((method->algorithm == WEFT_ALGORITHM_AUTO || method->algorithm == algorithm) &&
+            (method->layers == 0 || method->layers == schedule_split(&schedule, K))) {
+            if (!any || multiply_floor(search->problem, search->machine, &schedule) <
+                            search->best->seconds) {
+                weigh(search, &schedule, algorithm);
+            }
+            any = true;
+        }
+    }
+    return any;
+}
+
+typedef struct {
+    Split split;
+    int rows, layers; /* pm and pk */
+    double least_seconds;
+} Entry;
+
+/* The most promising splits, one for each pm x pn x pk. Their floors take memory as free, so the
+ * lowest need not win. */
+typedef struct {
+    Entry entries[SHORTLIST_LENGTH];
+    int count;
+} Shortlist;
+
+static void shortlist_add(Shortlist *list, const Entry *entry) {
+    Entry *worst = list->entries;
+    for (Entry *known = list->entries; known < list->entries + list->count; known++) {
+        if (known->rows == entry->rows && known->layers == entry->layers) {
+            *known = entry->least_seconds < known->least_seconds ? *entry : *known;
+            return;
+        }
+        worst = known->least_seconds > worst->least_seconds ? known : worst;
+    }
+    if (list->count < SHORTLIST_LENGTH) {
+        list->entries[list->count++] = *entry;
+    } else if (entry->least_seconds < worst->least_seconds) {
+        *worst = *entry;
+    }
+}
+
+static int compare_entries(const void *a, const void *b) {
+    const Entry *first = a;
+    const Entry *second = b;
+    if (first->least_seconds == second->least_seconds) {
+        return first->layers != second->layers ? first->layers - second->layers
+                                               : first->rows - second->rows;
+    }
+    return first->least_seconds < second->least_seconds ? -1 : 1;
+}
+
+/* A program such as LU has a new shape in every call, and must not spend its time planning. */
+static bool is_worth_rearranging(const Search *search) {
+    const Grid *grid = search->problem->operands[candidate_host(search->problem)].grid;
+    double seconds = 0;
+    for (Split split = {0}; seconds < search->best->seconds && split_next(grid, &split);) {
+        seconds += SECONDS_WORTH_A_SPLIT;
+    }
+    return seconds < search->best->seconds;
+}
+
+static void weigh_rearranged(Search *search) {
+    const MultiplyProblem *problem = search->problem;
+    const weft_algorithm forced = search->method.algorithm;
+    const bool is_free = forced == WEFT_ALGORITHM_AUTO || forced == WEFT_ALGORITHM_LAYERED;
+    const Operand stationary = is_free ? C : (Operand)(forced - WEFT_ALGORITHM_STATIONARY_A);
+    Shortlist list;
+    list.count = 0;
+    Entry entry = {0};
+    while (split_next(problem->operands[candidate_host(problem)].grid, &entry.split)) {
+        entry.rows = entry.split.radices[M][ROWS] * entry.split.radices[M][COLUMNS];
+        entry.layers = entry.split.radices[K][ROWS] * entry.split.radices[K][COLUMNS];
+        if (search->method.layers == 0 || search->method.layers == entry.layers) {
+            const Schedule schedule = candidate_rearranged(problem, stationary, &entry.split);
+            entry.least_seconds = multiply_floor(problem, search->machine, &schedule);
+            shortlist_add(&list, &entry);
+        }
+    }
+    qsort(list.entries, (size_t)list.count, sizeof(Entry), compare_entries);
+    for (const Entry *next = list.entries; next < list.entries + list.count; next++) {
+        if (next->least_seconds + SECONDS_WORTH_TILING < search->best->seconds) {
+            const Schedule schedule = candidate_rearranged(problem, stationary, &next->split);
+            weigh(search, &schedule, is_free ? WEFT_ALGORITHM_LAYERED : forced);
+        }
+    }
+}
+
+weft_status multiply_plan(const MultiplyProblem *problem, const Machine *machine, Method method,
+                          MultiplyPlan *plan) {
+    Search search = {problem, machine, method, plan, INT64_MAX};
+    plan->seconds = INFINITY;
+    if (!weigh_in_place(&search)) {
+        TRY(machine_check_layers(method.layers,
+                                 grid_size(problem->operands[candidate_host(problem)].grid)));
+        weigh_rearranged(&search);
+    } else if (method.algorithm == WEFT_ALGORITHM_AUTO && is_worth_rearranging(&search)) {
+        weigh_rearranged(&search);
+    }
+    return isinf(plan->seconds) ? machine_refuse(machine, search.least_bytes) : WEFT_OK;
+}

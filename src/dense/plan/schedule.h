@@ -1,0 +1,83 @@
+/* Which part of a multiply each rank computes, and in which steps. All of it is pure.
+ *
+ * The ranks sit in rows, columns and layers. The two dimensions of the stationary operand are dealt
+ * to the rows and columns, and the third, the travelling one, to the layers. A rank works through
+ * its layer's classes of that, one per shift. On a grid as it is there is one layer, and the
+ * stationary operand does not move. Each dimension is also cut into tiles, so that panels fit the
+ * memory limit. A step multiplies one tile of each; the steps of one tile of C follow each other.
+ */
+#pragma once
+
+#include "layout/redistribution.h"
+#include "weft.h"
+
+typedef enum { M, N, K, DIMENSIONS } Index;
+typedef enum { A, B, C, OPERANDS } Operand;
+
+typedef struct {
+    weft_type type;
+    bool transposed[OPERANDS];
+    Distribution operands[OPERANDS]; /* as stored */
+} MultiplyProblem;
+
+typedef struct {
+    Operand stationary;
+    Operand host; /* on whose grid the ranks compute */
+    bool is_rearranged;
+    Arrangement arrangement; /* if so */
+    Index outer;             /* M or N, whichever changes least often */
+    int classes;             /* of a layer */
+    Dimension dimensions[DIMENSIONS];
+    int64_t tile[DIMENSIONS];
+    int64_t visits[DIMENSIONS]; /* tiles, times classes for the travelling dimension */
+} Schedule;
+
+/* Which visit of each dimension a step is. */
+typedef struct {
+    int64_t visits[DIMENSIONS];
+} Step;
+
+/* The dimension of the product along an operand's stored rows or columns, and the one it lacks. */
+Index operand_index(const MultiplyProblem *problem, Operand operand, int dimension);
+
+static inline Index operand_lacks(Operand operand) {
+    return operand == A ? N : operand == B ? M : K;
+}
+
+static inline int schedule_classes(const Schedule *schedule, Index index) {
+    return index == operand_lacks(schedule->stationary) ? schedule->classes : 1;
+}
+
+/* Among how many ranks a dimension is divided: pm, pn or pk. */
+static inline int schedule_split(const Schedule *schedule, Index index) {
+    return schedule->dimensions[index].axis.parts / schedule_classes(schedule, index);
+}
+
+/* The axis whose parts are all that a rank has of a dimension, at any shift. */
+Axis schedule_shares(const Schedule *schedule, Index index);
+
+/* Where an operand's panels are. It points into the schedule. */
+Distribution schedule_panels(const MultiplyProblem *problem, const Schedule *schedule,
+                             Operand operand);
+
+int64_t schedule_steps(const Schedule *schedule);
+Step schedule_step(const Schedule *schedule, int64_t number);
+
+/* Whether two steps use the same tile of an operand. */
+bool steps_share(const Step *a, const Step *b, Operand operand);
+
+/* Whether an operand's tiles are fetched again for each visit of the dimension that it lacks. */
+bool schedule_refetches(const Schedule *schedule, Operand operand);
+
+/* How many times in all the operand's tile changes. */
+int64_t schedule_rounds(const Schedule *schedule, Operand operand);
+
+/* The local indices that the rank at some coordinates has in a step. */
+Range schedule_tile(const Schedule *schedule, const Step *step, Index index,
+                    const int coordinates[DIRECTIONS]);
+
+/* From the caller's layout to the panels for A and B; the other way for C. */
+Redistribution schedule_redistribution(const MultiplyProblem *problem, const Schedule *schedule,
+                                       Operand operand);
+Round schedule_round(const MultiplyProblem *problem, const Schedule *schedule, Operand operand,
+                     const Step *step);

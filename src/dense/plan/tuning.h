@@ -1,0 +1,59 @@
+/* The numbers behind the planners' choices. Times describe one core of a current server; only their
+ * ratios matter, and a choice stays sound when they are off by a factor of two. */
+#pragma once
+
+/* At 40 GFLOP/s in float64, and twice that in float32. */
+#define SECONDS_PER_FLOP_BYTE (1 / 40e9 / 8)
+/* Weft's copies, and the packing that BLAS does of A and B in every call. */
+#define SECONDS_PER_COPIED_BYTE (1 / 8e9)
+/* BLAS passes over C once for every BLAS_DEPTH terms, mostly hidden behind arithmetic. */
+#define SECONDS_PER_UPDATED_BYTE (1 / 16e9)
+/* A GPU's passes are so much cheaper than uploading A or B again that C stays whole if it can. */
+#define SECONDS_PER_DEVICE_UPDATED_BYTE (1 / 500e9)
+/* Between nodes. A rank seldom gets more on a busy network, and a node's ranks share its link. */
+#define SECONDS_PER_NETWORK_BYTE (1 / 2e9)
+#define SECONDS_PER_LINK_BYTE (1 / 25e9)
+/* Workspace pushes other data out of cache, and its first round has nothing to hide behind. */
+#define SECONDS_PER_WORKSPACE_BYTE (1 / 16e9)
+#define SECONDS_PER_MESSAGE 1e-6
+#define SECONDS_PER_STEP 2e-6
+/* Weighing the other plans takes longer than the best of them could save on a call this short. */
+#define SECONDS_NOT_WORTH_PLANNING 12e-6
+/* Likewise, what a call must last for each arrangement of the ranks that gets a floor, and what one
+ * must promise to save to be cut into tiles. */
+#define SECONDS_WORTH_A_SPLIT 8e-6
+#define SECONDS_WORTH_TILING 50e-6
+
+/* A dimension follows its owners' blocks only if no rank then gets more than this times its share.
+ */
+#define TOLERATED_IMBALANCE 1.04
+
+enum {
+    /* How many arrangements of the ranks are cut into tiles and weighed in full. */
+    SHORTLIST_LENGTH = 64,
+    /* OpenBLAS works through k in pieces of about this many terms. Narrower panels cost extra
+     * passes over C, and wider ones gain nothing. */
+    BLAS_DEPTH = 256,
+    /* A GPU's arithmetic hides its passes over C only from about this depth on. */
+    DEVICE_DEPTH = 2048,
+    /* Tiles are multiples of this, which fills vectors and BLAS's register tiles. No memory limit
+     * makes them smaller. */
+    TILE_MULTIPLE = 16,
+    /* Starting a run in a copy costs about as much as moving this many bytes. */
+    RUN_OVERHEAD_BYTES = 24,
+    /* A plan with less workspace than this gains nothing from smaller tiles. */
+    SMALL_WORKSPACE_BYTES = 256 << 10,
+    /* A whole input up to this size is gathered without a plan or a workspace. */
+    SMALL_INPUT_BYTES = 16 << 10,
+    /* MPI sends this much at once. A longer message waits for its receiver to answer. */
+    EAGER_BYTES = 4000,
+    /* A round of a copy, per partner: long enough to hide a message's cost, short enough for cache.
+     */
+    COPY_CHUNK_BYTES = 256 << 10,
+    /* From this size on a rank's part of a copy's target would not stay in cache anyway. */
+    STREAMING_BYTES = 8 << 20,
+    /* To let MPI work, a product is cut into at most this many slices of at least this width.
+     * Each makes BLAS pack the other operand again. */
+    MOST_SLICES = 4,
+    LEAST_SLICE = 512,
+};

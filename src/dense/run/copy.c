@@ -1,0 +1,112 @@
+/* Transpose and redistribution. */
+#include "dense/run/copy.h"
+#include "base/element.h"
+#include "base/status.h"
+#include "dense/operands.h"
+#include "dense/plan/tuning.h"
+#include "dense/run/device_work.h"
+#include "dense/run/shortcut.h"
+#include "dense/run/transfer.h"
+
+#include <inttypes.h>
+
+_Static_assert(sizeof(CopyPlan) <= PLAN_CACHE_ENTRY_BYTES, "a plan must fit the cache");
+
+weft_status copy_check(const weft_context *context, const Copy *copy) {
+    const weft_op op = copy->op;
+    const weft_matrix *a = copy->a;
+    const weft_matrix *c = copy->c;
+    TRY(operands_check(context, "A", op, a, c));
+    const int64_t rows = operand_extent(a, op, ROWS);
+    const int64_t columns = operand_extent(a, op, COLUMNS);
+    if (rows != c->layout.rows || columns != c->layout.columns) {
+        return FAIL(WEFT_ERROR_ARGUMENT,
+                    "op(A) is %" PRId64 " x %" PRId64 ", but C is %" PRId64 " x %" PRId64, rows,
+                    columns, c->layout.rows, c->layout.columns);
+    }
+    return operands_check_scalars(c->type, copy->alpha, copy->beta);
+}
+
+bool copy_only_scales(const Copy *copy) {
+    return scalar_is(copy->alpha, 0) || copy->c->layout.rows == 0 || copy->c->layout.columns == 0;
+}
+
+static Update update_for(weft_op op, weft_scalar alpha, weft_scalar beta, const weft_matrix *c) {
+    const Element *element = &elements[c->type];
+    return (Update){
+        .alpha = alpha,
+        .beta = beta,
+        .conjugate = op == WEFT_OP_C && element->is_complex,
+        .stream = c->local[ROWS] * c->local[COLUMNS] * element->bytes >= STREAMING_BYTES,
+    };
+}
+
+weft_status copy_prepare(weft_context *context, Copy *copy) {
+    const weft_matrix *a = copy->a;
+    const weft_matrix *c = copy->c;
+    copy->signature = hash_add(context_signature(context), (int64_t)matrix_signature(a));
+    copy->signature = hash_add(hash_add(copy->signature, (int64_t)matrix_signature(c)), copy->op);
+    if (copy_only_scales(copy)) {
+        return WEFT_OK;
+    }
+    copy->problem = (CopyProblem){c->type, copy->op != WEFT_OP_N, a->distribution, c->distribution};
+    copy->machine = context_machine(context, matrix_smallest_bytes(a) + matrix_smallest_bytes(c));
+    if (!plan_cache_find(&context->plans, copy->signature, &copy->plan, sizeof copy->plan)) {
+        TRY(copy_plan(&copy->problem, &copy->machine, &copy->plan));
+        plan_cache_store(&context->plans, copy->signature, &copy->plan, sizeof copy->plan);
+    }
+    return WEFT_OK;
+}
+
+static void run(weft_context *context, const Copy *copy) {
+    const weft_matrix *c = copy->c;
+    const Update update = update_for(copy->op, copy->alpha, copy->beta, c);
+    const Place source = place_of_matrix(copy->a);
+    const Place target = place_of_matrix(c);
+    const Redistribution redistribution = copy_redistribution(&copy->problem, &copy->plan);
+    char *memory = context->workspace.memory;
+    Transfer transfer;
+    transfer_open(&transfer, context, 0, &redistribution, c->type, copy->problem.transpose,
+                  &copy->plan.boxes, &memory);
+
+    const int64_t rounds = copy_rounds(&copy->plan);
+    for (int64_t number = 0; number <= rounds; number++) {
+        if (number < rounds) {
+            const Round round = copy_round(&copy->plan, number);
+            transfer_start(&transfer, &round, &source);
+        }
+        if (number > 0) {
+            transfer_finish(&transfer, &target, &update);
+        }
+    }
+    transfer_close(&transfer);
+    context_note_plan(context, WEFT_ALGORITHM_AUTO, 0, rounds);
+}
+
+weft_status weft_copy(weft_context *context, weft_op op, weft_scalar alpha, const weft_matrix *a,
+                      weft_scalar beta, weft_matrix *c) {
+    if (!context) {
+        return FAIL(WEFT_ERROR_ARGUMENT, "the context is NULL");
+    }
+    Copy copy = {.op = op, .alpha = alpha, .beta = beta, .a = a, .c = c};
+    weft_status status = copy_check(context, &copy);
+    const bool has_residents = status == WEFT_OK && (a->is_on_device || c->is_on_device);
+    if (status == WEFT_OK && !context->cross_checks && !has_residents && !copy_only_scales(&copy)) {
+        const Update update = update_for(op, alpha, beta, c);
+        if (shortcut_copy(context, op, a, c, &update)) {
+            return WEFT_OK;
+        }
+    }
+    status = status == WEFT_OK ? copy_prepare(context, &copy) : status;
+    TRY(context_cross_check(context, status, operands_hash_scalars(copy.signature, alpha, beta)));
+    if (copy_only_scales(&copy)) {
+        return device_work_scale(context, c, beta);
+    }
+    TRY(context_reserve(context, &copy.machine, boxes_bytes(&copy.plan.boxes)));
+    DeviceWork work;
+    if (has_residents) {
+        TRY(device_work_begin(context, &(DeviceNeeds){{a}, .output = c}, &work));
+    }
+    run(context, &copy);
+    return has_residents ? device_work_end(context, &work) : WEFT_OK;
+}

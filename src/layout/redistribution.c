@@ -1,0 +1,230 @@
+#include "layout/redistribution.h"
+
+#include "base/integers.h"
+
+#include <stdlib.h>
+
+void redistribution_axes(const Redistribution *redistribution, int dimension, Axis axes[2]) {
+    axes[SOURCE] = redistribution->sides[SOURCE].dimensions[dimension].axis;
+    axes[TARGET] = redistribution->sides[TARGET].dimensions[dimension].axis;
+}
+
+static bool passes_mask(const Redistribution *redistribution, const Round *round, Side side,
+                        const int coordinates[DIRECTIONS]) {
+    const Dimension *mask = &redistribution->mask;
+    return side != redistribution->masked || mask->axis.parts == 0 ||
+           axis_count(&mask->axis, coordinates[mask->dealing]) > round->mask_threshold;
+}
+
+/* False if the rank has no part in this round. */
+static bool find_parts(const Redistribution *redistribution, const Round *round, Side side,
+                       int rank, int parts[2]) {
+    const Distribution *distribution = &redistribution->sides[side];
+    int coordinates[DIRECTIONS];
+    if (!distribution_coordinates(distribution, rank, coordinates) ||
+        !passes_mask(redistribution, round, side, coordinates)) {
+        return false;
+    }
+    for (int d = ROWS; d <= COLUMNS; d++) {
+        parts[d] = part_at_coordinates(&distribution->dimensions[d], coordinates,
+                                       distribution_side(distribution, LAYERS), round->shift);
+    }
+    return true;
+}
+
+void redistribution_server(const Redistribution *redistribution, int receiver,
+                           int coordinates[DIRECTIONS]) {
+    const Distribution *source = &redistribution->sides[SOURCE];
+    if (!distribution_coordinates(source, receiver, coordinates)) {
+        coordinates[ROWS] = receiver % source->grid->shape[ROWS];
+        coordinates[COLUMNS] = receiver / source->grid->shape[ROWS] % source->grid->shape[COLUMNS];
+    }
+}
+
+static Overlap round_overlap(const Redistribution *redistribution, const Round *round,
+                             int dimension, const int parts[2]) {
+    Axis axes[2];
+    redistribution_axes(redistribution, dimension, axes);
+    const Side cut = redistribution->cut[dimension];
+    const Range window = axis_window(&axes[cut], parts[cut], redistribution->tile[dimension],
+                                     round->windows[dimension]);
+    return overlap_make(axes, parts[SOURCE], parts[TARGET], window);
+}
+
+static int remainder_of(int64_t value, int divisor) {
+    return (int)((value % divisor + divisor) % divisor);
+}
+
+/* Lists the overlaps of one part with the other side's parts, but for empty ones. */
+static int list_overlaps(const Redistribution *redistribution, const Round *round, int dimension,
+                         Side side, int own_part, Overlap *overlaps) {
+    const Axis *own = &redistribution->sides[side].dimensions[dimension].axis;
+    const Axis *other = &redistribution->sides[!side].dimensions[dimension].axis;
+    /* Where one axis refines the other, only the parts of one class meet. */
+    const int step = axis_refines(own, other)   ? other->parts
+                     : axis_refines(other, own) ? own->parts
+                                                : 1;
+    int count = 0;
+    int parts[2];
+    parts[side] = own_part;
+    parts[!side] = remainder_of((int64_t)own_part - own->source + other->source, step);
+    for (; parts[!side] < other->parts; parts[!side] += step) {
+        overlaps[count] = round_overlap(redistribution, round, dimension, parts);
+        count += overlaps[count].count > 0;
+    }
+    return count;
+}
+
+/* One rank's list of messages, as it grows. */
+typedef struct {
+    const Redistribution *redistribution;
+    const Round *round;
+    Side side;
+    int rank, ranks;
+    bool has_servers; /* the source is replicated, and each receiver takes one copy */
+    Message *messages;
+    int count;
+} Listing;
+
+static bool serves(const Redistribution *redistribution, int sender, int receiver) {
+    const Distribution *source = &redistribution->sides[SOURCE];
+    int from[DIRECTIONS];
+    int wanted[DIRECTIONS];
+    distribution_coordinates(source, sender, from);
+    redistribution_server(redistribution, receiver, wanted);
+    return (distribution_divides(source, ROWS) || from[ROWS] == wanted[ROWS]) &&
+           (distribution_divides(source, COLUMNS) || from[COLUMNS] == wanted[COLUMNS]);
+}
+
+static void add_message(Listing *listing, Message message, const int coordinates[DIRECTIONS]) {
+    const Redistribution *redistribution = listing->redistribution;
+    const bool sends = listing->side == SOURCE;
+    const int rank = listing->rank;
+    const int peer = message.peer =
+        distribution_rank(&redistribution->sides[!listing->side], coordinates);
+    if (passes_mask(redistribution, listing->round, !listing->side, coordinates) &&
+        (!listing->has_servers ||
+         serves(redistribution, sends ? rank : peer, sends ? peer : rank))) {
+        const int order = sends ? peer - rank - 1 : redistribution->sums ? peer : rank - peer;
+        message.order = order < 0 ? order + listing->ranks : order;
+        listing->messages[listing->count++] = message;
+    }
+}
+
+/* The coordinates that have a pair of parts: from `first` on in steps of `step`, in each direction.
+ */
+static void find_holders(const Distribution *distribution, const int parts[2], int shift,
+                         int first[DIRECTIONS], int step[DIRECTIONS]) {
+    for (int direction = ROWS; direction < DIRECTIONS; direction++) {
+        first[direction] = 0;
+        step[direction] = 1;
+    }
+    for (int d = ROWS; d <= COLUMNS; d++) {
+        const Dimension *dimension = &distribution->dimensions[d];
+        if (dimension->dealing == REPLICATED) {
+            continue;
+        }
+        const int side = distribution_side(distribution, dimension->dealing);
+        first[dimension->dealing] = parts[d] % side;
+        step[dimension->dealing] = side;
+        if (dimension->dealing == ROTATING) {
+            const int free = !distribution->dimensions[!d].dealing;
+            step[free] = dimension->axis.parts / side;
+            first[free] = remainder_of((int64_t)parts[d] / side - parts[!d] - shift, step[free]);
+        }
+    }
+}
+
+static void add_holders(Listing *listing, const Overlap *rows, const Overlap *columns) {
+    const Side far = !listing->side;
+    const Distribution *peers = &listing->redistribution->sides[far];
+    const Message message = {.content = listing->count, .overlaps = {*rows, *columns}};
+    int first[DIRECTIONS];
+    int step[DIRECTIONS];
+    find_holders(peers, (int[]){rows->parts[far], columns->parts[far]}, listing->round->shift,
+                 first, step);
+    const int sides[] = {distribution_side(peers, ROWS), distribution_side(peers, COLUMNS),
+                         distribution_side(peers, LAYERS)};
+    for (int row = first[ROWS]; row < sides[ROWS]; row += step[ROWS]) {
+        for (int column = first[COLUMNS]; column < sides[COLUMNS]; column += step[COLUMNS]) {
+            for (int layer = first[LAYERS]; layer < sides[LAYERS]; layer += step[LAYERS]) {
+                add_message(listing, message, (int[]){row, column, layer});
+            }
+        }
+    }
+}
+
+static int compare_messages(const void *a, const void *b) {
+    return ((const Message *)a)->order - ((const Message *)b)->order;
+}
+
+int redistribution_messages(const Redistribution *redistribution, const Round *round, Side side,
+                            int rank, int ranks, Message *messages, Overlap *scratch) {
+    int parts[2];
+    if (!find_parts(redistribution, round, side, rank, parts)) {
+        return 0;
+    }
+    Overlap *rows = scratch;
+    Overlap *columns = scratch + ranks;
+    const int row_count = list_overlaps(redistribution, round, ROWS, side, parts[ROWS], rows);
+    const int column_count =
+        row_count > 0 ? list_overlaps(redistribution, round, COLUMNS, side, parts[COLUMNS], columns)
+                      : 0;
+    const bool has_servers =
+        !redistribution->sums && distribution_copies(&redistribution->sides[SOURCE]) > 1;
+    Listing listing = {redistribution, round, side, rank, ranks, has_servers, messages, 0};
+    for (int i = 0; i < row_count; i++) {
+        for (int j = 0; j < column_count; j++) {
+            add_holders(&listing, &rows[i], &columns[j]);
+        }
+    }
+    qsort(messages, (size_t)listing.count, sizeof *messages, compare_messages);
+    return listing.count;
+}
+
+bool redistribution_own_message(const Redistribution *redistribution, const Round *round, int rank,
+                                Message *message) {
+    int from[2];
+    int to[2];
+    if (!find_parts(redistribution, round, SOURCE, rank, from) ||
+        !find_parts(redistribution, round, TARGET, rank, to)) {
+        return false;
+    }
+    message->peer = rank;
+    for (int d = ROWS; d <= COLUMNS; d++) {
+        message->overlaps[d] = round_overlap(redistribution, round, d, (int[]){from[d], to[d]});
+    }
+    return message_elements(message) > 0;
+}
+
+Crowd redistribution_crowd(const Redistribution *redistribution, int dimension) {
+    const Distribution *cutter = &redistribution->sides[redistribution->cut[dimension]];
+    const Dimension *cut = &cutter->dimensions[dimension];
+    if (cut->dealing == ROTATING) {
+        /* Ranks that share a part of the other dimension are at neighbouring classes of this. */
+        const int layers = distribution_side(cutter, LAYERS);
+        const int classes = cut->axis.parts / layers;
+        const int sharers = distribution_copies(cutter);
+        return (Crowd){layers * (int)smaller(sharers, classes), (int)divide_up(sharers, classes)};
+    }
+    /* The copies count once, with the rows unless the columns rotate. */
+    const bool counts_copies = dimension == ROWS && cutter->dimensions[COLUMNS].dealing != ROTATING;
+    return (Crowd){cut->axis.parts, counts_copies ? distribution_copies(cutter) : 1};
+}
+
+int64_t redistribution_most_elements(const Redistribution *redistribution, Side side) {
+    int64_t most = 1;
+    for (int d = ROWS; d <= COLUMNS; d++) {
+        if (redistribution->cut[d] == side) {
+            most = saturating_product(most, redistribution->tile[d]);
+            continue;
+        }
+        Axis axes[2];
+        redistribution_axes(redistribution, d, axes);
+        const Crowd crowd = redistribution_crowd(redistribution, d);
+        most = saturating_product(most, axis_most_in_windows(&axes[side], &axes[!side],
+                                                             redistribution->tile[d], crowd.parts));
+        most = saturating_product(most, redistribution->sums ? crowd.ranks_each : 1);
+    }
+    return most;
+}

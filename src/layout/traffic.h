@@ -1,0 +1,21 @@
+/* Every rank's traffic along a redistribution, over all its rounds, without going through them. The
+ * time follows the ranks and the blocks along each dimension. */
+#pragma once
+
+#include "layout/redistribution.h"
+
+/* Doubles, since a plan may be absurd; they are exact up to 2^53. */
+typedef struct {
+    double sent, received; /* elements */
+    double messages;       /* sent */
+} Traffic;
+
+/* The most blocks and windows along a dimension that a traffic count goes through. */
+#define TRAFFIC_MOST_PIECES ((int64_t)1 << 28)
+
+bool traffic_is_countable(const Redistribution *redistribution);
+
+/* Adds to each rank's traffic. A rank of the masked side takes each round `repeats[part]` times, by
+ * its part of the mask; without a mask `repeats` is NULL. False if memory ran out. */
+bool traffic_count(const Redistribution *redistribution, const double *repeats, int ranks,
+                   Traffic *traffic);

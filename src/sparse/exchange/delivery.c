@@ -1,0 +1,277 @@
+#include "sparse/exchange/delivery.h"
+
+#include "dense/run/local.h"
+
+/* A part of one block of the target, followed by its values. For a dense target the place is local;
+ * for a sparse one it is within the block. */
+typedef struct {
+    int64_t place[2];
+    int block[2];
+    int extent[2];
+} Record;
+
+/* A slot holds at least a record and some values. Larger ones than this gain nothing. */
+enum { SMALLEST_SLOT = 256, LARGEST_SLOT = 256 << 10 };
+
+int64_t any_extent(AnyMatrix matrix, int d) {
+    return matrix.dense ? matrix_extent(matrix.dense, d)
+                        : blocking_extent(&matrix.sparse->blockings[d]);
+}
+
+void any_clear(AnyMatrix matrix) {
+    if (matrix.dense) {
+        local_scale(matrix.dense->grid->context, matrix.dense, weft_real(0));
+    } else {
+        weft_sparse_clear(matrix.sparse);
+    }
+}
+
+static int64_t record_bytes(const Delivery *delivery, const Record *record) {
+    const int64_t count = (int64_t)record->extent[ROWS] * record->extent[COLUMNS];
+    return (int64_t)sizeof *record +
+           aligned_block_bytes(count * elements[any_type(delivery->target)].bytes);
+}
+
+/* A file's entry meets a zero unless it is repeated, and +0 + -0 would lose its sign. */
+static void add_entry(weft_type type, const void *entry, void *place) {
+    const weft_scalar old = element_load(type, place, 0);
+    const weft_scalar added = element_load(type, entry, 0);
+    element_store(
+        type, place, 0,
+        (weft_scalar){old.real == 0 ? added.real : old.real + added.real,
+                      old.imaginary == 0 ? added.imaginary : old.imaginary + added.imaginary});
+}
+
+static void receive(void *user, const char *records, int64_t bytes) {
+    Delivery *delivery = user;
+    const AnyMatrix target = delivery->target;
+    const weft_type type = any_type(target);
+    for (const char *next = records; next < records + bytes;) {
+        const Record *record = (const Record *)next;
+        next += record_bytes(delivery, record);
+        char *values = target.dense ? target.dense->data
+                                    : sparse_obtain(target.sparse, record->block[ROWS],
+                                                    record->block[COLUMNS]);
+        if (!values) {
+            delivery->is_out_of_memory = true;
+            continue;
+        }
+        const int64_t stride = target.dense
+                                   ? target.dense->stride
+                                   : target.sparse->blockings[ROWS].sizes[record->block[ROWS]];
+        values += (record->place[ROWS] + record->place[COLUMNS] * stride) * elements[type].bytes;
+        const BlockCopy copy = {record + 1,           values,
+                                record->extent[ROWS], stride,
+                                record->extent[ROWS], record->extent[COLUMNS]};
+        if (delivery->adds && copy.rows == 1 && copy.columns == 1) {
+            add_entry(type, copy.source, copy.target);
+        } else {
+            backend_copy_block(&any_grid(target)->context->backend, type, &copy, false,
+                               &(Update){.alpha = weft_real(1), .beta = weft_real(delivery->adds)});
+        }
+    }
+}
+
+weft_status delivery_start(Delivery *delivery, AnyMatrix target) {
+    weft_context *context = any_grid(target)->context;
+    const Machine machine = context_machine(context, 0);
+    const int64_t limit = smaller(machine_buffer_limit(&machine), EXCHANGE_MOST_BYTES);
+    *delivery = (Delivery){.target = target,
+                           .update = UPDATE_MOVE,
+                           .courier = {&context->comm, &context->meter, receive, delivery,
+                                       .slot_bytes = 2 * LARGEST_SLOT}};
+    Bump bump;
+    do {
+        delivery->courier.slot_bytes /= 2;
+        bump = (Bump){0};
+        courier_lay_out(&delivery->courier, &bump);
+    } while (bump.used > limit && delivery->courier.slot_bytes > SMALLEST_SLOT);
+    weft_status status = bump.used > limit ? machine_refuse(&machine, bump.used)
+                                           : context_reserve(context, &machine, bump.used);
+    if (status == WEFT_OK) {
+        courier_lay_out(&delivery->courier, &(Bump){context->workspace.memory, 0});
+        courier_start(&delivery->courier);
+    }
+    return status;
+}
+
+static Patch patch_part(const Patch *patch, weft_type type, const int64_t start[2],
+                        const int64_t extent[2]) {
+    const int64_t offset = patch->transpose ? start[COLUMNS] + start[ROWS] * patch->stride
+                                            : start[ROWS] + start[COLUMNS] * patch->stride;
+    return (Patch){{patch->corner[ROWS] + start[ROWS], patch->corner[COLUMNS] + start[COLUMNS]},
+                   {extent[ROWS], extent[COLUMNS]},
+                   patch->values + offset * elements[type].bytes,
+                   patch->stride,
+                   patch->transpose};
+}
+
+/* Sends a patch that lies within one block, cut in halves until it fits a slot. */
+static void send(Delivery *delivery, int peer, const int block[2], const Patch *patch) {
+    const weft_type type = any_type(delivery->target);
+    const int64_t room =
+        (delivery->courier.slot_bytes - (int64_t)sizeof(Record)) / elements[type].bytes;
+    const int64_t *extent = patch->extent;
+    if (saturating_product(extent[ROWS], extent[COLUMNS]) > room) {
+        const int d = extent[COLUMNS] > 1 ? COLUMNS : ROWS;
+        int64_t start[2] = {0, 0};
+        int64_t half[2] = {extent[ROWS], extent[COLUMNS]};
+        for (half[d] /= 2; start[d] < extent[d];
+             start[d] += half[d], half[d] = extent[d] - start[d]) {
+            const Patch part = patch_part(patch, type, start, half);
+            send(delivery, peer, block, &part);
+        }
+        return;
+    }
+    const Record header = {{patch->corner[ROWS], patch->corner[COLUMNS]},
+                           {block[ROWS], block[COLUMNS]},
+                           {(int)extent[ROWS], (int)extent[COLUMNS]}};
+    Record *record =
+        (Record *)courier_claim(&delivery->courier, peer, record_bytes(delivery, &header));
+    *record = header;
+    const BlockCopy copy = {patch->values, record + 1,          patch->stride,
+                            extent[ROWS],  header.extent[ROWS], header.extent[COLUMNS]};
+    backend_copy_block(&any_grid(delivery->target)->context->backend, type, &copy, patch->transpose,
+                       &delivery->update);
+}
+
+void delivery_add_block(Delivery *delivery, int row, int column, const Patch *patch) {
+    Patch whole = *patch;
+    whole.corner[ROWS] = whole.corner[COLUMNS] = 0;
+    send(delivery, weft_sparse_owner(delivery->target.sparse, row, column), (int[]){row, column},
+         &whole);
+}
+
+/* The indices from some index on that lie in one block of the target. */
+typedef struct {
+    int64_t end, place;
+    int block;
+    int first_owner, owners; /* grid rows or columns */
+} Segment;
+
+static Segment segment_at(AnyMatrix target, int d, int64_t index) {
+    if (target.sparse) {
+        const Blocking *blocking = &target.sparse->blockings[d];
+        const int block = blocking_find(blocking, index);
+        return (Segment){blocking->starts[block + 1], index - blocking->starts[block], block,
+                         blocking->owners[block], 1};
+    }
+    const Dimension *dimension = &target.dense->distribution.dimensions[d];
+    const int part = axis_owner(&dimension->axis, index);
+    return (Segment){axis_block_from(&dimension->axis, part, index).end,
+                     axis_count_below(&dimension->axis, part, index), 0, part,
+                     dimension->dealing == REPLICATED ? target.dense->grid->map.shape[d] : 1};
+}
+
+static bool is_all_zeros(const Patch *patch, weft_type type) {
+    const int64_t height = patch->extent[patch->transpose ? COLUMNS : ROWS];
+    const int64_t width = patch->extent[patch->transpose ? ROWS : COLUMNS];
+    for (int64_t j = 0; j < width; j++) {
+        for (int64_t i = 0; i < height; i++) {
+            if (!scalar_is(element_load(type, patch->values, i + j * patch->stride), 0)) {
+                return false;
+            }
+        }
+    }
+    return true;
+}
+
+static void send_to_owners(Delivery *delivery, Patch part, const Segment *rows,
+                           const Segment *columns) {
+    if (delivery->skips_zeros && is_all_zeros(&part, any_type(delivery->target))) {
+        return;
+    }
+    part.corner[ROWS] = rows->place;
+    part.corner[COLUMNS] = columns->place;
+    for (int i = 0; i < rows->owners; i++) {
+        for (int j = 0; j < columns->owners; j++) {
+            const int peer = grid_rank_at(any_grid(delivery->target), rows->first_owner + i,
+                                          columns->first_owner + j);
+            send(delivery, peer, (int[]){rows->block, columns->block}, &part);
+        }
+    }
+}
+
+void delivery_add(Delivery *delivery, const Patch *patch) {
+    const AnyMatrix target = delivery->target;
+    const int64_t *corner = patch->corner;
+    const int64_t bottom = smaller(corner[ROWS] + patch->extent[ROWS], any_extent(target, ROWS));
+    const int64_t right =
+        smaller(corner[COLUMNS] + patch->extent[COLUMNS], any_extent(target, COLUMNS));
+    for (int64_t j = larger(corner[COLUMNS], 0); j < right;) {
+        const Segment columns = segment_at(target, COLUMNS, j);
+        for (int64_t i = larger(corner[ROWS], 0); i < bottom;) {
+            const Segment rows = segment_at(target, ROWS, i);
+            const int64_t start[2] = {i - corner[ROWS], j - corner[COLUMNS]};
+            const int64_t extent[2] = {smaller(rows.end, bottom) - i,
+                                       smaller(columns.end, right) - j};
+            send_to_owners(delivery, patch_part(patch, any_type(target), start, extent), &rows,
+                           &columns);
+            i = rows.end;
+        }
+        j = columns.end;
+    }
+}
+
+/* The global range of the block that starts at a local index. */
+static Range block_at(const weft_matrix *matrix, int d, int64_t local) {
+    const Axis *axis = &matrix->distribution.dimensions[d].axis;
+    const int64_t begin = axis_global(axis, matrix->parts[d], local);
+    return (Range){begin,
+                   smaller(axis_block_from(axis, matrix->parts[d], begin).end, axis->extent)};
+}
+
+void delivery_add_dense(Delivery *delivery, const weft_matrix *source, bool transpose, int64_t row,
+                        int64_t column) {
+    for (int d = ROWS; d <= COLUMNS; d++) {
+        if (source->distribution.dimensions[d].dealing == REPLICATED &&
+            source->grid->position[d] > 0) {
+            return;
+        }
+    }
+    for (int64_t j = 0; j < source->local[COLUMNS];) {
+        const Range across = block_at(source, COLUMNS, j);
+        for (int64_t i = 0; i < source->local[ROWS];) {
+            const Range down = block_at(source, ROWS, i);
+            const Range rows = transpose ? across : down;
+            const Range columns = transpose ? down : across;
+            delivery_add(delivery, &(Patch){{row + rows.begin, column + columns.begin},
+                                            {rows.end - rows.begin, columns.end - columns.begin},
+                                            source->data + (i + j * source->stride) *
+                                                               elements[source->type].bytes,
+                                            source->stride,
+                                            transpose});
+            i += down.end - down.begin;
+        }
+        j += across.end - across.begin;
+    }
+}
+
+void delivery_add_sparse(Delivery *delivery, const weft_sparse *source, int64_t row,
+                         int64_t column) {
+    const Blocking *rows = &source->blockings[ROWS];
+    const Blocking *columns = &source->blockings[COLUMNS];
+    const int first = blocking_find(columns, -column);
+    const int last = blocking_find(columns, any_extent(delivery->target, COLUMNS) - column);
+    for (int local = 0; local < rows->own_count; local++) {
+        const BlockRow *list = &source->rows[local];
+        const int i = rows->own[local];
+        for (int place = blocks_find(list->blocks, list->count, first);
+             place < list->count && list->blocks[place].column <= last; place++) {
+            const int j = list->blocks[place].column;
+            delivery_add(delivery, &(Patch){{row + rows->starts[i], column + columns->starts[j]},
+                                            {rows->sizes[i], columns->sizes[j]},
+                                            list->blocks[place].values,
+                                            rows->sizes[i],
+                                            false});
+        }
+    }
+}
+
+weft_status delivery_finish(Delivery *delivery, weft_status status) {
+    courier_finish(&delivery->courier);
+    if (status == WEFT_OK && delivery->is_out_of_memory) {
+        status = sparse_out_of_memory(delivery->target.sparse);
+    }
+    return comm_agree(delivery->courier.comm, status);
+}
