@@ -103,9 +103,13 @@ weft_status backend_open(Backend *backend);
 
 const char *backend_simd_name(const Backend *backend);
 
+/* How many threads it pays to wake for copies of this size in all. */
+int backend_copy_threads(const Backend *backend, int64_t bytes);
+
 void backend_copy(const Backend *backend, const CopyTask *task);
 
 /* These work on the calling thread alone, and several threads may call them at once. */
+void backend_copy_share(const Backend *backend, const CopyTask *task, int share, int shares);
 void backend_copy_block(const Backend *backend, weft_type type, const BlockCopy *block,
                         bool transpose, const Update *update);
 double backend_squared_norm(const Backend *backend, weft_type type, const void *values,

@@ -17,14 +17,17 @@ weft_status comm_open(Communicator *comm, MPI_Comm communicator) {
     MPI_Comm_size(comm->node, &comm->node_ranks);
     MPI_Allreduce(&comm->node_ranks, &comm->most_node_ranks, 1, MPI_INT, MPI_MAX, comm->all);
 
-    comm->node_members = malloc(sizeof(int) * (size_t)comm->node_ranks);
-    TRY(comm_agree(comm, comm->node_members ? WEFT_OK : FAIL(WEFT_ERROR_MEMORY, "out of memory")));
+    comm->nodes = calloc(2 * (size_t)comm->ranks + (size_t)comm->node_ranks, sizeof(int));
+    TRY(comm_agree(comm, comm->nodes ? WEFT_OK : FAIL(WEFT_ERROR_MEMORY, "out of memory")));
+    comm->places = comm->nodes + comm->ranks;
+    comm->node_members = comm->places + comm->ranks;
     MPI_Allgather(&comm->rank, 1, MPI_INT, comm->node_members, 1, MPI_INT, comm->node);
+    MPI_Allgather(comm->node_members, 1, MPI_INT, comm->nodes, 1, MPI_INT, comm->all);
     return WEFT_OK;
 }
 
 void comm_close(Communicator *comm) {
-    free(comm->node_members);
+    free(comm->nodes);
     MPI_Comm_free(&comm->node);
     MPI_Comm_free(&comm->all);
 }
@@ -49,14 +52,16 @@ static weft_status share_failure(const Communicator *comm, int failed_rank, weft
     return FAIL(failure.status, "%s", failure.message);
 }
 
-weft_status comm_vote(const Communicator *comm, weft_status status, uint64_t signature) {
+weft_status comm_vote(const Communicator *comm, weft_status status, uint64_t signature,
+                      int64_t *number) {
     if (comm->ranks == 1) {
         return status;
     }
     /* One reduction finds the lowest failed rank and the smallest and largest signature. */
     const int64_t mark = (int64_t)(signature >> 1);
-    int64_t least[3] = {status == WEFT_OK ? comm->ranks : comm->rank, mark, -mark};
-    MPI_Allreduce(MPI_IN_PLACE, least, 3, MPI_INT64_T, MPI_MIN, comm->all);
+    int64_t least[4] = {status == WEFT_OK ? comm->ranks : comm->rank, mark, -mark, *number};
+    comm_least(comm, least, 4);
+    *number = least[3];
     if (least[0] < comm->ranks) {
         return share_failure(comm, (int)least[0], status);
     }
@@ -79,6 +84,10 @@ void comm_most(const Communicator *comm, int64_t *numbers, int count) {
     MPI_Allreduce(MPI_IN_PLACE, numbers, count, MPI_INT64_T, MPI_MAX, comm->all);
 }
 
+void comm_least(const Communicator *comm, int64_t *numbers, int count) {
+    MPI_Allreduce(MPI_IN_PLACE, numbers, count, MPI_INT64_T, MPI_MIN, comm->all);
+}
+
 void comm_unite(const Communicator *comm, unsigned char *bits, int bytes) {
     MPI_Allreduce(MPI_IN_PLACE, bits, bytes, MPI_BYTE, MPI_BOR, comm->all);
 }
@@ -92,30 +101,6 @@ int64_t comm_sum_before(const Communicator *comm, int64_t number) {
     MPI_Scan(&number, &sum, 1, MPI_INT64_T, MPI_SUM, comm->all);
     return sum - number;
 }
-
-static int64_t find_starts(const Communicator *comm, Shares shares) {
-    int64_t total = 0;
-    for (int rank = 0; rank < comm->ranks; rank++) {
-        shares.starts[rank] = (int)total;
-        total += shares.counts[rank];
-    }
-    return total;
-}
-
-int64_t comm_count_shares(const Communicator *comm, Shares sent, Shares received) {
-    MPI_Alltoall(sent.counts, 1, MPI_INT, received.counts, 1, MPI_INT, comm->all);
-    find_starts(comm, sent);
-    return find_starts(comm, received);
-}
-
-void comm_deal(const Communicator *comm, const void *numbers, Shares sent, void *room,
-               Shares received) {
-    MPI_Alltoallv(numbers, sent.counts, sent.starts, MPI_INT64_T, room, received.counts,
-                  received.starts, MPI_INT64_T, comm->all);
-}
-
-/* The largest that every MPI has. Exchanges count theirs from 0. */
-enum { PAIR_TAG = 32767 };
 
 void comm_send(const Communicator *comm, int rank, const void *data, int bytes) {
     MPI_Send(data, bytes, MPI_BYTE, rank, PAIR_TAG, comm->all);

@@ -3,12 +3,17 @@
 
 #include "weft.h"
 
+/* The largest tags that every MPI has. Exchanges count theirs from 0. */
+enum { LOADS_TAG = 32766, PAIR_TAG };
+
 typedef struct {
     MPI_Comm all, node;
     int rank, ranks;
     int node_rank, node_ranks;
     int most_node_ranks; /* on any node */
     int *node_members;   /* the ranks on this node, rising */
+    int *nodes;          /* by rank, the lowest rank on its node */
+    int *places;         /* by rank, scratch for loads_add */
 } Communicator;
 
 /* Collective. Close the communicator whatever the status. */
@@ -19,12 +24,14 @@ void comm_close(Communicator *comm);
 int comm_node_rank(const Communicator *comm, int rank);
 
 /* Collective. If any rank failed, all get the status and message of the lowest that did. If none
- * did but their signatures differ, all get an argument error. */
-weft_status comm_vote(const Communicator *comm, weft_status status, uint64_t signature);
+ * did but their signatures differ, all get an argument error. `number` becomes the least of the
+ * ranks'. */
+weft_status comm_vote(const Communicator *comm, weft_status status, uint64_t signature,
+                      int64_t *number);
 
 static inline weft_status comm_agree_on(const Communicator *comm, weft_status status,
                                         uint64_t signature) {
-    const weft_status agreed = comm_vote(comm, status, signature);
+    const weft_status agreed = comm_vote(comm, status, signature, &(int64_t){0});
     return agreed != WEFT_OK ? agreed : status; /* shows analysers that a failure stays one */
 }
 
@@ -35,24 +42,12 @@ static inline weft_status comm_agree(const Communicator *comm, weft_status statu
 /* Collective. Combines the ranks' numbers one by one, in place. */
 void comm_sum(const Communicator *comm, int64_t *numbers, int count);
 void comm_most(const Communicator *comm, int64_t *numbers, int count);
+void comm_least(const Communicator *comm, int64_t *numbers, int count);
 void comm_unite(const Communicator *comm, unsigned char *bits, int bytes);
 void comm_sum_reals(const Communicator *comm, double *numbers, int count);
 
 /* Collective. The sum of `number` over the ranks before this one. */
 int64_t comm_sum_before(const Communicator *comm, int64_t number);
-
-/* How many numbers go to each rank or come from it, and where they start in their list. */
-typedef struct {
-    int *counts, *starts;
-} Shares;
-
-/* Collective. From this rank's counts for the others, finds theirs for it and all starts. Returns
- * how many numbers will come; the starts are of no use if an int cannot hold that. */
-int64_t comm_count_shares(const Communicator *comm, Shares sent, Shares received);
-
-/* Collective. Hands each rank its share of some 64-bit numbers. */
-void comm_deal(const Communicator *comm, const void *numbers, Shares sent, void *room,
-               Shares received);
 
 /* Collective. Rank 0's bytes reach everyone. */
 void comm_broadcast(const Communicator *comm, void *data, int bytes);

@@ -2,29 +2,23 @@
 
 #include <assert.h>
 #include <stdatomic.h>
-#include <stdlib.h>
 
 enum { DATA, RECEIPT, REQUESTS_PER_MESSAGE };
-enum { ANNOUNCEMENT = REQUESTS_PER_MESSAGE, TAGS_PER_CHANNEL };
+/* A channel has a tag for each request of each hop, and one for announcements. */
+enum { ANNOUNCEMENT = (LATER_HOP + 1) * REQUESTS_PER_MESSAGE, TAGS_PER_CHANNEL };
 
-static int tag(const Channel *channel, int purpose) {
-    return channel->number * TAGS_PER_CHANNEL + purpose;
+static int tag(const Channel *channel, Hop hop, int purpose) {
+    return channel->number * TAGS_PER_CHANNEL + (int)hop * REQUESTS_PER_MESSAGE + purpose;
 }
 
 static MPI_Request *request(Batch *batch, int index, int purpose) {
     return &batch->requests[index * REQUESTS_PER_MESSAGE + purpose];
 }
 
-bool batch_allocate(Batch *batch, int ranks) {
-    *batch =
-        (Batch){.postings = malloc(sizeof(Posting) * (size_t)ranks),
-                .requests = malloc(sizeof(MPI_Request) * REQUESTS_PER_MESSAGE * (size_t)ranks)};
-    return batch->postings && batch->requests;
-}
-
-void batch_free(Batch *batch) {
-    free(batch->postings);
-    free(batch->requests);
+Batch batch_lay_out(Bump *bump, int64_t most_messages) {
+    Batch batch = {.postings = bump_take(bump, most_messages, sizeof(Posting))};
+    batch.requests = bump_take(bump, most_messages * REQUESTS_PER_MESSAGE, sizeof(MPI_Request));
+    return batch;
 }
 
 static const char *neighbour_memory(const Channel *channel, int peer) {
@@ -33,45 +27,44 @@ static const char *neighbour_memory(const Channel *channel, int peer) {
 }
 
 static int add_posting(const Channel *channel, Batch *batch, int peer, const void *place,
-                       int64_t bytes) {
+                       int64_t bytes, Hop hop) {
     assert(bytes <= EXCHANGE_MOST_BYTES);
     const int index = batch->count++;
-    batch->postings[index] = (Posting){peer, neighbour_memory(channel, peer),
-                                       (const char *)place - channel->workspace->memory, bytes,
-                                       meter_observed_time(channel->meter)};
-    batch->uses_network = batch->uses_network || !batch->postings[index].neighbour;
+    const char *neighbour = neighbour_memory(channel, peer);
+    batch->postings[index] = (Posting){peer,
+                                       hop,
+                                       bytes > channel->copied_bytes ? neighbour : NULL,
+                                       (const char *)place - channel->workspace->memory,
+                                       bytes,
+                                       .posted = meter_observed_time(channel->meter)};
+    batch->uses_network = batch->uses_network || !neighbour;
     *request(batch, index, RECEIPT) = MPI_REQUEST_NULL;
     return index;
 }
 
-void exchange_receive(const Channel *channel, Batch *batch, int peer, void *buffer, int64_t bytes) {
-    const int index = add_posting(channel, batch, peer, buffer, bytes);
+void exchange_receive(const Channel *channel, Batch *batch, int peer, void *buffer, int64_t bytes,
+                      Hop hop) {
+    const int index = add_posting(channel, batch, peer, buffer, bytes, hop);
     Posting *posting = &batch->postings[index];
-    if (posting->neighbour) {
-        MPI_Irecv(&posting->offset, 1, MPI_INT64_T, peer, tag(channel, DATA), channel->comm->all,
-                  request(batch, index, DATA));
-    } else {
-        MPI_Irecv(buffer, (int)bytes, MPI_BYTE, peer, tag(channel, DATA), channel->comm->all,
-                  request(batch, index, DATA));
-    }
+    MPI_Irecv(posting->neighbour ? &posting->offset : buffer,
+              posting->neighbour ? (int)sizeof posting->offset : (int)bytes, MPI_BYTE, peer,
+              tag(channel, hop, DATA), channel->comm->all, request(batch, index, DATA));
     channel->meter->counters[WEFT_COUNTER_BYTES_RECEIVED] += bytes;
 }
 
-void exchange_send(const Channel *channel, Batch *batch, int peer, const void *data,
-                   int64_t bytes) {
+void exchange_send(const Channel *channel, Batch *batch, int peer, const void *data, int64_t bytes,
+                   Hop hop) {
     batch->sends = true;
-    const int index = add_posting(channel, batch, peer, data, bytes);
-    Posting *posting = &batch->postings[index];
+    const int index = add_posting(channel, batch, peer, data, bytes, hop);
+    const Posting *posting = &batch->postings[index];
     if (posting->neighbour) {
-        MPI_Irecv(NULL, 0, MPI_BYTE, peer, tag(channel, RECEIPT), channel->comm->all,
+        MPI_Irecv(NULL, 0, MPI_BYTE, peer, tag(channel, hop, RECEIPT), channel->comm->all,
                   request(batch, index, RECEIPT));
         atomic_thread_fence(memory_order_release);
-        MPI_Isend(&posting->offset, 1, MPI_INT64_T, peer, tag(channel, DATA), channel->comm->all,
-                  request(batch, index, DATA));
-    } else {
-        MPI_Isend(data, (int)bytes, MPI_BYTE, peer, tag(channel, DATA), channel->comm->all,
-                  request(batch, index, DATA));
     }
+    MPI_Isend(posting->neighbour ? &posting->offset : data,
+              posting->neighbour ? (int)sizeof posting->offset : (int)bytes, MPI_BYTE, peer,
+              tag(channel, hop, DATA), channel->comm->all, request(batch, index, DATA));
     channel->meter->counters[WEFT_COUNTER_MESSAGES_SENT]++;
     channel->meter->counters[WEFT_COUNTER_BYTES_SENT] += bytes;
 }
@@ -84,10 +77,13 @@ static void wait_for(const Channel *channel, MPI_Request *requests, int count) {
 }
 
 const void *exchange_wait(const Channel *channel, Batch *batch, int index) {
-    wait_for(channel, request(batch, index, DATA), 1);
-    const Posting *posting = &batch->postings[index];
-    meter_show_message(channel->meter, WEFT_EVENT_RECEIVE, posting->posted, posting->peer,
-                       posting->bytes);
+    Posting *posting = &batch->postings[index];
+    if (!posting->has_arrived) {
+        wait_for(channel, request(batch, index, DATA), 1);
+        posting->has_arrived = true;
+        meter_show_message(channel->meter, WEFT_EVENT_RECEIVE, posting->posted, posting->peer,
+                           posting->bytes);
+    }
     if (posting->neighbour) {
         workspace_visit(channel->workspace, channel->comm, posting->peer, posting->offset,
                         posting->bytes);
@@ -95,13 +91,19 @@ const void *exchange_wait(const Channel *channel, Batch *batch, int index) {
     return (posting->neighbour ? posting->neighbour : channel->workspace->memory) + posting->offset;
 }
 
+bool exchange_has_arrived(Batch *batch, int index) {
+    int is_complete = 0;
+    MPI_Test(request(batch, index, DATA), &is_complete, MPI_STATUS_IGNORE);
+    return is_complete;
+}
+
 void exchange_release(const Channel *channel, Batch *batch, int count) {
     atomic_thread_fence(memory_order_release);
     for (; batch->released < count; batch->released++) {
         const Posting *posting = &batch->postings[batch->released];
         if (posting->neighbour) {
-            MPI_Isend(NULL, 0, MPI_BYTE, posting->peer, tag(channel, RECEIPT), channel->comm->all,
-                      request(batch, batch->released, RECEIPT));
+            MPI_Isend(NULL, 0, MPI_BYTE, posting->peer, tag(channel, posting->hop, RECEIPT),
+                      channel->comm->all, request(batch, batch->released, RECEIPT));
         }
     }
 }
@@ -120,12 +122,12 @@ void exchange_wait_all(const Channel *channel, Batch *batch) {
 }
 
 void exchange_wait_sent(const Channel *channel, Batch *batch) {
-    /* An observer is shown the whole of a message within its call. */
-    if (batch->uses_network || channel->meter->observer) {
-        exchange_wait_all(channel, batch);
-    }
     for (int index = 0; index < batch->count; index++) {
-        MPI_Wait(request(batch, index, DATA), MPI_STATUS_IGNORE);
+        if (batch->postings[index].neighbour || !batch->uses_network) { /* too short to time */
+            MPI_Wait(request(batch, index, DATA), MPI_STATUS_IGNORE);
+        } else {
+            wait_for(channel, request(batch, index, DATA), 1);
+        }
     }
 }
 
@@ -133,9 +135,9 @@ int64_t exchange_announce(const Channel *channel, int receiver, int64_t number, 
     int64_t heard = 0;
     MPI_Request requests[2];
     MPI_Irecv(&heard, 1, MPI_INT64_T, sender < 0 ? MPI_PROC_NULL : sender,
-              tag(channel, ANNOUNCEMENT), channel->comm->all, &requests[0]);
+              tag(channel, FIRST_HOP, ANNOUNCEMENT), channel->comm->all, &requests[0]);
     MPI_Isend(&number, 1, MPI_INT64_T, receiver < 0 ? MPI_PROC_NULL : receiver,
-              tag(channel, ANNOUNCEMENT), channel->comm->all, &requests[1]);
+              tag(channel, FIRST_HOP, ANNOUNCEMENT), channel->comm->all, &requests[1]);
     wait_for(channel, requests, 2);
     return heard;
 }

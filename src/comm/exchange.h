@@ -1,13 +1,14 @@
-/* Batches of messages between ranks, through MPI or shared memory.
+/* Batches of messages between ranks, through MPI or shared memory: what pipeline.h is made of.
  *
  * Nothing here blocks but the calls that say they wait, and every receive is posted by a call that
- * does not, so no message relies on MPI buffering it. Between two ranks, a channel's messages match
- * in the order in which they were posted.
+ * does not, so no message relies on MPI buffering it. Between two ranks, a channel's messages of
+ * one hop match in the order in which they were posted.
  *
  * Data is sent from the workspace. If the receiver can read that, only the offset travels, the
  * receiver uses the data where it lies, and its receipt tells the sender that the space is free. */
 #pragma once
 
+#include "base/bump.h"
 #include "base/meter.h"
 #include "comm/workspace.h"
 
@@ -25,18 +26,24 @@ typedef struct {
     const Communicator *comm;
     const Workspace *workspace;
     Meter *meter;
-    int number; /* channels that are in use together need different ones */
+    int number;           /* channels that are in use together need different ones */
+    int64_t copied_bytes; /* up to this size, MPI carries even a neighbour's data */
 } Channel;
+
+/* Whether a message comes from its origin, or from a rank that relays it. */
+typedef enum { FIRST_HOP, LATER_HOP } Hop;
 
 typedef struct {
     int peer;
+    Hop hop;
     const char *neighbour; /* the peer's workspace, or NULL if the data goes through MPI */
     int64_t offset;        /* of the data in the workspace that holds it */
     int64_t bytes, posted;
+    bool has_arrived;
 } Posting;
 
-/* Messages that are posted and waited for together, one per peer at most: all sends or all
- * receives. Each has two requests, for the data or its offset and for the receipt. */
+/* Messages that are posted and waited for together: all sends or all receives.
+ * Each has two requests, for the data or its offset and for the receipt. */
 typedef struct {
     Posting *postings;
     MPI_Request *requests;
@@ -45,17 +52,20 @@ typedef struct {
     bool sends, uses_network;
 } Batch;
 
-bool batch_allocate(Batch *batch, int ranks);
-void batch_free(Batch *batch);
+Batch batch_lay_out(Bump *bump, int64_t most_messages);
 
 /* `buffer` lies in the workspace, and is unused for a neighbour. */
-void exchange_receive(const Channel *channel, Batch *batch, int peer, void *buffer, int64_t bytes);
+void exchange_receive(const Channel *channel, Batch *batch, int peer, void *buffer, int64_t bytes,
+                      Hop hop);
 
 /* `data` lies in the workspace, and must stay as it is until exchange_wait_all. */
-void exchange_send(const Channel *channel, Batch *batch, int peer, const void *data, int64_t bytes);
+void exchange_send(const Channel *channel, Batch *batch, int peer, const void *data, int64_t bytes,
+                   Hop hop);
 
 /* The data of a batch's receive number `index`. It can be read until it is released. */
 const void *exchange_wait(const Channel *channel, Batch *batch, int index);
+
+bool exchange_has_arrived(Batch *batch, int index);
 
 /* Ends the reading of the first `count` receives. */
 void exchange_release(const Channel *channel, Batch *batch, int count);
@@ -63,12 +73,12 @@ void exchange_release(const Channel *channel, Batch *batch, int count);
 /* Waits until the batch's memory is free, and empties it. Receives must have been released. */
 void exchange_wait_all(const Channel *channel, Batch *batch);
 
+/* Waits until MPI has taken a batch of sends. Neighbours may still be reading them. */
+void exchange_wait_sent(const Channel *channel, Batch *batch);
+
 /* Sends one number and returns another, with -1 for no peer. It waits for both peers, and matches
  * no other message of the channel. */
 int64_t exchange_announce(const Channel *channel, int receiver, int64_t number, int sender);
-
-/* For sends: the same, but neighbours' receipts may be left for a later exchange_wait_all. */
-void exchange_wait_sent(const Channel *channel, Batch *batch);
 
 /* MPI moves data only inside its calls. This is such a call, and returns at once. */
 void exchange_progress(Batch *batch);

@@ -57,6 +57,23 @@ int topology_node_cores(void) {
     return topology() ? (int)hwloc_get_nbobjs_by_depth(topology(), core_depth()) : 1;
 }
 
+/* The first core's part of a cache, or 0. Cores that this process may not use count too. */
+static int64_t cache_share(hwloc_obj_type_t level) {
+    hwloc_obj_t cache = topology() ? hwloc_get_obj_by_type(topology(), level, 0) : NULL;
+    if (!cache) {
+        return 0;
+    }
+    const struct hwloc_obj *core = hwloc_get_obj_by_depth(topology(), core_depth(), 0);
+    const int cores =
+        hwloc_bitmap_weight(cache->complete_cpuset) / hwloc_bitmap_weight(core->complete_cpuset);
+    return (int64_t)cache->attr->cache.size / (cores > 0 ? cores : 1);
+}
+
+Hardware topology_hardware(void) {
+    const int64_t second = cache_share(HWLOC_OBJ_L2CACHE);
+    return second > 0 ? (Hardware){1, second, cache_share(HWLOC_OBJ_L3CACHE), 0} : USUAL_HARDWARE;
+}
+
 const char *topology_cpu_model(void) {
     hwloc_obj_t package =
         topology() ? hwloc_get_obj_by_type(topology(), HWLOC_OBJ_PACKAGE, 0) : NULL;

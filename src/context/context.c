@@ -10,42 +10,34 @@
 #include <stdlib.h>
 #include <string.h>
 
-static weft_status allocate_lists(weft_context *context) {
+static void lay_out_lists(weft_context *context, Bump *bump) {
     const int ranks = context->comm.ranks;
-    context->outgoing = malloc(sizeof(Message) * (size_t)ranks);
-    context->packed = malloc(sizeof(void *) * (size_t)ranks);
-    context->scratch = malloc(sizeof(Overlap) * 2 * (size_t)ranks);
-    context->small_buffers = aligned_alloc(CACHE_LINE, SMALL_BUFFER_BYTES);
-    bool complete =
-        context->outgoing && context->packed && context->scratch && context->small_buffers;
-    for (Lane *lane = context->lanes; lane < context->lanes + LANES; lane++) {
+    context->outgoing = bump_take(bump, ranks, sizeof(Message));
+    context->packed = bump_take(bump, ranks, sizeof(char *));
+    context->scratch = bump_take(bump, 3L * ranks, sizeof(Overlap));
+    context->copied = bump_take(bump, ranks, sizeof(Message *));
+    context->audience.ranks = bump_take(bump, ranks + 1L, sizeof(int));
+    context->audience.starts = bump_take(bump, ranks + 1L, sizeof(int));
+    context->children = bump_take(bump, ranks + 1L, sizeof(int));
+    for (int lane = 0; lane < LANES; lane++) {
+        lane_lay_out(&context->lanes[lane], bump, ranks);
         for (int slot = 0; slot < SLOTS; slot++) {
-            lane->incoming[slot] = malloc(sizeof(Message) * (size_t)ranks);
-            complete = complete && lane->incoming[slot] &&
-                       batch_allocate(&lane->sends[slot], ranks) &&
-                       batch_allocate(&lane->receives[slot], ranks);
+            context->incoming[lane][slot] = bump_take(bump, ranks, sizeof(Message));
         }
     }
-    return complete ? WEFT_OK : FAIL(WEFT_ERROR_MEMORY, "out of memory for a context");
 }
 
-void lane_progress(Lane *lane) {
-    for (int slot = 0; slot < SLOTS; slot++) {
-        exchange_progress(&lane->receives[slot]);
-        exchange_progress(&lane->sends[slot]);
-    }
-}
-
-void lane_drain(Lane *lane, const Channel *channel) {
-    for (int slot = 0; slot < SLOTS; slot++) {
-        exchange_wait_all(channel, &lane->receives[slot]);
-        exchange_wait_all(channel, &lane->sends[slot]);
-    }
+static weft_status allocate_lists(weft_context *context) {
+    Bump measure = {0};
+    lay_out_lists(context, &measure);
+    context->lists = malloc((size_t)measure.used);
+    lay_out_lists(context, &(Bump){context->lists, 0});
+    return context->lists ? WEFT_OK : FAIL(WEFT_ERROR_MEMORY, "out of memory for a context");
 }
 
 void context_settle(weft_context *context) {
     Meter unread = {0}; /* the messages belong to an earlier call */
-    const Channel channel = {&context->comm, &context->workspace, &unread, 0};
+    const Channel channel = {&context->comm, &context->workspace, .meter = &unread};
     for (Lane *lane = context->lanes; lane < context->lanes + LANES; lane++) {
         lane_drain(lane, &channel);
     }
@@ -53,19 +45,9 @@ void context_settle(weft_context *context) {
 
 static void release(weft_context *context) {
     context_settle(context);
-    for (Lane *lane = context->lanes; lane < context->lanes + LANES; lane++) {
-        for (int slot = 0; slot < SLOTS; slot++) {
-            free(lane->incoming[slot]);
-            batch_free(&lane->sends[slot]);
-            batch_free(&lane->receives[slot]);
-        }
-    }
     devices_release(context);
     shape_table_free(&context->shapes);
-    free(context->outgoing);
-    free(context->packed);
-    free(context->scratch);
-    free(context->small_buffers);
+    free(context->lists);
     workspace_release(&context->workspace, &context->comm);
     comm_close(&context->comm);
 }
@@ -146,6 +128,11 @@ bool context_is_neighbour(const weft_context *context, int rank) {
     return shares_memory(context) && comm_node_rank(&context->comm, rank) >= 0;
 }
 
+Nodes context_nodes(const weft_context *context) {
+    return shares_memory(context) ? (Nodes){context->comm.nodes, context->comm.most_node_ranks}
+                                  : (Nodes){NULL, 1};
+}
+
 Machine context_machine(const weft_context *context, int64_t operand_bytes) {
     const Communicator *comm = &context->comm;
     return (Machine){
@@ -153,14 +140,15 @@ Machine context_machine(const weft_context *context, int64_t operand_bytes) {
         .node_ranks = shares_memory(context) ? comm->most_node_ranks : 1,
         .memory_limit =
             context->memory_limit > 0 ? context->memory_limit : machine_usual_limit(operand_bytes),
+        .hardware = context->hardware,
     };
 }
 
 uint64_t context_signature(const weft_context *context) {
     const uint64_t method = hash_add(context->algorithm, (int64_t)context->layers << 8);
     const DeviceSettings *settings = &context->devices.settings;
-    const int switches =
-        context->shared_memory | context->uses_devices << 1 | settings->takes_all << 2;
+    const int64_t switches = context->shared_memory | context->uses_devices << 1 |
+                             settings->takes_all << 2 | context->hardware.threads << 3;
     return hash_add(hash_add(hash_add(method, context->memory_limit), settings->memory_limit),
                     switches);
 }

@@ -3,29 +3,12 @@
 
 #include "backend/backend.h"
 #include "base/shapes.h"
-#include "comm/exchange.h"
+#include "comm/pipeline.h"
 #include "context/devices.h"
 #include "context/machine.h"
 #include "layout/redistribution.h"
 
-enum {
-    LANES = 3, /* one for each operand */
-    SLOTS = 2, /* one round travels while the one before it is in use */
-    SMALL_BUFFER_BYTES = 68 << 10,
-};
-
-/* The lists with which one operand's messages are tracked. Each has room for every rank, so that
- * nothing is allocated, and nothing can fail, once data moves. */
-typedef struct {
-    Batch sends[SLOTS], receives[SLOTS];
-    Message *incoming[SLOTS];
-} Lane;
-
-/* Lets MPI move the lane's messages, without waiting. */
-void lane_progress(Lane *lane);
-
-/* Waits until no other rank needs the lane's buffers. */
-void lane_drain(Lane *lane, const Channel *channel);
+enum { LANES = 3 }; /* one for each operand */
 
 struct weft_context {
     Communicator comm;
@@ -40,15 +23,20 @@ struct weft_context {
     int64_t memory_limit;
     bool shared_memory, cross_checks;
     int default_threads;
+    Hardware hardware; /* the same on every rank, as of the last cross-check */
 
     DeviceChoice devices;
     bool uses_devices; /* some rank has one, or lacks the one that it must have */
 
+    /* These lists have room for every rank, and lie in one allocation. */
+    void *lists;
     Lane lanes[LANES];
-    Message *outgoing;
-    const void **packed; /* where each content of the outgoing messages lies */
+    Message *incoming[LANES][SLOTS], *outgoing;
+    char **packed; /* where each message lies */
+    const Message **copied;
     Overlap *scratch;
-    char *small_buffers; /* for calls without a plan; too much for a small stack */
+    Audience audience;
+    int *children;
 };
 
 struct weft_grid {
@@ -63,16 +51,30 @@ int grid_rank_at(const weft_grid *grid, int row, int column);
 /* `operand_bytes`, which sets the default limit, must be the same on every rank. */
 Machine context_machine(const weft_context *context, int64_t operand_bytes);
 
+/* As far as they share memory. */
+Nodes context_nodes(const weft_context *context);
+
 /* Whether a rank's messages will be read in its workspace, if the system grants shared memory. */
 bool context_is_neighbour(const weft_context *context, int rank);
 
 /* A hash of the options on which ranks must agree. */
 uint64_t context_signature(const weft_context *context);
 
-/* Collective, unless the caller has switched cross-checks off. As comm_agree_on. */
-static inline weft_status context_cross_check(const weft_context *context, weft_status status,
+/* Collective, unless the caller has switched cross-checks off. As comm_agree_on, and it brings the
+ * threads of `hardware` up to date: a rank may set its own at any time. */
+static inline weft_status context_cross_check(weft_context *context, weft_status status,
                                               uint64_t signature) {
-    return context->cross_checks ? comm_agree_on(&context->comm, status, signature) : status;
+    if (!context->cross_checks) {
+        return status;
+    }
+    context->hardware.threads = context->backend.threads;
+    const weft_status agreed =
+        comm_vote(&context->comm, status, signature, &context->hardware.threads);
+    return agreed != WEFT_OK ? agreed : status;
+}
+
+static inline Channel context_channel(weft_context *context, int lane) {
+    return (Channel){&context->comm, &context->workspace, &context->meter, .number = lane};
 }
 
 /* Waits until neighbours have read all that earlier calls left for them, which frees the lanes. */

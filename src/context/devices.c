@@ -117,6 +117,9 @@ static void share_abilities(weft_context *context, bool is_missing) {
     int64_t wants_device = choice->api || is_missing;
     comm_most(&context->comm, &wants_device, 1);
     context->uses_devices = wants_device;
+    context->hardware.device_units =
+        choice->api && !choice->facts.is_processor ? choice->facts.units : 0;
+    comm_least(&context->comm, &context->hardware.device_units, 1);
 }
 
 weft_status devices_choose(weft_context *context, weft_backend backend, int number) {

@@ -1,6 +1,7 @@
 /* All that a planner may know beside the operands. It is the same on every rank. */
 #pragma once
 
+#include "base/hardware.h"
 #include "base/integers.h"
 #include "base/plan_cache.h"
 #include "weft.h"
@@ -10,6 +11,7 @@ typedef struct {
     int node_ranks; /* so many consecutive ranks share memory; 1 if none do */
     int64_t memory_limit;
     bool uses_device;
+    Hardware hardware;
 } Machine;
 
 static inline bool machine_is_one_node(const Machine *machine) {

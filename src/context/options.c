@@ -100,6 +100,9 @@ weft_status options_start(weft_context *context) {
     const long asked = threads ? strtol(threads, NULL, 10) : 0;
     context->default_threads = (int)smaller(asked > 0 ? asked : share, MOST_THREADS);
     context->backend.threads = context->default_threads;
+    context->hardware = topology_hardware();
+    context->hardware.threads = context->default_threads;
+    comm_least(&context->comm, &context->hardware.threads, sizeof(Hardware) / sizeof(int64_t));
 
     context->cross_checks = true;
 

@@ -21,7 +21,8 @@ typedef struct weft_plan weft_plan;
 WEFT_API weft_status weft_plan_create(int ranks, int ranks_per_node, weft_plan **plan);
 WEFT_API void weft_plan_free(weft_plan *plan);
 
-/* As weft_context_set. The environment sets nothing here. */
+/* As weft_context_set. The environment sets nothing here, and a rank has one thread at first. Cache
+ * sizes are those of this machine. */
 WEFT_API weft_status weft_plan_set(weft_plan *plan, weft_option option, int64_t value);
 
 typedef enum { WEFT_OPERAND_A = 0, WEFT_OPERAND_B = 1, WEFT_OPERAND_C = 2 } weft_operand;

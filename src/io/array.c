@@ -56,7 +56,7 @@ static weft_status move_array(AnyMatrix matrix, OpenArray open) {
 
 weft_status array_read(AnyMatrix matrix, const ArrayFile *array, int file, const char *path) {
     if (matrix.sparse) {
-        any_clear(matrix);
+        any_scale(matrix, weft_real(0));
     }
     return move_array(matrix, (OpenArray){array, file, path, any_type(matrix), NULL});
 }

@@ -43,17 +43,15 @@ static weft_status move_dense(const Rounds *rounds, const Stretch *round) {
 static weft_status move_sparse(const Rounds *rounds, const Stretch *round) {
     const Stretches *job = rounds->job;
     Delivery delivery;
-    TRY(delivery_start(&delivery, job->writes ? (AnyMatrix){.dense = round->matrix} : job->matrix));
+    TRY(delivery_open(&delivery, job->writes ? (AnyMatrix){.dense = round->matrix} : job->matrix));
     if (job->writes) {
-        any_clear(delivery.target);
-        delivery_add_sparse(&delivery, job->matrix.sparse, -round->position, -round->line);
-    } else {
-        delivery.skips_zeros = true;
-        delivery_add_dense(&delivery, round->matrix, job->by_rows,
-                           job->by_rows ? round->line : round->position,
-                           job->by_rows ? round->position : round->line);
+        return delivery_of_sparse(&delivery, job->matrix.sparse, -round->position, -round->line);
     }
-    return delivery_finish(&delivery, WEFT_OK);
+    delivery.skips_zeros = true;
+    delivery.beta = weft_real(1);
+    return delivery_of_dense(&delivery, round->matrix, job->by_rows,
+                             job->by_rows ? round->line : round->position,
+                             job->by_rows ? round->position : round->line);
 }
 
 static weft_status run_round(const Rounds *rounds, const Stretch *round) {

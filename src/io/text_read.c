@@ -1,20 +1,32 @@
 /* Ranks take equal ranges of a plain file's bytes; a gzip stream can only be read by one. A first
  * pass counts lines, which tells each rank the numbers of its lines and entries. The second parses
- * them and sends each value to its owner. */
+ * them and sends each value to its owner, a batch at a time. */
 #include "io/text.h"
 
 #include "base/status.h"
 #include "io/lines.h"
 
 #include <inttypes.h>
+#include <stdlib.h>
+
+/* So many are parsed between two deliveries. */
+enum { BATCH_ENTRIES = 8192 };
+
+typedef struct {
+    int64_t row, column;
+    weft_scalar element; /* in the target's type */
+} Entry;
 
 typedef struct {
     const Communicator *comm;
     const TextFile *text;
-    Delivery *delivery; /* NULL when only checking */
+    weft_type type;
+    Entry *batch; /* NULL when only checking */
+    int batch_count;
     Lines lines;
     int64_t begin, end; /* of this rank's bytes */
-    int64_t lines_before, entries_before;
+    int64_t lines_before;
+    int64_t entry;    /* the number of the present one */
     int64_t place[2]; /* of the present entry */
 } Reader;
 
@@ -51,12 +63,11 @@ static void go_to_entry(Reader *reader, int64_t entry) {
     reader->place[COLUMNS] = column;
 }
 
-static void deliver(const Reader *reader, int64_t row, int64_t column, weft_scalar value) {
-    weft_scalar element;
-    if (reader->delivery) {
-        element_store(any_type(reader->delivery->target), &element, 0, value);
-        delivery_add(reader->delivery,
-                     &(Patch){{row, column}, {1, 1}, (const char *)&element, 1, false});
+static void keep(Reader *reader, int64_t row, int64_t column, weft_scalar value) {
+    if (reader->batch) {
+        Entry *entry = &reader->batch[reader->batch_count++];
+        *entry = (Entry){.row = row, .column = column};
+        element_store(reader->type, &entry->element, 0, value);
     }
 }
 
@@ -88,13 +99,13 @@ static weft_status read_entry(Reader *reader) {
     int64_t *place = reader->place;
     weft_scalar value;
     TRY(parse_entry(reader, &value));
-    deliver(reader, place[ROWS], place[COLUMNS], value);
+    keep(reader, place[ROWS], place[COLUMNS], value);
     if (text->symmetry != GENERAL && place[ROWS] != place[COLUMNS]) {
         /* Subtracting leaves a zero positive. */
         const weft_scalar mirrored = {
             text->symmetry == SKEW_SYMMETRIC ? 0 - value.real : value.real,
             text->symmetry == SYMMETRIC ? value.imaginary : 0 - value.imaginary};
-        deliver(reader, place[COLUMNS], place[ROWS], mirrored);
+        keep(reader, place[COLUMNS], place[ROWS], mirrored);
     }
     if (!text->has_indices && ++place[ROWS] == text->rows) {
         place[ROWS] = first_row(text, ++place[COLUMNS]);
@@ -102,23 +113,55 @@ static weft_status read_entry(Reader *reader) {
     return WEFT_OK;
 }
 
-static weft_status read_own(Reader *reader) {
+static weft_status go_to_start(Reader *reader) {
+    go_to_entry(reader, reader->text->has_indices ? 0 : reader->entry);
+    return lines_seek(&reader->lines, reader->begin, reader->end, reader->lines_before);
+}
+
+/* Reads until the batch is full, or to the end of the rank's lines. */
+static weft_status read_entries(Reader *reader) {
     const TextFile *text = reader->text;
     Lines *lines = &reader->lines;
-    TRY(lines_seek(lines, reader->begin, reader->end, reader->lines_before));
-    go_to_entry(reader, text->has_indices ? 0 : reader->entries_before);
-    for (int64_t entry = reader->entries_before;; entry++) {
+    for (; reader->batch_count + 2 <= BATCH_ENTRIES; reader->entry++) {
         TRY(lines_read_content(lines));
         if (!lines->next) {
-            return WEFT_OK;
+            break;
         }
-        if (entry >= text->entries) {
+        if (reader->entry >= text->entries) {
             return LINE_FAILURE(
                 lines, "there are more entries than the %" PRId64 " that line %" PRId64 " gives",
                 text->entries, text->size_line);
         }
         TRY(read_entry(reader));
     }
+    return WEFT_OK;
+}
+
+static void add_batch(Delivery *delivery, const void *user) {
+    const Reader *reader = user;
+    for (const Entry *entry = reader->batch; entry < reader->batch + reader->batch_count; entry++) {
+        delivery_add(
+            delivery,
+            &(Patch){{entry->row, entry->column}, {1, 1}, (const char *)&entry->element, 1, false});
+    }
+}
+
+/* A rank that finds a fault waits for the others, one of which may find an earlier one. */
+static weft_status deliver_batches(Reader *reader, AnyMatrix target) {
+    Delivery delivery;
+    TRY(delivery_open(&delivery, target));
+    delivery.adds = reader->text->has_indices;
+    delivery.skips_zeros = !reader->text->has_indices && target.sparse;
+    weft_status status = go_to_start(reader);
+    bool has_more = status == WEFT_OK;
+    for (int64_t any_has_more = true; any_has_more; reader->batch_count = 0) {
+        status = has_more ? read_entries(reader) : status;
+        has_more = has_more && status == WEFT_OK && reader->lines.next;
+        TRY(delivery_run(&delivery, add_batch, reader));
+        any_has_more = has_more;
+        comm_most(reader->comm, &any_has_more, 1);
+    }
+    return comm_agree(reader->comm, status);
 }
 
 static weft_status read_counted(Reader *reader, AnyMatrix target, int64_t own_entries) {
@@ -126,11 +169,12 @@ static weft_status read_counted(Reader *reader, AnyMatrix target, int64_t own_en
     const TextFile *text = reader->text;
     int64_t totals[2] = {own_entries, reader->lines.number};
     comm_sum(comm, totals, 2);
-    reader->entries_before = comm_sum_before(comm, own_entries);
+    reader->entry = comm_sum_before(comm, own_entries);
     reader->lines_before = text->size_line + comm_sum_before(comm, reader->lines.number);
     if (totals[0] != text->entries || (!target.dense && !target.sparse)) {
         /* A bad line says more than a wrong count does, so it is looked for first. */
-        TRY(comm_agree(comm, read_own(reader)));
+        const weft_status status = go_to_start(reader);
+        TRY(comm_agree(comm, status == WEFT_OK ? read_entries(reader) : status));
         return totals[0] == text->entries
                    ? WEFT_OK
                    : FAIL(WEFT_ERROR_READ,
@@ -139,15 +183,12 @@ static weft_status read_counted(Reader *reader, AnyMatrix target, int64_t own_en
                           reader->lines.path, text->size_line + totals[1], totals[0], text->entries,
                           text->size_line);
     }
-    Delivery delivery;
-    TRY(delivery_start(&delivery, target));
-    delivery.adds = text->has_indices;
-    delivery.skips_zeros = !text->has_indices && target.sparse;
-    reader->delivery = &delivery;
-    any_clear(target);
-    const weft_status status = read_own(reader);
-    reader->delivery = NULL;
-    return delivery_finish(&delivery, status);
+    reader->type = any_type(target);
+    reader->batch = malloc(sizeof(Entry) * BATCH_ENTRIES);
+    TRY(comm_agree(comm, reader->batch
+                             ? WEFT_OK
+                             : FAIL(WEFT_ERROR_MEMORY, "out of memory for a file's buffer")));
+    return deliver_batches(reader, target);
 }
 
 weft_status text_read(const Communicator *comm, AnyMatrix target, const char *path,
@@ -158,6 +199,7 @@ weft_status text_read(const Communicator *comm, AnyMatrix target, const char *pa
     if (status == WEFT_OK) {
         status = read_counted(&reader, target, entries);
     }
+    free(reader.batch);
     lines_close(&reader.lines);
     return status;
 }

@@ -91,6 +91,11 @@ int distribution_copies(const Distribution *distribution) {
     return copies;
 }
 
+double distribution_largest_part(const Distribution *distribution) {
+    return (double)axis_largest_count(&distribution->dimensions[ROWS].axis) *
+           (double)axis_largest_count(&distribution->dimensions[COLUMNS].axis);
+}
+
 Digit distribution_alignment(const Distribution *stored, const Distribution *wanted,
                              int dimension) {
     const Digit none = {1, 1};

@@ -69,6 +69,9 @@ bool distribution_divides(const Distribution *distribution, int direction);
 /* How many ranks hold each element of a matrix. */
 int distribution_copies(const Distribution *distribution);
 
+/* The most elements that a rank holds. */
+double distribution_largest_part(const Distribution *distribution);
+
 /* The digit of its owner's position that an index of a stored dimension has in common with every
  * rank that wants it. Its radix is 1 if the two have nothing to do with each other. */
 Digit distribution_alignment(const Distribution *stored, const Distribution *wanted, int dimension);

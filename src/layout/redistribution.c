@@ -82,6 +82,7 @@ typedef struct {
     Side side;
     int rank, ranks;
     bool has_servers; /* the source is replicated, and each receiver takes one copy */
+    int *peers;
     Message *messages;
     int count;
 } Listing;
@@ -94,21 +95,6 @@ static bool serves(const Redistribution *redistribution, int sender, int receive
     redistribution_server(redistribution, receiver, wanted);
     return (distribution_divides(source, ROWS) || from[ROWS] == wanted[ROWS]) &&
            (distribution_divides(source, COLUMNS) || from[COLUMNS] == wanted[COLUMNS]);
-}
-
-static void add_message(Listing *listing, Message message, const int coordinates[DIRECTIONS]) {
-    const Redistribution *redistribution = listing->redistribution;
-    const bool sends = listing->side == SOURCE;
-    const int rank = listing->rank;
-    const int peer = message.peer =
-        distribution_rank(&redistribution->sides[!listing->side], coordinates);
-    if (passes_mask(redistribution, listing->round, !listing->side, coordinates) &&
-        (!listing->has_servers ||
-         serves(redistribution, sends ? rank : peer, sends ? peer : rank))) {
-        const int order = sends ? peer - rank - 1 : redistribution->sums ? peer : rank - peer;
-        message.order = order < 0 ? order + listing->ranks : order;
-        listing->messages[listing->count++] = message;
-    }
 }
 
 /* The coordinates that have a pair of parts: from `first` on in steps of `step`, in each direction.
@@ -135,27 +121,54 @@ static void find_holders(const Distribution *distribution, const int parts[2], i
     }
 }
 
-static void add_holders(Listing *listing, const Overlap *rows, const Overlap *columns) {
-    const Side far = !listing->side;
-    const Distribution *peers = &listing->redistribution->sides[far];
-    const Message message = {.content = listing->count, .overlaps = {*rows, *columns}};
+int redistribution_holders(const Redistribution *redistribution, const Round *round, Side side,
+                           const int parts[2], int *ranks) {
+    const Distribution *holders = &redistribution->sides[side];
     int first[DIRECTIONS];
     int step[DIRECTIONS];
-    find_holders(peers, (int[]){rows->parts[far], columns->parts[far]}, listing->round->shift,
-                 first, step);
-    const int sides[] = {distribution_side(peers, ROWS), distribution_side(peers, COLUMNS),
-                         distribution_side(peers, LAYERS)};
+    find_holders(holders, parts, round->shift, first, step);
+    const int sides[] = {distribution_side(holders, ROWS), distribution_side(holders, COLUMNS),
+                         distribution_side(holders, LAYERS)};
+    int count = 0;
     for (int row = first[ROWS]; row < sides[ROWS]; row += step[ROWS]) {
         for (int column = first[COLUMNS]; column < sides[COLUMNS]; column += step[COLUMNS]) {
             for (int layer = first[LAYERS]; layer < sides[LAYERS]; layer += step[LAYERS]) {
-                add_message(listing, message, (int[]){row, column, layer});
+                const int coordinates[] = {row, column, layer};
+                if (passes_mask(redistribution, round, side, coordinates)) {
+                    ranks[count++] = distribution_rank(holders, coordinates);
+                }
             }
+        }
+    }
+    return count;
+}
+
+static void add_holders(Listing *listing, const Overlap *rows, const Overlap *columns) {
+    const Redistribution *redistribution = listing->redistribution;
+    const Side far = !listing->side;
+    const bool sends = listing->side == SOURCE;
+    const int rank = listing->rank;
+    const int content = listing->count;
+    const int count =
+        redistribution_holders(redistribution, listing->round, far,
+                               (int[]){rows->parts[far], columns->parts[far]}, listing->peers);
+    for (int i = 0; i < count; i++) {
+        const int peer = listing->peers[i];
+        if (!listing->has_servers ||
+            serves(redistribution, sends ? rank : peer, sends ? peer : rank)) {
+            const int order = sends ? peer - rank - 1 : redistribution->sums ? peer : rank - peer;
+            listing->messages[listing->count++] = (Message){
+                peer, content, order < 0 ? order + listing->ranks : order, {*rows, *columns}};
         }
     }
 }
 
 static int compare_messages(const void *a, const void *b) {
-    return ((const Message *)a)->order - ((const Message *)b)->order;
+    return ((const Message *)a)->order < ((const Message *)b)->order ? -1 : 1;
+}
+
+void messages_sort(Message *messages, int count) {
+    qsort(messages, (size_t)count, sizeof *messages, compare_messages);
 }
 
 int redistribution_messages(const Redistribution *redistribution, const Round *round, Side side,
@@ -172,13 +185,15 @@ int redistribution_messages(const Redistribution *redistribution, const Round *r
                       : 0;
     const bool has_servers =
         !redistribution->sums && distribution_copies(&redistribution->sides[SOURCE]) > 1;
-    Listing listing = {redistribution, round, side, rank, ranks, has_servers, messages, 0};
+    Listing listing = {
+        redistribution, round, side, rank, ranks, has_servers, (int *)(scratch + 2L * ranks),
+        messages,       0};
     for (int i = 0; i < row_count; i++) {
         for (int j = 0; j < column_count; j++) {
             add_holders(&listing, &rows[i], &columns[j]);
         }
     }
-    qsort(messages, (size_t)listing.count, sizeof *messages, compare_messages);
+    messages_sort(messages, listing.count);
     return listing.count;
 }
 

@@ -4,6 +4,7 @@
  * same message from the same redistribution, each alone, so no sizes or indices ever travel. */
 #pragma once
 
+#include "layout/broadcast.h"
 #include "layout/distribution.h"
 #include "layout/overlap.h"
 
@@ -16,6 +17,7 @@ typedef struct {
      * one neither needs nor yields the panel. Unused if `mask.axis.parts` is 0. */
     Dimension mask;
     Side masked;
+    Spread spread; /* TO_EACH_RANK for sums, and for a source that has copies */
 } Redistribution;
 
 typedef struct {
@@ -27,8 +29,8 @@ typedef struct {
 /* The product of two overlaps, between this rank and a peer. The peer may be the rank itself. */
 typedef struct {
     int peer;
-    int content; /* below the number of messages in its list; equal for the same elements */
-    int order;   /* by which the list is sorted */
+    int content;   /* below the number of messages in its list; equal for the same elements */
+    int64_t order; /* by which the list is sorted */
     Overlap overlaps[2];
 } Message;
 
@@ -47,10 +49,17 @@ void redistribution_server(const Redistribution *redistribution, int receiver,
 /* Lists what `rank` sends (as SOURCE) or receives (as TARGET), and returns how many. A sender
  * starts with the rank after itself, so that no rank is everyone's first target. A receiver goes
  * the opposite way, starting with itself, but takes sums in rank order: that keeps the
- * copies of a replicated matrix identical. `messages` has room for `ranks`, `scratch` for twice.
- * The time follows the number of messages and the sides of the grid, not the number of ranks. */
+ * copies of a replicated matrix identical. `messages` has room for `ranks`, `scratch` for three
+ * times. The time follows the number of messages and the sides of the grid, not the number of
+ * ranks. */
 int redistribution_messages(const Redistribution *redistribution, const Round *round, Side side,
                             int rank, int ranks, Message *messages, Overlap *scratch);
+
+void messages_sort(Message *messages, int count);
+
+/* Lists the ranks that have a pair of parts on one side in a round, and returns how many. */
+int redistribution_holders(const Redistribution *redistribution, const Round *round, Side side,
+                           const int parts[2], int *ranks);
 
 /* The rank's message to itself alone, in constant time. False if there is none. */
 bool redistribution_own_message(const Redistribution *redistribution, const Round *round, int rank,

@@ -5,6 +5,7 @@
 
 #include "base/integers.h"
 
+#include <math.h>
 #include <stdlib.h>
 
 /* What some parts share along a dimension, in all their shifts. */
@@ -33,6 +34,7 @@ typedef struct {
     const Redistribution *redistribution;
     Side near;
     Ties dimensions[2];
+    const double *repeats;
     Traffic *traffic;
 } TrafficCount;
 
@@ -164,8 +166,8 @@ static bool tie_dimension(TrafficCount *tally, int d) {
     return true;
 }
 
-static void count(const TrafficCount *tally, Side side, int rank, const Share shares[2],
-                  double times) {
+static void add_traffic(const TrafficCount *tally, Side side, int rank, const Share shares[2],
+                        double times) {
     Traffic *traffic = &tally->traffic[rank];
     const double elements = times * shares[ROWS].indices * shares[COLUMNS].indices;
     if (side == SOURCE) {
@@ -186,7 +188,7 @@ static void count_with_all(const TrafficCount *tally, Side side, int rank,
     for (int d = ROWS; d <= COLUMNS; d++) {
         shares[d] = tally->dimensions[d].sums[side][part_at(tally, side, d, coordinates)];
     }
-    count(tally, side, rank, shares, times);
+    add_traffic(tally, side, rank, shares, times);
 }
 
 static void take_off_own(const TrafficCount *tally, int rank, const int coordinates[DIRECTIONS],
@@ -205,37 +207,125 @@ static void take_off_own(const TrafficCount *tally, int rank, const int coordina
                     ties->ties + *start, (size_t)(start[1] - *start), sizeof(Tie), compare_ties);
         shares[d] = tie ? tie->share : (Share){0};
     }
-    count(tally, SOURCE, rank, shares, -repeats);
-    count(tally, TARGET, rank, shares, -repeats);
+    add_traffic(tally, SOURCE, rank, shares, -repeats);
+    add_traffic(tally, TARGET, rank, shares, -repeats);
+}
+
+typedef struct {
+    const Tie *begin, *end;
+} TieRange;
+
+static TieRange ties_at(const TrafficCount *tally, int d, const int coordinates[DIRECTIONS]) {
+    const Ties *ties = &tally->dimensions[d];
+    const int64_t *start = &ties->starts[part_at(tally, TARGET, d, coordinates)];
+    return (TieRange){ties->ties + start[0], ties->ties + start[1]};
+}
+
+/* The rank that holds two ties' far parts. `position` says which, if there are copies. */
+static int owner_of(const TrafficCount *tally, const Tie *row, const Tie *column,
+                    int position[DIRECTIONS]) {
+    const Distribution *source = &tally->redistribution->sides[SOURCE];
+    for (int d = ROWS; d <= COLUMNS; d++) {
+        if (source->dimensions[d].dealing != REPLICATED) {
+            position[source->dimensions[d].dealing] = (d == ROWS ? row : column)->far_part;
+        }
+    }
+    return grid_rank(source->grid, position);
 }
 
 /* The copies of a replicated source serve different receivers, so each receiver tells its own. */
 static void count_servers(const TrafficCount *tally, int rank, const int coordinates[DIRECTIONS],
                           double repeats) {
-    const Distribution *source = &tally->redistribution->sides[SOURCE];
-    const Tie *firsts[2];
-    const Tie *ends[2];
-    for (int d = ROWS; d <= COLUMNS; d++) {
-        const Ties *ties = &tally->dimensions[d];
-        firsts[d] = ties->ties + ties->starts[part_at(tally, TARGET, d, coordinates)];
-        ends[d] = ties->ties + ties->starts[part_at(tally, TARGET, d, coordinates) + 1];
-    }
+    const TieRange rows = ties_at(tally, ROWS, coordinates);
+    const TieRange columns = ties_at(tally, COLUMNS, coordinates);
     int server[DIRECTIONS];
     redistribution_server(tally->redistribution, rank, server);
-    for (const Tie *rows = firsts[ROWS]; rows < ends[ROWS]; rows++) {
-        for (const Tie *columns = firsts[COLUMNS]; columns < ends[COLUMNS]; columns++) {
-            for (int d = ROWS; d <= COLUMNS; d++) {
-                if (source->dimensions[d].dealing != REPLICATED) {
-                    server[source->dimensions[d].dealing] = (d == ROWS ? rows : columns)->far_part;
-                }
-            }
-            count(tally, SOURCE, grid_rank(source->grid, server),
-                  (Share[]){rows->share, columns->share}, repeats);
+    for (const Tie *row = rows.begin; row < rows.end; row++) {
+        for (const Tie *column = columns.begin; column < columns.end; column++) {
+            add_traffic(tally, SOURCE, owner_of(tally, row, column, server),
+                        (Share[]){row->share, column->share}, repeats);
         }
     }
 }
 
-static void count_ranks(const TrafficCount *tally, const double *repeats, int ranks) {
+/* The first hop of a broadcast is its sender's, and the others are not. */
+static void move_to_heads(const TrafficCount *tally, const Broadcast *broadcast,
+                          const Share shares[2], double times) {
+    int relayed = 0;
+    for (int stop = 0; stop < broadcast->stops; stop++) {
+        const int count = broadcast_relay_count(broadcast, stop);
+        add_traffic(tally, SOURCE, broadcast_head(broadcast, stop), shares, times * count);
+        relayed += count;
+    }
+    add_traffic(tally, SOURCE, broadcast->sender, shares, -times * relayed);
+}
+
+static void count_relays_to(const TrafficCount *tally, const Audience *audience,
+                            const int coordinates[DIRECTIONS], double times) {
+    const Redistribution *redistribution = tally->redistribution;
+    const TieRange rows = ties_at(tally, ROWS, coordinates);
+    const TieRange columns = ties_at(tally, COLUMNS, coordinates);
+    int owner[DIRECTIONS] = {0};
+    for (const Tie *row = rows.begin; row < rows.end; row++) {
+        for (const Tie *column = columns.begin; column < columns.end; column++) {
+            const Broadcast broadcast = broadcast_from(owner_of(tally, row, column, owner),
+                                                       audience, redistribution->spread);
+            move_to_heads(tally, &broadcast, (Share[]){row->share, column->share}, times);
+        }
+    }
+}
+
+static double repeats_of(const TrafficCount *tally, int rank) {
+    int coordinates[DIRECTIONS];
+    distribution_coordinates(&tally->redistribution->sides[tally->near], rank, coordinates);
+    return tally->repeats ? tally->repeats[coordinates[tally->redistribution->mask.dealing]] : 1;
+}
+
+/* Ranks with equal parts at one shift have them at all. Those with the fewest repeats drop out of
+ * the audience first. */
+static void count_relays(const TrafficCount *tally, Audience *audience, int rank,
+                         bool *is_counted) {
+    const Distribution *near = &tally->redistribution->sides[TARGET];
+    int coordinates[DIRECTIONS];
+    if (is_counted[rank] || !distribution_coordinates(near, rank, coordinates)) {
+        return;
+    }
+    int parts[2];
+    for (int d = ROWS; d <= COLUMNS; d++) {
+        parts[d] = part_at_coordinates(&near->dimensions[d], coordinates,
+                                       distribution_side(near, LAYERS), 0);
+    }
+    int count = redistribution_holders(tally->redistribution, &(Round){.mask_threshold = -1},
+                                       TARGET, parts, audience->ranks);
+    for (double done = 0; count > 0;) {
+        double fewest = INFINITY;
+        for (int i = 0; i < count; i++) {
+            is_counted[audience->ranks[i]] = true;
+            fewest = fmin(fewest, repeats_of(tally, audience->ranks[i]));
+        }
+        audience_sort(audience, count);
+        count_relays_to(tally, audience, coordinates, fewest - done);
+        done = fewest;
+        count = 0;
+        for (int i = 0; i < audience->count; i++) {
+            audience->ranks[count] = audience->ranks[i];
+            count += repeats_of(tally, audience->ranks[i]) > done;
+        }
+    }
+}
+
+static bool count_all_relays(const TrafficCount *tally, int ranks, Nodes nodes) {
+    int *lists = calloc(3 * ((size_t)ranks + 1), sizeof(int));
+    for (int rank = 0; lists && rank < ranks; rank++) {
+        Audience audience = {nodes, .ranks = lists, .starts = lists + ranks + 1};
+        count_relays(tally, &audience, rank, (bool *)(lists + 2 * (ranks + 1L)));
+    }
+    free(lists);
+    return lists;
+}
+
+static void count_ranks(const TrafficCount *tally, int ranks) {
+    const double *repeats = tally->repeats;
     const Redistribution *redistribution = tally->redistribution;
     const Side near = tally->near;
     const int far_copies = distribution_copies(&redistribution->sides[!near]);
@@ -251,8 +341,7 @@ static void count_ranks(const TrafficCount *tally, const double *repeats, int ra
             count_with_all(tally, !near, rank, coordinates, all_repeats);
         }
         if (distribution_coordinates(&redistribution->sides[near], rank, coordinates)) {
-            const double own_repeats =
-                repeats ? repeats[coordinates[redistribution->mask.dealing]] : 1;
+            const double own_repeats = repeats_of(tally, rank);
             count_with_all(tally, near, rank, coordinates,
                            own_repeats * (has_servers ? 1 : far_copies));
             take_off_own(tally, rank, coordinates, own_repeats);
@@ -264,12 +353,14 @@ static void count_ranks(const TrafficCount *tally, const double *repeats, int ra
 }
 
 bool traffic_count(const Redistribution *redistribution, const double *repeats, int ranks,
-                   Traffic *traffic) {
+                   Nodes nodes, Traffic *traffic) {
     TrafficCount tally = {redistribution, repeats ? redistribution->masked : TARGET,
-                          .traffic = traffic};
-    const bool is_complete = tie_dimension(&tally, ROWS) && tie_dimension(&tally, COLUMNS);
+                          .repeats = repeats, .traffic = traffic};
+    bool is_complete = tie_dimension(&tally, ROWS) && tie_dimension(&tally, COLUMNS);
     if (is_complete) {
-        count_ranks(&tally, repeats, ranks);
+        count_ranks(&tally, ranks);
+        is_complete =
+            redistribution->spread == TO_EACH_RANK || count_all_relays(&tally, ranks, nodes);
     }
     for (Ties *ties = tally.dimensions; ties <= &tally.dimensions[COLUMNS]; ties++) {
         free(ties->ties);

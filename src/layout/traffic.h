@@ -1,5 +1,6 @@
 /* Every rank's traffic along a redistribution, over all its rounds, without going through them. The
- * time follows the ranks and the blocks along each dimension. */
+ * time follows the ranks and the blocks along each dimension, and for broadcasts the pairs of a
+ * sender and a node. */
 #pragma once
 
 #include "layout/redistribution.h"
@@ -18,4 +19,4 @@ bool traffic_is_countable(const Redistribution *redistribution);
 /* Adds to each rank's traffic. A rank of the masked side takes each round `repeats[part]` times, by
  * its part of the mask; without a mask `repeats` is NULL. False if memory ran out. */
 bool traffic_count(const Redistribution *redistribution, const double *repeats, int ranks,
-                   Traffic *traffic);
+                   Nodes nodes, Traffic *traffic);

@@ -5,7 +5,6 @@
 #include "base/traps.h"
 #include "dense/operands.h"
 #include "sparse/exchange/delivery.h"
-#include "sparse/matrix/blockwise.h"
 #include "sparse/matrix/checks.h"
 
 static weft_status check(const weft_context *context, weft_op op, const weft_sparse *a,
@@ -17,8 +16,15 @@ static weft_status check(const weft_context *context, weft_op op, const weft_spa
                               "the columns of op(A) and C");
 }
 
-static void send_blocks(Delivery *delivery, const weft_sparse *a, bool transpose) {
-    for (weft_block block = {0}; weft_sparse_next(a, &block);) {
+typedef struct {
+    const weft_sparse *matrix; /* NULL if it adds nothing */
+    bool transpose;
+} Summand;
+
+static void send_blocks(Delivery *delivery, const void *user) {
+    const Summand *a = user;
+    const bool transpose = a->transpose;
+    for (weft_block block = {0}; a->matrix && weft_sparse_next(a->matrix, &block);) {
         const Patch patch = {.extent = {transpose ? block.columns : block.rows,
                                         transpose ? block.rows : block.columns},
                              .values = block.values,
@@ -29,8 +35,7 @@ static void send_blocks(Delivery *delivery, const weft_sparse *a, bool transpose
     }
 }
 
-static weft_status finish_and_resume_traps(Delivery *delivery) {
-    const weft_status status = delivery_finish(delivery, WEFT_OK);
+static weft_status resume_traps(weft_status status) {
     traps_resume(1);
     return status;
 }
@@ -50,25 +55,15 @@ weft_status weft_sparse_add(weft_context *context, weft_op op, weft_scalar alpha
     }
     TRY(comm_agree_on(&context->comm, status, signature));
     Delivery delivery;
-    TRY(delivery_start(&delivery, (AnyMatrix){.sparse = c}));
+    TRY(delivery_open(&delivery, (AnyMatrix){.sparse = c}));
     delivery.update =
         (Update){.alpha = alpha, .conjugate = op == WEFT_OP_C && elements[c->type].is_complex};
     delivery.adds = !scalar_is(beta, 0);
-    weft_event event = meter_start(WEFT_EVENT_COPY);
-    delivery.courier.activity = &event;
-    if (scalar_is(beta, 0)) {
-        weft_sparse_clear(c);
-    } else {
-        sparse_scale(c, beta);
-    }
-    traps_suspend(1);
-    if (!scalar_is(alpha, 0)) {
-        send_blocks(&delivery, a, op != WEFT_OP_N);
-    }
-    status = finish_and_resume_traps(&delivery);
-    meter_stop(&context->meter, &event);
+    delivery.beta = beta;
     context_note_plan(context, WEFT_ALGORITHM_AUTO, 0, 1);
-    return status;
+    const Summand summand = {scalar_is(alpha, 0) ? NULL : a, op != WEFT_OP_N};
+    traps_suspend(1);
+    return resume_traps(delivery_run(&delivery, send_blocks, &summand));
 }
 
 static weft_status start_conversion(const weft_sparse *sparse, const weft_matrix *dense,
@@ -88,9 +83,7 @@ static weft_status start_conversion(const weft_sparse *sparse, const weft_matrix
         &context->comm, status,
         hash_add(sparse_signature(sparse),
                  fits ? (int64_t)(matrix_signature(dense) ^ context_signature(context)) : 0)));
-    TRY(delivery_start(delivery, target));
-    any_clear(target);
-    return WEFT_OK;
+    return delivery_open(delivery, target);
 }
 
 weft_status weft_sparse_from_dense(weft_sparse *sparse, const weft_matrix *dense) {
@@ -98,14 +91,12 @@ weft_status weft_sparse_from_dense(weft_sparse *sparse, const weft_matrix *dense
     TRY(start_conversion(sparse, dense, (AnyMatrix){.sparse = sparse}, &delivery));
     delivery.skips_zeros = true;
     traps_suspend(1);
-    delivery_add_dense(&delivery, dense, false, 0, 0);
-    return finish_and_resume_traps(&delivery);
+    return resume_traps(delivery_of_dense(&delivery, dense, false, 0, 0));
 }
 
 weft_status weft_sparse_to_dense(const weft_sparse *sparse, weft_matrix *dense) {
     Delivery delivery;
     TRY(start_conversion(sparse, dense, (AnyMatrix){.dense = dense}, &delivery));
     traps_suspend(1);
-    delivery_add_sparse(&delivery, sparse, 0, 0);
-    return finish_and_resume_traps(&delivery);
+    return resume_traps(delivery_of_sparse(&delivery, sparse, 0, 0));
 }

@@ -12,3 +12,6 @@ foreach(ranks 1 2 3 4 6 7)
   weft_test(random_${ranks} RANKS ${ranks} COMMAND test_random 480)
 endforeach()
 weft_test(random_synchronous QUICK RANKS 6 COMMAND test_random 240 synchronous)
+
+test_program(broadcast weft mpi_spy)
+weft_test(broadcast QUICK RANKS 16 COMMAND test_broadcast)

@@ -97,7 +97,7 @@ static void check_rank(const Boxes *boxes, Side side, int rank, int64_t staged_b
         const Message *match = find_message(!side, message->peer, rank);
         EXPECT(match && memcmp(match->overlaps, message->overlaps, sizeof message->overlaps) == 0);
         EXPECT(message_elements(message) > 0);
-        EXPECT(message->peer == rank || !boxes->is_local);
+        EXPECT(message->peer == rank || !boxes_are_local(boxes));
         bool is_new = message->peer != rank;
         for (int j = 0; side == SOURCE && j < i; j++) {
             const Message *earlier = &lists[side][rank][j];
@@ -115,7 +115,7 @@ static void check_rank(const Boxes *boxes, Side side, int rank, int64_t staged_b
 
 static void list_round(const Redistribution *redistribution, const Round *round, const Boxes *boxes,
                        bool staged) {
-    static Overlap scratch[2 * MOST_RANKS];
+    static Overlap scratch[3 * MOST_RANKS];
     for (Side side = SOURCE; side <= TARGET; side++) {
         for (int rank = 0; rank < ranks; rank++) {
             counts[side][rank] = redistribution_messages(redistribution, round, side, rank, ranks,
@@ -124,7 +124,7 @@ static void list_round(const Redistribution *redistribution, const Round *round,
     }
     const int64_t tile_bytes = redistribution->tile[ROWS] * redistribution->tile[COLUMNS] * 8;
     for (int rank = 0; rank < ranks; rank++) {
-        check_rank(boxes, SOURCE, rank, staged && !boxes->is_local ? tile_bytes : 0);
+        check_rank(boxes, SOURCE, rank, staged && !boxes_are_local(boxes) ? tile_bytes : 0);
         check_rank(boxes, TARGET, rank, 0);
     }
     rounds_checked++;
@@ -180,7 +180,7 @@ static void check_senders(const Redistribution *redistribution) {
 
 /* From generous down to the least that works. */
 static Machine random_machine(void) {
-    return (Machine){ranks, one_in(2) ? ranks : 1,
+    return (Machine){ranks, one_in(2) ? ranks : 1, .hardware = USUAL_HARDWARE,
                      .memory_limit = (int64_t)sizeof(PlanCache) + (1L << random_between(8, 19))};
 }
 

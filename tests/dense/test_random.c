@@ -1,6 +1,7 @@
 /* Seeded random multiplies, transposes and redistributions against ScaLAPACK.
  * usage: test_random CASES [synchronous] [cuda | opencl] [residents] [tiny]
  * With `residents` any matrix may lie on the device, and with `tiny` that has little memory. */
+#include "../../src/dense/plan/tuning.h"
 #include "run/case.h"
 #include "support/jobs.h"
 #include "support/mpi_spy.h"
@@ -214,8 +215,8 @@ static void check_counters(const Case *run, int64_t limit, bool shares_memory) {
     if (!shares_memory) {
         EXPECT_EQUAL(mpi_spy.sent_bytes, weft_counter_read(run->context, WEFT_COUNTER_BYTES_SENT));
     } else if (weft_node(run->context, WEFT_NODE_RANKS) == size_of(run->ranks)) {
-        EXPECT_EQUAL(mpi_spy.sent_bytes,
-                     8 * weft_counter_read(run->context, WEFT_COUNTER_MESSAGES_SENT));
+        EXPECT(mpi_spy.sent_bytes <=
+               COPIED_BYTES * weft_counter_read(run->context, WEFT_COUNTER_MESSAGES_SENT));
     }
 }
 

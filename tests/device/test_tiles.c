@@ -28,11 +28,14 @@ static void check_planner(int side, int64_t edge) {
     const Machine machine = {.ranks = side * side,
                              .node_ranks = 4,
                              .memory_limit = 3 * edge * edge * 8 / 4,
-                             .uses_device = true};
+                             .uses_device = true,
+                             .hardware = {1, 1 << 20, 4 << 20, .device_units = 132}};
     MultiplyPlan plan;
     EXPECT_OK(multiply_plan(&problem, &machine, (Method){0}, &plan));
     const int64_t *tile = plan.schedule.tile;
-    EXPECT(tile[M] >= edge && tile[N] >= edge && tile[K] >= LEAST_DEPTH);
+    /* Panels that a node shares take more room, and save more on the network than depth would. */
+    const int64_t depth = plan.schedule.spreads[A] == TO_EACH_RANK ? LEAST_DEPTH : LEAST_DEPTH / 2;
+    EXPECT(tile[M] >= edge && tile[N] >= edge && tile[K] >= depth);
 }
 
 int main(void) {

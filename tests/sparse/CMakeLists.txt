@@ -19,3 +19,7 @@ weft_test(sparse_traffic QUICK RANKS 12 COMMAND test_sparse_traffic)
 test_program(sparse_memory weft)
 target_sources(test_sparse_memory PRIVATE pattern.c)
 weft_test(sparse_memory RANKS 4 COMMAND test_sparse_memory)
+
+test_program(sparse_transpose weft mpi_spy)
+target_sources(test_sparse_transpose PRIVATE pattern.c)
+weft_test(sparse_transpose QUICK RANKS 9 COMMAND test_sparse_transpose)

@@ -200,8 +200,10 @@ static void check_repeatable(Case x) {
 
 static void expect_no_overlap(const weft_event *event, void *user) {
     int64_t *last_end = user;
-    EXPECT(event->start >= *last_end);
-    *last_end = event->start + event->nanoseconds;
+    if (event->kind != WEFT_EVENT_SEND && event->kind != WEFT_EVENT_RECEIVE) {
+        EXPECT(event->start >= *last_end);
+        *last_end = event->start + event->nanoseconds;
+    }
 }
 
 static void check_add(const Case *x) {

@@ -4,6 +4,7 @@
 #include "base/integers.h"
 #include "base/memory.h"
 
+#include <omp.h>
 #include <stdalign.h>
 #include <stdatomic.h>
 #include <stddef.h>
@@ -158,32 +159,38 @@ static void copy_alone(const Backend *backend, const CopyTask *task, int thread)
     }
 }
 
-/* Threads take ranges of the target's columns if there are enough, so that they share no lines. */
-static void copy_share(const Backend *backend, const CopyTask *task, int thread, int threads) {
-    CopyTask share = *task;
-    RunList *target_columns = task->transpose ? &share.rows : &share.columns;
-    RunList *target_rows = task->transpose ? &share.columns : &share.rows;
-    RunList *divided = target_columns->length >= threads * 4L ? target_columns : target_rows;
-    const int64_t length = divide_up(divided->length, threads);
+/* Shares are ranges of the target's columns if there are enough, so that they have no lines in
+ * common. */
+void backend_copy_share(const Backend *backend, const CopyTask *task, int share, int shares) {
+    CopyTask part = *task;
+    RunList *target_columns = task->transpose ? &part.rows : &part.columns;
+    RunList *target_rows = task->transpose ? &part.columns : &part.rows;
+    RunList *divided = target_columns->length >= shares * 4L ? target_columns : target_rows;
+    const int64_t length = divide_up(divided->length, shares);
     RunCutter cutter = cutter_start(divided);
     Run runs[COPY_MOST_RUNS];
     divided->runs = runs;
-    cutter_take(&cutter, length * thread, divided);
+    cutter_take(&cutter, length * share, divided);
     if (cutter_take(&cutter, length, divided)) {
-        copy_alone(backend, &share, thread);
+        copy_alone(backend, &part, omp_get_thread_num() % MOST_COPYING_THREADS);
     }
 }
 
+int backend_copy_threads(const Backend *backend, int64_t bytes) {
+    return (int)larger(
+        smaller(smaller(backend->threads, MOST_COPYING_THREADS), bytes / LEAST_BYTES_PER_THREAD),
+        1);
+}
+
 void backend_copy(const Backend *backend, const CopyTask *task) {
-    const int64_t bytes = task->rows.length * task->columns.length * elements[task->type].bytes;
-    const int threads = (int)smaller(smaller(backend->threads, MOST_COPYING_THREADS),
-                                     bytes / LEAST_BYTES_PER_THREAD);
-    if (threads <= 1) {
+    const int threads = backend_copy_threads(backend, task->rows.length * task->columns.length *
+                                                          elements[task->type].bytes);
+    if (threads == 1) {
         copy_alone(backend, task, 0);
         return;
     }
 #pragma omp parallel for num_threads(threads) schedule(static)
     for (int thread = 0; thread < threads; thread++) {
-        copy_share(backend, task, thread, threads);
+        backend_copy_share(backend, task, thread, threads);
     }
 }

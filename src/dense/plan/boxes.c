@@ -14,12 +14,5 @@ Boxes boxes_for(const Redistribution *redistribution, weft_type type, int64_t ro
     return (Boxes){.outbox = round_up(staged_bytes, CACHE_LINE) +
                              (is_local ? 0 : box_bytes(redistribution, SOURCE, type)),
                    .inbox = is_local ? 0 : box_bytes(redistribution, TARGET, type),
-                   .slots = (int)smaller(rounds, SLOTS),
-                   .is_local = is_local};
-}
-
-int64_t boxes_bytes(const Boxes *boxes) {
-    const int64_t bytes = boxes->slots * (boxes->outbox + boxes->inbox);
-    /* Still in proportion, so that a planner sees which way is down. */
-    return larger(boxes->outbox, boxes->inbox) > EXCHANGE_MOST_BYTES ? SATURATED + bytes : bytes;
+                   .slots = (int)smaller(rounds, SLOTS)};
 }

@@ -9,6 +9,7 @@ Redistribution copy_redistribution(const CopyProblem *problem, const CopyPlan *p
                   problem->transpose ? distribution_transposed(&problem->target) : problem->target},
         .cut = {plan->cut[ROWS], plan->cut[COLUMNS]},
         .tile = {plan->tile[ROWS], plan->tile[COLUMNS]},
+        .spread = plan->spread,
     };
 }
 
@@ -50,8 +51,32 @@ static int dimension_to_halve(const Redistribution *redistribution, bool transpo
                : COLUMNS;
 }
 
+/* A message should be long enough to hide its cost and short enough for cache, and a round should
+ * have that much for each thread. */
+static bool is_short(const Redistribution *redistribution, weft_type type,
+                     const Hardware *hardware) {
+    const int64_t bytes = elements[type].bytes;
+    const int64_t message = saturating_product(message_extent(redistribution, ROWS) * bytes,
+                                               message_extent(redistribution, COLUMNS));
+    const int64_t round =
+        saturating_product(redistribution->tile[ROWS] * bytes, redistribution->tile[COLUMNS]);
+    return message <= hardware_cached_bytes(hardware) ||
+           round / hardware->threads <= hardware_cached_bytes(hardware);
+}
+
+static Spread choose_spread(const CopyProblem *problem, const Machine *machine) {
+    const int copies = distribution_copies(&problem->target);
+    if (copies == 1 || machine_is_one_node(machine) || distribution_copies(&problem->source) > 1) {
+        return TO_EACH_RANK;
+    }
+    const double nodes = fmax((double)copies / machine->node_ranks, 1);
+    const double crowding = copies * distribution_largest_part(&problem->source) /
+                            distribution_largest_part(&problem->target);
+    return spread_choose(nodes, crowding, machine->node_ranks > 1);
+}
+
 weft_status copy_plan(const CopyProblem *problem, const Machine *machine, CopyPlan *plan) {
-    *plan = (CopyPlan){0};
+    *plan = (CopyPlan){.spread = choose_spread(problem, machine)};
     Redistribution redistribution = copy_redistribution(problem, plan);
     int64_t extents[2];
     for (int d = ROWS; d <= COLUMNS; d++) {
@@ -70,11 +95,9 @@ weft_status copy_plan(const CopyProblem *problem, const Machine *machine, CopyPl
         const int64_t resident =
             boxes_bytes(&plan->boxes) + boxes_visited_bytes(&plan->boxes, machine);
         const bool fits = resident <= machine_buffer_limit(machine);
-        const int64_t chunk = saturating_product(message_extent(&redistribution, ROWS) *
-                                                     elements[problem->type].bytes,
-                                                 message_extent(&redistribution, COLUMNS));
         const int d = dimension_to_halve(&redistribution, problem->transpose);
-        if (fits && (is_local || chunk <= COPY_CHUNK_BYTES || d < 0)) {
+        if (fits &&
+            (is_local || is_short(&redistribution, problem->type, &machine->hardware) || d < 0)) {
             return WEFT_OK;
         }
         if (d < 0) {

@@ -15,6 +15,7 @@ typedef struct {
     Side cut[2];
     int64_t tile[2], windows[2];
     Boxes boxes;
+    Spread spread;
 } CopyPlan;
 
 /* The matrix must not be empty. */

@@ -18,10 +18,14 @@ typedef struct {
     double run_length; /* of a copy down a column */
 } Fit;
 
+/* How many values a digit takes among `span` neighbours. */
+static double values_within(int span, Digit digit) {
+    return fmin(fmax((double)span / digit.stride, 1), digit.radix);
+}
+
 /* Of the owners that a panel has along a stored dimension, the share among `span` neighbours. */
 static double share_within(int span, const Axis *held, Digit alignment) {
-    const double digit_values = fmin(fmax((double)span / alignment.stride, 1), alignment.radix);
-    return fmin(span / digit_values * alignment.radix / held->parts, 1);
+    return fmin(span / values_within(span, alignment) * alignment.radix / held->parts, 1);
 }
 
 /* A node is a stretch of one grid row, or several whole ones; or of columns. */
@@ -62,11 +66,6 @@ static Fit find_fit(const Redistribution *redistribution, const Machine *machine
     return fit;
 }
 
-static double largest_part(const Distribution *distribution) {
-    return (double)axis_largest_count(&distribution->dimensions[ROWS].axis) *
-           (double)axis_largest_count(&distribution->dimensions[COLUMNS].axis);
-}
-
 static double largest_share(const Schedule *schedule, Index index) {
     const Axis shares = schedule_shares(schedule, index);
     return (double)axis_largest_count(&shares);
@@ -75,6 +74,7 @@ static double largest_share(const Schedule *schedule, Index index) {
 /* What the busiest rank moves of an operand, in elements, if each tile is fetched once. */
 typedef struct {
     double own, remote;
+    double missing; /* what a rank needs from others, however few they are */
 } Volume;
 
 static Volume find_volume(const MultiplyProblem *problem, const Schedule *schedule, Operand operand,
@@ -83,10 +83,62 @@ static Volume find_volume(const MultiplyProblem *problem, const Schedule *schedu
     const double needed = largest_share(schedule, operand_index(problem, operand, ROWS)) *
                           largest_share(schedule, operand_index(problem, operand, COLUMNS));
     /* With few or huge blocks, one owner serves more than any one rank needs. */
-    const double served = largest_part(stored) * axis_busy_parts(&redistribution->mask.axis) /
+    const double served = distribution_largest_part(stored) *
+                          axis_busy_parts(&redistribution->mask.axis) /
                           (operand == C ? 1 : distribution_copies(stored));
     const double own = needed * fit->own_share;
-    return (Volume){own, fit->is_local ? 0 : fmax(fmax(needed, served) - own, 0)};
+    return (Volume){own, fit->is_local ? 0 : fmax(fmax(needed, served) - own, 0), needed - own};
+}
+
+/* Threads soon fill the memory bus, and each packs the operands of its own tile for BLAS. */
+static double copied_byte_seconds(const Machine *machine) {
+    return SECONDS_PER_COPIED_BYTE / sqrt(machine->hardware.threads);
+}
+
+/* How many ranks need a panel in the same round. */
+static int count_sharers(const Redistribution *redistribution) {
+    return redistribution->sums ? 1
+                                : redistribution_crowd(redistribution, ROWS).ranks_each *
+                                      redistribution_crowd(redistribution, COLUMNS).ranks_each;
+}
+
+/* And how many of them are on one node. They differ in the coordinate that the operand lacks. */
+static double sharers_on_a_node(const Redistribution *redistribution, const Machine *machine,
+                                int sharers) {
+    const Distribution *panels = &redistribution->sides[TARGET];
+    const int lacking = redistribution->mask.dealing;
+    double values = 1;
+    for (int d = ROWS; d <= COLUMNS; d++) {
+        const Digit digit = panels->arrangement
+                                ? panels->arrangement->coordinates[lacking].digits[d]
+                                : (Digit){1, d == lacking ? panels->grid->shape[d] : 1};
+        values *= values_within(node_span(machine, panels->grid, d), digit);
+    }
+    return fmax(values * sharers / distribution_side(panels, lacking), 1);
+}
+
+/* What a rank's link carries of an operand, in elements, and how. */
+typedef struct {
+    double elements;
+    Spread spread;
+} Carriage;
+
+/* `busiest` is what one rank would send without relays, and `missing` what one receives. */
+static Carriage find_carriage(const Redistribution *redistribution, const Machine *machine,
+                              double busiest, double missing) {
+    const int sharers = count_sharers(redistribution);
+    if (sharers == 1 || machine_is_one_node(machine) ||
+        distribution_copies(&redistribution->sides[SOURCE]) > 1) {
+        return (Carriage){busiest, TO_EACH_RANK};
+    }
+    const double neighbours = sharers_on_a_node(redistribution, machine, sharers);
+    const double nodes = sharers / neighbours;
+    const Spread spread =
+        spread_choose(nodes, missing > 0 ? busiest / missing : 0, machine->node_ranks > 1);
+    return (Carriage){
+        (spread == ALONG_A_TREE ? fmax(busiest / nodes, missing * log2(nodes)) : busiest) /
+            neighbours,
+        spread};
 }
 
 static double network_seconds(const Fit *fit, const Machine *machine, double bytes) {
@@ -129,33 +181,32 @@ static Demand find_demand(const Redistribution *redistribution) {
     return demand;
 }
 
-static double copy_seconds(const Redistribution *redistribution, const Fit *fit, Volume volume,
-                           int element_bytes) {
+static double copy_seconds(const Redistribution *redistribution, const Machine *machine,
+                           const Fit *fit, Volume volume, int element_bytes) {
     /* What several ranks need in the same round is packed once. */
-    const int sharers = redistribution->sums
-                            ? 1
-                            : redistribution_crowd(redistribution, ROWS).ranks_each *
-                                  redistribution_crowd(redistribution, COLUMNS).ranks_each;
-    const double packed = fmin(volume.remote, (volume.remote + volume.own) / sharers);
+    const double packed =
+        fmin(volume.remote, (volume.remote + volume.own) / count_sharers(redistribution));
     const double placed = (fit->is_whole ? 0 : volume.remote) + (fit->is_unbroken ? 0 : volume.own);
     /* A sum is also cleared before BLAS fills it, and is always added where it arrives. */
     const double summed = redistribution->sums && !fit->is_local
                               ? (volume.remote + volume.own) * (fit->is_whole ? 1 : 0.5)
                               : 0;
     return (packed + placed + summed) * (element_bytes + RUN_OVERHEAD_BYTES / fit->run_length) *
-           SECONDS_PER_COPIED_BYTE;
+           copied_byte_seconds(machine);
 }
 
-/* The seconds that bringing an operand's panels, or taking C's away, adds to the busiest rank. */
+/* The seconds that bringing an operand's panels, or taking C's away, adds to the busiest rank. It
+ * also chooses how they spread. */
 static double traffic_seconds(const MultiplyProblem *problem, const Machine *machine,
-                              const Schedule *schedule, Operand operand,
+                              Schedule *schedule, Operand operand,
                               const Redistribution *redistribution, const Fit *fit) {
     const int element_bytes = elements[problem->type].bytes;
     const Volume volume = find_volume(problem, schedule, operand, redistribution, fit);
     const double repeats = schedule_refetches(schedule, operand)
                                ? (double)schedule->visits[operand_lacks(operand)]
                                : 1;
-    const double copying = repeats * copy_seconds(redistribution, fit, volume, element_bytes);
+    const double copying =
+        repeats * copy_seconds(redistribution, machine, fit, volume, element_bytes);
     if (fit->is_local) {
         return copying;
     }
@@ -163,12 +214,16 @@ static double traffic_seconds(const MultiplyProblem *problem, const Machine *mac
     const Demand demand = find_demand(redistribution);
     const double sent =
         fmax(repeats * volume.remote, rounds * demand.busiest - repeats * volume.own);
-    return copying + network_seconds(fit, machine, sent * element_bytes) +
+    const Carriage carriage =
+        find_carriage(redistribution, machine, sent, repeats * volume.missing);
+    schedule->spreads[operand] = carriage.spread;
+    return copying + network_seconds(fit, machine, carriage.elements * element_bytes) +
            rounds * demand.owners * SECONDS_PER_MESSAGE;
 }
 
 static double blas_seconds(const Machine *machine, const Schedule *schedule,
                            const int64_t visits[DIMENSIONS], const Element *element) {
+    const Hardware *hardware = &machine->hardware;
     const double m = largest_share(schedule, M);
     const double n = largest_share(schedule, N);
     const double k = largest_share(schedule, K);
@@ -176,10 +231,15 @@ static double blas_seconds(const Machine *machine, const Schedule *schedule,
     const double packed = k * (m * (double)visits[N] + n * (double)visits[M]);
     const double passes =
         fmax((double)visits[K], k / (machine->uses_device ? DEVICE_DEPTH : BLAS_DEPTH));
-    const double per_updated_byte =
-        machine->uses_device ? SECONDS_PER_DEVICE_UPDATED_BYTE : SECONDS_PER_UPDATED_BYTE;
-    return m * n * k * element->flops * real_bytes * SECONDS_PER_FLOP_BYTE +
-           element->bytes * (packed * SECONDS_PER_COPIED_BYTE + m * n * passes * per_updated_byte);
+    const double per_updated_byte = machine->uses_device
+                                        ? SECONDS_PER_DEVICE_UPDATED_BYTE
+                                        : SECONDS_PER_UPDATED_BYTE / hardware->threads;
+    const double cores = machine->uses_device && hardware->device_units > 0
+                             ? (double)hardware->device_units * CORES_PER_DEVICE_UNIT
+                             : (double)hardware->threads;
+    return m * n * k * element->flops * real_bytes * SECONDS_PER_FLOP_BYTE / cores +
+           element->bytes *
+               (packed * copied_byte_seconds(machine) + m * n * passes * per_updated_byte);
 }
 
 double multiply_floor(const MultiplyProblem *problem, const Machine *machine,
@@ -189,16 +249,18 @@ double multiply_floor(const MultiplyProblem *problem, const Machine *machine,
     for (Operand operand = A; operand < OPERANDS; operand++) {
         const Redistribution redistribution = schedule_redistribution(problem, schedule, operand);
         const Fit fit = find_fit(&redistribution, machine);
-        const double bytes =
-            find_volume(problem, schedule, operand, &redistribution, &fit).remote * element->bytes;
-        seconds += bytes * SECONDS_PER_COPIED_BYTE + network_seconds(&fit, machine, bytes);
+        const Volume volume = find_volume(problem, schedule, operand, &redistribution, &fit);
+        const Carriage carriage =
+            find_carriage(&redistribution, machine, volume.remote, volume.missing);
+        seconds += volume.remote * element->bytes * copied_byte_seconds(machine) +
+                   network_seconds(&fit, machine, carriage.elements * element->bytes);
     }
     return seconds;
 }
 
 static void add_operand(const MultiplyProblem *problem, const Machine *machine, MultiplyPlan *plan,
                         Operand operand) {
-    const Schedule *schedule = &plan->schedule;
+    Schedule *schedule = &plan->schedule;
     const int element_bytes = elements[problem->type].bytes;
     const Redistribution redistribution = schedule_redistribution(problem, schedule, operand);
     const Fit fit = find_fit(&redistribution, machine);

@@ -33,7 +33,8 @@ static void choose_tiles(const MultiplyProblem *problem, const Machine *machine,
     multiply_cost(problem, machine, plan);
     for (;;) {
         const bool fits = plan->resident_bytes <= machine_buffer_limit(machine);
-        if (fits && plan->workspace_bytes <= SMALL_WORKSPACE_BYTES) {
+        /* A workspace that stays in cache gains nothing from smaller tiles. */
+        if (fits && plan->workspace_bytes <= hardware_cached_bytes(&machine->hardware)) {
             return;
         }
         const MultiplyPlan current = *plan;

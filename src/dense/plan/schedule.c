@@ -89,8 +89,10 @@ Range schedule_tile(const Schedule *schedule, const Step *step, Index index,
 Redistribution schedule_redistribution(const MultiplyProblem *problem, const Schedule *schedule,
                                        Operand operand) {
     const Side panels = operand == C ? SOURCE : TARGET;
-    Redistribution redistribution = {
-        .cut = {panels, panels}, .sums = operand == C, .masked = panels};
+    Redistribution redistribution = {.cut = {panels, panels},
+                                     .sums = operand == C,
+                                     .masked = panels,
+                                     .spread = schedule->spreads[operand]};
     redistribution.sides[!panels] = problem->operands[operand];
     redistribution.sides[panels] = schedule_panels(problem, schedule, operand);
     for (int d = ROWS; d <= COLUMNS; d++) {

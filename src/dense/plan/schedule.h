@@ -26,7 +26,8 @@ typedef struct {
     bool is_rearranged;
     Arrangement arrangement; /* if so */
     Index outer;             /* M or N, whichever changes least often */
-    int classes;             /* of a layer */
+    Spread spreads[OPERANDS];
+    int classes; /* of a layer */
     Dimension dimensions[DIMENSIONS];
     int64_t tile[DIMENSIONS];
     int64_t visits[DIMENSIONS]; /* tiles, times classes for the travelling dimension */

@@ -1,5 +1,6 @@
 /* The numbers behind the planners' choices. Times describe one core of a current server; only their
- * ratios matter, and a choice stays sound when they are off by a factor of two. */
+ * ratios matter, and a choice stays sound when they are off by a factor of two. Threads and cache
+ * sizes come from the Machine. */
 #pragma once
 
 /* At 40 GFLOP/s in float64, and twice that in float32. */
@@ -36,22 +37,17 @@ enum {
     BLAS_DEPTH = 256,
     /* A GPU's arithmetic hides its passes over C only from about this depth on. */
     DEVICE_DEPTH = 2048,
+    /* A GPU's multiprocessor does the float64 arithmetic of so many cores. */
+    CORES_PER_DEVICE_UNIT = 7,
     /* Tiles are multiples of this, which fills vectors and BLAS's register tiles. No memory limit
      * makes them smaller. */
     TILE_MULTIPLE = 16,
     /* Starting a run in a copy costs about as much as moving this many bytes. */
     RUN_OVERHEAD_BYTES = 24,
-    /* A plan with less workspace than this gains nothing from smaller tiles. */
-    SMALL_WORKSPACE_BYTES = 256 << 10,
-    /* A whole input up to this size is gathered without a plan or a workspace. */
-    SMALL_INPUT_BYTES = 16 << 10,
     /* MPI sends this much at once. A longer message waits for its receiver to answer. */
     EAGER_BYTES = 4000,
-    /* A round of a copy, per partner: long enough to hide a message's cost, short enough for cache.
-     */
-    COPY_CHUNK_BYTES = 256 << 10,
-    /* From this size on a rank's part of a copy's target would not stay in cache anyway. */
-    STREAMING_BYTES = 8 << 20,
+    /* Up to this size, MPI's own copy to a neighbour is quicker than an offset and a receipt. */
+    COPIED_BYTES = 1024,
     /* To let MPI work, a product is cut into at most this many slices of at least this width.
      * Each makes BLAS pack the other operand again. */
     MOST_SLICES = 4,

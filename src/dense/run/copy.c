@@ -3,9 +3,7 @@
 #include "base/element.h"
 #include "base/status.h"
 #include "dense/operands.h"
-#include "dense/plan/tuning.h"
 #include "dense/run/device_work.h"
-#include "dense/run/shortcut.h"
 #include "dense/run/transfer.h"
 
 #include <inttypes.h>
@@ -31,13 +29,16 @@ bool copy_only_scales(const Copy *copy) {
     return scalar_is(copy->alpha, 0) || copy->c->layout.rows == 0 || copy->c->layout.columns == 0;
 }
 
-static Update update_for(weft_op op, weft_scalar alpha, weft_scalar beta, const weft_matrix *c) {
+static Update update_for(const Copy *copy) {
+    const weft_matrix *c = copy->c;
     const Element *element = &elements[c->type];
+    const Hardware *hardware = &copy->machine.hardware;
     return (Update){
-        .alpha = alpha,
-        .beta = beta,
-        .conjugate = op == WEFT_OP_C && element->is_complex,
-        .stream = c->local[ROWS] * c->local[COLUMNS] * element->bytes >= STREAMING_BYTES,
+        .alpha = copy->alpha,
+        .beta = copy->beta,
+        .conjugate = copy->op == WEFT_OP_C && element->is_complex,
+        .stream = c->local[ROWS] * c->local[COLUMNS] * element->bytes >=
+                  hardware_uncached_bytes(hardware) * hardware->threads,
     };
 }
 
@@ -60,7 +61,7 @@ weft_status copy_prepare(weft_context *context, Copy *copy) {
 
 static void run(weft_context *context, const Copy *copy) {
     const weft_matrix *c = copy->c;
-    const Update update = update_for(copy->op, copy->alpha, copy->beta, c);
+    const Update update = update_for(copy);
     const Place source = place_of_matrix(copy->a);
     const Place target = place_of_matrix(c);
     const Redistribution redistribution = copy_redistribution(&copy->problem, &copy->plan);
@@ -79,7 +80,7 @@ static void run(weft_context *context, const Copy *copy) {
             transfer_finish(&transfer, &target, &update);
         }
     }
-    transfer_close(&transfer);
+    pipeline_close(&transfer.pipeline);
     context_note_plan(context, WEFT_ALGORITHM_AUTO, 0, rounds);
 }
 
@@ -91,17 +92,13 @@ weft_status weft_copy(weft_context *context, weft_op op, weft_scalar alpha, cons
     Copy copy = {.op = op, .alpha = alpha, .beta = beta, .a = a, .c = c};
     weft_status status = copy_check(context, &copy);
     const bool has_residents = status == WEFT_OK && (a->is_on_device || c->is_on_device);
-    if (status == WEFT_OK && !context->cross_checks && !has_residents && !copy_only_scales(&copy)) {
-        const Update update = update_for(op, alpha, beta, c);
-        if (shortcut_copy(context, op, a, c, &update)) {
-            return WEFT_OK;
-        }
-    }
     status = status == WEFT_OK ? copy_prepare(context, &copy) : status;
     TRY(context_cross_check(context, status, operands_hash_scalars(copy.signature, alpha, beta)));
     if (copy_only_scales(&copy)) {
         return device_work_scale(context, c, beta);
     }
+    TRY(copy.machine.hardware.threads == context->hardware.threads ? WEFT_OK
+                                                                   : copy_prepare(context, &copy));
     TRY(context_reserve(context, &copy.machine, boxes_bytes(&copy.plan.boxes)));
     DeviceWork work;
     if (has_residents) {

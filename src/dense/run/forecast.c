@@ -3,6 +3,7 @@
 #include "base/element.h"
 #include "base/integers.h"
 #include "base/status.h"
+#include "comm/topology.h"
 #include "dense/run/copy.h"
 #include "dense/run/multiply.h"
 #include "layout/traffic.h"
@@ -51,6 +52,8 @@ weft_status weft_plan_create(int ranks, int ranks_per_node, weft_plan **plan) {
     made->context.comm = (Communicator){
         .rank = -1, .ranks = ranks, .most_node_ranks = (int)smaller(ranks_per_node, ranks)};
     made->context.shared_memory = true;
+    made->context.hardware = topology_hardware();
+    made->context.backend.threads = made->context.default_threads = 1;
     forget_figures(made);
     *plan = made;
     return WEFT_OK;
@@ -75,7 +78,9 @@ void weft_plan_free(weft_plan *plan) {
 }
 
 weft_status weft_plan_set(weft_plan *plan, weft_option option, int64_t value) {
-    return weft_context_set(&plan->context, option, value);
+    TRY(weft_context_set(&plan->context, option, value));
+    plan->context.hardware.threads = plan->context.backend.threads;
+    return WEFT_OK;
 }
 
 static weft_status check_operand(weft_operand operand) {
@@ -108,7 +113,8 @@ static weft_status count_traffic(weft_plan *plan, const Redistribution *redistri
     if (!traffic_is_countable(redistribution)) {
         return FAIL(WEFT_ERROR_ARGUMENT, "a plan takes at most 2^28 blocks or tiles a dimension");
     }
-    return traffic_count(redistribution, repeats, plan->context.comm.ranks, plan->traffic)
+    return traffic_count(redistribution, repeats, plan->context.comm.ranks,
+                         context_nodes(&plan->context), plan->traffic)
                ? WEFT_OK
                : FAIL(WEFT_ERROR_MEMORY, "out of memory for a plan");
 }

@@ -14,82 +14,121 @@ static void copy_between(const weft_context *context, const CopyTask *task, void
     }
 }
 
-void local_copy(weft_context *context, weft_type type, const Redistribution *redistribution,
-                const Message *message, const Place *source, const Place *target, bool transpose,
-                const Update *update) {
-    weft_event event = meter_start(target->numberings->packed   ? WEFT_EVENT_PACK
-                                   : source->numberings->packed ? WEFT_EVENT_UNPACK
-                                                                : WEFT_EVENT_COPY);
+/* One of `shares` equal shares of a copy, on this thread; or with 0 all of it, wherever it lies. */
+static void copy_message(const weft_context *context, weft_type type,
+                         const Redistribution *redistribution, const LocalCopy *copy, int share,
+                         int shares) {
     Axis axes[2][2];
     RunWalk starts[2];
     for (int d = ROWS; d <= COLUMNS; d++) {
-        redistribution_axes(redistribution, d, axes[d]);
-        starts[d] = run_walk_start(axes[d], &message->overlaps[d], source->numberings[d],
-                                   target->numberings[d]);
+        const int stored = copy->is_turned ? !d : d;
+        redistribution_axes(redistribution, stored, axes[d]);
+        starts[d] = run_walk_start(axes[d], &copy->message->overlaps[stored],
+                                   copy->source.numberings[d], copy->target.numberings[d]);
     }
     Run runs[2][COPY_MOST_RUNS];
     CopyTask task = {.type = type,
-                     .source = source->data,
-                     .target = target->data,
-                     .source_stride = source->stride,
-                     .target_stride = target->stride,
+                     .source = copy->source.data,
+                     .target = copy->target.data,
+                     .source_stride = copy->source.stride,
+                     .target_stride = copy->target.stride,
                      .rows = {.runs = runs[ROWS]},
                      .columns = {.runs = runs[COLUMNS]},
-                     .transpose = transpose,
-                     .update = *update};
+                     .transpose = copy->transposes,
+                     .update = copy->update};
     while (run_walk_next(&starts[COLUMNS], &task.columns, COPY_MOST_RUNS)) {
         RunWalk down = starts[ROWS];
         while (run_walk_next(&down, &task.rows, COPY_MOST_RUNS)) {
-            copy_between(context, &task, source->buffer, target->buffer);
+            if (shares > 0) {
+                backend_copy_share(&context->backend, &task, share, shares);
+            } else {
+                copy_between(context, &task, copy->source.buffer, copy->target.buffer);
+            }
         }
     }
-    event.m = message->overlaps[ROWS].count;
-    event.n = message->overlaps[COLUMNS].count;
-    meter_stop(&context->meter, &event);
 }
 
-void local_update(weft_context *context, const Place *source, weft_matrix *target, bool transpose,
-                  const Update *update) {
-    if (target->local[ROWS] == 0 || target->local[COLUMNS] == 0) {
+static weft_event start_copying(const LocalCopy *copy) {
+    weft_event event = meter_start(copy->target.numberings->packed   ? WEFT_EVENT_PACK
+                                   : copy->source.numberings->packed ? WEFT_EVENT_UNPACK
+                                                                     : WEFT_EVENT_COPY);
+    event.m = copy->message->overlaps[copy->is_turned ? COLUMNS : ROWS].count;
+    event.n = copy->message->overlaps[copy->is_turned ? ROWS : COLUMNS].count;
+    return event;
+}
+
+/* How many elements the copies have, or 0 if they are not for several threads to share. */
+static int64_t shared_elements(const weft_context *context, int count, CopyList *list,
+                               const void *user) {
+    int64_t total = 0;
+    for (int index = 0; index < count && context->backend.threads > 1; index++) {
+        const LocalCopy copy = list(user, index);
+        if (copy.source.buffer || copy.target.buffer) {
+            return 0;
+        }
+        total += message_elements(copy.message);
+    }
+    return total;
+}
+
+/* A thread keeps its place from round to round, and so the pages that it touched first. */
+void local_copy_all(weft_context *context, weft_type type, const Redistribution *redistribution,
+                    int count, CopyList *list, const void *user) {
+    const int64_t total = shared_elements(context, count, list, user);
+    const int threads = backend_copy_threads(&context->backend, total * elements[type].bytes);
+    for (int index = 0; index < count && threads == 1; index++) {
+        const LocalCopy copy = list(user, index);
+        weft_event event = start_copying(&copy);
+        copy_message(context, type, redistribution, &copy, 0, 0);
+        meter_stop(&context->meter, &event);
+    }
+    if (threads == 1) {
         return;
     }
-    weft_event event = meter_start(WEFT_EVENT_COPY);
-    event.m = target->local[transpose ? COLUMNS : ROWS];
-    event.n = target->local[transpose ? ROWS : COLUMNS];
-    const CopyTask task = {.type = target->type,
-                           .source = source->data,
-                           .target = target->data,
-                           .source_stride = source->stride,
-                           .target_stride = target->stride,
-                           .rows = {&(Run){0, 0, event.m}, 1, event.m},
-                           .columns = {&(Run){0, 0, event.n}, 1, event.n},
-                           .transpose = transpose,
-                           .update = *update};
-    copy_between(context, &task, source->buffer, target->buffer);
+    const LocalCopy last = list(user, count - 1);
+    weft_event event = start_copying(&last);
+    event.n = total / event.m;
+    /* So many shares of each copy that every thread gets the same number. */
+    const int shares = (int)(least_common_multiple(count, threads) / count);
+#pragma omp parallel for num_threads(threads) schedule(static)
+    for (int64_t task = 0; task < (int64_t)count * shares; task++) {
+        const LocalCopy copy = list(user, (int)(task / shares));
+        copy_message(context, type, redistribution, &copy, (int)(task % shares), shares);
+    }
     meter_stop(&context->meter, &event);
 }
 
-static void clear(weft_context *context, weft_matrix *matrix) {
-    weft_event event = meter_start(WEFT_EVENT_COPY);
-    event.m = matrix->local[ROWS];
-    event.n = matrix->local[COLUMNS];
-    const int64_t bytes = elements[matrix->type].bytes;
-    for (int64_t j = 0; j < event.n; j++) {
-        memset(matrix->data + j * matrix->stride * bytes, 0, (size_t)(event.m * bytes));
+static void clear(const weft_context *context, weft_matrix *matrix) {
+    const int64_t bytes = matrix->local[ROWS] * elements[matrix->type].bytes;
+    const int64_t stride = matrix->stride * elements[matrix->type].bytes;
+    const int threads = backend_copy_threads(&context->backend, bytes * matrix->local[COLUMNS]);
+#pragma omp parallel for num_threads(threads) schedule(static) if (threads > 1)
+    for (int64_t j = 0; j < matrix->local[COLUMNS]; j++) {
+        memset(matrix->data + j * stride, 0, (size_t)bytes);
     }
-    meter_stop(&context->meter, &event);
 }
 
 void local_scale(weft_context *context, weft_matrix *matrix, weft_scalar beta) {
     if (scalar_is(beta, 1) || matrix->local[ROWS] == 0 || matrix->local[COLUMNS] == 0) {
         return;
     }
+    weft_event event = meter_start(WEFT_EVENT_COPY);
+    event.m = matrix->local[ROWS];
+    event.n = matrix->local[COLUMNS];
+    const CopyTask task = {matrix->type,
+                           matrix->data,
+                           matrix->data,
+                           matrix->stride,
+                           matrix->stride,
+                           .rows = {&(Run){0, 0, event.m}, 1, event.m},
+                           .columns = {&(Run){0, 0, event.n}, 1, event.n},
+                           .update = {.alpha = beta}};
     if (scalar_is(beta, 0) && !matrix->is_on_device) {
         clear(context, matrix);
     } else {
-        const Place itself = place_of_matrix(matrix);
-        local_update(context, &itself, matrix, false, &(Update){.alpha = beta});
+        copy_between(context, &task, matrix->buffer, matrix->buffer);
     }
+    meter_stop(&context->meter, &event);
 }
 
 void local_gemm(weft_context *context, const GemmTask *task) {

@@ -15,15 +15,21 @@ static inline Place place_of_matrix(const weft_matrix *matrix) {
     return (Place){.data = matrix->data, .stride = matrix->stride, .buffer = matrix->buffer};
 }
 
-/* Copies a message's elements. With `transpose`, the redistribution's rows are the target's
- * columns. */
-void local_copy(weft_context *context, weft_type type, const Redistribution *redistribution,
-                const Message *message, const Place *source, const Place *target, bool transpose,
-                const Update *update);
+/* A copy of one message's elements. */
+typedef struct {
+    const Message *message;
+    Place source, target;
+    bool transposes; /* the redistribution's rows are the source's rows and the target's columns */
+    bool is_turned;  /* they are the columns of both */
+    Update update;
+} LocalCopy;
 
-/* Updates this rank's part of `target` with a source of its shape, or the transposed one. */
-void local_update(weft_context *context, const Place *source, weft_matrix *target, bool transpose,
-                  const Update *update);
+/* Describes one of several copies. Any thread may call it. */
+typedef LocalCopy CopyList(const void *user, int index);
+
+/* The rank's threads share `count` copies, whose targets must not meet. */
+void local_copy_all(weft_context *context, weft_type type, const Redistribution *redistribution,
+                    int count, CopyList *list, const void *user);
 
 /* matrix = beta * matrix, where a beta of 0 also clears NaN. */
 void local_scale(weft_context *context, weft_matrix *matrix, weft_scalar beta);

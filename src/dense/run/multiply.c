@@ -4,7 +4,6 @@
 #include "base/status.h"
 #include "dense/operands.h"
 #include "dense/run/multiply_steps.h"
-#include "dense/run/shortcut.h"
 
 #include <inttypes.h>
 
@@ -102,17 +101,15 @@ weft_status weft_multiply(weft_context *context, weft_op op_a, weft_op op_b, wef
     Multiply multiply = {
         .ops = {op_a, op_b}, .alpha = alpha, .beta = beta, .inputs = {a, b}, .c = c};
     weft_status status = multiply_check(context, &multiply);
-    if (status == WEFT_OK && !context->cross_checks && !multiply_only_scales(&multiply) &&
-        !goes_to_devices(context, &multiply) &&
-        shortcut_multiply(context, multiply.ops, alpha, multiply.inputs, beta, c)) {
-        return WEFT_OK;
-    }
     status = status == WEFT_OK ? multiply_prepare(context, &multiply) : status;
     TRY(context_cross_check(context, status,
                             operands_hash_scalars(multiply.signature, alpha, beta)));
     if (multiply_only_scales(&multiply)) {
         return device_work_scale(context, c, beta);
     }
+    TRY(multiply.machine.hardware.threads == context->hardware.threads
+            ? WEFT_OK
+            : multiply_prepare(context, &multiply));
     TRY(context_reserve(context, &multiply.machine, multiply.plan.workspace_bytes));
     TRY(multiply_run(context, &multiply));
     multiply_note_plan(context, &multiply.plan);

@@ -92,10 +92,11 @@ static int64_t panel_bytes(const Multiply *multiply, Operand operand) {
 static char *room_for_output(Stepper *stepper, int64_t bytes) {
     Transfer *transfer = &stepper->transfers[C];
     if (!stepper->multiply->c->is_on_device) {
-        return transfer_stage(transfer, bytes);
+        return pipeline_claim(&transfer->pipeline, bytes);
     }
-    return (char *)stepper->work->output_panels +
-           transfer->started % transfer->boxes.slots * panel_bytes(stepper->multiply, C);
+    return (char *)stepper->work->output_panels + transfer->pipeline.started %
+                                                      transfer->pipeline.boxes.slots *
+                                                      panel_bytes(stepper->multiply, C);
 }
 
 /* BLAS writes straight into C if the whole tile is this rank's alone, and has no gaps there. */
@@ -130,7 +131,7 @@ static void close_output(Stepper *stepper) {
     Transfer *transfer = &stepper->transfers[C];
     const Round round = round_of(stepper, C, &stepper->step);
     transfer_start(transfer, &round, stepper->c_is_in_place ? &(Place){0} : &stepper->panels[C]);
-    if (transfer->started > 1) {
+    if (transfer->pipeline.started > 1) {
         receive_output(stepper);
     }
 }
@@ -148,7 +149,7 @@ static void multiply_in_slices(Stepper *stepper, const GemmTask *task) {
         const GemmTask slice =
             by_columns ? gemm_columns(task, start, size) : gemm_rows(task, start, size);
         for (Operand operand = A; operand < OPERANDS; operand++) {
-            transfer_progress(&stepper->transfers[operand]);
+            pipeline_progress(&stepper->transfers[operand].pipeline);
         }
         local_gemm(stepper->context, &slice);
     }
@@ -157,7 +158,7 @@ static void multiply_in_slices(Stepper *stepper, const GemmTask *task) {
 static bool awaits_network(const Stepper *stepper) {
     bool awaits = false;
     for (Operand operand = A; operand < OPERANDS; operand++) {
-        awaits = awaits || transfer_awaits_network(&stepper->transfers[operand]);
+        awaits = awaits || pipeline_awaits_network(&stepper->transfers[operand].pipeline);
     }
     return awaits;
 }
@@ -205,6 +206,10 @@ static void run_step(Stepper *stepper, const Step *previous, const Step *next) {
         if (next && ends[input]) {
             request_input(stepper, input, next);
         }
+    }
+    /* Those who wait for this rank's relays of B should not wait for its A too. */
+    if (begins[B]) {
+        pipeline_relay(&stepper->transfers[B].pipeline);
     }
     for (Operand input = A; input <= B; input++) {
         if (begins[input]) {
@@ -288,7 +293,7 @@ static void run_steps(weft_context *context, const Multiply *multiply, DeviceWor
 
     backend_leave(&context->backend);
     for (Operand operand = A; operand < OPERANDS; operand++) {
-        transfer_close(&stepper.transfers[operand]);
+        pipeline_close(&stepper.transfers[operand].pipeline);
     }
 }
 
@@ -302,8 +307,8 @@ static weft_status begin_on_devices(weft_context *context, const Multiply *multi
         tile[M],
         tile[N],
         tile[K],
-        .streams_a = !multiply->inputs[A]->is_on_device || !plan->boxes[A].is_local,
-        .streams_b = !multiply->inputs[B]->is_on_device || !plan->boxes[B].is_local,
+        .streams_a = !multiply->inputs[A]->is_on_device || !boxes_are_local(&plan->boxes[A]),
+        .streams_b = !multiply->inputs[B]->is_on_device || !boxes_are_local(&plan->boxes[B]),
         .streams_c = !multiply->c->is_on_device};
     const DeviceNeeds needs = {{multiply->inputs[A], multiply->inputs[B]},
                                multiply->c,

@@ -1,27 +1,17 @@
 #include "dense/run/transfer.h"
 
 #include "base/element.h"
-#include "base/integers.h"
-#include "base/memory.h"
 #include "dense/plan/tuning.h"
-
-#include <assert.h>
 
 void transfer_open(Transfer *transfer, weft_context *context, int lane,
                    const Redistribution *redistribution, weft_type type, bool transpose,
                    const Boxes *boxes, char **memory) {
-    *transfer = (Transfer){.context = context,
-                           .channel = {&context->comm, &context->workspace, &context->meter, lane},
-                           .lane = &context->lanes[lane],
-                           .redistribution = *redistribution,
-                           .type = type,
-                           .transpose = transpose,
-                           .boxes = *boxes,
-                           .memory = *memory,
-                           .outbox = -1,
-                           .outbox_used = -1};
-    if (boxes_bytes(boxes) > 0) {
-        *memory += boxes_bytes(boxes);
+    Channel channel = context_channel(context, lane);
+    channel.copied_bytes = COPIED_BYTES;
+    *transfer = (Transfer){context, pipeline_open(channel, &context->lanes[lane], boxes, memory),
+                           *redistribution, type, .transpose = transpose};
+    for (int slot = 0; slot < SLOTS; slot++) {
+        transfer->pending[slot].messages = context->incoming[lane][slot];
     }
 }
 
@@ -58,20 +48,6 @@ bool message_locate(const Redistribution *redistribution, const Message *message
     return true;
 }
 
-/* Outboxes take turns only when one is needed. Rounds that send nothing then leave the receivers
- * more time, and ranks do not march in lockstep. */
-char *transfer_stage(Transfer *transfer, int64_t bytes) {
-    if (transfer->outbox_used < 0) {
-        transfer->outbox = (transfer->outbox + 1) % transfer->boxes.slots;
-        transfer->outbox_used = 0;
-        exchange_wait_all(&transfer->channel, &transfer->lane->sends[transfer->outbox]);
-    }
-    const int64_t offset = transfer->outbox * transfer->boxes.outbox + transfer->outbox_used;
-    transfer->outbox_used += bytes;
-    assert(transfer->outbox_used <= transfer->boxes.outbox);
-    return transfer->memory + offset;
-}
-
 static int list_messages(const Transfer *transfer, const Round *round, Side side,
                          Message *messages) {
     const weft_context *context = transfer->context;
@@ -79,152 +55,198 @@ static int list_messages(const Transfer *transfer, const Round *round, Side side
                                    context->comm.ranks, messages, context->scratch);
 }
 
-static int post_receives(Transfer *transfer, const Round *round, int slot) {
-    const Boxes *boxes = &transfer->boxes;
-    Batch *batch = &transfer->lane->receives[slot];
-    exchange_wait_all(&transfer->channel, batch);
-    Message *messages = transfer->lane->incoming[slot];
-    const int count = list_messages(transfer, round, TARGET, messages);
-    char *inbox = transfer->memory + boxes->slots * boxes->outbox + slot * boxes->inbox;
-    int64_t used = 0;
-    for (const Message *message = messages; message < messages + count; message++) {
-        if (!is_own(transfer, message)) {
-            const int64_t bytes = message_bytes(transfer, message);
-            assert(used + bytes <= boxes->inbox);
-            exchange_receive(&transfer->channel, batch, message->peer, inbox + used, bytes);
-            used += bytes;
-        }
-    }
-    return count;
+/* All who need a message in this round. */
+static Audience *audience_of(const Transfer *transfer, const Round *round, const Message *message) {
+    Audience *audience = &transfer->context->audience;
+    const int parts[2] = {message->overlaps[ROWS].parts[TARGET],
+                          message->overlaps[COLUMNS].parts[TARGET]};
+    audience->nodes = context_nodes(transfer->context);
+    audience_sort(audience, redistribution_holders(&transfer->redistribution, round, TARGET, parts,
+                                                   audience->ranks));
+    return audience;
 }
 
-/* The message for an outgoing message: a part of the staged source, or a pack. */
-static const void *pack(Transfer *transfer, const Message *message, const Place *source,
-                        bool is_staged) {
-    Place place;
-    if (is_staged && message->overlaps[ROWS].count == source->stride &&
-        message_locate(&transfer->redistribution, message, SOURCE, transfer->type, source,
-                       &place)) {
-        return place.data;
+/* All of a rank's messages have one audience, and all in it put them in this order. */
+static void expect_broadcasts(Transfer *transfer, const Round *round, Message *messages,
+                              int count) {
+    const Communicator *comm = &transfer->context->comm;
+    const Spread spread = transfer->redistribution.spread;
+    const Audience *audience = audience_of(transfer, round, messages);
+    int hops = 0;
+    for (Message *message = messages; message < messages + count; message++) {
+        const Broadcast broadcast = broadcast_from(message->peer, audience, spread);
+        broadcast_parent(&broadcast, comm->rank, &hops);
+        message->order = (int64_t)hops * comm->ranks + message->peer;
     }
-    place = message_place(transfer, message,
-                          transfer_stage(transfer, message_bytes(transfer, message)));
+    messages_sort(messages, count);
+    for (const Message *message = messages + is_own(transfer, messages); message < messages + count;
+         message++) {
+        const Broadcast broadcast = broadcast_from(message->peer, audience, spread);
+        const int parent = broadcast_parent(&broadcast, comm->rank, &hops);
+        pipeline_expect(&transfer->pipeline, parent, message_bytes(transfer, message),
+                        hops > 1 ? LATER_HOP : FIRST_HOP);
+        int *children = transfer->context->children;
+        for (int i = 0, end = broadcast_children(&broadcast, comm->rank, children); i < end; i++) {
+            pipeline_pass_on(&transfer->pipeline, children[i]);
+        }
+    }
+}
+
+static void expect(Transfer *transfer, const Round *round, Message *messages, int count) {
+    if (transfer->redistribution.spread != TO_EACH_RANK && count > 0) {
+        expect_broadcasts(transfer, round, messages, count);
+        return;
+    }
+    for (const Message *message = messages; message < messages + count; message++) {
+        if (!is_own(transfer, message)) {
+            pipeline_expect(&transfer->pipeline, message->peer, message_bytes(transfer, message),
+                            FIRST_HOP);
+        }
+    }
+}
+
+/* Messages that are packed or unpacked together. */
+typedef struct {
+    const Transfer *transfer;
+    const Message *const *messages;
+    const Place *source, *target;
+    const Update *update;
+} Copies;
+
+static LocalCopy describe_pack(const void *user, int index) {
+    const Copies *copies = user;
+    const Transfer *transfer = copies->transfer;
+    const Message *message = copies->messages[index];
     /* The outbox was last read by another core. Taking its lines back from a distant cache costs
      * more than writing past the caches, and the reader is then served by memory. But MPI copies
      * a short message at once. */
-    const Update streamed = {.alpha = weft_real(1),
-                             .stream = message_bytes(transfer, message) > EAGER_BYTES};
-    local_copy(transfer->context, transfer->type, &transfer->redistribution, message, source,
-               &place, transfer->transpose, &streamed);
-    return place.data;
+    return (LocalCopy){
+        message,
+        *copies->source,
+        message_place(transfer, message, transfer->context->packed[message->content]),
+        transfer->transpose,
+        false,
+        {.alpha = weft_real(1), .stream = message_bytes(transfer, message) > EAGER_BYTES}};
 }
 
-static void post_sends(Transfer *transfer, const Round *round, const Place *source) {
+/* Gives each content its place in the outbox, where it may lie already as a part of the source. */
+static void pack(Transfer *transfer, const Message *messages, int count, const Place *source) {
     weft_context *context = transfer->context;
-    const bool is_staged = transfer->outbox_used >= 0;
-    const int count = list_messages(transfer, round, SOURCE, context->outgoing);
+    const bool is_claimed = transfer->pipeline.coming.has_outbox;
+    int packs = 0;
     for (int content = 0; content < count; content++) {
         context->packed[content] = NULL;
     }
-    for (const Message *message = context->outgoing; message < context->outgoing + count;
-         message++) {
-        if (!is_own(transfer, message)) {
-            const void **packed = &context->packed[message->content];
-            *packed = *packed ? *packed : pack(transfer, message, source, is_staged);
-            exchange_send(&transfer->channel, &transfer->lane->sends[transfer->outbox],
-                          message->peer, *packed, message_bytes(transfer, message));
+    for (const Message *message = messages; message < messages + count; message++) {
+        Place place;
+        if (is_own(transfer, message) || context->packed[message->content]) {
+            continue;
         }
+        if (!is_claimed || message->overlaps[ROWS].count != source->stride ||
+            !message_locate(&transfer->redistribution, message, SOURCE, transfer->type, source,
+                            &place)) {
+            place.data = pipeline_claim(&transfer->pipeline, message_bytes(transfer, message));
+            context->copied[packs++] = message;
+        }
+        context->packed[message->content] = place.data;
+    }
+    local_copy_all(context, transfer->type, &transfer->redistribution, packs, describe_pack,
+                   &(Copies){transfer, context->copied, .source = source});
+}
+
+static void send(Transfer *transfer, const Round *round, const Message *message) {
+    weft_context *context = transfer->context;
+    char **data = &context->packed[message->content];
+    const Spread spread = transfer->redistribution.spread;
+    if (spread == TO_EACH_RANK) {
+        pipeline_send(&transfer->pipeline, message->peer, *data, message_bytes(transfer, message));
+    } else if (*data) {
+        const Broadcast broadcast =
+            broadcast_from(context->comm.rank, audience_of(transfer, round, message), spread);
+        const int count = broadcast_children(&broadcast, context->comm.rank, context->children);
+        for (int i = 0; i < count; i++) {
+            pipeline_send(&transfer->pipeline, context->children[i], *data,
+                          message_bytes(transfer, message));
+        }
+        *data = NULL; /* all who need it are served */
     }
 }
 
 void transfer_start(Transfer *transfer, const Round *round, const Place *source) {
-    assert(transfer->started - transfer->finished < SLOTS);
-    const int slot = (int)(transfer->started++ % SLOTS);
-    Pending *pending = &transfer->pending[slot];
+    Pending *pending = &transfer->pending[transfer->pipeline.started % SLOTS];
     pending->source = *source;
-    if (transfer->boxes.is_local) {
-        pending->messages = redistribution_own_message(&transfer->redistribution, round,
-                                                       transfer->context->comm.rank,
-                                                       transfer->lane->incoming[slot]);
+    if (boxes_are_local(&transfer->pipeline.boxes)) {
+        pending->count = redistribution_own_message(
+            &transfer->redistribution, round, transfer->context->comm.rank, pending->messages);
     } else {
-        pending->messages = post_receives(transfer, round, slot);
-        post_sends(transfer, round, source);
-        pending->uses_network =
-            transfer->lane->receives[slot].uses_network ||
-            (transfer->outbox_used >= 0 && transfer->lane->sends[transfer->outbox].uses_network);
-    }
-    transfer->outbox_used = -1;
-}
-
-/* Unpacking needs no transposition, but the redistribution's dimensions are still the source's. */
-static void unpack(const Transfer *transfer, const Message *message, const void *data,
-                   const Place *target, const Update *update) {
-    const Place packed = message_place(transfer, message, data);
-    Redistribution redistribution = transfer->redistribution;
-    Message turned = *message;
-    if (transfer->transpose) {
-        redistribution.sides[SOURCE] = distribution_transposed(&redistribution.sides[SOURCE]);
-        redistribution.sides[TARGET] = distribution_transposed(&redistribution.sides[TARGET]);
-        turned.overlaps[ROWS] = message->overlaps[COLUMNS];
-        turned.overlaps[COLUMNS] = message->overlaps[ROWS];
-    }
-    local_copy(transfer->context, transfer->type, &redistribution, &turned, &packed, target, false,
-               update);
-}
-
-void transfer_finish(Transfer *transfer, const Place *target, const Update *update) {
-    const int slot = (int)(transfer->finished++ % SLOTS);
-    const Pending *pending = &transfer->pending[slot];
-    Batch *batch = &transfer->lane->receives[slot];
-    const Message *messages = transfer->lane->incoming[slot];
-    int received = 0;
-    for (const Message *message = messages; message < messages + pending->messages; message++) {
-        if (!is_own(transfer, message)) {
-            const void *data = exchange_wait(&transfer->channel, batch, received++);
-            unpack(transfer, message, data, target, update);
-            exchange_release(&transfer->channel, batch, received);
-        } else if (pending->source.data) {
-            local_copy(transfer->context, transfer->type, &transfer->redistribution, message,
-                       &pending->source, target, transfer->transpose, update);
+        pending->count = list_messages(transfer, round, TARGET, pending->messages);
+        expect(transfer, round, pending->messages, pending->count);
+        Message *outgoing = transfer->context->outgoing;
+        const int count = list_messages(transfer, round, SOURCE, outgoing);
+        pack(transfer, outgoing, count, source);
+        for (const Message *message = outgoing; message < outgoing + count; message++) {
+            if (!is_own(transfer, message)) {
+                send(transfer, round, message);
+            }
         }
     }
+    pipeline_start(&transfer->pipeline);
+}
+
+static LocalCopy describe_arrival(const void *user, int index) {
+    const Copies *copies = user;
+    const Transfer *transfer = copies->transfer;
+    const Message *message = copies->messages[index];
+    const bool stays = is_own(transfer, message);
+    return (LocalCopy){message,
+                       stays ? *copies->source
+                             : message_place(transfer, message, transfer->context->packed[index]),
+                       *copies->target,
+                       stays && transfer->transpose,
+                       !stays && transfer->transpose,
+                       *copies->update};
+}
+
+/* One thread places each message as it arrives. Several wait for all and share them out, but for
+ * sums, which meet in the target. */
+void transfer_finish(Transfer *transfer, const Place *target, const Update *update) {
+    weft_context *context = transfer->context;
+    const Pending *pending = &transfer->pending[transfer->pipeline.finished % SLOTS];
+    const bool is_shared = context->backend.threads > 1 && !transfer->redistribution.sums;
+    const Copies copies = {transfer, context->copied, &pending->source, target, update};
+    for (int next = 0, waiting = 0; next < pending->count;) {
+        const Message *message = &pending->messages[next++];
+        if (!is_own(transfer, message)) {
+            context->packed[waiting] = (char *)pipeline_take(&transfer->pipeline);
+        }
+        if (!is_own(transfer, message) || pending->source.data) {
+            context->copied[waiting++] = message;
+        }
+        if (!is_shared || next == pending->count) {
+            local_copy_all(context, transfer->type, &transfer->redistribution, waiting,
+                           describe_arrival, &copies);
+            pipeline_release(&transfer->pipeline);
+            waiting = 0;
+        }
+    }
+    pipeline_finish(&transfer->pipeline);
 }
 
 bool transfer_borrow(Transfer *transfer, Place *place) {
-    const int slot = (int)(transfer->finished % SLOTS);
-    const Pending *pending = &transfer->pending[slot];
-    const Message *message = transfer->lane->incoming[slot];
-    if (pending->messages != 1) {
-        return false;
+    const Pending *pending = &transfer->pending[transfer->pipeline.finished % SLOTS];
+    const Message *message = pending->messages;
+    transfer->is_borrowed = pending->count == 1;
+    if (transfer->is_borrowed && !is_own(transfer, message)) {
+        *place = message_place(transfer, message, pipeline_take(&transfer->pipeline));
+    } else if (transfer->is_borrowed) {
+        transfer->is_borrowed = message_locate(&transfer->redistribution, message, SOURCE,
+                                               transfer->type, &pending->source, place);
     }
-    if (!is_own(transfer, message)) {
-        const void *data = exchange_wait(&transfer->channel, &transfer->lane->receives[slot], 0);
-        *place = message_place(transfer, message, data);
-    } else if (!message_locate(&transfer->redistribution, message, SOURCE, transfer->type,
-                               &pending->source, place)) {
-        return false;
-    }
-    transfer->finished++;
-    return true;
+    return transfer->is_borrowed;
 }
 
 void transfer_return(Transfer *transfer) {
-    Batch *batch = &transfer->lane->receives[(transfer->finished - 1) % SLOTS];
-    exchange_release(&transfer->channel, batch, batch->count);
-}
-
-bool transfer_awaits_network(const Transfer *transfer) {
-    return transfer->started > transfer->finished &&
-           transfer->pending[transfer->finished % SLOTS].uses_network;
-}
-
-void transfer_progress(Transfer *transfer) {
-    lane_progress(transfer->lane);
-}
-
-void transfer_close(Transfer *transfer) {
-    for (int slot = 0; slot < SLOTS; slot++) {
-        exchange_wait_all(&transfer->channel, &transfer->lane->receives[slot]);
-        exchange_wait_sent(&transfer->channel, &transfer->lane->sends[slot]);
+    if (transfer->is_borrowed) {
+        pipeline_finish(&transfer->pipeline);
     }
 }

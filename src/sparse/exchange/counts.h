@@ -3,6 +3,7 @@
  * that exist are listed. */
 #pragma once
 
+#include "comm/loads.h"
 #include "sparse/exchange/product.h"
 
 /* A message is a list of labels followed by the blocks' values, each already turned by the op. */
@@ -12,18 +13,12 @@ typedef struct {
     int64_t offset; /* of its values, in bytes from the message */
 } Label;
 
-/* One message. A round is one shift in a window of each of the input's two dimensions. */
+/* A round is one shift in a window of each of the input's two dimensions. A load's bytes are those
+ * of its values. */
 typedef struct {
-    int round, peer;
-    int64_t blocks, bytes; /* the bytes are the values' */
-} Load;
-
-/* By round, and then from the rank after this one to this one. */
-typedef struct {
-    Load *loads;
-    int count, capacity;
-    int *starts; /* of each round in `loads`, and one more */
-} LoadList;
+    LoadList list;
+    int *starts; /* of each round in the list, and one more */
+} RoundLoads;
 
 /* The most that the rank has in any one step. */
 typedef struct {
@@ -35,7 +30,7 @@ typedef struct {
 
 typedef struct {
     int rounds;
-    LoadList sent, received; /* the rank's messages to itself are in both */
+    RoundLoads sent, received; /* the rank's messages to itself are in both */
     Peaks peaks;
     int64_t sending_rounds, receiving_rounds; /* with other ranks */
 } Counts;
@@ -46,15 +41,14 @@ int64_t counts_rounds(const Product *product, int input);
 weft_status counts_make(Counts *counts, const Product *product, int input);
 void counts_free(Counts *counts);
 
-/* What it holds, and what making it takes beside that. */
 int64_t counts_bytes(const Counts *counts);
-int64_t counts_scratch_bytes(const Communicator *comm);
 
 typedef struct {
     const Load *begin, *end;
 } Loads;
 
-Loads counts_loads(const LoadList *list, const Product *product, int input, const SparseStep *step);
+Loads counts_loads(const RoundLoads *list, const Product *product, int input,
+                   const SparseStep *step);
 
 /* A rank's own untransposed blocks are used where they lie, so their message is only labels. */
 static inline bool stays_in_place(const Product *product, int input, bool is_own) {

@@ -1,6 +1,8 @@
 #include "sparse/exchange/delivery.h"
 
+#include "base/status.h"
 #include "dense/run/local.h"
+#include "sparse/matrix/blockwise.h"
 
 /* A part of one block of the target, followed by its values. For a dense target the place is local;
  * for a sparse one it is within the block. */
@@ -10,19 +12,33 @@ typedef struct {
     int extent[2];
 } Record;
 
-/* A slot holds at least a record and some values. Larger ones than this gain nothing. */
-enum { SMALLEST_SLOT = 256, LARGEST_SLOT = 256 << 10 };
+enum {
+    /* A box holds at least a record and some values. */
+    SMALLEST_BOX = 256,
+    /* A box stays in cache, unless its partners would then get messages shorter than this. */
+    USUAL_MESSAGE = 64 << 10,
+    LARGEST_BOX = 8 << 20,
+    /* The pipeline's, one for the rank's own records, and a neighbour's that is being read. */
+    RESIDENT_BOXES = 2 * SLOTS + 2,
+};
 
 int64_t any_extent(AnyMatrix matrix, int d) {
     return matrix.dense ? matrix_extent(matrix.dense, d)
                         : blocking_extent(&matrix.sparse->blockings[d]);
 }
 
-void any_clear(AnyMatrix matrix) {
+void any_scale(AnyMatrix matrix, weft_scalar beta) {
+    weft_context *context = any_grid(matrix)->context;
     if (matrix.dense) {
-        local_scale(matrix.dense->grid->context, matrix.dense, weft_real(0));
-    } else {
-        weft_sparse_clear(matrix.sparse);
+        local_scale(context, matrix.dense, beta);
+    } else if (!scalar_is(beta, 1)) {
+        weft_event event = meter_start(WEFT_EVENT_COPY);
+        if (scalar_is(beta, 0)) {
+            weft_sparse_clear(matrix.sparse);
+        } else {
+            sparse_scale(matrix.sparse, beta);
+        }
+        meter_stop(&context->meter, &event);
     }
 }
 
@@ -72,27 +88,46 @@ static void receive(void *user, const char *records, int64_t bytes) {
     }
 }
 
-weft_status delivery_start(Delivery *delivery, AnyMatrix target) {
+static void produce(void *user) {
+    Delivery *delivery = user;
+    delivery->source(delivery, delivery->user);
+}
+
+weft_status delivery_open(Delivery *delivery, AnyMatrix target) {
     weft_context *context = any_grid(target)->context;
     const Machine machine = context_machine(context, 0);
     const int64_t limit = smaller(machine_buffer_limit(&machine), EXCHANGE_MOST_BYTES);
-    *delivery = (Delivery){.target = target,
-                           .update = UPDATE_MOVE,
-                           .courier = {&context->comm, &context->meter, receive, delivery,
-                                       .slot_bytes = 2 * LARGEST_SLOT}};
-    Bump bump;
-    do {
-        delivery->courier.slot_bytes /= 2;
-        bump = (Bump){0};
-        courier_lay_out(&delivery->courier, &bump);
-    } while (bump.used > limit && delivery->courier.slot_bytes > SMALLEST_SLOT);
-    weft_status status = bump.used > limit ? machine_refuse(&machine, bump.used)
-                                           : context_reserve(context, &machine, bump.used);
-    if (status == WEFT_OK) {
-        courier_lay_out(&delivery->courier, &(Bump){context->workspace.memory, 0});
-        courier_start(&delivery->courier);
+    const int64_t wanted = larger(smaller((int64_t)machine.ranks * USUAL_MESSAGE, LARGEST_BOX),
+                                  hardware_cached_bytes(&machine.hardware));
+    const int64_t box =
+        larger(smaller(wanted, limit / RESIDENT_BOXES / SMALLEST_BOX * SMALLEST_BOX), SMALLEST_BOX);
+    const Boxes boxes = {box, box, SLOTS};
+    const int64_t bytes = boxes_bytes(&boxes) + box;
+    TRY(bytes > limit ? machine_refuse(&machine, bytes)
+                      : context_reserve(context, &machine, bytes));
+    char *memory = context->workspace.memory;
+    const Pipeline pipeline =
+        pipeline_open(context_channel(context, 0), context->lanes, &boxes, &memory);
+    *delivery = (Delivery){
+        .target = target,
+        .update = UPDATE_MOVE,
+        .beta = weft_real(0),
+        .exchange = {pipeline, memory, context->packed, produce, receive, .user = delivery}};
+    return WEFT_OK;
+}
+
+weft_status delivery_run(Delivery *delivery, PatchSource *source, const void *user) {
+    delivery->source = source;
+    delivery->user = user;
+    if (!all_to_all_count(&delivery->exchange)) {
+        return FAIL(WEFT_ERROR_MEMORY, "out of memory for a list of messages");
     }
-    return status;
+    any_scale(delivery->target, delivery->beta);
+    delivery->beta = weft_real(1);
+    all_to_all_move(&delivery->exchange);
+    return comm_agree(delivery->exchange.pipeline.channel.comm,
+                      delivery->is_out_of_memory ? sparse_out_of_memory(delivery->target.sparse)
+                                                 : WEFT_OK);
 }
 
 static Patch patch_part(const Patch *patch, weft_type type, const int64_t start[2],
@@ -106,11 +141,11 @@ static Patch patch_part(const Patch *patch, weft_type type, const int64_t start[
                    patch->transpose};
 }
 
-/* Sends a patch that lies within one block, cut in halves until it fits a slot. */
+/* Sends a patch that lies within one block, cut in halves until it fits a box. */
 static void send(Delivery *delivery, int peer, const int block[2], const Patch *patch) {
     const weft_type type = any_type(delivery->target);
     const int64_t room =
-        (delivery->courier.slot_bytes - (int64_t)sizeof(Record)) / elements[type].bytes;
+        (delivery->exchange.pipeline.boxes.outbox - (int64_t)sizeof(Record)) / elements[type].bytes;
     const int64_t *extent = patch->extent;
     if (saturating_product(extent[ROWS], extent[COLUMNS]) > room) {
         const int d = extent[COLUMNS] > 1 ? COLUMNS : ROWS;
@@ -127,7 +162,10 @@ static void send(Delivery *delivery, int peer, const int block[2], const Patch *
                            {block[ROWS], block[COLUMNS]},
                            {(int)extent[ROWS], (int)extent[COLUMNS]}};
     Record *record =
-        (Record *)courier_claim(&delivery->courier, peer, record_bytes(delivery, &header));
+        (Record *)all_to_all_claim(&delivery->exchange, peer, record_bytes(delivery, &header));
+    if (!record) {
+        return;
+    }
     *record = header;
     const BlockCopy copy = {patch->values, record + 1,          patch->stride,
                             extent[ROWS],  header.extent[ROWS], header.extent[COLUMNS]};
@@ -221,8 +259,17 @@ static Range block_at(const weft_matrix *matrix, int d, int64_t local) {
                    smaller(axis_block_from(axis, matrix->parts[d], begin).end, axis->extent)};
 }
 
-void delivery_add_dense(Delivery *delivery, const weft_matrix *source, bool transpose, int64_t row,
-                        int64_t column) {
+/* A matrix as a source. */
+typedef struct {
+    const void *matrix;
+    int64_t row, column;
+    bool transpose;
+} Origin;
+
+static void add_dense(Delivery *delivery, const void *user) {
+    const Origin *origin = user;
+    const weft_matrix *source = origin->matrix;
+    const bool transpose = origin->transpose;
     for (int d = ROWS; d <= COLUMNS; d++) {
         if (source->distribution.dimensions[d].dealing == REPLICATED &&
             source->grid->position[d] > 0) {
@@ -235,31 +282,34 @@ void delivery_add_dense(Delivery *delivery, const weft_matrix *source, bool tran
             const Range down = block_at(source, ROWS, i);
             const Range rows = transpose ? across : down;
             const Range columns = transpose ? down : across;
-            delivery_add(delivery, &(Patch){{row + rows.begin, column + columns.begin},
-                                            {rows.end - rows.begin, columns.end - columns.begin},
-                                            source->data + (i + j * source->stride) *
-                                                               elements[source->type].bytes,
-                                            source->stride,
-                                            transpose});
+            delivery_add(
+                delivery,
+                &(Patch){{origin->row + rows.begin, origin->column + columns.begin},
+                         {rows.end - rows.begin, columns.end - columns.begin},
+                         source->data + (i + j * source->stride) * elements[source->type].bytes,
+                         source->stride,
+                         transpose});
             i += down.end - down.begin;
         }
         j += across.end - across.begin;
     }
 }
 
-void delivery_add_sparse(Delivery *delivery, const weft_sparse *source, int64_t row,
-                         int64_t column) {
+static void add_sparse(Delivery *delivery, const void *user) {
+    const Origin *origin = user;
+    const weft_sparse *source = origin->matrix;
     const Blocking *rows = &source->blockings[ROWS];
     const Blocking *columns = &source->blockings[COLUMNS];
-    const int first = blocking_find(columns, -column);
-    const int last = blocking_find(columns, any_extent(delivery->target, COLUMNS) - column);
+    const int first = blocking_find(columns, -origin->column);
+    const int last = blocking_find(columns, any_extent(delivery->target, COLUMNS) - origin->column);
     for (int local = 0; local < rows->own_count; local++) {
         const BlockRow *list = &source->rows[local];
         const int i = rows->own[local];
         for (int place = blocks_find(list->blocks, list->count, first);
              place < list->count && list->blocks[place].column <= last; place++) {
             const int j = list->blocks[place].column;
-            delivery_add(delivery, &(Patch){{row + rows->starts[i], column + columns->starts[j]},
+            delivery_add(delivery, &(Patch){{origin->row + rows->starts[i],
+                                             origin->column + columns->starts[j]},
                                             {rows->sizes[i], columns->sizes[j]},
                                             list->blocks[place].values,
                                             rows->sizes[i],
@@ -268,10 +318,12 @@ void delivery_add_sparse(Delivery *delivery, const weft_sparse *source, int64_t 
     }
 }
 
-weft_status delivery_finish(Delivery *delivery, weft_status status) {
-    courier_finish(&delivery->courier);
-    if (status == WEFT_OK && delivery->is_out_of_memory) {
-        status = sparse_out_of_memory(delivery->target.sparse);
-    }
-    return comm_agree(delivery->courier.comm, status);
+weft_status delivery_of_dense(Delivery *delivery, const weft_matrix *source, bool transpose,
+                              int64_t row, int64_t column) {
+    return delivery_run(delivery, add_dense, &(Origin){source, row, column, transpose});
+}
+
+weft_status delivery_of_sparse(Delivery *delivery, const weft_sparse *source, int64_t row,
+                               int64_t column) {
+    return delivery_run(delivery, add_sparse, &(Origin){source, row, column, false});
 }

@@ -2,7 +2,7 @@
  * Sparse sums and transposes, conversions and text files all move their data this way. */
 #pragma once
 
-#include "comm/courier.h"
+#include "comm/all_to_all.h"
 #include "dense/matrix.h"
 #include "sparse/matrix/storage.h"
 
@@ -22,8 +22,8 @@ static inline weft_type any_type(AnyMatrix matrix) {
 
 int64_t any_extent(AnyMatrix matrix, int d);
 
-/* Makes this rank's part zero, or empty. */
-void any_clear(AnyMatrix matrix);
+/* Scales this rank's part. With 0 it becomes zeros, or empty. */
+void any_scale(AnyMatrix matrix, weft_scalar beta);
 
 /* A rectangle of the target. Whatever lies outside the target is left out. */
 typedef struct {
@@ -33,28 +33,39 @@ typedef struct {
     bool transpose; /* the values are stored the other way round */
 } Patch;
 
-typedef struct {
+typedef struct Delivery Delivery;
+
+/* Adds all of this rank's patches. It is called twice, and must do the same both times. */
+typedef void PatchSource(Delivery *delivery, const void *user);
+
+struct Delivery {
     AnyMatrix target;
     Update update;    /* for the values on their way in */
+    weft_scalar beta; /* for the target, once the first run can no longer be refused */
     bool adds;        /* to what is there; otherwise each element may come only once */
     bool skips_zeros; /* a part that is all zeros makes no block */
-    Courier courier;
+    AllToAll exchange;
+    PatchSource *source;
+    const void *user;
     bool is_out_of_memory;
-} Delivery;
+};
 
-/* Collective. The update is a plain move unless it is changed afterwards. */
-weft_status delivery_start(Delivery *delivery, AnyMatrix target);
+/* Collective. The update is a plain move and beta is 0, unless they are changed afterwards. */
+weft_status delivery_open(Delivery *delivery, AnyMatrix target);
+
+/* Collective. It may be repeated, as long as nothing else uses the context's workspace. */
+weft_status delivery_run(Delivery *delivery, PatchSource *source, const void *user);
+
+/* Collective. Runs with a matrix as the source, whose corner goes to (row, column) of the target.
+ */
+weft_status delivery_of_dense(Delivery *delivery, const weft_matrix *source, bool transpose,
+                              int64_t row, int64_t column);
+weft_status delivery_of_sparse(Delivery *delivery, const weft_sparse *source, int64_t row,
+                               int64_t column);
+
+/* ---- For a source ---- */
 
 void delivery_add(Delivery *delivery, const Patch *patch);
 
 /* A whole block of a sparse target, even one without elements. The patch's place is not used. */
 void delivery_add_block(Delivery *delivery, int row, int column, const Patch *patch);
-
-/* This rank's part of a matrix, with its corner at (row, column) of the target. */
-void delivery_add_dense(Delivery *delivery, const weft_matrix *source, bool transpose, int64_t row,
-                        int64_t column);
-void delivery_add_sparse(Delivery *delivery, const weft_sparse *source, int64_t row,
-                         int64_t column);
-
-/* Collective. `status` is what became of this rank's sending. */
-weft_status delivery_finish(Delivery *delivery, weft_status status);

@@ -37,8 +37,8 @@ void panels_lay_out(PanelExchange *panels, Bump *bump, int most_rows, bool copie
     const Counts *counts = &panels->counts;
     const Peaks *peaks = &counts->peaks;
     const int ranks = context->comm.ranks;
-    panels->channel =
-        (Channel){&context->comm, &panels->product->workspace, &context->meter, panels->input};
+    panels->channel = (Channel){&context->comm, &panels->product->workspace, &context->meter,
+                                .number = panels->input};
     panels->lane = &context->lanes[panels->input];
     lay_out_boxes(panels, bump, panels->outboxes, peaks->outbox, counts->sending_rounds);
     lay_out_boxes(panels, bump, panels->inboxes, copies ? peaks->inbox : peaks->remote,
@@ -53,7 +53,7 @@ void panels_lay_out(PanelExchange *panels, Bump *bump, int most_rows, bool copie
     }
 }
 
-static Loads loads_in(const PanelExchange *panels, const LoadList *list, const SparseStep *step) {
+static Loads loads_in(const PanelExchange *panels, const RoundLoads *list, const SparseStep *step) {
     return counts_loads(list, panels->product, panels->input, step);
 }
 
@@ -122,7 +122,7 @@ static void post_receives(PanelExchange *panels, const SparseStep *step) {
     const Loads loads = of_others(panels, loads_in(panels, &panels->counts.received, step));
     char *next = panels->inboxes[slot];
     for (const Load *load = loads.begin; load < loads.end; load++) {
-        exchange_receive(&panels->channel, batch, load->peer, next, message_bytes(load));
+        exchange_receive(&panels->channel, batch, load->peer, next, message_bytes(load), FIRST_HOP);
         next += batch->postings[batch->count - 1].neighbour ? 0 : message_bytes(load);
     }
 }
@@ -140,7 +140,7 @@ void panels_start(PanelExchange *panels, const SparseStep *step) {
     exchange_wait_all(&panels->channel, batch);
     pack(panels, step, loads, next);
     for (const Load *load = loads.begin; load < loads.end; load++) {
-        exchange_send(&panels->channel, batch, load->peer, next, message_bytes(load));
+        exchange_send(&panels->channel, batch, load->peer, next, message_bytes(load), FIRST_HOP);
         next += message_bytes(load);
     }
 }

@@ -113,8 +113,8 @@ static void lay_out_blocks(Sums *sums, Bump *bump) {
 void sums_lay_out(Sums *sums, Bump *bump) {
     weft_context *context = sums->product->context;
     if (has_layers(sums->product)) {
-        sums->channel =
-            (Channel){&context->comm, &sums->product->workspace, &context->meter, SUMS_LANE};
+        sums->channel = (Channel){&context->comm, &sums->product->workspace, &context->meter,
+                                  .number = SUMS_LANE};
         sums->lane = &context->lanes[SUMS_LANE];
         sums->outbox = bump_take(bump, sums->box_bytes, 1);
         sums->inbox = bump_take(bump, sums->box_bytes, 1);
@@ -235,10 +235,10 @@ static void trade(Sums *sums, Handover *handover, int receiver, int sender) {
         const int64_t heard =
             exchange_announce(channel, receiver, has_more ? -bytes : bytes, sender);
         if (heard != 0) {
-            exchange_receive(channel, receives, sender, sums->inbox, llabs(heard));
+            exchange_receive(channel, receives, sender, sums->inbox, llabs(heard), FIRST_HOP);
         }
         if (bytes > 0) {
-            exchange_send(channel, sends, receiver, sums->outbox, bytes);
+            exchange_send(channel, sends, receiver, sums->outbox, bytes, FIRST_HOP);
         }
         if (heard != 0) {
             unpack(sums, handover->has_values, exchange_wait(channel, receives, 0), llabs(heard));

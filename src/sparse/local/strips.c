@@ -6,13 +6,10 @@
 #include <string.h>
 
 enum {
-    /* A strip of B should stay in the second-level cache beside a row of A. */
-    STRIP_BYTES = 256 << 10,
-    /* But each block of A must meet a few of its blocks, or walking through A costs more than the
-     * cache saves. Thin matrices therefore get wider strips. */
+    /* A strip of B should stay in cache beside a row of A. But each block of A must meet a few of
+     * its blocks, or walking through A costs more than the cache saves. Thin matrices therefore get
+     * wider strips, and one that stays in no cache may as well be all of B. */
     LEAST_BLOCKS_PER_K_BLOCK = 6,
-    /* One that has to be larger than this stays in no cache, and may as well be all of B. */
-    UNCACHED_STRIP_BYTES = 8 << 20,
     /* Longer blocks are read as fast from wherever they lie. */
     LARGEST_PACKED_BLOCK = 2048,
 };
@@ -73,12 +70,14 @@ static void pack_strip(Work *work, Range strip) {
 }
 
 static void multiply_by_stacks(Work *work) {
+    const Hardware *hardware = &work->product->context->hardware;
     const int64_t least_blocks = (int64_t)LEAST_BLOCKS_PER_K_BLOCK * work->scope.summed_count;
     for (Range strip = {0, 0}; strip.end < work->scope.count[COLUMNS]; strip.begin = strip.end) {
         int64_t bytes = 0;
         int64_t blocks = 0;
         for (; strip.end < work->scope.count[COLUMNS] &&
-               (bytes < STRIP_BYTES || blocks < least_blocks || bytes > UNCACHED_STRIP_BYTES);
+               (bytes < hardware_cached_bytes(hardware) || blocks < least_blocks ||
+                bytes > hardware_uncached_bytes(hardware));
              strip.end++) {
             bytes += work->columns[strip.end].bytes;
             blocks += work->columns[strip.end].blocks;

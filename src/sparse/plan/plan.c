@@ -15,8 +15,6 @@ enum {
     SMALLEST_BATCH = 32,
     BYTES_PER_BATCH_ENTRY = 128,
     LARGEST_PACKED_STRIP = 2 << 20,
-    /* Long enough to hide a message's cost, short enough for cache. */
-    LARGEST_SUMS_BOX = 256 << 10,
     SMALLEST_SUMS_BOX = 1 << 10,
     /* Below this limit only the frugal plan is tried. Others could fit by luck, and a refusal could
      * then not say which limit is the smallest. */
@@ -49,7 +47,9 @@ static void size_local_buffers(SparsePlan *plan, int64_t limit) {
     const Product *product = &plan->product;
     const int threads = product->context->backend.threads;
     limit /= product->layers.count > 1 ? 2 : 1; /* the other half is for partial sums */
-    sums_size_boxes(&plan->sums, larger(smaller(limit / 16, LARGEST_SUMS_BOX), SMALLEST_SUMS_BOX));
+    sums_size_boxes(&plan->sums,
+                    larger(smaller(limit / 16, hardware_cached_bytes(&product->context->hardware)),
+                           SMALLEST_SUMS_BOX));
     const int64_t batch = limit / 16 / threads / BYTES_PER_BATCH_ENTRY;
     plan->work = (Work){.product = product,
                         .threads = threads,
@@ -123,8 +123,7 @@ static Need lay_out_all(SparsePlan *plan, char *memory, int way) {
 }
 
 static int64_t table_bytes(const Product *product, const Survey *survey) {
-    return survey->first_tables + tables_complete_bytes(product) +
-           counts_scratch_bytes(&product->context->comm);
+    return survey->first_tables + tables_complete_bytes(product);
 }
 
 static int64_t total_bytes(const Product *product, const Survey *survey, const Need *need) {

@@ -1,0 +1,107 @@
+/* How data moves between ranks: in rounds, through two sets of buffers, so that one round travels
+ * while the one before it is in use. A client says what it expects and what it sends, starts the
+ * round, and later takes what has arrived. Both ends must know each message's size.
+ *
+ * It cannot deadlock if all ranks start and take the same rounds in the same order, and finish a
+ * round before they prepare the next but one. Nothing that is posted blocks, so a rank waits only
+ *
+ * - for a buffer, as it prepares round r. That last held round r - 2, or an earlier one, and is
+ *   free once its readers have finished that.
+ * - for a message of round r, after it has started r. The message needs only that its origin has
+ *   started r, and that the ranks on its way have come to taking r. For a rank relays before it
+ *   takes, the messages that have come the shortest way first.
+ *
+ * Take a rank that is furthest behind. All others have done what it waits for, or are relaying the
+ * same round, where a message waits only for others with a shorter way. So that rank goes on. */
+#pragma once
+
+#include "base/integers.h"
+#include "comm/exchange.h"
+
+enum { SLOTS = 2 };
+
+/* A pipeline's share of the workspace: `slots` outboxes and inboxes of these sizes in bytes. */
+typedef struct {
+    int64_t outbox, inbox;
+    int slots;
+} Boxes;
+
+/* Above SATURATED if a message could be too large for MPI. */
+int64_t boxes_bytes(const Boxes *boxes);
+
+/* A round's receive number `message` goes on to `peer`. */
+typedef struct {
+    int message, peer;
+} Relay;
+
+/* The lists with which a pipeline tracks its messages. They last from call to call, so that nothing
+ * is allocated, and nothing can fail, once data moves. */
+typedef struct {
+    Batch sends[SLOTS], receives[SLOTS], relayed[SLOTS];
+    Relay *relays[SLOTS];
+} Lane;
+
+/* A round has room for a message to and from each rank, and for three relays to each. */
+void lane_lay_out(Lane *lane, Bump *bump, int ranks);
+
+/* Lets MPI move the lane's messages, without waiting. */
+void lane_progress(Lane *lane);
+
+/* Waits until no other rank needs the lane's buffers. */
+void lane_drain(Lane *lane, const Channel *channel);
+
+typedef struct {
+    int expected, taken, relays, relayed;
+    int64_t inbox_used, outbox_used;
+    bool has_outbox, uses_network;
+} RoundState;
+
+typedef struct {
+    Channel channel;
+    Lane *lane;
+    Boxes boxes;
+    char *memory;
+    int outbox; /* the slot that was last claimed */
+    int64_t started, finished;
+    RoundState coming, rounds[SLOTS];
+} Pipeline;
+
+/* Takes boxes_bytes from `*memory`, which lies in the channel's workspace. */
+Pipeline pipeline_open(Channel channel, Lane *lane, const Boxes *boxes, char **memory);
+
+/* ---- The coming round ---- */
+
+/* Room in the outbox, from which parts can be sent. */
+char *pipeline_claim(Pipeline *pipeline, int64_t bytes);
+void pipeline_send(Pipeline *pipeline, int peer, const void *data, int64_t bytes);
+
+/* Relayed messages are expected in the order in which their last sender expected them. */
+void pipeline_expect(Pipeline *pipeline, int peer, int64_t bytes, Hop hop);
+
+/* Passes the message that was last expected on to a peer. It must come from another node. */
+void pipeline_pass_on(Pipeline *pipeline, int peer);
+
+void pipeline_start(Pipeline *pipeline);
+
+/* ---- The oldest round ---- */
+
+/* Waits for the messages that go on to others, and sends them. Taking does that too. */
+void pipeline_relay(Pipeline *pipeline);
+
+/* The next message that was expected. It can be read until it is released, or the round finished.
+ */
+const void *pipeline_take(Pipeline *pipeline);
+void pipeline_release(Pipeline *pipeline);
+void pipeline_finish(Pipeline *pipeline);
+
+/* ---- */
+
+/* Whether the round that was last started is yet to be taken, and needs MPI to make progress. */
+bool pipeline_awaits_network(const Pipeline *pipeline);
+
+/* Lets MPI work, and relays what has arrived. It does not wait. */
+void pipeline_progress(Pipeline *pipeline);
+
+/* Waits until no other rank needs this one to call MPI. Neighbours may still be reading its
+ * buffers, until lane_drain. */
+void pipeline_close(Pipeline *pipeline);
