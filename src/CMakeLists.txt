@@ -7,7 +7,7 @@ target_link_libraries(weft_settings INTERFACE
 file(GLOB sources CONFIGURE_DEPENDS
   base/*.c layout/*.c comm/*.c backend/*.c backend/blas/*.c backend/cpu/*.c context/*.c dense/*.c
   dense/*/*.c sparse/*.c sparse/*/*.c io/*.c)
-list(FILTER sources EXCLUDE REGEX "/(kernels|blas/linked|blas/module)\\.c$")
+list(FILTER sources EXCLUDE REGEX "/(operations|kernels|blas/linked|blas/module)\\.c$")
 add_library(weft_objects OBJECT ${sources})
 target_link_libraries(weft_objects PRIVATE weft_settings)
 set(objects $<TARGET_OBJECTS:weft_objects>)
@@ -42,7 +42,7 @@ target_compile_definitions(weft INTERFACE OMPI_SKIP_MPICXX MPICH_SKIP_MPICXX)
 # The drop-in sees only weft.h of the library, and leaves BLACS's symbols to the program.
 file(GLOB pblas_sources CONFIGURE_DEPENDS scalapack/*.c)
 list(FILTER pblas_sources EXCLUDE REGEX "/plain_names\\.c$")
-add_library(weft_pblas_objects OBJECT ${pblas_sources})
+add_library(weft_pblas_objects OBJECT ${pblas_sources} base/operations.c)
 add_library(weft_scalapack_objects OBJECT scalapack/plain_names.c dropin/roster.c)
 add_library(weft_dropin_objects OBJECT base/loaded.c dropin/launcher.c dropin/loader.c)
 target_include_directories(weft_dropin_objects PRIVATE .)

@@ -1,8 +1,9 @@
 # All but main is a library of its own, which the tests link too.
 file(GLOB sources CONFIGURE_DEPENDS *.c */*.c)
 list(FILTER sources EXCLUDE REGEX "/main\\.c$")
-add_library(weft_command_parts STATIC ${sources})
-target_include_directories(weft_command_parts PUBLIC .)
+add_library(weft_command_parts STATIC ${sources} ${PROJECT_SOURCE_DIR}/src/base/operations.c)
+# From src/ it takes only the table of operations, which the library does not export.
+target_include_directories(weft_command_parts PUBLIC . ${PROJECT_SOURCE_DIR}/src)
 # It calls BLAS only through Weft. Linking it makes the contenders that it loads use the same one.
 target_link_libraries(weft_command_parts PUBLIC
   weft weft_dependency::cJSON weft_dependency::BLAS OpenMP::OpenMP_C ${CMAKE_DL_LIBS} m)
