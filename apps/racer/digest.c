@@ -1,7 +1,7 @@
 #include "digest.h"
 
 #include "run/generate.h"
-#include "verify/verify.h"
+#include "verify/tolerance.h"
 
 #include <math.h>
 #include <stdlib.h>

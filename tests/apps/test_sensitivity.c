@@ -4,6 +4,7 @@
 #include "run/case.h"
 #include "support/jobs.h"
 #include "verify/sums.h"
+#include "verify/tolerance.h"
 #include "verify/verify.h"
 
 #include <stdio.h>

@@ -5,6 +5,7 @@
 #include "run/case.h"
 #include "support/jobs.h"
 #include "support/mpi_spy.h"
+#include "verify/tolerance.h"
 #include "verify/verify.h"
 
 #include <string.h>

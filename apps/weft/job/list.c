@@ -1,5 +1,6 @@
 #include "job/list.h"
 
+#include "job/case_count.h"
 #include "job/keys.h"
 #include "job/label.h"
 #include "job/text.h"
@@ -37,7 +38,7 @@ static Outcome add_to_total(const JobList *list, const Sweep *sweep, double *tot
 static Outcome override(JobList *list, int index, const Source *source, const char *name,
                         const cJSON *value) {
     Sweep *sweep = &list->sweeps[index];
-    if (sweep_owns(name)) {
+    if (describes_sweep(name)) {
         return sweep_read(sweep, source, name, value, true);
     }
     sweep_drop(sweep, name);
@@ -70,7 +71,7 @@ static Outcome read_job(JobList *list, int index, const Source *source, const cJ
     list->jobs[index] = job_unset();
     CHECK(job_read(&list->jobs[index], source, object));
     for (const cJSON *member = object->child; member; member = member->next) {
-        if (sweep_owns(member->string)) {
+        if (describes_sweep(member->string)) {
             CHECK(sweep_read(&list->sweeps[index], source, member->string, member, false));
         }
     }

@@ -1,7 +1,6 @@
 #include "job/reader.h"
 
 #include "job/keys.h"
-#include "job/sweep.h"
 
 #include <stdio.h>
 #include <stdlib.h>
@@ -66,6 +65,10 @@ const char *group_named(const char *name, const cJSON *value) {
     return NULL;
 }
 
+bool describes_sweep(const char *name) {
+    return starts_with_word(name, "sweep") || starts_with_word(name, "sweep_together");
+}
+
 static Outcome read_member(Reader *reader, const char *name, const cJSON *value) {
     const char *group = group_named(name, value);
     if (!group) {
@@ -105,7 +108,8 @@ Outcome job_read(Job *job, const Source *source, const cJSON *object) {
     }
     Reader reader = {source, job, {0}};
     for (const cJSON *member = object->child; member; member = member->next) {
-        const bool is_key = !sweep_owns(member->string) && !same_word(member->string, "$schema");
+        const bool is_key =
+            !describes_sweep(member->string) && !same_word(member->string, "$schema");
         CHECK(is_key ? read_member(&reader, member->string, member) : SUCCESS);
         CHECK(check_once(object, member));
     }

@@ -14,6 +14,9 @@ const cJSON *source_keep(const Source *source, cJSON *value);
 /* The name of the group of dotted keys that `name` opens with this value, or NULL. */
 const char *group_named(const char *name, const cJSON *value);
 
+/* True for "sweep", "sweep_together", and dotted names that start with them. */
+bool describes_sweep(const char *name);
+
 /* Reads all members but those that describe a sweep. */
 Outcome job_read(Job *job, const Source *source, const cJSON *object);
 

@@ -1,5 +1,6 @@
 #include "job/sweep.h"
 
+#include "job/case_count.h"
 #include "job/keys.h"
 #include "job/range.h"
 
@@ -7,20 +8,6 @@
 #include <string.h>
 
 enum { NAME_BYTES = 128 };
-
-static bool starts_with_word(const char *name, const char *word) {
-    char head[NAME_BYTES];
-    snprintf(head, sizeof head, "%.*s", (int)strcspn(name, "."), name);
-    return same_word(head, word);
-}
-
-bool sweep_owns(const char *name) {
-    return starts_with_word(name, "sweep") || starts_with_word(name, "sweep_together");
-}
-
-Outcome refuse_case_count(void) {
-    return FAILURE(BAD_INPUT, "it makes more than %d cases, the limit", MOST_CASES);
-}
 
 void sweep_drop(Sweep *sweep, const char *name) {
     int kept = 0;

@@ -3,8 +3,6 @@
 
 #include "job/reader.h"
 
-enum { MOST_CASES = 100000 };
-
 typedef struct {
     const char *name; /* of a key or a group */
     Source source;
@@ -18,10 +16,8 @@ typedef struct {
     int count;
 } Sweep;
 
-/* True for "sweep", "sweep_together", and dotted names that start with them. */
-bool sweep_owns(const char *name);
-
-/* Takes a member whose name it owns. A key that is swept already is refused, or replaced. */
+/* Takes a member that describes a sweep. A key that is swept already is refused, or replaced.
+ */
 Outcome sweep_read(Sweep *sweep, const Source *source, const char *name, const cJSON *value,
                    bool replaces);
 
@@ -30,8 +26,6 @@ void sweep_drop(Sweep *sweep, const char *name);
 
 /* How many cases it makes, counting "all" grids as one. */
 double sweep_size(const Sweep *sweep);
-
-Outcome refuse_case_count(void);
 
 /* `setting` holds the swept keys with this case's values, or is NULL. The visitor frees it. */
 typedef Outcome CaseVisitor(const Job *job, cJSON *setting, void *user);

@@ -1,6 +1,6 @@
 #include "job/text.h"
 
-#include "job/sweep.h"
+#include "job/case_count.h"
 
 #include <errno.h>
 #include <stdbool.h>

@@ -24,6 +24,12 @@ bool same_word(const char *typed, const char *word) {
     return typed[strspn(typed, SPACE)] == '\0';
 }
 
+bool starts_with_word(const char *name, const char *word) {
+    char head[128];
+    snprintf(head, sizeof head, "%.*s", (int)strcspn(name, "."), name);
+    return same_word(head, word);
+}
+
 /* Only decimal forms: to strtod, the grid "0x3" would be a number, and so would "nan". */
 static const char *scan_number(const char *text, double *number) {
     char digits[64];

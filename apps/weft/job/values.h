@@ -36,3 +36,6 @@ bool read_number(const cJSON *value, double *number);
 
 /* Equal but for letter case, surrounding spaces, and a space, - or _ between words. */
 bool same_word(const char *typed, const char *word);
+
+/* The same, of a name up to its first dot. */
+bool starts_with_word(const char *name, const char *word);

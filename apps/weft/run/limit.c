@@ -1,6 +1,6 @@
 #include "run/limit.h"
 
-#include "run/generate.h"
+#include "run/random.h"
 
 #include <dlfcn.h>
 #include <math.h>

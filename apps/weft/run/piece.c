@@ -1,6 +1,6 @@
 #include "run/piece.h"
 
-#include "run/generate.h"
+#include "run/random.h"
 
 #include <string.h>
 

@@ -27,7 +27,8 @@ static Outcome open_operand(const Sparse *sparse, MPI_Comm ranks, int operand,
     const char *file = sparse->job->matrices[operand].file;
     CHECK(sparse_create_like(sparse, operand, matrix));
     return file ? from_library(weft_sparse_load(*matrix, file))
-                : agree(ranks, pattern_generate(sparse, operand, rank_in(ranks), *matrix));
+                : agree(ranks, pattern_generate(sparse->job, sparse->cuts, operand, rank_in(ranks),
+                                                *matrix));
 }
 
 Outcome sparse_open(Sparse *sparse, const Job *job, MPI_Comm ranks, weft_context *context,

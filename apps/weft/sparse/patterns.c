@@ -79,14 +79,15 @@ static Outcome diagonal_row(const Generator *generator, int row, int *column) {
     return SUCCESS;
 }
 
-Outcome pattern_generate(const Sparse *sparse, int operand, int rank, weft_sparse *matrix) {
-    const JobMatrix *wanted = &sparse->job->matrices[operand];
-    const Generator generator = {sparse->job,
+Outcome pattern_generate(const Job *job, const Cut cuts[SIZES], int operand, int rank,
+                         weft_sparse *matrix) {
+    const JobMatrix *wanted = &job->matrices[operand];
+    const Generator generator = {job,
                                  operand,
                                  rank,
                                  matrix,
-                                 sparse_cut(sparse, operand, ROW),
-                                 sparse_cut(sparse, operand, COLUMN)};
+                                 &cuts[job_size_along(job, operand, ROW)],
+                                 &cuts[job_size_along(job, operand, COLUMN)]};
     int diagonal = 0;
     for (int row = 0; row < generator.rows->count; row++) {
         CHECK(wanted->fill == FILL_IDENTITY      ? diagonal_row(&generator, row, &diagonal)

@@ -1,10 +1,12 @@
 /* Checking a block-sparse C, block by block: against the sketches of its products, or element by
  * element against a reference. A block that is absent counts as zeros, so one that is wrongly
  * missing is found too. Filtering may put a block off by twice filter_eps, which is allowed for. */
+#include "verify/blocks.h"
+
 #include "run/generate.h"
 #include "verify/sketches.h"
 #include "verify/sums.h"
-#include "verify/verify.h"
+#include "verify/tolerance.h"
 
 #include <inttypes.h>
 #include <math.h>

@@ -4,8 +4,10 @@
  * difference is measured against the element and the 2-norm of its terms, which is the size of a
  * sum with random signs. By Cauchy and Schwarz, the 4-norms of the row of A and the column of B
  * bound that norm. A tolerance from the user is measured against the largest element. */
+#include "verify/compare.h"
+
 #include "verify/sums.h"
-#include "verify/verify.h"
+#include "verify/tolerance.h"
 
 #include <stdlib.h>
 

@@ -1,9 +1,11 @@
 #include "verify/findings.h"
 
 #include "verify/rounding.h"
-#include "verify/verify.h"
+#include "verify/tolerance.h"
 
+#include <inttypes.h>
 #include <math.h>
+#include <stdio.h>
 
 void findings_judge(Findings *findings, const Finding *finding, long double difference) {
     const long double ratio = difference / finding->scale;
@@ -50,4 +52,27 @@ bool findings_conclude(const Findings *findings, const Case *run, weft_type prec
     verdict->resolution =
         is_exact ? 0 : (double)fminl(allowed / sqrtl(totals[SIZES_OF_C]), DBL_MAX);
     return verdict->error > verdict->tolerance && worst.rank == rank_in(run->ranks);
+}
+
+ScalarText scalar_text(weft_scalar value, int64_t type) {
+    ScalarText result;
+    const int digits = is_single(type) ? 9 : 17;
+    if (is_complex(type)) {
+        snprintf(result.text, sizeof result.text, "%.*g%+.*gi", digits, value.real, digits,
+                 value.imaginary);
+    } else {
+        snprintf(result.text, sizeof result.text, "%.*g", digits, value.real);
+    }
+    return result;
+}
+
+Outcome wrong_element(const Case *run, const Finding *finding, const Verdict *verdict) {
+    const int64_t type = run->job->type;
+    return FAILURE(
+        WRONG_RESULT,
+        "C[%" PRId64 ", %" PRId64
+        "], owned by rank %d, is %s, but %s gives %s; the error is %.3g and the tolerance %.3g",
+        finding->place[ROW], finding->place[COLUMN], rank_in(run->ranks),
+        scalar_text(finding->got, type).text, verdict->reference,
+        scalar_text(finding->expected, type).text, verdict->error, verdict->tolerance);
 }

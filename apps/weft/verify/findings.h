@@ -36,3 +36,12 @@ static inline void findings_count(Findings *findings, double elements, long doub
  * place, if that is wrong. */
 bool findings_conclude(const Findings *findings, const Case *run, weft_type precision,
                        Verdict *verdict);
+
+/* On the rank that owns it. */
+Outcome wrong_element(const Case *run, const Finding *finding, const Verdict *verdict);
+
+typedef struct {
+    char text[64];
+} ScalarText;
+
+ScalarText scalar_text(weft_scalar value, int64_t type);

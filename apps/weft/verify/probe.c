@@ -4,9 +4,11 @@
  * errors, weighted by x. The signs of x are random, so the errors add up like a 2-norm. Each is a
  * random walk of k roundings, about sqrt(k) epsilon times the partial sums that were rounded. Their
  * size is estimated from the row's terms, its results, and the partial sums seen here. */
+#include "verify/probe.h"
+
 #include "run/generate.h"
 #include "verify/sums.h"
-#include "verify/verify.h"
+#include "verify/tolerance.h"
 
 #include <inttypes.h>
 #include <math.h>

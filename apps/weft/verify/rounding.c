@@ -8,7 +8,7 @@
 #include "verify/rounding.h"
 
 #include "verify/sums.h"
-#include "verify/verify.h"
+#include "verify/tolerance.h"
 
 #include <math.h>
 #include <stdlib.h>

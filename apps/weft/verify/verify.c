@@ -1,35 +1,14 @@
 #include "verify/verify.h"
 
 #include "run/scalapack_call.h"
+#include "verify/blocks.h"
+#include "verify/compare.h"
+#include "verify/probe.h"
 #include "verify/sums.h"
+#include "verify/tolerance.h"
 
-#include <inttypes.h>
 #include <math.h>
-#include <stdio.h>
 #include <stdlib.h>
-
-ScalarText scalar_text(weft_scalar value, int64_t type) {
-    ScalarText result;
-    const int digits = is_single(type) ? 9 : 17;
-    if (is_complex(type)) {
-        snprintf(result.text, sizeof result.text, "%.*g%+.*gi", digits, value.real, digits,
-                 value.imaginary);
-    } else {
-        snprintf(result.text, sizeof result.text, "%.*g", digits, value.real);
-    }
-    return result;
-}
-
-Outcome wrong_element(const Case *run, const Finding *finding, const Verdict *verdict) {
-    const int64_t type = run->job->type;
-    return FAILURE(
-        WRONG_RESULT,
-        "C[%" PRId64 ", %" PRId64
-        "], owned by rank %d, is %s, but %s gives %s; the error is %.3g and the tolerance %.3g",
-        finding->place[ROW], finding->place[COLUMN], rank_in(run->ranks),
-        scalar_text(finding->got, type).text, verdict->reference,
-        scalar_text(finding->expected, type).text, verdict->error, verdict->tolerance);
-}
 
 double verify_bytes(const Job *job, const Piece *c) {
     if (job->verify == VERIFY_NONE) {
