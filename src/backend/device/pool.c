@@ -1,6 +1,6 @@
-/* Device memory is slow to get and to free, so buffers are kept from call to call. */
-#include "backend/device/device.h"
+#include "backend/device/pool.h"
 
+#include "backend/device/staging.h"
 #include "base/integers.h"
 
 #include <assert.h>

@@ -5,7 +5,7 @@
  * CUDA. */
 #pragma once
 
-#include "backend/device/device.h"
+#include "backend/device/streams.h"
 
 typedef struct {
     const char *text;

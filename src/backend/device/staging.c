@@ -56,13 +56,6 @@ void staging_close(Device *device) {
     free(device->staging);
 }
 
-void staging_reset(Device *device) {
-    for (Buffer *buffer = device->staging->buffers; buffer < device->staging->buffers + BUFFERS;
-         buffer++) {
-        buffer->state = buffer->state == CLAIMED ? CLAIMED : FREE;
-    }
-}
-
 int64_t staging_bytes(const Device *device) {
     const int64_t limit = device->settings.memory_limit;
     return limit > 0
@@ -192,5 +185,17 @@ void staging_fetch(Device *device, Stream stream, DeviceAddress source, int64_t 
 void staging_deliver(Device *device) {
     for (Buffer *buffer = oldest(device, FETCHED); buffer; buffer = oldest(device, FETCHED)) {
         recycle(device, buffer);
+    }
+}
+
+void device_drain(Device *device) {
+    staging_deliver(device);
+    /* Also after a failure: what was queued before it still uses the buffers. */
+    for (Stream stream = 0; stream < STREAMS; stream++) {
+        device_note(device, device->api->drain(device->session, stream));
+    }
+    for (Buffer *buffer = device->staging->buffers; buffer < device->staging->buffers + BUFFERS;
+         buffer++) {
+        buffer->state = buffer->state == CLAIMED ? CLAIMED : FREE;
     }
 }

@@ -2,7 +2,7 @@
  * the event behind its transfer has passed, and the host waits only if none is. */
 #pragma once
 
-#include "backend/device/device.h"
+#include "backend/device/streams.h"
 
 enum { DELIVERY_NOTE_BYTES = 192 };
 
@@ -33,7 +33,9 @@ void staging_fetch(Device *device, Stream stream, DeviceAddress source, int64_t 
 /* Waits for all fetches and delivers them. Other work stays in its queues. */
 void staging_deliver(Device *device);
 
-/* For the driver itself. Resetting and closing need idle streams. */
+/* Waits for all streams, and delivers what was fetched. */
+void device_drain(Device *device);
+
+/* For the driver itself. Closing needs idle streams. */
 weft_status staging_open(Device *device);
-void staging_reset(Device *device);
 void staging_close(Device *device);
