@@ -3,9 +3,10 @@
 const Operation operations[OPERATIONS] = {
     [MULTIPLY] = {"multiply", .ops = {[A] = "NTC", [B] = "NTC", [C] = "N"},
                   .shapes = {[A] = {M, K}, [B] = {K, N}, [C] = {M, N}}, .takes_alpha = true,
-                  .takes_beta = true, .multiply_adds = 1},
+                  .takes_beta = true, .takes_sparse = true, .multiply_adds = 1},
     [TRANSPOSE] = {"transpose", .ops = {[A] = "TC", [C] = "N"},
-                   .shapes = {[A] = {M, N}, [C] = {M, N}}, .takes_alpha = true, .takes_beta = true},
+                   .shapes = {[A] = {M, N}, [C] = {M, N}}, .takes_alpha = true, .takes_beta = true,
+                   .takes_sparse = true},
     [REDISTRIBUTE] = {"redistribute", .ops = {[A] = "N", [C] = "N"},
                       .shapes = {[A] = {M, N}, [C] = {M, N}}, .takes_alpha = true,
                       .takes_beta = true},

@@ -14,7 +14,7 @@ typedef struct {
     const char *name;          /* in a job */
     const char *ops[OPERANDS]; /* which of N, T and C it takes, the default first; NULL if unused */
     int shapes[OPERANDS][2];   /* which of m, n and k is along the rows and columns, after the op */
-    bool takes_alpha, takes_beta;
+    bool takes_alpha, takes_beta, takes_sparse;
     double multiply_adds; /* over m n times the columns of op(A); 0 for what only moves data */
 } Operation;
 

@@ -37,7 +37,8 @@ function(fuzzer name)
   add_custom_target(fuzzer_${name} ALL DEPENDS fuzz_${name})
 endfunction()
 
-fuzzer(job apps/weft/job/*.c apps/weft/json.c apps/weft/outcome.c apps/weft/spelling.c)
+fuzzer(job apps/weft/job/*.c apps/weft/json.c apps/weft/outcome.c apps/weft/spelling.c
+       src/base/operations.c)
 fuzzer(matrix_file src/io/*.c)
 
 # An ending needs its seeds in fuzz.py.

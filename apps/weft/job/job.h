@@ -2,6 +2,7 @@
  * fills in the rest. docs/jobs.md says what each key means. */
 #pragma once
 
+#include "base/operations.h"
 #include "json.h"
 #include "outcome.h"
 
@@ -11,12 +12,7 @@
 /* Unset whole numbers and words. Unset reals are NaN, and unset texts NULL. */
 #define UNSET INT64_MIN
 
-enum { ROW, COLUMN };
-enum { A, B, C, OPERANDS };
-enum { M, N, K, SIZES };
-
 /* A word is stored as its place in the key's list. */
-enum { MULTIPLY, TRANSPOSE, REDISTRIBUTE };
 enum { OP_N, OP_T, OP_C };
 enum { FILL_RANDOM, FILL_ZEROS, FILL_ONES, FILL_IDENTITY };
 enum { STORAGE_DENSE, STORAGE_BLOCK_SPARSE };
@@ -61,8 +57,34 @@ static inline bool job_is_sparse(const Job *job) {
     return job->storage == STORAGE_BLOCK_SPARSE;
 }
 
+/* The key must be set, as it is once a job is normalised. */
+static inline const Operation *job_operation(const Job *job) {
+    return &operations[job->operation];
+}
+
 static inline bool job_uses(const Job *job, int operand) {
-    return operand != B || job->operation == MULTIPLY;
+    return operation_uses(job_operation(job), operand);
+}
+
+static inline bool job_has_k(const Job *job) {
+    return operation_has_k(job_operation(job));
+}
+
+static inline int64_t job_k_or_zero(const Job *job) {
+    return job_has_k(job) ? job->sizes[K] : 0;
+}
+
+/* Such a job has an algorithm, needs BLAS and is measured in flops. The others only move data. */
+static inline bool job_has_products(const Job *job) {
+    return job_operation(job)->multiply_adds > 0;
+}
+
+static inline const char *job_rate_unit(const Job *job) {
+    return job_has_products(job) ? "GFLOP/s" : "GB/s";
+}
+
+static inline const char *job_algorithm_name(const Job *job, weft_algorithm algorithm) {
+    return job_has_products(job) ? weft_algorithm_name(algorithm) : "exchange";
 }
 
 static inline weft_op job_op(const Job *job, int operand) {
@@ -71,13 +93,16 @@ static inline weft_op job_op(const Job *job, int operand) {
 
 /* Which of m, n and k goes along an operand's stored rows or columns. */
 static inline int job_size_along(const Job *job, int operand, int dimension) {
-    static const int product[OPERANDS][2] = {{M, K}, {K, N}, {M, N}};
-    const int *sizes = product[job->operation == MULTIPLY ? operand : C];
-    return sizes[job_op(job, operand) == WEFT_OP_N ? dimension : !dimension];
+    return operation_size_along(job_operation(job), operand, job_op(job, operand) != WEFT_OP_N,
+                                dimension);
 }
 
 static inline int64_t job_extent(const Job *job, int operand, int dimension) {
     return job->sizes[job_size_along(job, operand, dimension)];
+}
+
+static inline double job_elements(const Job *job, int operand) {
+    return (double)job_extent(job, operand, ROW) * (double)job_extent(job, operand, COLUMN);
 }
 
 /* The ranks that are in one of the grids. */

@@ -7,8 +7,8 @@
 #include <stdio.h>
 #include <string.h>
 
-const char *operation_name(int index) {
-    return (const char *[]){"multiply", "transpose", "redistribute", NULL}[index];
+static const char *operation_name(int index) {
+    return index < OPERATIONS ? operations[index].name : NULL;
 }
 
 static const char *op_name(int index) {
@@ -62,28 +62,28 @@ static const char *residence_name(int index) {
 #define EXTENTS(from) .least = (from), .most = WEFT_MAX_EXTENT
 #define RANKS(from) .least = (from), .most = INT_MAX
 
-enum { PRODUCTS = 1 << MULTIPLY, TRANSPOSES = 1 << TRANSPOSE, MOST_CALLS = 1000000 };
+enum { MOST_CALLS = 1000000 };
 
 // clang-format off
-#define MATRIX_KEYS(letter, operand, operations)                                                   \
-    {letter ".file", &path_kind, FIELD(matrices[operand].file), .applies_to = (operations)},       \
-    {letter ".fill", &word_kind, FIELD(matrices[operand].fill), operations, .words = fill_name},   \
-    {letter ".grid", &pair_kind, FIELD(matrices[operand].grid), operations, true, RANKS(1)},       \
+#define MATRIX_KEYS(letter, operand, conditions)                                                   \
+    {letter ".file", &path_kind, FIELD(matrices[operand].file), .applies_to = (conditions)},       \
+    {letter ".fill", &word_kind, FIELD(matrices[operand].fill), conditions, .words = fill_name},   \
+    {letter ".grid", &pair_kind, FIELD(matrices[operand].grid), conditions, true, RANKS(1)},       \
     {letter ".block", &pair_or_one_kind, FIELD(matrices[operand].block),                           \
-     (operations) | ONLY_DENSE, true, EXTENTS(1)},                                                 \
+     (conditions) | ONLY_DENSE, true, EXTENTS(1)},                                                 \
     {letter ".first_block", &pair_or_one_kind, FIELD(matrices[operand].first_block),               \
-     (operations) | ONLY_DENSE, EXTENTS(1)},                                                       \
+     (conditions) | ONLY_DENSE, EXTENTS(1)},                                                       \
     {letter ".source", &pair_or_one_kind, FIELD(matrices[operand].source),                         \
-     (operations) | ONLY_DENSE, RANKS(-1)},                                                        \
+     (conditions) | ONLY_DENSE, RANKS(-1)},                                                        \
     {letter ".shape", &pair_kind, FIELD(matrices[operand].shape),                                  \
-     (operations) | ONLY_DENSE, EXTENTS(0)},                                                       \
+     (conditions) | ONLY_DENSE, EXTENTS(0)},                                                       \
     {letter ".offset", &pair_kind, FIELD(matrices[operand].offset),                                \
-     (operations) | ONLY_DENSE, EXTENTS(0)},                                                       \
+     (conditions) | ONLY_DENSE, EXTENTS(0)},                                                       \
     {letter ".occupancy", &share_kind, FIELD(matrices[operand].occupancy),                         \
-     .applies_to = (operations) | ONLY_SPARSE},                                                    \
+     .applies_to = (conditions) | ONLY_SPARSE},                                                    \
     {letter ".pattern", &word_kind, FIELD(matrices[operand].pattern),                              \
-     (operations) | ONLY_SPARSE, .words = pattern_name},                                           \
-    {letter ".save", &path_kind, FIELD(matrices[operand].save), .applies_to = (operations)}
+     (conditions) | ONLY_SPARSE, .words = pattern_name},                                           \
+    {letter ".save", &path_kind, FIELD(matrices[operand].save), .applies_to = (conditions)}
 // clang-format on
 
 static const Key keys[] = {
@@ -94,11 +94,11 @@ static const Key keys[] = {
     {"size", &integer_kind, FIELD(size), EXTENTS(0)},
     {"m", &integer_kind, FIELD(sizes[M]), EXTENTS(0)},
     {"n", &integer_kind, FIELD(sizes[N]), EXTENTS(0)},
-    {"k", &integer_kind, FIELD(sizes[K]), PRODUCTS, EXTENTS(0)},
-    {"trans_a", &word_kind, FIELD(ops[A]), PRODUCTS | TRANSPOSES, .words = op_name},
-    {"trans_b", &word_kind, FIELD(ops[B]), PRODUCTS, .words = op_name},
-    {"alpha", &scalar_kind, .offset = FIELD(alpha)},
-    {"beta", &scalar_kind, .offset = FIELD(beta)},
+    {"k", &integer_kind, FIELD(sizes[K]), WITH_K, EXTENTS(0)},
+    {"trans_a", &word_kind, FIELD(ops[A]), WITH_OP_A, .words = op_name},
+    {"trans_b", &word_kind, FIELD(ops[B]), WITH_OP_B, .words = op_name},
+    {"alpha", &scalar_kind, FIELD(alpha), .applies_to = WITH_ALPHA},
+    {"beta", &scalar_kind, FIELD(beta), .applies_to = WITH_BETA},
     {"grid", &pair_kind, FIELD(grid), .takes_auto = true, RANKS(1)},
     {"grid_order", &word_kind, FIELD(grid_order), .words = order_name},
     {"ranks", &integer_kind, FIELD(ranks), .takes_auto = true, RANKS(1)},
@@ -106,20 +106,21 @@ static const Key keys[] = {
     {"block", &pair_or_one_kind, FIELD(block), ONLY_DENSE, true, EXTENTS(1)},
     {"storage", &word_kind, FIELD(storage), .words = storage_name},
     {"block_sizes", &block_sizes_kind, FIELD(block_sizes), .applies_to = ONLY_SPARSE},
-    {"filter_eps", &real_kind, FIELD(filter_eps), .applies_to = PRODUCTS | ONLY_SPARSE},
-    {"retain_sparsity", &truth_kind, FIELD(retain_sparsity), .applies_to = PRODUCTS | ONLY_SPARSE},
+    {"filter_eps", &real_kind, FIELD(filter_eps), .applies_to = WITH_PRODUCTS | ONLY_SPARSE},
+    {"retain_sparsity", &truth_kind, FIELD(retain_sparsity),
+     .applies_to = WITH_PRODUCTS | ONLY_SPARSE},
     MATRIX_KEYS("a", A, 0),
-    MATRIX_KEYS("b", B, PRODUCTS),
+    MATRIX_KEYS("b", B, WITH_B),
     MATRIX_KEYS("c", C, 0),
     {"seed", &integer_kind, FIELD(seed), .least = 0, .most = EXACT},
-    {"algorithm", &word_kind, FIELD(algorithm), PRODUCTS | ONLY_DENSE, true,
+    {"algorithm", &word_kind, FIELD(algorithm), WITH_PRODUCTS | ONLY_DENSE, true,
      .words = algorithm_name},
-    {"layers", &integer_kind, FIELD(layers), PRODUCTS, true, RANKS(1)},
+    {"layers", &integer_kind, FIELD(layers), WITH_PRODUCTS, true, RANKS(1)},
     {"memory_limit", &bytes_kind, FIELD(memory_limit), 0, true, .least = 1, .most = EXACT},
     {"backend", &word_kind, FIELD(backend), .words = backend_name},
     {"device", &integer_kind, FIELD(device), .takes_auto = true, RANKS(0)},
     {"device_memory", &bytes_kind, FIELD(device_memory), 0, true, .least = 1, .most = EXACT},
-    {"offload", &word_kind, FIELD(offload), PRODUCTS, .words = offload_name},
+    {"offload", &word_kind, FIELD(offload), WITH_PRODUCTS, .words = offload_name},
     {"residence", &word_kind, FIELD(residence), ONLY_DENSE, .words = residence_name},
     {"verify", &word_kind, FIELD(verify), .words = verify_name},
     {"verify.file", &path_kind, .offset = FIELD(verify_file)},
@@ -151,10 +152,21 @@ Outcome key_find(const char *typed, int *index) {
                    spelling.nearest);
 }
 
+static bool has_choice_of_op(const Operation *operation, int input) {
+    return operation_uses(operation, input) && strlen(operation->ops[input]) > 1;
+}
+
 bool key_applies(const Key *key, const Job *job) {
-    const unsigned operations = key->applies_to & ~(unsigned)(ONLY_DENSE | ONLY_SPARSE);
-    return !(key->applies_to & (job_is_sparse(job) ? ONLY_DENSE : ONLY_SPARSE)) &&
-           (operations == 0 || (operations & 1U << job->operation));
+    const Operation *operation = job_operation(job);
+    unsigned met = job_is_sparse(job) ? ONLY_SPARSE : ONLY_DENSE;
+    met |= job_uses(job, B) ? WITH_B : 0;
+    met |= job_has_k(job) ? WITH_K : 0;
+    met |= has_choice_of_op(operation, A) ? WITH_OP_A : 0;
+    met |= has_choice_of_op(operation, B) ? WITH_OP_B : 0;
+    met |= operation->takes_alpha ? WITH_ALPHA : 0;
+    met |= operation->takes_beta ? WITH_BETA : 0;
+    met |= job_has_products(job) ? WITH_PRODUCTS : 0;
+    return (key->applies_to & ~met) == 0;
 }
 
 Job job_unset(void) {

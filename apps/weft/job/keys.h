@@ -18,8 +18,6 @@ static inline void *key_field(const Key *key, const Job *job) {
 /* The job's operation must be set. */
 bool key_applies(const Key *key, const Job *job);
 
-const char *operation_name(int index);
-
 Job job_unset(void);
 
 /* The keys that are set and apply, nested as in a job file. */

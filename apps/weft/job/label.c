@@ -23,9 +23,9 @@ __attribute__((format(printf, 2, 3))) static void extend(Label *label, const cha
 
 Label problem_label(const Job *job) {
     Label label = {""};
-    extend(&label, "%s %s %" PRId64 "x%" PRId64, operation_name((int)job->operation),
+    extend(&label, "%s %s %" PRId64 "x%" PRId64, job_operation(job)->name,
            weft_type_name((weft_type)job->type), job->sizes[M], job->sizes[N]);
-    if (job->operation == MULTIPLY) {
+    if (job_has_k(job)) {
         extend(&label, "x%" PRId64 " %c%c", job->sizes[K], job_op(job, A), job_op(job, B));
     } else if (job_op(job, A) == WEFT_OP_C) {
         extend(&label, " conjugated");

@@ -8,18 +8,26 @@ static void set_default(int64_t *field, int64_t value) {
     *field = *field == UNSET ? value : *field;
 }
 
-static void drop_inapplicable_keys(Job *job, const char *place) {
-    if (job->operation == REDISTRIBUTE && job->ops[A] == OP_N) {
-        job->ops[A] = UNSET;
+/* Where there is a choice, an op that is not among them gives way to the default. Where there is
+ * none, naming the only op is not worth a warning. */
+static void normalise_op(Job *job, int input) {
+    const char *choices = job_operation(job)->ops[input];
+    const bool is_taken = job->ops[input] != UNSET && strchr(choices, (int)job_op(job, input));
+    if (strlen(choices) == 1) {
+        job->ops[input] = is_taken ? UNSET : job->ops[input];
+    } else if (!is_taken) {
+        job->ops[input] = choices[0] == 'N' ? OP_N : choices[0] == 'T' ? OP_T : OP_C;
     }
+}
+
+static void drop_inapplicable_keys(Job *job, const char *place) {
     for (int index = 0; key_at(index); index++) {
         const Key *key = key_at(index);
         if (!key_applies(key, job)) {
             cJSON *value = key->kind->write(key, key_field(key, job));
             if (value) {
                 warn_once(place, "\"%s\" does not apply to a %s %s, and is ignored", key->name,
-                          job_is_sparse(job) ? "block-sparse" : "dense",
-                          operation_name((int)job->operation));
+                          job_is_sparse(job) ? "block-sparse" : "dense", job_operation(job)->name);
             }
             cJSON_Delete(value);
             key->kind->clear(key_field(key, job));
@@ -47,7 +55,7 @@ static void normalise_pattern(Job *job, int operand, const char *place) {
 
 static Outcome normalise_sparse(Job *job, const char *place) {
     static const cJSON usual_size = {.type = cJSON_Number, .valuedouble = 16};
-    if (job->operation == REDISTRIBUTE) {
+    if (!job_operation(job)->takes_sparse) {
         return FAILURE(BAD_INPUT,
                        "with \"block-sparse\", \"operation\" must be multiply or transpose");
     }
@@ -57,7 +65,7 @@ static Outcome normalise_sparse(Job *job, const char *place) {
             normalise_pattern(job, i, place);
         }
     }
-    job->block_sizes[K] = job->operation == MULTIPLY ? job->block_sizes[K] : NULL;
+    job->block_sizes[K] = job_has_k(job) ? job->block_sizes[K] : NULL;
     job->filter_eps = isnan(job->filter_eps) ? 0 : job->filter_eps;
     set_default(&job->retain_sparsity, false);
     return SUCCESS;
@@ -93,17 +101,14 @@ static Outcome normalise_verification(Job *job) {
 Outcome job_normalise(Job *job, const char *place, bool has_contenders) {
     set_default(&job->operation, MULTIPLY);
     set_default(&job->storage, STORAGE_DENSE);
-    drop_inapplicable_keys(job, place);
-    if (job->operation == MULTIPLY) {
-        set_default(&job->sizes[K], job->size);
-        set_default(&job->ops[A], OP_N);
-        set_default(&job->ops[B], OP_N);
-        set_default(&job->algorithm, WEFT_ALGORITHM_AUTO);
-    } else if (job->operation == TRANSPOSE && job->ops[A] != OP_C) {
-        job->ops[A] = OP_T;
+    for (int input = A; input <= B && job_uses(job, input); input++) {
+        normalise_op(job, input);
     }
+    drop_inapplicable_keys(job, place);
+    set_default(&job->algorithm, job_has_products(job) ? WEFT_ALGORITHM_AUTO : UNSET);
     set_default(&job->sizes[M], job->size);
     set_default(&job->sizes[N], job->size);
+    set_default(&job->sizes[K], job_has_k(job) ? job->size : UNSET);
     job->size = UNSET;
     job->alpha = isnan(job->alpha.real) ? weft_real(1) : job->alpha;
     job->beta = isnan(job->beta.real) ? weft_real(0) : job->beta;

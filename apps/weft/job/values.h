@@ -5,7 +5,18 @@
 
 typedef struct Key Key;
 
-enum { ONLY_DENSE = 1 << 8, ONLY_SPARSE = 1 << 9 };
+/* What a job must be, or its operation must have, for a key to apply. */
+enum {
+    ONLY_DENSE = 1 << 0,
+    ONLY_SPARSE = 1 << 1,
+    WITH_B = 1 << 2,
+    WITH_K = 1 << 3,
+    WITH_OP_A = 1 << 4,
+    WITH_OP_B = 1 << 5,
+    WITH_ALPHA = 1 << 6,
+    WITH_BETA = 1 << 7,
+    WITH_PRODUCTS = 1 << 8,
+};
 
 typedef struct {
     void (*clear)(void *field);
@@ -21,7 +32,7 @@ struct Key {
     const char *name;
     const Kind *kind;
     size_t offset;       /* of its field */
-    unsigned applies_to; /* a set of operations, 0 for all, and perhaps ONLY_DENSE or ONLY_SPARSE */
+    unsigned applies_to; /* the jobs that meet all of these conditions */
     bool takes_auto;     /* "auto" leaves it unset */
     int64_t least, most; /* for numbers and pairs */
     WordList *words;

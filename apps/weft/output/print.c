@@ -1,6 +1,5 @@
 #include "output/print.h"
 
-#include "job/keys.h"
 #include "job/label.h"
 #include "output/standard.h"
 #include "output/table.h"
@@ -21,9 +20,9 @@ static void print_scalar(const char *name, weft_scalar scalar) {
 
 static void print_heading(const Job *job) {
     printf("%s: %s%s, %s, " PAIR, job->name, job_is_sparse(job) ? "block-sparse " : "",
-           operation_name((int)job->operation), weft_type_name((weft_type)job->type), job->sizes[M],
+           job_operation(job)->name, weft_type_name((weft_type)job->type), job->sizes[M],
            job->sizes[N]);
-    if (job->operation == MULTIPLY) {
+    if (job_has_k(job)) {
         printf(" x %" PRId64 ", %c%c", job->sizes[K], job_op(job, A), job_op(job, B));
     } else if (job_op(job, A) == WEFT_OP_C) {
         printf(", conjugated");
@@ -104,10 +103,9 @@ static void print_choices(const Result *result) {
 }
 
 static void print_timing(const char *label, const Result *result, const Timing *timing) {
-    const bool is_product = result->job.operation == MULTIPLY;
     const double work = result_work(result);
     printf(TOPIC "%s, %.1f %s", label, in_seconds(timing->median).text,
-           timing->median > 0 ? work / timing->median / 1e9 : 0, is_product ? "GFLOP/s" : "GB/s");
+           timing->median > 0 ? work / timing->median / 1e9 : 0, job_rate_unit(&result->job));
     if (result->job.repeat > 1) {
         printf(" (median of %" PRId64 ", from %s to %s)", result->job.repeat,
                in_seconds(timing->min).text, in_seconds(timing->max).text);

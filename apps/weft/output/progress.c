@@ -52,11 +52,12 @@ static bool writes_to_terminal(void) {
 static double work_of(const Job *job) {
     const double m = (double)job->sizes[M];
     const double n = (double)job->sizes[N];
-    const double k = job->operation == MULTIPLY ? (double)job->sizes[K] : 0;
+    const double k = (double)job_k_or_zero(job);
     if (job_is_sparse(job)) {
         return 2e7 + 200 * sparse_expected_bytes(job, true) * (double)(job->warmup + job->repeat);
     }
-    const double call = 2 * m * n * (k + 20) * (is_complex(job->type) ? 4 : 1);
+    const double call = operation_flops(job_operation(job), job->sizes, is_complex(job->type)) +
+                        40 * m * n * (is_complex(job->type) ? 4 : 1);
     return 2e7 + (call * (double)(job->warmup + job->repeat) + 400 * (m * n + m * k + k * n)) /
                      (double)(job->ranks * job->threads);
 }

@@ -43,7 +43,7 @@ static void add_rank(Table *table, const Result *result, int number) {
     } else {
         table_add(table, "%d,%d", rank->position[ROW], rank->position[COLUMN]);
     }
-    add_figures(table, rank, result->job.operation == MULTIPLY);
+    add_figures(table, rank, job_has_products(&result->job));
 }
 
 static void add_mean(Table *table, const Result *result, int busy) {
@@ -54,7 +54,7 @@ static void add_mean(Table *table, const Result *result, int busy) {
     table_add(table, "mean");
     table_add(table, "-");
     table_add(table, "-");
-    add_figures(table, &mean, result->job.operation == MULTIPLY);
+    add_figures(table, &mean, job_has_products(&result->job));
 }
 
 /* Marks the few busy ranks with the most of a counter, or with `sign` -1 the least. */
@@ -85,7 +85,7 @@ static double imbalance(const Result *result, weft_counter counter, int busy) {
 }
 
 static void print_summary(const Result *result, int busy) {
-    if (result->job.operation != MULTIPLY) {
+    if (!job_has_products(&result->job)) {
         printf("  average per rank %.1f GB/s; imbalance (max/mean) %.2f in copy time\n",
                result_copied_bytes(result) / result->seconds.median / busy / 1e9,
                imbalance(result, WEFT_COUNTER_COPY_NANOSECONDS, busy));
@@ -105,7 +105,7 @@ void print_rank_table(const Result *result) {
         "copy", "wait", "sent",  "received", "workspace", NULL};
     static const char *const copy_headings[] = {"rank", "host",     "place",     "copy", "wait",
                                                 "sent", "received", "workspace", NULL};
-    const bool is_product = result->job.operation == MULTIPLY;
+    const bool is_product = job_has_products(&result->job);
     const bool is_long = result->rank_count > MOST_RANKS_LISTED;
     const int busy = (int)job_busy_ranks(&result->job);
     const weft_counter measures[] = {

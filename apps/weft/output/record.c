@@ -86,7 +86,7 @@ static void add_measurements(cJSON *record, const Result *result, const Contende
     json_add(record, "steps", json_integer(result->own.counters[WEFT_COUNTER_STEPS]));
     json_add(record, "seconds", timing_json(&result->seconds));
     json_add(record, "flops", json_integer(flops));
-    json_add(record, result->job.operation == MULTIPLY ? "gflops" : "gbytes_per_second",
+    json_add(record, job_has_products(&result->job) ? "gflops" : "gbytes_per_second",
              json_real(result_rate(result)));
     json_add(record, "verify", verdict_json(&result->verdict));
     cJSON *against = cJSON_AddObjectToObject(record, "against");
@@ -143,7 +143,7 @@ cJSON *record_make(const Result *result, const Contenders *contenders) {
         json_add(record, "sweep", json_exact_copy(result->job.setting));
     }
     Job job = result->job;
-    if (job.operation == MULTIPLY && result->own.counters[WEFT_COUNTER_STEPS] > 0) {
+    if (job_has_products(&job) && result->own.counters[WEFT_COUNTER_STEPS] > 0) {
         job.algorithm = result->own.counters[WEFT_COUNTER_ALGORITHM];
         job.layers = result->own.counters[WEFT_COUNTER_LAYERS];
     }

@@ -9,10 +9,6 @@
 #include <stdlib.h>
 #include <string.h>
 
-static const char *rate_unit(const Job *job) {
-    return job->operation == MULTIPLY ? "GFLOP/s" : "GB/s";
-}
-
 /* A name may hold line feeds, and a case has one line. */
 static void print_on_one_line(const char *text) {
     for (; *text; text++) {
@@ -33,7 +29,7 @@ void print_case_line(const Result *result, const Contenders *contenders, int ind
     printf("%s%s: ", job->setting ? "" : " ", job->setting ? "" : problem_label(job).text);
     if (result->is_measured) {
         printf("%s, %.1f %s", in_seconds(result->seconds.median).text, result_rate(result),
-               rate_unit(job));
+               job_rate_unit(job));
         for (int i = 0; i < contenders->count; i++) {
             printf(", %s %s (%.2fx)", contenders->list[i].name,
                    in_seconds(result->against[i].median).text,
@@ -108,7 +104,7 @@ static void print_winners(const Standing *standings, int count) {
         const Standing *best = entry->standing;
         if (winners < entered) {
             printf("  %s: %s, %.1f %s, best of %d: case %d, ", entry->problem,
-                   in_seconds(best->score.seconds).text, best->score.rate, rate_unit(best->job),
+                   in_seconds(best->score.seconds).text, best->score.rate, job_rate_unit(best->job),
                    entry->rivals, (int)(best - standings) + 1);
             print_on_one_line(best->job->setting ? setting_label(best->job).text : best->job->name);
             printf("\n");

@@ -1,5 +1,6 @@
 #include "plan/forecast.h"
 
+#include "run/calls.h"
 #include "run/case.h"
 #include "weft_plan.h"
 
@@ -26,10 +27,6 @@ static Outcome describe_operand(weft_plan *plan, const Job *job, int operand) {
                                        job_extent(job, operand, COLUMN)));
 }
 
-static double elements_of(const Job *job, int operand) {
-    return (double)job_extent(job, operand, ROW) * (double)job_extent(job, operand, COLUMN);
-}
-
 /* A block-sparse case is taken as the dense one, thinned by the occupancies; a file as full. */
 static int64_t read_figure(const weft_plan *plan, const Job *job, int rank, int figure) {
     const int64_t dense = weft_plan_read(plan, rank, figures[figure].counter);
@@ -43,7 +40,7 @@ static int64_t read_figure(const weft_plan *plan, const Job *job, int rank, int 
     const double a = job->matrices[A].file ? 1 : sparse_occupancy(job, A);
     const double b = job->matrices[other].file ? 1 : sparse_occupancy(job, other);
     const double weight =
-        elements_of(job, A) / fmax(elements_of(job, A) + elements_of(job, other), 1);
+        job_elements(job, A) / fmax(job_elements(job, A) + job_elements(job, other), 1);
     return (int64_t)fmin((double)dense * (figure == FLOPS ? a * b : a * weight + b * (1 - weight)),
                          0x1p62);
 }
@@ -51,9 +48,7 @@ static int64_t read_figure(const weft_plan *plan, const Job *job, int rank, int 
 static Outcome summarise(weft_plan *plan, const Job *job, int64_t algorithm, Summary *summary) {
     *summary = (Summary){0};
     weft_plan_set(plan, WEFT_OPTION_ALGORITHM, algorithm);
-    CHECK(from_library(job->operation == MULTIPLY
-                           ? weft_plan_multiply(plan, job_op(job, A), job_op(job, B), job->alpha)
-                           : weft_plan_copy(plan, job_op(job, A), job->alpha)));
+    CHECK(from_library(calls_of(job)->plan(plan, job)));
     summary->algorithm = (weft_algorithm)weft_plan_read(plan, 0, WEFT_COUNTER_ALGORITHM);
     summary->classes = weft_plan_read(plan, 0, WEFT_COUNTER_CLASSES);
     summary->steps = weft_plan_read(plan, 0, WEFT_COUNTER_STEPS);
@@ -164,7 +159,7 @@ double forecast_lower_bound(const Job *job) {
     double elements = (volume / shortest + volume / middle + shortest * middle) * ranks;
     for (int operand = A; operand < OPERANDS; operand++) {
         const JobMatrix *matrix = &job->matrices[operand];
-        double stored = elements_of(job, operand);
+        double stored = job_elements(job, operand);
         for (int d = ROW; d <= COLUMN; d++) {
             stored *= matrix->source[d] == WEFT_REPLICATED ? (double)matrix->grid[d] : 1;
         }
@@ -177,5 +172,5 @@ const char *forecast_algorithm(const Job *job, const Summary *summary) {
     if (summary->steps == 0 && !*summary->refusal) {
         return "scale";
     }
-    return job->operation == MULTIPLY ? weft_algorithm_name(summary->algorithm) : "exchange";
+    return job_algorithm_name(job, summary->algorithm);
 }

@@ -19,7 +19,7 @@ static void add_summary(cJSON *json, const Job *job, const Summary *summary) {
         return;
     }
     json_add(json, "steps", json_integer(summary->steps));
-    if (job->operation == MULTIPLY) {
+    if (job_has_products(job)) {
         json_add(json, "classes", json_integer(summary->classes));
         json_add(json, "split", cJSON_CreateIntArray(summary->split, SIZES));
     }

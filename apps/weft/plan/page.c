@@ -21,7 +21,7 @@ static void print_choice(const Forecast *forecast) {
     if (job_is_sparse(job)) {
         printf(TOPIC "a dense case thinned by the occupancies; workspace is the limit\n",
                "estimate");
-    } else if (job->operation == MULTIPLY && chosen->steps > 0) {
+    } else if (job_has_products(job) && chosen->steps > 0) {
         const double bound = forecast_lower_bound(job);
         printf(TOPIC "m, n and k among %d x %d x %d ranks\n", "split", chosen->split[M],
                chosen->split[N], chosen->split[K]);

@@ -105,7 +105,7 @@ void advise(const JobList *list, const weft_context *world, MPI_Comm node) {
     int64_t most_in_products = 0;
     for (const Job *job = list->jobs; job < list->jobs + list->count; job++) {
         most_threads = job->threads > most_threads ? job->threads : most_threads;
-        if (job->operation == MULTIPLY && job->threads > most_in_products) {
+        if (job_has_products(job) && job->threads > most_in_products) {
             most_in_products = job->threads;
         }
     }

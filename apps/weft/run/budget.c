@@ -118,8 +118,7 @@ Outcome budget_check(Job *job, const Contenders *contenders, const weft_context 
     const double workspace = fmin(fmin((double)job->memory_limit, usual_limit(job)), need.operands);
     Outcome outcome = check_node(&need, workspace, world, node);
     if (outcome == SUCCESS) {
-        const double blas =
-            job->operation == MULTIPLY ? BLAS_ADDRESS_BYTES * (double)job->threads : 0;
+        const double blas = job_has_products(job) ? BLAS_ADDRESS_BYTES * (double)job->threads : 0;
         outcome = check_address_space(need.matrices + need.copies + workspace + blas);
     }
     return agree(MPI_COMM_WORLD, outcome);

@@ -1,5 +1,6 @@
 #include "run/case.h"
 
+#include "run/calls.h"
 #include "run/generate.h"
 
 static bool c_is_a_part(const Job *job) {
@@ -100,7 +101,7 @@ static Outcome open_dense(Case *run, bool has_contenders) {
         CHECK(create(run, C, &run->other_c));
         piece_assign(&run->other_c.piece, NULL);
     }
-    if (job->operation == MULTIPLY) {
+    if (job_has_products(job)) {
         weft_context_set(run->context, WEFT_OPTION_ALGORITHM, job->algorithm);
     }
     return open_residents(run);
@@ -191,11 +192,6 @@ Outcome case_call(const Case *run) {
     if (job_is_sparse(job)) {
         return sparse_call(&run->sparse);
     }
-    if (job->operation == MULTIPLY) {
-        return from_library(weft_multiply(run->context, job_op(job, A), job_op(job, B), job->alpha,
-                                          matrices[A].operand, matrices[B].operand, job->beta,
-                                          matrices[C].operand));
-    }
-    return from_library(weft_copy(run->context, job_op(job, A), job->alpha, matrices[A].operand,
-                                  job->beta, matrices[C].operand));
+    weft_matrix *const operands[] = {matrices[A].operand, matrices[B].operand, matrices[C].operand};
+    return from_library(calls_of(job)->dense(run->context, job, operands));
 }

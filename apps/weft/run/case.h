@@ -43,5 +43,5 @@ Outcome case_download(const Case *run);
 /* Collective. Puts `c` into the state in which a call must find it. */
 Outcome case_reset_c(const Case *run, const Matrix *c);
 
-/* Collective. Weft's multiply, transpose or redistribution. */
+/* Collective. The job's operation, done by Weft. */
 Outcome case_call(const Case *run);

@@ -10,7 +10,7 @@
 
 /* The stacks of a block-sparse product and the copies can do without BLAS. */
 static int64_t working_threads(const Job *job) {
-    const bool needs_blas = job->operation == MULTIPLY && !job_is_sparse(job);
+    const bool needs_blas = job_has_products(job) && !job_is_sparse(job);
     const int callers = weft_blas_most_callers();
     return needs_blas && job->threads > callers ? callers : job->threads;
 }

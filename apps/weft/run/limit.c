@@ -1,5 +1,6 @@
 #include "run/limit.h"
 
+#include "run/calls.h"
 #include "run/random.h"
 
 #include <dlfcn.h>
@@ -19,18 +20,16 @@ static Job one_share(const Job *job, int rank) {
 }
 
 double limit_bytes(const Job *job, int rank) {
-    if (job->operation != MULTIPLY) {
-        return 0;
-    }
     const Job share = one_share(job, rank);
-    const double m = (double)share.sizes[M];
-    const double n = (double)share.sizes[N];
-    const double k = (double)share.sizes[K];
-    return (m * k + k * n + m * n) * weft_type_size((weft_type)job->type);
+    double elements = 0;
+    for (int operand = A; operand < OPERANDS && job_has_products(job); operand++) {
+        elements += job_uses(job, operand) ? job_elements(&share, operand) : 0;
+    }
+    return elements * weft_type_size((weft_type)job->type);
 }
 
 const char *limit_file(const Job *job) {
-    if (job->operation == MULTIPLY) {
+    if (job_has_products(job)) {
         return weft_about(WEFT_ABOUT_BLAS_FILE);
     }
     Dl_info place;
@@ -66,7 +65,7 @@ static void take_dense_equivalent(Limit *limit) {
     enum { LARGEST_CUBE = 3072 };
     const Case *run = limit->run;
     Job *job = &limit->job;
-    const bool is_product = job->operation == MULTIPLY;
+    const bool is_product = job_has_products(job);
     int64_t work = is_product ? weft_counter_read(run->context, WEFT_COUNTER_FLOPS)
                               : sparse_own_bytes(&run->sparse, A);
     MPI_Allreduce(MPI_IN_PLACE, &work, 1, MPI_INT64_T, MPI_SUM, run->ranks);
@@ -84,7 +83,7 @@ Outcome limit_open(Limit *limit, const Case *run) {
     const Job *job = &limit->job;
     if (job_is_sparse(job)) {
         take_dense_equivalent(limit);
-    } else if (job->operation != MULTIPLY) {
+    } else if (!job_has_products(job)) {
         const Piece *source = &run->matrices[A].piece;
         limit->copied_bytes =
             (size_t)fmin(piece_operand_bytes(source), piece_bytes(&run->other_c.piece));
@@ -98,7 +97,7 @@ Outcome limit_open(Limit *limit, const Case *run) {
     for (int operand = A; operand < OPERANDS; operand++) {
         CHECK(job_uses(job, operand) ? make_operand(limit, operand) : SUCCESS);
     }
-    if (job->operation != MULTIPLY) {
+    if (!job_has_products(job)) {
         limit->copied_bytes = (size_t)(limit->sizes[N] * weft_type_size((weft_type)job->type));
         limit->source = weft_matrix_data(limit->memory[A]);
         limit->target = weft_matrix_data(limit->memory[C]);
@@ -113,22 +112,10 @@ void limit_close(Limit *limit) {
     weft_grid_free(limit->grid);
 }
 
-#define BLAS_MATRIX(matrix) weft_matrix_data(matrix), weft_matrix_stride(matrix)
-
-/* It cannot fail: the case has a context, and with it a BLAS. */
-static void multiply(const Limit *limit) {
-    static const weft_op ops[] = {WEFT_OP_N, WEFT_OP_T, WEFT_OP_C};
-    const Job *job = &limit->job;
-    weft_blas_gemm((weft_type)job->type, ops[job->ops[A]], ops[job->ops[B]], limit->sizes[M],
-                   limit->sizes[N], limit->sizes[K], job->alpha, BLAS_MATRIX(limit->memory[A]),
-                   BLAS_MATRIX(limit->memory[B]), job->beta, BLAS_MATRIX(limit->memory[C]));
-}
-
 void limit_run(const Limit *limit) {
-    const bool has_product = limit->job.operation == MULTIPLY && limit->sizes[M] > 0 &&
-                             limit->sizes[N] > 0 && limit->sizes[K] > 0;
-    for (int call = 0; has_product && call < limit->calls; call++) {
-        multiply(limit);
+    const Job *job = &limit->job;
+    for (int call = 0; job_has_products(job) && call < limit->calls; call++) {
+        calls_of(job)->blas(job, limit->sizes, limit->memory);
     }
     if (limit->copied_bytes > 0) {
         memcpy(limit->target, limit->source, limit->copied_bytes);

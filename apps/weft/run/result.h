@@ -79,8 +79,8 @@ static inline double result_copied_bytes(const Result *result) {
 
 /* Flops for a product, and bytes for a copy. */
 static inline double result_work(const Result *result) {
-    return result->job.operation == MULTIPLY ? (double)result_total(result, WEFT_COUNTER_FLOPS)
-                                             : result_copied_bytes(result);
+    return job_has_products(&result->job) ? (double)result_total(result, WEFT_COUNTER_FLOPS)
+                                          : result_copied_bytes(result);
 }
 
 /* In GFLOP/s or GB/s. */
@@ -92,7 +92,6 @@ static inline const char *result_algorithm(const Result *result) {
     if (result->own.counters[WEFT_COUNTER_STEPS] == 0) {
         return "scale";
     }
-    return result->job.operation == MULTIPLY
-               ? weft_algorithm_name((weft_algorithm)result->own.counters[WEFT_COUNTER_ALGORITHM])
-               : "exchange";
+    return job_algorithm_name(&result->job,
+                              (weft_algorithm)result->own.counters[WEFT_COUNTER_ALGORITHM]);
 }

@@ -1,5 +1,7 @@
 #include "run/scalapack_call.h"
 
+#include "run/calls.h"
+
 #include <string.h>
 
 enum { OUTSIDE = -1 };
@@ -17,8 +19,9 @@ static bool is_plain(const JobMatrix *matrix) {
 }
 
 static bool is_one_gemr2d(const Job *job) {
-    return job->operation == REDISTRIBUTE && job->alpha.real == 1 && job->alpha.imaginary == 0 &&
-           is_zero(job->beta) && is_plain(&job->matrices[A]) && is_plain(&job->matrices[C]);
+    return !job_has_products(job) && job_op(job, A) == WEFT_OP_N && job->alpha.real == 1 &&
+           job->alpha.imaginary == 0 && is_zero(job->beta) && is_plain(&job->matrices[A]) &&
+           is_plain(&job->matrices[C]);
 }
 
 static bool is_moved(const Job *job, int operand) {
@@ -105,16 +108,10 @@ static Outcome find_routines(ScalapackCall *call) {
             CHECK(scalapack_find(library, type, "geadd", (void **)&call->add, &call->file));
         }
     }
-    if (job->operation == MULTIPLY) {
-        return scalapack_find(library, type, "gemm", (void **)&call->gemm, &call->file);
-    }
-    if (job->operation == TRANSPOSE) {
-        const char *name = !is_complex(type) ? "tran" : job->ops[A] == OP_C ? "tranc" : "tranu";
-        return scalapack_find(library, type, name, (void **)&call->transpose, &call->file);
-    }
     return is_one_gemr2d(job)
                ? scalapack_find(library, type, "gemr2d", (void **)&call->redistribute, &call->file)
-               : scalapack_find(library, type, "geadd", (void **)&call->add, &call->file);
+               : scalapack_find(library, type, calls_of(job)->pblas_name(job),
+                                (void **)&call->routine, &call->file);
 }
 
 static int make_grid(const ScalapackCall *call, const int64_t shape[2]) {
@@ -179,9 +176,6 @@ static TypedScalar typed(const ScalapackCall *call, weft_scalar scalar) {
                : (TypedScalar){.doubles = scalar};
 }
 
-#define SUBMATRIX(x) (x)->data, &(x)->corner[ROW], &(x)->corner[COLUMN], (x)->descriptor
-#define EXTENTS(x) &(x)->extent[ROW], &(x)->extent[COLUMN]
-
 static const Described *bring_to_grid_of_c(const ScalapackCall *call, int input) {
     const Described *from = &call->operands[input];
     if (!call->moved[input].memory) {
@@ -191,12 +185,12 @@ static const Described *bring_to_grid_of_c(const ScalapackCall *call, int input)
         const TypedScalar one = typed(call, weft_real(1));
         const TypedScalar zero = typed(call, weft_real(0));
         if (call->contexts[input] != OUTSIDE) {
-            call->add("N", EXTENTS(from), &one, SUBMATRIX(from), &zero,
+            call->add("N", SUBMATRIX_EXTENTS(from), &one, SUBMATRIX(from), &zero,
                       SUBMATRIX(&call->plain[input]));
         }
         from = &call->plain[input];
     }
-    call->redistribute(EXTENTS(from), SUBMATRIX(from), SUBMATRIX(&call->moved[input]),
+    call->redistribute(SUBMATRIX_EXTENTS(from), SUBMATRIX(from), SUBMATRIX(&call->moved[input]),
                        &call->all_ranks);
     return &call->moved[input];
 }
@@ -209,17 +203,8 @@ void scalapack_call_run(const ScalapackCall *call) {
     const TypedScalar alpha = typed(call, job->alpha);
     const TypedScalar beta = typed(call, job->beta);
     if (is_one_gemr2d(job)) {
-        call->redistribute(EXTENTS(c), SUBMATRIX(a), SUBMATRIX(c), &call->all_ranks);
-    } else if (call->contexts[C] == OUTSIDE) {
-        return;
-    } else if (job->operation == MULTIPLY) {
-        const char op_a[] = {(char)job_op(job, A), '\0'};
-        const char op_b[] = {(char)job_op(job, B), '\0'};
-        call->gemm(op_a, op_b, EXTENTS(c), &(int){(int)job->sizes[K]}, &alpha, SUBMATRIX(a),
-                   SUBMATRIX(b), &beta, SUBMATRIX(c));
-    } else if (job->operation == TRANSPOSE) {
-        call->transpose(EXTENTS(c), &alpha, SUBMATRIX(a), &beta, SUBMATRIX(c));
-    } else {
-        call->add("N", EXTENTS(c), &alpha, SUBMATRIX(a), &beta, SUBMATRIX(c));
+        call->redistribute(SUBMATRIX_EXTENTS(c), SUBMATRIX(a), SUBMATRIX(c), &call->all_ranks);
+    } else if (call->contexts[C] != OUTSIDE) {
+        calls_of(job)->pblas(call->routine, job, &(PblasArguments){a, b, c, &alpha, &beta});
     }
 }

@@ -4,17 +4,6 @@
 #include "run/case.h"
 #include "run/scalapack_library.h"
 
-enum { DESCRIPTOR_ENTRIES = 11 };
-
-/* A submatrix in ScaLAPACK's terms. */
-typedef struct {
-    void *data;
-    int corner[2]; /* from 1 */
-    int extent[2];
-    int descriptor[DESCRIPTOR_ENTRIES];
-    weft_matrix *memory; /* of an intermediate copy */
-} Described;
-
 typedef struct {
     const Case *run;
     const Scalapack *library;
@@ -27,8 +16,7 @@ typedef struct {
      * input may first be made plain on its own grid, and then be moved to C's. */
     Described plain[2], moved[2];
 
-    GemmRoutine *gemm;
-    TransposeRoutine *transpose;
+    AnyRoutine *routine; /* the operation's own; the others move the inputs */
     AddRoutine *add;
     RedistributeRoutine *redistribute;
 } ScalapackCall;

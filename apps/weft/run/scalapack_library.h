@@ -2,9 +2,25 @@
  * none to start, and can race several against each other. */
 #pragma once
 
+#include "base/operations.h"
 #include "outcome.h"
 
+enum { DESCRIPTOR_ENTRIES = 11 };
+
+/* A submatrix in ScaLAPACK's terms. */
+typedef struct {
+    void *data;
+    int corner[2]; /* from 1 */
+    int extent[2];
+    int descriptor[DESCRIPTOR_ENTRIES];
+    weft_matrix *memory; /* of an intermediate copy */
+} Described;
+
+#define SUBMATRIX(x) (x)->data, &(x)->corner[ROW], &(x)->corner[COLUMN], (x)->descriptor
+#define SUBMATRIX_EXTENTS(x) &(x)->extent[ROW], &(x)->extent[COLUMN]
+
 /* The Fortran routines take every argument by address, and the types differ only behind those. */
+typedef void AnyRoutine(void); /* to be cast to one of the others */
 typedef void GemmRoutine(const char *op_a, const char *op_b, const int *m, const int *n,
                          const int *k, const void *alpha, const void *a, const int *a_row,
                          const int *a_column, const int *a_descriptor, const void *b,

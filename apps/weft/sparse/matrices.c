@@ -1,5 +1,6 @@
 #include "sparse/matrices.h"
 
+#include "run/calls.h"
 #include "sparse/patterns.h"
 
 #include <limits.h>
@@ -34,7 +35,7 @@ static Outcome open_operand(const Sparse *sparse, MPI_Comm ranks, int operand,
 Outcome sparse_open(Sparse *sparse, const Job *job, MPI_Comm ranks, weft_context *context,
                     weft_grid *const grids[OPERANDS]) {
     *sparse = (Sparse){.job = job, .context = context, .grids = grids};
-    for (int size = M; size < (job->operation == MULTIPLY ? SIZES : K); size++) {
+    for (int size = M; size < SIZES && job->block_sizes[size]; size++) {
         sparse->cuts[size] = cut_make(job, size);
     }
     for (int input = A; input <= B; input++) {
@@ -59,15 +60,8 @@ Outcome sparse_reset_c(const Sparse *sparse) {
 }
 
 Outcome sparse_call(const Sparse *sparse) {
-    const Job *job = sparse->job;
-    weft_sparse *const *matrices = sparse->matrices;
-    if (job->operation != MULTIPLY) {
-        return from_library(weft_sparse_add(sparse->context, job_op(job, A), job->alpha,
-                                            matrices[A], job->beta, matrices[C]));
-    }
-    return from_library(weft_sparse_multiply(
-        sparse->context, job_op(job, A), job_op(job, B), job->alpha, matrices[A], matrices[B],
-        job->beta, matrices[C], job->filter_eps, job->retain_sparsity ? WEFT_RETAIN_SPARSITY : 0));
+    return from_library(
+        calls_of(sparse->job)->sparse(sparse->context, sparse->job, sparse->matrices));
 }
 
 int64_t sparse_own_bytes(const Sparse *sparse, int operand) {
@@ -89,7 +83,7 @@ double sparse_occupancy(const Job *job, int operand) {
 static double reached_share(const Job *job) {
     const double a = sparse_occupancy(job, A);
     const double b = sparse_occupancy(job, B);
-    if (job->operation != MULTIPLY) {
+    if (!job_uses(job, B)) {
         return a;
     }
     const bool decays =
@@ -119,9 +113,7 @@ double sparse_expected_bytes(const Job *job, bool includes_result) {
         if (job_uses(job, operand)) {
             const double rows = cut_count(job, job_size_along(job, operand, ROW));
             const double columns = cut_count(job, job_size_along(job, operand, COLUMN));
-            const double full = (double)job_extent(job, operand, ROW) *
-                                    (double)job_extent(job, operand, COLUMN) *
-                                    weft_type_size((weft_type)job->type) +
+            const double full = job_elements(job, operand) * weft_type_size((weft_type)job->type) +
                                 rows * columns * BYTES_PER_BLOCK;
             const double share = sparse_occupancy(job, operand);
             blocks +=

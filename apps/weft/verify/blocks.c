@@ -180,8 +180,7 @@ static void compare_block(Checker *checker, int row, int column, const Expected 
 static void check_block(Checker *checker, int row, int column) {
     const Sparse *sparse = checker->sparse;
     const Job *job = sparse->job;
-    const bool is_masked = job->operation == MULTIPLY && job->retain_sparsity &&
-                           !weft_sparse_get(sparse->initial_c, row, column);
+    const bool is_masked = job->retain_sparsity && !weft_sparse_get(sparse->initial_c, row, column);
     const Expected expected = is_masked ? (Expected){0} : checker->expected[column];
     if (checker->reference) {
         const Piece reference =
@@ -308,7 +307,7 @@ Outcome verify_by_blocks(const Case *run, const weft_sparse *reference, weft_typ
     Checker checker = {.sparse = sparse,
                        .reference = reference,
                        .underflow = underflow_scale(job, precision),
-                       .findings.slack = job->operation == MULTIPLY ? 2 * job->filter_eps : 0,
+                       .findings.slack = 2 * job->filter_eps,
                        .expected = allocate(columns, sizeof(Expected)),
                        .listed = allocate(columns, sizeof(int))};
     const bool has_tolerance = reference && !isnan(job->tolerance);

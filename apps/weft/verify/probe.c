@@ -47,7 +47,7 @@ static void multiply_by_x(Probe *probe, const Matrix *matrix, weft_op op, Stretc
 static void compute_product(Probe *probe) {
     const Case *run = probe->run;
     const Job *job = run->job;
-    if (job->operation != MULTIPLY) {
+    if (!job_uses(job, B)) {
         multiply_by_x(probe, &run->matrices[A], job_op(job, A), &probe->product);
         return;
     }

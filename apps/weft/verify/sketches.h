@@ -26,7 +26,7 @@ double *sketch_weights(const Job *job, int dimension);
 
 /* A transpose counts as a product with the identity, whose summed dimension is n. */
 static inline const Cut *sketch_summed_cut(const Sparse *sparse) {
-    return &sparse->cuts[sparse->job->operation == MULTIPLY ? K : N];
+    return &sparse->cuts[job_operation(sparse->job)->shapes[A][COLUMN]];
 }
 
 /* Collective. `is_wanted` says for each block row or column of C whether this rank has it. */

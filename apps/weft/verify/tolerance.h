@@ -19,13 +19,13 @@ static inline double walk_tolerance(int64_t type, double terms) {
 /* Numbers below the smallest normal one lose digits, and alpha may then enlarge the loss. */
 static inline long double underflow_scale(const Job *job, int64_t type) {
     const long double alpha =
-        job->operation == MULTIPLY ? hypot(job->alpha.real, job->alpha.imaginary) : 1;
+        job_has_products(job) ? hypot(job->alpha.real, job->alpha.imaginary) : 1;
     return (is_single(type) ? FLT_MIN : DBL_MIN) * fmaxl(alpha, 1);
 }
 
 /* How many terms were summed for each element of C. */
 static inline int64_t verify_terms(const Job *job) {
-    return job->operation == MULTIPLY && !is_zero(job->alpha) ? job->sizes[K] : 0;
+    return is_zero(job->alpha) ? 0 : job_k_or_zero(job);
 }
 
 /* Whether k goes along the stored rows or columns of A or B. */
