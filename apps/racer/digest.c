@@ -26,15 +26,15 @@ static void add(Digest *digest, int64_t row, int64_t column, double value) {
     digest->squares += value * value;
 }
 
-void digest_piece(Digest *digest, const Piece *piece) {
-    int64_t *rows = allocate((size_t)piece->dealt[ROW].count, sizeof *rows);
-    for (int64_t i = 0; i < piece->dealt[ROW].count; i++) {
-        rows[i] = dealt_global(&piece->dealt[ROW], i);
+void digest_part(Digest *digest, const LocalPart *part) {
+    int64_t *rows = allocate((size_t)part->dealt[ROW].count, sizeof *rows);
+    for (int64_t i = 0; i < part->dealt[ROW].count; i++) {
+        rows[i] = dealt_global(&part->dealt[ROW], i);
     }
-    for (int64_t j = 0; j < piece->dealt[COLUMN].count; j++) {
-        const int64_t column = dealt_global(&piece->dealt[COLUMN], j);
-        for (int64_t i = 0; i < piece->dealt[ROW].count; i++) {
-            const weft_scalar value = piece_get(piece, i, j);
+    for (int64_t j = 0; j < part->dealt[COLUMN].count; j++) {
+        const int64_t column = dealt_global(&part->dealt[COLUMN], j);
+        for (int64_t i = 0; i < part->dealt[ROW].count; i++) {
+            const weft_scalar value = part_get(part, i, j);
             add(digest, rows[i], column, value.real + value.imaginary / 2);
         }
     }

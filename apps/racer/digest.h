@@ -11,7 +11,7 @@ typedef struct {
 } Digest;
 
 Digest digest_start(const Job *job);
-void digest_piece(Digest *digest, const Piece *piece);
+void digest_part(Digest *digest, const LocalPart *part);
 void digest_block(Digest *digest, const Sparse *sparse, int row, int column, const double *values);
 
 /* Collective. Adds `sum`, and the `tolerance` within which rounding leaves it, to `reply`. */

@@ -18,7 +18,7 @@ static Outcome from_elpa(int error) {
 }
 
 static Outcome describe_layout(const Case *run) {
-    const Piece *c = &run->matrices[C].piece;
+    const LocalPart *c = &run->matrices[C].part;
     const struct {
         const char *name;
         int64_t value;
@@ -60,12 +60,12 @@ static Outcome open_elpa(Case *run, char **paths) {
 
 static Outcome call_elpa(const Case *run) {
     const Matrix *matrices = run->matrices;
-    const int rows = (int)matrices[C].piece.dealt[ROW].count;
-    const int columns = (int)matrices[C].piece.dealt[COLUMN].count;
+    const int rows = (int)matrices[C].part.dealt[ROW].count;
+    const int columns = (int)matrices[C].part.dealt[COLUMN].count;
     int error = 0;
     elpa.multiply(elpa.handle, (char)job_op(run->job, A), (char)job_op(run->job, B),
-                  (int)run->job->sizes[N], matrices[A].piece.data, matrices[B].piece.data, rows,
-                  columns, matrices[C].piece.data, rows, columns, &error);
+                  (int)run->job->sizes[N], matrices[A].part.data, matrices[B].part.data, rows,
+                  columns, matrices[C].part.data, rows, columns, &error);
     return from_elpa(error);
 }
 

@@ -7,7 +7,7 @@
 
 Outcome digest_c(const Case *run, Digest *digest) {
     if (!job_is_sparse(run->job)) {
-        digest_piece(digest, &run->matrices[C].piece);
+        digest_part(digest, &run->matrices[C].part);
         return SUCCESS;
     }
     for (weft_block block = {0}; weft_sparse_next(run->sparse.matrices[C], &block);) {
@@ -26,14 +26,14 @@ static Outcome use_plain_array(Case *run, int operand) {
     Matrix *matrix = &run->matrices[operand];
     const weft_layout layout = weft_matrix_layout(matrix->whole);
     const int64_t rows = weft_matrix_local_rows(matrix->whole);
-    const weft_type type = matrix->piece.type;
+    const weft_type type = matrix->part.type;
     Matrix plain = {0};
     void *data = allocate((size_t)(rows * weft_matrix_local_columns(matrix->whole)),
                           (size_t)weft_type_size(type));
     CHECK(from_library(
         weft_matrix_wrap(run->grids[operand], type, &layout, data, rows, &plain.whole)));
-    plain.piece = piece_of(run->job, operand, rank_in(run->ranks), plain.whole);
-    generate(run->job, operand, &plain.piece);
+    plain.part = local_part_of(run->job, operand, rank_in(run->ranks), plain.whole);
+    generate(run->job, operand, &plain.part);
     weft_matrix_free(matrix->operand);
     weft_matrix_free(matrix->whole);
     *matrix = plain;

@@ -21,27 +21,27 @@ static Outcome verify_by(const Case *run, Job *job, int method, Verdict *verdict
 }
 
 /* All of C is one block, and only its owner has data. */
-static Piece block_of_c(const Case *run) {
+static LocalPart block_of_c(const Case *run) {
     const bool is_sparse = job_is_sparse(run->job);
-    const Piece *dense = &run->matrices[C].piece;
-    return (Piece){.type = (weft_type)run->job->type,
-                   .data = is_sparse                ? weft_sparse_get(run->sparse.matrices[C], 0, 0)
-                           : piece_bytes(dense) > 0 ? dense->data
-                                                    : NULL,
-                   .stride = is_sparse ? ORDER : dense->stride};
+    const LocalPart *dense = &run->matrices[C].part;
+    return (LocalPart){.type = (weft_type)run->job->type,
+                       .data = is_sparse ? weft_sparse_get(run->sparse.matrices[C], 0, 0)
+                               : part_bytes(dense) > 0 ? dense->data
+                                                       : NULL,
+                       .stride = is_sparse ? ORDER : dense->stride};
 }
 
 /* The error is relative to the root mean square of the elements. */
 static bool catches(const Case *run, Job *job, int method, double error) {
-    const Piece c = block_of_c(run);
+    const LocalPart c = block_of_c(run);
     weft_scalar right = {0, 0};
     if (c.data) {
         long double squares = 0;
         for (int i = 0; i < ORDER * ORDER; i++) {
-            squares += wide_square(widen(piece_get(&c, i % ORDER, i / ORDER)));
+            squares += wide_square(widen(part_get(&c, i % ORDER, i / ORDER)));
         }
-        right = piece_get(&c, 2, 1);
-        piece_set(
+        right = part_get(&c, 2, 1);
+        part_set(
             &c, 2, 1,
             (weft_scalar){right.real + error * (double)sqrtl(squares) / ORDER, right.imaginary});
     }
@@ -49,7 +49,7 @@ static bool catches(const Case *run, Job *job, int method, double error) {
     const Outcome outcome = verify_by(run, job, method, &verdict);
     EXPECT(outcome == SUCCESS || outcome == WRONG_RESULT);
     if (c.data) {
-        piece_set(&c, 2, 1, right);
+        part_set(&c, 2, 1, right);
     }
     return outcome == WRONG_RESULT;
 }

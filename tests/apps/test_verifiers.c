@@ -32,10 +32,10 @@ static void expect_all_to_fail(const Case *run, Job *job, const char *probe_word
 
 /* Changes an element on rank 1, and gives what it was. */
 static weft_scalar plant(const Case *run, int64_t i, int64_t j, weft_scalar value) {
-    const Piece *c = &run->matrices[C].piece;
-    const weft_scalar old = piece_get(c, i, j);
+    const LocalPart *c = &run->matrices[C].part;
+    const weft_scalar old = part_get(c, i, j);
     if (rank_in(run->ranks) == 1) {
-        piece_set(c, i, j, value);
+        part_set(c, i, j, value);
     }
     return old;
 }
@@ -44,7 +44,7 @@ static weft_scalar plant(const Case *run, int64_t i, int64_t j, weft_scalar valu
 static void swap_blocks(const Case *run) {
     for (int64_t i = 0; i < BLOCK; i++) {
         for (int64_t j = 0; j < BLOCK; j++) {
-            plant(run, i, j, plant(run, i, j + BLOCK, piece_get(&run->matrices[C].piece, i, j)));
+            plant(run, i, j, plant(run, i, j + BLOCK, part_get(&run->matrices[C].part, i, j)));
         }
     }
 }
@@ -74,7 +74,7 @@ static void check_planted_errors(int64_t operation, int64_t type, bool replicate
     EXPECT_FINE(verify_by(&run, &job, VERIFY_PROBE));
     EXPECT_FINE(verify_by(&run, &job, BY_FILE));
 
-    const weft_scalar right = piece_get(&run.matrices[C].piece, 5, 3);
+    const weft_scalar right = part_get(&run.matrices[C].part, 5, 3);
     const double slip = is_single(type) ? 1e-2 : 1e-10;
     const weft_scalar wrong[] = {{right.real + slip, right.imaginary},
                                  {NAN, 0},
@@ -100,7 +100,7 @@ static void check_that_the_probe_is_tight(void) {
     open_and_call(&run, &job);
     EXPECT_FINE(verify_by(&run, &job, VERIFY_PROBE));
     int64_t j = 0;
-    while (fabs(fabs(piece_get(&run.matrices[C].piece, 1000, j).real) - 0.3) > 0.1) {
+    while (fabs(fabs(part_get(&run.matrices[C].part, 1000, j).real) - 0.3) > 0.1) {
         EXPECT(++j < 2048);
     }
     plant(&run, 1000, j, weft_real(0));
@@ -116,7 +116,7 @@ static void check_long_vectors(int size) {
     job.sizes[size] = 140000;
     Case run;
     open_and_call(&run, &job);
-    const Dealt *dealt = run.matrices[C].piece.dealt;
+    const Dealt *dealt = run.matrices[C].part.dealt;
     for (int method = VERIFY_PROBE; method <= VERIFY_SCALAPACK; method++) {
         EXPECT_FINE(verify_by(&run, &job, method));
         const weft_scalar right =
@@ -135,11 +135,11 @@ static void check_dropped_terms(void) {
     job.sizes[K] = 1000000;
     Case run;
     open_and_call(&run, &job);
-    Piece first_columns = run.matrices[A].piece;
+    LocalPart first_columns = run.matrices[A].part;
     first_columns.dealt[COLUMN].count = 5000;
-    piece_assign(&first_columns, NULL);
+    part_assign(&first_columns, NULL);
     EXPECT_FINE(case_call(&run));
-    generate(&job, A, &run.matrices[A].piece);
+    generate(&job, A, &run.matrices[A].part);
     EXPECT_EQUAL(verify_by(&run, &job, VERIFY_SCALAPACK), WRONG_RESULT);
     EXPECT_EQUAL(verify_by(&run, &job, VERIFY_PROBE), WRONG_RESULT);
     case_close(&run);
@@ -161,7 +161,7 @@ static void check_writes_outside(double beta) {
     const int64_t places[][2] = {{9, 4}, {30, 4}, {15, 1}, {15, 14}};
     for (int side = 0; side < 4; side++) {
         const int64_t *place = places[side];
-        const weft_scalar right = piece_get(&run.matrices[C].piece, place[ROW], place[COLUMN]);
+        const weft_scalar right = part_get(&run.matrices[C].part, place[ROW], place[COLUMN]);
         EXPECT_FINE(verify_by(&run, &job, VERIFY_PROBE));
         plant(&run, place[ROW], place[COLUMN], weft_real(nextafter(right.real, 2)));
         expect_all_to_fail(&run, &job, "rank 1's part of C has changed", "outside the submatrix");
@@ -220,10 +220,11 @@ static void check_sparse_errors(int number) {
             weft_sparse_clear(c);
         } else if (rank_in(run.ranks) == 1) {
             EXPECT_OK(fault == 1 ? weft_sparse_put(c, empty, 1, NULL) : WEFT_OK);
-            const Piece values = {.type = (weft_type)job.type,
-                                  .data = fault == 1 ? weft_sparse_get(c, empty, 1) : block.values};
-            const weft_scalar right = piece_get(&values, 3, 0);
-            piece_set(&values, 3, 0, (weft_scalar){right.real + 0.05, right.imaginary});
+            const LocalPart values = {.type = (weft_type)job.type,
+                                      .data =
+                                          fault == 1 ? weft_sparse_get(c, empty, 1) : block.values};
+            const weft_scalar right = part_get(&values, 3, 0);
+            part_set(&values, 3, 0, (weft_scalar){right.real + 0.05, right.imaginary});
         }
         expect_sparse_verdicts(&run, &job, false);
     }

@@ -116,21 +116,21 @@ typedef struct {
 
 static Padded pad(const Case *run, int operand) {
     const Matrix *original = &run->matrices[operand];
-    const Dealt *dealt = original->piece.dealt;
+    const Dealt *dealt = original->part.dealt;
     const weft_layout layout = weft_matrix_layout(original->whole);
     EXPECT_EQUAL(weft_matrix_local_rows(original->whole), dealt[ROW].count);
     EXPECT_EQUAL(weft_matrix_local_columns(original->whole), dealt[COLUMN].count);
-    Padded padded = {.matrix.piece = original->piece};
-    Piece *piece = &padded.matrix.piece;
-    piece->stride = dealt[ROW].count + random_below(4);
-    padded.bytes = (size_t)(piece->stride * dealt[COLUMN].count * weft_type_size(piece->type) +
+    Padded padded = {.matrix.part = original->part};
+    LocalPart *part = &padded.matrix.part;
+    part->stride = dealt[ROW].count + random_below(4);
+    padded.bytes = (size_t)(part->stride * dealt[COLUMN].count * weft_type_size(part->type) +
                             2L * GUARD_BYTES);
     padded.memory = memset(test_allocate((int64_t)padded.bytes, 1), GUARD, padded.bytes);
-    piece->data = padded.memory + GUARD_BYTES;
-    piece_assign(piece, &original->piece);
+    part->data = padded.memory + GUARD_BYTES;
+    part_assign(part, &original->part);
     padded.before = memcpy(test_allocate((int64_t)padded.bytes, 1), padded.memory, padded.bytes);
-    EXPECT_OK(weft_matrix_wrap(run->grids[operand], piece->type, &layout, piece->data,
-                               piece->stride, &padded.matrix.whole));
+    EXPECT_OK(weft_matrix_wrap(run->grids[operand], part->type, &layout, part->data, part->stride,
+                               &padded.matrix.whole));
     EXPECT_OK(weft_matrix_view(padded.matrix.whole, dealt[ROW].offset, dealt[COLUMN].offset,
                                dealt[ROW].extent, dealt[COLUMN].extent, &padded.matrix.operand));
     return padded;
@@ -142,7 +142,7 @@ static void copy_whole(const Case *run, const Matrix *source, const Matrix *targ
 }
 
 static Matrix upload(const Case *run, int operand, Padded *padded) {
-    const Dealt *dealt = padded->matrix.piece.dealt;
+    const Dealt *dealt = padded->matrix.part.dealt;
     const weft_layout layout = weft_matrix_layout(padded->matrix.whole);
     Matrix *resident = &padded->resident;
     EXPECT_OK(weft_matrix_create_on_device(run->grids[operand], (weft_type)run->job->type, &layout,
@@ -163,15 +163,15 @@ static void download(const Case *run, const Padded *padded) {
 
 /* Nothing has changed but, for C, the operand's own elements. */
 static void check_and_free(Padded *padded, bool is_result) {
-    const Piece *piece = &padded->matrix.piece;
-    const Dealt *dealt = piece->dealt;
-    const int64_t size = weft_type_size(piece->type);
+    const LocalPart *part = &padded->matrix.part;
+    const Dealt *dealt = part->dealt;
+    const int64_t size = weft_type_size(part->type);
     const int64_t top = dealt_before(&dealt[ROW], dealt[ROW].offset);
     const int64_t bottom = dealt_before(&dealt[ROW], dealt[ROW].offset + dealt[ROW].extent);
     const int64_t end = dealt_before(&dealt[COLUMN], dealt[COLUMN].offset + dealt[COLUMN].extent);
     for (int64_t j = dealt_before(&dealt[COLUMN], dealt[COLUMN].offset); is_result && j < end;
          j++) {
-        const int64_t start = GUARD_BYTES + (top + j * piece->stride) * size;
+        const int64_t start = GUARD_BYTES + (top + j * part->stride) * size;
         memcpy(padded->before + start, padded->memory + start, (size_t)((bottom - top) * size));
     }
     EXPECT(memcmp(padded->before, padded->memory, padded->bytes) == 0);
@@ -249,7 +249,7 @@ static void check_case(int number, weft_context *world, const Scalapack *scalapa
     for (int operand = A; operand < OPERANDS; operand++) {
         download(&run, &padded[operand]);
     }
-    piece_assign(&run.matrices[C].piece, &padded[C].matrix.piece);
+    part_assign(&run.matrices[C].part, &padded[C].matrix.part);
     for (int operand = A; operand < OPERANDS; operand++) {
         if (padded[operand].memory) {
             check_and_free(&padded[operand], operand == C);

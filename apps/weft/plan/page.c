@@ -3,7 +3,7 @@
 #include "output/table.h"
 #include "output/units.h"
 #include "plan/forecast.h"
-#include "run/piece.h"
+#include "run/local_part.h"
 
 #include <inttypes.h>
 #include <stdio.h>
@@ -41,8 +41,8 @@ static void add_figures(Table *table, const double values[FIGURES]) {
 static double operand_bytes(const Job *job, int rank) {
     double bytes = 0;
     for (int operand = A; operand < OPERANDS; operand++) {
-        const Piece piece = piece_of(job, job_uses(job, operand) ? operand : A, rank, NULL);
-        bytes += job_uses(job, operand) ? piece_bytes(&piece) : 0;
+        const LocalPart part = local_part_of(job, job_uses(job, operand) ? operand : A, rank, NULL);
+        bytes += job_uses(job, operand) ? part_bytes(&part) : 0;
     }
     return job_is_sparse(job) ? sparse_expected_bytes(job, true) : bytes;
 }
@@ -101,8 +101,8 @@ static int64_t block_start(const Dealt *dealt, int block) {
 /* Of a replicated block, the first copy is shown. */
 static void draw_owners(const Job *job, int operand) {
     const JobMatrix *matrix = &job->matrices[operand];
-    const Piece piece = piece_of(job, operand, 0, NULL);
-    const Dealt *dealt = piece.dealt;
+    const LocalPart part = local_part_of(job, operand, 0, NULL);
+    const Dealt *dealt = part.dealt;
     printf("\n  Which rank owns which block of %c:\n", "ABC"[operand]);
     for (int i = 0; i <= BLOCKS_DRAWN && block_start(&dealt[ROW], i) < matrix->shape[ROW]; i++) {
         const int64_t row =
@@ -115,7 +115,7 @@ static void draw_owners(const Job *job, int operand) {
             if (i == BLOCKS_DRAWN || j == BLOCKS_DRAWN) {
                 printf("  .");
             } else {
-                printf("%3d", piece_rank_at(job, operand, row, column));
+                printf("%3d", operand_rank_at(job, operand, row, column));
             }
         }
         printf("\n");

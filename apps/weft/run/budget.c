@@ -26,16 +26,16 @@ static Need dense_need(const Job *job, const Contenders *contenders, int rank) {
     const bool calls_library = job_calls_scalapack(job, contenders);
     for (int operand = A; operand < OPERANDS; operand++) {
         if (job_uses(job, operand)) {
-            const Piece piece = piece_of(job, operand, rank, NULL);
+            const LocalPart part = local_part_of(job, operand, rank, NULL);
             int copies = calls_library ? scalapack_extra_copies(job, operand) : 0;
             if (operand == C) {
                 copies += case_keeps_initial_c(job, contenders->count > 0) +
                           case_needs_other_c(job, contenders->count > 0);
-                need.copies += verify_bytes(job, &piece);
+                need.copies += verify_bytes(job, &part);
             }
-            need.operands += piece_operand_bytes(&piece);
-            need.matrices += piece_bytes(&piece);
-            need.copies += copies * piece_bytes(&piece);
+            need.operands += part_operand_bytes(&part);
+            need.matrices += part_bytes(&part);
+            need.copies += copies * part_bytes(&part);
         }
     }
     return need;

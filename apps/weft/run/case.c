@@ -45,7 +45,7 @@ static Outcome create(const Case *run, int operand, Matrix *matrix) {
     const weft_layout layout = case_layout(wanted);
     CHECK(from_library(
         weft_matrix_create(run->grids[operand], (weft_type)job->type, &layout, &matrix->whole)));
-    matrix->piece = piece_of(job, operand, rank_in(run->ranks), matrix->whole);
+    matrix->part = local_part_of(job, operand, rank_in(run->ranks), matrix->whole);
     return view_operand(run, operand, matrix);
 }
 
@@ -81,7 +81,7 @@ static Outcome open_operand(Case *run, int operand) {
     if (file) {
         return from_library(weft_matrix_load(matrix->whole, file));
     }
-    generate(run->job, operand, &matrix->piece);
+    generate(run->job, operand, &matrix->part);
     return SUCCESS;
 }
 
@@ -91,15 +91,15 @@ static Outcome open_dense(Case *run, bool has_contenders) {
         CHECK(job_uses(job, operand) ? open_operand(run, operand) : SUCCESS);
     }
     if (job->verify != VERIFY_NONE) {
-        run->surroundings = piece_hash_surroundings(&run->matrices[C].piece);
+        run->surroundings = part_hash_surroundings(&run->matrices[C].part);
     }
     if (case_keeps_initial_c(job, has_contenders)) {
         CHECK(create(run, C, &run->initial_c));
-        piece_assign(&run->initial_c.piece, &run->matrices[C].piece);
+        part_assign(&run->initial_c.part, &run->matrices[C].part);
     }
     if (case_needs_other_c(job, has_contenders)) {
         CHECK(create(run, C, &run->other_c));
-        piece_assign(&run->other_c.piece, NULL);
+        part_assign(&run->other_c.part, NULL);
     }
     if (job_has_products(job)) {
         weft_context_set(run->context, WEFT_OPTION_ALGORITHM, job->algorithm);
@@ -182,7 +182,7 @@ Outcome case_reset_c(const Case *run, const Matrix *c) {
     if (c == &run->matrices[C] && run->residents[C].whole) {
         return copy_whole(run, &run->initial_c, &run->residents[C]);
     }
-    piece_assign(&c->piece, &run->initial_c.piece);
+    part_assign(&c->part, &run->initial_c.part);
     return SUCCESS;
 }
 

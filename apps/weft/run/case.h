@@ -1,13 +1,13 @@
 /* The matrices of one case, on the ranks that run it. */
 #pragma once
 
-#include "run/piece.h"
+#include "run/local_part.h"
 #include "sparse/matrices.h"
 
 typedef struct {
     weft_matrix *whole;
     weft_matrix *operand; /* the view that takes part */
-    Piece piece;
+    LocalPart part;
 } Matrix;
 
 typedef struct {
@@ -16,10 +16,9 @@ typedef struct {
     weft_context *context;
     weft_grid *grids[OPERANDS];
     Matrix matrices[OPERANDS];
-    Matrix initial_c; /* if something needs it after the first call */
-    Matrix other_c;   /* for contenders and references to write to */
-    Matrix
-        residents[OPERANDS]; /* copies on the device, if the job works on those; without pieces */
+    Matrix initial_c;           /* if something needs it after the first call */
+    Matrix other_c;             /* for contenders and references to write to */
+    Matrix residents[OPERANDS]; /* copies on the device, if the job works on those; no `part` */
     Sparse sparse; /* for a block-sparse job, whose dense matrices are only copies for ScaLAPACK */
 
     int64_t surroundings; /* a hash of this rank's part of C outside the operand, before any call */

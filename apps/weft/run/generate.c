@@ -24,22 +24,22 @@ double probe_weight(const Job *job, int64_t index) {
 }
 
 /* Zeros are written too: the first touch of each page then stays out of the timed calls. */
-void generate(const Job *job, int operand, const Piece *piece) {
+void generate(const Job *job, int operand, const LocalPart *part) {
     const int64_t fill = job->matrices[operand].fill;
     const uint64_t state = split_mix((uint64_t)job->seed, operand);
-    const int64_t columns = piece->dealt[COLUMN].count;
-    for (int64_t start = 0; columns > 0 && start < piece->dealt[ROW].count; start += ROWS_AT_ONCE) {
+    const int64_t columns = part->dealt[COLUMN].count;
+    for (int64_t start = 0; columns > 0 && start < part->dealt[ROW].count; start += ROWS_AT_ONCE) {
         int64_t rows[ROWS_AT_ONCE];
         int count = 0;
-        for (; count < ROWS_AT_ONCE && start + count < piece->dealt[ROW].count; count++) {
-            rows[count] = dealt_global(&piece->dealt[ROW], start + count);
+        for (; count < ROWS_AT_ONCE && start + count < part->dealt[ROW].count; count++) {
+            rows[count] = dealt_global(&part->dealt[ROW], start + count);
         }
 #pragma omp parallel for num_threads(job->threads) if (count * columns > LEAST_ELEMENTS_FOR_THREADS)
         for (int64_t j = 0; j < columns; j++) {
-            const int64_t column = dealt_global(&piece->dealt[COLUMN], j);
+            const int64_t column = dealt_global(&part->dealt[COLUMN], j);
             const uint64_t column_state = split_mix(state, column);
             for (int i = 0; i < count; i++) {
-                piece_set(piece, start + i, j, value_at(job, fill, column_state, rows[i], column));
+                part_set(part, start + i, j, value_at(job, fill, column_state, rows[i], column));
             }
         }
     }

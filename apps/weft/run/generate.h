@@ -1,7 +1,7 @@
 /* Generated matrices. docs/jobs.md defines the random values, which must never change. */
 #pragma once
 
-#include "run/piece.h"
+#include "run/local_part.h"
 #include "run/random.h"
 
 /* The generator's streams: 0 to 2 are the operands' values, and three more their patterns. */
@@ -12,4 +12,4 @@ enum { PROBE_STREAM = OPERANDS, PATTERN_STREAM };
 double probe_weight(const Job *job, int64_t index);
 
 weft_scalar generated_value(const Job *job, int operand, int64_t row, int64_t column);
-void generate(const Job *job, int operand, const Piece *piece);
+void generate(const Job *job, int operand, const LocalPart *part);

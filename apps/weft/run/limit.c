@@ -48,13 +48,13 @@ static Outcome make_operand(Limit *limit, int operand) {
                                 .source_column = WEFT_REPLICATED};
     weft_matrix **matrix = &limit->memory[operand];
     CHECK(from_library(weft_matrix_create(limit->grid, (weft_type)job->type, &layout, matrix)));
-    const Piece piece = {.type = (weft_type)job->type,
-                         .data = weft_matrix_data(*matrix),
-                         .stride = weft_matrix_stride(*matrix)};
+    const LocalPart part = {.type = (weft_type)job->type,
+                            .data = weft_matrix_data(*matrix),
+                            .stride = weft_matrix_stride(*matrix)};
     for (int64_t j = 0; j < weft_matrix_local_columns(*matrix); j++) {
         for (int64_t i = 0; i < weft_matrix_local_rows(*matrix); i++) {
             const double value = uniform(split_mix(split_mix((uint64_t)operand, j), i), job->type);
-            piece_set(&piece, i, j, (weft_scalar){value, -value});
+            part_set(&part, i, j, (weft_scalar){value, -value});
         }
     }
     return SUCCESS;
@@ -84,11 +84,11 @@ Outcome limit_open(Limit *limit, const Case *run) {
     if (job_is_sparse(job)) {
         take_dense_equivalent(limit);
     } else if (!job_has_products(job)) {
-        const Piece *source = &run->matrices[A].piece;
+        const LocalPart *source = &run->matrices[A].part;
         limit->copied_bytes =
-            (size_t)fmin(piece_operand_bytes(source), piece_bytes(&run->other_c.piece));
+            (size_t)fmin(part_operand_bytes(source), part_bytes(&run->other_c.part));
         limit->source = source->data;
-        limit->target = run->other_c.piece.data;
+        limit->target = run->other_c.part.data;
         return SUCCESS;
     }
     memcpy(limit->sizes, one_share(job, rank_in(run->ranks)).sizes, sizeof limit->sizes);

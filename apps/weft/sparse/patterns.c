@@ -20,15 +20,15 @@ static Outcome put_block(const Generator *generator, int row, int column, double
     }
     CHECK(from_library(weft_sparse_put(generator->matrix, row, column, NULL)));
     const Job *job = generator->job;
-    const Piece block = {.type = (weft_type)job->type,
-                         .data = weft_sparse_get(generator->matrix, row, column),
-                         .stride = generator->rows->sizes[row]};
+    const LocalPart block = {.type = (weft_type)job->type,
+                             .data = weft_sparse_get(generator->matrix, row, column),
+                             .stride = generator->rows->sizes[row]};
     for (int j = 0; j < generator->columns->sizes[column]; j++) {
         for (int i = 0; i < generator->rows->sizes[row]; i++) {
             const weft_scalar value =
                 generated_value(job, generator->operand, generator->rows->starts[row] + i,
                                 generator->columns->starts[column] + j);
-            piece_set(&block, i, j, (weft_scalar){value.real * scale, value.imaginary * scale});
+            part_set(&block, i, j, (weft_scalar){value.real * scale, value.imaginary * scale});
         }
     }
     return SUCCESS;

@@ -38,17 +38,17 @@ typedef struct {
 } Checker;
 
 /* A block that is absent has no data, and reads as zeros. */
-static Piece block_of(const Checker *checker, const weft_sparse *matrix, int row, int column) {
-    return (Piece){.type = (weft_type)checker->sparse->job->type,
-                   .data = weft_sparse_get(matrix, row, column),
-                   .stride = checker->sparse->cuts[M].sizes[row]};
+static LocalPart block_of(const Checker *checker, const weft_sparse *matrix, int row, int column) {
+    return (LocalPart){.type = (weft_type)checker->sparse->job->type,
+                       .data = weft_sparse_get(matrix, row, column),
+                       .stride = checker->sparse->cuts[M].sizes[row]};
 }
 
-static weft_scalar value_at(const Piece *block, int i, int j) {
-    return block->data ? piece_get(block, i, j) : weft_real(0);
+static weft_scalar value_at(const LocalPart *block, int i, int j) {
+    return block->data ? part_get(block, i, j) : weft_real(0);
 }
 
-static double complex element(const Piece *block, int i, int j) {
+static double complex element(const LocalPart *block, int i, int j) {
     const weft_scalar value = value_at(block, i, j);
     return value.real + value.imaginary * I;
 }
@@ -58,8 +58,8 @@ static long double squared(double complex value) {
 }
 
 /* u' X v, and the norm of X. */
-static long double complex weigh(const Checker *checker, const Piece *block, int row, int column,
-                                 double *norm) {
+static long double complex weigh(const Checker *checker, const LocalPart *block, int row,
+                                 int column, double *norm) {
     const Cut *cuts = checker->sparse->cuts;
     long double complex sum = 0;
     long double squares = 0;
@@ -86,8 +86,8 @@ static void probe_block(Checker *checker, int row, int column, const Expected *e
     const int rows = sparse->cuts[M].sizes[row];
     const int columns = sparse->cuts[N].sizes[column];
     const double elements = (double)rows * columns;
-    const Piece got = block_of(checker, sparse->matrices[C], row, column);
-    const Piece initial = block_of(checker, sparse->initial_c, row, column);
+    const LocalPart got = block_of(checker, sparse->matrices[C], row, column);
+    const LocalPart initial = block_of(checker, sparse->initial_c, row, column);
     const double complex alpha = job->alpha.real + job->alpha.imaginary * I;
     const double complex beta = job->beta.real + job->beta.imaginary * I;
     double norm = 0;
@@ -138,7 +138,7 @@ static void compare_element(Checker *checker, Finding finding, long double from_
  * this block's own products meet one, though, the result must show it. */
 static bool excuses_finite_values(const Checker *checker, int row, int column,
                                   const Expected *expected) {
-    const Piece got = block_of(checker, checker->sparse->matrices[C], row, column);
+    const LocalPart got = block_of(checker, checker->sparse->matrices[C], row, column);
     if (!checker->is_tainted[ROW][row] && !checker->is_tainted[COLUMN][column]) {
         return false;
     }
@@ -148,13 +148,13 @@ static bool excuses_finite_values(const Checker *checker, int row, int column,
 }
 
 static void compare_block(Checker *checker, int row, int column, const Expected *expected,
-                          const Piece *reference) {
+                          const LocalPart *reference) {
     const Sparse *sparse = checker->sparse;
     const Job *job = sparse->job;
     const Cut *cuts = sparse->cuts;
-    const Piece got = block_of(checker, sparse->matrices[C], row, column);
-    const Piece initial =
-        is_zero(job->beta) ? (Piece){0} : block_of(checker, sparse->initial_c, row, column);
+    const LocalPart got = block_of(checker, sparse->matrices[C], row, column);
+    const LocalPart initial =
+        is_zero(job->beta) ? (LocalPart){0} : block_of(checker, sparse->initial_c, row, column);
     const long double from_terms = magnitude(job->alpha) * sqrtl(expected->squares);
     const double walk = sqrt((double)expected->terms + 4);
     const bool is_excused = excuses_finite_values(checker, row, column, expected);
@@ -183,8 +183,8 @@ static void check_block(Checker *checker, int row, int column) {
     const bool is_masked = job->retain_sparsity && !weft_sparse_get(sparse->initial_c, row, column);
     const Expected expected = is_masked ? (Expected){0} : checker->expected[column];
     if (checker->reference) {
-        const Piece reference =
-            is_masked ? (Piece){0} : block_of(checker, checker->reference, row, column);
+        const LocalPart reference =
+            is_masked ? (LocalPart){0} : block_of(checker, checker->reference, row, column);
         compare_block(checker, row, column, &expected, &reference);
     } else {
         probe_block(checker, row, column, &expected);
@@ -274,7 +274,7 @@ static void gather(Checker *checker, int input, MPI_Comm ranks) {
 static double largest_element(const Job *job, const weft_sparse *matrix, MPI_Comm ranks) {
     double largest = 0;
     for (weft_block block = {0}; weft_sparse_next(matrix, &block);) {
-        const Piece values = {.type = (weft_type)job->type, .data = block.values};
+        const LocalPart values = {.type = (weft_type)job->type, .data = block.values};
         for (int i = 0; i < block.rows * block.columns; i++) {
             const double size = cabs(element(&values, i, 0));
             largest = isfinite(size) ? fmax(largest, size) : largest;

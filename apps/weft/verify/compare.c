@@ -35,7 +35,7 @@ static void sum_fourths(const Case *run, int input, int dimension, bool balances
         if (balances) {
             balance(run, input, &weights);
         }
-        stretch_add_fourths(&run->matrices[input].piece, rank_in(run->ranks), dimension, &weights,
+        stretch_add_fourths(&run->matrices[input].part, rank_in(run->ranks), dimension, &weights,
                             lines);
     }
     stretch_combine(lines, run->ranks);
@@ -61,7 +61,7 @@ static void balance(const Case *run, int input, Stretch *weights) {
 }
 
 static long double *find_norms(const Case *run, int input, bool balances) {
-    const Dealt *dealt = &run->matrices[C].piece.dealt[input == A ? ROW : COLUMN];
+    const Dealt *dealt = &run->matrices[C].part.dealt[input == A ? ROW : COLUMN];
     long double *norms = allocate((size_t)dealt->count, sizeof *norms);
     Stretch lines = stretch_allocate(dealt->extent);
     for (int64_t start = 0; stretch_move(&lines, start, dealt->extent); start += SUMS_AT_ONCE) {
@@ -77,11 +77,11 @@ static long double *find_norms(const Case *run, int input, bool balances) {
 }
 
 static long double largest_magnitude(const Case *run) {
-    const Piece *piece = &run->other_c.piece;
+    const LocalPart *part = &run->other_c.part;
     long double largest = 0;
-    for (int64_t j = 0; j < piece->dealt[COLUMN].count; j++) {
-        for (int64_t i = 0; i < piece->dealt[ROW].count; i++) {
-            const long double size = magnitude(piece_get(piece, i, j));
+    for (int64_t j = 0; j < part->dealt[COLUMN].count; j++) {
+        for (int64_t i = 0; i < part->dealt[ROW].count; i++) {
+            const long double size = magnitude(part_get(part, i, j));
             largest = isfinite(size) && size > largest ? size : largest;
         }
     }
@@ -101,7 +101,7 @@ static long double scale_at(const Comparison *comparison, int64_t i, int64_t j,
             magnitude(run->job->alpha) * comparison->norms[ROW][i] * comparison->norms[COLUMN][j];
     }
     if (!is_zero(run->job->beta)) {
-        scale += magnitude(run->job->beta) * magnitude(piece_get(&run->initial_c.piece, i, j));
+        scale += magnitude(run->job->beta) * magnitude(part_get(&run->initial_c.part, i, j));
     }
     return scale;
 }
@@ -109,8 +109,8 @@ static long double scale_at(const Comparison *comparison, int64_t i, int64_t j,
 /* Whether a sum ends as infinity or as NaN depends on its order, so either matches the other. */
 static void compare_element(Comparison *comparison, int64_t i, int64_t j, bool is_in_operand) {
     const Case *run = comparison->run;
-    const weft_scalar got = piece_get(&run->matrices[C].piece, i, j);
-    const weft_scalar expected = piece_get(&run->other_c.piece, i, j);
+    const weft_scalar got = part_get(&run->matrices[C].part, i, j);
+    const weft_scalar expected = part_get(&run->other_c.part, i, j);
     if (!is_finite(got) && !is_finite(expected)) {
         return;
     }
@@ -125,7 +125,7 @@ static void compare_element(Comparison *comparison, int64_t i, int64_t j, bool i
 }
 
 static void compare_elements(Comparison *comparison) {
-    const Dealt *dealt = comparison->run->matrices[C].piece.dealt;
+    const Dealt *dealt = comparison->run->matrices[C].part.dealt;
     const LocalRange rows = dealt_operand(&dealt[ROW]);
     const LocalRange columns = dealt_operand(&dealt[COLUMN]);
     for (int64_t j = 0; j < dealt[COLUMN].count; j++) {

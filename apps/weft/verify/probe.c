@@ -39,7 +39,7 @@ static void multiply_by_x(Probe *probe, const Matrix *matrix, weft_op op, Stretc
     const Job *job = probe->run->job;
     for (int64_t j = 0; stretch_move(&probe->x, j, job->sizes[N]); j += SUMS_AT_ONCE) {
         draw(job, &probe->x);
-        stretch_multiply(&matrix->piece, probe->rank, op, &probe->x, output);
+        stretch_multiply(&matrix->part, probe->rank, op, &probe->x, output);
     }
     stretch_combine(output, probe->run->ranks);
 }
@@ -53,7 +53,7 @@ static void compute_product(Probe *probe) {
     }
     for (int64_t l = 0; stretch_move(&probe->inner, l, job->sizes[K]); l += SUMS_AT_ONCE) {
         multiply_by_x(probe, &run->matrices[B], job_op(job, B), &probe->inner);
-        stretch_multiply(&run->matrices[A].piece, probe->rank, job_op(job, A), &probe->inner,
+        stretch_multiply(&run->matrices[A].part, probe->rank, job_op(job, A), &probe->inner,
                          &probe->product);
     }
     stretch_combine(&probe->product, run->ranks);
@@ -119,9 +119,9 @@ static Outcome name_wrong_row(const Probe *probe, const Verdict *verdict) {
     const Finding *worst = &probe->findings.worst;
     const int64_t row = worst->place[ROW];
     const int64_t grid_row =
-        dealt_owner(&probe->run->matrices[C].piece.dealt[ROW], c->source[ROW], row);
-    const int first = piece_rank_at(job, C, grid_row, 0);
-    const int last = piece_rank_at(job, C, grid_row, c->grid[COLUMN] - 1);
+        dealt_owner(&probe->run->matrices[C].part.dealt[ROW], c->source[ROW], row);
+    const int first = operand_rank_at(job, C, grid_row, 0);
+    const int last = operand_rank_at(job, C, grid_row, c->grid[COLUMN] - 1);
     char owners[48];
     snprintf(owners, sizeof owners, first == last ? "rank %d" : "from rank %d to rank %d", first,
              last);

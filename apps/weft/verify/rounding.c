@@ -55,19 +55,19 @@ typedef struct {
 } Line;
 
 static void copy_dense_part(const Case *run, const Line *line) {
-    const Piece *piece = &run->matrices[line->input].piece;
-    const Dealt *along = &piece->dealt[line->summed];
-    const Dealt *across = &piece->dealt[!line->summed];
+    const LocalPart *part = &run->matrices[line->input].part;
+    const Dealt *along = &part->dealt[line->summed];
+    const Dealt *across = &part->dealt[!line->summed];
     const int64_t index = across->offset + line->index;
     const int64_t own = dealt_before(across, index);
-    if (piece->original != rank_in(run->ranks) || own == dealt_before(across, index + 1)) {
+    if (part->original != rank_in(run->ranks) || own == dealt_before(across, index + 1)) {
         return;
     }
     const int64_t first = along->offset + line->start;
     const int64_t end = dealt_before(along, first + line->count);
     for (int64_t l = dealt_before(along, first); l < end; l++) {
         line->values[dealt_global(along, l) - first] =
-            line->summed == ROW ? piece_get(piece, l, own) : piece_get(piece, own, l);
+            line->summed == ROW ? part_get(part, l, own) : part_get(part, own, l);
     }
 }
 
@@ -90,12 +90,13 @@ static void copy_sparse_part(const Sparse *sparse, const Line *line) {
         place[line->summed] = line->start + l;
         const int row = block_at(cuts[ROW], place[ROW]);
         const int column = block_at(cuts[COLUMN], place[COLUMN]);
-        const Piece block = {.type = (weft_type)sparse->job->type,
-                             .data = weft_sparse_get(sparse->matrices[line->input], row, column),
-                             .stride = cuts[ROW]->sizes[row]};
+        const LocalPart block = {.type = (weft_type)sparse->job->type,
+                                 .data =
+                                     weft_sparse_get(sparse->matrices[line->input], row, column),
+                                 .stride = cuts[ROW]->sizes[row]};
         if (block.data) {
-            line->values[l] = piece_get(&block, place[ROW] - cuts[ROW]->starts[row],
-                                        place[COLUMN] - cuts[COLUMN]->starts[column]);
+            line->values[l] = part_get(&block, place[ROW] - cuts[ROW]->starts[row],
+                                       place[COLUMN] - cuts[COLUMN]->starts[column]);
         }
     }
 }
@@ -124,7 +125,7 @@ static int owner_pair(const Examination *examination, int64_t l) {
         pair *= matrix->grid[d];
         pair += examination->block_owners[input]
                     ? examination->block_owners[input][block_at(&run->sparse.cuts[K], l)]
-                    : dealt_owner(&run->matrices[input].piece.dealt[d], matrix->source[d],
+                    : dealt_owner(&run->matrices[input].part.dealt[d], matrix->source[d],
                                   matrix->offset[d] + l);
     }
     return (int)(pair % OWNER_PAIRS);

@@ -34,13 +34,13 @@ double *sketch_weights(const Job *job, int dimension) {
     return weights;
 }
 
-static double largest_line_norm(const Piece *values, int lines, int length, bool are_rows) {
+static double largest_line_norm(const LocalPart *values, int lines, int length, bool are_rows) {
     long double largest = 0;
     for (int line = 0; line < lines; line++) {
         long double fourths = 0;
         for (int l = 0; l < length; l++) {
             const long double square = wide_square(
-                widen(are_rows ? piece_get(values, line, l) : piece_get(values, l, line)));
+                widen(are_rows ? part_get(values, line, l) : part_get(values, l, line)));
             fourths += isfinite(square) ? square * square : 0;
         }
         largest = fourths > largest ? fourths : largest;
@@ -56,12 +56,12 @@ static void sketch_block(const Sparse *sparse, int input, const double *weights,
     Sketch *sketch = pile_add(pile, sketch_bytes(sketch_summed_cut(sparse), summed));
     sketch->free = free_is_row ? block->row : block->column;
     sketch->summed = summed;
-    const Piece values = {
+    const LocalPart values = {
         .type = (weft_type)sparse->job->type, .data = block->values, .stride = block->rows};
     long double squares = 0;
     for (int j = 0; j < block->columns; j++) {
         for (int i = 0; i < block->rows; i++) {
-            const weft_scalar value = piece_get(&values, i, j);
+            const weft_scalar value = part_get(&values, i, j);
             const double weight =
                 weights[free_is_row ? block->first_row + i : block->first_column + j];
             sketch->numbers[free_is_row ? j : i] +=

@@ -64,14 +64,14 @@ static void add_terms(Sum *total, const weft_scalar *elements, Sum *const *input
     *total = sum;
 }
 
-void stretch_multiply(const Piece *piece, int rank, weft_op op, const Stretch *input,
+void stretch_multiply(const LocalPart *part, int rank, weft_op op, const Stretch *input,
                       Stretch *output) {
-    if (piece->original != rank) {
+    if (part->original != rank) {
         return;
     }
     const bool plain = op == WEFT_OP_N;
-    const Share outputs = find_share(&piece->dealt[plain ? ROW : COLUMN], output);
-    const Share inputs = find_share(&piece->dealt[plain ? COLUMN : ROW], input);
+    const Share outputs = find_share(&part->dealt[plain ? ROW : COLUMN], output);
+    const Share inputs = find_share(&part->dealt[plain ? COLUMN : ROW], input);
     for (int64_t done = 0; done < inputs.count; done += TERMS_AT_ONCE) {
         const int count =
             (int)(inputs.count - done < TERMS_AT_ONCE ? inputs.count - done : TERMS_AT_ONCE);
@@ -79,32 +79,31 @@ void stretch_multiply(const Piece *piece, int rank, weft_op op, const Stretch *i
             weft_scalar elements[TERMS_AT_ONCE];
             for (int t = 0; t < count; t++) {
                 const int64_t i = inputs.first + done + t;
-                elements[t] = plain ? piece_get(piece, outputs.first + o, i)
-                                    : piece_get(piece, i, outputs.first + o);
+                elements[t] = plain ? part_get(part, outputs.first + o, i)
+                                    : part_get(part, i, outputs.first + o);
                 elements[t].imaginary *= op == WEFT_OP_C ? -1 : 1;
             }
-            add_terms(outputs.sums[o], elements, inputs.sums + done, count,
-                      is_complex(piece->type));
+            add_terms(outputs.sums[o], elements, inputs.sums + done, count, is_complex(part->type));
         }
     }
     free(outputs.sums);
     free(inputs.sums);
 }
 
-void stretch_add_fourths(const Piece *piece, int rank, int dimension, const Stretch *weights,
+void stretch_add_fourths(const LocalPart *part, int rank, int dimension, const Stretch *weights,
                          Stretch *lines) {
-    if (piece->original != rank) {
+    if (part->original != rank) {
         return;
     }
-    const Share across = find_share(&piece->dealt[dimension], lines);
-    const Share along = find_share(&piece->dealt[!dimension], weights);
+    const Share across = find_share(&part->dealt[dimension], lines);
+    const Share along = find_share(&part->dealt[!dimension], weights);
     for (int64_t done = 0; done < along.count; done += TERMS_AT_ONCE) {
         for (int64_t line = 0; line < across.count; line++) {
             long double sum = 0;
             for (int64_t l = done; l < along.count && l < done + TERMS_AT_ONCE; l++) {
                 const int64_t i = dimension == ROW ? across.first + line : along.first + l;
                 const int64_t j = dimension == ROW ? along.first + l : across.first + line;
-                const long double square = wide_square(widen(piece_get(piece, i, j)));
+                const long double square = wide_square(widen(part_get(part, i, j)));
                 sum += isfinite(square) ? square * square * along.sums[l]->squares : 0;
             }
             across.sums[line]->squares += sum;

@@ -2,7 +2,7 @@
  * on every rank, so they are taken a stretch at a time. */
 #pragma once
 
-#include "run/piece.h"
+#include "run/local_part.h"
 
 #include <math.h>
 
@@ -32,13 +32,13 @@ bool stretch_move(Stretch *stretch, int64_t start, int64_t length);
 
 /* output += op(operand) * input, with only this rank's elements. Of the copies of a replicated
  * matrix, only the first counts. */
-void stretch_multiply(const Piece *piece, int rank, weft_op op, const Stretch *input,
+void stretch_multiply(const LocalPart *part, int rank, weft_op op, const Stretch *input,
                       Stretch *output);
 
 /* Adds to each line's `squares` the fourth powers of this rank's finite elements in it, times the
  * weights' `squares`. `dimension` says whether the lines are the operand's stored rows or columns.
  */
-void stretch_add_fourths(const Piece *piece, int rank, int dimension, const Stretch *weights,
+void stretch_add_fourths(const LocalPart *part, int rank, int dimension, const Stretch *weights,
                          Stretch *lines);
 
 /* Collective. Adds up what all ranks have. */

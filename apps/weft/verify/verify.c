@@ -10,7 +10,7 @@
 #include <math.h>
 #include <stdlib.h>
 
-double verify_bytes(const Job *job, const Piece *c) {
+double verify_bytes(const Job *job, const LocalPart *c) {
     if (job->verify == VERIFY_NONE) {
         return 0;
     }
@@ -30,7 +30,7 @@ static Outcome fail_outright(const Case *run, Outcome outcome, Verdict *verdict)
 }
 
 static Outcome check_surroundings(const Case *run, Verdict *verdict) {
-    const bool is_same = piece_hash_surroundings(&run->matrices[C].piece) == run->surroundings;
+    const bool is_same = part_hash_surroundings(&run->matrices[C].part) == run->surroundings;
     return fail_outright(run,
                          is_same ? SUCCESS
                                  : FAILURE(WRONG_RESULT,
@@ -45,22 +45,22 @@ static Outcome compare_copies(const Case *run, Verdict *verdict) {
     if (source[ROW] >= 0 && source[COLUMN] >= 0) {
         return SUCCESS;
     }
-    const Piece *piece = &run->matrices[C].piece;
-    const int64_t own = piece_hash(piece);
+    const LocalPart *part = &run->matrices[C].part;
+    const int64_t own = part_hash(part);
     int64_t *hashes = allocate((size_t)size_of(run->ranks), sizeof own);
     MPI_Allgather(&own, 1, MPI_INT64_T, hashes, 1, MPI_INT64_T, run->ranks);
-    const bool same = hashes[piece->original] == own;
+    const bool same = hashes[part->original] == own;
     free(hashes);
     return fail_outright(run,
                          same ? SUCCESS
                               : FAILURE(WRONG_RESULT, "rank %d's copy of C differs from rank %d's",
-                                        rank_in(run->ranks), piece->original),
+                                        rank_in(run->ranks), part->original),
                          verdict);
 }
 
 /* Never from Weft's result, or a reference that wrote nothing would agree with it. */
 static void start_reference(const Case *run) {
-    piece_assign(&run->other_c.piece, run->initial_c.whole ? &run->initial_c.piece : NULL);
+    part_assign(&run->other_c.part, run->initial_c.whole ? &run->initial_c.part : NULL);
 }
 
 /* The reference of a block-sparse case comes from a file, or else from the dense other C. */

@@ -8,5 +8,5 @@
  * message names the worst place, its owner and both values. */
 Outcome verify(const Case *run, const Scalapack *reference, Verdict *verdict);
 
-/* The memory that verifying takes on a rank with this piece of C, beside copies of C. */
-double verify_bytes(const Job *job, const Piece *c);
+/* The memory that verifying takes on a rank with this part of C, beside copies of C. */
+double verify_bytes(const Job *job, const LocalPart *c);

@@ -1,5 +1,5 @@
-/* A rank's piece of a matrix, worked out from the job alone. Filling and verifying go through this
- * and not through the library, so that a fault in the library's index arithmetic cannot hide. */
+/* A rank's local part of a matrix, worked out from the job alone. Filling and verifying use this
+ * and not the library, so that a fault in the library's index arithmetic cannot hide. */
 #pragma once
 
 #include "job/job.h"
@@ -17,17 +17,17 @@ typedef struct {
 typedef struct {
     Dealt dealt[2];
     int position[2]; /* in the grid; -1 outside */
-    int original;    /* the first rank that holds the same piece: this one, unless replicated */
+    int original;    /* the first rank that holds the same part: this one, unless replicated */
     weft_type type;
     char *data;
     int64_t stride;
-} Piece;
+} LocalPart;
 
 /* With a NULL matrix it has no memory. */
-Piece piece_of(const Job *job, int operand, int rank, const weft_matrix *whole);
+LocalPart local_part_of(const Job *job, int operand, int rank, const weft_matrix *whole);
 
 /* The rank at a position of an operand's grid. */
-int piece_rank_at(const Job *job, int operand, int64_t row, int64_t column);
+int operand_rank_at(const Job *job, int operand, int64_t row, int64_t column);
 
 /* The grid row or column that holds an index of the whole matrix; 0 if all do. */
 int64_t dealt_owner(const Dealt *dealt, int64_t source, int64_t index);
@@ -52,23 +52,23 @@ static inline bool range_has(LocalRange range, int64_t local) {
     return local >= range.begin && local < range.end;
 }
 
-static inline double piece_bytes(const Piece *piece) {
-    return (double)piece->dealt[ROW].count * (double)piece->dealt[COLUMN].count *
-           weft_type_size(piece->type);
+static inline double part_bytes(const LocalPart *part) {
+    return (double)part->dealt[ROW].count * (double)part->dealt[COLUMN].count *
+           weft_type_size(part->type);
 }
 
 /* Only those that belong to the operand. */
-double piece_operand_bytes(const Piece *piece);
+double part_operand_bytes(const LocalPart *part);
 
 static inline bool is_finite(weft_scalar value) {
     return isfinite(value.real) && isfinite(value.imaginary);
 }
 
-static inline weft_scalar piece_get(const Piece *piece, int64_t i, int64_t j) {
-    const int64_t index = i + j * piece->stride;
-    const float *singles = (const float *)piece->data;
-    const double *doubles = (const double *)piece->data;
-    switch (piece->type) {
+static inline weft_scalar part_get(const LocalPart *part, int64_t i, int64_t j) {
+    const int64_t index = i + j * part->stride;
+    const float *singles = (const float *)part->data;
+    const double *doubles = (const double *)part->data;
+    switch (part->type) {
     case WEFT_FLOAT32:
         return weft_real(singles[index]);
     case WEFT_FLOAT64:
@@ -80,22 +80,22 @@ static inline weft_scalar piece_get(const Piece *piece, int64_t i, int64_t j) {
     }
 }
 
-static inline void piece_set(const Piece *piece, int64_t i, int64_t j, weft_scalar value) {
-    const int parts = is_complex(piece->type) ? 2 : 1;
-    for (int part = 0; part < parts; part++) {
-        const int64_t index = (i + j * piece->stride) * parts + part;
-        const double number = part == 0 ? value.real : value.imaginary;
-        if (is_single(piece->type)) {
-            ((float *)piece->data)[index] = (float)number;
+static inline void part_set(const LocalPart *part, int64_t i, int64_t j, weft_scalar value) {
+    const int components = is_complex(part->type) ? 2 : 1;
+    for (int component = 0; component < components; component++) {
+        const int64_t index = (i + j * part->stride) * components + component;
+        const double number = component == 0 ? value.real : value.imaginary;
+        if (is_single(part->type)) {
+            ((float *)part->data)[index] = (float)number;
         } else {
-            ((double *)piece->data)[index] = number;
+            ((double *)part->data)[index] = number;
         }
     }
 }
 
 /* Makes `to` equal to `from`, which has the same layout, or zero if that is NULL. */
-void piece_assign(const Piece *to, const Piece *from);
+void part_assign(const LocalPart *to, const LocalPart *from);
 
 /* Of all its bits; of its values outside the operand. */
-int64_t piece_hash(const Piece *piece);
-int64_t piece_hash_surroundings(const Piece *piece);
+int64_t part_hash(const LocalPart *part);
+int64_t part_hash_surroundings(const LocalPart *part);

@@ -1,4 +1,4 @@
-#include "run/piece.h"
+#include "run/local_part.h"
 
 #include "run/random.h"
 
@@ -35,46 +35,46 @@ int64_t dealt_before(const Dealt *dealt, int64_t index) {
     return low;
 }
 
-int piece_rank_at(const Job *job, int operand, int64_t row, int64_t column) {
+int operand_rank_at(const Job *job, int operand, int64_t row, int64_t column) {
     const int64_t *grid = job->matrices[operand].grid;
     return (int)(job->grid_order == WEFT_ROW_MAJOR ? row * grid[COLUMN] + column
                                                    : column * grid[ROW] + row);
 }
 
-Piece piece_of(const Job *job, int operand, int rank, const weft_matrix *whole) {
+LocalPart local_part_of(const Job *job, int operand, int rank, const weft_matrix *whole) {
     const JobMatrix *matrix = &job->matrices[operand];
     const int rows = (int)matrix->grid[ROW];
     const int columns = (int)matrix->grid[COLUMN];
     const bool by_rows = job->grid_order == WEFT_ROW_MAJOR;
     const bool inside = rank < rows * columns;
-    Piece piece = {.position = {-1, -1},
-                   .original = rank,
-                   .type = (weft_type)job->type,
-                   .data = whole ? weft_matrix_data(whole) : NULL,
-                   .stride = whole ? weft_matrix_stride(whole) : 0};
+    LocalPart part = {.position = {-1, -1},
+                      .original = rank,
+                      .type = (weft_type)job->type,
+                      .data = whole ? weft_matrix_data(whole) : NULL,
+                      .stride = whole ? weft_matrix_stride(whole) : 0};
     if (inside) {
-        piece.position[ROW] = by_rows ? rank / columns : rank % rows;
-        piece.position[COLUMN] = by_rows ? rank % columns : rank / rows;
-        piece.original =
-            piece_rank_at(job, operand, matrix->source[ROW] < 0 ? 0 : piece.position[ROW],
-                          matrix->source[COLUMN] < 0 ? 0 : piece.position[COLUMN]);
+        part.position[ROW] = by_rows ? rank / columns : rank % rows;
+        part.position[COLUMN] = by_rows ? rank % columns : rank / rows;
+        part.original =
+            operand_rank_at(job, operand, matrix->source[ROW] < 0 ? 0 : part.position[ROW],
+                            matrix->source[COLUMN] < 0 ? 0 : part.position[COLUMN]);
     }
     for (int d = ROW; d <= COLUMN; d++) {
         const int64_t parts = matrix->source[d] < 0 ? 1 : matrix->grid[d];
-        Dealt *dealt = &piece.dealt[d];
+        Dealt *dealt = &part.dealt[d];
         *dealt = (Dealt){.first = matrix->first_block[d],
                          .block = matrix->block[d],
-                         .distance = (piece.position[d] - matrix->source[d] + parts) % parts,
+                         .distance = (part.position[d] - matrix->source[d] + parts) % parts,
                          .parts = parts,
                          .offset = matrix->offset[d],
                          .extent = job_extent(job, operand, d),
                          .count = inside ? matrix->shape[d] : 0};
         dealt->count = dealt_before(dealt, matrix->shape[d]);
     }
-    return piece;
+    return part;
 }
 
-void piece_assign(const Piece *to, const Piece *from) {
+void part_assign(const LocalPart *to, const LocalPart *from) {
     const int64_t size = weft_type_size(to->type);
     const size_t bytes = (size_t)(to->dealt[ROW].count * size);
     for (int64_t j = 0; bytes > 0 && j < to->dealt[COLUMN].count; j++) {
@@ -93,11 +93,11 @@ static uint64_t hash_value(uint64_t hash, weft_scalar value) {
     return split_mix(split_mix(hash, bits[0]), bits[1]);
 }
 
-int64_t piece_hash(const Piece *piece) {
+int64_t part_hash(const LocalPart *part) {
     uint64_t hash = 0;
-    for (int64_t j = 0; j < piece->dealt[COLUMN].count; j++) {
-        for (int64_t i = 0; i < piece->dealt[ROW].count; i++) {
-            hash = hash_value(hash, piece_get(piece, i, j));
+    for (int64_t j = 0; j < part->dealt[COLUMN].count; j++) {
+        for (int64_t i = 0; i < part->dealt[ROW].count; i++) {
+            hash = hash_value(hash, part_get(part, i, j));
         }
     }
     return (int64_t)hash;
@@ -105,10 +105,10 @@ int64_t piece_hash(const Piece *piece) {
 
 /* The way to a device and back may multiply by one, which keeps neither the sign of a complex zero
  * nor the kind of a complex infinity. */
-static uint64_t hash_rows(uint64_t hash, const Piece *piece, int64_t begin, int64_t end,
+static uint64_t hash_rows(uint64_t hash, const LocalPart *part, int64_t begin, int64_t end,
                           int64_t j) {
     for (int64_t i = begin; i < end; i++) {
-        const weft_scalar value = piece_get(piece, i, j);
+        const weft_scalar value = part_get(part, i, j);
         hash = hash_value(hash, is_finite(value)
                                     ? (weft_scalar){value.real + 0.0, value.imaginary + 0.0}
                                     : weft_real(NAN));
@@ -116,21 +116,21 @@ static uint64_t hash_rows(uint64_t hash, const Piece *piece, int64_t begin, int6
     return hash;
 }
 
-int64_t piece_hash_surroundings(const Piece *piece) {
-    const LocalRange rows = dealt_operand(&piece->dealt[ROW]);
-    const LocalRange columns = dealt_operand(&piece->dealt[COLUMN]);
+int64_t part_hash_surroundings(const LocalPart *part) {
+    const LocalRange rows = dealt_operand(&part->dealt[ROW]);
+    const LocalRange columns = dealt_operand(&part->dealt[COLUMN]);
     uint64_t hash = 0;
-    for (int64_t j = 0; j < piece->dealt[COLUMN].count; j++) {
-        hash = hash_rows(hash, piece, 0, rows.begin, j);
-        hash = hash_rows(hash, piece, range_has(columns, j) ? rows.end : rows.begin,
-                         piece->dealt[ROW].count, j);
+    for (int64_t j = 0; j < part->dealt[COLUMN].count; j++) {
+        hash = hash_rows(hash, part, 0, rows.begin, j);
+        hash = hash_rows(hash, part, range_has(columns, j) ? rows.end : rows.begin,
+                         part->dealt[ROW].count, j);
     }
     return (int64_t)hash;
 }
 
-double piece_operand_bytes(const Piece *piece) {
-    double bytes = weft_type_size(piece->type);
-    for (const Dealt *dealt = piece->dealt; dealt < piece->dealt + 2; dealt++) {
+double part_operand_bytes(const LocalPart *part) {
+    double bytes = weft_type_size(part->type);
+    for (const Dealt *dealt = part->dealt; dealt < part->dealt + 2; dealt++) {
         const LocalRange range = dealt_operand(dealt);
         bytes *= (double)(range.end - range.begin);
     }
