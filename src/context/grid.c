@@ -4,8 +4,7 @@
 #include <inttypes.h>
 #include <stdlib.h>
 
-static weft_status allocate(weft_context *context, int rows, int columns, int cells,
-                            weft_grid **grid) {
+static weft_status check_shape(const weft_context *context, int rows, int columns) {
     if (!context) {
         return FAIL(WEFT_ERROR_ARGUMENT, "the context is NULL");
     }
@@ -16,6 +15,10 @@ static weft_status allocate(weft_context *context, int rows, int columns, int ce
         return FAIL(WEFT_ERROR_ARGUMENT, "a %d x %d grid needs %" PRId64 " ranks, but there are %d",
                     rows, columns, (int64_t)rows * columns, context->comm.ranks);
     }
+    return WEFT_OK;
+}
+
+static weft_status allocate(int cells, weft_grid **grid) {
     *grid = malloc(sizeof(weft_grid) + sizeof(int) * (size_t)cells);
     return *grid ? WEFT_OK : FAIL(WEFT_ERROR_MEMORY, "out of memory for a grid");
 }
@@ -32,7 +35,8 @@ weft_status weft_grid_create(weft_context *context, int rows, int columns, weft_
     if (order != WEFT_ROW_MAJOR && order != WEFT_COLUMN_MAJOR) {
         return FAIL(WEFT_ERROR_ARGUMENT, "there is no grid order %d", (int)order);
     }
-    TRY(allocate(context, rows, columns, 0, grid));
+    TRY(check_shape(context, rows, columns));
+    TRY(allocate(0, grid));
     place(*grid, context, grid_make(rows, columns, order == WEFT_COLUMN_MAJOR, NULL, 0));
     return WEFT_OK;
 }
@@ -56,11 +60,28 @@ static weft_status invert(const int *ranks, int count, int *cells, int context_r
     return WEFT_OK;
 }
 
+static bool is_in_order(const int *ranks, int rows, int columns, weft_order order) {
+    for (int cell = 0; cell < rows * columns; cell++) {
+        const int by_columns = cell % columns * rows + cell / columns;
+        if (ranks[cell] != (order == WEFT_ROW_MAJOR ? cell : by_columns)) {
+            return false;
+        }
+    }
+    return true;
+}
+
 weft_status weft_grid_create_mapped(weft_context *context, int rows, int columns, const int *ranks,
                                     weft_grid **grid) {
     *grid = NULL;
+    TRY(check_shape(context, rows, columns));
+    /* Only of a plain grid does the planner know in which direction ranks share a node. */
+    for (weft_order order = WEFT_ROW_MAJOR; order <= WEFT_COLUMN_MAJOR; order++) {
+        if (is_in_order(ranks, rows, columns, order)) {
+            return weft_grid_create(context, rows, columns, order, grid);
+        }
+    }
     weft_grid *made = NULL;
-    TRY(allocate(context, rows, columns, context ? 2 * context->comm.ranks : 0, &made));
+    TRY(allocate(2 * context->comm.ranks, &made));
     const weft_status status = invert(ranks, rows * columns, made->cells, context->comm.ranks);
     if (status != WEFT_OK) {
         free(made);

@@ -251,7 +251,8 @@ typedef enum { WEFT_ROW_MAJOR = 0, WEFT_COLUMN_MAJOR = 1 } weft_order;
 WEFT_API weft_status weft_grid_create(weft_context *context, int rows, int columns,
                                       weft_order order, weft_grid **grid);
 
-/* Puts rank `ranks[row * columns + column]` at (row, column). The list is copied. */
+/* Puts rank `ranks[row * columns + column]` at (row, column). The list is copied. One that is in
+ * row-major or column-major order gives the same grid as weft_grid_create. */
 WEFT_API weft_status weft_grid_create_mapped(weft_context *context, int rows, int columns,
                                              const int *ranks, weft_grid **grid);
 
