@@ -16,15 +16,15 @@ typedef struct {
 /* One dimension of a submatrix and of the matrix around it. Indices start at 0. */
 typedef struct {
     int64_t whole, first_block, block, source, offset, extent;
-} Span;
+} Subaxis;
 
 typedef struct {
     int descriptor_type, context, stride;
-    Span spans[2];
+    Subaxis axes[2];
     Placement placement;
     const weft_grid *grid;
     void *data; /* of the whole local array */
-} Operand;
+} Submatrix;
 
 /* Where the arguments stand in a routine's list, counted from 1. 0 for one that it lacks. */
 typedef struct {
@@ -39,7 +39,7 @@ typedef struct {
     weft_op ops[2];
     int m, n, k;
     weft_scalar alpha, beta;
-    Operand operands[OPERANDS];
+    Submatrix operands[OPERANDS];
 } Call;
 
 static inline bool call_multiplies(const Call *call) {

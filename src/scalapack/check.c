@@ -21,54 +21,54 @@ Fault fault_in_context(const Call *call, int position) {
                    call->context};
 }
 
-static void check_blocks(const Operand *matrix, int operand, int position, Fault *fault) {
+static void check_blocks(const Submatrix *matrix, int operand, int position, Fault *fault) {
     for (int d = ROW; d <= COLUMN; d++) {
-        const Span *span = &matrix->spans[d];
-        require(fault, span->first_block >= 1, key_of(position, ENTRY_FIRST_BLOCK + d), operand,
-                "a block size must be at least 1, not", span->first_block);
-        require(fault, span->block >= 1, key_of(position, ENTRY_BLOCK + d), operand,
-                "a block size must be at least 1, not", span->block);
-        require(fault, span->source >= WEFT_REPLICATED && span->source < matrix->placement.shape[d],
+        const Subaxis *axis = &matrix->axes[d];
+        require(fault, axis->first_block >= 1, key_of(position, ENTRY_FIRST_BLOCK + d), operand,
+                "a block size must be at least 1, not", axis->first_block);
+        require(fault, axis->block >= 1, key_of(position, ENTRY_BLOCK + d), operand,
+                "a block size must be at least 1, not", axis->block);
+        require(fault, axis->source >= WEFT_REPLICATED && axis->source < matrix->placement.shape[d],
                 key_of(position, ENTRY_SOURCE + d), operand,
-                "a source must be -1 or inside the grid, not", span->source);
+                "a source must be -1 or inside the grid, not", axis->source);
     }
 }
 
 /* An empty submatrix may lie anywhere. */
-static void check_bounds(const Operand *matrix, int operand, int position, Fault *fault) {
+static void check_bounds(const Submatrix *matrix, int operand, int position, Fault *fault) {
     const bool is_empty = operand_is_empty(matrix);
-    const bool has_elements = matrix->spans[ROW].whole >= 1 && matrix->spans[COLUMN].whole >= 1;
+    const bool has_elements = matrix->axes[ROW].whole >= 1 && matrix->axes[COLUMN].whole >= 1;
     for (int d = ROW; d <= COLUMN; d++) {
-        const Span *span = &matrix->spans[d];
-        require(fault, span->whole >= (is_empty ? 0 : 1), key_of(position, ENTRY_WHOLE + d),
-                operand, "the descriptor's global size is too small:", span->whole);
-        require(fault, is_empty || !has_elements || span->offset + span->extent <= span->whole,
+        const Subaxis *axis = &matrix->axes[d];
+        require(fault, axis->whole >= (is_empty ? 0 : 1), key_of(position, ENTRY_WHOLE + d),
+                operand, "the descriptor's global size is too small:", axis->whole);
+        require(fault, is_empty || !has_elements || axis->offset + axis->extent <= axis->whole,
                 key_of(position - 2 + d, 0), operand,
                 d == ROW ? "the submatrix ends outside the matrix, at row"
                          : "the submatrix ends outside the matrix, at column",
-                span->offset + span->extent);
+                axis->offset + axis->extent);
     }
 }
 
 /* Local sizes can be worked out only if nothing else is wrong. */
-static void check_stride(const Operand *matrix, int operand, int position, Fault *fault) {
+static void check_stride(const Submatrix *matrix, int operand, int position, Fault *fault) {
     const bool is_empty = operand_is_empty(matrix);
     if (!is_empty && fault->key != 0) {
         return;
     }
     const bool holds_rows =
-        is_empty || matrix->stride >= operand_held_below(matrix, ROW, matrix->spans[ROW].whole) ||
-        operand_held_below(matrix, COLUMN, matrix->spans[COLUMN].whole) == 0;
+        is_empty || matrix->stride >= operand_held_below(matrix, ROW, matrix->axes[ROW].whole) ||
+        operand_held_below(matrix, COLUMN, matrix->axes[COLUMN].whole) == 0;
     require(fault, matrix->stride >= 1 && holds_rows, key_of(position, ENTRY_STRIDE), operand,
             "the leading dimension is too small for this rank:", matrix->stride);
 }
 
 static void check_corner(const Call *call, int operand, Fault *fault) {
-    const Span *spans = call->operands[operand].spans;
+    const Subaxis *axes = call->operands[operand].axes;
     for (int d = ROW; d <= COLUMN; d++) {
-        require(fault, spans[d].offset >= 0,
+        require(fault, axes[d].offset >= 0,
                 key_of(call->positions->descriptors[operand] - 2 + d, 0), operand,
-                "rows and columns start at 1, not", spans[d].offset + 1);
+                "rows and columns start at 1, not", axes[d].offset + 1);
     }
 }
 
@@ -79,7 +79,7 @@ void check_operand(const Call *call, int operand, Fault *fault) {
     require(fault, call->n >= 0, key_of(positions->n, 0), -1, negative, call->n);
     require(fault, call->k >= 0, key_of(positions->k, 0), -1, negative, call->k);
     check_corner(call, operand, fault);
-    const Operand *matrix = &call->operands[operand];
+    const Submatrix *matrix = &call->operands[operand];
     const int position = positions->descriptors[operand];
     check_blocks(matrix, operand, position, fault);
     check_bounds(matrix, operand, position, fault);
@@ -88,7 +88,7 @@ void check_operand(const Call *call, int operand, Fault *fault) {
 
 /* The rest of a descriptor means nothing if its type or context is wrong. */
 static void check_on_shared_grid(const Call *call, int operand, Fault *fault) {
-    const Operand *matrix = &call->operands[operand];
+    const Submatrix *matrix = &call->operands[operand];
     const int position = call->positions->descriptors[operand];
     const int type = matrix->descriptor_type;
     const bool is_known = type == SHORT_DESCRIPTOR || type == LONG_DESCRIPTOR;
@@ -97,10 +97,10 @@ static void check_on_shared_grid(const Call *call, int operand, Fault *fault) {
         return;
     }
     Call sizes_only = *call;
-    sizes_only.operands[operand] = (Operand){.stride = 1, .placement = matrix->placement};
+    sizes_only.operands[operand] = (Submatrix){.stride = 1, .placement = matrix->placement};
     for (int d = ROW; d <= COLUMN; d++) {
-        sizes_only.operands[operand].spans[d] =
-            (Span){.first_block = 1, .block = 1, .offset = matrix->spans[d].offset};
+        sizes_only.operands[operand].axes[d] =
+            (Subaxis){.first_block = 1, .block = 1, .offset = matrix->axes[d].offset};
     }
     check_operand(&sizes_only, operand, fault);
     require(fault, is_known, key_of(position, ENTRY_TYPE), operand,

@@ -79,7 +79,7 @@ static void run_in_weft(const Call *call, const Session *session, const Part par
 }
 
 void compute(const Call *call, const Session *session) {
-    const double start = session->records ? record_start(session) : 0;
+    const double start = session->records ? record_start(session->engine->context) : 0;
     const int element_bytes = weft_type_size(call->type);
     Part parts[OPERANDS];
     char *copies[OPERANDS] = {NULL};
@@ -107,17 +107,17 @@ void compute(const Call *call, const Session *session) {
     free(copies[A]);
     free(copies[B]);
     if (session->records) {
-        record_call(call, session, start);
+        record_call(call, session->engine->context, session->communicator, start);
     }
 }
 
-static void set_extents(Operand *operand, weft_op op, int rows, int columns) {
-    operand->spans[ROW].extent = op == WEFT_OP_N ? rows : columns;
-    operand->spans[COLUMN].extent = op == WEFT_OP_N ? columns : rows;
+static void set_extents(Submatrix *operand, weft_op op, int rows, int columns) {
+    operand->axes[ROW].extent = op == WEFT_OP_N ? rows : columns;
+    operand->axes[COLUMN].extent = op == WEFT_OP_N ? columns : rows;
 }
 
 void compute_on_one_grid(Call *call) {
-    Operand *operands = call->operands;
+    Submatrix *operands = call->operands;
     call->context = operands[A].context;
     const Placement placement = placement_in(call->context);
     set_extents(&operands[A], call->ops[A], call->m, call_multiplies(call) ? call->k : call->n);
@@ -140,7 +140,7 @@ void compute_on_one_grid(Call *call) {
         call->k = 0;
         call->ops[A] = call->ops[B] = WEFT_OP_N;
         operands[A] = operands[B] = operands[C];
-        operands[A].spans[COLUMN].extent = operands[B].spans[ROW].extent = 0;
+        operands[A].axes[COLUMN].extent = operands[B].axes[ROW].extent = 0;
     }
     const Session *session = session_find(call, &placement);
     operands[A].grid = operands[B].grid = operands[C].grid = session->grid;

@@ -27,13 +27,13 @@ static inline bool placement_is_member(const Placement *placement) {
 }
 
 /* Takes a matrix's four arguments. Any type but the long one is read as the short one. */
-void operand_read(Operand *operand, const void *data, int row, int column, const int *descriptor);
+void operand_read(Submatrix *operand, const void *data, int row, int column, const int *descriptor);
 
 /* How many of the whole matrix's rows or columns below `index` this rank holds. */
-int64_t operand_held_below(const Operand *operand, int dimension, int64_t index);
+int64_t operand_held_below(const Submatrix *operand, int dimension, int64_t index);
 
-static inline bool operand_is_empty(const Operand *operand) {
-    return operand->spans[ROW].extent == 0 || operand->spans[COLUMN].extent == 0;
+static inline bool operand_is_empty(const Submatrix *operand) {
+    return operand->axes[ROW].extent == 0 || operand->axes[COLUMN].extent == 0;
 }
 
 /* A submatrix as a matrix of its own, and this rank's part of it. */
@@ -43,4 +43,4 @@ typedef struct {
     int64_t rows, columns, stride;
 } Part;
 
-void operand_find_part(const Operand *operand, int element_bytes, Part *part);
+void operand_find_part(const Submatrix *operand, int element_bytes, Part *part);

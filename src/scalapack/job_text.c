@@ -23,9 +23,9 @@ static void write_scalar(FILE *text, const char *key, weft_scalar scalar) {
 }
 
 static void write_matrix(FILE *text, const Call *call, int operand) {
-    const Operand *matrix = &call->operands[operand];
-    const Span *rows = &matrix->spans[ROW];
-    const Span *columns = &matrix->spans[COLUMN];
+    const Submatrix *matrix = &call->operands[operand];
+    const Subaxis *rows = &matrix->axes[ROW];
+    const Subaxis *columns = &matrix->axes[COLUMN];
     fprintf(text, ", \"%c\": ", "abc"[operand]);
     write_pair(text, "{", "block", rows->block, columns->block);
     if (rows->first_block != rows->block || columns->first_block != columns->block) {

@@ -40,8 +40,8 @@ bool record_is_wanted(void) {
     return state == ON;
 }
 
-double record_start(const Session *session) {
-    weft_counters_reset(session->engine->context);
+double record_start(weft_context *context) {
+    weft_counters_reset(context);
     return MPI_Wtime();
 }
 
@@ -75,9 +75,13 @@ static bool tally_shares(const Call *call, const Share *shares, int count) {
     return tally_call(call, count, slowest);
 }
 
-void record_call(const Call *call, const Session *session, double start) {
-    const weft_context *context = session->engine->context;
+void record_call(const Call *call, const weft_context *context, MPI_Comm communicator,
+                 double start) {
+    int rank = 0;
+    int count = 0;
     int world_rank = 0;
+    MPI_Comm_rank(communicator, &rank);
+    MPI_Comm_size(communicator, &count);
     MPI_Comm_rank(MPI_COMM_WORLD, &world_rank);
     const Share own = {
         world_rank,
@@ -86,10 +90,9 @@ void record_call(const Call *call, const Session *session, double start) {
          [FLOPS] = weft_counter_read(context, WEFT_COUNTER_FLOPS),
          [GEMM_NANOSECONDS] = weft_counter_read(context, WEFT_COUNTER_GEMM_NANOSECONDS),
          [BYTES_SENT] = weft_counter_read(context, WEFT_COUNTER_BYTES_SENT)}};
-    Share *shares = session->rank == 0 ? call_allocate(call, session->ranks, sizeof own) : NULL;
-    MPI_Gather(&own, SUMS + 1, MPI_INT64_T, shares, SUMS + 1, MPI_INT64_T, 0,
-               session->communicator);
-    if (shares && !tally_shares(call, shares, session->ranks)) {
+    Share *shares = rank == 0 ? call_allocate(call, count, sizeof own) : NULL;
+    MPI_Gather(&own, SUMS + 1, MPI_INT64_T, shares, SUMS + 1, MPI_INT64_T, 0, communicator);
+    if (shares && !tally_shares(call, shares, count)) {
         call_abort(call, "out of memory for WEFT_RECORD");
     }
     free(shares);

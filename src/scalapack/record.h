@@ -5,14 +5,15 @@
  * what they have into the files, one at a time. */
 #pragma once
 
-#include "scalapack/session.h"
+#include "scalapack/call.h"
 
 /* Opens the files the first time. False if none is asked for or, with a warning, none can be had.
  */
 bool record_is_wanted(void);
 
-/* Gives the time to pass to record_call, which is collective. */
-double record_start(const Session *session);
-void record_call(const Call *call, const Session *session, double start);
+/* Gives the time to pass to record_call, which is collective over `communicator`. */
+double record_start(weft_context *context);
+void record_call(const Call *call, const weft_context *context, MPI_Comm communicator,
+                 double start);
 
 void record_save(void);

@@ -15,12 +15,12 @@ static const int sides[] = {A, C};
 /* What the members of a grid know, and the others learn from one reduction to the maximum. */
 typedef struct {
     int shape, whole, first_block, block, source, offset;
-} SharedSpan;
+} SharedAxis;
 
 typedef struct {
     int any_fault;
-    SharedSpan spans[2][2]; /* by side and dimension */
-    int ranks[];            /* for each side, the rank in each cell of its grid */
+    SharedAxis axes[2][2]; /* by side and dimension */
+    int ranks[];           /* for each side, the rank in each cell of its grid */
 } Shared;
 
 static int *ranks_of(Shared *shared, const Session *session, int side) {
@@ -28,35 +28,35 @@ static int *ranks_of(Shared *shared, const Session *session, int side) {
 }
 
 static void read_side(Call *call, int operand, const MatrixArguments *arguments, Fault *fault) {
-    Operand *matrix = &call->operands[operand];
+    Submatrix *matrix = &call->operands[operand];
     matrix->placement = placement_in(descriptor_context(arguments->descriptor));
     const bool is_member = placement_is_member(&matrix->placement);
     if (is_member) {
         operand_read(matrix, arguments->data, arguments->row, arguments->column,
                      arguments->descriptor);
         /* ScaLAPACK lets a rank without rows pass 0 here, though PBLAS does not. */
-        const bool may_lack_rows = matrix->stride == 0 && matrix->spans[ROW].block > 0;
-        if (may_lack_rows && operand_held_below(matrix, ROW, matrix->spans[ROW].whole) == 0) {
+        const bool may_lack_rows = matrix->stride == 0 && matrix->axes[ROW].block > 0;
+        if (may_lack_rows && operand_held_below(matrix, ROW, matrix->axes[ROW].whole) == 0) {
             matrix->stride = 1;
         }
     }
-    matrix->spans[ROW].extent = call->m;
-    matrix->spans[COLUMN].extent = call->n;
+    matrix->axes[ROW].extent = call->m;
+    matrix->axes[COLUMN].extent = call->n;
     if (is_member) {
         check_operand(call, operand, fault);
     }
 }
 
-static void tell(const Operand *matrix, const Session *session, int side, Shared *shared) {
+static void tell(const Submatrix *matrix, const Session *session, int side, Shared *shared) {
     const Placement *placement = &matrix->placement;
     if (!placement_is_member(placement)) {
         return;
     }
     for (int d = ROW; d <= COLUMN; d++) {
-        const Span *span = &matrix->spans[d];
-        shared->spans[side][d] =
-            (SharedSpan){placement->shape[d], (int)span->whole,  (int)span->first_block,
-                         (int)span->block,    (int)span->source, (int)span->offset};
+        const Subaxis *axis = &matrix->axes[d];
+        shared->axes[side][d] =
+            (SharedAxis){placement->shape[d], (int)axis->whole,  (int)axis->first_block,
+                         (int)axis->block,    (int)axis->source, (int)axis->offset};
     }
     const int cell =
         placement->position[ROW] * placement->shape[COLUMN] + placement->position[COLUMN];
@@ -66,13 +66,13 @@ static void tell(const Operand *matrix, const Session *session, int side, Shared
 }
 
 /* Null if the ranks of the call do not make up the whole grid. */
-static weft_grid *learn(Operand *matrix, const Session *session, int side, Shared *shared) {
+static weft_grid *learn(Submatrix *matrix, const Session *session, int side, Shared *shared) {
     int *shape = matrix->placement.shape;
     for (int d = ROW; d <= COLUMN; d++) {
-        const SharedSpan *span = &shared->spans[side][d];
-        shape[d] = span->shape;
-        matrix->spans[d] = (Span){span->whole,  span->first_block, span->block,
-                                  span->source, span->offset,      matrix->spans[d].extent};
+        const SharedAxis *axis = &shared->axes[side][d];
+        shape[d] = axis->shape;
+        matrix->axes[d] = (Subaxis){axis->whole,  axis->first_block, axis->block,
+                                    axis->source, axis->offset,      matrix->axes[d].extent};
     }
     weft_grid *grid = NULL;
     weft_grid_create_mapped(session->engine->context, shape[ROW], shape[COLUMN],
