@@ -1,12 +1,13 @@
 #include "scalapack/engine.h"
 
 #include "dropin/launcher.h"
+#include "scalapack/descriptor.h"
 #include "scalapack/failure.h"
 
 #include <stdlib.h>
 
-/* More lists of ranks than a program has in use together: the world by rows and by columns, and a
- * few kinds of group. Further engines allocate their buffers in each call, as ScaLAPACK does. */
+/* More sets of ranks than a program has in use together: the world, and a few kinds of group.
+ * Further engines allocate their buffers in each call, as ScaLAPACK does. */
 enum { MOST_WITH_BUFFERS = 8 };
 
 static Engine *engines; /* the newest first */
@@ -55,12 +56,24 @@ static void agree_on_facts(Engine *engine, MPI_Comm communicator) {
     engine->keeps_buffers = most[WITH_BUFFERS] < MOST_WITH_BUFFERS;
 }
 
-Engine *engine_start(const Call *call, MPI_Comm communicator) {
-    Engine *engine = call_allocate(call, 1, sizeof *engine);
-    MPI_Comm_group(communicator, &engine->ranks);
-    if (weft_context_create(communicator, &engine->context) != WEFT_OK) {
+/* BLACS numbers a grid's ranks by rows, however the program laid them out. The planner takes
+ * consecutive ranks to share a node, which holds in the launcher's order. */
+static void create_context(Engine *engine, const Call *call, MPI_Comm communicator) {
+    int world_rank = 0;
+    MPI_Comm ordered = MPI_COMM_NULL;
+    MPI_Comm_rank(MPI_COMM_WORLD, &world_rank);
+    MPI_Comm_split(communicator, 0, world_rank, &ordered);
+    MPI_Comm_rank(ordered, &engine->rank);
+    MPI_Comm_group(ordered, &engine->ranks);
+    if (weft_context_create(ordered, &engine->context) != WEFT_OK) {
         call_abort_together(call, communicator, weft_error_message());
     }
+    MPI_Comm_free(&ordered);
+}
+
+Engine *engine_start(const Call *call, MPI_Comm communicator) {
+    Engine *engine = call_allocate(call, 1, sizeof *engine);
+    create_context(engine, call, communicator);
     weft_context *context = engine->context;
     weft_context_set(context, WEFT_OPTION_CROSS_CHECK, 0);
     engine->offloads_all = weft_context_backend(context) != WEFT_BACKEND_CPU &&
@@ -81,7 +94,7 @@ static Engine *newest_for(MPI_Comm communicator) {
     Engine *engine = engines;
     for (int likeness = MPI_UNEQUAL; engine; engine = engine->next) {
         MPI_Group_compare(ranks, engine->ranks, &likeness);
-        if (likeness == MPI_IDENT) {
+        if (likeness != MPI_UNEQUAL) {
             break;
         }
     }
@@ -100,6 +113,29 @@ Engine *engine_share(MPI_Comm communicator) {
     }
     engine->users++;
     return engine;
+}
+
+weft_grid *engine_map_grid(const Engine *engine, const Call *call, MPI_Comm communicator,
+                           const Placement *placement) {
+    const int *shape = placement->shape;
+    int count = 0;
+    MPI_Comm_size(communicator, &count);
+    int *ranks = call_allocate(call, count, sizeof(int));
+    for (int cell = 0; cell < count; cell++) {
+        ranks[cell] = -1;
+    }
+    const int own = placement->position[ROW] * shape[COLUMN] + placement->position[COLUMN];
+    if (placement_is_member(placement) && own < count) {
+        ranks[own] = engine->rank;
+    }
+    MPI_Allreduce(MPI_IN_PLACE, ranks, count, MPI_INT, MPI_MAX, communicator);
+    weft_grid *grid = NULL;
+    if (weft_grid_create_mapped(engine->context, shape[ROW], shape[COLUMN], ranks, &grid) ==
+        WEFT_ERROR_MEMORY) {
+        call_abort(call, weft_error_message());
+    }
+    free(ranks);
+    return grid;
 }
 
 void engine_release(Engine *engine) {

@@ -1,4 +1,4 @@
-/* A Weft context for each list of ranks, which all grids on those ranks share.
+/* A Weft context for each set of ranks, which all grids on those ranks share.
  *
  * Many programs make a grid for each task and never free it. Buffers for each would add up. */
 #pragma once
@@ -8,6 +8,7 @@
 typedef struct Engine {
     weft_context *context;
     MPI_Group ranks;
+    int rank; /* in the context, which has the order of MPI_COMM_WORLD */
     int users;
     /* These are the same on all of its ranks. */
     int serial;
@@ -15,10 +16,15 @@ typedef struct Engine {
     struct Engine *next;
 } Engine;
 
-/* Collective. Each adds a user to the engine for the communicator's ranks in their order. The first
- * gives NULL if there is none. */
+/* Collective. Each adds a user to the engine for the communicator's ranks. The first gives NULL if
+ * there is none. */
 Engine *engine_share(MPI_Comm communicator);
 Engine *engine_start(const Call *call, MPI_Comm communicator);
+
+/* Collective. The grid in which each rank has the position that it gives. NULL if they leave a gap.
+ */
+weft_grid *engine_map_grid(const Engine *engine, const Call *call, MPI_Comm communicator,
+                           const Placement *placement);
 
 /* The last user's release frees it. */
 void engine_release(Engine *engine);

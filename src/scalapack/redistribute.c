@@ -61,7 +61,7 @@ static void tell(const Submatrix *matrix, const Session *session, int side, Shar
     const int cell =
         placement->position[ROW] * placement->shape[COLUMN] + placement->position[COLUMN];
     if (cell < session->ranks) {
-        ranks_of(shared, session, side)[cell] = session->rank;
+        ranks_of(shared, session, side)[cell] = session->engine->rank;
     }
 }
 

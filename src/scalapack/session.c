@@ -63,26 +63,17 @@ static void register_with_mpi(void) {
     MPI_Comm_free_keyval(&end_key);
 }
 
-/* Asking each rank for its place assumes nothing about how a BLACS orders its communicator. */
-static void map_grid(Session *session, const Call *call, const Placement *placement) {
-    const int *shape = placement->shape;
-    int *ranks = call_allocate(call, session->ranks + 1, sizeof(int));
-    int *records = &ranks[session->ranks]; /* it travels behind the map */
-    ranks[placement->position[ROW] * shape[COLUMN] + placement->position[COLUMN]] = session->rank;
-    *records = session->rank == 0 && record_is_wanted();
-    MPI_Allreduce(MPI_IN_PLACE, ranks, session->ranks + 1, MPI_INT, MPI_MAX, session->communicator);
-    session->records = *records;
-    if (weft_grid_create_mapped(session->engine->context, shape[ROW], shape[COLUMN], ranks,
-                                &session->grid) != WEFT_OK) {
-        call_abort(call, weft_error_message());
-    }
-    free(ranks);
+static bool agree_on_recording(MPI_Comm communicator) {
+    int rank = 0;
+    MPI_Comm_rank(communicator, &rank);
+    int records = rank == 0 && record_is_wanted();
+    MPI_Bcast(&records, 1, MPI_INT, 0, communicator);
+    return records;
 }
 
 static Session *start_session(const Call *call, const Placement *placement, MPI_Comm communicator) {
     Session *session = call_allocate(call, 1, sizeof *session);
     session->communicator = communicator;
-    MPI_Comm_rank(communicator, &session->rank);
     MPI_Comm_size(communicator, &session->ranks);
     if (session->ranks != placement->shape[ROW] * placement->shape[COLUMN]) {
         call_abort(call, "this BLACS does not give the communicator of a grid");
@@ -91,7 +82,8 @@ static Session *start_session(const Call *call, const Placement *placement, MPI_
     Engine *shared = engine_share(communicator);
     free_orphans();
     session->engine = shared ? shared : engine_start(call, communicator);
-    map_grid(session, call, placement);
+    session->grid = engine_map_grid(session->engine, call, communicator, placement);
+    session->records = agree_on_recording(communicator);
     session->next = sessions;
     sessions = session;
     MPI_Comm_set_attr(communicator, session_key, session);

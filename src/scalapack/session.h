@@ -12,7 +12,7 @@ typedef struct Session {
     /* BLACS's own, for its point-to-point messages. Only collectives may be used on it, which MPI
      * keeps apart from those. */
     MPI_Comm communicator;
-    int rank, ranks;
+    int ranks;
     Engine *engine; /* NULL once MPI has ended */
     weft_grid *grid;
     bool records;          /* the same on every rank */

@@ -20,6 +20,9 @@ weft_test(scalapack_comparison_careless RANKS 4 COMMAND test_comparison 1002 car
 test_program(protocol scalapack_arrays guest_support ${CMAKE_DL_LIBS})
 weft_test(scalapack_protocol QUICK RANKS 4 COMMAND test_protocol)
 
+test_program(grids scalapack_arrays ${CMAKE_DL_LIBS})
+weft_test(scalapack_grids QUICK RANKS 6 COMMAND test_grids)
+
 add_executable(scalapack_benchmark benchmark.c)
 target_link_libraries(scalapack_benchmark PRIVATE scalapack_arrays)
 

@@ -227,7 +227,7 @@ static void test_threads_of_a_subset(int world) {
 static void test_grid_freed_with_a_send_pending(int world, int rank) {
     enum { LENGTH = 1 << 18 };
     expect_context("a pending send");
-    const int context = grid_of("C", 2, 2);
+    const int context = grid_of("C", 2, 1);
     multiply_on(context);
     double *message = test_allocate(LENGTH, sizeof(double));
     if (rank == 0) {
@@ -238,7 +238,7 @@ static void test_grid_freed_with_a_send_pending(int world, int rank) {
     if (rank == 1) {
         Cdgerv2d(context, LENGTH, 1, message, LENGTH, 0, 0);
     }
-    if (rank > 0) {
+    if (rank == 1) {
         Cblacs_gridexit(context);
     }
     MPI_Barrier(MPI_COMM_WORLD);
@@ -248,7 +248,7 @@ static void test_grid_freed_with_a_send_pending(int world, int rank) {
         Cdgerv2d(world, 1, 1, message, 1, 0, 0);
     }
     free(message);
-    EXPECT_EQUAL(live_contexts, 2);
+    EXPECT_EQUAL(live_contexts, rank < 2 ? 2 : 1);
     multiply_on(world);
     EXPECT_EQUAL(live_contexts, 1);
 }
@@ -327,8 +327,8 @@ static void test_grids_that_are_never_freed(void) {
         }
         multiply_and_keep_grid(ranks, 1);
     }
-    EXPECT_EQUAL(live_contexts, 24);
-    EXPECT(own_segments() <= before + 8);
+    EXPECT_EQUAL(live_contexts, 1);
+    EXPECT(own_segments() <= before + 1);
 }
 
 int main(int count, char **arguments) {
