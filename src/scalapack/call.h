@@ -22,13 +22,13 @@ typedef struct {
     int descriptor_type, context, stride;
     Subaxis axes[2];
     Placement placement;
-    const weft_grid *grid;
+    weft_grid *grid;
     void *data; /* of the whole local array */
 } Submatrix;
 
 /* Where the arguments stand in a routine's list, counted from 1. 0 for one that it lacks. */
 typedef struct {
-    int flags[2], m, n, k, descriptors[OPERANDS];
+    int flags[2], m, n, k, descriptors[OPERANDS], context;
 } Positions;
 
 typedef struct {

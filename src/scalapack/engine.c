@@ -147,6 +147,9 @@ void engine_release(Engine *engine) {
         link = &(*link)->next;
     }
     *link = engine->next;
+    for (int slot = 0; slot < KNOWN_GRIDS; slot++) {
+        weft_grid_free(engine->known[slot].grid);
+    }
     weft_context_free(engine->context);
     MPI_Group_free(&engine->ranks);
     free(engine);

@@ -5,11 +5,21 @@
 
 #include "scalapack/call.h"
 
+/* More grids than a program copies between in one phase of its work. */
+enum { KNOWN_GRIDS = 8 };
+
+/* It is known by where the ranks are in it, since BLACS reuses the numbers of freed contexts. */
+typedef struct {
+    weft_grid *grid;
+    Placement placement;
+} KnownGrid;
+
 typedef struct Engine {
     weft_context *context;
     MPI_Group ranks;
     int rank; /* in the context, which has the order of MPI_COMM_WORLD */
     int users;
+    KnownGrid known[KNOWN_GRIDS]; /* p?gemr2d's, the latest used first; the same on all ranks */
     /* These are the same on all of its ranks. */
     int serial;
     bool keeps_buffers, has_threads, offloads_all;

@@ -37,20 +37,20 @@ static void complete(Call *call, WEFT_TRAN_PARAMETERS(void)) {
 }
 
 static void multiply(const char *name, weft_type type, WEFT_GEMM_PARAMETERS(void)) {
-    static const Positions positions = {{1, 2}, 3, 4, 5, {10, 14, 19}};
+    static const Positions positions = {{1, 2}, 3, 4, 5, .descriptors = {10, 14, 19}};
     Call call = {name, &positions, type, .ops = {read_flag(transa), read_flag(transb)}, .k = *k};
     operand_read(&call.operands[B], b, *ib, *jb, descb);
     complete(&call, TRAN_ARGUMENTS);
 }
 
 static void add(const char *name, weft_type type, WEFT_GEADD_PARAMETERS(void)) {
-    static const Positions positions = {{1}, 2, 3, 0, {[A] = 8, [C] = 13}};
+    static const Positions positions = {{1}, 2, 3, .descriptors = {[A] = 8, [C] = 13}};
     Call call = {name, &positions, type, .ops = {read_flag(trans), WEFT_OP_N}};
     complete(&call, TRAN_ARGUMENTS);
 }
 
 static void transpose(const char *name, weft_type type, weft_op op, WEFT_TRAN_PARAMETERS(void)) {
-    static const Positions positions = {{0}, 1, 2, 0, {[A] = 7, [C] = 12}};
+    static const Positions positions = {.m = 1, .n = 2, .descriptors = {[A] = 7, [C] = 12}};
     Call call = {name, &positions, type, .ops = {op, WEFT_OP_N}};
     complete(&call, TRAN_ARGUMENTS);
 }

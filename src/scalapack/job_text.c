@@ -38,7 +38,7 @@ static void write_matrix(FILE *text, const Call *call, int operand) {
         write_pair(text, ", ", "shape", rows->whole, columns->whole);
         write_pair(text, ", ", "offset", rows->offset, columns->offset);
     }
-    if (matrix->grid != call->operands[C].grid) {
+    if (operand != C && call->positions->context != 0) { /* each matrix has a grid of its own */
         write_pair(text, ", ", "grid", matrix->placement.shape[ROW],
                    matrix->placement.shape[COLUMN]);
     }

@@ -3,29 +3,26 @@
 #include "scalapack/check.h"
 #include "scalapack/compute.h"
 #include "scalapack/descriptor.h"
-#include "scalapack/failure.h"
 
-#include <stdlib.h>
 #include <string.h>
 
-enum { CONTEXT_POSITION = 11, UNKNOWN = -1 };
+enum { UNKNOWN = -1 };
 
-static const int sides[] = {A, C};
-
-/* What the members of a grid know, and the others learn from one reduction to the maximum. */
 typedef struct {
     int shape, whole, first_block, block, source, offset;
 } SharedAxis;
 
+/* What the members of a matrix's grid know, and the others learn from a reduction to the maximum.
+ */
 typedef struct {
-    int any_fault;
-    SharedAxis axes[2][2]; /* by side and dimension */
-    int ranks[];           /* for each side, the rank in each cell of its grid */
-} Shared;
+    SharedAxis axes[2];
+    int differs_from[KNOWN_GRIDS]; /* 1 if a rank's placement is not the one that it has there */
+} Description;
 
-static int *ranks_of(Shared *shared, const Session *session, int side) {
-    return shared->ranks + (int64_t)side * session->ranks;
-}
+typedef struct {
+    Description source, target;
+    int any_fault;
+} Shared;
 
 static void read_side(Call *call, int operand, const MatrixArguments *arguments, Fault *fault) {
     Submatrix *matrix = &call->operands[operand];
@@ -47,76 +44,108 @@ static void read_side(Call *call, int operand, const MatrixArguments *arguments,
     }
 }
 
-static void tell(const Submatrix *matrix, const Session *session, int side, Shared *shared) {
-    const Placement *placement = &matrix->placement;
-    if (!placement_is_member(placement)) {
-        return;
-    }
-    for (int d = ROW; d <= COLUMN; d++) {
-        const Subaxis *axis = &matrix->axes[d];
-        shared->axes[side][d] =
-            (SharedAxis){placement->shape[d], (int)axis->whole,  (int)axis->first_block,
-                         (int)axis->block,    (int)axis->source, (int)axis->offset};
-    }
-    const int cell =
-        placement->position[ROW] * placement->shape[COLUMN] + placement->position[COLUMN];
-    if (cell < session->ranks) {
-        ranks_of(shared, session, side)[cell] = session->engine->rank;
-    }
+/* Outside a grid, a rank learns the shape only from the members. */
+static bool are_alike(const Placement *a, const Placement *b) {
+    return placement_is_member(a) ? memcmp(a, b, sizeof *a) == 0 : !placement_is_member(b);
 }
 
-/* Null if the ranks of the call do not make up the whole grid. */
-static weft_grid *learn(Submatrix *matrix, const Session *session, int side, Shared *shared) {
-    int *shape = matrix->placement.shape;
+static Description describe(const Submatrix *matrix, const Engine *engine) {
+    const Placement *placement = &matrix->placement;
+    Description told;
+    memset(&told, UNKNOWN, sizeof told);
+    for (int d = ROW; d <= COLUMN && placement_is_member(placement); d++) {
+        const Subaxis *axis = &matrix->axes[d];
+        told.axes[d] = (SharedAxis){placement->shape[d], (int)axis->whole,  (int)axis->first_block,
+                                    (int)axis->block,    (int)axis->source, (int)axis->offset};
+    }
+    for (int slot = 0; slot < KNOWN_GRIDS; slot++) {
+        const KnownGrid *known = &engine->known[slot];
+        told.differs_from[slot] = !known->grid || !are_alike(&known->placement, placement);
+    }
+    return told;
+}
+
+/* The grid is left NULL if it is a new one. */
+static void learn(Submatrix *matrix, const Description *told, const Engine *engine) {
     for (int d = ROW; d <= COLUMN; d++) {
-        const SharedAxis *axis = &shared->axes[side][d];
-        shape[d] = axis->shape;
+        const SharedAxis *axis = &told->axes[d];
+        matrix->placement.shape[d] = axis->shape;
         matrix->axes[d] = (Subaxis){axis->whole,  axis->first_block, axis->block,
                                     axis->source, axis->offset,      matrix->axes[d].extent};
     }
-    weft_grid *grid = NULL;
-    weft_grid_create_mapped(session->engine->context, shape[ROW], shape[COLUMN],
-                            ranks_of(shared, session, side), &grid);
-    matrix->grid = grid;
-    return grid;
+    for (int slot = 0; slot < KNOWN_GRIDS && !matrix->grid; slot++) {
+        matrix->grid = told->differs_from[slot] ? NULL : engine->known[slot].grid;
+    }
 }
 
-static void share_and_copy(Call *call, const Session *session, const Fault *fault) {
-    const int count = (int)(sizeof(Shared) / sizeof(int)) + 2 * session->ranks;
-    Shared *shared = call_allocate(call, count, sizeof(int));
-    memset(shared, UNKNOWN, sizeof(int) * (size_t)count);
-    shared->any_fault = fault->key != 0;
-    for (int side = 0; side < 2; side++) {
-        tell(&call->operands[sides[side]], session, side, shared);
+/* Puts the matrix's grid, if any, first among the known ones. A new one pushes the last out. */
+static void remember(Engine *engine, const Submatrix *matrix) {
+    if (!matrix->grid) {
+        return;
     }
-    MPI_Allreduce(MPI_IN_PLACE, shared, count, MPI_INT, MPI_MAX, session->communicator);
-    weft_grid *source = learn(&call->operands[A], session, 0, shared);
-    weft_grid *target = learn(&call->operands[C], session, 1, shared);
-    if (fault->key != 0) {
-        fault_report(call, fault);
-    } else if (!shared->any_fault && source && target) {
-        compute(call, session);
-    } else if (!shared->any_fault) {
-        Fault missing = fault_in_context(call, CONTEXT_POSITION);
-        missing.operand = source ? C : A;
+    KnownGrid *known = engine->known;
+    int slot = 0;
+    while (slot < KNOWN_GRIDS - 1 && known[slot].grid != matrix->grid) {
+        slot++;
+    }
+    if (known[slot].grid != matrix->grid) {
+        weft_grid_free(known[slot].grid);
+    }
+    memmove(known + 1, known, sizeof *known * (size_t)slot);
+    known[0] = (KnownGrid){matrix->grid, matrix->placement};
+}
+
+/* Collective. False if the ranks of the call do not make up the whole grid. */
+static bool map_new_grid(Call *call, int operand, const Session *session) {
+    Submatrix *matrix = &call->operands[operand];
+    if (!matrix->grid) {
+        matrix->grid =
+            engine_map_grid(session->engine, call, session->communicator, &matrix->placement);
+        remember(session->engine, matrix);
+    }
+    if (!matrix->grid) {
+        Fault missing = fault_in_context(call, call->positions->context);
+        missing.operand = operand;
         missing.cause = "not all of its grid takes part through context";
         fault_report(call, &missing);
     }
-    weft_grid_free(source);
-    weft_grid_free(target);
-    free(shared);
+    return matrix->grid;
+}
+
+/* With known grids, this is one reduction whose size does not depend on the number of ranks. */
+static void share_and_copy(Call *call, const Session *session, const Fault *fault) {
+    Engine *engine = session->engine;
+    Submatrix *source = &call->operands[A];
+    Submatrix *target = &call->operands[C];
+    Shared shared = {describe(source, engine), describe(target, engine), fault->key != 0};
+    MPI_Allreduce(MPI_IN_PLACE, &shared, sizeof shared / sizeof(int), MPI_INT, MPI_MAX,
+                  session->communicator);
+    if (fault->key != 0) {
+        fault_report(call, fault);
+    }
+    if (shared.any_fault) {
+        return;
+    }
+    learn(source, &shared.source, engine);
+    learn(target, &shared.target, engine);
+    remember(engine, source); /* before a new grid can push either out */
+    remember(engine, target);
+    if (map_new_grid(call, A, session) && map_new_grid(call, C, session)) {
+        compute(call, session);
+    }
 }
 
 void redistribute(const char *name, weft_type type, int m, int n, MatrixArguments source,
                   MatrixArguments target, int context) {
-    static const Positions positions = {.m = 1, .n = 2, .descriptors = {[A] = 6, [C] = 10}};
+    static const Positions positions = {
+        .m = 1, .n = 2, .descriptors = {[A] = 6, [C] = 10}, .context = 11};
     if (m == 0 || n == 0) {
         return;
     }
     Call call = {name, &positions, type, context, {WEFT_OP_N, WEFT_OP_N}, m, n, .alpha = {1, 0}};
     const Placement placement = placement_in(context);
     if (!placement_is_member(&placement)) {
-        const Fault outside = fault_in_context(&call, CONTEXT_POSITION);
+        const Fault outside = fault_in_context(&call, positions.context);
         fault_report(&call, &outside);
         return;
     }
