@@ -349,22 +349,28 @@ bool matrix_overlaps(const weft_matrix *a, const weft_matrix *b) {
         return false;
     }
     /* In bytes from the start of a. */
-    const int64_t size = elements[a->type].bytes;
-    const int64_t a_step = a->stride * size;
-    const int64_t a_height = a->local[ROWS] * size;
+    const int64_t a_step = a->stride * elements[a->type].bytes;
+    const int64_t a_height = a->local[ROWS] * elements[a->type].bytes;
     const int64_t a_end = (a->local[COLUMNS] - 1) * a_step + a_height;
-    const int64_t b_start = (int64_t)((intptr_t)b->data - (intptr_t)a->data);
-    const int64_t b_step = b->stride * size;
-    const int64_t b_height = b->local[ROWS] * size;
-    if (b_start + (b->local[COLUMNS] - 1) * b_step + b_height <= 0) {
+    const int64_t b_step = b->stride * elements[b->type].bytes;
+    const int64_t b_height = b->local[ROWS] * elements[b->type].bytes;
+    int64_t begin = (int64_t)((intptr_t)b->data - (intptr_t)a->data);
+    const int64_t b_end = begin + (b->local[COLUMNS] - 1) * b_step + b_height;
+    if (begin >= a_end || b_end <= 0) {
         return false;
     }
-    for (int64_t j = 0; j < b->local[COLUMNS] && b_start + j * b_step < a_end; j++) {
-        const int64_t begin = b_start + j * b_step;
+    begin += begin + b_height <= 0 ? ((-begin - b_height) / b_step + 1) * b_step : 0;
+    /* With equal steps, all further columns of b lie between those of a as the first does. */
+    const int64_t end = smaller(a_end, a_step == b_step ? begin + 1 : b_end);
+    for (; begin < end; begin += b_step) {
         const int64_t next_of_a = begin < a_height ? 0 : ((begin - a_height) / a_step + 1) * a_step;
         if (next_of_a < begin + b_height) {
             return true;
         }
     }
     return false;
+}
+
+int weft_matrix_overlaps(const weft_matrix *a, const weft_matrix *b) {
+    return matrix_overlaps(a, b);
 }

@@ -329,6 +329,9 @@ WEFT_API int64_t weft_matrix_stride(const weft_matrix *matrix);
 WEFT_API int64_t weft_matrix_local_rows(const weft_matrix *matrix);
 WEFT_API int64_t weft_matrix_local_columns(const weft_matrix *matrix);
 
+/* 1 if an element of one shares memory with an element of the other on this rank, and else 0. */
+WEFT_API int weft_matrix_overlaps(const weft_matrix *a, const weft_matrix *b);
+
 /* Where a local row or column lies in the whole matrix; -1 if this rank has no such one. */
 WEFT_API int64_t weft_matrix_global_row(const weft_matrix *matrix, int64_t local_row);
 WEFT_API int64_t weft_matrix_global_column(const weft_matrix *matrix, int64_t local_column);
