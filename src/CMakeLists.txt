@@ -39,10 +39,11 @@ add_dependencies(weft weft_blas)
 target_link_libraries(weft PUBLIC MPI::MPI_C PRIVATE $<BUILD_INTERFACE:weft_settings>)
 target_compile_definitions(weft INTERFACE OMPI_SKIP_MPICXX MPICH_SKIP_MPICXX)
 
-# The drop-in sees only weft.h of the library, and leaves BLACS's symbols to the program.
+# The drop-in calls the library only through weft.h, and leaves BLACS's symbols to the program. It
+# compiles in the axis arithmetic, since it checks arguments before there is a grid to ask.
 file(GLOB pblas_sources CONFIGURE_DEPENDS scalapack/*.c)
 list(FILTER pblas_sources EXCLUDE REGEX "/plain_names\\.c$")
-add_library(weft_pblas_objects OBJECT ${pblas_sources} base/operations.c)
+add_library(weft_pblas_objects OBJECT ${pblas_sources} base/operations.c layout/axis.c)
 add_library(weft_scalapack_objects OBJECT scalapack/plain_names.c dropin/roster.c)
 add_library(weft_dropin_objects OBJECT base/loaded.c dropin/launcher.c dropin/loader.c)
 target_include_directories(weft_dropin_objects PRIVATE .)
@@ -54,7 +55,6 @@ foreach(name pblas scalapack)
 endforeach()
 target_link_libraries(weft_pblas_objects PRIVATE MPI::MPI_C)
 target_compile_definitions(weft_scalapack_objects PRIVATE WEFT_WITHOUT_MPI)
-target_compile_options(weft_pblas_objects PRIVATE -fopenmp-simd)
 target_link_libraries(weft_pblas PUBLIC weft PRIVATE m)
 target_link_libraries(weft_scalapack PUBLIC weft_pblas)
 # Preloaded, it also lands in shells and launchers, which have no BLACS to bind to.

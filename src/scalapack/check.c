@@ -56,9 +56,8 @@ static void check_stride(const Submatrix *matrix, int operand, int position, Fau
     if (!is_empty && fault->key != 0) {
         return;
     }
-    const bool holds_rows =
-        is_empty || matrix->stride >= operand_held_below(matrix, ROW, matrix->axes[ROW].whole) ||
-        operand_held_below(matrix, COLUMN, matrix->axes[COLUMN].whole) == 0;
+    const bool holds_rows = is_empty || matrix->stride >= operand_held(matrix, ROW) ||
+                            operand_held(matrix, COLUMN) == 0;
     require(fault, matrix->stride >= 1 && holds_rows, key_of(position, ENTRY_STRIDE), operand,
             "the leading dimension is too small for this rank:", matrix->stride);
 }

@@ -1,113 +1,121 @@
 #include "scalapack/compute.h"
 
 #include "scalapack/check.h"
-#include "scalapack/direct.h"
+#include "scalapack/descriptor.h"
 #include "scalapack/failure.h"
 #include "scalapack/record.h"
 
 #include <stdlib.h>
 #include <string.h>
 
-static bool ranges_meet(int64_t begin, int64_t length, int64_t other_length) {
-    return begin < other_length && begin + length > 0;
+/* A rank's part of a slab stays in the cache. To save a few of them is not worth a reduction. */
+enum { SLAB_ELEMENTS = 1 << 18, FEWEST_SLABS = 8 };
+
+static weft_matrix *wrap(const Call *call, int operand, const weft_layout *layout, void *data,
+                         int64_t stride) {
+    weft_matrix *matrix = NULL;
+    if (weft_matrix_wrap(call->operands[operand].grid, call->type, layout, data, stride, &matrix) !=
+        WEFT_OK) {
+        call_abort(call, weft_error_message());
+    }
+    return matrix;
 }
 
-/* Exact for parts with one stride, as those of one array have. Otherwise it errs towards true. */
-static bool may_overlap(const Part *a, const Part *c, int element_bytes) {
-    if (!a->data || !c->data) {
-        return false;
-    }
-    const int64_t distance = (int64_t)((intptr_t)c->data - (intptr_t)a->data);
-    if (!ranges_meet(distance, ((c->columns - 1) * c->stride + c->rows) * element_bytes,
-                     ((a->columns - 1) * a->stride + a->rows) * element_bytes)) {
-        return false;
-    }
-    if (a->stride != c->stride) {
-        return true;
-    }
-    /* C's corner in A's rows and columns. Its columns may run over into the next ones. */
-    const int64_t step = a->stride * element_bytes;
-    const int64_t down = (distance % step + step) % step;
-    const int64_t across = (distance - down) / step;
-    return (down < a->rows * element_bytes && ranges_meet(across, c->columns, a->columns)) ||
-           (down + c->rows * element_bytes > step &&
-            ranges_meet(across + 1, c->columns, a->columns));
+static weft_matrix *wrap_operand(const Call *call, int operand) {
+    const Submatrix *submatrix = &call->operands[operand];
+    weft_layout layout;
+    const int64_t start = operand_locate(submatrix, &layout) * weft_type_size(call->type);
+    return wrap(call, operand, &layout, submatrix->data ? (char *)submatrix->data + start : NULL,
+                submatrix->stride);
 }
 
 /* Weft refuses an input that overlaps C. Giving it a copy of this rank's part is a local matter, so
  * ranks need not agree on it. The caller frees the copy. */
-static char *set_aside(const Call *call, Part *part, int element_bytes) {
-    const int64_t column_bytes = part->rows * element_bytes;
-    char *copy = malloc((size_t)(part->columns * column_bytes));
+static char *set_aside(const Call *call, int input, weft_matrix **matrix) {
+    const int64_t rows = weft_matrix_local_rows(*matrix);
+    const int64_t columns = weft_matrix_local_columns(*matrix);
+    const int64_t bytes = weft_type_size(call->type);
+    const int64_t step = weft_matrix_stride(*matrix) * bytes;
+    const char *data = weft_matrix_data(*matrix);
+    char *copy = malloc((size_t)(rows * columns * bytes));
     if (!copy) {
         call_abort(call, "out of memory for a copy of an input that overlaps C");
     }
-    for (int64_t j = 0; j < part->columns; j++) {
-        memcpy(copy + j * column_bytes, part->data + j * part->stride * element_bytes,
-               (size_t)column_bytes);
+    for (int64_t j = 0; j < columns; j++) {
+        memcpy(copy + j * rows * bytes, data + j * step, (size_t)(rows * bytes));
     }
-    part->data = copy;
-    part->stride = part->rows;
+    const weft_layout layout = weft_matrix_layout(*matrix);
+    weft_matrix_free(*matrix);
+    *matrix = wrap(call, input, &layout, copy, rows);
     return copy;
 }
 
-static void run_in_weft(const Call *call, const Session *session, const Part parts[OPERANDS]) {
+static void run(const Call *call, const Session *session) {
     weft_context *context = session->engine->context;
-    weft_matrix *matrices[OPERANDS] = {NULL};
-    for (int operand = A; operand < OPERANDS; operand++) {
-        const Part *part = &parts[operand];
-        if (call_uses(call, operand) &&
-            weft_matrix_wrap(call->operands[operand].grid, call->type, &part->layout, part->data,
-                             part->stride, &matrices[operand]) != WEFT_OK) {
-            call_abort(call, weft_error_message());
+    weft_matrix *c = wrap_operand(call, C);
+    weft_matrix *inputs[2] = {NULL};
+    char *copies[2] = {NULL};
+    for (int input = A; input <= B && call_uses(call, input); input++) {
+        inputs[input] = wrap_operand(call, input);
+        if (weft_matrix_overlaps(inputs[input], c)) {
+            copies[input] = set_aside(call, input, &inputs[input]);
         }
     }
     const weft_status status =
         call_multiplies(call)
-            ? weft_multiply(context, call->ops[A], call->ops[B], call->alpha, matrices[A],
-                            matrices[B], call->beta, matrices[C])
-            : weft_copy(context, call->ops[A], call->alpha, matrices[A], call->beta, matrices[C]);
+            ? weft_multiply(context, call->ops[A], call->ops[B], call->alpha, inputs[A], inputs[B],
+                            call->beta, c)
+            : weft_copy(context, call->ops[A], call->alpha, inputs[A], call->beta, c);
     if (status != WEFT_OK) {
         call_abort_together(call, session->communicator, weft_error_message());
     }
-    for (int operand = A; operand < OPERANDS; operand++) {
-        weft_matrix_free(matrices[operand]);
+    for (int input = A; input <= B; input++) {
+        weft_matrix_free(inputs[input]);
+        free(copies[input]);
     }
-    if (!session->engine->keeps_buffers) {
-        weft_context_trim(context);
+    weft_matrix_free(c);
+}
+
+/* Collective. Only all ranks together can tell: one without elements may pass any address. */
+static bool adds_to_itself(const Call *call, const Session *session) {
+    const Submatrix *a = &call->operands[A];
+    const Submatrix *c = &call->operands[C];
+    if (call_multiplies(call) || call->ops[A] != WEFT_OP_N || a->grid != c->grid ||
+        memcmp(a->axes, c->axes, sizeof a->axes) != 0) {
+        return false;
+    }
+    int is_itself = a->data == c->data && a->stride == c->stride;
+    MPI_Allreduce(MPI_IN_PLACE, &is_itself, 1, MPI_INT, MPI_LAND, session->communicator);
+    return is_itself;
+}
+
+/* A matrix is added to itself a few columns at a time, so that little of it is set aside. */
+static void run_in_slabs(const Call *call, const Session *session, int64_t slabs) {
+    Call slab = *call;
+    const int64_t width = (call->n + slabs - 1) / slabs;
+    for (int64_t done = 0; done < call->n; done += width) {
+        Subaxis columns = call->operands[C].axes[COLUMN];
+        columns.offset += done;
+        columns.extent = call->n - done < width ? call->n - done : width;
+        slab.operands[A].axes[COLUMN] = slab.operands[C].axes[COLUMN] = columns;
+        run(&slab, session);
     }
 }
 
 void compute(const Call *call, const Session *session) {
-    const double start = session->records ? record_start(session->engine->context) : 0;
-    const int element_bytes = weft_type_size(call->type);
-    Part parts[OPERANDS];
-    char *copies[OPERANDS] = {NULL};
-    operand_find_part(&call->operands[C], element_bytes, &parts[C]);
-    for (int input = A; input <= B && call_uses(call, input); input++) {
-        operand_find_part(&call->operands[input], element_bytes, &parts[input]);
-    }
-    const bool must_offload = call_multiplies(call) && session->engine->offloads_all;
-    /* A record takes its flops from Weft's counters. */
-    const bool is_direct = !session->records && !must_offload &&
-                           direct_applies(call, parts, session->engine->has_threads);
-    const bool adds_to_itself = is_direct && !call_multiplies(call) && call->ops[A] == WEFT_OP_N &&
-                                parts[A].data == parts[C].data &&
-                                parts[A].stride == parts[C].stride;
-    for (int input = A; input <= B && call_uses(call, input) && !adds_to_itself; input++) {
-        if (may_overlap(&parts[input], &parts[C], element_bytes)) {
-            copies[input] = set_aside(call, &parts[input], element_bytes);
-        }
-    }
-    if (is_direct) {
-        direct_run(call, parts);
+    weft_context *context = session->engine->context;
+    const double start = session->records ? record_start(context) : 0;
+    const int64_t slabs = (int64_t)call->m * call->n / SLAB_ELEMENTS / session->ranks;
+    if (slabs >= FEWEST_SLABS && adds_to_itself(call, session)) {
+        run_in_slabs(call, session, slabs);
     } else {
-        run_in_weft(call, session, parts);
+        run(call, session);
     }
-    free(copies[A]);
-    free(copies[B]);
+    if (!session->engine->keeps_buffers) {
+        weft_context_trim(context);
+    }
     if (session->records) {
-        record_call(call, session->engine->context, session->communicator, start);
+        record_call(call, context, session->communicator, start);
     }
 }
 

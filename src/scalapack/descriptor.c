@@ -1,8 +1,7 @@
 #include "scalapack/descriptor.h"
 
+#include "layout/axis.h"
 #include "scalapack/host.h"
-
-#include <stddef.h>
 
 Placement placement_in(int context) {
     Placement found;
@@ -33,56 +32,37 @@ void operand_read(Submatrix *operand, const void *data, int row, int column,
     operand->stride = descriptor[ENTRY_STRIDE - shift];
 }
 
-int64_t operand_held_below(const Submatrix *operand, int dimension, int64_t index) {
+/* A replicated axis has one part, which every rank holds. */
+static Axis whole_axis(const Submatrix *operand, int dimension, int *part) {
     const Subaxis *axis = &operand->axes[dimension];
-    const int parts = operand->placement.shape[dimension];
-    if (parts == 1 || axis->source == WEFT_REPLICATED) {
-        return index;
-    }
-    const int64_t distance = operand->placement.position[dimension] - axis->source;
-    if (index <= axis->first_block) {
-        return distance == 0 ? index : 0;
-    }
-    const int64_t rest = index - axis->first_block;
-    const int64_t cycle = axis->block * parts;
-    const int64_t blocks_before = distance > 0 ? distance - 1 : distance - 1 + parts;
-    const int64_t last = rest % cycle - blocks_before * axis->block;
-    return (distance == 0 ? axis->first_block : 0) + rest / cycle * axis->block +
-           (last < 0             ? 0
-            : last < axis->block ? last
-                                 : axis->block);
+    const bool is_dealt = axis->source >= 0;
+    *part = is_dealt ? operand->placement.position[dimension] : 0;
+    return axis_make(axis->whole, axis->first_block, axis->block, is_dealt ? (int)axis->source : 0,
+                     is_dealt ? operand->placement.shape[dimension] : 1);
 }
 
-/* The submatrix's first block is what is left of the block in which it starts. */
-static void find_start(const Submatrix *operand, int dimension, int64_t *first_block, int *source) {
-    const Subaxis *axis = &operand->axes[dimension];
-    const int64_t past = axis->offset - axis->first_block;
-    *first_block = past < 0 ? -past : axis->block - past % axis->block;
-    *source = (int)axis->source;
-    if (past >= 0 && axis->source != WEFT_REPLICATED) {
-        *source =
-            (int)((axis->source + 1 + past / axis->block) % operand->placement.shape[dimension]);
-    }
+int64_t operand_held(const Submatrix *operand, int dimension) {
+    int part = 0;
+    const Axis axis = whole_axis(operand, dimension, &part);
+    return axis_count(&axis, part);
 }
 
-void operand_find_part(const Submatrix *operand, int element_bytes, Part *part) {
-    const Subaxis *axes = operand->axes;
-    *part = (Part){.layout = {.rows = axes[ROW].extent,
-                              .columns = axes[COLUMN].extent,
-                              .block_rows = axes[ROW].block,
-                              .block_columns = axes[COLUMN].block},
-                   .stride = operand->stride};
-    find_start(operand, ROW, &part->layout.first_rows, &part->layout.source_row);
-    find_start(operand, COLUMN, &part->layout.first_columns, &part->layout.source_column);
-    if (!placement_is_member(&operand->placement)) {
-        return;
-    }
-    const int64_t i = operand_held_below(operand, ROW, axes[ROW].offset);
-    const int64_t j = operand_held_below(operand, COLUMN, axes[COLUMN].offset);
-    part->rows = operand_held_below(operand, ROW, axes[ROW].offset + axes[ROW].extent) - i;
-    part->columns =
-        operand_held_below(operand, COLUMN, axes[COLUMN].offset + axes[COLUMN].extent) - j;
-    if (part->rows > 0 && part->columns > 0 && operand->data) {
-        part->data = (char *)operand->data + (i + j * part->stride) * element_bytes;
-    }
+/* The submatrix's own axis, and how many of the rank's indices lie before it. */
+static Axis slice(const Submatrix *operand, int dimension, int64_t *skipped) {
+    const Subaxis *given = &operand->axes[dimension];
+    int part = 0;
+    const Axis whole = whole_axis(operand, dimension, &part);
+    *skipped = axis_count_below(&whole, part, given->offset);
+    Axis axis = axis_slice(&whole, given->offset, given->extent);
+    axis.source = given->source == WEFT_REPLICATED ? WEFT_REPLICATED : axis.source;
+    return axis;
+}
+
+int64_t operand_locate(const Submatrix *operand, weft_layout *layout) {
+    int64_t skipped[2];
+    const Axis rows = slice(operand, ROW, &skipped[ROW]);
+    const Axis columns = slice(operand, COLUMN, &skipped[COLUMN]);
+    *layout = (weft_layout){rows.extent, columns.extent, rows.block,  columns.block,
+                            rows.first,  columns.first,  rows.source, columns.source};
+    return skipped[ROW] + skipped[COLUMN] * operand->stride;
 }

@@ -29,18 +29,13 @@ static inline bool placement_is_member(const Placement *placement) {
 /* Takes a matrix's four arguments. Any type but the long one is read as the short one. */
 void operand_read(Submatrix *operand, const void *data, int row, int column, const int *descriptor);
 
-/* How many of the whole matrix's rows or columns below `index` this rank holds. */
-int64_t operand_held_below(const Submatrix *operand, int dimension, int64_t index);
+/* How many of the whole matrix's rows or columns this rank holds. */
+int64_t operand_held(const Submatrix *operand, int dimension);
 
 static inline bool operand_is_empty(const Submatrix *operand) {
     return operand->axes[ROW].extent == 0 || operand->axes[COLUMN].extent == 0;
 }
 
-/* A submatrix as a matrix of its own, and this rank's part of it. */
-typedef struct {
-    weft_layout layout;
-    char *data; /* NULL if the rank holds nothing */
-    int64_t rows, columns, stride;
-} Part;
-
-void operand_find_part(const Submatrix *operand, int element_bytes, Part *part);
+/* Describes the submatrix as a matrix of its own. Gives the element of the local array at which
+ * this rank's part of it starts, if it has one. */
+int64_t operand_locate(const Submatrix *operand, weft_layout *layout);

@@ -44,15 +44,13 @@ static void leave_cores_to_others(const Engine *engine) {
 }
 
 static void agree_on_facts(Engine *engine, MPI_Comm communicator) {
-    enum { SERIAL, THREADS, WITH_BUFFERS, FACTS };
-    int most[FACTS] = {latest_serial + 1,
-                       (int)weft_context_get(engine->context, WEFT_OPTION_THREADS)};
+    enum { SERIAL, WITH_BUFFERS, FACTS };
+    int most[FACTS] = {[SERIAL] = latest_serial + 1};
     for (const Engine *other = engines; other; other = other->next) {
         most[WITH_BUFFERS] += other->keeps_buffers;
     }
     MPI_Allreduce(MPI_IN_PLACE, most, FACTS, MPI_INT, MPI_MAX, communicator);
     engine->serial = latest_serial = most[SERIAL];
-    engine->has_threads = most[THREADS] > 1;
     engine->keeps_buffers = most[WITH_BUFFERS] < MOST_WITH_BUFFERS;
 }
 
@@ -74,14 +72,11 @@ static void create_context(Engine *engine, const Call *call, MPI_Comm communicat
 Engine *engine_start(const Call *call, MPI_Comm communicator) {
     Engine *engine = call_allocate(call, 1, sizeof *engine);
     create_context(engine, call, communicator);
-    weft_context *context = engine->context;
-    weft_context_set(context, WEFT_OPTION_CROSS_CHECK, 0);
-    engine->offloads_all = weft_context_backend(context) != WEFT_BACKEND_CPU &&
-                           weft_context_get(context, WEFT_OPTION_OFFLOAD) == WEFT_OFFLOAD_ALL;
+    weft_context_set(engine->context, WEFT_OPTION_CROSS_CHECK, 0);
     leave_cores_to_others(engine);
     agree_on_facts(engine, communicator);
     if (!engine->keeps_buffers) { /* a segment costs more to set up than it saves in one call */
-        weft_context_set(context, WEFT_OPTION_SHARED_MEMORY, 0);
+        weft_context_set(engine->context, WEFT_OPTION_SHARED_MEMORY, 0);
     }
     engine->users = 1;
     engine->next = engines;

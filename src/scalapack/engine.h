@@ -22,7 +22,7 @@ typedef struct Engine {
     KnownGrid known[KNOWN_GRIDS]; /* p?gemr2d's, the latest used first; the same on all ranks */
     /* These are the same on all of its ranks. */
     int serial;
-    bool keeps_buffers, has_threads, offloads_all;
+    bool keeps_buffers;
     struct Engine *next;
 } Engine;
 

@@ -32,8 +32,7 @@ static void read_side(Call *call, int operand, const MatrixArguments *arguments,
         operand_read(matrix, arguments->data, arguments->row, arguments->column,
                      arguments->descriptor);
         /* ScaLAPACK lets a rank without rows pass 0 here, though PBLAS does not. */
-        const bool may_lack_rows = matrix->stride == 0 && matrix->axes[ROW].block > 0;
-        if (may_lack_rows && operand_held_below(matrix, ROW, matrix->axes[ROW].whole) == 0) {
+        if (matrix->stride == 0 && operand_held(matrix, ROW) == 0) {
             matrix->stride = 1;
         }
     }

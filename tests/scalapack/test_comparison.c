@@ -59,7 +59,7 @@ static bool random_scalar(weft_type type, void *scalar) {
     return value_get(type, scalar, 0) == 0;
 }
 
-/* The sizes straddle the limits of the drop-in's and the library's paths for small calls. */
+/* The sizes straddle the limits of the library's path for small calls. */
 static Case random_case(void) {
     static const int largest[] = {4, 12, 12, 40, 70, 150};
     static const int blocks[] = {1, 2, 4, 5, 16, 64};

@@ -255,7 +255,7 @@ static void test_grid_freed_with_a_send_pending(int world, int rank) {
 
 static int guest_context;
 
-/* Sizes for the direct path, for the gather and for the transfer. */
+/* Sizes for one rank, for the gather and for the transfer. */
 static void copy_signalling_nans(void) {
     enum { MOST = 300 };
     static double a[MOST * MOST], there[MOST * MOST], back[MOST * MOST];
@@ -284,6 +284,46 @@ static void copy_signalling_nans(void) {
             }
         }
     }
+}
+
+static int64_t widest_copy;
+
+/* In the test below, only a copy has a stride that is not a multiple of ten. */
+weft_status weft_matrix_wrap(const weft_grid *grid, weft_type type, const weft_layout *layout,
+                             void *data, int64_t stride, weft_matrix **matrix) {
+    __typeof__(weft_matrix_wrap) *wrap = NULL;
+    *(void **)&wrap = dlsym(RTLD_NEXT, "weft_matrix_wrap");
+    if (stride % 10 != 0 && layout->columns > widest_copy) {
+        widest_copy = layout->columns;
+    }
+    return wrap(grid, type, layout, data, stride, matrix);
+}
+
+/* The last grid column holds nothing, and may or may not pass one address for both matrices. */
+static void test_large_sum_with_itself(int rank) {
+    enum { ROWS = 2000, WIDE = 1500, COLUMNS = 3 * WIDE, LOCAL = ROWS * WIDE };
+    const int context = grid_of("R", 1, RANKS);
+    const int descriptor[] = {1, context, ROWS, COLUMNS, WIDE, WIDE, 0, 0, ROWS};
+    double *c = test_allocate(LOCAL, sizeof(double));
+    for (int tells_apart = 0; tells_apart < 2; tells_apart++) {
+        expect_context("a sum with itself, %d", tells_apart);
+        for (int i = 0; i < LOCAL; i++) {
+            c[i] = i;
+        }
+        widest_copy = 0;
+        const int *corner = &(int){2};
+        weft_pdgeadd("N", &(int){ROWS - 1}, &(int){COLUMNS - 1}, &(double){2},
+                     rank == 3 && tells_apart ? NULL : c, corner, corner, descriptor, &(double){3},
+                     c, corner, corner, descriptor);
+        EXPECT_EQUAL(widest_copy > 0, rank < 3);
+        EXPECT(tells_apart || widest_copy < WIDE / 2);
+        for (int i = 0; i < LOCAL; i++) {
+            const bool is_inside = i % ROWS > 0 && rank < 3 && (rank > 0 || i >= ROWS);
+            EXPECT(c[i] == (is_inside ? 5.0 * i : i));
+        }
+    }
+    free(c);
+    Cblacs_gridexit(context);
 }
 
 /* The System V segments that this rank can write. A neighbour's are only read. */
@@ -349,6 +389,7 @@ int main(int count, char **arguments) {
     test_gemr2d_errors(context, rank);
     guest_context = context;
     run_as_guest(copy_signalling_nans, SMALL_STACK);
+    test_large_sum_with_itself(rank);
     test_grids_that_are_never_freed();
     MPI_Finalize();
     EXPECT_EQUAL(live_contexts, 0);
