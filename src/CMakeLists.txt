@@ -55,7 +55,7 @@ foreach(name pblas scalapack)
 endforeach()
 target_link_libraries(weft_pblas_objects PRIVATE MPI::MPI_C)
 target_compile_definitions(weft_scalapack_objects PRIVATE WEFT_WITHOUT_MPI)
-target_link_libraries(weft_pblas PUBLIC weft PRIVATE m)
+target_link_libraries(weft_pblas PUBLIC weft)
 target_link_libraries(weft_scalapack PUBLIC weft_pblas)
 # Preloaded, it also lands in shells and launchers, which have no BLACS to bind to.
 # It is never unloaded, since MPI keeps its callbacks.

@@ -11,7 +11,7 @@
 #include <string.h>
 
 static enum { UNDECIDED, OFF, ON } state;
-static RecordFiles files;
+static FILE *files[RECORD_FILES];
 static Tally calls, ranks;
 
 /* The program may have chosen a locale that writes 0.5 with a comma. */
@@ -32,7 +32,7 @@ bool record_is_wanted(void) {
     const char *path = getenv("WEFT_RECORD");
     if (state == UNDECIDED && path && *path) {
         plain_locale = newlocale(LC_ALL_MASK, "C", NULL);
-        state = plain_locale && record_files_open(&files, path) ? ON : OFF;
+        state = plain_locale && record_files_open(files, path) ? ON : OFF;
         if (state == OFF) {
             warn_unwritten();
         }
@@ -103,7 +103,7 @@ void record_save(void) {
         return;
     }
     locale_t program_locale = uselocale(plain_locale);
-    if (!record_files_save(&files, &calls, &ranks)) {
+    if (!record_files_save(files, &calls, &ranks)) {
         warn_unwritten();
     }
     uselocale(program_locale);

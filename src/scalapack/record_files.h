@@ -1,16 +1,15 @@
-/* The two files of a record, into which several ranks merge their tallies. */
+/* The files of a record, into which several ranks merge their tallies.
+ *
+ * The jobs and the ranks' totals are only ever written. What a rank needs of those before it, it
+ * takes from a third file, which holds the tallies themselves. */
 #pragma once
 
 #include "scalapack/tally.h"
 
-#include <stdio.h>
-
-typedef struct {
-    FILE *jobs, *ranks;
-} RecordFiles;
+enum { JOBS_FILE, RANKS_FILE, TALLY_FILE, RECORD_FILES };
 
 /* Creates the files if need be, and leaves their contents. On failure errno says why. */
-bool record_files_open(RecordFiles *files, const char *path);
+bool record_files_open(FILE *files[RECORD_FILES], const char *path);
 
 /* Adds what other ranks of this run have saved, replaces the contents, and closes the files. */
-bool record_files_save(RecordFiles *files, Tally *calls, Tally *ranks);
+bool record_files_save(FILE *files[RECORD_FILES], Tally *calls, Tally *ranks);

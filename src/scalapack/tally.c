@@ -45,6 +45,29 @@ bool tally_add(Tally *tally, const char *key, const int64_t sums[SUMS]) {
     return entry;
 }
 
+/* Each key with its terminator, and then its sums. An empty key ends the tally. */
+void tally_store(const Tally *tally, FILE *file) {
+    for (int64_t i = 0; i < tally->count; i++) {
+        const TallyEntry *entry = tally->entries[i];
+        fwrite(entry->key, strlen(entry->key) + 1, 1, file);
+        fwrite(entry->sums, sizeof entry->sums, 1, file);
+    }
+    fputc('\0', file);
+}
+
+bool tally_load(Tally *tally, FILE *file) {
+    char *key = NULL;
+    size_t capacity = 0;
+    int64_t sums[SUMS];
+    bool complete = true;
+    while (complete && getdelim(&key, &capacity, '\0', file) > 1 &&
+           fread(sums, sizeof sums, 1, file) == 1) {
+        complete = tally_add(tally, key, sums);
+    }
+    free(key);
+    return complete;
+}
+
 typedef struct {
     int (*compare)(const TallyEntry *, const TallyEntry *);
 } Order;

@@ -3,6 +3,7 @@
 
 #include <stdbool.h>
 #include <stdint.h>
+#include <stdio.h>
 
 /* The first two mean something for a call; all do for a rank. */
 enum { CALLS, NANOSECONDS, FLOPS, GEMM_NANOSECONDS, BYTES_SENT, SUMS };
@@ -20,6 +21,11 @@ typedef struct {
 
 /* False if memory ran out. */
 bool tally_add(Tally *tally, const char *key, const int64_t sums[SUMS]);
+
+/* A tally in a file, for other processes of this program. Loading adds to the sums, and is false if
+ * memory ran out. */
+void tally_store(const Tally *tally, FILE *file);
+bool tally_load(Tally *tally, FILE *file);
 
 void tally_sort(Tally *tally, int (*compare)(const TallyEntry *, const TallyEntry *));
 void tally_free(Tally *tally);

@@ -23,6 +23,8 @@ class RecordTest(CommandTest):
         for _ in range(2):  # the second run replaces the first one's record
             result = self.program(WEFT_RECORD="calls.json")
             self.assertEqual((result.returncode, result.stdout, result.stderr), (0, "", ""))
+        self.assertCountEqual([path.name for path in self.folder.iterdir()],
+                              ["calls.json", "calls.ranks.csv", "calls.tally"])
         jobs = json.loads(Path("calls.json").read_text())
         self.assertCountEqual([(job["name"], job["m"], job["notes"]["calls"]) for job in jobs],
                               [("PDGEMM", 60, 3), ("PDGEMM", 20, 2), ("PZTRANC", 30, 1),
@@ -50,6 +52,13 @@ class RecordTest(CommandTest):
                 self.assertIn("share a core", line)
             self.assertEqual([(record["status"], list(record["against"])) for record in records],
                              [("ok", [contender.split("=")[0]])] * 4)
+
+    def test_earlier_files_are_not_read(self):
+        for name in "calls.json", "calls.ranks.csv", "calls.tally":
+            Path(name).write_text("7,1,1\0" * 10000)
+        self.assertEqual(self.program(WEFT_RECORD="calls.json").returncode, 0)
+        self.assertEqual(len(json.loads(Path("calls.json").read_text())), 4)
+        self.assertEqual(len(Path("calls.ranks.csv").read_text().splitlines()), 5)
 
     def test_unwritable_record_only_warns(self):
         result = self.program(WEFT_RECORD="missing/calls.json")
