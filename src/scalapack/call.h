@@ -1,12 +1,8 @@
 /* A call of one of ScaLAPACK's routines, whatever its name and type. */
 #pragma once
 
+#include "base/operations.h"
 #include "weft.h"
-
-#include <stdbool.h>
-
-enum { ROW, COLUMN };
-enum { A, B, C, OPERANDS };
 
 /* A rank's view of a BLACS grid. All is -1 if it is not a member. */
 typedef struct {
@@ -28,27 +24,20 @@ typedef struct {
 
 /* Where the arguments stand in a routine's list, counted from 1. 0 for one that it lacks. */
 typedef struct {
-    int flags[2], m, n, k, descriptors[OPERANDS], context;
+    int flags[2], sizes[SIZES], descriptors[OPERANDS], context;
 } Positions;
 
 typedef struct {
     const char *name; /* such as PDGEMM */
     const Positions *positions;
+    const Operation *operation;
     weft_type type;
     int context;
     weft_op ops[2];
-    int m, n, k;
+    int sizes[SIZES];
     weft_scalar alpha, beta;
     Submatrix operands[OPERANDS];
 } Call;
-
-static inline bool call_multiplies(const Call *call) {
-    return call->positions->k != 0;
-}
-
-static inline bool call_uses(const Call *call, int operand) {
-    return call->positions->descriptors[operand] != 0;
-}
 
 static inline bool scalar_equals(weft_scalar scalar, double value) {
     return scalar.real == value && scalar.imaginary == 0;

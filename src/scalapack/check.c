@@ -73,10 +73,10 @@ static void check_corner(const Call *call, int operand, Fault *fault) {
 
 void check_operand(const Call *call, int operand, Fault *fault) {
     const Positions *positions = call->positions;
-    const char *negative = "a size must be at least 0, not";
-    require(fault, call->m >= 0, key_of(positions->m, 0), -1, negative, call->m);
-    require(fault, call->n >= 0, key_of(positions->n, 0), -1, negative, call->n);
-    require(fault, call->k >= 0, key_of(positions->k, 0), -1, negative, call->k);
+    for (int size = M; size < SIZES; size++) {
+        require(fault, call->sizes[size] >= 0, key_of(positions->sizes[size], 0), -1,
+                "a size must be at least 0, not", call->sizes[size]);
+    }
     check_corner(call, operand, fault);
     const Submatrix *matrix = &call->operands[operand];
     const int position = positions->descriptors[operand];
@@ -122,7 +122,7 @@ Fault check_call(const Call *call) {
                 "the flag must be N, T or C, not character number", op);
     }
     for (int operand = A; operand < OPERANDS; operand++) {
-        if (call_uses(call, operand)) {
+        if (operation_uses(call->operation, operand)) {
             check_on_shared_grid(call, operand, &fault);
         }
     }

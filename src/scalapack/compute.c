@@ -1,5 +1,6 @@
 #include "scalapack/compute.h"
 
+#include "base/integers.h"
 #include "scalapack/check.h"
 #include "scalapack/descriptor.h"
 #include "scalapack/failure.h"
@@ -55,14 +56,14 @@ static void run(const Call *call, const Session *session) {
     weft_matrix *c = wrap_operand(call, C);
     weft_matrix *inputs[2] = {NULL};
     char *copies[2] = {NULL};
-    for (int input = A; input <= B && call_uses(call, input); input++) {
+    for (int input = A; input <= B && operation_uses(call->operation, input); input++) {
         inputs[input] = wrap_operand(call, input);
         if (weft_matrix_overlaps(inputs[input], c)) {
             copies[input] = set_aside(call, input, &inputs[input]);
         }
     }
     const weft_status status =
-        call_multiplies(call)
+        call->operation == &operations[MULTIPLY]
             ? weft_multiply(context, call->ops[A], call->ops[B], call->alpha, inputs[A], inputs[B],
                             call->beta, c)
             : weft_copy(context, call->ops[A], call->alpha, inputs[A], call->beta, c);
@@ -80,7 +81,7 @@ static void run(const Call *call, const Session *session) {
 static bool adds_to_itself(const Call *call, const Session *session) {
     const Submatrix *a = &call->operands[A];
     const Submatrix *c = &call->operands[C];
-    if (call_multiplies(call) || call->ops[A] != WEFT_OP_N || a->grid != c->grid ||
+    if (call->operation != &operations[REDISTRIBUTE] || a->grid != c->grid ||
         memcmp(a->axes, c->axes, sizeof a->axes) != 0) {
         return false;
     }
@@ -92,11 +93,12 @@ static bool adds_to_itself(const Call *call, const Session *session) {
 /* A matrix is added to itself a few columns at a time, so that little of it is set aside. */
 static void run_in_slabs(const Call *call, const Session *session, int64_t slabs) {
     Call slab = *call;
-    const int64_t width = (call->n + slabs - 1) / slabs;
-    for (int64_t done = 0; done < call->n; done += width) {
+    const int64_t count = call->sizes[N];
+    const int64_t width = divide_up(count, slabs);
+    for (int64_t done = 0; done < count; done += width) {
         Subaxis columns = call->operands[C].axes[COLUMN];
         columns.offset += done;
-        columns.extent = call->n - done < width ? call->n - done : width;
+        columns.extent = smaller(count - done, width);
         slab.operands[A].axes[COLUMN] = slab.operands[C].axes[COLUMN] = columns;
         run(&slab, session);
     }
@@ -105,7 +107,7 @@ static void run_in_slabs(const Call *call, const Session *session, int64_t slabs
 void compute(const Call *call, const Session *session) {
     weft_context *context = session->engine->context;
     const double start = session->records ? record_start(context) : 0;
-    const int64_t slabs = (int64_t)call->m * call->n / SLAB_ELEMENTS / session->ranks;
+    const int64_t slabs = (int64_t)call->sizes[M] * call->sizes[N] / SLAB_ELEMENTS / session->ranks;
     if (slabs >= FEWEST_SLABS && adds_to_itself(call, session)) {
         run_in_slabs(call, session, slabs);
     } else {
@@ -119,19 +121,27 @@ void compute(const Call *call, const Session *session) {
     }
 }
 
-static void set_extents(Submatrix *operand, weft_op op, int rows, int columns) {
-    operand->axes[ROW].extent = op == WEFT_OP_N ? rows : columns;
-    operand->axes[COLUMN].extent = op == WEFT_OP_N ? columns : rows;
+/* Inputs that are not read may be null. A product without terms scales C and needs none. */
+static void reduce_to_scaling(Call *call) {
+    call->operation = &operations[MULTIPLY];
+    call->sizes[K] = 0;
+    for (int input = A; input <= B; input++) {
+        call->ops[input] = WEFT_OP_N;
+        call->operands[input] = call->operands[C];
+        operand_set_extents(call, input);
+    }
 }
 
 void compute_on_one_grid(Call *call) {
     Submatrix *operands = call->operands;
     call->context = operands[A].context;
     const Placement placement = placement_in(call->context);
-    set_extents(&operands[A], call->ops[A], call->m, call_multiplies(call) ? call->k : call->n);
-    set_extents(&operands[B], call->ops[B], call->k, call->n);
-    set_extents(&operands[C], WEFT_OP_N, call->m, call->n);
-    operands[A].placement = operands[B].placement = operands[C].placement = placement;
+    for (int operand = A; operand < OPERANDS; operand++) {
+        if (operation_uses(call->operation, operand)) {
+            operands[operand].placement = placement;
+            operand_set_extents(call, operand);
+        }
+    }
     const Fault fault = check_call(call);
     if (fault.key != 0) {
         fault_report(call, &fault);
@@ -141,14 +151,8 @@ void compute_on_one_grid(Call *call) {
     if (operand_is_empty(&operands[C]) || (adds_nothing && scalar_equals(call->beta, 1))) {
         return;
     }
-    /* Inputs that are not read may be null. A product without terms scales C and needs none. */
     if (adds_nothing) {
-        static const Positions scaling = {.k = 1, .descriptors = {1, 1, 1}};
-        call->positions = &scaling;
-        call->k = 0;
-        call->ops[A] = call->ops[B] = WEFT_OP_N;
-        operands[A] = operands[B] = operands[C];
-        operands[A].axes[COLUMN].extent = operands[B].axes[ROW].extent = 0;
+        reduce_to_scaling(call);
     }
     const Session *session = session_find(call, &placement);
     operands[A].grid = operands[B].grid = operands[C].grid = session->grid;

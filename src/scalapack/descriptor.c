@@ -32,6 +32,14 @@ void operand_read(Submatrix *operand, const void *data, int row, int column,
     operand->stride = descriptor[ENTRY_STRIDE - shift];
 }
 
+void operand_set_extents(Call *call, int operand) {
+    const bool is_transposed = operand != C && call->ops[operand] != WEFT_OP_N;
+    for (int d = ROW; d <= COLUMN; d++) {
+        call->operands[operand].axes[d].extent =
+            call->sizes[operation_size_along(call->operation, operand, is_transposed, d)];
+    }
+}
+
 /* A replicated axis has one part, which every rank holds. */
 static Axis whole_axis(const Submatrix *operand, int dimension, int *part) {
     const Subaxis *axis = &operand->axes[dimension];

@@ -29,6 +29,9 @@ static inline bool placement_is_member(const Placement *placement) {
 /* Takes a matrix's four arguments. Any type but the long one is read as the short one. */
 void operand_read(Submatrix *operand, const void *data, int row, int column, const int *descriptor);
 
+/* From the call's sizes and ops. */
+void operand_set_extents(Call *call, int operand);
+
 /* How many of the whole matrix's rows or columns this rank holds. */
 int64_t operand_held(const Submatrix *operand, int dimension);
 

@@ -27,8 +27,8 @@ static weft_scalar read_scalar(weft_type type, const void *value) {
 
 /* Adds the arguments that all PBLAS routines have, and runs the call. */
 static void complete(Call *call, WEFT_TRAN_PARAMETERS(void)) {
-    call->m = *m;
-    call->n = *n;
+    call->sizes[M] = *m;
+    call->sizes[N] = *n;
     call->alpha = read_scalar(call->type, alpha);
     call->beta = read_scalar(call->type, beta);
     operand_read(&call->operands[A], a, *ia, *ja, desca);
@@ -37,21 +37,28 @@ static void complete(Call *call, WEFT_TRAN_PARAMETERS(void)) {
 }
 
 static void multiply(const char *name, weft_type type, WEFT_GEMM_PARAMETERS(void)) {
-    static const Positions positions = {{1, 2}, 3, 4, 5, .descriptors = {10, 14, 19}};
-    Call call = {name, &positions, type, .ops = {read_flag(transa), read_flag(transb)}, .k = *k};
+    static const Positions positions = {{1, 2}, {3, 4, 5}, .descriptors = {10, 14, 19}};
+    Call call = {name,
+                 &positions,
+                 &operations[MULTIPLY],
+                 type,
+                 .ops = {read_flag(transa), read_flag(transb)},
+                 .sizes[K] = *k};
     operand_read(&call.operands[B], b, *ib, *jb, descb);
     complete(&call, TRAN_ARGUMENTS);
 }
 
 static void add(const char *name, weft_type type, WEFT_GEADD_PARAMETERS(void)) {
-    static const Positions positions = {{1}, 2, 3, .descriptors = {[A] = 8, [C] = 13}};
-    Call call = {name, &positions, type, .ops = {read_flag(trans), WEFT_OP_N}};
+    static const Positions positions = {{1}, {2, 3}, .descriptors = {[A] = 8, [C] = 13}};
+    const weft_op op = read_flag(trans);
+    const Operation *operation = &operations[op == WEFT_OP_N ? REDISTRIBUTE : TRANSPOSE];
+    Call call = {name, &positions, operation, type, .ops = {op, WEFT_OP_N}};
     complete(&call, TRAN_ARGUMENTS);
 }
 
 static void transpose(const char *name, weft_type type, weft_op op, WEFT_TRAN_PARAMETERS(void)) {
-    static const Positions positions = {.m = 1, .n = 2, .descriptors = {[A] = 7, [C] = 12}};
-    Call call = {name, &positions, type, .ops = {op, WEFT_OP_N}};
+    static const Positions positions = {.sizes = {1, 2}, .descriptors = {[A] = 7, [C] = 12}};
+    Call call = {name, &positions, &operations[TRANSPOSE], type, .ops = {op, WEFT_OP_N}};
     complete(&call, TRAN_ARGUMENTS);
 }
 

@@ -1,9 +1,8 @@
 #include "scalapack/job_text.h"
 
-#include "scalapack/descriptor.h"
-
 #include <inttypes.h>
 #include <math.h>
+#include <string.h>
 
 static void write_pair(FILE *text, const char *before, const char *key, int64_t row,
                        int64_t column) {
@@ -45,25 +44,33 @@ static void write_matrix(FILE *text, const Call *call, int operand) {
     fputc('}', text);
 }
 
-void job_text_write(FILE *text, const Call *call, int ranks) {
-    const bool transposes = call->ops[A] != WEFT_OP_N;
-    const char *copy = transposes ? "transpose" : "redistribute";
-    fprintf(text, "\"name\": \"%s\", \"operation\": \"%s\", \"type\": \"%s\", \"m\": %d, \"n\": %d",
-            call->name, call_multiplies(call) ? "multiply" : copy, weft_type_name(call->type),
-            call->m, call->n);
-    if (call_multiplies(call)) {
-        fprintf(text, ", \"k\": %d, \"trans_a\": \"%c\", \"trans_b\": \"%c\"", call->k,
-                call->ops[A], call->ops[B]);
-    } else if (transposes) {
-        fprintf(text, ", \"trans_a\": \"%c\"", call->ops[A]);
+static void write_parameters(FILE *text, const Call *call) {
+    const Operation *operation = call->operation;
+    for (int size = M; size <= (operation_has_k(operation) ? K : N); size++) {
+        fprintf(text, ", \"%c\": %d", "mnk"[size], call -> sizes[size]);
     }
-    write_scalar(text, "alpha", call->alpha);
-    write_scalar(text, "beta", call->beta);
+    for (int input = A; input <= B; input++) {
+        if (operation_uses(operation, input) && strlen(operation->ops[input]) > 1) {
+            fprintf(text, ", \"trans_%c\": \"%c\"", "ab"[input], call -> ops[input]);
+        }
+    }
+    if (operation->takes_alpha) {
+        write_scalar(text, "alpha", call->alpha);
+    }
+    if (operation->takes_beta) {
+        write_scalar(text, "beta", call->beta);
+    }
+}
+
+void job_text_write(FILE *text, const Call *call, int ranks) {
+    fprintf(text, "\"name\": \"%s\", \"operation\": \"%s\", \"type\": \"%s\"", call->name,
+            call->operation->name, weft_type_name(call->type));
+    write_parameters(text, call);
     fprintf(text, ", \"ranks\": %d", ranks);
     const int *shape = call->operands[C].placement.shape;
     write_pair(text, ", ", "grid", shape[ROW], shape[COLUMN]);
     for (int operand = A; operand < OPERANDS; operand++) {
-        if (call_uses(call, operand)) {
+        if (operation_uses(call->operation, operand)) {
             write_matrix(text, call, operand);
         }
     }

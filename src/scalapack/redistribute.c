@@ -36,8 +36,7 @@ static void read_side(Call *call, int operand, const MatrixArguments *arguments,
             matrix->stride = 1;
         }
     }
-    matrix->axes[ROW].extent = call->m;
-    matrix->axes[COLUMN].extent = call->n;
+    operand_set_extents(call, operand);
     if (is_member) {
         check_operand(call, operand, fault);
     }
@@ -137,11 +136,18 @@ static void share_and_copy(Call *call, const Session *session, const Fault *faul
 void redistribute(const char *name, weft_type type, int m, int n, MatrixArguments source,
                   MatrixArguments target, int context) {
     static const Positions positions = {
-        .m = 1, .n = 2, .descriptors = {[A] = 6, [C] = 10}, .context = 11};
+        .sizes = {1, 2}, .descriptors = {[A] = 6, [C] = 10}, .context = 11};
     if (m == 0 || n == 0) {
         return;
     }
-    Call call = {name, &positions, type, context, {WEFT_OP_N, WEFT_OP_N}, m, n, .alpha = {1, 0}};
+    Call call = {name,
+                 &positions,
+                 &operations[REDISTRIBUTE],
+                 type,
+                 context,
+                 .ops = {WEFT_OP_N, WEFT_OP_N},
+                 .sizes = {m, n},
+                 .alpha = {1, 0}};
     const Placement placement = placement_in(context);
     if (!placement_is_member(&placement)) {
         const Fault outside = fault_in_context(&call, positions.context);
