@@ -9,8 +9,8 @@
 #include <inttypes.h>
 #include <stdlib.h>
 
-static weft_status make_dimension(const Grid *grid, int d, int64_t extent, int64_t block,
-                                  int64_t first, int source, Dimension *dimension) {
+static inline weft_status make_dimension(const Grid *grid, int d, int64_t extent, int64_t block,
+                                         int64_t first, int source, Dimension *dimension) {
     const char *name = d == ROWS ? "row" : "column";
     if (extent < 0 || extent > WEFT_MAX_EXTENT) {
         return FAIL(WEFT_ERROR_ARGUMENT, "a matrix has from 0 to 2^40 %ss, not %" PRId64, name,
@@ -24,10 +24,10 @@ static weft_status make_dimension(const Grid *grid, int d, int64_t extent, int64
         return FAIL(WEFT_ERROR_ARGUMENT, "source %s %d is outside the %d x %d grid", name, source,
                     grid->shape[ROWS], grid->shape[COLUMNS]);
     }
-    const int64_t head = first > 0 ? first : block;
-    *dimension = source == WEFT_REPLICATED
-                     ? (Dimension){axis_make(extent, head, block, 0, 1), REPLICATED}
-                     : (Dimension){axis_make(extent, head, block, source, grid->shape[d]), d};
+    const bool is_dealt = source != WEFT_REPLICATED;
+    dimension->axis = axis_make(extent, first > 0 ? first : block, block, is_dealt ? source : 0,
+                                is_dealt ? grid->shape[d] : 1);
+    dimension->dealing = is_dealt ? (Dealing)d : REPLICATED;
     return WEFT_OK;
 }
 
@@ -50,7 +50,7 @@ static weft_status describe(const weft_grid *grid, weft_type type, const weft_la
     if (!grid || !layout) {
         return FAIL(WEFT_ERROR_ARGUMENT, "the %s is NULL", grid ? "layout" : "grid");
     }
-    if (weft_type_size(type) == 0) {
+    if ((unsigned)type >= ELEMENT_TYPES) {
         return FAIL(WEFT_ERROR_ARGUMENT, "there is no element type %d", (int)type);
     }
     *matrix = (weft_matrix){.grid = grid, .type = type, .layout = *layout};

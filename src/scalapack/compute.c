@@ -9,7 +9,7 @@
 #include <stdlib.h>
 #include <string.h>
 
-/* A rank's part of a slab stays in the cache. To save a few of them is not worth a reduction. */
+/* A rank's share of a slab stays in the cache. Copying a few aside is not worth a reduction. */
 enum { SLAB_ELEMENTS = 1 << 18, FEWEST_SLABS = 8 };
 
 static weft_matrix *wrap(const Call *call, int operand, const weft_layout *layout, void *data,

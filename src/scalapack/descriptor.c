@@ -58,6 +58,11 @@ int64_t operand_held(const Submatrix *operand, int dimension) {
 /* The submatrix's own axis, and how many of the rank's indices lie before it. */
 static Axis slice(const Submatrix *operand, int dimension, int64_t *skipped) {
     const Subaxis *given = &operand->axes[dimension];
+    if (given->offset == 0) { /* the usual case, which small calls have no time to work out */
+        *skipped = 0;
+        return (Axis){given->extent, given->first_block, given->block,
+                      .source = (int)given->source};
+    }
     int part = 0;
     const Axis whole = whole_axis(operand, dimension, &part);
     *skipped = axis_count_below(&whole, part, given->offset);

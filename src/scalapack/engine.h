@@ -31,8 +31,7 @@ typedef struct Engine {
 Engine *engine_share(MPI_Comm communicator);
 Engine *engine_start(const Call *call, MPI_Comm communicator);
 
-/* Collective. The grid in which each rank has the position that it gives. NULL if they leave a gap.
- */
+/* Collective. The grid in which each rank has the position it gives; NULL if there is a gap. */
 weft_grid *engine_map_grid(const Engine *engine, const Call *call, MPI_Comm communicator,
                            const Placement *placement);
 

@@ -12,8 +12,7 @@ typedef struct {
     int shape, whole, first_block, block, source, offset;
 } SharedAxis;
 
-/* What the members of a matrix's grid know, and the others learn from a reduction to the maximum.
- */
+/* What the members of a grid know, and the others learn from a reduction to the maximum. */
 typedef struct {
     SharedAxis axes[2];
     int differs_from[KNOWN_GRIDS]; /* 1 if a rank's placement is not the one that it has there */
