@@ -1,3 +1,6 @@
+test_program(overlaps weft)
+weft_test(scalapack_overlaps QUICK RANKS 1 COMMAND test_overlaps)
+
 if(NOT ScaLAPACK_LIBRARY)
   weft_test(scalapack COMMAND sh -c "echo No ScaLAPACK was found. && exit 77")
   return()
