@@ -62,7 +62,11 @@ static void check_stride(const Submatrix *matrix, int operand, int position, Fau
             "the leading dimension is too small for this rank:", matrix->stride);
 }
 
-static void check_corner(const Call *call, int operand, Fault *fault) {
+static void check_sizes_and_corner(const Call *call, int operand, Fault *fault) {
+    for (int size = M; size < SIZES; size++) {
+        require(fault, call->sizes[size] >= 0, key_of(call->positions->sizes[size], 0), -1,
+                "a size must be at least 0, not", call->sizes[size]);
+    }
     const Subaxis *axes = call->operands[operand].axes;
     for (int d = ROW; d <= COLUMN; d++) {
         require(fault, axes[d].offset >= 0,
@@ -72,14 +76,9 @@ static void check_corner(const Call *call, int operand, Fault *fault) {
 }
 
 void check_operand(const Call *call, int operand, Fault *fault) {
-    const Positions *positions = call->positions;
-    for (int size = M; size < SIZES; size++) {
-        require(fault, call->sizes[size] >= 0, key_of(positions->sizes[size], 0), -1,
-                "a size must be at least 0, not", call->sizes[size]);
-    }
-    check_corner(call, operand, fault);
+    check_sizes_and_corner(call, operand, fault);
     const Submatrix *matrix = &call->operands[operand];
-    const int position = positions->descriptors[operand];
+    const int position = call->positions->descriptors[operand];
     check_blocks(matrix, operand, position, fault);
     check_bounds(matrix, operand, position, fault);
     check_stride(matrix, operand, position, fault);
@@ -95,13 +94,7 @@ static void check_on_shared_grid(const Call *call, int operand, Fault *fault) {
         check_operand(call, operand, fault);
         return;
     }
-    Call sizes_only = *call;
-    sizes_only.operands[operand] = (Submatrix){.stride = 1, .placement = matrix->placement};
-    for (int d = ROW; d <= COLUMN; d++) {
-        sizes_only.operands[operand].axes[d] =
-            (Subaxis){.first_block = 1, .block = 1, .offset = matrix->axes[d].offset};
-    }
-    check_operand(&sizes_only, operand, fault);
+    check_sizes_and_corner(call, operand, fault);
     require(fault, is_known, key_of(position, ENTRY_TYPE), operand,
             "the descriptor's type must be 1 or 2, not", type);
     require(fault, matrix->context == call->context, key_of(position, ENTRY_CONTEXT), operand,

@@ -56,13 +56,14 @@ static double seconds(int64_t nanoseconds) {
     return (double)nanoseconds * 1e-9;
 }
 
-static int slowest_first(const TallyEntry *a, const TallyEntry *b) {
-    return (a->sums[NANOSECONDS] < b->sums[NANOSECONDS]) -
-           (a->sums[NANOSECONDS] > b->sums[NANOSECONDS]);
+static int slowest_first(const void *a, const void *b) {
+    const int64_t first = (*(TallyEntry *const *)a)->sums[NANOSECONDS];
+    const int64_t second = (*(TallyEntry *const *)b)->sums[NANOSECONDS];
+    return (first < second) - (first > second);
 }
 
-static int by_rank(const TallyEntry *a, const TallyEntry *b) {
-    return strverscmp(a->key, b->key);
+static int by_rank(const void *a, const void *b) {
+    return strverscmp((*(TallyEntry *const *)a)->key, (*(TallyEntry *const *)b)->key);
 }
 
 static void write_jobs(FILE *file, Tally *calls) {

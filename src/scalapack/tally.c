@@ -68,18 +68,9 @@ bool tally_load(Tally *tally, FILE *file) {
     return complete;
 }
 
-typedef struct {
-    int (*compare)(const TallyEntry *, const TallyEntry *);
-} Order;
-
-static int compare_in_order(const void *a, const void *b, void *order) {
-    return ((Order *)order)->compare(*(TallyEntry *const *)a, *(TallyEntry *const *)b);
-}
-
-void tally_sort(Tally *tally, int (*compare)(const TallyEntry *, const TallyEntry *)) {
+void tally_sort(Tally *tally, int (*compare)(const void *, const void *)) {
     if (tally->count > 0) {
-        qsort_r(tally->entries, (size_t)tally->count, sizeof(TallyEntry *), compare_in_order,
-                &(Order){compare});
+        qsort(tally->entries, (size_t)tally->count, sizeof(TallyEntry *), compare);
     }
 }
 

@@ -27,5 +27,6 @@ bool tally_add(Tally *tally, const char *key, const int64_t sums[SUMS]);
 void tally_store(const Tally *tally, FILE *file);
 bool tally_load(Tally *tally, FILE *file);
 
-void tally_sort(Tally *tally, int (*compare)(const TallyEntry *, const TallyEntry *));
+/* `compare` gets the addresses of two of `entries`. */
+void tally_sort(Tally *tally, int (*compare)(const void *, const void *));
 void tally_free(Tally *tally);
