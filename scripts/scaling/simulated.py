@@ -1,21 +1,33 @@
-"""Strong and weak scaling on the simulated cluster, each algorithm beside auto."""
+"""Weak scaling on the simulated cluster."""
 
+import argparse
+import math
 import subprocess
-import sys
+import time
 from dataclasses import dataclass
 from pathlib import Path
 
 FLOPS_PER_SECOND = 40e9
-BLOCK = 32
-RANKS = (4, 16, 64, 256, 1024)
+RANKS_PER_HOST = 64
+RANKS = (64, 256, 1024, 4096)
 ALGORITHMS = ("stationary-a", "stationary-b", "stationary-c", "layered")
 Sizes = tuple[int, ...]
-# The sizes for 1,024 ranks, and the dimensions that grow with the ranks in weak scaling.
+
+
+@dataclass
+class Shape:
+    sizes: Sizes  # m, n and k for 1,024 ranks
+    growing: str  # the dimensions that grow with the ranks
+    block: int = 32
+    beta: int = 0
+
+
 SHAPES = {
-    "square": ((20480, 20480, 20480), (0, 1, 2)),
-    "long k": ((2048, 2048, 524288), (2,)),
-    "long m": ((524288, 2048, 2048), (0,)),
-    "flat": ((131072, 131072, 512), (0, 1)),
+    "square": Shape((20480, 20480, 20480), "mnk"),
+    "lu": Shape((32768, 32768, 64), "mn", block=64, beta=1),
+    "long-k": Shape((2048, 2048, 524288), "k"),
+    "long-m": Shape((524288, 2048, 2048), "m"),
+    "flat": Shape((131072, 131072, 512), "mn"),
 }
 
 
@@ -24,47 +36,65 @@ class Run:
     algorithm: str
     layers: int
     seconds: float
+    messages: int
 
 
-def simulate(root: Path, ranks: int, sizes: Sizes, algorithm: str) -> Run:
-    command = [root / "scripts/simulate", ranks, 1,
-               root / "build/tests/simulation/simulated_multiply", *sizes, BLOCK, algorithm]
-    name, layers, seconds, _ = subprocess.run([str(word) for word in command], check=True,
-                                              stdout=subprocess.PIPE, text=True).stdout.split()
-    return Run(name, int(layers), float(seconds))
+def weak_sizes(shape: Shape, ranks: int) -> Sizes:
+    """About the same flops on each rank. On a square grid each also has as many blocks."""
+    factor = (ranks / 1024) ** (1 / len(shape.growing))
+    unit = shape.block * math.isqrt(ranks)
+    return tuple(round(size * factor / unit) * unit if name in shape.growing else size
+                 for name, size in zip("mnk", shape.sizes))
 
 
-def weak_sizes(shape: str, ranks: int) -> Sizes:
-    """About the same flops on each rank."""
-    sizes, growing = SHAPES[shape]
-    factor = (ranks / RANKS[-1]) ** (1 / len(growing))
-    return tuple(round(size * factor / 512) * 512 if index in growing else size
-                 for index, size in enumerate(sizes))
+def simulate(root: Path, shape: Shape, ranks: int, algorithm: str) -> Run:
+    command = [root / "build/tests/simulation/simulated_multiply", ranks, RANKS_PER_HOST,
+               *weak_sizes(shape, ranks), shape.block, shape.beta, algorithm]
+    output = subprocess.check_output([str(word) for word in command], text=True)
+    name, layers, seconds, _, messages = output.split()
+    return Run(name, int(layers), float(seconds), int(messages))
 
 
-def print_row(root: Path, shape: str, scaling: str, ranks: int, sizes: Sizes) -> None:
-    auto = simulate(root, ranks, sizes, "auto")
-    # Forcing what auto has chosen gives the same plan, and a simulation the same time.
-    runs = [auto, *(auto if name == auto.algorithm else simulate(root, ranks, sizes, name)
-                    for name in ALGORITHMS)]
-    ideal = 2 * sizes[0] * sizes[1] * sizes[2] / ranks / FLOPS_PER_SECOND
-    cells = [shape, scaling, ranks, f"{auto.algorithm}, {auto.layers}",
-             *(f"{100 * ideal / run.seconds:.0f}" for run in runs),
-             f"{auto.seconds / min(run.seconds for run in runs):.2f}"]
+def print_cells(*cells: object) -> None:
     print("|", " | ".join(map(str, cells)), "|", flush=True)
 
 
-def main(root: Path, shapes: list[str]) -> None:
-    if unknown := set(shapes) - set(SHAPES):
-        sys.exit(f"no shape is called {unknown.pop()}; there are {', '.join(SHAPES)}")
-    print("| Shape | Scaling | Ranks | `auto` takes, with layers | `auto` | A | B | C | Layered "
-          "| `auto` over the best |\n" + "|---" * 10 + "|")
-    for shape in shapes:
-        for ranks in RANKS[:-1]:
-            print_row(root, shape, "strong", ranks, SHAPES[shape][0])
-        for ranks in RANKS:
-            scaling = "both" if ranks == RANKS[-1] else "weak"
-            print_row(root, shape, scaling, ranks, weak_sizes(shape, ranks))
+def print_row(root: Path, name: str, ranks: int, forced: tuple[str, ...]) -> None:
+    shape = SHAPES[name]
+    start = time.monotonic()
+    auto = simulate(root, shape, ranks, "auto")
+    runs = [auto, *(simulate(root, shape, ranks, algorithm) for algorithm in forced)]
+    sizes = weak_sizes(shape, ranks)
+    ideal = 2 * math.prod(sizes) / ranks / FLOPS_PER_SECOND
+    print_cells(name, ranks, " x ".join(map(str, sizes)), f"{auto.algorithm}, {auto.layers}",
+                auto.messages, f"{1000 * auto.seconds:.2f}",
+                *(f"{100 * ideal / run.seconds:.1f}" for run in runs),
+                f"{time.monotonic() - start:.0f}")
 
 
-main(Path(sys.argv[1]), sys.argv[2:] or list(SHAPES))
+def shape_or_ranks(word: str) -> str | int:
+    if word in SHAPES:
+        return word
+    if word.isdecimal() and int(word) > 0:
+        return int(word)
+    raise argparse.ArgumentTypeError(f"{word} is neither a shape nor a number of ranks")
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser("benchmark-scaling simulated", description=__doc__)
+    parser.add_argument("root", type=Path, help=argparse.SUPPRESS)
+    parser.add_argument("rows", nargs="*", type=shape_or_ranks, metavar="SHAPE|RANKS",
+                        help=f"by default {', '.join(SHAPES)} on {', '.join(map(str, RANKS))}")
+    parser.add_argument("--forced", action="store_const", const=ALGORITHMS, default=(),
+                        help="also run each algorithm")
+    arguments = parser.parse_intermixed_args()
+    heads = ["Shape", "Ranks", "m x n x k", "`auto` takes, with layers", "Messages", "ms",
+             "% of peak", *arguments.forced, "Seconds to simulate"]
+    print_cells(*heads)
+    print("|---" * len(heads) + "|")
+    for name in [row for row in arguments.rows if isinstance(row, str)] or list(SHAPES):
+        for ranks in [row for row in arguments.rows if isinstance(row, int)] or list(RANKS):
+            print_row(arguments.root, name, ranks, arguments.forced)
+
+
+main()

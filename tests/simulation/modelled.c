@@ -1,89 +1,92 @@
 /* Local work that takes simulated time and touches no memory. The linker puts these in the place of
  * the library's own; its planner, schedules and messages are the real ones. */
-#include "modelled.h"
-
 #include "base/element.h"
+#include "base/memory.h"
+#include "costs.h"
 #include "dense/run/local.h"
+#include "product_speeds.h"
+#include "rank.h"
 #include "support/expect.h"
 
-#include <smpi/smpi.h>
+#include <sys/mman.h>
+#include <sys/shm.h>
 
-/* The hosts' speed, which scripts/simulate sets, and that of a copy. */
-#define FLOPS_PER_SECOND 40e9
-#define COPIED_BYTES_PER_SECOND 10e9
-#define SECONDS_PER_MESSAGE 1e-6
-#define MOST_OWED_SECONDS 5e-4
+/* With the original's type, so that a change to it does not go unseen. */
+#define REPLACE(original, stand_in) __typeof__(original)(stand_in) __asm__("__wrap_" #original)
 
-enum { MOST_RANKS = 4096 };
-
-void modelled_gemm(const Backend *backend, const GemmTask *task) __asm__("__wrap_backend_gemm");
-void modelled_copy(const Backend *backend, const CopyTask *task) __asm__("__wrap_backend_copy");
-void modelled_scale(weft_context *context, weft_matrix *matrix,
-                    weft_scalar beta) __asm__("__wrap_local_scale");
-void *modelled_allocate(int64_t bytes) __asm__("__wrap_memory_allocate");
-void modelled_release(void *memory, int64_t bytes) __asm__("__wrap_memory_release");
-int modelled_cores(const Communicator *comm) __asm__("__wrap_topology_core_share");
-void modelled_progress(Batch *batch) __asm__("__wrap_exchange_progress");
-
-/* By rank, since all are in this process. SimGrid solves the whole network anew at every event, and
- * would take hours if each short copy were one. So their time is owed until it has added up. */
-static double owed_seconds[MOST_RANKS];
-
-static void spend(double seconds, double least_paid) {
-    int rank = 0;
-    MPI_Comm_rank(MPI_COMM_WORLD, &rank);
-    EXPECT(rank < MOST_RANKS);
-    owed_seconds[rank] += seconds;
-    if (owed_seconds[rank] > least_paid) {
-        smpi_execute_flops(owed_seconds[rank] * FLOPS_PER_SECOND);
-        owed_seconds[rank] = 0;
-    }
-}
-
-static void spend_on_copy(weft_type type, int64_t rows, int64_t columns) {
-    spend((double)rows * (double)columns * elements[type].bytes / COPIED_BYTES_PER_SECOND,
-          MOST_OWED_SECONDS);
-}
-
-void modelled_settle(int64_t messages) {
-    spend((double)messages * SECONDS_PER_MESSAGE, 0);
-}
+REPLACE(backend_gemm, modelled_gemm);
+REPLACE(backend_copy, modelled_copy);
+REPLACE(local_scale, modelled_scale);
+REPLACE(memory_allocate, modelled_allocate);
+REPLACE(memory_release, modelled_release);
+REPLACE(shmget, segment_create);
+REPLACE(shmat, segment_attach);
+REPLACE(shmdt, segment_detach);
+REPLACE(shmctl, segment_control);
+REPLACE(madvise, segment_advise);
 
 void modelled_gemm(const Backend *backend, const GemmTask *task) {
     (void)backend;
-    const double products = (double)task->m * (double)task->n * (double)task->k;
-    spend(products * elements[task->type].flops / FLOPS_PER_SECOND, 0);
+    const double flops =
+        (double)task->m * (double)task->n * (double)task->k * elements[task->type].flops;
+    rank_spend(flops / FLOPS_PER_SECOND * product_slowdown(task->m, task->n, task->k));
+}
+
+static double pass_seconds(weft_type type, int64_t rows, int64_t columns) {
+    return (double)rows * (double)columns * elements[type].bytes / MEMORY_BYTES_PER_SECOND;
 }
 
 void modelled_copy(const Backend *backend, const CopyTask *task) {
     (void)backend;
-    spend_on_copy(task->type, task->rows.length, task->columns.length);
+    const int passes = scalar_is(task->update.beta, 0) ? 2 : 3;
+    const double runs = (double)task->rows.count * (double)task->columns.length;
+    rank_spend(passes * pass_seconds(task->type, task->rows.length, task->columns.length) +
+               runs * SECONDS_PER_RUN);
 }
 
 void modelled_scale(weft_context *context, weft_matrix *matrix, weft_scalar beta) {
     (void)context;
-    spend_on_copy(matrix->type, matrix->local[ROWS],
-                  scalar_is(beta, 1) ? 0 : matrix->local[COLUMNS]);
+    const int passes = scalar_is(beta, 1) ? 0 : scalar_is(beta, 0) ? 1 : 2;
+    rank_spend(passes * pass_seconds(matrix->type, matrix->local[ROWS], matrix->local[COLUMNS]));
 }
 
-/* SMPI folds such memory onto a few pages, and does not copy messages from or into it. */
 void *modelled_allocate(int64_t bytes) {
-    return SMPI_SHARED_MALLOC((size_t)bytes);
+    return rank_reserve(bytes);
 }
 
 void modelled_release(void *memory, int64_t bytes) {
-    (void)bytes;
-    if (memory) {
-        SMPI_SHARED_FREE(memory);
-    }
+    (void)memory, (void)bytes;
 }
 
-int modelled_cores(const Communicator *comm) {
-    (void)comm;
-    return 1;
+/* All ranks are in this process, so a segment needs only one address. Mapping each for 64
+ * neighbours would also take more mappings than Linux allows a process. */
+enum { MOST_SEGMENTS = 1 << 16 };
+static void *segments[MOST_SEGMENTS];
+
+int segment_create(key_t key, size_t bytes, int flags) {
+    (void)key, (void)flags;
+    static int count;
+    EXPECT(count < MOST_SEGMENTS);
+    segments[count] = rank_reserve((int64_t)bytes);
+    return count++;
 }
 
-/* SMPI moves data without being asked, and slows down with every request that it has tested. */
-void modelled_progress(Batch *batch) {
-    (void)batch;
+void *segment_attach(int segment, const void *address, int flags) {
+    (void)address, (void)flags;
+    return segments[segment];
+}
+
+int segment_detach(const void *address) {
+    (void)address;
+    return 0;
+}
+
+int segment_control(int segment, int command, struct shmid_ds *facts) {
+    (void)segment, (void)command, (void)facts;
+    return 0;
+}
+
+int segment_advise(void *address, size_t bytes, int advice) {
+    (void)address, (void)bytes, (void)advice;
+    return 0;
 }

@@ -1,7 +1,10 @@
 /* One float64 multiply on the squarest grid, with modelled arithmetic.
- * usage: simulated_multiply M N K BLOCK ALGORITHM
- * It prints what ran, its layers, simulated seconds, mean bytes sent. */
-#include "modelled.h"
+ * usage: simulated_multiply RANKS RANKS_PER_HOST M N K BLOCK BETA ALGORITHM
+ * The simulator takes the first two.
+ * It prints what ran, its layers, simulated seconds, and all ranks' bytes and messages sent. */
+#include "base/integers.h"
+#include "costs.h"
+#include "rank.h"
 #include "support/expect.h"
 #include "weft.h"
 
@@ -9,17 +12,15 @@
 #include <stdlib.h>
 #include <string.h>
 
-static weft_matrix *wrap(const weft_grid *grid, int64_t rows, int64_t columns, int64_t block,
-                         int number) {
+static weft_matrix *wrap(const weft_grid *grid, int64_t rows, int64_t columns, int64_t block) {
     const weft_layout layout = {rows, columns, block, block, 0, 0, 0, 0};
     int64_t local_rows = 0;
     int64_t local_columns = 0;
     EXPECT_OK(weft_local_shape(grid, &layout, &local_rows, &local_columns));
-    /* Nothing reads the elements, so their addresses only have to be far apart. */
-    static char origin;
+    void *elements = rank_reserve(local_rows * local_columns * (int64_t)sizeof(double));
     weft_matrix *matrix = NULL;
-    EXPECT_OK(weft_matrix_wrap(grid, WEFT_FLOAT64, &layout, &origin + ((int64_t)number << 40),
-                               local_rows, &matrix));
+    EXPECT_OK(
+        weft_matrix_wrap(grid, WEFT_FLOAT64, &layout, elements, larger(local_rows, 1), &matrix));
     return matrix;
 }
 
@@ -31,47 +32,59 @@ static weft_algorithm find_algorithm(const char *name) {
     return algorithm;
 }
 
-static void measure(weft_context *context, weft_matrix *const matrices[3], int rank, int ranks) {
+static int squarest_columns(int ranks) {
+    int columns = 1;
+    for (int divisor = 2; divisor * divisor <= ranks; divisor++) {
+        columns = ranks % divisor == 0 ? divisor : columns;
+    }
+    return columns;
+}
+
+static void measure(weft_context *context, weft_matrix *const matrices[3], double beta, int rank) {
+    const int64_t shares_memory = weft_context_get(context, WEFT_OPTION_SHARED_MEMORY);
     MPI_Barrier(MPI_COMM_WORLD);
     double seconds = -MPI_Wtime();
     EXPECT_OK(weft_multiply(context, WEFT_OP_N, WEFT_OP_N, weft_real(1), matrices[0], matrices[1],
-                            weft_real(0), matrices[2]));
-    modelled_settle(weft_counter_read(context, WEFT_COUNTER_MESSAGES_SENT));
+                            weft_real(beta), matrices[2]));
     seconds += MPI_Wtime();
-    int64_t sent = weft_counter_read(context, WEFT_COUNTER_BYTES_SENT);
+    /* If a segment failed, the library would go on without saying so. */
+    EXPECT_EQUAL(weft_context_get(context, WEFT_OPTION_SHARED_MEMORY), shares_memory);
+    int64_t sent[] = {weft_counter_read(context, WEFT_COUNTER_BYTES_SENT),
+                      weft_counter_read(context, WEFT_COUNTER_MESSAGES_SENT)};
     MPI_Allreduce(MPI_IN_PLACE, &seconds, 1, MPI_DOUBLE, MPI_MAX, MPI_COMM_WORLD);
-    MPI_Allreduce(MPI_IN_PLACE, &sent, 1, MPI_INT64_T, MPI_SUM, MPI_COMM_WORLD);
+    MPI_Allreduce(MPI_IN_PLACE, sent, 2, MPI_INT64_T, MPI_SUM, MPI_COMM_WORLD);
     if (rank == 0) {
         printf(
-            "%s %d %.9f %lld\n",
+            "%s %d %.9f %lld %lld\n",
             weft_algorithm_name((weft_algorithm)weft_counter_read(context, WEFT_COUNTER_ALGORITHM)),
-            (int)weft_counter_read(context, WEFT_COUNTER_LAYERS), seconds,
-            (long long)(sent / ranks));
+            (int)weft_counter_read(context, WEFT_COUNTER_LAYERS), seconds, (long long)sent[0],
+            (long long)sent[1]);
     }
 }
 
 int main(int count, char **arguments) {
     MPI_Init(&count, &arguments);
-    EXPECT(count == 6);
+    EXPECT(count == 7);
+    setenv("HWLOC_SYNTHETIC", NODE_TOPOLOGY, true);
     int64_t sizes[4];
     for (int i = 0; i < 4; i++) {
         sizes[i] = strtoll(arguments[1 + i], NULL, 10);
     }
     int rank = 0;
     int ranks = 0;
-    int shape[2] = {0, 0};
     MPI_Comm_rank(MPI_COMM_WORLD, &rank);
     MPI_Comm_size(MPI_COMM_WORLD, &ranks);
-    MPI_Dims_create(ranks, 2, shape);
+    const int columns = squarest_columns(ranks);
     weft_context *context = NULL;
     weft_grid *grid = NULL;
     EXPECT_OK(weft_context_create(MPI_COMM_WORLD, &context));
-    EXPECT_OK(weft_grid_create(context, shape[0], shape[1], WEFT_ROW_MAJOR, &grid));
-    weft_matrix *matrices[] = {wrap(grid, sizes[0], sizes[2], sizes[3], 0),
-                               wrap(grid, sizes[2], sizes[1], sizes[3], 1),
-                               wrap(grid, sizes[0], sizes[1], sizes[3], 2)};
-    EXPECT_OK(weft_context_set(context, WEFT_OPTION_ALGORITHM, find_algorithm(arguments[5])));
-    measure(context, matrices, rank, ranks);
+    EXPECT_OK(weft_grid_create(context, ranks / columns, columns, WEFT_ROW_MAJOR, &grid));
+    weft_matrix *matrices[] = {wrap(grid, sizes[0], sizes[2], sizes[3]),
+                               wrap(grid, sizes[2], sizes[1], sizes[3]),
+                               wrap(grid, sizes[0], sizes[1], sizes[3])};
+    EXPECT_OK(weft_context_set(context, WEFT_OPTION_ALGORITHM, find_algorithm(arguments[6])));
+    EXPECT_OK(weft_context_set(context, WEFT_OPTION_THREADS, 1));
+    measure(context, matrices, strtod(arguments[5], NULL), rank);
     for (int i = 0; i < 3; i++) {
         weft_matrix_free(matrices[i]);
     }
