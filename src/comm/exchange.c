@@ -26,6 +26,10 @@ static const char *neighbour_memory(const Channel *channel, int peer) {
     return node_rank < 0 ? NULL : channel->workspace->neighbours[node_rank];
 }
 
+bool exchange_hands_over(const Channel *channel, int peer, int64_t bytes) {
+    return bytes > channel->copied_bytes && neighbour_memory(channel, peer);
+}
+
 static int add_posting(const Channel *channel, Batch *batch, int peer, const void *place,
                        int64_t bytes, Hop hop) {
     assert(bytes <= EXCHANGE_MOST_BYTES);

@@ -54,6 +54,9 @@ typedef struct {
 
 Batch batch_lay_out(Bump *bump, int64_t most_messages);
 
+/* Whether such a message is read where its sender has it. */
+bool exchange_hands_over(const Channel *channel, int peer, int64_t bytes);
+
 /* `buffer` lies in the workspace, and is unused for a neighbour. */
 void exchange_receive(const Channel *channel, Batch *batch, int peer, void *buffer, int64_t bytes,
                       Hop hop);

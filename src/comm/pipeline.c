@@ -71,6 +71,9 @@ void pipeline_expect(Pipeline *pipeline, int peer, int64_t bytes, Hop hop) {
     Batch *batch = &pipeline->lane->receives[slot];
     if (round->expected++ == 0) {
         exchange_wait_all(&pipeline->channel, batch);
+    }
+    /* What a neighbour hands over takes no room, so it need not wait for the inbox's readers. */
+    if (!exchange_hands_over(&pipeline->channel, peer, bytes)) {
         exchange_wait_all(&pipeline->channel, &pipeline->lane->relayed[slot]);
     }
     char *inbox = pipeline->memory + boxes->slots * boxes->outbox + slot * boxes->inbox;
@@ -140,6 +143,11 @@ void pipeline_finish(Pipeline *pipeline) {
 bool pipeline_awaits_network(const Pipeline *pipeline) {
     const RoundState *round = &pipeline->rounds[(pipeline->started + SLOTS - 1) % SLOTS];
     return pipeline->started > pipeline->finished && round->taken == 0 && round->uses_network;
+}
+
+bool pipeline_will_relay(const Pipeline *pipeline) {
+    return pipeline_awaits_network(pipeline) &&
+           pipeline->rounds[(pipeline->started - 1) % SLOTS].relays > 0;
 }
 
 void pipeline_progress(Pipeline *pipeline) {

@@ -99,6 +99,9 @@ void pipeline_finish(Pipeline *pipeline);
 /* Whether the round that was last started is yet to be taken, and needs MPI to make progress. */
 bool pipeline_awaits_network(const Pipeline *pipeline);
 
+/* Whether that round also has messages for this rank to pass on. */
+bool pipeline_will_relay(const Pipeline *pipeline);
+
 /* Lets MPI work, and relays what has arrived. It does not wait. */
 void pipeline_progress(Pipeline *pipeline);
 

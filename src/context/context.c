@@ -138,8 +138,8 @@ Machine context_machine(const weft_context *context, int64_t operand_bytes) {
     return (Machine){
         .ranks = comm->ranks,
         .node_ranks = shares_memory(context) ? comm->most_node_ranks : 1,
-        .memory_limit =
-            context->memory_limit > 0 ? context->memory_limit : machine_usual_limit(operand_bytes),
+        .memory_limit = context->memory_limit > 0 ? context->memory_limit
+                                                  : weft_default_memory_limit(operand_bytes),
         .hardware = context->hardware,
     };
 }

@@ -4,6 +4,10 @@
 
 #include <inttypes.h>
 
+int64_t weft_default_memory_limit(int64_t operand_bytes) {
+    return larger(64 << 20, operand_bytes / 4);
+}
+
 weft_status machine_refuse(const Machine *machine, int64_t bytes) {
     return FAIL(WEFT_ERROR_MEMORY,
                 "a memory limit of %" PRId64 " bytes is too small: this call needs %" PRId64,

@@ -18,11 +18,6 @@ static inline bool machine_is_one_node(const Machine *machine) {
     return machine->node_ranks >= machine->ranks;
 }
 
-/* The limit unless the caller sets one. */
-static inline int64_t machine_usual_limit(int64_t operand_bytes) {
-    return larger(64 << 20, operand_bytes / 4);
-}
-
 /* What a plan's buffers may take: cached plans count as workspace too. */
 static inline int64_t machine_buffer_limit(const Machine *machine) {
     return machine->memory_limit - (int64_t)sizeof(PlanCache);

@@ -107,7 +107,7 @@ typedef enum {
     /* A weft_algorithm for weft_multiply. */
     WEFT_OPTION_ALGORITHM = 0,
     /* The most bytes of workspace on a rank. It starts as WEFT_MEMORY_LIMIT, or else 0, which
-     * stands for the larger of 64 MiB and a quarter of the rank's operands. */
+     * stands for weft_default_memory_limit of the smallest share of the operands. */
     WEFT_OPTION_MEMORY_LIMIT = 1,
     /* Threads for this rank's copies and BLAS calls; ranks may differ. It starts as
      * OMP_NUM_THREADS, or else the rank's share of its node's cores. Setting 0 restores that. */
@@ -118,7 +118,7 @@ typedef enum {
     /* 1 at first: a dense operation starts with a reduction in which ranks compare their arguments
      * and share any refusal. 0 saves that latency, as ScaLAPACK does, for a caller that has checked
      * its own arguments; a call that only some ranks refuse then hangs the others. It must be
-     * the same on every rank. With 0, the smallest calls also skip planning. */
+     * the same on every rank, and plans take no notice of a later change of threads. */
     WEFT_OPTION_CROSS_CHECK = 4,
     /* Among how many layers of ranks a multiply splits k. It must divide the ranks of the grid. At
      * first 0, which leaves the choice to the planner. */
@@ -137,6 +137,9 @@ typedef enum {
 /* Takes effect at the next collective call. Getting an unknown option gives -1. */
 WEFT_API weft_status weft_context_set(weft_context *context, weft_option option, int64_t value);
 WEFT_API int64_t weft_context_get(const weft_context *context, weft_option option);
+
+/* The larger of 64 MiB and a quarter of a rank's operands. */
+WEFT_API int64_t weft_default_memory_limit(int64_t operand_bytes);
 
 /* Reads a size as WEFT_MEMORY_LIMIT takes it: "1048576", "256MiB", "1.5 GB". */
 WEFT_API weft_status weft_parse_bytes(const char *text, int64_t *bytes);

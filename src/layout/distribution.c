@@ -2,6 +2,7 @@
 
 #include "base/integers.h"
 
+#include <math.h>
 #include <stddef.h>
 
 Grid grid_make(int rows, int columns, bool column_major, const int *cells, int ranks) {
@@ -60,13 +61,31 @@ int distribution_rank(const Distribution *distribution, const int coordinates[DI
     return grid_rank(distribution->grid, position);
 }
 
-int part_at_coordinates(const Dimension *dimension, const int coordinates[DIRECTIONS], int layers,
-                        int shift) {
+/* Nodes lie as far apart as they can, so that all owners are asked alike. Those that want the same
+ * panels are neighbours, or evenly spaced. A stride near the root of their number parts both kinds,
+ * so that an owner does not pack in one step after another. */
+static int64_t node_phase(const Distribution *distribution, const int coordinates[DIRECTIONS],
+                          int classes) {
+    const int64_t nodes = divide_up(grid_size(distribution->grid), distribution->phase_ranks);
+    int64_t stride = (int64_t)sqrt((double)nodes);
+    while (least_common_multiple(stride, nodes) != stride * nodes) {
+        stride++;
+    }
+    const int node = distribution_rank(distribution, coordinates) / distribution->phase_ranks;
+    return node * stride % nodes * larger(classes / nodes, 1);
+}
+
+int distribution_part(const Distribution *distribution, const Dimension *dimension,
+                      const int coordinates[DIRECTIONS], int shift) {
     if (dimension->dealing != ROTATING) {
         return dimension_part(dimension, coordinates);
     }
-    const int64_t steps = (int64_t)coordinates[ROWS] + coordinates[COLUMNS] + shift;
-    return (int)((coordinates[LAYERS] + steps * layers) % dimension->axis.parts);
+    const int layers = distribution_side(distribution, LAYERS);
+    const int64_t phase =
+        distribution->phase_ranks > 0
+            ? node_phase(distribution, coordinates, dimension->axis.parts / layers)
+            : (int64_t)coordinates[ROWS] + coordinates[COLUMNS];
+    return (int)((coordinates[LAYERS] + (phase + shift) * layers) % dimension->axis.parts);
 }
 
 Distribution distribution_transposed(const Distribution *distribution) {

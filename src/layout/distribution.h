@@ -27,8 +27,8 @@ int grid_rank(const Grid *grid, const int position[2]);
 typedef enum {
     BY_GRID_ROW = ROWS,
     BY_GRID_COLUMN = COLUMNS,
-    /* Each layer has its own classes of parts. At a shift, a rank has class (row + column + shift)
-     * mod classes of its layer, so that neighbours never want the same owner. */
+    /* Each layer has its own classes of parts. At a shift, a rank has class (phase + shift) mod
+     * classes of its layer. */
     ROTATING = LAYERS,
     REPLICATED /* the axis has one part, and every rank has it */
 } Dealing;
@@ -47,6 +47,9 @@ typedef struct {
     const Grid *grid;
     Dimension dimensions[2];
     const Arrangement *arrangement; /* NULL: a single layer, in which coordinates are a position */
+    /* With 0, a rank's phase is row + column, so that no two want the same panel at once. Otherwise
+     * the ranks of each node of this size have one phase, so that they fetch a panel together. */
+    int phase_ranks;
 } Distribution;
 
 /* How many rows, columns or layers of ranks there are. */
@@ -57,9 +60,10 @@ bool distribution_coordinates(const Distribution *distribution, int rank,
                               int coordinates[DIRECTIONS]);
 int distribution_rank(const Distribution *distribution, const int coordinates[DIRECTIONS]);
 
-/* The part of a dimension that some coordinates have at a shift, if there are `layers` layers. */
-int part_at_coordinates(const Dimension *dimension, const int coordinates[DIRECTIONS], int layers,
-                        int shift);
+/* The part of a dimension that some coordinates have at a shift. It may be the one that the
+ * distribution lacks. */
+int distribution_part(const Distribution *distribution, const Dimension *dimension,
+                      const int coordinates[DIRECTIONS], int shift);
 
 Distribution distribution_transposed(const Distribution *distribution);
 

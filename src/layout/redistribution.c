@@ -26,8 +26,8 @@ static bool find_parts(const Redistribution *redistribution, const Round *round,
         return false;
     }
     for (int d = ROWS; d <= COLUMNS; d++) {
-        parts[d] = part_at_coordinates(&distribution->dimensions[d], coordinates,
-                                       distribution_side(distribution, LAYERS), round->shift);
+        parts[d] = distribution_part(distribution, &distribution->dimensions[d], coordinates,
+                                     round->shift);
     }
     return true;
 }
@@ -97,7 +97,8 @@ static bool serves(const Redistribution *redistribution, int sender, int receive
            (distribution_divides(source, COLUMNS) || from[COLUMNS] == wanted[COLUMNS]);
 }
 
-/* The coordinates that have a pair of parts: from `first` on in steps of `step`, in each direction.
+/* The coordinates that may have a pair of parts: from `first` on in steps of `step`, in each
+ * direction.
  */
 static void find_holders(const Distribution *distribution, const int parts[2], int shift,
                          int first[DIRECTIONS], int step[DIRECTIONS]) {
@@ -113,12 +114,20 @@ static void find_holders(const Distribution *distribution, const int parts[2], i
         const int side = distribution_side(distribution, dimension->dealing);
         first[dimension->dealing] = parts[d] % side;
         step[dimension->dealing] = side;
-        if (dimension->dealing == ROTATING) {
+        if (dimension->dealing == ROTATING && distribution->phase_ranks == 0) {
             const int free = !distribution->dimensions[!d].dealing;
             step[free] = dimension->axis.parts / side;
             first[free] = remainder_of((int64_t)parts[d] / side - parts[!d] - shift, step[free]);
         }
     }
+}
+
+static bool has_parts(const Distribution *distribution, const int coordinates[DIRECTIONS],
+                      int shift, const int parts[2]) {
+    const Dimension *dimensions = distribution->dimensions;
+    return distribution_part(distribution, &dimensions[ROWS], coordinates, shift) == parts[ROWS] &&
+           distribution_part(distribution, &dimensions[COLUMNS], coordinates, shift) ==
+               parts[COLUMNS];
 }
 
 int redistribution_holders(const Redistribution *redistribution, const Round *round, Side side,
@@ -134,7 +143,9 @@ int redistribution_holders(const Redistribution *redistribution, const Round *ro
         for (int column = first[COLUMNS]; column < sides[COLUMNS]; column += step[COLUMNS]) {
             for (int layer = first[LAYERS]; layer < sides[LAYERS]; layer += step[LAYERS]) {
                 const int coordinates[] = {row, column, layer};
-                if (passes_mask(redistribution, round, side, coordinates)) {
+                if (passes_mask(redistribution, round, side, coordinates) &&
+                    (holders->phase_ranks == 0 ||
+                     has_parts(holders, coordinates, round->shift, parts))) {
                     ranks[count++] = distribution_rank(holders, coordinates);
                 }
             }
@@ -216,11 +227,14 @@ Crowd redistribution_crowd(const Redistribution *redistribution, int dimension) 
     const Distribution *cutter = &redistribution->sides[redistribution->cut[dimension]];
     const Dimension *cut = &cutter->dimensions[dimension];
     if (cut->dealing == ROTATING) {
-        /* Ranks that share a part of the other dimension are at neighbouring classes of this. */
+        /* Ranks that share a part of the other dimension are at neighbouring classes of this,
+         * unless they go by nodes. */
         const int layers = distribution_side(cutter, LAYERS);
         const int classes = cut->axis.parts / layers;
         const int sharers = distribution_copies(cutter);
-        return (Crowd){layers * (int)smaller(sharers, classes), (int)divide_up(sharers, classes)};
+        return (Crowd){layers *
+                           (cutter->phase_ranks > 0 ? classes : (int)smaller(sharers, classes)),
+                       (int)divide_up(sharers, classes)};
     }
     /* The copies count once, with the rows unless the columns rotate. */
     const bool counts_copies = dimension == ROWS && cutter->dimensions[COLUMNS].dealing != ROTATING;

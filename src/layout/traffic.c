@@ -292,8 +292,7 @@ static void count_relays(const TrafficCount *tally, Audience *audience, int rank
     }
     int parts[2];
     for (int d = ROWS; d <= COLUMNS; d++) {
-        parts[d] = part_at_coordinates(&near->dimensions[d], coordinates,
-                                       distribution_side(near, LAYERS), 0);
+        parts[d] = distribution_part(near, &near->dimensions[d], coordinates, 0);
     }
     int count = redistribution_holders(tally->redistribution, &(Round){.mask_threshold = -1},
                                        TARGET, parts, audience->ranks);

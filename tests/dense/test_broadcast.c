@@ -16,7 +16,7 @@ typedef struct {
 } Case;
 
 typedef struct {
-    int64_t from_other_nodes, most_sent;
+    int64_t from_other_nodes, most_sent, classes;
     int ranks_per_node;
 } Traffic;
 
@@ -83,6 +83,7 @@ static Traffic run(const Case *x) {
     if (!mpi_spy.deals_ranks) {
         check_against_plan(x, context);
     }
+    traffic.classes = weft_counter_read(context, WEFT_COUNTER_CLASSES);
     traffic.most_sent = reduced(weft_counter_read(context, WEFT_COUNTER_BYTES_SENT), MPI_MAX);
     traffic.from_other_nodes = reduced(traffic.from_other_nodes, MPI_SUM);
     for (int operand = A; operand <= C; operand++) {
@@ -121,6 +122,21 @@ static void a_node_fetches_a_panel_once(void) {
         x.algorithm = WEFT_ALGORITHM_STATIONARY_C;
         x.ranks_per_node = ranks_per_node;
         EXPECT_EQUAL(run(&x).from_other_nodes, (RANKS - 1) / ranks_per_node * PANEL_BYTES);
+    }
+}
+
+/* A node is two rows of the grid, so it has its own A and half of B. */
+static void a_node_takes_classes_together(void) {
+    enum { ORDER = 600, B_BYTES = ORDER * ORDER * 8 };
+    for (int columns = 3; columns <= 4; columns++) {
+        expect_context("%d columns", columns);
+        Case x = product(4, ORDER, ORDER, ORDER, 7);
+        x.shape[1] = columns;
+        x.ranks_per_node = 2 * columns;
+        x.algorithm = WEFT_ALGORITHM_STATIONARY_C;
+        const Traffic traffic = run(&x);
+        EXPECT_EQUAL(traffic.from_other_nodes, B_BYTES);
+        EXPECT(traffic.classes > 1);
     }
 }
 
@@ -163,6 +179,7 @@ int main(void) {
     MPI_Comm_rank(MPI_COMM_WORLD, &rank);
     a_narrow_panel_is_sent_four_times_at_most();
     a_node_fetches_a_panel_once();
+    a_node_takes_classes_together();
     threads_share_messages();
     for (int seed = 0; seed < 150; seed++) {
         expect_context("seed %d", seed);

@@ -12,7 +12,7 @@
 enum { MOST_SIDE = 12, MOST_RANKS = MOST_SIDE * MOST_SIDE + 2, MOST_EXTENT = 150 };
 
 static int ranks;
-static int64_t rounds_checked, tiled_plans, layered_plans;
+static int64_t rounds_checked, tiled_plans, layered_plans, plans_by_nodes;
 
 /* What all ranks list for one round. */
 static Message lists[2][MOST_RANKS][MOST_RANKS];
@@ -180,7 +180,8 @@ static void check_senders(const Redistribution *redistribution) {
 
 /* From generous down to the least that works. */
 static Machine random_machine(void) {
-    return (Machine){ranks, one_in(2) ? ranks : 1, .hardware = USUAL_HARDWARE,
+    return (Machine){ranks, one_in(3) ? ranks : (int)random_between(1, one_in(2) ? 1 : ranks),
+                     .hardware = USUAL_HARDWARE,
                      .memory_limit = (int64_t)sizeof(PlanCache) + (1L << random_between(8, 19))};
 }
 
@@ -213,7 +214,7 @@ static int64_t tile_length(const MultiplyProblem *problem, const Schedule *sched
     if (!distribution_coordinates(&panels, rank, coordinates)) {
         return 0;
     }
-    const Range tile = schedule_tile(schedule, step, index, coordinates);
+    const Range tile = schedule_tile(problem, schedule, step, index, coordinates);
     return tile.end - tile.begin;
 }
 
@@ -287,6 +288,7 @@ static void check_multiply(const MultiplyProblem *problem, Method method, int64_
     EXPECT(plan.workspace_bytes <= machine_buffer_limit(&machine));
     EXPECT_EQUAL(plan.algorithm, method.algorithm);
     EXPECT(method.layers == 0 || schedule_split(&plan.schedule, K) == method.layers);
+    plans_by_nodes += plan.schedule.phase_ranks > 0;
     layered_plans += plan.schedule.is_rearranged && schedule_split(&plan.schedule, K) > 1;
     tiled_plans += schedule_steps(&plan.schedule) > 1;
     check_panels(problem, &plan, A);
@@ -337,5 +339,6 @@ int main(int count, char **arguments) {
         }
     }
     EXPECT(rounds_checked > seed * 4L && tiled_plans > seed / 4 && layered_plans > seed / 5);
+    EXPECT(plans_by_nodes > seed / 100);
     return 0;
 }

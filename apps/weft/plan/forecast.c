@@ -85,6 +85,7 @@ static Outcome fill(weft_plan *plan, Forecast *forecast) {
     }
     weft_plan_set(plan, WEFT_OPTION_MEMORY_LIMIT,
                   job_is_sparse(job) ? INT64_MAX : job->memory_limit);
+    weft_plan_set(plan, WEFT_OPTION_THREADS, job->threads);
     weft_plan_set(plan, WEFT_OPTION_LAYERS, job->layers == UNSET ? 0 : job->layers);
     CHECK(summarise(plan, job,
                     job->algorithm == UNSET ? WEFT_ALGORITHM_STATIONARY_C : job->algorithm,

@@ -20,9 +20,17 @@ static Outcome read_count(const char *option, const char *text, int *count) {
     return SUCCESS;
 }
 
+/* As a run would on nodes like this one. */
+static void share_cores(weft_context *world, int ranks_per_node) {
+    const char *asked = getenv("OMP_NUM_THREADS");
+    const int64_t share = weft_context_get(world, WEFT_OPTION_THREADS) / ranks_per_node;
+    if (!asked || strtol(asked, NULL, 10) <= 0) {
+        weft_context_set(world, WEFT_OPTION_THREADS, share > 1 ? share : 1);
+    }
+}
+
 /* Unless told, the ranks are on one node if they would fit a large one, or else a node each. */
-static Outcome read_machine(const Options *options, const weft_context *world,
-                            int *ranks_per_node) {
+static Outcome read_machine(const Options *options, weft_context *world, int *ranks_per_node) {
     enum { LARGE_NODE = 128 };
     int ranks = 0;
     CHECK(read_count("--ranks", options->ranks, &ranks));
@@ -31,6 +39,7 @@ static Outcome read_machine(const Options *options, const weft_context *world,
     CHECK(options->ranks_per_node
               ? read_count("--ranks-per-node", options->ranks_per_node, ranks_per_node)
               : SUCCESS);
+    share_cores(world, *ranks_per_node < ranks ? *ranks_per_node : ranks);
     *ranks_per_node = weft_context_get(world, WEFT_OPTION_SHARED_MEMORY) ? *ranks_per_node : 1;
     return SUCCESS;
 }

@@ -93,13 +93,13 @@ static Outcome check_address_space(double bytes) {
                    in_bytes((double)limit.rlim_cur).text);
 }
 
-/* A quarter of the operands on the rank that has the fewest, as in the library. */
+/* The library's, for the rank that has the smallest operands. */
 static double usual_limit(const Job *job) {
     double least = job_is_sparse(job) ? sparse_expected_bytes(job, false) : INFINITY;
     for (int rank = 0; !job_is_sparse(job) && rank < job_busy_ranks(job); rank++) {
         least = fmin(least, dense_need(job, &(Contenders){0}, rank).operands);
     }
-    return fmin(fmax(64 * MEBIBYTE, least / 4), 0x1p52);
+    return (double)weft_default_memory_limit((int64_t)fmin(least, 0x1p54));
 }
 
 void budget_choose_limit(Job *job, const weft_context *world) {

@@ -27,7 +27,7 @@ static double multiply_seconds(const Grid *grid, const bool transposed[2],
         (double)sizes[M] * (double)sizes[N] + (double)(sizes[M] + sizes[N]) * (double)sizes[K];
     const double bytes = fmin(elements * sizeof(double) / grid_size(grid), (double)SATURATED);
     const Machine machine = {grid_size(grid), 1,
-                             .memory_limit = machine_usual_limit((int64_t)bytes),
+                             .memory_limit = weft_default_memory_limit((int64_t)bytes),
                              .hardware = USUAL_HARDWARE};
     MultiplyPlan plan;
     return multiply_plan(&problem, &machine, (Method){0}, &plan) == WEFT_OK ? plan.seconds

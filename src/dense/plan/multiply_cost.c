@@ -4,6 +4,7 @@
 #include "base/element.h"
 #include "base/integers.h"
 #include "base/memory.h"
+#include "dense/plan/sharing.h"
 #include "dense/plan/tuning.h"
 
 #include <math.h>
@@ -16,23 +17,12 @@ typedef struct {
     double own_share;  /* of a rank's panels, the part that it holds itself */
     double node_share; /* and the part that its node holds */
     double run_length; /* of a copy down a column */
+    Sharing sharing;
 } Fit;
-
-/* How many values a digit takes among `span` neighbours. */
-static double values_within(int span, Digit digit) {
-    return fmin(fmax((double)span / digit.stride, 1), digit.radix);
-}
 
 /* Of the owners that a panel has along a stored dimension, the share among `span` neighbours. */
 static double share_within(int span, const Axis *held, Digit alignment) {
     return fmin(span / values_within(span, alignment) * alignment.radix / held->parts, 1);
-}
-
-/* A node is a stretch of one grid row, or several whole ones; or of columns. */
-static int node_span(const Machine *machine, const Grid *grid, int direction) {
-    const int fast = grid->column_major ? ROWS : COLUMNS;
-    return direction == fast ? (int)smaller(machine->node_ranks, grid->shape[fast])
-                             : (int)larger(machine->node_ranks / grid->shape[fast], 1);
 }
 
 static Fit find_fit(const Redistribution *redistribution, const Machine *machine) {
@@ -44,7 +34,8 @@ static Fit find_fit(const Redistribution *redistribution, const Machine *machine
                .is_unbroken = true,
                .own_share = 1,
                .node_share = 1,
-               .run_length = INFINITY};
+               .run_length = INFINITY,
+               .sharing = sharing_find(redistribution, machine)};
     for (int d = ROWS; d <= COLUMNS; d++) {
         const Axis *held = &stored->dimensions[d].axis;
         const Axis *needed = &panels->dimensions[d].axis;
@@ -90,55 +81,10 @@ static Volume find_volume(const MultiplyProblem *problem, const Schedule *schedu
     return (Volume){own, fit->is_local ? 0 : fmax(fmax(needed, served) - own, 0), needed - own};
 }
 
-/* Threads soon fill the memory bus, and each packs the operands of its own tile for BLAS. */
+/* Threads soon fill the memory bus, and so do the ranks of a node. */
 static double copied_byte_seconds(const Machine *machine) {
-    return SECONDS_PER_COPIED_BYTE / sqrt(machine->hardware.threads);
-}
-
-/* How many ranks need a panel in the same round. */
-static int count_sharers(const Redistribution *redistribution) {
-    return redistribution->sums ? 1
-                                : redistribution_crowd(redistribution, ROWS).ranks_each *
-                                      redistribution_crowd(redistribution, COLUMNS).ranks_each;
-}
-
-/* And how many of them are on one node. They differ in the coordinate that the operand lacks. */
-static double sharers_on_a_node(const Redistribution *redistribution, const Machine *machine,
-                                int sharers) {
-    const Distribution *panels = &redistribution->sides[TARGET];
-    const int lacking = redistribution->mask.dealing;
-    double values = 1;
-    for (int d = ROWS; d <= COLUMNS; d++) {
-        const Digit digit = panels->arrangement
-                                ? panels->arrangement->coordinates[lacking].digits[d]
-                                : (Digit){1, d == lacking ? panels->grid->shape[d] : 1};
-        values *= values_within(node_span(machine, panels->grid, d), digit);
-    }
-    return fmax(values * sharers / distribution_side(panels, lacking), 1);
-}
-
-/* What a rank's link carries of an operand, in elements, and how. */
-typedef struct {
-    double elements;
-    Spread spread;
-} Carriage;
-
-/* `busiest` is what one rank would send without relays, and `missing` what one receives. */
-static Carriage find_carriage(const Redistribution *redistribution, const Machine *machine,
-                              double busiest, double missing) {
-    const int sharers = count_sharers(redistribution);
-    if (sharers == 1 || machine_is_one_node(machine) ||
-        distribution_copies(&redistribution->sides[SOURCE]) > 1) {
-        return (Carriage){busiest, TO_EACH_RANK};
-    }
-    const double neighbours = sharers_on_a_node(redistribution, machine, sharers);
-    const double nodes = sharers / neighbours;
-    const Spread spread =
-        spread_choose(nodes, missing > 0 ? busiest / missing : 0, machine->node_ranks > 1);
-    return (Carriage){
-        (spread == ALONG_A_TREE ? fmax(busiest / nodes, missing * log2(nodes)) : busiest) /
-            neighbours,
-        spread};
+    return fmax(SECONDS_PER_COPIED_BYTE / sqrt((double)machine->hardware.threads),
+                machine->node_ranks * SECONDS_PER_NODE_COPIED_BYTE);
 }
 
 static double network_seconds(const Fit *fit, const Machine *machine, double bytes) {
@@ -184,8 +130,7 @@ static Demand find_demand(const Redistribution *redistribution) {
 static double copy_seconds(const Redistribution *redistribution, const Machine *machine,
                            const Fit *fit, Volume volume, int element_bytes) {
     /* What several ranks need in the same round is packed once. */
-    const double packed =
-        fmin(volume.remote, (volume.remote + volume.own) / count_sharers(redistribution));
+    const double packed = fmin(volume.remote, (volume.remote + volume.own) / fit->sharing.ranks);
     const double placed = (fit->is_whole ? 0 : volume.remote) + (fit->is_unbroken ? 0 : volume.own);
     /* A sum is also cleared before BLAS fills it, and is always added where it arrives. */
     const double summed = redistribution->sums && !fit->is_local
@@ -214,10 +159,11 @@ static double traffic_seconds(const MultiplyProblem *problem, const Machine *mac
     const Demand demand = find_demand(redistribution);
     const double sent =
         fmax(repeats * volume.remote, rounds * demand.busiest - repeats * volume.own);
-    const Carriage carriage =
-        find_carriage(redistribution, machine, sent, repeats * volume.missing);
-    schedule->spreads[operand] = carriage.spread;
-    return copying + network_seconds(fit, machine, carriage.elements * element_bytes) +
+    const double carried = sharing_carry(&fit->sharing, machine, sent, repeats * volume.missing,
+                                         &schedule->spreads[operand]);
+    /* The first round counts twice if it is relayed: no arithmetic hides its hops. */
+    const double exposed = schedule->spreads[operand] == TO_EACH_RANK ? 0 : 1 / rounds;
+    return copying + network_seconds(fit, machine, carried * element_bytes) * (1 + exposed) +
            rounds * demand.owners * SECONDS_PER_MESSAGE;
 }
 
@@ -231,6 +177,8 @@ static double blas_seconds(const Machine *machine, const Schedule *schedule,
     const double packed = k * (m * (double)visits[N] + n * (double)visits[M]);
     const double passes =
         fmax((double)visits[K], k / (machine->uses_device ? DEVICE_DEPTH : BLAS_DEPTH));
+    /* Each thread packs the operands of its own tile. */
+    const double per_packed_byte = SECONDS_PER_COPIED_BYTE / sqrt((double)hardware->threads);
     const double per_updated_byte = machine->uses_device
                                         ? SECONDS_PER_DEVICE_UPDATED_BYTE
                                         : SECONDS_PER_UPDATED_BYTE / hardware->threads;
@@ -238,8 +186,7 @@ static double blas_seconds(const Machine *machine, const Schedule *schedule,
                              ? (double)hardware->device_units * CORES_PER_DEVICE_UNIT
                              : (double)hardware->threads;
     return m * n * k * element->flops * real_bytes * SECONDS_PER_FLOP_BYTE / cores +
-           element->bytes *
-               (packed * copied_byte_seconds(machine) + m * n * passes * per_updated_byte);
+           element->bytes * (packed * per_packed_byte + m * n * passes * per_updated_byte);
 }
 
 double multiply_floor(const MultiplyProblem *problem, const Machine *machine,
@@ -250,10 +197,11 @@ double multiply_floor(const MultiplyProblem *problem, const Machine *machine,
         const Redistribution redistribution = schedule_redistribution(problem, schedule, operand);
         const Fit fit = find_fit(&redistribution, machine);
         const Volume volume = find_volume(problem, schedule, operand, &redistribution, &fit);
-        const Carriage carriage =
-            find_carriage(&redistribution, machine, volume.remote, volume.missing);
-        seconds += volume.remote * element->bytes * copied_byte_seconds(machine) +
-                   network_seconds(&fit, machine, carriage.elements * element->bytes);
+        const double carried =
+            sharing_carry(&fit.sharing, machine, volume.remote, volume.missing, &(Spread){0});
+        seconds +=
+            volume.remote / fit.sharing.neighbours * element->bytes * copied_byte_seconds(machine) +
+            network_seconds(&fit, machine, carried * element->bytes);
     }
     return seconds;
 }

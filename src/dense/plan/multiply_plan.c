@@ -64,16 +64,26 @@ static bool is_settled(const Search *search) {
 }
 
 /* A tie goes to the plan that was weighed first. */
+static void weigh_tiled(Search *search, const Schedule *schedule, weft_algorithm algorithm) {
+    MultiplyPlan trial = {.schedule = *schedule, .algorithm = algorithm};
+    choose_tiles(search->problem, search->machine, &trial);
+    search->least_bytes = smaller(search->least_bytes, trial.resident_bytes);
+    if (trial.resident_bytes <= machine_buffer_limit(search->machine) &&
+        trial.seconds < search->best->seconds) {
+        *search->best = trial;
+    }
+}
+
 static void weigh(Search *search, const Schedule *single, weft_algorithm algorithm) {
+    const Machine *machine = search->machine;
+    const bool has_nodes = machine->node_ranks > 1 && !machine_is_one_node(machine);
     Schedule choices[MOST_CLASS_CHOICES];
     const int count = candidate_classes(search->problem, single, choices);
-    for (int i = 0; i < count && !is_settled(search); i++) {
-        MultiplyPlan trial = {.schedule = choices[i], .algorithm = algorithm};
-        choose_tiles(search->problem, search->machine, &trial);
-        search->least_bytes = smaller(search->least_bytes, trial.resident_bytes);
-        if (trial.resident_bytes <= machine_buffer_limit(search->machine) &&
-            trial.seconds < search->best->seconds) {
-            *search->best = trial;
+    for (Schedule *choice = choices; choice < choices + count && !is_settled(search); choice++) {
+        weigh_tiled(search, choice, algorithm);
+        if (has_nodes && choice->classes > 1 && choice->stationary == C) {
+            choice->phase_ranks = machine->node_ranks;
+            weigh_tiled(search, choice, algorithm);
         }
     }
 }

@@ -21,7 +21,8 @@ Distribution schedule_panels(const MultiplyProblem *problem, const Schedule *sch
     return (Distribution){problem->operands[schedule->host].grid,
                           {schedule->dimensions[operand_index(problem, operand, ROWS)],
                            schedule->dimensions[operand_index(problem, operand, COLUMNS)]},
-                          schedule->is_rearranged ? &schedule->arrangement : NULL};
+                          schedule->is_rearranged ? &schedule->arrangement : NULL,
+                          schedule->phase_ranks};
 }
 
 static Index inner(const Schedule *schedule) {
@@ -76,11 +77,11 @@ static int shift(const Schedule *schedule, const Step *step) {
     return (int)(step->visits[operand_lacks(schedule->stationary)] % schedule->classes);
 }
 
-Range schedule_tile(const Schedule *schedule, const Step *step, Index index,
-                    const int coordinates[DIRECTIONS]) {
+Range schedule_tile(const MultiplyProblem *problem, const Schedule *schedule, const Step *step,
+                    Index index, const int coordinates[DIRECTIONS]) {
     const Dimension *dimension = &schedule->dimensions[index];
-    const int layers = schedule_split(schedule, operand_lacks(schedule->stationary));
-    const int part = part_at_coordinates(dimension, coordinates, layers, shift(schedule, step));
+    const Distribution panels = schedule_panels(problem, schedule, C);
+    const int part = distribution_part(&panels, dimension, coordinates, shift(schedule, step));
     const int64_t begin = window(schedule, step, index) * schedule->tile[index];
     const int64_t end = smaller(begin + schedule->tile[index], axis_count(&dimension->axis, part));
     return (Range){begin, larger(begin, end)};

@@ -26,6 +26,7 @@ typedef struct {
     bool is_rearranged;
     Arrangement arrangement; /* if so */
     Index outer;             /* M or N, whichever changes least often */
+    int phase_ranks;         /* as for a Distribution; only if C is stationary */
     Spread spreads[OPERANDS];
     int classes; /* of a layer */
     Dimension dimensions[DIMENSIONS];
@@ -74,8 +75,8 @@ bool schedule_refetches(const Schedule *schedule, Operand operand);
 int64_t schedule_rounds(const Schedule *schedule, Operand operand);
 
 /* The local indices that the rank at some coordinates has in a step. */
-Range schedule_tile(const Schedule *schedule, const Step *step, Index index,
-                    const int coordinates[DIRECTIONS]);
+Range schedule_tile(const MultiplyProblem *problem, const Schedule *schedule, const Step *step,
+                    Index index, const int coordinates[DIRECTIONS]);
 
 /* From the caller's layout to the panels for A and B; the other way for C. */
 Redistribution schedule_redistribution(const MultiplyProblem *problem, const Schedule *schedule,

@@ -7,6 +7,8 @@
 #define SECONDS_PER_FLOP_BYTE (1 / 40e9 / 8)
 /* Weft's copies, and the packing that BLAS does of A and B in every call. */
 #define SECONDS_PER_COPIED_BYTE (1 / 8e9)
+/* A node's ranks share its memory. */
+#define SECONDS_PER_NODE_COPIED_BYTE (1 / 250e9)
 /* BLAS passes over C once for every BLAS_DEPTH terms, mostly hidden behind arithmetic. */
 #define SECONDS_PER_UPDATED_BYTE (1 / 16e9)
 /* A GPU's passes are so much cheaper than uploading A or B again that C stays whole if it can. */

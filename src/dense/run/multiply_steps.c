@@ -41,7 +41,8 @@ static Round round_of(const Stepper *stepper, Operand operand, const Step *step)
 static void enter_step(Stepper *stepper, const Step *step) {
     stepper->step = *step;
     for (Index index = M; index < DIMENSIONS && stepper->has_terms; index++) {
-        stepper->tile[index] = schedule_tile(stepper->schedule, step, index, stepper->coordinates);
+        stepper->tile[index] = schedule_tile(&stepper->multiply->problem, stepper->schedule, step,
+                                             index, stepper->coordinates);
     }
 }
 
@@ -136,13 +137,19 @@ static void close_output(Stepper *stepper) {
     }
 }
 
+static bool relays(const Stepper *stepper) {
+    return pipeline_will_relay(&stepper->transfers[A].pipeline) ||
+           pipeline_will_relay(&stepper->transfers[B].pipeline);
+}
+
 /* MPI moves data only inside its own calls. While it has some to move, the product goes in slices
  * with a call between them. The slices are the same however fast the data arrives, since BLAS may
  * round differently at a slice's edge. */
 static void multiply_in_slices(Stepper *stepper, const GemmTask *task) {
     const bool by_columns = task->n > task->m;
     const int64_t extent = by_columns ? task->n : task->m;
-    const int64_t slices = larger(smaller(extent / LEAST_SLICE, MOST_SLICES), 1);
+    const int64_t slices =
+        larger(smaller(extent / LEAST_SLICE, MOST_SLICES), relays(stepper) ? 2 : 1);
     const int64_t width = round_up(divide_up(extent, slices), TILE_MULTIPLE);
     for (int64_t start = 0; start < extent; start += width) {
         const int64_t size = smaller(width, extent - start);
@@ -201,6 +208,10 @@ static void run_step(Stepper *stepper, const Step *previous, const Step *next) {
     for (Operand operand = A; operand < OPERANDS; operand++) {
         begins[operand] = !previous || !steps_share(previous, &stepper->step, operand);
         ends[operand] = !next || !steps_share(&stepper->step, next, operand);
+    }
+    /* Neighbours that wait for this rank's relays should not wait for its packing too. */
+    for (Operand input = A; input <= B && previous; input++) {
+        pipeline_progress(&stepper->transfers[input].pipeline);
     }
     for (Operand input = A; input <= B; input++) {
         if (next && ends[input]) {
