@@ -87,10 +87,10 @@ const void *exchange_wait(const Channel *channel, Batch *batch, int index) {
         posting->has_arrived = true;
         meter_show_message(channel->meter, WEFT_EVENT_RECEIVE, posting->posted, posting->peer,
                            posting->bytes);
-    }
-    if (posting->neighbour) {
-        workspace_visit(channel->workspace, channel->comm, posting->peer, posting->offset,
-                        posting->bytes);
+        if (posting->neighbour) {
+            workspace_visit(channel->workspace, channel->comm, posting->peer, posting->offset,
+                            posting->bytes);
+        }
     }
     return (posting->neighbour ? posting->neighbour : channel->workspace->memory) + posting->offset;
 }
@@ -105,6 +105,9 @@ void exchange_release(const Channel *channel, Batch *batch, int count) {
     atomic_thread_fence(memory_order_release);
     for (; batch->released < count; batch->released++) {
         const Posting *posting = &batch->postings[batch->released];
+        if (posting->neighbour && posting->has_arrived) {
+            workspace_leave(channel->workspace, channel->comm, posting->peer);
+        }
         if (posting->neighbour) {
             MPI_Isend(NULL, 0, MPI_BYTE, posting->peer, tag(channel, posting->hop, RECEIPT),
                       channel->comm->all, request(batch, batch->released, RECEIPT));

@@ -57,10 +57,18 @@ static bool attach_neighbours(Workspace *workspace, const Communicator *comm,
     return true;
 }
 
+static Visits *allocate_visits(const Workspace *workspace, int neighbours) {
+    const size_t bytes_each = sizeof(int) + (size_t)granules_each(workspace);
+    Visits *visits = calloc(sizeof *visits + (size_t)neighbours * bytes_each, 1);
+    if (visits) {
+        visits->is_visited = (bool *)(visits->readers + neighbours);
+    }
+    return visits;
+}
+
 static weft_status allocate_shared(Workspace *workspace, const Communicator *comm) {
     workspace->neighbours = calloc((size_t)comm->node_ranks, sizeof(char *));
-    workspace->visits =
-        calloc(sizeof(Visits) + (size_t)(comm->node_ranks * granules_each(workspace)), 1);
+    workspace->visits = allocate_visits(workspace, comm->node_ranks);
     Address *addresses = malloc(sizeof(Address) * (size_t)comm->node_ranks);
     weft_status status = comm_agree(comm, workspace->neighbours && workspace->visits && addresses
                                               ? WEFT_OK
@@ -85,31 +93,55 @@ static weft_status allocate_private(Workspace *workspace, const Communicator *co
                                        comm->rank, workspace->bytes));
 }
 
-static void forget_visits(const Workspace *workspace, const Communicator *comm) {
-    for (int rank = 0; rank < comm->node_ranks; rank++) {
-        /* The data stays: it is the neighbour's, and reading it again only maps it again. */
-        madvise(workspace->neighbours[rank], (size_t)workspace->bytes, MADV_DONTNEED);
+static int64_t count_visited(const bool *is_visited, int64_t granules) {
+    int64_t count = 0;
+    for (int64_t granule = 0; granule < granules; granule++) {
+        count += is_visited[granule];
     }
-    memset(workspace->visits->is_visited, 0, (size_t)(comm->node_ranks * granules_each(workspace)));
-    workspace->visits->count = 0;
+    return count;
+}
+
+static void forget_neighbour(const Workspace *workspace, int neighbour) {
+    bool *is_visited = workspace->visits->is_visited + neighbour * granules_each(workspace);
+    const int64_t count = count_visited(is_visited, granules_each(workspace));
+    if (count > 0) {
+        /* The data stays: it is the neighbour's, and reading it again only maps it again. */
+        madvise(workspace->neighbours[neighbour], (size_t)workspace->bytes, MADV_DONTNEED);
+        memset(is_visited, 0, (size_t)granules_each(workspace));
+        workspace->visits->count -= count;
+    }
+}
+
+/* Rounds visit the neighbours in a cycle, so the one that was read longest ago is needed next. Lots
+ * are drawn instead. Those that are being read go last, since their pages come straight back. */
+static void make_room(const Workspace *workspace, int neighbours, int64_t granules) {
+    Visits *visits = workspace->visits;
+    visits->lot = hash_add(visits->lot, 1);
+    for (int i = 0; i < 2 * neighbours && visits->count + granules > visits->allowed; i++) {
+        const int neighbour = (int)((visits->lot % (uint64_t)neighbours + i) % neighbours);
+        if (visits->readers[neighbour] == 0 || i >= neighbours) {
+            forget_neighbour(workspace, neighbour);
+        }
+    }
 }
 
 void workspace_visit(const Workspace *workspace, const Communicator *comm, int peer, int64_t offset,
                      int64_t bytes) {
     Visits *visits = workspace->visits;
-    bool *is_visited = visits->is_visited + comm_node_rank(comm, peer) * granules_each(workspace);
-    const int64_t first = offset / GRANULE;
-    const int64_t end = divide_up(offset + bytes, GRANULE);
-    int64_t added = 0;
-    for (int64_t granule = first; granule < end; granule++) {
-        added += !is_visited[granule];
+    const int neighbour = comm_node_rank(comm, peer);
+    bool *is_visited = visits->is_visited + neighbour * granules_each(workspace) + offset / GRANULE;
+    const int64_t granules = divide_up(offset + bytes, GRANULE) - offset / GRANULE;
+    const int64_t missing = granules - count_visited(is_visited, granules);
+    if (missing > 0 && visits->count + missing > visits->allowed) {
+        make_room(workspace, comm->node_ranks, granules);
     }
-    if (added > 0 && visits->count > 0 && visits->count + added > visits->allowed) {
-        forget_visits(workspace, comm);
-        added = end - first;
-    }
-    memset(is_visited + first, true, (size_t)(end - first));
-    visits->count += added;
+    visits->count += granules - count_visited(is_visited, granules);
+    memset(is_visited, true, (size_t)granules);
+    visits->readers[neighbour]++;
+}
+
+void workspace_leave(const Workspace *workspace, const Communicator *comm, int peer) {
+    workspace->visits->readers[comm_node_rank(comm, peer)]--;
 }
 
 /* Half of the limit is left for visits, unless the call needs more. */

@@ -12,7 +12,9 @@ enum { GRANULE = 64 << 10 };
 /* Which granules of the neighbours' workspaces are mapped into this process. */
 typedef struct {
     int64_t allowed, count;
-    bool is_visited[];
+    uint64_t lot;     /* which neighbour's go next */
+    bool *is_visited; /* by node rank, then granule */
+    int readers[];    /* by node rank, the visits that have not ended */
 } Visits;
 
 typedef struct {
@@ -31,9 +33,10 @@ weft_status workspace_reserve(Workspace *workspace, const Communicator *comm, in
 /* How large it is after its first workspace_reserve. */
 int64_t workspace_first_bytes(int64_t bytes, int64_t limit);
 
-/* Call before reading a neighbour's memory. The kernel counts what a process has read there as
- * resident in it, so earlier pages are let go when they would take it past the limit. */
+/* Call before and after reading a neighbour's memory. The kernel counts what a process has read
+ * there as resident in it, so earlier pages are let go when they would take it past the limit. */
 void workspace_visit(const Workspace *workspace, const Communicator *comm, int peer, int64_t offset,
                      int64_t bytes);
+void workspace_leave(const Workspace *workspace, const Communicator *comm, int peer);
 
 void workspace_release(Workspace *workspace, const Communicator *comm);

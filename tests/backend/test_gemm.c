@@ -56,7 +56,7 @@ static void check_case(Backend *backend, bool wide) {
                 2 * element(type, &a, op_a, e % m, l) * element(type, &b, op_b, l, e / m);
         }
     }
-    backend->threads = (int)random_between(1, 6);
+    backend->threads = (int)random_between(1, 13);
     backend_enter(backend);
     backend_gemm(backend, &(GemmTask){type, op_a, op_b, m, n, k, weft_real(2), weft_real(-0.5),
                                       a.data, b.data, c.data, a.stride, b.stride, c.stride});

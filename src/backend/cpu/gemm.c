@@ -30,16 +30,32 @@ static int useful_threads(const Backend *backend, const GemmTask *task) {
     return (int)larger(smaller(smaller(backend->threads, blas_most_callers()), paid_for), 1);
 }
 
-/* BLAS packs a tile's share of A and B anew, so the tiles should have the shortest edges. */
-static int tile_rows(const GemmTask *task, int threads) {
+/* BLAS packs A anew for each strip of C's columns, and B for each tile of a strip. Strips may
+ * differ by a tile, so a prime number of threads packs no more than its neighbours. */
+static int count_strips(const GemmTask *task, int threads) {
     int best = 1;
-    for (int rows = 2; rows <= threads; rows++) {
-        if (threads % rows == 0 &&
-            task->m / rows + task->n * rows / threads < task->m / best + task->n * best / threads) {
-            best = rows;
-        }
+    int64_t least = INT64_MAX;
+    for (int strips = threads; strips >= 1; strips--) {
+        const int64_t packed = task->m * strips + task->n * threads / strips;
+        best = packed < least ? strips : best;
+        least = smaller(packed, least);
     }
     return best;
+}
+
+static int64_t edge(int64_t extent, int64_t share, int64_t shares) {
+    return smaller(round_up(divide_up(extent * share, shares), TILE_MULTIPLE), extent);
+}
+
+/* A strip is as much wider as it has more tiles. The tile may be empty. */
+static GemmTask tile_of(const GemmTask *task, int thread, int threads, int strips) {
+    const int64_t strip = (int64_t)thread * strips / threads;
+    const int64_t first = divide_up(strip * threads, strips);
+    const int64_t tiles = divide_up((strip + 1) * threads, strips) - first;
+    const int64_t left = edge(task->n, first, threads);
+    const int64_t top = edge(task->m, thread - first, tiles);
+    const GemmTask columns = gemm_columns(task, left, edge(task->n, first + tiles, threads) - left);
+    return gemm_rows(&columns, top, edge(task->m, thread - first + 1, tiles) - top);
 }
 
 void backend_gemm(const Backend *backend, const GemmTask *task) {
@@ -48,19 +64,12 @@ void backend_gemm(const Backend *backend, const GemmTask *task) {
         blas_gemm(task);
         return;
     }
-    const int rows = tile_rows(task, threads);
-    const int64_t height = round_up(divide_up(task->m, rows), TILE_MULTIPLE);
-    const int64_t width = round_up(divide_up(task->n, threads / rows), TILE_MULTIPLE);
+    const int strips = count_strips(task, threads);
 #pragma omp parallel for num_threads(threads) schedule(static)
-    for (int index = 0; index < threads; index++) {
-        const int64_t i = index % rows * height;
-        const int64_t j = index / rows * width;
-        if (i < task->m && j < task->n) {
-            const GemmTask columns = gemm_columns(task, j, smaller(width, task->n - j));
-            const GemmTask tile = gemm_rows(&columns, i, smaller(height, task->m - i));
-            const BlasThreads before = blas_set_threads(1);
-            blas_gemm(&tile);
-            blas_restore_threads(&before);
-        }
+    for (int thread = 0; thread < threads; thread++) {
+        const GemmTask tile = tile_of(task, thread, threads, strips);
+        const BlasThreads before = blas_set_threads(1);
+        blas_gemm(&tile);
+        blas_restore_threads(&before);
     }
 }

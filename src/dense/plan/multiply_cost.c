@@ -181,7 +181,7 @@ static double blas_seconds(const Machine *machine, const Schedule *schedule,
     const double per_packed_byte = SECONDS_PER_COPIED_BYTE / sqrt((double)hardware->threads);
     const double per_updated_byte = machine->uses_device
                                         ? SECONDS_PER_DEVICE_UPDATED_BYTE
-                                        : SECONDS_PER_UPDATED_BYTE / hardware->threads;
+                                        : SECONDS_PER_UPDATED_BYTE / (double)hardware->threads;
     const double cores = machine->uses_device && hardware->device_units > 0
                              ? (double)hardware->device_units * CORES_PER_DEVICE_UNIT
                              : (double)hardware->threads;
