@@ -116,8 +116,13 @@ void exchange_release(const Channel *channel, Batch *batch, int count) {
 }
 
 void exchange_wait_all(const Channel *channel, Batch *batch) {
-    if (batch->count > 0) {
+    if (batch->count == 0) {
+        return;
+    }
+    if (batch->uses_network || batch->sends) {
         wait_for(channel, batch->requests, batch->count * REQUESTS_PER_MESSAGE);
+    } else { /* only receipts are left, which are too short to time */
+        MPI_Waitall(batch->count * REQUESTS_PER_MESSAGE, batch->requests, MPI_STATUSES_IGNORE);
     }
     for (int index = 0; batch->sends && index < batch->count; index++) {
         const Posting *posting = &batch->postings[index];

@@ -7,6 +7,7 @@
 #include <hwloc/glibc-sched.h>
 #include <math.h>
 #include <pthread.h>
+#include <string.h>
 
 /* Cores past this many on one node are not used. */
 enum { MOST_CORES = 2048 };
@@ -69,16 +70,27 @@ static int64_t cache_share(hwloc_obj_type_t level) {
     return (int64_t)cache->attr->cache.size / (cores > 0 ? cores : 1);
 }
 
+static const char *package_fact(const char *name) {
+    hwloc_obj_t package =
+        topology() ? hwloc_get_obj_by_type(topology(), HWLOC_OBJ_PACKAGE, 0) : NULL;
+    const char *fact = package ? hwloc_obj_get_info_by_name(package, name) : NULL;
+    return fact ? fact : "unknown";
+}
+
+/* A virtual machine may show cores of different AMD chiplets under one cache. */
+static bool has_near_cores(void) {
+    return hwloc_get_nbobjs_by_type(topology(), HWLOC_OBJ_L3CACHE) == 1 &&
+           strcmp(package_fact("CPUVendor"), "AuthenticAMD") != 0;
+}
+
 Hardware topology_hardware(void) {
     const int64_t second = cache_share(HWLOC_OBJ_L2CACHE);
-    return second > 0 ? (Hardware){1, second, cache_share(HWLOC_OBJ_L3CACHE), 0} : USUAL_HARDWARE;
+    return second > 0 ? (Hardware){1, second, cache_share(HWLOC_OBJ_L3CACHE), 0, has_near_cores()}
+                      : USUAL_HARDWARE;
 }
 
 const char *topology_cpu_model(void) {
-    hwloc_obj_t package =
-        topology() ? hwloc_get_obj_by_type(topology(), HWLOC_OBJ_PACKAGE, 0) : NULL;
-    const char *model = package ? hwloc_obj_get_info_by_name(package, "CPUModel") : NULL;
-    return model ? model : "unknown";
+    return package_fact("CPUModel");
 }
 
 static bool find_binding(hwloc_bitmap_t binding) {

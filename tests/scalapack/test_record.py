@@ -49,7 +49,7 @@ class RecordTest(CommandTest):
         for contender in "scalapack", f"dropin={DROP_IN}":
             records = self.records(jobs, "--against", contender, ranks=4)
             for line in self.last.stderr.splitlines():
-                self.assertIn("share a core", line)
+                self.assertRegex(line, "share a core|slow fallback on this processor")
             self.assertEqual([(record["status"], list(record["against"])) for record in records],
                              [("ok", [contender.split("=")[0]])] * 4)
 

@@ -1,6 +1,7 @@
 #include "dense/plan/copy_plan.h"
 
 #include "base/element.h"
+#include "dense/plan/small_plan.h"
 #include "dense/plan/tile.h"
 
 Redistribution copy_redistribution(const CopyProblem *problem, const CopyPlan *plan) {
@@ -75,8 +76,16 @@ static Spread choose_spread(const CopyProblem *problem, const Machine *machine) 
     return spread_choose(nodes, crowding, machine->node_ranks > 1);
 }
 
+static bool lies_right(const CopyProblem *problem) {
+    const Dimension *dimensions = problem->target.dimensions;
+    const Dimension *follows[2] = {&dimensions[problem->transpose],
+                                   &dimensions[!problem->transpose]};
+    return input_lies_right(&problem->source, follows, &problem->target);
+}
+
 weft_status copy_plan(const CopyProblem *problem, const Machine *machine, CopyPlan *plan) {
-    *plan = (CopyPlan){.spread = choose_spread(problem, machine)};
+    *plan =
+        (CopyPlan){.spread = choose_spread(problem, machine), .lies_right = lies_right(problem)};
     Redistribution redistribution = copy_redistribution(problem, plan);
     int64_t extents[2];
     for (int d = ROWS; d <= COLUMNS; d++) {
@@ -85,8 +94,8 @@ weft_status copy_plan(const CopyProblem *problem, const Machine *machine, CopyPl
         plan->cut[d] = side_to_cut(axes);
         plan->tile[d] = extents[d] = axis_largest_count(&axes[plan->cut[d]]);
     }
-    const bool is_local =
-        distribution_covers(&redistribution.sides[SOURCE], &redistribution.sides[TARGET]);
+    const bool is_local = plan->lies_right || distribution_covers(&redistribution.sides[SOURCE],
+                                                                  &redistribution.sides[TARGET]);
     for (;;) {
         redistribution = copy_redistribution(problem, plan);
         plan->windows[ROWS] = divide_up(extents[ROWS], plan->tile[ROWS]);

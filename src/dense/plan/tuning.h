@@ -32,6 +32,8 @@
 #define TOLERATED_IMBALANCE 1.04
 
 enum {
+    /* A multiply is small if no matrix is larger than this. */
+    SMALL_BYTES = 96 << 10,
     /* How many arrangements of the ranks are cut into tiles and weighed in full. */
     SHORTLIST_LENGTH = 64,
     /* OpenBLAS works through k in pieces of about this many terms. Narrower panels cost extra

@@ -59,9 +59,8 @@ weft_status copy_prepare(weft_context *context, Copy *copy) {
     return WEFT_OK;
 }
 
-static void run(weft_context *context, const Copy *copy) {
+static void run_rounds(weft_context *context, const Copy *copy, const Update *update) {
     const weft_matrix *c = copy->c;
-    const Update update = update_for(copy);
     const Place source = place_of_matrix(copy->a);
     const Place target = place_of_matrix(c);
     const Redistribution redistribution = copy_redistribution(&copy->problem, &copy->plan);
@@ -77,11 +76,20 @@ static void run(weft_context *context, const Copy *copy) {
             transfer_start(&transfer, &round, &source);
         }
         if (number > 0) {
-            transfer_finish(&transfer, &target, &update);
+            transfer_finish(&transfer, &target, update);
         }
     }
     pipeline_close(&transfer.pipeline);
-    context_note_plan(context, WEFT_ALGORITHM_AUTO, 0, rounds);
+}
+
+static void run(weft_context *context, const Copy *copy) {
+    const Update update = update_for(copy);
+    if (copy->plan.lies_right) {
+        local_update(context, copy->a, copy->c, copy->problem.transpose, &update);
+    } else {
+        run_rounds(context, copy, &update);
+    }
+    context_note_plan(context, WEFT_ALGORITHM_AUTO, 0, copy_rounds(&copy->plan));
 }
 
 weft_status weft_copy(weft_context *context, weft_op op, weft_scalar alpha, const weft_matrix *a,

@@ -175,7 +175,9 @@ static weft_status count_multiply(weft_plan *plan, const Multiply *multiply) {
     for (Index index = M; index < DIMENSIONS; index++) {
         plan->split[index] = schedule_split(&multiply->plan.schedule, index);
     }
-    plan->seconds = multiply->plan.seconds;
+    MultiplyPlan weighed = multiply->plan; /* a small one has no time yet */
+    multiply_cost(&multiply->problem, &multiply->machine, &weighed);
+    plan->seconds = weighed.seconds;
     note_workspace(plan, &multiply->machine, multiply->plan.workspace_bytes);
     multiply_note_plan(&plan->context, &multiply->plan);
     return WEFT_OK;

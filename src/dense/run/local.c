@@ -108,27 +108,35 @@ static void clear(const weft_context *context, weft_matrix *matrix) {
     }
 }
 
-void local_scale(weft_context *context, weft_matrix *matrix, weft_scalar beta) {
-    if (scalar_is(beta, 1) || matrix->local[ROWS] == 0 || matrix->local[COLUMNS] == 0) {
+void local_update(weft_context *context, const weft_matrix *source, weft_matrix *target,
+                  bool transpose, const Update *update) {
+    weft_event event = meter_start(WEFT_EVENT_COPY);
+    event.m = target->local[transpose ? COLUMNS : ROWS];
+    event.n = target->local[transpose ? ROWS : COLUMNS];
+    if (event.m == 0 || event.n == 0) {
         return;
     }
-    weft_event event = meter_start(WEFT_EVENT_COPY);
-    event.m = matrix->local[ROWS];
-    event.n = matrix->local[COLUMNS];
-    const CopyTask task = {matrix->type,
-                           matrix->data,
-                           matrix->data,
-                           matrix->stride,
-                           matrix->stride,
-                           .rows = {&(Run){0, 0, event.m}, 1, event.m},
-                           .columns = {&(Run){0, 0, event.n}, 1, event.n},
-                           .update = {.alpha = beta}};
-    if (scalar_is(beta, 0) && !matrix->is_on_device) {
-        clear(context, matrix);
+    const CopyTask task = {target->type,
+                           source->data,
+                           target->data,
+                           source->stride,
+                           target->stride,
+                           {&(Run){0, 0, event.m}, 1, event.m},
+                           {&(Run){0, 0, event.n}, 1, event.n},
+                           transpose,
+                           *update};
+    if (scalar_is(update->alpha, 0) && !target->is_on_device) {
+        clear(context, target);
     } else {
-        copy_between(context, &task, matrix->buffer, matrix->buffer);
+        copy_between(context, &task, source->buffer, target->buffer);
     }
     meter_stop(&context->meter, &event);
+}
+
+void local_scale(weft_context *context, weft_matrix *matrix, weft_scalar beta) {
+    if (!scalar_is(beta, 1)) {
+        local_update(context, matrix, matrix, false, &(Update){.alpha = beta});
+    }
 }
 
 void local_gemm(weft_context *context, const GemmTask *task) {

@@ -31,6 +31,11 @@ typedef LocalCopy CopyList(const void *user, int index);
 void local_copy_all(weft_context *context, weft_type type, const Redistribution *redistribution,
                     int count, CopyList *list, const void *user);
 
+/* All of the rank's part of the target, from a source that has just the same elements there. An
+ * alpha of 0 clears it. */
+void local_update(weft_context *context, const weft_matrix *source, weft_matrix *target,
+                  bool transpose, const Update *update);
+
 /* matrix = beta * matrix, where a beta of 0 also clears NaN. */
 void local_scale(weft_context *context, weft_matrix *matrix, weft_scalar beta);
 

@@ -3,6 +3,7 @@
 #include "base/integers.h"
 #include "base/status.h"
 #include "dense/operands.h"
+#include "dense/plan/small_plan.h"
 #include "dense/run/multiply_steps.h"
 
 #include <inttypes.h>
@@ -78,7 +79,12 @@ weft_status multiply_prepare(weft_context *context, Multiply *multiply) {
     multiply->machine = context_machine(context, bytes);
     multiply->machine.uses_device = goes_to_devices(context, multiply);
     MultiplyPlan *plan = &multiply->plan;
-    if (!multiply_only_scales(multiply) &&
+    if (multiply_only_scales(multiply)) {
+        return WEFT_OK;
+    }
+    multiply->is_small = context->algorithm == WEFT_ALGORITHM_AUTO && context->layers == 0 &&
+                         small_plan(problem, &multiply->machine, plan);
+    if (!multiply->is_small &&
         !plan_cache_find(&context->plans, multiply->signature, plan, sizeof *plan)) {
         TRY(plan_within_limits(context, multiply));
         plan_cache_store(&context->plans, multiply->signature, plan, sizeof *plan);
@@ -111,7 +117,11 @@ weft_status weft_multiply(weft_context *context, weft_op op_a, weft_op op_b, wef
             ? WEFT_OK
             : multiply_prepare(context, &multiply));
     TRY(context_reserve(context, &multiply.machine, multiply.plan.workspace_bytes));
-    TRY(multiply_run(context, &multiply));
+    if (multiply.is_small) {
+        multiply_run_small(context, &multiply);
+    } else {
+        TRY(multiply_run(context, &multiply));
+    }
     multiply_note_plan(context, &multiply.plan);
     return WEFT_OK;
 }

@@ -13,6 +13,7 @@ typedef struct {
     uint64_t signature;
     MultiplyProblem problem;
     Machine machine;
+    bool is_small;
     MultiplyPlan plan; /* unless it only scales */
 } Multiply;
 

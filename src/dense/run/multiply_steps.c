@@ -174,20 +174,9 @@ static bool awaits_network(const Stepper *stepper) {
 static void multiply_panels(Stepper *stepper, bool is_last) {
     const Multiply *multiply = stepper->multiply;
     const Place *panels = stepper->panels;
-    const GemmTask task = {.type = multiply->c->type,
-                           .op_a = multiply->ops[A],
-                           .op_b = multiply->ops[B],
-                           .m = length(stepper->tile[M]),
-                           .n = length(stepper->tile[N]),
-                           .k = length(stepper->tile[K]),
-                           .alpha = multiply->alpha,
-                           .beta = stepper->panel_beta,
-                           .a = panels[A].data,
-                           .b = panels[B].data,
-                           .c = panels[C].data,
-                           .a_stride = panels[A].stride,
-                           .b_stride = panels[B].stride,
-                           .c_stride = panels[C].stride};
+    const Range *tile = stepper->tile;
+    const int64_t sizes[DIMENSIONS] = {length(tile[M]), length(tile[N]), length(tile[K])};
+    const GemmTask task = multiply_task(multiply, panels, sizes, stepper->panel_beta);
     const bool has_products = task.m > 0 && task.n > 0 && task.k > 0;
     if (stepper->work->device) {
         /* This only queues the product, and the rank's next wait is what drives MPI. */

@@ -113,20 +113,26 @@ typedef struct {
     const Update *update;
 } Copies;
 
+/* The outbox was last read by another core. Taking its lines back from a distant cache costs more
+ * than writing past the caches, and the reader is then served by memory. But MPI copies a short
+ * message at once. */
+static bool is_streamed(const Transfer *transfer, const Message *message) {
+    const Hardware *hardware = &transfer->context->hardware;
+    return message_bytes(transfer, message) >
+           (hardware->has_near_cores ? hardware_cached_bytes(hardware) / 4 : EAGER_BYTES);
+}
+
 static LocalCopy describe_pack(const void *user, int index) {
     const Copies *copies = user;
     const Transfer *transfer = copies->transfer;
     const Message *message = copies->messages[index];
-    /* The outbox was last read by another core. Taking its lines back from a distant cache costs
-     * more than writing past the caches, and the reader is then served by memory. But MPI copies
-     * a short message at once. */
     return (LocalCopy){
         message,
         *copies->source,
         message_place(transfer, message, transfer->context->packed[message->content]),
         transfer->transpose,
         false,
-        {.alpha = weft_real(1), .stream = message_bytes(transfer, message) > EAGER_BYTES}};
+        {.alpha = weft_real(1), .stream = is_streamed(transfer, message)}};
 }
 
 /* Gives each content its place in the outbox, where it may lie already as a part of the source. */
