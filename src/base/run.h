@@ -8,7 +8,8 @@ typedef struct {
     int64_t from, to, length;
 } Run;
 
-/* Runs in rising order on both sides. */
+/* Runs in rising order on both sides. Only the columns that a processor transposes may come from
+ * anywhere. */
 typedef struct {
     Run *runs;
     int count;

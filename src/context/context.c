@@ -13,9 +13,9 @@
 static void lay_out_lists(weft_context *context, Bump *bump) {
     const int ranks = context->comm.ranks;
     context->outgoing = bump_take(bump, ranks, sizeof(Message));
-    context->packed = bump_take(bump, ranks, sizeof(char *));
+    context->contents = bump_take(bump, ranks, sizeof(char *));
     context->scratch = bump_take(bump, 3L * ranks, sizeof(Overlap));
-    context->copied = bump_take(bump, ranks, sizeof(Message *));
+    context->copied = bump_take(bump, ranks, sizeof(Packed));
     context->audience.ranks = bump_take(bump, ranks + 1L, sizeof(int));
     context->audience.starts = bump_take(bump, ranks + 1L, sizeof(int));
     context->children = bump_take(bump, ranks + 1L, sizeof(int));

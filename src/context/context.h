@@ -32,8 +32,8 @@ struct weft_context {
     void *lists;
     Lane lanes[LANES];
     Message *incoming[LANES][SLOTS], *outgoing;
-    char **packed; /* where each message lies */
-    const Message **copied;
+    char **contents; /* where each content of the outgoing messages lies */
+    Packed *copied;
     Overlap *scratch;
     Audience audience;
     int *children;

@@ -34,6 +34,12 @@ typedef struct {
     Overlap overlaps[2];
 } Message;
 
+/* A message, and where its elements lie without gaps. */
+typedef struct {
+    const Message *message;
+    char *data;
+} Packed;
+
 static inline int64_t message_elements(const Message *message) {
     return message->overlaps[ROWS].count * message->overlaps[COLUMNS].count;
 }

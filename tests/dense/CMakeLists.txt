@@ -12,6 +12,8 @@ foreach(ranks 1 2 3 4 6 7)
   weft_test(random_${ranks} RANKS ${ranks} COMMAND test_random 480)
 endforeach()
 weft_test(random_synchronous QUICK RANKS 6 COMMAND test_random 240 synchronous)
+weft_test(random_uncached_2 RANKS 2 COMMAND test_random 80 uncached)
+weft_test(random_uncached_6 QUICK RANKS 6 COMMAND test_random 80 uncached)
 
 test_program(broadcast weft mpi_spy)
 weft_test(broadcast QUICK RANKS 16 COMMAND test_broadcast)

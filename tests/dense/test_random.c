@@ -1,6 +1,7 @@
 /* Seeded random multiplies, transposes and redistributions against ScaLAPACK.
- * usage: test_random CASES [synchronous] [cuda | opencl] [residents] [tiny]
- * With `residents` any matrix may lie on the device, and with `tiny` that has little memory. */
+ * usage: test_random CASES [synchronous] [cuda | opencl] [residents] [tiny] [uncached]
+ * With `residents` any matrix may lie on the device, and with `tiny` that has little memory.
+ * `uncached` has only transposes, most of them larger than a cache that it makes up. */
 #include "../../src/dense/plan/tuning.h"
 #include "run/case.h"
 #include "support/jobs.h"
@@ -14,7 +15,7 @@ enum { GUARD = 0x5a, GUARD_BYTES = 64 };
 
 static struct {
     weft_backend backend;
-    bool has_residents, is_tiny;
+    bool has_residents, is_tiny, is_uncached;
 } mode;
 
 static void random_grid(int64_t grid[2], bool uses_all) {
@@ -74,10 +75,12 @@ static void randomise_device(Job *job) {
 static Job random_job(int number) {
     Job job = job_unset();
     job.type = number % 4;
-    job.operation = number / 4 % 7 < 5 ? MULTIPLY : number / 4 % 7 - 4;
+    job.operation = mode.is_uncached     ? TRANSPOSE
+                    : number / 4 % 7 < 5 ? MULTIPLY
+                                         : number / 4 % 7 - 4;
     randomise_device(&job);
     job.seed = number;
-    job.threads = one_in(8) ? 2 : 1;
+    job.threads = one_in(mode.is_uncached ? 2 : 8) ? 2 : 1;
     job.verify = VERIFY_SCALAPACK;
     job.alpha = random_scalar(&job, 1);
     job.beta = random_scalar(&job, 0);
@@ -96,6 +99,9 @@ static Job random_job(int number) {
         job.sizes[random_below(2)] += one_in(15) ? 2100 : 0;
     } else if (job.operation == TRANSPOSE) {
         job.ops[A] = one_in(2) ? OP_T : OP_C;
+        const int longer = random_below(2);
+        job.sizes[longer] += mode.is_uncached ? random_between(800, 4000) : 0;
+        job.sizes[!longer] += mode.is_uncached ? random_below(400) : 0;
     }
     const bool is_regular = one_in(3);
     for (int operand = A; operand < OPERANDS && !is_regular; operand++) {
@@ -267,6 +273,10 @@ static void read_mode(char **words) {
         mpi_spy.synchronous |= strcmp(*words, "synchronous") == 0;
         mode.has_residents |= strcmp(*words, "residents") == 0;
         mode.is_tiny |= strcmp(*words, "tiny") == 0;
+        if (strcmp(*words, "uncached") == 0) {
+            mode.is_uncached = true;
+            setenv("HWLOC_SYNTHETIC", "l2:16(size=262144) core:1 pu:1", 1);
+        }
         for (weft_backend backend = 0; weft_backend_name(backend); backend++) {
             mode.backend = strcmp(*words, weft_backend_name(backend)) == 0 ? backend : mode.backend;
         }

@@ -49,15 +49,24 @@ static bool cutter_take(RunCutter *cutter, int64_t length, RunList *piece) {
     return piece->count > 0;
 }
 
-/* Lists each source index, times `scale`, and makes the runs start from the list's positions. */
+/* Lists each source index, times `scale`, and makes the runs start from the list's positions. Runs
+ * that then follow on each other are joined. */
 static void list_sources(RunList *list, int64_t scale, int64_t *sources) {
+    const Run *end = list->runs + list->count;
     int64_t position = 0;
-    for (Run *run = list->runs; run < list->runs + list->count; run++) {
-        for (int64_t i = 0; i < run->length; i++) {
-            sources[position + i] = (run->from + i) * scale;
+    list->count = 0;
+    for (const Run *next = list->runs; next < end; next++) {
+        const Run run = *next;
+        for (int64_t i = 0; i < run.length; i++) {
+            sources[position + i] = (run.from + i) * scale;
         }
-        run->from = position;
-        position += run->length;
+        Run *last = list->runs + larger(list->count - 1, 0);
+        if (list->count > 0 && last->to + last->length == run.to) {
+            last->length += run.length;
+        } else {
+            list->runs[list->count++] = (Run){position, run.to, run.length};
+        }
+        position += run.length;
     }
 }
 

@@ -3,6 +3,7 @@
 #include "base/element.h"
 #include "dense/plan/small_plan.h"
 #include "dense/plan/tile.h"
+#include "dense/plan/tuning.h"
 
 Redistribution copy_redistribution(const CopyProblem *problem, const CopyPlan *plan) {
     return (Redistribution){
@@ -54,15 +55,31 @@ static int dimension_to_halve(const Redistribution *redistribution, bool transpo
 
 /* A message should be long enough to hide its cost and short enough for cache, and a round should
  * have that much for each thread. */
-static bool is_short(const Redistribution *redistribution, weft_type type,
+static bool is_short(const Redistribution *redistribution, weft_type type, bool merges,
                      const Hardware *hardware) {
     const int64_t bytes = elements[type].bytes;
+    const int64_t most =
+        smaller(hardware_cached_bytes(hardware), merges ? MERGED_MESSAGE_BYTES : INT64_MAX);
     const int64_t message = saturating_product(message_extent(redistribution, ROWS) * bytes,
                                                message_extent(redistribution, COLUMNS));
     const int64_t round =
         saturating_product(redistribution->tile[ROWS] * bytes, redistribution->tile[COLUMNS]);
-    return message <= hardware_cached_bytes(hardware) ||
-           round / hardware->threads <= hardware_cached_bytes(hardware);
+    return message <= most || round / hardware->threads <= most;
+}
+
+/* Merging costs a copy of the rank's own message. It pays where short blocks from several senders
+ * alternate in the columns of a target that is not in cache. */
+static bool is_worth_merging(const CopyProblem *problem, const Redistribution *redistribution,
+                             const Hardware *hardware) {
+    const int bytes = elements[problem->type].bytes;
+    Axis axes[2];
+    redistribution_axes(redistribution, COLUMNS, axes);
+    return problem->transpose && axes[SOURCE].parts > 1 &&
+           !axis_refines(&axes[TARGET], &axes[SOURCE]) &&
+           axes[SOURCE].block <= MERGED_RUN_BYTES / bytes &&
+           distribution_copies(&problem->source) == 1 &&
+           distribution_copies(&problem->target) == 1 &&
+           distribution_largest_part(&problem->target) * bytes > (double)hardware->cache_bytes;
 }
 
 static Spread choose_spread(const CopyProblem *problem, const Machine *machine) {
@@ -96,6 +113,7 @@ weft_status copy_plan(const CopyProblem *problem, const Machine *machine, CopyPl
     }
     const bool is_local = plan->lies_right || distribution_covers(&redistribution.sides[SOURCE],
                                                                   &redistribution.sides[TARGET]);
+    plan->merges = !is_local && is_worth_merging(problem, &redistribution, &machine->hardware);
     for (;;) {
         redistribution = copy_redistribution(problem, plan);
         plan->windows[ROWS] = divide_up(extents[ROWS], plan->tile[ROWS]);
@@ -106,7 +124,8 @@ weft_status copy_plan(const CopyProblem *problem, const Machine *machine, CopyPl
         const bool fits = resident <= machine_buffer_limit(machine);
         const int d = dimension_to_halve(&redistribution, problem->transpose);
         if (fits &&
-            (is_local || is_short(&redistribution, problem->type, &machine->hardware) || d < 0)) {
+            (is_local ||
+             is_short(&redistribution, problem->type, plan->merges, &machine->hardware) || d < 0)) {
             return WEFT_OK;
         }
         if (d < 0) {

@@ -48,6 +48,10 @@ enum {
     TILE_MULTIPLE = 16,
     /* Starting a run in a copy costs about as much as moving this many bytes. */
     RUN_OVERHEAD_BYTES = 24,
+    /* Memory serves runs up to this long badly, if they have gaps between them. */
+    MERGED_RUN_BYTES = 512,
+    /* Merged messages all stay in cache together, beside the rank's own. */
+    MERGED_MESSAGE_BYTES = 256 << 10,
     /* MPI sends this much at once. A longer message waits for its receiver to answer. */
     EAGER_BYTES = 4000,
     /* Up to this size, MPI's own copy to a neighbour is quicker than an offset and a receipt. */

@@ -68,6 +68,7 @@ static void run_rounds(weft_context *context, const Copy *copy, const Update *up
     Transfer transfer;
     transfer_open(&transfer, context, 0, &redistribution, c->type, copy->problem.transpose,
                   &copy->plan.boxes, &memory);
+    transfer.merges = copy->plan.merges && !copy->a->is_on_device && !c->is_on_device;
 
     const int64_t rounds = copy_rounds(&copy->plan);
     for (int64_t number = 0; number <= rounds; number++) {

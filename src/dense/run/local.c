@@ -21,22 +21,24 @@ static void copy_message(const weft_context *context, weft_type type,
     Axis axes[2][2];
     RunWalk starts[2];
     for (int d = ROWS; d <= COLUMNS; d++) {
-        const int stored = copy->is_turned ? !d : d;
-        redistribution_axes(redistribution, stored, axes[d]);
-        starts[d] = run_walk_start(axes[d], &copy->message->overlaps[stored],
-                                   copy->source.numberings[d], copy->target.numberings[d]);
+        redistribution_axes(redistribution, d, axes[d]);
+        starts[d] = run_walk_start(axes[d], &copy->message->overlaps[d], copy->source.numberings[d],
+                                   copy->target.numberings[d]);
     }
+    const bool merges = copy->merged_count > 0;
+    Merge merge = merge_start(axes[COLUMNS], copy->merged, copy->merged_count, type);
     Run runs[2][COPY_MOST_RUNS];
     CopyTask task = {.type = type,
                      .source = copy->source.data,
                      .target = copy->target.data,
-                     .source_stride = copy->source.stride,
+                     .source_stride = merges ? 1 : copy->source.stride,
                      .target_stride = copy->target.stride,
                      .rows = {.runs = runs[ROWS]},
                      .columns = {.runs = runs[COLUMNS]},
                      .transpose = copy->transposes,
                      .update = copy->update};
-    while (run_walk_next(&starts[COLUMNS], &task.columns, COPY_MOST_RUNS)) {
+    while (merges ? merge_next(&merge, &task.columns)
+                  : run_walk_next(&starts[COLUMNS], &task.columns, COPY_MOST_RUNS)) {
         RunWalk down = starts[ROWS];
         while (run_walk_next(&down, &task.rows, COPY_MOST_RUNS)) {
             if (shares > 0) {
@@ -48,12 +50,20 @@ static void copy_message(const weft_context *context, weft_type type,
     }
 }
 
+static int64_t column_count(const LocalCopy *copy) {
+    int64_t count = copy->message->overlaps[COLUMNS].count;
+    for (int i = 1; i < copy->merged_count; i++) {
+        count += copy->merged[i].message->overlaps[COLUMNS].count;
+    }
+    return count;
+}
+
 static weft_event start_copying(const LocalCopy *copy) {
     weft_event event = meter_start(copy->target.numberings->packed   ? WEFT_EVENT_PACK
                                    : copy->source.numberings->packed ? WEFT_EVENT_UNPACK
                                                                      : WEFT_EVENT_COPY);
-    event.m = copy->message->overlaps[copy->is_turned ? COLUMNS : ROWS].count;
-    event.n = copy->message->overlaps[copy->is_turned ? ROWS : COLUMNS].count;
+    event.m = copy->message->overlaps[ROWS].count;
+    event.n = column_count(copy);
     return event;
 }
 
@@ -66,7 +76,7 @@ static int64_t shared_elements(const weft_context *context, int count, CopyList 
         if (copy.source.buffer || copy.target.buffer) {
             return 0;
         }
-        total += message_elements(copy.message);
+        total += copy.message->overlaps[ROWS].count * column_count(&copy);
     }
     return total;
 }

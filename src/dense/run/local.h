@@ -2,6 +2,7 @@
 #pragma once
 
 #include "dense/matrix.h"
+#include "dense/run/merge.h"
 
 /* Memory that holds some of a rank's rows and columns, or a message. */
 typedef struct {
@@ -20,8 +21,10 @@ typedef struct {
     const Message *message;
     Place source, target;
     bool transposes; /* the redistribution's rows are the source's rows and the target's columns */
-    bool is_turned;  /* they are the columns of both */
     Update update;
+    /* If not 0, the source is so many messages with the same rows, transposed together. */
+    int merged_count;
+    const Packed *merged;
 } LocalCopy;
 
 /* Describes one of several copies. Any thread may call it. */

@@ -3,6 +3,8 @@
 #include "base/element.h"
 #include "dense/plan/tuning.h"
 
+#include <stdlib.h>
+
 void transfer_open(Transfer *transfer, weft_context *context, int lane,
                    const Redistribution *redistribution, weft_type type, bool transpose,
                    const Boxes *boxes, char **memory) {
@@ -23,9 +25,8 @@ static bool is_own(const Transfer *transfer, const Message *message) {
     return message->peer == transfer->context->comm.rank;
 }
 
-/* A message has no gaps, and is already turned the way its target is. */
-static Place message_place(const Transfer *transfer, const Message *message, const void *data) {
-    return (Place){(char *)data, message->overlaps[transfer->transpose ? COLUMNS : ROWS].count,
+static Place message_place(const Message *message, const void *data) {
+    return (Place){(char *)data, message->overlaps[ROWS].count,
                    .numberings = {{.packed = true}, {.packed = true}}};
 }
 
@@ -108,7 +109,8 @@ static void expect(Transfer *transfer, const Round *round, Message *messages, in
 /* Messages that are packed or unpacked together. */
 typedef struct {
     const Transfer *transfer;
-    const Message *const *messages;
+    const Packed *messages;
+    int group; /* so many make one copy */
     const Place *source, *target;
     const Update *update;
 } Copies;
@@ -118,43 +120,44 @@ typedef struct {
  * message at once. */
 static bool is_streamed(const Transfer *transfer, const Message *message) {
     const Hardware *hardware = &transfer->context->hardware;
-    return message_bytes(transfer, message) >
-           (hardware->has_near_cores ? hardware_cached_bytes(hardware) / 4 : EAGER_BYTES);
+    return !is_own(transfer, message) &&
+           message_bytes(transfer, message) >
+               (hardware->has_near_cores ? hardware_cached_bytes(hardware) / 4 : EAGER_BYTES);
 }
 
 static LocalCopy describe_pack(const void *user, int index) {
     const Copies *copies = user;
-    const Transfer *transfer = copies->transfer;
-    const Message *message = copies->messages[index];
-    return (LocalCopy){
-        message,
-        *copies->source,
-        message_place(transfer, message, transfer->context->packed[message->content]),
-        transfer->transpose,
-        false,
-        {.alpha = weft_real(1), .stream = is_streamed(transfer, message)}};
+    const Packed *packed = &copies->messages[index];
+    return (LocalCopy){packed->message, *copies->source,
+                       message_place(packed->message, packed->data),
+                       .update = {.alpha = weft_real(1),
+                                  .stream = is_streamed(copies->transfer, packed->message)}};
 }
 
 /* Gives each content its place in the outbox, where it may lie already as a part of the source. */
-static void pack(Transfer *transfer, const Message *messages, int count, const Place *source) {
+static void pack(Transfer *transfer, const Message *messages, int count, Pending *pending) {
     weft_context *context = transfer->context;
+    const Place *source = &pending->source;
     const bool is_claimed = transfer->pipeline.coming.has_outbox;
     int packs = 0;
     for (int content = 0; content < count; content++) {
-        context->packed[content] = NULL;
+        context->contents[content] = NULL;
     }
     for (const Message *message = messages; message < messages + count; message++) {
+        char **data = &context->contents[message->content];
         Place place;
-        if (is_own(transfer, message) || context->packed[message->content]) {
+        if (is_own(transfer, message) && !transfer->merges) {
             continue;
         }
-        if (!is_claimed || message->overlaps[ROWS].count != source->stride ||
-            !message_locate(&transfer->redistribution, message, SOURCE, transfer->type, source,
-                            &place)) {
-            place.data = pipeline_claim(&transfer->pipeline, message_bytes(transfer, message));
-            context->copied[packs++] = message;
+        if (!*data && is_claimed && message->overlaps[ROWS].count == source->stride &&
+            message_locate(&transfer->redistribution, message, SOURCE, transfer->type, source,
+                           &place)) {
+            *data = place.data;
+        } else if (!*data) {
+            *data = pipeline_claim(&transfer->pipeline, message_bytes(transfer, message));
+            context->copied[packs++] = (Packed){message, *data};
         }
-        context->packed[message->content] = place.data;
+        pending->own_data = is_own(transfer, message) ? *data : pending->own_data;
     }
     local_copy_all(context, transfer->type, &transfer->redistribution, packs, describe_pack,
                    &(Copies){transfer, context->copied, .source = source});
@@ -162,7 +165,7 @@ static void pack(Transfer *transfer, const Message *messages, int count, const P
 
 static void send(Transfer *transfer, const Round *round, const Message *message) {
     weft_context *context = transfer->context;
-    char **data = &context->packed[message->content];
+    char **data = &context->contents[message->content];
     const Spread spread = transfer->redistribution.spread;
     if (spread == TO_EACH_RANK) {
         pipeline_send(&transfer->pipeline, message->peer, *data, message_bytes(transfer, message));
@@ -181,6 +184,7 @@ static void send(Transfer *transfer, const Round *round, const Message *message)
 void transfer_start(Transfer *transfer, const Round *round, const Place *source) {
     Pending *pending = &transfer->pending[transfer->pipeline.started % SLOTS];
     pending->source = *source;
+    pending->own_data = NULL;
     if (boxes_are_local(&transfer->pipeline.boxes)) {
         pending->count = redistribution_own_message(
             &transfer->redistribution, round, transfer->context->comm.rank, pending->messages);
@@ -189,7 +193,7 @@ void transfer_start(Transfer *transfer, const Round *round, const Place *source)
         expect(transfer, round, pending->messages, pending->count);
         Message *outgoing = transfer->context->outgoing;
         const int count = list_messages(transfer, round, SOURCE, outgoing);
-        pack(transfer, outgoing, count, source);
+        pack(transfer, outgoing, count, pending);
         for (const Message *message = outgoing; message < outgoing + count; message++) {
             if (!is_own(transfer, message)) {
                 send(transfer, round, message);
@@ -201,37 +205,62 @@ void transfer_start(Transfer *transfer, const Round *round, const Place *source)
 
 static LocalCopy describe_arrival(const void *user, int index) {
     const Copies *copies = user;
-    const Transfer *transfer = copies->transfer;
-    const Message *message = copies->messages[index];
-    const bool stays = is_own(transfer, message);
-    return (LocalCopy){message,
-                       stays ? *copies->source
-                             : message_place(transfer, message, transfer->context->packed[index]),
-                       *copies->target,
-                       stays && transfer->transpose,
-                       !stays && transfer->transpose,
-                       *copies->update};
+    const Packed *packed = &copies->messages[(int64_t)index * copies->group];
+    return (LocalCopy){
+        packed->message,
+        packed->data ? message_place(packed->message, packed->data) : *copies->source,
+        *copies->target,
+        copies->transfer->transpose,
+        *copies->update,
+        copies->group > 1 ? copies->group : 0,
+        packed};
 }
 
-/* One thread places each message as it arrives. Several wait for all and share them out, but for
- * sums, which meet in the target. */
+static int compare_rows(const void *a, const void *b) {
+    const Message *first = ((const Packed *)a)->message;
+    const Message *second = ((const Packed *)b)->message;
+    const int order = first->overlaps[ROWS].parts[SOURCE] - second->overlaps[ROWS].parts[SOURCE];
+    return order != 0 ? order : first->peer - second->peer;
+}
+
+/* Sorts messages into groups with the same rows, and gives the size that all groups have. */
+static int group_by_rows(Packed *messages, int count) {
+    qsort(messages, (size_t)count, sizeof *messages, compare_rows);
+    const int part = messages->message->overlaps[ROWS].parts[SOURCE];
+    int size = 1;
+    while (size < count && messages[size].message->overlaps[ROWS].parts[SOURCE] == part) {
+        size++;
+    }
+    return size;
+}
+
+static void unpack(Transfer *transfer, int count, const Place *source, const Place *target,
+                   const Update *update) {
+    weft_context *context = transfer->context;
+    const int group = transfer->merges && count > 0 ? group_by_rows(context->copied, count) : 1;
+    local_copy_all(context, transfer->type, &transfer->redistribution, count / group,
+                   describe_arrival,
+                   &(Copies){transfer, context->copied, group, source, target, update});
+    pipeline_release(&transfer->pipeline);
+}
+
+/* One thread places each message as it arrives, unless they merge. Several wait for all and share
+ * them out, but for sums, which meet in the target. */
 void transfer_finish(Transfer *transfer, const Place *target, const Update *update) {
     weft_context *context = transfer->context;
     const Pending *pending = &transfer->pending[transfer->pipeline.finished % SLOTS];
-    const bool is_shared = context->backend.threads > 1 && !transfer->redistribution.sums;
-    const Copies copies = {transfer, context->copied, &pending->source, target, update};
+    const bool takes_all =
+        transfer->merges || (context->backend.threads > 1 && !transfer->redistribution.sums);
     for (int next = 0, waiting = 0; next < pending->count;) {
         const Message *message = &pending->messages[next++];
         if (!is_own(transfer, message)) {
-            context->packed[waiting] = (char *)pipeline_take(&transfer->pipeline);
+            context->copied[waiting++] =
+                (Packed){message, (char *)pipeline_take(&transfer->pipeline)};
+        } else if (pending->source.data) {
+            context->copied[waiting++] = (Packed){message, pending->own_data};
         }
-        if (!is_own(transfer, message) || pending->source.data) {
-            context->copied[waiting++] = message;
-        }
-        if (!is_shared || next == pending->count) {
-            local_copy_all(context, transfer->type, &transfer->redistribution, waiting,
-                           describe_arrival, &copies);
-            pipeline_release(&transfer->pipeline);
+        if (!takes_all || next == pending->count) {
+            unpack(transfer, waiting, &pending->source, target, update);
             waiting = 0;
         }
     }
@@ -243,7 +272,7 @@ bool transfer_borrow(Transfer *transfer, Place *place) {
     const Message *message = pending->messages;
     transfer->is_borrowed = pending->count == 1;
     if (transfer->is_borrowed && !is_own(transfer, message)) {
-        *place = message_place(transfer, message, pipeline_take(&transfer->pipeline));
+        *place = message_place(message, pipeline_take(&transfer->pipeline));
     } else if (transfer->is_borrowed) {
         transfer->is_borrowed = message_locate(&transfer->redistribution, message, SOURCE,
                                                transfer->type, &pending->source, place);

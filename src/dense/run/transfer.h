@@ -8,6 +8,7 @@ typedef struct {
     Place source;
     Message *messages;
     int count;
+    char *own_data; /* if the rank's own message was packed too */
 } Pending;
 
 typedef struct {
@@ -16,6 +17,7 @@ typedef struct {
     Redistribution redistribution;
     weft_type type;
     bool transpose, is_borrowed;
+    bool merges; /* messages are transposed together, the rank's own among them */
     Pending pending[SLOTS];
 } Transfer;
 

@@ -112,7 +112,7 @@ weft_status delivery_open(Delivery *delivery, AnyMatrix target) {
         .target = target,
         .update = UPDATE_MOVE,
         .beta = weft_real(0),
-        .exchange = {pipeline, memory, context->packed, produce, receive, .user = delivery}};
+        .exchange = {pipeline, memory, context->contents, produce, receive, .user = delivery}};
     return WEFT_OK;
 }
 
