@@ -1,4 +1,5 @@
-"""The cases of the race. A case is a job, whose `notes` hold its target."""
+"""The cases of the race. A case is a job, whose `notes` hold its `target`, and perhaps another for
+the `drop-in`."""
 
 import json
 import math
@@ -17,10 +18,10 @@ class Case:
     section: str
     job: dict[str, Any]
 
-    @property
-    def target(self) -> float | None:
+    def target(self, key: str) -> float | None:
         """The most time over the limit's; for a block-sparse case, the least share of its rate."""
-        target: float | None = self.job.get("notes", {}).get("target")
+        notes = self.job.get("notes", {})
+        target: float | None = notes.get(key, notes.get("target"))
         return target
 
     @property

@@ -58,7 +58,7 @@ def panel(records: list[Record], top: int) -> Iterator[str]:
         for name in COLOURS:
             if value := ratio(record, [name], [LIMIT]):
                 yield mark(place(value), y, name, value > high)
-        if target := record.case.target:
+        if target := record.case.target(WEFT):
             yield upright(place(1 / target if section == "sparse" else target), y - 7, y + 7,
                           "black")
 

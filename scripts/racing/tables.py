@@ -74,7 +74,9 @@ def main_row(record: Record) -> dict[str, str]:
 def variant_row(record: Record) -> dict[str, str]:
     return {"Case": record.case.label,
             "Target, no sharing": target_cell(targets.case_goal(record, NO_SHARING)),
-            "No sharing": time_cell(record, NO_SHARING), "Drop-in": time_cell(record, DROP_IN),
+            "No sharing": time_cell(record, NO_SHARING),
+            "Target, drop-in": target_cell(targets.case_goal(record, DROP_IN)),
+            "Drop-in": time_cell(record, DROP_IN),
             "Drop-in's lead": goal_cell(targets.lead_goal(record, DROP_IN)),
             "`auto` chose": record.algorithm if targets.auto_goal(record) else "",
             "`auto` over the best": goal_cell(targets.auto_goal(record))}

@@ -41,7 +41,7 @@ def figure(record: Record, name: str) -> float | None:
 
 
 def case_goal(record: Record, name: str) -> Goal | None:
-    target = record.case.target
+    target = record.case.target(name)
     if target is None or name not in record.results:
         return None
     slack = NO_SHARING_SLACK if name == NO_SHARING else 1
