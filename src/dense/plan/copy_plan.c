@@ -113,7 +113,7 @@ weft_status copy_plan(const CopyProblem *problem, const Machine *machine, CopyPl
     }
     const bool is_local = plan->lies_right || distribution_covers(&redistribution.sides[SOURCE],
                                                                   &redistribution.sides[TARGET]);
-    plan->merges = !is_local && is_worth_merging(problem, &redistribution, &machine->hardware);
+    plan->may_merge = !is_local && is_worth_merging(problem, &redistribution, &machine->hardware);
     for (;;) {
         redistribution = copy_redistribution(problem, plan);
         plan->windows[ROWS] = divide_up(extents[ROWS], plan->tile[ROWS]);
@@ -125,7 +125,8 @@ weft_status copy_plan(const CopyProblem *problem, const Machine *machine, CopyPl
         const int d = dimension_to_halve(&redistribution, problem->transpose);
         if (fits &&
             (is_local ||
-             is_short(&redistribution, problem->type, plan->merges, &machine->hardware) || d < 0)) {
+             is_short(&redistribution, problem->type, plan->may_merge, &machine->hardware) ||
+             d < 0)) {
             return WEFT_OK;
         }
         if (d < 0) {

@@ -16,7 +16,7 @@ typedef struct {
     int64_t tile[2], windows[2];
     Boxes boxes;
     Spread spread;
-    bool merges;     /* a round's messages are transposed together */
+    bool may_merge;  /* a round's messages may be transposed together */
     bool lies_right; /* each rank has in A just what its part of C needs */
 } CopyPlan;
 

@@ -48,8 +48,12 @@ enum {
     TILE_MULTIPLE = 16,
     /* Starting a run in a copy costs about as much as moving this many bytes. */
     RUN_OVERHEAD_BYTES = 24,
-    /* Memory serves runs up to this long badly, if they have gaps between them. */
+    /* Memory serves runs up to this long badly, if they have gaps between them. So it does up to
+     * the second length, if they lie multiples of the period apart, and so in the same few cache
+     * sets. */
+    SHORT_RUN_BYTES = 128,
     MERGED_RUN_BYTES = 512,
+    CACHE_PERIOD_BYTES = 4096,
     /* Merged messages all stay in cache together, beside the rank's own. */
     MERGED_MESSAGE_BYTES = 256 << 10,
     /* MPI sends this much at once. A longer message waits for its receiver to answer. */

@@ -3,6 +3,7 @@
 #include "base/element.h"
 #include "base/status.h"
 #include "dense/operands.h"
+#include "dense/plan/tuning.h"
 #include "dense/run/device_work.h"
 #include "dense/run/transfer.h"
 
@@ -59,6 +60,15 @@ weft_status copy_prepare(weft_context *context, Copy *copy) {
     return WEFT_OK;
 }
 
+/* Each rank decides for itself. Longer blocks are served well enough, unless the columns lie a
+ * multiple of the caches' period apart. */
+static bool merges(const Copy *copy) {
+    const int64_t bytes = elements[copy->c->type].bytes;
+    const int64_t block = copy->a->distribution.dimensions[COLUMNS].axis.block;
+    return copy->plan.may_merge && !copy->a->is_on_device && !copy->c->is_on_device &&
+           (block * bytes <= SHORT_RUN_BYTES || copy->c->stride * bytes % CACHE_PERIOD_BYTES == 0);
+}
+
 static void run_rounds(weft_context *context, const Copy *copy, const Update *update) {
     const weft_matrix *c = copy->c;
     const Place source = place_of_matrix(copy->a);
@@ -68,7 +78,7 @@ static void run_rounds(weft_context *context, const Copy *copy, const Update *up
     Transfer transfer;
     transfer_open(&transfer, context, 0, &redistribution, c->type, copy->problem.transpose,
                   &copy->plan.boxes, &memory);
-    transfer.merges = copy->plan.merges && !copy->a->is_on_device && !c->is_on_device;
+    transfer.merges = merges(copy);
 
     const int64_t rounds = copy_rounds(&copy->plan);
     for (int64_t number = 0; number <= rounds; number++) {
