@@ -42,6 +42,11 @@ class ModelTest(unittest.TestCase):
         seconds, _ = simulate(256, 16, (128, 16384, 2048), 8)
         self.assertGreater(seconds, 16384 * 2048 * 8 * 15 / 16 / LINK)
 
+    def test_ranks_do_not_take_a_narrow_panel_in_turns(self):
+        """Only one of the classes of k has anything in it."""
+        seconds, _ = simulate(64, 64, (8192, 8192, 64), 64, "auto")
+        self.assertLess(seconds, 1.5 * 2 * 8192**2 / PEAK)
+
     def test_neighbours_hand_messages_over(self):
         case = (4, 4, (64, 64, 65536))
         self.assertLess(simulate(*case)[0], simulate(*case, WEFT_SHARED_MEMORY="0")[0])

@@ -140,6 +140,14 @@ static double copy_seconds(const Redistribution *redistribution, const Machine *
            copied_byte_seconds(machine);
 }
 
+/* How much of a round counts again, since no arithmetic hides it: the hops of the first, if it is
+ * relayed, and the time that the last sums of a node's ranks queue for its link. */
+static double exposed_share(const Machine *machine, const Schedule *schedule, Operand operand) {
+    return operand == C
+               ? fmin(machine->node_ranks * SECONDS_PER_LINK_BYTE / SECONDS_PER_NETWORK_BYTE, 1)
+               : schedule->spreads[operand] != TO_EACH_RANK;
+}
+
 /* The seconds that bringing an operand's panels, or taking C's away, adds to the busiest rank. It
  * also chooses how they spread. */
 static double traffic_seconds(const MultiplyProblem *problem, const Machine *machine,
@@ -161,8 +169,7 @@ static double traffic_seconds(const MultiplyProblem *problem, const Machine *mac
         fmax(repeats * volume.remote, rounds * demand.busiest - repeats * volume.own);
     const double carried = sharing_carry(&fit->sharing, machine, sent, repeats * volume.missing,
                                          &schedule->spreads[operand]);
-    /* The first round counts twice if it is relayed: no arithmetic hides its hops. */
-    const double exposed = schedule->spreads[operand] == TO_EACH_RANK ? 0 : 1 / rounds;
+    const double exposed = exposed_share(machine, schedule, operand) / rounds;
     return copying + network_seconds(fit, machine, carried * element_bytes) * (1 + exposed) +
            rounds * demand.owners * SECONDS_PER_MESSAGE;
 }
@@ -230,12 +237,21 @@ static void add_operand(const MultiplyProblem *problem, const Machine *machine, 
     plan->seconds += traffic_seconds(problem, machine, schedule, operand, &redistribution, &fit);
 }
 
+/* Ranks meet a class at different shifts, and none gets further ahead than its buffers reach. So if
+ * a few classes hold nearly everything, as in a panel of one block, the ranks work in turns. */
+static double waiting_factor(const Schedule *schedule) {
+    const Index travelling = operand_lacks(schedule->stationary);
+    const double fullest = (double)axis_largest_count(&schedule->dimensions[travelling].axis);
+    return fmax(fullest * schedule->classes / SLOTS / largest_share(schedule, travelling), 1);
+}
+
 static void cost_in_order(const MultiplyProblem *problem, const Machine *machine,
                           MultiplyPlan *plan, Index outer) {
     const Schedule *schedule = &plan->schedule;
     plan->schedule.outer = outer;
     plan->workspace_bytes = plan->resident_bytes = 0;
-    plan->seconds = blas_seconds(machine, schedule, schedule->visits, &elements[problem->type]) +
+    plan->seconds = blas_seconds(machine, schedule, schedule->visits, &elements[problem->type]) *
+                        waiting_factor(schedule) +
                     (double)schedule_steps(schedule) * SECONDS_PER_STEP;
     for (Operand operand = A; operand < OPERANDS; operand++) {
         add_operand(problem, machine, plan, operand);
