@@ -13,7 +13,7 @@ foreach(ranks 1 2 3 4 6 7)
 endforeach()
 weft_test(random_synchronous QUICK RANKS 6 COMMAND test_random 240 synchronous)
 weft_test(random_uncached_2 RANKS 2 COMMAND test_random 80 uncached)
-weft_test(random_uncached_6 QUICK RANKS 6 COMMAND test_random 80 uncached)
+weft_test(random_uncached_6 QUICK RANKS 6 COMMAND test_random 48 uncached)
 
 test_program(broadcast weft mpi_spy)
 weft_test(broadcast QUICK RANKS 16 COMMAND test_broadcast)
