@@ -33,7 +33,8 @@ void digest_part(Digest *digest, const LocalPart *part) {
     }
     for (int64_t j = 0; j < part->dealt[COLUMN].count; j++) {
         const int64_t column = dealt_global(&part->dealt[COLUMN], j);
-        for (int64_t i = 0; i < part->dealt[ROW].count; i++) {
+        const IndexRange computed = part_stored_rows(part, j);
+        for (int64_t i = computed.begin; i < computed.end; i++) {
             const weft_scalar value = part_get(part, i, j);
             add(digest, rows[i], column, value.real + value.imaginary / 2);
         }

@@ -33,7 +33,7 @@ static Outcome use_plain_array(Case *run, int operand) {
     CHECK(from_library(
         weft_matrix_wrap(run->grids[operand], type, &layout, data, rows, &plain.whole)));
     plain.part = local_part_of(run->job, operand, rank_in(run->ranks), plain.whole);
-    generate(run->job, operand, &plain.part);
+    generate(run->job, job_stored_as(run->job, operand), &plain.part);
     weft_matrix_free(matrix->operand);
     weft_matrix_free(matrix->whole);
     *matrix = plain;

@@ -11,13 +11,13 @@ const Entrant weft_entrant = {"weft", .reset = reset_c, .call = case_call,
 
 static Limit limit;
 
-/* Only a call of Weft's tells how many flops a block-sparse case has. */
+/* Only a call of Weft's tells how many flops a block-sparse or structured case has. */
 static Outcome open_limit(Case *run, char **paths) {
     (void)paths;
     static Case with_target;
     with_target = *run;
     with_target.other_c = run->matrices[C];
-    CHECK(job_is_sparse(run->job) ? case_call(run) : SUCCESS);
+    CHECK(job_is_sparse(run->job) || job_has_structure(run->job) ? case_call(run) : SUCCESS);
     return limit_open(&limit, &with_target);
 }
 

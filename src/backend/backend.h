@@ -37,7 +37,31 @@ typedef struct {
     const void *a, *b;
     void *c;
     int64_t a_stride, b_stride, c_stride;
+    bool uses_3m; /* on the processor, if the type is complex */
 } GemmTask;
+
+static inline double gemm_products(const GemmTask *task) {
+    return (double)task->m * (double)task->n * (double)task->k;
+}
+
+/* As for BLAS's trsm, with B of m x n, both above 0. A's stride fits BLAS's int. */
+typedef struct {
+    weft_type type;
+    weft_side side;
+    weft_op op;
+    bool is_lower, is_unit;
+    int64_t m, n;
+    weft_scalar alpha;
+    const void *a;
+    void *b;
+    int64_t a_stride, b_stride;
+} SolveTask;
+
+/* As many as a multiply by the same triangle has. */
+static inline double solve_products(const SolveTask *task) {
+    const int64_t order = task->side == WEFT_LEFT ? task->m : task->n;
+    return (double)task->m * (double)task->n * (double)(order + 1) / 2;
+}
 
 /* The part of a product that is `size` rows, columns or terms from `start` on. */
 GemmTask gemm_rows(const GemmTask *task, int64_t start, int64_t size);
@@ -115,12 +139,16 @@ void backend_copy_block(const Backend *backend, weft_type type, const BlockCopy 
 double backend_squared_norm(const Backend *backend, weft_type type, const void *values,
                             int64_t count);
 
-/* Calls to backend_gemm and backend_stack stand between these two, which borrow BLAS's thread
- * setting. blas_open must have succeeded. */
+/* Calls to backend_gemm, backend_solve and backend_stack stand between these two, which borrow
+ * BLAS's thread setting. blas_open must have succeeded. */
 void backend_enter(Backend *backend);
 void backend_leave(const Backend *backend);
 
+/* How many threads it pays to wake for so many multiply-adds, and BLAS allows. */
+int backend_blas_threads(const Backend *backend, weft_type type, double products);
+
 void backend_gemm(const Backend *backend, const GemmTask *task);
+void backend_solve(const Backend *backend, const SolveTask *task);
 
 /* On the calling thread alone. */
 Venue backend_stack(const Backend *backend, const Stack *stack);

@@ -8,13 +8,15 @@
 enum { ROW, COLUMN };
 enum { A, B, C, OPERANDS };
 enum { M, N, K, SIZES };
-enum { MULTIPLY, TRANSPOSE, REDISTRIBUTE, OPERATIONS };
+enum { MULTIPLY, TRANSPOSE, REDISTRIBUTE, SOLVE, RANK_2K, OPERATIONS };
 
 typedef struct {
     const char *name;          /* in a job */
     const char *ops[OPERANDS]; /* which of N, T and C it takes, the default first; NULL if unused */
     int shapes[OPERANDS][2];   /* which of m, n and k is along the rows and columns, after the op */
     bool takes_alpha, takes_beta, takes_sparse;
+    bool takes_structure[OPERANDS]; /* C's is only a triangle */
+    bool takes_side;
     double multiply_adds; /* over m n times the columns of op(A); 0 for what only moves data */
 } Operation;
 

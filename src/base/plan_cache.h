@@ -6,7 +6,7 @@
 #include <stddef.h>
 #include <stdint.h>
 
-enum { PLAN_CACHE_ENTRIES = 16, PLAN_CACHE_ENTRY_BYTES = 384 };
+enum { PLAN_CACHE_ENTRIES = 16, PLAN_CACHE_ENTRY_BYTES = 448 };
 
 typedef struct {
     uint64_t signatures[PLAN_CACHE_ENTRIES];

@@ -148,7 +148,8 @@ uint64_t context_signature(const weft_context *context) {
     const uint64_t method = hash_add(context->algorithm, (int64_t)context->layers << 8);
     const DeviceSettings *settings = &context->devices.settings;
     const int64_t switches = context->shared_memory | context->uses_devices << 1 |
-                             settings->takes_all << 2 | context->hardware.threads << 3;
+                             settings->takes_all << 2 | context->uses_3m << 3 |
+                             context->hardware.threads << 4;
     return hash_add(hash_add(hash_add(method, context->memory_limit), settings->memory_limit),
                     switches);
 }

@@ -8,7 +8,7 @@
 #include "context/machine.h"
 #include "layout/redistribution.h"
 
-enum { LANES = 3 }; /* one for each operand */
+enum { LANES = 5 }; /* one for each operand, and for the mirror of each input */
 
 struct weft_context {
     Communicator comm;
@@ -21,7 +21,7 @@ struct weft_context {
     weft_algorithm algorithm;
     int layers; /* 0 leaves them to the planner */
     int64_t memory_limit;
-    bool shared_memory, cross_checks;
+    bool shared_memory, cross_checks, uses_3m;
     int default_threads;
     Hardware hardware; /* the same on every rank, as of the last cross-check */
 
@@ -45,6 +45,9 @@ struct weft_grid {
     int position[2];
     int cells[]; /* of a mapped grid; after them comes each cell's rank */
 };
+
+/* The same ranks along one direction. It lasts as long as the grid. */
+void grid_line_up(const weft_grid *grid, int direction, weft_grid *line);
 
 int grid_rank_at(const weft_grid *grid, int row, int column);
 
@@ -82,6 +85,12 @@ void context_settle(weft_context *context);
 
 /* Collective. Provides `bytes` of workspace for a call that all ranks have agreed on. */
 weft_status context_reserve(weft_context *context, const Machine *machine, int64_t bytes);
+
+/* Where a call's buffers start. A workspace of no bytes has no address. */
+static inline char *context_room(const weft_context *context, Budget budget) {
+    char *memory = context->workspace.memory;
+    return budget.held_bytes > 0 ? memory + budget.held_bytes : memory;
+}
 
 void context_note_plan(weft_context *context, weft_algorithm algorithm, int classes, int64_t steps);
 

@@ -101,6 +101,13 @@ void weft_grid_position(const weft_grid *grid, int *row, int *column) {
     *column = grid->position[COLUMNS];
 }
 
+void grid_line_up(const weft_grid *grid, int direction, weft_grid *line) {
+    const int size = grid_size(&grid->map);
+    place(line, grid->context,
+          grid_make(direction == ROWS ? size : 1, direction == ROWS ? 1 : size, false,
+                    grid->map.cells, grid->context->comm.ranks));
+}
+
 int grid_rank_at(const weft_grid *grid, int row, int column) {
     return grid_rank(&grid->map, (int[]){row, column});
 }

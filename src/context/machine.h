@@ -12,7 +12,24 @@ typedef struct {
     int64_t memory_limit;
     bool uses_device;
     Hardware hardware;
+    int64_t held_bytes; /* of the limit, by the operation that this call is a step of */
+    bool uses_3m;
 } Machine;
+
+/* What an operation leaves to one of its steps. Zeroed, it is a call of its own. */
+typedef struct {
+    int64_t memory_limit;
+    int64_t held_bytes; /* at the start of the workspace */
+} Budget;
+
+static inline void machine_take_budget(Machine *machine, Budget budget) {
+    machine->memory_limit = budget.memory_limit > 0 ? budget.memory_limit : machine->memory_limit;
+    machine->held_bytes = budget.held_bytes;
+}
+
+static inline uint64_t budget_signature(Budget budget, uint64_t hash) {
+    return hash_add(hash_add(hash, budget.memory_limit), budget.held_bytes);
+}
 
 static inline bool machine_is_one_node(const Machine *machine) {
     return machine->node_ranks >= machine->ranks;
@@ -20,7 +37,7 @@ static inline bool machine_is_one_node(const Machine *machine) {
 
 /* What a plan's buffers may take: cached plans count as workspace too. */
 static inline int64_t machine_buffer_limit(const Machine *machine) {
-    return machine->memory_limit - (int64_t)sizeof(PlanCache);
+    return machine->memory_limit - machine->held_bytes - (int64_t)sizeof(PlanCache);
 }
 
 /* The failure of a planner whose smallest plan needs `bytes` of buffers. */

@@ -37,6 +37,10 @@ static const char *switch_name(int index) {
     return (const char *[]){"0", "1", NULL}[index];
 }
 
+static const char *products_name(int index) {
+    return (const char *[]){"4", "3", NULL}[index];
+}
+
 static const char *backend_name(int index) {
     return weft_backend_name((weft_backend)index);
 }
@@ -109,6 +113,9 @@ weft_status options_start(weft_context *context) {
     int shared = 1;
     TRY(read_word("WEFT_SHARED_MEMORY", switch_name, "0 or 1", &shared));
     context->shared_memory = shared;
+    int uses_3m = 0;
+    TRY(read_word("WEFT_COMPLEX_PRODUCTS", products_name, "3 or 4", &uses_3m));
+    context->uses_3m = uses_3m;
     TRY(read_bytes("WEFT_MEMORY_LIMIT", &context->memory_limit));
     return read_device_variables(&context->devices);
 }
@@ -159,6 +166,13 @@ weft_status weft_context_set(weft_context *context, weft_option option, int64_t 
         TRY(check_range("the verbose option", value, 1));
         context->devices.settings.is_verbose = value;
         return WEFT_OK;
+    case WEFT_OPTION_COMPLEX_PRODUCTS:
+        if (value != 3 && value != 4) {
+            return FAIL(WEFT_ERROR_ARGUMENT,
+                        "a complex product takes 3 or 4 real ones, not %" PRId64, value);
+        }
+        context->uses_3m = value == 3;
+        return WEFT_OK;
     }
     return FAIL(WEFT_ERROR_ARGUMENT, "there is no option %d", (int)option);
 }
@@ -183,6 +197,8 @@ int64_t weft_context_get(const weft_context *context, weft_option option) {
         return context->devices.settings.takes_all ? WEFT_OFFLOAD_ALL : WEFT_OFFLOAD_AUTO;
     case WEFT_OPTION_DEVICE_VERBOSE:
         return context->devices.settings.is_verbose;
+    case WEFT_OPTION_COMPLEX_PRODUCTS:
+        return context->uses_3m ? 3 : 4;
     }
     return -1;
 }

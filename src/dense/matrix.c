@@ -92,6 +92,16 @@ static int64_t padded_stride(int64_t rows, int element_bytes) {
     return lines < LEAST_PADDED_LINES ? rows : (lines | 1) * CACHE_LINE / element_bytes;
 }
 
+int64_t matrix_lay_out(const weft_grid *grid, weft_type type, const weft_layout *layout,
+                       weft_matrix *matrix) {
+    describe(grid, type, layout, matrix);
+    const Dimension *dimensions = matrix->distribution.dimensions;
+    const int bytes = elements[type].bytes;
+    matrix->stride = padded_stride(larger(axis_largest_count(&dimensions[ROWS].axis), 1), bytes);
+    return saturating_product(matrix->stride * bytes,
+                              axis_largest_count(&dimensions[COLUMNS].axis));
+}
+
 static weft_status allocate_on_host(weft_matrix *matrix, int64_t bytes) {
     matrix->data = memory_allocate(bytes);
     if (!matrix->data) {
@@ -226,6 +236,7 @@ weft_matrix matrix_part(const weft_matrix *parent, int64_t row, int64_t column, 
     const Dimension *whole = parent->distribution.dimensions;
     weft_matrix part = *parent;
     part.owned_bytes = 0;
+    part.band = band_from(&parent->band, row, column);
     part.distribution.dimensions[ROWS].axis = axis_slice(&whole[ROWS].axis, row, rows);
     part.distribution.dimensions[COLUMNS].axis = axis_slice(&whole[COLUMNS].axis, column, columns);
     find_local_shape(&part);
@@ -237,7 +248,7 @@ weft_matrix matrix_part(const weft_matrix *parent, int64_t row, int64_t column, 
     shift_layout(&whole[COLUMNS], column, layout->block_columns, &layout->first_columns,
                  &layout->source_column);
 
-    if (!holds_nothing(&part)) {
+    if (part.data && !holds_nothing(&part)) {
         const int64_t i = axis_count_below(&whole[ROWS].axis, part.parts[ROWS], row);
         const int64_t j = axis_count_below(&whole[COLUMNS].axis, part.parts[COLUMNS], column);
         part.data += (i + j * part.stride) * elements[part.type].bytes;
@@ -259,8 +270,51 @@ weft_status weft_matrix_view(const weft_matrix *parent, int64_t row, int64_t col
                     ") does not fit in a %" PRId64 " x %" PRId64 " matrix",
                     rows, columns, row, column, whole->rows, whole->columns);
     }
-    const weft_matrix part = matrix_part(parent, row, column, rows, columns);
+    weft_matrix part = matrix_part(parent, row, column, rows, columns);
+    part.structure = WEFT_GENERAL;
+    part.band = (Band){0};
     return publish(&part, view);
+}
+
+const char *weft_structure_name(weft_structure structure) {
+    static const char *const names[] = {"general", "symmetric", "hermitian", "triangular",
+                                        "unit-triangular"};
+    return (size_t)structure < sizeof names / sizeof *names ? names[structure] : NULL;
+}
+
+static weft_status give_structure(weft_matrix *draft, weft_structure structure,
+                                  weft_triangle triangle) {
+    if (!weft_structure_name(structure)) {
+        return FAIL(WEFT_ERROR_ARGUMENT, "there is no structure %d", (int)structure);
+    }
+    if (triangle != WEFT_LOWER && triangle != WEFT_UPPER) {
+        return FAIL(WEFT_ERROR_ARGUMENT, "the triangle is %d, not WEFT_LOWER or WEFT_UPPER",
+                    (int)triangle);
+    }
+    draft->structure = structure;
+    if (matrix_has_mirror(draft) && draft->layout.rows != draft->layout.columns) {
+        return FAIL(WEFT_ERROR_ARGUMENT, "a %s matrix is square, not %" PRId64 " x %" PRId64,
+                    weft_structure_name(structure), draft->layout.rows, draft->layout.columns);
+    }
+    const bool has_real_diagonal = structure == WEFT_HERMITIAN && elements[draft->type].is_complex;
+    const Diagonal diagonal = structure == WEFT_UNIT_TRIANGULAR ? DIAGONAL_ONE
+                              : has_real_diagonal               ? DIAGONAL_REAL
+                                                                : DIAGONAL_AS_STORED;
+    draft->band =
+        structure == WEFT_GENERAL ? (Band){0} : band_triangle(triangle == WEFT_LOWER, diagonal);
+    return WEFT_OK;
+}
+
+weft_status weft_matrix_view_as(const weft_matrix *parent, weft_structure structure,
+                                weft_triangle triangle, weft_matrix **view) {
+    *view = NULL;
+    if (!parent) {
+        return FAIL(WEFT_ERROR_ARGUMENT, "the matrix to view is NULL");
+    }
+    weft_matrix draft = *parent;
+    draft.owned_bytes = 0;
+    TRY(give_structure(&draft, structure, triangle));
+    return publish(&draft, view);
 }
 
 void weft_matrix_free(weft_matrix *matrix) {
@@ -327,8 +381,9 @@ int64_t weft_matrix_global_column(const weft_matrix *matrix, int64_t local_colum
 }
 
 uint64_t matrix_signature(const weft_matrix *matrix) {
-    return hash_add(distribution_signature(&matrix->distribution),
-                    matrix->type + ELEMENT_TYPES * matrix->is_on_device);
+    const int kind = matrix->is_on_device + 2 * (int)matrix->structure;
+    return band_signature(&matrix->band, hash_add(distribution_signature(&matrix->distribution),
+                                                  matrix->type + ELEMENT_TYPES * kind));
 }
 
 int64_t matrix_smallest_bytes(const weft_matrix *matrix) {

@@ -15,13 +15,29 @@ struct weft_matrix {
     int64_t owned_bytes; /* 0 if the memory is someone else's */
     bool is_on_device;   /* the same on every rank */
     void *buffer;        /* in which the data then lies, as for address_of */
+    weft_structure structure;
+    Band band; /* what is stored */
 };
 
 static inline int64_t matrix_extent(const weft_matrix *matrix, int dimension) {
     return matrix->distribution.dimensions[dimension].axis.extent;
 }
 
-/* A view, held by value. It must lie inside the parent. */
+static inline bool matrix_has_mirror(const weft_matrix *matrix) {
+    return matrix->structure == WEFT_SYMMETRIC || matrix->structure == WEFT_HERMITIAN;
+}
+
+/* The elements that an operation gives values to. */
+static inline Band matrix_written(const weft_matrix *matrix) {
+    return matrix->band.diagonal == DIAGONAL_ONE ? band_without_diagonal(&matrix->band)
+                                                 : band_as_stored(&matrix->band);
+}
+
+/* Describes a matrix with a valid layout, and gives the bytes that its largest part needs. */
+int64_t matrix_lay_out(const weft_grid *grid, weft_type type, const weft_layout *layout,
+                       weft_matrix *matrix);
+
+/* A view, held by value. It must lie inside the parent, and has its part of the parent's band. */
 weft_matrix matrix_part(const weft_matrix *parent, int64_t row, int64_t column, int64_t rows,
                         int64_t columns);
 

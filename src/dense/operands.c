@@ -14,24 +14,35 @@ weft_status operands_check_op(const char *name, weft_op op) {
     return WEFT_OK;
 }
 
-weft_status operands_check(const weft_context *context, const char *name, weft_op op,
-                           const weft_matrix *input, const weft_matrix *c) {
-    if (!input || !c) {
-        return FAIL(WEFT_ERROR_ARGUMENT, "%s is NULL on rank %d", input ? "C" : name,
+weft_status operands_check_pair(const weft_context *context, const char *name, weft_op op,
+                                const weft_matrix *input, const char *result_name,
+                                const weft_matrix *result) {
+    if (!input || !result) {
+        return FAIL(WEFT_ERROR_ARGUMENT, "%s is NULL on rank %d", input ? result_name : name,
                     context->comm.rank);
     }
     TRY(operands_check_op(name, op));
-    if (input->grid->context != context || c->grid->context != context) {
+    if (input->grid->context != context || result->grid->context != context) {
         return FAIL(WEFT_ERROR_ARGUMENT, "%s belongs to another context",
-                    c->grid->context != context ? "C" : name);
+                    result->grid->context != context ? result_name : name);
     }
-    if (input->type != c->type) {
-        return FAIL(WEFT_ERROR_ARGUMENT, "%s is %s, but C is %s", name, elements[input->type].name,
-                    elements[c->type].name);
+    if (input->type != result->type) {
+        return FAIL(WEFT_ERROR_ARGUMENT, "%s is %s, but %s is %s", name, elements[input->type].name,
+                    result_name, elements[result->type].name);
     }
-    if (matrix_overlaps(input, c)) {
-        return FAIL(WEFT_ERROR_ARGUMENT, "C overlaps %s in memory on rank %d", name,
+    if (matrix_overlaps(input, result)) {
+        return FAIL(WEFT_ERROR_ARGUMENT, "%s overlaps %s in memory on rank %d", result_name, name,
                     context->comm.rank);
+    }
+    return operands_check_residence(input, result);
+}
+
+weft_status operands_check_residence(const weft_matrix *first, const weft_matrix *second) {
+    if ((first->band.is_partial || second->band.is_partial) &&
+        (first->is_on_device || second->is_on_device)) {
+        return FAIL(WEFT_ERROR_ARGUMENT,
+                    "a call with a symmetric, Hermitian or triangular view needs all "
+                    "of its matrices on the host");
     }
     return WEFT_OK;
 }

@@ -3,9 +3,13 @@
 
 #include "dense/matrix.h"
 
-/* An input and C exist, belong to the context, have one type and share no memory. */
-weft_status operands_check(const weft_context *context, const char *name, weft_op op,
-                           const weft_matrix *input, const weft_matrix *c);
+/* An input and the result exist, belong to the context, have one type and share no memory. */
+weft_status operands_check_pair(const weft_context *context, const char *name, weft_op op,
+                                const weft_matrix *input, const char *result_name,
+                                const weft_matrix *result);
+
+/* If one has a structure, both are on the host. */
+weft_status operands_check_residence(const weft_matrix *first, const weft_matrix *second);
 
 weft_status operands_check_op(const char *name, weft_op op);
 weft_status operands_check_scalars(weft_type type, weft_scalar alpha, weft_scalar beta);

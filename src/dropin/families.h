@@ -9,10 +9,23 @@
     X(prefix##s##family, family, KIND, float) X(prefix##d##family, family, KIND, double)           \
     X(prefix##c##family, family, KIND, void) X(prefix##z##family, family, KIND, void)
 
+#define FOR_EACH_COMPLEX_TYPE(X, family, KIND)                                                     \
+    X(pc##family, family, KIND, void) X(pz##family, family, KIND, void)
+
 #define FOR_EACH_FORTRAN_ROUTINE(X)                                                                \
     FOR_EACH_TYPE(X, p, gemm, GEMM)                                                                \
     FOR_EACH_TYPE(X, p, geadd, GEADD)                                                              \
     FOR_EACH_TYPE(X, p, gemr2d, GEMR2D)                                                            \
+    FOR_EACH_TYPE(X, p, symm, SYMM)                                                                \
+    FOR_EACH_TYPE(X, p, syrk, SYRK)                                                                \
+    FOR_EACH_TYPE(X, p, syr2k, SYR2K)                                                              \
+    FOR_EACH_TYPE(X, p, trmm, TRMM)                                                                \
+    FOR_EACH_TYPE(X, p, trsm, TRMM)                                                                \
+    FOR_EACH_TYPE(X, p, tradd, TRADD)                                                              \
+    FOR_EACH_TYPE(X, p, trmr2d, TRMR2D)                                                            \
+    FOR_EACH_COMPLEX_TYPE(X, hemm, SYMM)                                                           \
+    FOR_EACH_COMPLEX_TYPE(X, herk, SYRK)                                                           \
+    FOR_EACH_COMPLEX_TYPE(X, her2k, SYR2K)                                                         \
     X(pstran, tran, TRAN, float) X(pdtran, tran, TRAN, double)                                     \
     X(pctranu, tran, TRAN, void) X(pztranu, tran, TRAN, void)                                      \
     X(pctranc, tran, TRAN, void) X(pztranc, tran, TRAN, void)

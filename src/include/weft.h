@@ -131,7 +131,11 @@ typedef enum {
     WEFT_OPTION_OFFLOAD = 7,
     /* 1 prints a line on standard error for each stack that a device runs; ranks may differ. It
      * starts as WEFT_DEVICE_VERBOSE, or else 0. */
-    WEFT_OPTION_DEVICE_VERBOSE = 8
+    WEFT_OPTION_DEVICE_VERBOSE = 8,
+    /* Of how many real products a dense complex one is made on the processor: 4, or 3 for the 3M
+     * method, which is faster and has a weaker error bound. It starts as WEFT_COMPLEX_PRODUCTS, or
+     * else 4. */
+    WEFT_OPTION_COMPLEX_PRODUCTS = 9
 } weft_option;
 
 /* Takes effect at the next collective call. Getting an unknown option gives -1. */
@@ -312,9 +316,31 @@ WEFT_API weft_status weft_matrix_wrap_on_device(const weft_grid *grid, weft_type
                                                 int64_t offset, int64_t stride,
                                                 weft_matrix **matrix);
 
-/* The rows x columns part of `parent` that starts at (row, column), sharing its memory. */
+/* The rows x columns part of `parent` that starts at (row, column), sharing its memory. It is
+ * general, whatever the parent is. */
 WEFT_API weft_status weft_matrix_view(const weft_matrix *parent, int64_t row, int64_t column,
                                       int64_t rows, int64_t columns, weft_matrix **view);
+
+typedef enum {
+    WEFT_GENERAL = 0,
+    WEFT_SYMMETRIC = 1,
+    WEFT_HERMITIAN = 2,      /* the imaginary parts of the diagonal count as 0 */
+    WEFT_TRIANGULAR = 3,     /* or trapezoidal: the diagonal starts at (0, 0) */
+    WEFT_UNIT_TRIANGULAR = 4 /* the diagonal counts as 1 */
+} weft_structure;
+
+/* A name such as "unit-triangular". Structures are numbered from 0; past the last this is NULL. */
+WEFT_API const char *weft_structure_name(weft_structure structure);
+
+/* The values of these two are BLAS's letters. */
+typedef enum { WEFT_LOWER = 'L', WEFT_UPPER = 'U' } weft_triangle;
+typedef enum { WEFT_LEFT = 'L', WEFT_RIGHT = 'R' } weft_side;
+
+/* All of `parent`, sharing its memory, as a matrix of which one triangle is stored. The dense
+ * operations never read, write or send the other, nor a diagonal that counts as 1, and take such a
+ * view only if all of their matrices are on the host. Files and conversions take what is stored. */
+WEFT_API weft_status weft_matrix_view_as(const weft_matrix *parent, weft_structure structure,
+                                         weft_triangle triangle, weft_matrix **view);
 
 WEFT_API void weft_matrix_free(weft_matrix *matrix);
 
@@ -344,7 +370,10 @@ WEFT_API int64_t weft_matrix_global_column(const weft_matrix *matrix, int64_t lo
  * Operands have one type, and any layouts on any grids of the context, each on the host or on the
  * device. With beta = 0, C is not read. With alpha = 0, A and B are not read. They may be parts of
  * one array with C, but a call in which C shares an element's memory with them is refused. The same
- * call on the same ranks and threads, with the same device memory, gives the same bits. */
+ * call on the same ranks and threads, with the same device memory, gives the same bits.
+ *
+ * An input with a structure stands for the whole matrix. Of a C with one, only the stored triangle
+ * is computed, whatever the inputs are, and a Hermitian C gets a real diagonal. */
 
 /* Collective. C = alpha * op_a(A) * op_b(B) + beta * C. */
 WEFT_API weft_status weft_multiply(weft_context *context, weft_op op_a, weft_op op_b,
@@ -354,6 +383,23 @@ WEFT_API weft_status weft_multiply(weft_context *context, weft_op op_a, weft_op 
 /* Collective. C = alpha * op(A) + beta * C: a redistribution with N, a transpose with T or C. */
 WEFT_API weft_status weft_copy(weft_context *context, weft_op op, weft_scalar alpha,
                                const weft_matrix *a, weft_scalar beta, weft_matrix *c);
+
+/* Collective. The same as weft_multiply, and then once more with A and B exchanged and beta = 1:
+ * BLAS's syr2k, or her2k if an op is C, which also conjugates the second alpha. */
+WEFT_API weft_status weft_update_rank_2k(weft_context *context, weft_op op_a, weft_op op_b,
+                                         weft_scalar alpha, const weft_matrix *a,
+                                         const weft_matrix *b, weft_scalar beta, weft_matrix *c);
+
+/* Collective. B = alpha * op(A) * B, or on the right B = alpha * B * op(A). A is a square
+ * triangular view, and B is general. */
+WEFT_API weft_status weft_multiply_in_place(weft_context *context, weft_side side, weft_op op,
+                                            weft_scalar alpha, const weft_matrix *a,
+                                            weft_matrix *b);
+
+/* Collective. Likewise with the inverse of op(A), by substitution. As in BLAS, a zero on the
+ * diagonal is no failure: it gives infinities or NaN. */
+WEFT_API weft_status weft_solve(weft_context *context, weft_side side, weft_op op,
+                                weft_scalar alpha, const weft_matrix *a, weft_matrix *b);
 
 /* ---- Block-sparse matrices ----
  *
@@ -480,8 +526,8 @@ WEFT_API weft_status weft_sparse_save(const weft_sparse *matrix, const char *pat
 typedef enum {
     /* This rank's totals since the context was made or the counters were reset. */
     WEFT_COUNTER_GEMM_CALLS = 0,
-    WEFT_COUNTER_FLOPS = 1,          /* 2mnk per real product, 8mnk per complex one */
-    WEFT_COUNTER_EXECUTED_FLOPS = 2, /* the same, and any spent on padding */
+    WEFT_COUNTER_FLOPS = 1,          /* 2 for each real multiply-add that is needed, 8 if complex */
+    WEFT_COUNTER_EXECUTED_FLOPS = 2, /* the same, and any spent on padding or beside a diagonal */
     WEFT_COUNTER_DEVICE_FLOPS = 3,   /* the part of the flops that a device computed */
     WEFT_COUNTER_GEMM_NANOSECONDS = 4,
     WEFT_COUNTER_COPY_NANOSECONDS = 5,

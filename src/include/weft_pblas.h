@@ -1,4 +1,4 @@
-/* ScaLAPACK's multiply, transposes and redistribution, computed by Weft, under names of their own.
+/* ScaLAPACK's level 3 and its redistributions, computed by Weft, under names of their own.
  *
  * Each routine takes the arguments of the ScaLAPACK routine that it is named after, with 32-bit
  * integers and indices from 1. Fortran calls it by the same name. Link libweft_pblas and the
@@ -70,6 +70,80 @@ WEFT_PBLAS_API void weft_Cpsgemr2d(WEFT_C_GEMR2D_PARAMETERS(float));
 WEFT_PBLAS_API void weft_Cpdgemr2d(WEFT_C_GEMR2D_PARAMETERS(double));
 WEFT_PBLAS_API void weft_Cpcgemr2d(WEFT_C_GEMR2D_PARAMETERS(void));
 WEFT_PBLAS_API void weft_Cpzgemr2d(WEFT_C_GEMR2D_PARAMETERS(void));
+
+/* The routines below use only the triangle that `uplo` names. */
+
+/* p?gemm with a symmetric or Hermitian sub(A), on either side of sub(B). */
+#define WEFT_SYMM_PARAMETERS(T)                                                                    \
+    const char *side, const char *uplo, const int *m, const int *n, const T *alpha, const T *a,    \
+        const int *ia, const int *ja, const int *desca, const T *b, const int *ib, const int *jb,  \
+        const int *descb, const T *beta, T *c, const int *ic, const int *jc, const int *descc
+WEFT_PBLAS_API void weft_pssymm(WEFT_SYMM_PARAMETERS(float));
+WEFT_PBLAS_API void weft_pdsymm(WEFT_SYMM_PARAMETERS(double));
+WEFT_PBLAS_API void weft_pcsymm(WEFT_SYMM_PARAMETERS(void));
+WEFT_PBLAS_API void weft_pzsymm(WEFT_SYMM_PARAMETERS(void));
+WEFT_PBLAS_API void weft_pchemm(WEFT_SYMM_PARAMETERS(void));
+WEFT_PBLAS_API void weft_pzhemm(WEFT_SYMM_PARAMETERS(void));
+
+/* sub(C) = alpha * sub(A) * transpose(sub(A)) + beta * sub(C), or with the transpose first. p?herk
+ * also conjugates, and its alpha and beta are real. */
+#define WEFT_SYRK_PARAMETERS(T)                                                                    \
+    const char *uplo, const char *trans, const int *n, const int *k, const T *alpha, const T *a,   \
+        const int *ia, const int *ja, const int *desca, const T *beta, T *c, const int *ic,        \
+        const int *jc, const int *descc
+WEFT_PBLAS_API void weft_pssyrk(WEFT_SYRK_PARAMETERS(float));
+WEFT_PBLAS_API void weft_pdsyrk(WEFT_SYRK_PARAMETERS(double));
+WEFT_PBLAS_API void weft_pcsyrk(WEFT_SYRK_PARAMETERS(void));
+WEFT_PBLAS_API void weft_pzsyrk(WEFT_SYRK_PARAMETERS(void));
+WEFT_PBLAS_API void weft_pcherk(WEFT_SYRK_PARAMETERS(void));
+WEFT_PBLAS_API void weft_pzherk(WEFT_SYRK_PARAMETERS(void));
+
+/* Likewise with the sum of the products of A with B and of B with A. The beta of p?her2k is real.
+ */
+#define WEFT_SYR2K_PARAMETERS(T)                                                                   \
+    const char *uplo, const char *trans, const int *n, const int *k, const T *alpha, const T *a,   \
+        const int *ia, const int *ja, const int *desca, const T *b, const int *ib, const int *jb,  \
+        const int *descb, const T *beta, T *c, const int *ic, const int *jc, const int *descc
+WEFT_PBLAS_API void weft_pssyr2k(WEFT_SYR2K_PARAMETERS(float));
+WEFT_PBLAS_API void weft_pdsyr2k(WEFT_SYR2K_PARAMETERS(double));
+WEFT_PBLAS_API void weft_pcsyr2k(WEFT_SYR2K_PARAMETERS(void));
+WEFT_PBLAS_API void weft_pzsyr2k(WEFT_SYR2K_PARAMETERS(void));
+WEFT_PBLAS_API void weft_pcher2k(WEFT_SYR2K_PARAMETERS(void));
+WEFT_PBLAS_API void weft_pzher2k(WEFT_SYR2K_PARAMETERS(void));
+
+/* sub(B) = alpha * op(sub(A)) * sub(B), or with sub(B) first. p?trsm takes the inverse. */
+#define WEFT_TRMM_PARAMETERS(T)                                                                    \
+    const char *side, const char *uplo, const char *transa, const char *diag, const int *m,        \
+        const int *n, const T *alpha, const T *a, const int *ia, const int *ja, const int *desca,  \
+        T *b, const int *ib, const int *jb, const int *descb
+WEFT_PBLAS_API void weft_pstrmm(WEFT_TRMM_PARAMETERS(float));
+WEFT_PBLAS_API void weft_pdtrmm(WEFT_TRMM_PARAMETERS(double));
+WEFT_PBLAS_API void weft_pctrmm(WEFT_TRMM_PARAMETERS(void));
+WEFT_PBLAS_API void weft_pztrmm(WEFT_TRMM_PARAMETERS(void));
+WEFT_PBLAS_API void weft_pstrsm(WEFT_TRMM_PARAMETERS(float));
+WEFT_PBLAS_API void weft_pdtrsm(WEFT_TRMM_PARAMETERS(double));
+WEFT_PBLAS_API void weft_pctrsm(WEFT_TRMM_PARAMETERS(void));
+WEFT_PBLAS_API void weft_pztrsm(WEFT_TRMM_PARAMETERS(void));
+
+/* p?geadd into a trapezoid of sub(C), whose diagonal starts at its first element. */
+#define WEFT_TRADD_PARAMETERS(T) const char *uplo, WEFT_GEADD_PARAMETERS(T)
+WEFT_PBLAS_API void weft_pstradd(WEFT_TRADD_PARAMETERS(float));
+WEFT_PBLAS_API void weft_pdtradd(WEFT_TRADD_PARAMETERS(double));
+WEFT_PBLAS_API void weft_pctradd(WEFT_TRADD_PARAMETERS(void));
+WEFT_PBLAS_API void weft_pztradd(WEFT_TRADD_PARAMETERS(void));
+
+/* p?gemr2d of a trapezoid that has at least half of sub(A). With `diag` U it lacks the diagonal. */
+#define WEFT_TRMR2D_PARAMETERS(T) const char *uplo, const char *diag, WEFT_GEMR2D_PARAMETERS(T)
+WEFT_PBLAS_API void weft_pstrmr2d(WEFT_TRMR2D_PARAMETERS(float));
+WEFT_PBLAS_API void weft_pdtrmr2d(WEFT_TRMR2D_PARAMETERS(double));
+WEFT_PBLAS_API void weft_pctrmr2d(WEFT_TRMR2D_PARAMETERS(void));
+WEFT_PBLAS_API void weft_pztrmr2d(WEFT_TRMR2D_PARAMETERS(void));
+
+#define WEFT_C_TRMR2D_PARAMETERS(T) const char *uplo, const char *diag, WEFT_C_GEMR2D_PARAMETERS(T)
+WEFT_PBLAS_API void weft_Cpstrmr2d(WEFT_C_TRMR2D_PARAMETERS(float));
+WEFT_PBLAS_API void weft_Cpdtrmr2d(WEFT_C_TRMR2D_PARAMETERS(double));
+WEFT_PBLAS_API void weft_Cpctrmr2d(WEFT_C_TRMR2D_PARAMETERS(void));
+WEFT_PBLAS_API void weft_Cpztrmr2d(WEFT_C_TRMR2D_PARAMETERS(void));
 
 /* NOLINTEND(bugprone-macro-parentheses) */
 

@@ -36,11 +36,23 @@ WEFT_API weft_status weft_plan_operand(weft_plan *plan, weft_operand operand, in
 WEFT_API weft_status weft_plan_view(weft_plan *plan, weft_operand operand, int64_t row,
                                     int64_t column, int64_t rows, int64_t columns);
 
+/* Gives an operand a structure, as weft_matrix_view_as does. Narrow it first. */
+WEFT_API weft_status weft_plan_view_as(weft_plan *plan, weft_operand operand,
+                                       weft_structure structure, weft_triangle triangle);
+
 /* These fail where the call itself would, and then leave no figures. They also refuse a dimension
  * of more than 2^28 blocks or tiles. */
 WEFT_API weft_status weft_plan_multiply(weft_plan *plan, weft_op op_a, weft_op op_b,
                                         weft_scalar alpha);
+WEFT_API weft_status weft_plan_update_rank_2k(weft_plan *plan, weft_op op_a, weft_op op_b,
+                                              weft_scalar alpha);
 WEFT_API weft_status weft_plan_copy(weft_plan *plan, weft_op op, weft_scalar alpha);
+
+/* These two work on C in place. With `copies_b`, a copy of B into C comes first. */
+WEFT_API weft_status weft_plan_multiply_in_place(weft_plan *plan, weft_side side, weft_op op,
+                                                 weft_scalar alpha, int copies_b);
+WEFT_API weft_status weft_plan_solve(weft_plan *plan, weft_side side, weft_op op, weft_scalar alpha,
+                                     int copies_b);
 
 /* A rank's counter after the call that was last planned; INT64_MAX if it is larger than that. -1
  * for times, for GEMM_CALLS, and for an unknown rank or counter. */

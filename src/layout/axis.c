@@ -92,10 +92,7 @@ Range axis_block_from(const Axis *axis, int part, int64_t index) {
 Range axis_window(const Axis *axis, int part, int64_t tile, int64_t window) {
     const int64_t begin = window * tile;
     const int64_t end = smaller(begin + tile, axis_count(axis, part));
-    if (begin >= end) {
-        return (Range){0, 0};
-    }
-    return (Range){axis_global(axis, part, begin), axis_global(axis, part, end - 1) + 1};
+    return stripe_at(axis, part, (Range){begin, end}).range;
 }
 
 bool axis_equal(const Axis *a, const Axis *b) {
@@ -130,4 +127,14 @@ int64_t axis_most_in_windows(const Axis *axis, const Axis *cut, int64_t tile, in
      * the source's lag behind. */
     const int64_t together = most_in_range(axis, (tile / cut->block + 2) * axis_cycle(cut));
     return smaller(most, together + (cut->first > cut->block ? tile : 0));
+}
+
+Stripe stripe_at(const Axis *axis, int part, Range local) {
+    if (local.begin >= local.end) {
+        return (Stripe){*axis, part, {0, 0}};
+    }
+    return (Stripe){
+        *axis,
+        part,
+        {axis_global(axis, part, local.begin), axis_global(axis, part, local.end - 1) + 1}};
 }

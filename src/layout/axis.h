@@ -2,8 +2,9 @@
  * numbers its own indices from 0, in their global order. Every function takes constant time. */
 #pragma once
 
+#include "base/integers.h"
+
 #include <stdbool.h>
-#include <stdint.h>
 
 typedef struct {
     int64_t extent;
@@ -17,6 +18,16 @@ typedef struct {
 typedef struct {
     int64_t begin, end;
 } Range;
+
+static inline int64_t range_length(Range range) {
+    return range.end - range.begin;
+}
+
+/* If it is empty, it still begins inside the first, or at its end. */
+static inline Range range_intersection(Range first, Range second) {
+    const int64_t begin = smaller(larger(first.begin, second.begin), first.end);
+    return (Range){begin, larger(smaller(first.end, second.end), begin)};
+}
 
 /* Blocks are cut down to the extent, so that axes that deal alike compare equal. */
 Axis axis_make(int64_t extent, int64_t first, int64_t block, int source, int parts);
@@ -69,3 +80,22 @@ bool axis_refines(const Axis *fine, const Axis *coarse);
 /* A bound on what one part of `axis` owns of the same window of `active` neighbouring parts of
  * `cut`, when those are cut into windows of `tile` local indices. */
 int64_t axis_most_in_windows(const Axis *axis, const Axis *cut, int64_t tile, int active);
+
+/* The indices that a part has in a range. */
+typedef struct {
+    Axis axis;
+    int part;
+    Range range;
+} Stripe;
+
+/* Those with some local numbers. The range is as short as it can be. */
+Stripe stripe_at(const Axis *axis, int part, Range local);
+
+static inline Range stripe_local(const Stripe *lines) {
+    return (Range){axis_count_below(&lines->axis, lines->part, lines->range.begin),
+                   axis_count_below(&lines->axis, lines->part, lines->range.end)};
+}
+
+static inline int64_t stripe_count(const Stripe *lines) {
+    return range_length(stripe_local(lines));
+}

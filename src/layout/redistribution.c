@@ -9,6 +9,20 @@ void redistribution_axes(const Redistribution *redistribution, int dimension, Ax
     axes[TARGET] = redistribution->sides[TARGET].dimensions[dimension].axis;
 }
 
+int64_t message_visit(const Redistribution *redistribution, const Message *message,
+                      PieceVisitor *visit, void *user) {
+    Axis axes[2][2];
+    redistribution_axes(redistribution, ROWS, axes[ROWS]);
+    redistribution_axes(redistribution, COLUMNS, axes[COLUMNS]);
+    return pieces_visit(&redistribution->band, (const Axis(*)[2])axes, message->overlaps, visit,
+                        user);
+}
+
+int64_t message_size(const Redistribution *redistribution, const Message *message) {
+    return redistribution->band.is_partial ? message_visit(redistribution, message, NULL, NULL)
+                                           : message_elements(message);
+}
+
 static bool passes_mask(const Redistribution *redistribution, const Round *round, Side side,
                         const int coordinates[DIRECTIONS]) {
     const Dimension *mask = &redistribution->mask;
@@ -154,12 +168,23 @@ int redistribution_holders(const Redistribution *redistribution, const Round *ro
     return count;
 }
 
+void redistribution_audience(const Redistribution *redistribution, const Round *round,
+                             const Message *message, Audience *audience) {
+    const int parts[2] = {message->overlaps[ROWS].parts[TARGET],
+                          message->overlaps[COLUMNS].parts[TARGET]};
+    audience_sort(audience,
+                  redistribution_holders(redistribution, round, TARGET, parts, audience->ranks));
+}
+
 static void add_holders(Listing *listing, const Overlap *rows, const Overlap *columns) {
     const Redistribution *redistribution = listing->redistribution;
     const Side far = !listing->side;
     const bool sends = listing->side == SOURCE;
     const int rank = listing->rank;
     const int content = listing->count;
+    if (message_size(redistribution, &(Message){.overlaps = {*rows, *columns}}) == 0) {
+        return;
+    }
     const int count =
         redistribution_holders(redistribution, listing->round, far,
                                (int[]){rows->parts[far], columns->parts[far]}, listing->peers);

@@ -6,7 +6,7 @@
 
 #include "layout/broadcast.h"
 #include "layout/distribution.h"
-#include "layout/overlap.h"
+#include "layout/pieces.h"
 
 typedef struct {
     Distribution sides[2]; /* by Side; dimension d of one meets dimension d of the other */
@@ -18,6 +18,7 @@ typedef struct {
     Dimension mask;
     Side masked;
     Spread spread; /* TO_EACH_RANK for sums, and for a source that has copies */
+    Band band;     /* only these elements move */
 } Redistribution;
 
 typedef struct {
@@ -44,6 +45,13 @@ static inline int64_t message_elements(const Message *message) {
     return message->overlaps[ROWS].count * message->overlaps[COLUMNS].count;
 }
 
+/* The elements that a message takes up: fewer than those, if only a band moves. */
+int64_t message_size(const Redistribution *redistribution, const Message *message);
+
+/* Visits the pieces of a message of a band, and gives its size. */
+int64_t message_visit(const Redistribution *redistribution, const Message *message,
+                      PieceVisitor *visit, void *user);
+
 /* The two axes of a dimension, by Side. */
 void redistribution_axes(const Redistribution *redistribution, int dimension, Axis axes[2]);
 
@@ -66,6 +74,10 @@ void messages_sort(Message *messages, int count);
 /* Lists the ranks that have a pair of parts on one side in a round, and returns how many. */
 int redistribution_holders(const Redistribution *redistribution, const Round *round, Side side,
                            const int parts[2], int *ranks);
+
+/* Fills in all who need a message in a round. The audience must know the nodes. */
+void redistribution_audience(const Redistribution *redistribution, const Round *round,
+                             const Message *message, Audience *audience);
 
 /* The rank's message to itself alone, in constant time. False if there is none. */
 bool redistribution_own_message(const Redistribution *redistribution, const Round *round, int rank,

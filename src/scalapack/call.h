@@ -20,12 +20,32 @@ typedef struct {
     Placement placement;
     weft_grid *grid;
     void *data; /* of the whole local array */
+    weft_structure structure;
 } Submatrix;
+
+/* A matrix's four arguments. */
+typedef struct {
+    const void *data;
+    int row, column;
+    const int *descriptor;
+} MatrixArguments;
 
 /* Where the arguments stand in a routine's list, counted from 1. 0 for one that it lacks. */
 typedef struct {
-    int flags[2], sizes[SIZES], descriptors[OPERANDS], context;
+    int sizes[SIZES], descriptors[OPERANDS], context;
 } Positions;
+
+/* The letters that come first in a routine's list. */
+typedef struct {
+    const char *letters, *complaint;
+} FlagKind;
+
+typedef struct {
+    const FlagKind *kind; /* NULL past the last */
+    char letter;
+} Flag;
+
+enum { MOST_FLAGS = 4 };
 
 typedef struct {
     const char *name; /* such as PDGEMM */
@@ -37,6 +57,11 @@ typedef struct {
     int sizes[SIZES];
     weft_scalar alpha, beta;
     Submatrix operands[OPERANDS];
+    Flag flags[MOST_FLAGS];
+    weft_triangle triangle; /* of the operand that has a structure */
+    weft_side side;         /* of a solve, or of the triangle in a multiply in place; else 0 */
+    int first;              /* the input that comes first in the list, and gives the context */
+    bool b_is_a;
 } Call;
 
 static inline bool scalar_equals(weft_scalar scalar, double value) {

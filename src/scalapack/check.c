@@ -3,6 +3,8 @@
 #include "scalapack/descriptor.h"
 #include "scalapack/host.h"
 
+#include <string.h>
+
 enum { KEYS_PER_ARGUMENT = 100 };
 
 static int key_of(int position, int entry) {
@@ -103,20 +105,20 @@ static void check_on_shared_grid(const Call *call, int operand, Fault *fault) {
 
 Fault check_call(const Call *call) {
     if (!placement_is_member(&call->operands[A].placement)) {
-        Fault fault = fault_in_context(call, call->positions->descriptors[A]);
+        Fault fault = fault_in_context(call, call->positions->descriptors[call->first]);
         fault.key += ENTRY_CONTEXT;
         return fault;
     }
     Fault fault = {0};
-    for (int input = A; input <= B; input++) {
-        const weft_op op = call->ops[input];
-        require(&fault, op == WEFT_OP_N || op == WEFT_OP_T || op == WEFT_OP_C,
-                key_of(call->positions->flags[input], 0), input,
-                "the flag must be N, T or C, not character number", op);
+    for (int i = 0; i < MOST_FLAGS && call->flags[i].kind; i++) {
+        const Flag *flag = &call->flags[i];
+        require(&fault, flag->letter && strchr(flag->kind->letters, flag->letter), key_of(i + 1, 0),
+                -1, flag->kind->complaint, (unsigned char)flag->letter);
     }
-    for (int operand = A; operand < OPERANDS; operand++) {
-        if (operation_uses(call->operation, operand)) {
-            check_on_shared_grid(call, operand, &fault);
+    const int in_order[OPERANDS] = {call->first, !call->first, C};
+    for (const int *operand = in_order; operand < in_order + OPERANDS; operand++) {
+        if (operation_uses(call->operation, *operand)) {
+            check_on_shared_grid(call, *operand, &fault);
         }
     }
     return fault;
@@ -124,8 +126,10 @@ Fault check_call(const Call *call) {
 
 void fault_report(const Call *call, const Fault *fault) {
     static const char *const names[] = {"", "first matrix: ", "second matrix: ", "result: "};
-    HOST_CALL(PB_Cwarn, call->context, -1, call->name, "%s%s %lld", names[fault->operand + 1],
-              fault->cause, (long long)fault->value);
+    const bool is_input = fault->operand == A || fault->operand == B;
+    const int place = is_input ? fault->operand != call->first : fault->operand;
+    HOST_CALL(PB_Cwarn, call->context, -1, call->name, "%s%s %lld", names[place + 1], fault->cause,
+              (long long)fault->value);
     const bool is_entry = fault->key % KEYS_PER_ARGUMENT != 0;
     HOST_CALL(PB_Cabort, call->context, call->name,
               is_entry ? -fault->key : -fault->key / KEYS_PER_ARGUMENT);

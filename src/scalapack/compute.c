@@ -51,23 +51,53 @@ static char *set_aside(const Call *call, int input, weft_matrix **matrix) {
     return copy;
 }
 
+/* Takes the place of a wrapped matrix, which owns nothing. */
+static void give_structure(const Call *call, int operand, weft_matrix **matrix) {
+    const weft_structure structure = call->operands[operand].structure;
+    weft_matrix *view = NULL;
+    if (structure != WEFT_GENERAL) {
+        if (weft_matrix_view_as(*matrix, structure, call->triangle, &view) != WEFT_OK) {
+            call_abort(call, weft_error_message());
+        }
+        weft_matrix_free(*matrix);
+        *matrix = view;
+    }
+}
+
+static weft_status dispatch(const Call *call, weft_context *context, weft_matrix *const inputs[2],
+                            weft_matrix *c) {
+    const weft_op *ops = call->ops;
+    if (call->side) {
+        return (call->operation == &operations[SOLVE] ? weft_solve : weft_multiply_in_place)(
+            context, call->side, ops[call->first], call->alpha, inputs[call->first], c);
+    }
+    if (!operation_uses(call->operation, B)) {
+        return weft_copy(context, ops[A], call->alpha, inputs[A], call->beta, c);
+    }
+    return (call->operation == &operations[RANK_2K] ? weft_update_rank_2k : weft_multiply)(
+        context, ops[A], ops[B], call->alpha, inputs[A], inputs[B], call->beta, c);
+}
+
+/* In place, the second input is C itself. */
+static bool reads(const Call *call, int input) {
+    return operation_uses(call->operation, input) && (!call->side || input == call->first);
+}
+
 static void run(const Call *call, const Session *session) {
-    weft_context *context = session->engine->context;
     weft_matrix *c = wrap_operand(call, C);
+    give_structure(call, C, &c);
     weft_matrix *inputs[2] = {NULL};
     char *copies[2] = {NULL};
-    for (int input = A; input <= B && operation_uses(call->operation, input); input++) {
-        inputs[input] = wrap_operand(call, input);
-        if (weft_matrix_overlaps(inputs[input], c)) {
-            copies[input] = set_aside(call, input, &inputs[input]);
+    for (int input = A; input <= B; input++) {
+        if (reads(call, input)) {
+            inputs[input] = wrap_operand(call, input);
+            copies[input] = weft_matrix_overlaps(inputs[input], c)
+                                ? set_aside(call, input, &inputs[input])
+                                : NULL;
+            give_structure(call, input, &inputs[input]);
         }
     }
-    const weft_status status =
-        call->operation == &operations[MULTIPLY]
-            ? weft_multiply(context, call->ops[A], call->ops[B], call->alpha, inputs[A], inputs[B],
-                            call->beta, c)
-            : weft_copy(context, call->ops[A], call->alpha, inputs[A], call->beta, c);
-    if (status != WEFT_OK) {
+    if (dispatch(call, session->engine->context, inputs, c) != WEFT_OK) {
         call_abort_together(call, session->communicator, weft_error_message());
     }
     for (int input = A; input <= B; input++) {
@@ -81,8 +111,8 @@ static void run(const Call *call, const Session *session) {
 static bool adds_to_itself(const Call *call, const Session *session) {
     const Submatrix *a = &call->operands[A];
     const Submatrix *c = &call->operands[C];
-    if (call->operation != &operations[REDISTRIBUTE] || a->grid != c->grid ||
-        memcmp(a->axes, c->axes, sizeof a->axes) != 0) {
+    if (call->operation != &operations[REDISTRIBUTE] || c->structure != WEFT_GENERAL ||
+        a->grid != c->grid || memcmp(a->axes, c->axes, sizeof a->axes) != 0) {
         return false;
     }
     int is_itself = a->data == c->data && a->stride == c->stride;
@@ -125,16 +155,19 @@ void compute(const Call *call, const Session *session) {
 static void reduce_to_scaling(Call *call) {
     call->operation = &operations[MULTIPLY];
     call->sizes[K] = 0;
+    call->side = 0;
+    call->b_is_a = false;
     for (int input = A; input <= B; input++) {
         call->ops[input] = WEFT_OP_N;
         call->operands[input] = call->operands[C];
+        call->operands[input].structure = WEFT_GENERAL;
         operand_set_extents(call, input);
     }
 }
 
 void compute_on_one_grid(Call *call) {
     Submatrix *operands = call->operands;
-    call->context = operands[A].context;
+    call->context = operands[call->first].context;
     const Placement placement = placement_in(call->context);
     for (int operand = A; operand < OPERANDS; operand++) {
         if (operation_uses(call->operation, operand)) {

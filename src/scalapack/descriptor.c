@@ -15,19 +15,20 @@ Placement placement_in(int context) {
     return found;
 }
 
-void operand_read(Submatrix *operand, const void *data, int row, int column,
-                  const int *descriptor) {
+void operand_read(Submatrix *operand, MatrixArguments arguments) {
+    const int *descriptor = arguments.descriptor;
     operand->descriptor_type = descriptor[ENTRY_TYPE - 1];
     operand->context = descriptor_context(descriptor);
-    operand->data = (void *)data;
+    operand->data = (void *)arguments.data;
     /* A short descriptor lacks the first block's two entries, so that the block stands in. */
     const int shift = operand->descriptor_type == LONG_DESCRIPTOR ? 1 : 3;
     for (int d = ROW; d <= COLUMN; d++) {
-        operand->axes[d] = (Subaxis){.whole = descriptor[ENTRY_WHOLE - 1 + d],
-                                     .first_block = descriptor[ENTRY_FIRST_BLOCK - 1 + d],
-                                     .block = descriptor[ENTRY_BLOCK - shift + d],
-                                     .source = descriptor[ENTRY_SOURCE - shift + d],
-                                     .offset = (int64_t)(d == ROW ? row : column) - 1};
+        operand->axes[d] =
+            (Subaxis){.whole = descriptor[ENTRY_WHOLE - 1 + d],
+                      .first_block = descriptor[ENTRY_FIRST_BLOCK - 1 + d],
+                      .block = descriptor[ENTRY_BLOCK - shift + d],
+                      .source = descriptor[ENTRY_SOURCE - shift + d],
+                      .offset = (int64_t)(d == ROW ? arguments.row : arguments.column) - 1};
     }
     operand->stride = descriptor[ENTRY_STRIDE - shift];
 }

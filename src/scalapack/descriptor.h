@@ -26,8 +26,8 @@ static inline bool placement_is_member(const Placement *placement) {
     return placement->position[ROW] >= 0;
 }
 
-/* Takes a matrix's four arguments. Any type but the long one is read as the short one. */
-void operand_read(Submatrix *operand, const void *data, int row, int column, const int *descriptor);
+/* Any type of descriptor but the long one is read as the short one. */
+void operand_read(Submatrix *operand, MatrixArguments arguments);
 
 /* From the call's sizes and ops. */
 void operand_set_extents(Call *call, int operand);

@@ -26,6 +26,10 @@ static void write_matrix(FILE *text, const Call *call, int operand) {
     const Subaxis *rows = &matrix->axes[ROW];
     const Subaxis *columns = &matrix->axes[COLUMN];
     fprintf(text, ", \"%c\": ", "abc"[operand]);
+    if (operand == B && call->b_is_a) {
+        fputs("{\"same_as\": \"a\"}", text);
+        return;
+    }
     write_pair(text, "{", "block", rows->block, columns->block);
     if (rows->first_block != rows->block || columns->first_block != columns->block) {
         write_pair(text, ", ", "first_block", rows->first_block, columns->first_block);
@@ -41,6 +45,12 @@ static void write_matrix(FILE *text, const Call *call, int operand) {
         write_pair(text, ", ", "grid", matrix->placement.shape[ROW],
                    matrix->placement.shape[COLUMN]);
     }
+    if (operand != C && matrix->structure != WEFT_GENERAL) {
+        fprintf(text, ", \"structure\": \"%s\"", weft_structure_name(matrix->structure));
+    }
+    if (matrix->structure != WEFT_GENERAL) {
+        fprintf(text, ", \"triangle\": \"%s\"", call->triangle == WEFT_LOWER ? "lower" : "upper");
+    }
     fputc('}', text);
 }
 
@@ -53,6 +63,9 @@ static void write_parameters(FILE *text, const Call *call) {
         if (operation_uses(operation, input) && strlen(operation->ops[input]) > 1) {
             fprintf(text, ", \"trans_%c\": \"%c\"", "ab"[input], call -> ops[input]);
         }
+    }
+    if (operation->takes_side) {
+        fprintf(text, ", \"side\": \"%s\"", call->side == WEFT_LEFT ? "left" : "right");
     }
     if (operation->takes_alpha) {
         write_scalar(text, "alpha", call->alpha);

@@ -20,3 +20,4 @@ FOR_EACH_FORTRAN_ROUTINE(FORTRAN_NAME)
 
 #define C_NAME(routine, family, KIND, T) DEFINE_NAME(C##routine, weft_C##routine, routine, KIND, T)
 FOR_EACH_TYPE(C_NAME, p, gemr2d, C_GEMR2D)
+FOR_EACH_TYPE(C_NAME, p, trmr2d, C_TRMR2D)

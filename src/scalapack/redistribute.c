@@ -28,8 +28,7 @@ static void read_side(Call *call, int operand, const MatrixArguments *arguments,
     matrix->placement = placement_in(descriptor_context(arguments->descriptor));
     const bool is_member = placement_is_member(&matrix->placement);
     if (is_member) {
-        operand_read(matrix, arguments->data, arguments->row, arguments->column,
-                     arguments->descriptor);
+        operand_read(matrix, *arguments);
         /* ScaLAPACK lets a rank without rows pass 0 here, though PBLAS does not. */
         if (matrix->stride == 0 && operand_held(matrix, ROW) == 0) {
             matrix->stride = 1;
@@ -109,6 +108,32 @@ static bool map_new_grid(Call *call, int operand, const Session *session) {
     return matrix->grid;
 }
 
+static void copy_lines(Call part, int dimension, int64_t start, int64_t count,
+                       const Session *session) {
+    part.sizes[dimension == ROW ? M : N] = (int)count;
+    for (int operand = A; operand < OPERANDS; operand += C) {
+        part.operands[operand].axes[dimension].offset += start;
+        part.operands[operand].axes[dimension].extent = count;
+    }
+    compute(&part, session);
+}
+
+/* p?trmr2d lays the diagonal so that the trapezoid is the larger part: a tall upper one starts with
+ * whole rows, and a wide lower one with whole columns. */
+static void copy_trapezoid(const Call *call, const Session *session) {
+    const Subaxis *axes = call->operands[C].axes;
+    const int d = call->triangle == WEFT_UPPER ? ROW : COLUMN;
+    const int64_t whole = axes[d].extent - axes[!d].extent;
+    if (call->operands[C].structure == WEFT_GENERAL || whole <= 0) {
+        compute(call, session);
+        return;
+    }
+    Call rectangle = *call;
+    rectangle.operands[C].structure = WEFT_GENERAL;
+    copy_lines(rectangle, d, 0, whole, session);
+    copy_lines(*call, d, whole, axes[!d].extent, session);
+}
+
 /* With known grids, this is one reduction whose size does not depend on the number of ranks. */
 static void share_and_copy(Call *call, const Session *session, const Fault *fault) {
     Engine *engine = session->engine;
@@ -128,33 +153,25 @@ static void share_and_copy(Call *call, const Session *session, const Fault *faul
     remember(engine, source); /* before a new grid can push either out */
     remember(engine, target);
     if (map_new_grid(call, A, session) && map_new_grid(call, C, session)) {
-        compute(call, session);
+        copy_trapezoid(call, session);
     }
 }
 
-void redistribute(const char *name, weft_type type, int m, int n, MatrixArguments source,
-                  MatrixArguments target, int context) {
-    static const Positions positions = {
-        .sizes = {1, 2}, .descriptors = {[A] = 6, [C] = 10}, .context = 11};
-    if (m == 0 || n == 0) {
+void redistribute(Call *call, MatrixArguments source, MatrixArguments target) {
+    if (call->sizes[M] == 0 || call->sizes[N] == 0) {
         return;
     }
-    Call call = {name,
-                 &positions,
-                 &operations[REDISTRIBUTE],
-                 type,
-                 context,
-                 .ops = {WEFT_OP_N, WEFT_OP_N},
-                 .sizes = {m, n},
-                 .alpha = {1, 0}};
-    const Placement placement = placement_in(context);
+    call->operation = &operations[REDISTRIBUTE];
+    call->ops[A] = call->ops[B] = WEFT_OP_N;
+    call->alpha = weft_real(1);
+    const Placement placement = placement_in(call->context);
     if (!placement_is_member(&placement)) {
-        const Fault outside = fault_in_context(&call, positions.context);
-        fault_report(&call, &outside);
+        const Fault outside = fault_in_context(call, call->positions->context);
+        fault_report(call, &outside);
         return;
     }
     Fault fault = {0};
-    read_side(&call, A, &source, &fault);
-    read_side(&call, C, &target, &fault);
-    share_and_copy(&call, session_find(&call, &placement), &fault);
+    read_side(call, A, &source, &fault);
+    read_side(call, C, &target, &fault);
+    share_and_copy(call, session_find(call, &placement), &fault);
 }

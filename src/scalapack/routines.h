@@ -9,4 +9,13 @@
 #define TRAN_ARGUMENTS m, n, alpha, a, ia, ja, desca, beta, c, ic, jc, descc
 #define GEADD_ARGUMENTS trans, TRAN_ARGUMENTS
 #define GEMR2D_ARGUMENTS m, n, a, ia, ja, desca, b, ib, jb, descb, context
+#define SYMM_ARGUMENTS                                                                             \
+    side, uplo, m, n, alpha, a, ia, ja, desca, b, ib, jb, descb, beta, c, ic, jc, descc
+#define SYRK_ARGUMENTS uplo, trans, n, k, alpha, a, ia, ja, desca, beta, c, ic, jc, descc
+#define SYR2K_ARGUMENTS                                                                            \
+    uplo, trans, n, k, alpha, a, ia, ja, desca, b, ib, jb, descb, beta, c, ic, jc, descc
+#define TRMM_ARGUMENTS side, uplo, transa, diag, m, n, alpha, a, ia, ja, desca, b, ib, jb, descb
+#define TRADD_ARGUMENTS uplo, GEADD_ARGUMENTS
+#define TRMR2D_ARGUMENTS uplo, diag, GEMR2D_ARGUMENTS
+#define C_TRMR2D_ARGUMENTS TRMR2D_ARGUMENTS
 #define C_GEMR2D_ARGUMENTS GEMR2D_ARGUMENTS

@@ -1,8 +1,12 @@
 /* Seeded random multiplies, transposes and redistributions against ScaLAPACK.
  * usage: test_random CASES [synchronous] [cuda | opencl] [residents] [tiny] [uncached]
+ *                          [structured]
  * With `residents` any matrix may lie on the device, and with `tiny` that has little memory.
- * `uncached` has only transposes, most of them larger than a cache that it makes up. */
+ * `uncached` has only transposes, most of them larger than a cache that it makes up.
+ * `structured` has symmetric and triangular matrices, solves and rank-2k updates. */
 #include "../../src/dense/plan/tuning.h"
+#include "job/structure.h"
+#include "plan/forecast.h"
 #include "run/case.h"
 #include "support/jobs.h"
 #include "support/mpi_spy.h"
@@ -15,7 +19,7 @@ enum { GUARD = 0x5a, GUARD_BYTES = 64 };
 
 static struct {
     weft_backend backend;
-    bool has_residents, is_tiny, is_uncached;
+    bool has_residents, is_tiny, is_uncached, is_structured;
 } mode;
 
 static void random_grid(int64_t grid[2], bool uses_all) {
@@ -54,7 +58,7 @@ static weft_scalar random_scalar(const Job *job, double usual) {
 }
 
 static void randomise_method(Job *job, int number) {
-    job->algorithm = number / 4 % 7;
+    job->algorithm = number / 4 % 7 % 5;
     const int64_t layers = random_between(1, size_of(MPI_COMM_WORLD));
     const bool may_split =
         job->algorithm == WEFT_ALGORITHM_AUTO || job->algorithm == WEFT_ALGORITHM_LAYERED;
@@ -64,20 +68,80 @@ static void randomise_method(Job *job, int number) {
 static void randomise_device(Job *job) {
     job->backend = mode.backend;
     if (mode.backend != WEFT_BACKEND_CPU) {
-        job->offload = job->operation == MULTIPLY ? WEFT_OFFLOAD_ALL : UNSET;
+        job->offload = job_has_products(job) ? WEFT_OFFLOAD_ALL : UNSET;
         const int64_t elements = random_between(1, 8) << (mode.has_residents ? 12 : 11);
         job->device_memory =
             mode.is_tiny ? (32 << 10) + elements * weft_type_size(job->type) : UNSET;
     }
 }
 
+static void randomise_structure(Job *job, int operand) {
+    JobMatrix *matrix = &job->matrices[operand];
+    matrix->triangle = random_below(2);
+    if (operand != C) {
+        matrix->structure = random_between(
+            job->operation == SOLVE ? WEFT_TRIANGULAR : WEFT_SYMMETRIC, WEFT_UNIT_TRIANGULAR);
+    }
+}
+
+/* Most have the form of one of ScaLAPACK's routines. */
+static void randomise_structures(Job *job) {
+    const int first = job->operation == SOLVE     ? A
+                      : job->operation == RANK_2K ? C
+                      : job_uses(job, B)          ? random_below(3)
+                                                  : C * random_below(2);
+    const bool is_usual = !one_in(3);
+    for (int operand = A; operand < OPERANDS; operand++) {
+        if (job_operation(job)->takes_structure[operand] &&
+            (operand == first || (!is_usual && one_in(2)))) {
+            randomise_structure(job, operand);
+        }
+    }
+    if (job->operation == SOLVE) {
+        job->side = random_below(2);
+        job->ops[B] = UNSET;
+        job->beta = job_unset().beta;
+    } else if (job->operation == RANK_2K ||
+               (job->operation == MULTIPLY && first == C && is_usual)) {
+        const int turned = random_below(2);
+        job->ops[turned] = random_between(OP_T, OP_C);
+        job->ops[!turned] = OP_N;
+        job->matrices[B].same_as = job->operation == MULTIPLY ? A : UNSET;
+        job->beta.imaginary = 0;
+    } else if (job->operation == MULTIPLY && is_usual) {
+        job->ops[!first] = OP_N;
+    }
+}
+
+/* Sizes that a structure ties are drawn once. */
+static void randomise_tied_sizes(Job *job) {
+    job->sizes[M] = job->sizes[N] = job->sizes[K] = UNSET;
+    for (int size = M; size < (job_has_k(job) ? SIZES : K); size++) {
+        if (job->sizes[size] == UNSET) {
+            job->sizes[size] = one_in(40) ? 0
+                                          : random_between(1, one_in(4)   ? 9
+                                                              : one_in(4) ? 600
+                                                                          : 200);
+            structure_share_sizes(job);
+        }
+    }
+}
+
+static int choose_operation(int number) {
+    static const int usual[] = {MULTIPLY, MULTIPLY,  MULTIPLY,    MULTIPLY,
+                                MULTIPLY, TRANSPOSE, REDISTRIBUTE};
+    static const int structured[] = {MULTIPLY, MULTIPLY, MULTIPLY,  MULTIPLY,    SOLVE,
+                                     SOLVE,    RANK_2K,  TRANSPOSE, REDISTRIBUTE};
+    return mode.is_uncached     ? TRANSPOSE
+           : mode.is_structured ? structured[random_below(9)]
+                                : usual[number / 4 % 7];
+}
+
 /* Types and algorithms take turns, so that a short run has them all. */
 static Job random_job(int number) {
     Job job = job_unset();
     job.type = number % 4;
-    job.operation = mode.is_uncached     ? TRANSPOSE
-                    : number / 4 % 7 < 5 ? MULTIPLY
-                                         : number / 4 % 7 - 4;
+    job.operation = choose_operation(number);
     randomise_device(&job);
     job.seed = number;
     job.threads = one_in(mode.is_uncached ? 2 : 8) ? 2 : 1;
@@ -91,7 +155,8 @@ static Job random_job(int number) {
     for (int size = M; size < (job.operation == MULTIPLY ? SIZES : K); size++) {
         job.sizes[size] = one_in(40) ? 0 : random_between(1, one_in(4) ? 9 : 200);
     }
-    if (job.operation == MULTIPLY) {
+    if (job_has_products(&job)) {
+        job.complex_products = mode.is_structured && one_in(4) ? 3 : UNSET;
         randomise_method(&job, number);
         job.ops[A] = random_below(3);
         job.ops[B] = random_below(3);
@@ -103,9 +168,13 @@ static Job random_job(int number) {
         job.sizes[longer] += mode.is_uncached ? random_between(800, 4000) : 0;
         job.sizes[!longer] += mode.is_uncached ? random_below(400) : 0;
     }
+    if (mode.is_structured) {
+        randomise_structures(&job);
+        randomise_tied_sizes(&job);
+    }
     const bool is_regular = one_in(3);
     for (int operand = A; operand < OPERANDS && !is_regular; operand++) {
-        if (job_uses(&job, operand)) {
+        if (job_uses(&job, operand) && job_stored_as(&job, operand) == operand) {
             randomise_layout(&job, operand);
         }
     }
@@ -119,6 +188,23 @@ typedef struct {
     Matrix matrix;
     Matrix resident; /* a further copy, if the call is to find the operand on the device */
 } Padded;
+
+/* What may not be read. A result's other triangle keeps its values, which show any write. */
+static void poison_the_unstored(const LocalPart *part) {
+    const Dealt *dealt = part->dealt;
+    for (int64_t j = 0; j < dealt[COLUMN].count && part->structure != WEFT_GENERAL; j++) {
+        const int64_t column = dealt_global(&dealt[COLUMN], j) - dealt[COLUMN].offset;
+        for (int64_t i = 0; i < dealt[ROW].count; i++) {
+            const int64_t row = dealt_global(&dealt[ROW], i) - dealt[ROW].offset;
+            if (!part_stores(part, row, column) ||
+                (row == column && part->structure == WEFT_UNIT_TRIANGULAR)) {
+                part_set(part, i, j, (weft_scalar){NAN, NAN});
+            } else if (row == column && part->structure == WEFT_HERMITIAN) {
+                part_set(part, i, j, (weft_scalar){part_get(part, i, j).real, NAN});
+            }
+        }
+    }
+}
 
 static Padded pad(const Case *run, int operand) {
     const Matrix *original = &run->matrices[operand];
@@ -134,11 +220,13 @@ static Padded pad(const Case *run, int operand) {
     padded.memory = memset(test_allocate((int64_t)padded.bytes, 1), GUARD, padded.bytes);
     part->data = padded.memory + GUARD_BYTES;
     part_assign(part, &original->part);
+    if (operand != C) {
+        poison_the_unstored(part);
+    }
     padded.before = memcpy(test_allocate((int64_t)padded.bytes, 1), padded.memory, padded.bytes);
     EXPECT_OK(weft_matrix_wrap(run->grids[operand], part->type, &layout, part->data, part->stride,
                                &padded.matrix.whole));
-    EXPECT_OK(weft_matrix_view(padded.matrix.whole, dealt[ROW].offset, dealt[COLUMN].offset,
-                               dealt[ROW].extent, dealt[COLUMN].extent, &padded.matrix.operand));
+    EXPECT_FINE(case_view_operand(run, operand, &padded.matrix));
     return padded;
 }
 
@@ -148,13 +236,11 @@ static void copy_whole(const Case *run, const Matrix *source, const Matrix *targ
 }
 
 static Matrix upload(const Case *run, int operand, Padded *padded) {
-    const Dealt *dealt = padded->matrix.part.dealt;
     const weft_layout layout = weft_matrix_layout(padded->matrix.whole);
     Matrix *resident = &padded->resident;
     EXPECT_OK(weft_matrix_create_on_device(run->grids[operand], (weft_type)run->job->type, &layout,
                                            &resident->whole));
-    EXPECT_OK(weft_matrix_view(resident->whole, dealt[ROW].offset, dealt[COLUMN].offset,
-                               dealt[ROW].extent, dealt[COLUMN].extent, &resident->operand));
+    EXPECT_FINE(case_view_operand(run, operand, resident));
     copy_whole(run, &padded->matrix, resident);
     return *resident;
 }
@@ -172,13 +258,11 @@ static void check_and_free(Padded *padded, bool is_result) {
     const LocalPart *part = &padded->matrix.part;
     const Dealt *dealt = part->dealt;
     const int64_t size = weft_type_size(part->type);
-    const int64_t top = dealt_before(&dealt[ROW], dealt[ROW].offset);
-    const int64_t bottom = dealt_before(&dealt[ROW], dealt[ROW].offset + dealt[ROW].extent);
-    const int64_t end = dealt_before(&dealt[COLUMN], dealt[COLUMN].offset + dealt[COLUMN].extent);
-    for (int64_t j = dealt_before(&dealt[COLUMN], dealt[COLUMN].offset); is_result && j < end;
-         j++) {
-        const int64_t start = GUARD_BYTES + (top + j * part->stride) * size;
-        memcpy(padded->before + start, padded->memory + start, (size_t)((bottom - top) * size));
+    for (int64_t j = 0; is_result && j < dealt[COLUMN].count; j++) {
+        const IndexRange rows = part_stored_rows(part, j);
+        const int64_t start = GUARD_BYTES + (rows.begin + j * part->stride) * size;
+        memcpy(padded->before + start, padded->memory + start,
+               (size_t)((rows.end - rows.begin) * size));
     }
     EXPECT(memcmp(padded->before, padded->memory, padded->bytes) == 0);
     weft_matrix_free(padded->matrix.operand);
@@ -187,15 +271,22 @@ static void check_and_free(Padded *padded, bool is_result) {
     free(padded->before);
 }
 
+static Outcome call_afresh(const Case *run) {
+    weft_counters_reset(run->context);
+    mpi_spy.sent_bytes = mpi_spy.sends_to_self = 0;
+    return case_call(run);
+}
+
 /* A limit that is too small is refused with the least that will do, which then must. */
 static int64_t call_within_a_limit(const Case *run) {
     int64_t limit = one_in(3) ? run->job->memory_limit : 1L << random_between(10, 19);
     EXPECT_OK(weft_context_set(run->context, WEFT_OPTION_MEMORY_LIMIT, limit));
-    if (case_call(run) != SUCCESS) {
+    /* A solve's job first copies B, which may have its own least limit. */
+    for (int refusals = 0; call_afresh(run) != SUCCESS; refusals++) {
+        EXPECT(refusals <= (run->job->operation == SOLVE));
         EXPECT(strstr(failure_message(), "is too small") && !strstr(failure_message(), "device"));
         limit = strtoll(strrchr(failure_message(), ' '), NULL, 10);
         EXPECT_OK(weft_context_set(run->context, WEFT_OPTION_MEMORY_LIMIT, limit));
-        EXPECT_FINE(case_call(run));
     }
     return limit;
 }
@@ -206,15 +297,71 @@ static int64_t total(const Case *run, weft_counter counter) {
     return value;
 }
 
+/* Of op(X), as it counts. */
+static bool has_element(const Job *job, int operand, int64_t row, int64_t column) {
+    const bool is_lower =
+        (job_triangle(job, operand) == WEFT_LOWER) == (job_op(job, operand) == WEFT_OP_N);
+    return !job_is_triangular(job, operand) || (is_lower ? row >= column : row <= column);
+}
+
+static int64_t needed_products(const Job *job) {
+    const int64_t *sizes = job->sizes;
+    if (verify_terms(job) == 0 || !job_has_structure(job)) {
+        return sizes[M] * sizes[N] * verify_terms(job);
+    }
+    if (job->operation == SOLVE) {
+        return sizes[M] * sizes[N] * (sizes[K] + 1) / 2;
+    }
+    int64_t products = 0;
+    int64_t *rows_above = test_allocate(sizes[M] + 1, sizeof *rows_above);
+    for (int64_t l = 0; l < sizes[K]; l++) {
+        for (int64_t i = 0; i < sizes[M]; i++) {
+            rows_above[i + 1] = rows_above[i] + has_element(job, A, i, l);
+        }
+        for (int64_t j = 0; j < sizes[N]; j++) {
+            const int64_t all = rows_above[sizes[M]];
+            const int64_t in_c = !job_is_triangular(job, C) ? all
+                                 : job_triangle(job, C) == WEFT_LOWER
+                                     ? all - rows_above[j < sizes[M] ? j : sizes[M]]
+                                     : rows_above[j < sizes[M] ? j + 1 : sizes[M]];
+            products += has_element(job, B, l, j) ? in_c : 0;
+        }
+    }
+    free(rows_above);
+    return products * (job->operation == RANK_2K ? 2 : 1);
+}
+
+static void check_forecast(const Case *run, int64_t limit, bool shares_memory) {
+    Job job = *run->job;
+    job.memory_limit = limit;
+    const int node_ranks =
+        mpi_spy.ranks_per_node > 0 ? mpi_spy.ranks_per_node : size_of(run->ranks);
+    Forecast forecast;
+    EXPECT_FINE(forecast_make(&job, shares_memory ? node_ranks : 1, &forecast));
+    for (int figure = FLOPS; figure <= MESSAGES; figure++) {
+        EXPECT_EQUAL(weft_counter_read(run->context, figures[figure].counter),
+                     forecast.ranks[rank_in(run->ranks)][figure]);
+    }
+    forecast_free(&forecast);
+}
+
 static void check_counters(const Case *run, int64_t limit, bool shares_memory) {
     const Job *job = run->job;
-    const int64_t terms = job->sizes[M] * job->sizes[N] * verify_terms(job);
+    const int64_t terms = needed_products(job);
     EXPECT_EQUAL(total(run, WEFT_COUNTER_FLOPS), terms * (is_complex(job->type) ? 8 : 2));
-    EXPECT_EQUAL(total(run, WEFT_COUNTER_DEVICE_FLOPS),
-                 mode.backend == WEFT_BACKEND_CPU ? 0 : total(run, WEFT_COUNTER_FLOPS));
+    const bool has_leaves = job->operation == SOLVE; /* which the processor solves */
+    const int64_t flops = total(run, WEFT_COUNTER_FLOPS);
+    const int64_t on_devices = total(run, WEFT_COUNTER_DEVICE_FLOPS);
+    EXPECT(mode.backend == WEFT_BACKEND_CPU
+               ? on_devices == 0
+               : on_devices == flops || (has_leaves && on_devices < flops));
+    EXPECT(total(run, WEFT_COUNTER_EXECUTED_FLOPS) >= flops);
+    if (mode.is_structured && mode.backend == WEFT_BACKEND_CPU) {
+        check_forecast(run, limit, shares_memory);
+    }
     EXPECT_EQUAL(total(run, WEFT_COUNTER_BYTES_SENT), total(run, WEFT_COUNTER_BYTES_RECEIVED));
     EXPECT(weft_counter_read(run->context, WEFT_COUNTER_WORKSPACE_BYTES) <= limit);
-    if (terms > 0 && job->algorithm != WEFT_ALGORITHM_AUTO) {
+    if (terms > 0 && !has_leaves && job->algorithm != WEFT_ALGORITHM_AUTO) {
         EXPECT_EQUAL(weft_counter_read(run->context, WEFT_COUNTER_ALGORITHM), job->algorithm);
     }
     EXPECT_EQUAL(mpi_spy.sends_to_self, 0);
@@ -248,8 +395,6 @@ static void check_case(int number, weft_context *world, const Scalapack *scalapa
                                                : padded[operand].matrix;
         }
     }
-    weft_counters_reset(run.context);
-    mpi_spy.sent_bytes = mpi_spy.sends_to_self = 0;
     check_counters(&run, call_within_a_limit(&in_padding), shares_memory);
     EXPECT_OK(weft_context_set(run.context, WEFT_OPTION_MEMORY_LIMIT, job.memory_limit));
     for (int operand = A; operand < OPERANDS; operand++) {
@@ -272,6 +417,7 @@ static void read_mode(char **words) {
     for (; *words; words++) {
         mpi_spy.synchronous |= strcmp(*words, "synchronous") == 0;
         mode.has_residents |= strcmp(*words, "residents") == 0;
+        mode.is_structured |= strcmp(*words, "structured") == 0;
         mode.is_tiny |= strcmp(*words, "tiny") == 0;
         if (strcmp(*words, "uncached") == 0) {
             mode.is_uncached = true;

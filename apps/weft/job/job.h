@@ -18,6 +18,8 @@ enum { FILL_RANDOM, FILL_ZEROS, FILL_ONES, FILL_IDENTITY };
 enum { STORAGE_DENSE, STORAGE_BLOCK_SPARSE };
 enum { PATTERN_RANDOM, PATTERN_DECAY };
 enum { RESIDENCE_HOST, RESIDENCE_DEVICE };
+enum { TRIANGLE_LOWER, TRIANGLE_UPPER, TRIANGLE_BOTH };
+enum { SIDE_LEFT, SIDE_RIGHT };
 enum { VERIFY_PROBE, VERIFY_SCALAPACK, VERIFY_NONE };
 
 typedef struct {
@@ -26,6 +28,7 @@ typedef struct {
     int64_t grid[2], block[2], first_block[2], source[2], shape[2], offset[2];
     double occupancy;
     int64_t pattern;
+    int64_t structure, triangle, same_as;
 } JobMatrix;
 
 /* Texts and notes belong to the job list that the job came from. */
@@ -51,6 +54,7 @@ typedef struct {
     const cJSON *block_sizes[SIZES];
     double filter_eps;
     int64_t retain_sparsity;
+    int64_t side, complex_products;
 } Job;
 
 static inline bool job_is_sparse(const Job *job) {
@@ -138,4 +142,54 @@ static inline bool is_single(int64_t type) {
 
 static inline char operand_letter(int operand) {
     return (char)('a' + operand);
+}
+
+/* The operand whose memory this one lies in. */
+static inline int job_stored_as(const Job *job, int operand) {
+    return job->matrices[operand].same_as == UNSET ? operand : (int)job->matrices[operand].same_as;
+}
+
+static inline bool job_conjugates(const Job *job) {
+    return is_complex(job->type) && (job_op(job, A) == WEFT_OP_C || job_op(job, B) == WEFT_OP_C);
+}
+
+static inline weft_structure job_structure(const Job *job, int operand) {
+    const JobMatrix *matrix = &job->matrices[operand];
+    if (operand == C && matrix->triangle != UNSET) {
+        return job->operation == RANK_2K && job_conjugates(job) ? WEFT_HERMITIAN : WEFT_TRIANGULAR;
+    }
+    return matrix->structure == UNSET ? WEFT_GENERAL : (weft_structure)matrix->structure;
+}
+
+static inline weft_triangle job_triangle(const Job *job, int operand) {
+    return job->matrices[operand].triangle == TRIANGLE_UPPER ? WEFT_UPPER : WEFT_LOWER;
+}
+
+static inline weft_side job_side(const Job *job) {
+    return job->side == SIDE_RIGHT ? WEFT_RIGHT : WEFT_LEFT;
+}
+
+static inline bool job_has_mirror(const Job *job, int operand) {
+    const int64_t structure = job->matrices[operand].structure;
+    return structure == WEFT_SYMMETRIC || structure == WEFT_HERMITIAN;
+}
+
+static inline bool job_is_triangular(const Job *job, int operand) {
+    return job_structure(job, operand) != WEFT_GENERAL && !job_has_mirror(job, operand);
+}
+
+static inline bool job_has_structure(const Job *job) {
+    return job_structure(job, A) != WEFT_GENERAL || job_structure(job, B) != WEFT_GENERAL ||
+           job_structure(job, C) != WEFT_GENERAL;
+}
+
+/* Of C's elements, the share that is computed. */
+static inline double job_share_of_c(const Job *job) {
+    const bool is_lower = job_triangle(job, C) == WEFT_LOWER;
+    const double length = (double)job->sizes[is_lower ? M : N]; /* of the longest line */
+    const double across = (double)job->sizes[is_lower ? N : M];
+    const double lines = across < length ? across : length;
+    return job_structure(job, C) == WEFT_GENERAL || lines == 0
+               ? 1
+               : lines * (length - (lines - 1) / 2) / (length * across);
 }

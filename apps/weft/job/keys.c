@@ -35,6 +35,26 @@ static const char *pattern_name(int index) {
     return (const char *[]){"random", "decay", NULL}[index];
 }
 
+static const char *structure_name(int index) {
+    return weft_structure_name((weft_structure)index);
+}
+
+static const char *stored_triangle_name(int index) {
+    return (const char *[]){"lower", "upper", NULL}[index];
+}
+
+static const char *computed_triangle_name(int index) {
+    return (const char *[]){"lower", "upper", "both", NULL}[index];
+}
+
+static const char *original_name(int index) {
+    return (const char *[]){"a", NULL}[index];
+}
+
+static const char *side_name(int index) {
+    return (const char *[]){"left", "right", NULL}[index];
+}
+
 static const char *type_name(int index) {
     return weft_type_name((weft_type)index);
 }
@@ -110,7 +130,7 @@ static const Key keys[] = {
     {"retain_sparsity", &truth_kind, FIELD(retain_sparsity),
      .applies_to = WITH_PRODUCTS | ONLY_SPARSE},
     MATRIX_KEYS("a", A, 0),
-    MATRIX_KEYS("b", B, WITH_B),
+    MATRIX_KEYS("b", B, WITH_OWN_B),
     MATRIX_KEYS("c", C, 0),
     {"seed", &integer_kind, FIELD(seed), .least = 0, .most = EXACT},
     {"algorithm", &word_kind, FIELD(algorithm), WITH_PRODUCTS | ONLY_DENSE, true,
@@ -127,6 +147,20 @@ static const Key keys[] = {
     {"verify.tolerance", &real_kind, .offset = FIELD(tolerance)},
     {"warmup", &integer_kind, FIELD(warmup), .least = 0, .most = MOST_CALLS},
     {"repeat", &integer_kind, FIELD(repeat), .least = 1, .most = MOST_CALLS},
+    {"a.structure", &word_kind, FIELD(matrices[A].structure), WITH_STRUCTURE_A,
+     .words = structure_name},
+    {"a.triangle", &word_kind, FIELD(matrices[A].triangle), WITH_STRUCTURE_A,
+     .words = stored_triangle_name},
+    {"b.structure", &word_kind, FIELD(matrices[B].structure), WITH_STRUCTURE_A << B,
+     .words = structure_name},
+    {"b.triangle", &word_kind, FIELD(matrices[B].triangle), WITH_STRUCTURE_A << B,
+     .words = stored_triangle_name},
+    {"b.same_as", &word_kind, FIELD(matrices[B].same_as), WITH_OP_B, .words = original_name},
+    {"c.triangle", &word_kind, FIELD(matrices[C].triangle), WITH_STRUCTURE_A << C,
+     .words = computed_triangle_name},
+    {"side", &word_kind, FIELD(side), WITH_SIDE, .words = side_name},
+    {"complex_products", &integer_kind, FIELD(complex_products), WITH_PRODUCTS | ONLY_DENSE,
+     .least = 3, .most = 4},
 };
 
 enum { KEYS = sizeof keys / sizeof *keys };
@@ -159,7 +193,12 @@ static bool has_choice_of_op(const Operation *operation, int input) {
 bool key_applies(const Key *key, const Job *job) {
     const Operation *operation = job_operation(job);
     unsigned met = job_is_sparse(job) ? ONLY_SPARSE : ONLY_DENSE;
-    met |= job_uses(job, B) ? WITH_B : 0;
+    const bool b_is_a = job_stored_as(job, B) == A && has_choice_of_op(operation, B);
+    met |= job_uses(job, B) && !b_is_a ? WITH_OWN_B : 0;
+    met |= operation->takes_side ? WITH_SIDE : 0;
+    for (int operand = A; operand < OPERANDS; operand++) {
+        met |= operation->takes_structure[operand] ? WITH_STRUCTURE_A << operand : 0;
+    }
     met |= job_has_k(job) ? WITH_K : 0;
     met |= has_choice_of_op(operation, A) ? WITH_OP_A : 0;
     met |= has_choice_of_op(operation, B) ? WITH_OP_B : 0;
@@ -170,7 +209,8 @@ bool key_applies(const Key *key, const Job *job) {
 }
 
 Job job_unset(void) {
-    Job job = {0};
+    /* These have no keys. */
+    Job job = {.matrices = {[A].same_as = UNSET, [C] = {.structure = UNSET, .same_as = UNSET}}};
     for (const Key *key = keys; key < keys + KEYS; key++) {
         key->kind->clear(key_field(key, &job));
     }

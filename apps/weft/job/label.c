@@ -21,6 +21,21 @@ __attribute__((format(printf, 2, 3))) static void extend(Label *label, const cha
     }
 }
 
+Label structure_label(const Job *job) {
+    Label label = {""};
+    for (int operand = A; operand < OPERANDS; operand++) {
+        const weft_structure structure = job_structure(job, operand);
+        if (structure != WEFT_GENERAL) {
+            extend(&label, ", %c %s %s", 'A' + operand,
+                   job_triangle(job, operand) == WEFT_LOWER ? "lower" : "upper",
+                   operand == C ? "triangle" : weft_structure_name(structure));
+        }
+    }
+    extend(&label, "%s%s", job_stored_as(job, B) == A ? ", B is A" : "",
+           job->side == SIDE_RIGHT ? ", on the right" : "");
+    return label;
+}
+
 Label problem_label(const Job *job) {
     Label label = {""};
     extend(&label, "%s %s %" PRId64 "x%" PRId64, job_operation(job)->name,
@@ -30,6 +45,7 @@ Label problem_label(const Job *job) {
     } else if (job_op(job, A) == WEFT_OP_C) {
         extend(&label, " conjugated");
     }
+    extend(&label, "%s", structure_label(job).text);
     extend(&label, "%s", job_is_sparse(job) ? " block-sparse" : "");
     return label;
 }

@@ -12,3 +12,6 @@ Label problem_label(const Job *job);
 
 /* The swept keys: "block=32 grid=2x3". */
 Label setting_label(const Job *job);
+
+/* Such as ", A lower symmetric"; empty for general matrices. */
+Label structure_label(const Job *job);

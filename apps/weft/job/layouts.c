@@ -100,6 +100,15 @@ static void resolve_device(Job *job, const char *place, const weft_context *worl
     job->residence = job->residence == UNSET ? RESIDENCE_HOST : job->residence;
 }
 
+/* It stays unset unless it makes a difference. */
+static void resolve_products(Job *job, const weft_context *world) {
+    const int64_t products = job->complex_products == UNSET
+                                 ? weft_context_get(world, WEFT_OPTION_COMPLEX_PRODUCTS)
+                                 : job->complex_products;
+    const bool applies = is_complex(job->type) && job_has_products(job) && !job_is_sparse(job);
+    job->complex_products = applies && products == 3 ? 3 : UNSET;
+}
+
 Outcome job_resolve_layouts(Job *job, const char *place, const weft_context *world) {
     job->ranks = job->ranks == UNSET ? run_ranks() : job->ranks;
     if (job->ranks > run_ranks()) {
@@ -112,6 +121,11 @@ Outcome job_resolve_layouts(Job *job, const char *place, const weft_context *wor
         job->threads = weft_context_get(world, WEFT_OPTION_THREADS);
     }
     resolve_device(job, place, world);
+    resolve_products(job, world);
+    if (job->residence == RESIDENCE_DEVICE && job_has_structure(job)) {
+        return FAILURE(BAD_INPUT, "a job with a structure or a triangle needs \"residence\" host; "
+                                  "its products still run on the device");
+    }
     CHECK(job->grid[ROW] == UNSET ? choose_grid(job) : check_grid(job, "grid", job->grid));
     choose_block(job);
     for (int operand = A; operand < OPERANDS; operand++) {

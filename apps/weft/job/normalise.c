@@ -1,6 +1,7 @@
 #include "job/resolve.h"
 
 #include "job/keys.h"
+#include "job/structure.h"
 
 #include <math.h>
 
@@ -53,12 +54,8 @@ static void normalise_pattern(Job *job, int operand, const char *place) {
     set_default(&matrix->pattern, PATTERN_RANDOM);
 }
 
-static Outcome normalise_sparse(Job *job, const char *place) {
+static void normalise_sparse(Job *job, const char *place) {
     static const cJSON usual_size = {.type = cJSON_Number, .valuedouble = 16};
-    if (!job_operation(job)->takes_sparse) {
-        return FAILURE(BAD_INPUT,
-                       "with \"block-sparse\", \"operation\" must be multiply or transpose");
-    }
     for (int i = 0; i < SIZES; i++) {
         job->block_sizes[i] = job->block_sizes[i] ? job->block_sizes[i] : &usual_size;
         if (job_uses(job, i)) {
@@ -68,7 +65,6 @@ static Outcome normalise_sparse(Job *job, const char *place) {
     job->block_sizes[K] = job_has_k(job) ? job->block_sizes[K] : NULL;
     job->filter_eps = isnan(job->filter_eps) ? 0 : job->filter_eps;
     set_default(&job->retain_sparsity, false);
-    return SUCCESS;
 }
 
 static Outcome normalise_contents(Job *job, int operand) {
@@ -101,10 +97,19 @@ static Outcome normalise_verification(Job *job) {
 Outcome job_normalise(Job *job, const char *place, bool has_contenders) {
     set_default(&job->operation, MULTIPLY);
     set_default(&job->storage, STORAGE_DENSE);
+    if (job->operation == RANK_2K && job->ops[B] == UNSET && job_op(job, A) == WEFT_OP_N) {
+        job->ops[B] = OP_T;
+    }
     for (int input = A; input <= B && job_uses(job, input); input++) {
         normalise_op(job, input);
     }
+    if (job_is_sparse(job) && !job_operation(job)->takes_sparse) {
+        return FAILURE(BAD_INPUT,
+                       "with \"block-sparse\", \"operation\" must be multiply or transpose");
+    }
     drop_inapplicable_keys(job, place);
+    CHECK(structure_normalise(job, place));
+    structure_share_sizes(job);
     set_default(&job->algorithm, job_has_products(job) ? WEFT_ALGORITHM_AUTO : UNSET);
     set_default(&job->sizes[M], job->size);
     set_default(&job->sizes[N], job->size);
@@ -117,8 +122,12 @@ Outcome job_normalise(Job *job, const char *place, bool has_contenders) {
     set_default(&job->warmup, has_contenders ? 1 : 0);
     set_default(&job->repeat, has_contenders ? 3 : 1);
     for (int operand = A; operand < OPERANDS; operand++) {
-        CHECK(job_uses(job, operand) ? normalise_contents(job, operand) : SUCCESS);
+        CHECK(job_uses(job, operand) && job_stored_as(job, operand) == operand
+                  ? normalise_contents(job, operand)
+                  : SUCCESS);
     }
-    CHECK(job_is_sparse(job) ? normalise_sparse(job, place) : SUCCESS);
+    if (job_is_sparse(job)) {
+        normalise_sparse(job, place);
+    }
     return normalise_verification(job);
 }

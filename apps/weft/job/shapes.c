@@ -1,5 +1,6 @@
 /* The type and the sizes: what the job says, what its files hold, and whether those agree. */
 #include "job/resolve.h"
+#include "job/structure.h"
 
 #include <float.h>
 #include <inttypes.h>
@@ -206,7 +207,21 @@ static weft_type type_of_files(const Finder *finder) {
     return is_double ? WEFT_FLOAT64 : WEFT_FLOAT32;
 }
 
+/* All but what is said of it as an operand. */
+static void store_b_like_a(Job *job) {
+    const JobMatrix own = job->matrices[B];
+    JobMatrix *b = &job->matrices[B];
+    *b = job->matrices[A];
+    b->save = NULL;
+    b->structure = own.structure;
+    b->triangle = own.triangle;
+    b->same_as = own.same_as;
+}
+
 Outcome job_resolve_shapes(Job *job, weft_context *world) {
+    if (job_stored_as(job, B) == A) {
+        store_b_like_a(job);
+    }
     Finder finder = {.job = job, .world = world};
     for (int operand = A; operand < OPERANDS; operand++) {
         CHECK(job->matrices[operand].file ? take_file(&finder, operand) : SUCCESS);
@@ -216,6 +231,7 @@ Outcome job_resolve_shapes(Job *job, weft_context *world) {
             take_sizes_from_shape(job, operand);
         }
     }
+    structure_share_sizes(job);
     for (int operand = A; operand < OPERANDS; operand++) {
         CHECK(job_uses(job, operand) ? settle_shape(job, operand) : SUCCESS);
     }
@@ -224,6 +240,7 @@ Outcome job_resolve_shapes(Job *job, weft_context *world) {
         const JobMatrix *matrix = &job->matrices[operand];
         CHECK(finder.is_raw[operand] ? check_raw_file(job, matrix->file, matrix->shape) : SUCCESS);
     }
+    CHECK(structure_check(job));
     CHECK(check_scalar("alpha", job->alpha, job->type));
     CHECK(check_scalar("beta", job->beta, job->type));
     return job->verify_file ? check_reference(&finder) : SUCCESS;

@@ -9,13 +9,15 @@ typedef struct Key Key;
 enum {
     ONLY_DENSE = 1 << 0,
     ONLY_SPARSE = 1 << 1,
-    WITH_B = 1 << 2,
+    WITH_OWN_B = 1 << 2, /* one that is not the same as A */
     WITH_K = 1 << 3,
     WITH_OP_A = 1 << 4,
     WITH_OP_B = 1 << 5,
     WITH_ALPHA = 1 << 6,
     WITH_BETA = 1 << 7,
     WITH_PRODUCTS = 1 << 8,
+    WITH_SIDE = 1 << 9,
+    WITH_STRUCTURE_A = 1 << 10, /* and the next two for B and C */
 };
 
 typedef struct {

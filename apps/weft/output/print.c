@@ -27,6 +27,7 @@ static void print_heading(const Job *job) {
     } else if (job_op(job, A) == WEFT_OP_C) {
         printf(", conjugated");
     }
+    printf("%s", structure_label(job).text);
     print_scalar("alpha", job->alpha);
     print_scalar("beta", job->beta);
     printf("\n");

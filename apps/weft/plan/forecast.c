@@ -22,9 +22,11 @@ static Outcome describe_operand(weft_plan *plan, const Job *job, int operand) {
     CHECK(from_library(weft_plan_operand(plan, (weft_operand)operand, (int)matrix->grid[ROW],
                                          (int)matrix->grid[COLUMN], (weft_order)job->grid_order,
                                          (weft_type)job->type, &layout)));
-    return from_library(weft_plan_view(plan, (weft_operand)operand, matrix->offset[ROW],
-                                       matrix->offset[COLUMN], job_extent(job, operand, ROW),
-                                       job_extent(job, operand, COLUMN)));
+    CHECK(from_library(weft_plan_view(plan, (weft_operand)operand, matrix->offset[ROW],
+                                      matrix->offset[COLUMN], job_extent(job, operand, ROW),
+                                      job_extent(job, operand, COLUMN))));
+    return from_library(weft_plan_view_as(plan, (weft_operand)operand, job_structure(job, operand),
+                                          job_triangle(job, operand)));
 }
 
 /* A block-sparse case is taken as the dense one, thinned by the occupancies; a file as full. */
@@ -85,6 +87,7 @@ static Outcome fill(weft_plan *plan, Forecast *forecast) {
     }
     weft_plan_set(plan, WEFT_OPTION_MEMORY_LIMIT,
                   job_is_sparse(job) ? INT64_MAX : job->memory_limit);
+    weft_plan_set(plan, WEFT_OPTION_COMPLEX_PRODUCTS, job->complex_products == 3 ? 3 : 4);
     weft_plan_set(plan, WEFT_OPTION_THREADS, job->threads);
     weft_plan_set(plan, WEFT_OPTION_LAYERS, job->layers == UNSET ? 0 : job->layers);
     CHECK(summarise(plan, job,
@@ -152,7 +155,9 @@ double forecast_lower_bound(const Job *job) {
     qsort(sizes, SIZES, sizeof *sizes, compare_sizes);
     const double ranks = (double)job_busy_ranks(job);
     const double volume = sizes[0] * sizes[1] * sizes[2] / ranks;
-    if (volume == 0 || is_zero(job->alpha)) {
+    /* It is for general matrices. */
+    if (volume == 0 || is_zero(job->alpha) || job_has_structure(job) ||
+        job_stored_as(job, B) == A) {
         return 0;
     }
     const double shortest = fmin(sizes[2], cbrt(volume));

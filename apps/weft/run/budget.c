@@ -34,7 +34,7 @@ static Need dense_need(const Job *job, const Contenders *contenders, int rank) {
                 need.copies += verify_bytes(job, &part);
             }
             need.operands += part_operand_bytes(&part);
-            need.matrices += part_bytes(&part);
+            need.matrices += job_stored_as(job, operand) == operand ? part_bytes(&part) : 0;
             need.copies += copies * part_bytes(&part);
         }
     }

@@ -30,23 +30,36 @@ weft_layout case_layout(const JobMatrix *matrix) {
                          .source_column = (int)matrix->source[COLUMN]};
 }
 
-static Outcome view_operand(const Case *run, int operand, Matrix *matrix) {
-    const Job *job = run->job;
+static weft_status make_view(const Job *job, int operand, Matrix *matrix) {
     const int64_t *offset = job->matrices[operand].offset;
-    return agree(run->ranks,
-                 from_library(weft_matrix_view(
-                     matrix->whole, offset[ROW], offset[COLUMN], job_extent(job, operand, ROW),
-                     job_extent(job, operand, COLUMN), &matrix->operand)));
+    weft_matrix *part = NULL;
+    weft_status status =
+        weft_matrix_view(matrix->whole, offset[ROW], offset[COLUMN], job_extent(job, operand, ROW),
+                         job_extent(job, operand, COLUMN), &part);
+    if (status == WEFT_OK) {
+        status = weft_matrix_view_as(part, job_structure(job, operand), job_triangle(job, operand),
+                                     &matrix->operand);
+    }
+    weft_matrix_free(part);
+    return status;
+}
+
+Outcome case_view_operand(const Case *run, int operand, Matrix *matrix) {
+    return agree(run->ranks, from_library(make_view(run->job, operand, matrix)));
 }
 
 static Outcome create(const Case *run, int operand, Matrix *matrix) {
     const Job *job = run->job;
     const JobMatrix *wanted = &job->matrices[operand];
     const weft_layout layout = case_layout(wanted);
-    CHECK(from_library(
-        weft_matrix_create(run->grids[operand], (weft_type)job->type, &layout, &matrix->whole)));
+    const weft_matrix *original = run->matrices[job_stored_as(job, operand)].whole;
+    CHECK(job_stored_as(job, operand) == operand
+              ? from_library(weft_matrix_create(run->grids[operand], (weft_type)job->type, &layout,
+                                                &matrix->whole))
+              : agree(run->ranks, from_library(weft_matrix_view(original, 0, 0, layout.rows,
+                                                                layout.columns, &matrix->whole))));
     matrix->part = local_part_of(job, operand, rank_in(run->ranks), matrix->whole);
-    return view_operand(run, operand, matrix);
+    return case_view_operand(run, operand, matrix);
 }
 
 static Outcome copy_whole(const Case *run, const Matrix *source, const Matrix *target) {
@@ -62,7 +75,7 @@ static Outcome open_residents(Case *run) {
             Matrix *resident = &run->residents[operand];
             CHECK(from_library(weft_matrix_create_on_device(
                 run->grids[operand], (weft_type)job->type, &layout, &resident->whole)));
-            CHECK(view_operand(run, operand, resident));
+            CHECK(case_view_operand(run, operand, resident));
             CHECK(copy_whole(run, &run->matrices[operand], resident));
         }
     }
@@ -78,6 +91,9 @@ static Outcome open_operand(Case *run, int operand) {
     const char *file = run->job->matrices[operand].file;
     Matrix *matrix = &run->matrices[operand];
     CHECK(create(run, operand, matrix));
+    if (job_stored_as(run->job, operand) != operand) {
+        return SUCCESS;
+    }
     if (file) {
         return from_library(weft_matrix_load(matrix->whole, file));
     }
@@ -133,6 +149,8 @@ Outcome case_open(Case *run, const Job *job, MPI_Comm ranks, bool has_contenders
     CHECK(from_library(weft_context_create(ranks, &run->context)));
     weft_context_set(run->context, WEFT_OPTION_THREADS, job->threads);
     weft_context_set(run->context, WEFT_OPTION_LAYERS, job->layers == UNSET ? 0 : job->layers);
+    weft_context_set(run->context, WEFT_OPTION_COMPLEX_PRODUCTS,
+                     job->complex_products == 3 ? 3 : 4);
     CHECK(open_device(run));
     for (int operand = A; operand < OPERANDS; operand++) {
         CHECK(job_uses(job, operand) ? open_grid(run, operand) : SUCCESS);
@@ -167,7 +185,7 @@ void case_close(Case *run) {
     sparse_close(&run->sparse);
     release(&run->initial_c);
     release(&run->other_c);
-    for (int operand = A; operand < OPERANDS; operand++) {
+    for (int operand = C; operand >= A; operand--) {
         release(&run->residents[operand]);
         release(&run->matrices[operand]);
         weft_grid_free(run->grids[operand]);

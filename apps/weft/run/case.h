@@ -33,6 +33,9 @@ bool case_needs_other_c(const Job *job, bool has_contenders);
 Outcome case_open(Case *run, const Job *job, MPI_Comm ranks, bool has_contenders);
 void case_close(Case *run);
 
+/* Collective. Makes the view of a whole matrix that takes part. */
+Outcome case_view_operand(const Case *run, int operand, Matrix *matrix);
+
 /* Collective. Gives a block-sparse case the dense matrices that ScaLAPACK needs. */
 Outcome case_add_dense_copies(Case *run);
 

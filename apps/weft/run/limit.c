@@ -1,6 +1,5 @@
 #include "run/limit.h"
 
-#include "run/calls.h"
 #include "run/random.h"
 
 #include <dlfcn.h>
@@ -78,6 +77,16 @@ static void take_dense_equivalent(Limit *limit) {
     job->sizes[N] = ranks * (is_product ? job->sizes[M] : llround(share));
 }
 
+/* For a case with a structure: the same C, and a k that gives as many flops as it took. */
+static void take_general_equivalent(Limit *limit) {
+    Job *job = &limit->job;
+    int64_t flops = weft_counter_read(limit->run->context, WEFT_COUNTER_FLOPS);
+    MPI_Allreduce(MPI_IN_PLACE, &flops, 1, MPI_INT64_T, MPI_SUM, limit->run->ranks);
+    job->operation = MULTIPLY;
+    job->sizes[K] =
+        llround((double)flops / (is_complex(job->type) ? 8 : 2) / fmax(job_elements(job, C), 1));
+}
+
 Outcome limit_open(Limit *limit, const Case *run) {
     *limit = (Limit){.run = run, .job = *run->job, .calls = 1};
     const Job *job = &limit->job;
@@ -85,11 +94,13 @@ Outcome limit_open(Limit *limit, const Case *run) {
         take_dense_equivalent(limit);
     } else if (!job_has_products(job)) {
         const LocalPart *source = &run->matrices[A].part;
-        limit->copied_bytes =
-            (size_t)fmin(part_operand_bytes(source), part_bytes(&run->other_c.part));
+        limit->copied_bytes = (size_t)fmin(part_operand_bytes(source) * job_share_of_c(job),
+                                           part_bytes(&run->other_c.part));
         limit->source = source->data;
         limit->target = run->other_c.part.data;
         return SUCCESS;
+    } else if (job_has_structure(job)) {
+        take_general_equivalent(limit);
     }
     memcpy(limit->sizes, one_share(job, rank_in(run->ranks)).sizes, sizeof limit->sizes);
     CHECK(agree(run->ranks, from_library(weft_grid_create(run->context, 1, (int)job_busy_ranks(job),
@@ -112,10 +123,18 @@ void limit_close(Limit *limit) {
     weft_grid_free(limit->grid);
 }
 
+#define BLAS_MATRIX(matrix) weft_matrix_data(matrix), weft_matrix_stride(matrix)
+
+/* BLAS cannot fail: the case has a context, and with it a BLAS. */
 void limit_run(const Limit *limit) {
     const Job *job = &limit->job;
-    for (int call = 0; job_has_products(job) && call < limit->calls; call++) {
-        calls_of(job)->blas(job, limit->sizes, limit->memory);
+    const int64_t *sizes = limit->sizes;
+    weft_matrix *const *memory = limit->memory;
+    const bool multiplies = job_has_products(job) && sizes[M] > 0 && sizes[N] > 0 && sizes[K] > 0;
+    for (int call = 0; multiplies && call < limit->calls; call++) {
+        weft_blas_gemm((weft_type)job->type, job_op(job, A), job_op(job, B), sizes[M], sizes[N],
+                       sizes[K], job->alpha, BLAS_MATRIX(memory[A]), BLAS_MATRIX(memory[B]),
+                       job->beta, BLAS_MATRIX(memory[C]));
     }
     if (limit->copied_bytes > 0) {
         memcpy(limit->target, limit->source, limit->copied_bytes);

@@ -51,7 +51,10 @@ LocalPart local_part_of(const Job *job, int operand, int rank, const weft_matrix
                       .original = rank,
                       .type = (weft_type)job->type,
                       .data = whole ? weft_matrix_data(whole) : NULL,
-                      .stride = whole ? weft_matrix_stride(whole) : 0};
+                      .stride = whole ? weft_matrix_stride(whole) : 0,
+                      .structure = job_structure(job, operand),
+                      .is_lower = job_triangle(job, operand) == WEFT_LOWER,
+                      .has_mirror = job_has_mirror(job, operand)};
     if (inside) {
         part.position[ROW] = by_rows ? rank / columns : rank % rows;
         part.position[COLUMN] = by_rows ? rank % columns : rank / rows;
@@ -72,6 +75,47 @@ LocalPart local_part_of(const Job *job, int operand, int rank, const weft_matrix
         dealt->count = dealt_before(dealt, matrix->shape[d]);
     }
     return part;
+}
+
+static IndexRange local_range(const Dealt *dealt, IndexRange range) {
+    return (IndexRange){dealt_before(dealt, dealt->offset + range.begin),
+                        dealt_before(dealt, dealt->offset + range.end)};
+}
+
+static void visit_stored(const LocalPart *part, const IndexRange window[2], bool mirrored,
+                         ElementVisitor *visit, void *user) {
+    const Dealt *dealt = part->dealt;
+    const IndexRange rows = local_range(&dealt[ROW], window[mirrored]);
+    const IndexRange columns = local_range(&dealt[COLUMN], window[!mirrored]);
+    for (int64_t j = columns.begin; j < columns.end; j++) {
+        const int64_t column = dealt_global(&dealt[COLUMN], j) - dealt[COLUMN].offset;
+        for (int64_t i = rows.begin; i < rows.end; i++) {
+            const int64_t row = dealt_global(&dealt[ROW], i) - dealt[ROW].offset;
+            if (part_stores(part, row, column) && !(mirrored && row == column)) {
+                visit((int64_t[]){mirrored ? column : row, mirrored ? row : column},
+                      part_element(part, i, j, row, column, mirrored), user);
+            }
+        }
+    }
+}
+
+void part_visit(const LocalPart *part, int rank, const IndexRange window[2], ElementVisitor *visit,
+                void *user) {
+    for (int mirrored = 0; mirrored <= part->has_mirror && part->original == rank; mirrored++) {
+        visit_stored(part, window, mirrored, visit, user);
+    }
+}
+
+IndexRange part_stored_rows(const LocalPart *part, int64_t j) {
+    const Dealt *dealt = part->dealt;
+    const int64_t column = dealt_global(&dealt[COLUMN], j) - dealt[COLUMN].offset;
+    IndexRange rows = {0, column >= 0 && column < dealt[COLUMN].extent ? dealt[ROW].extent : 0};
+    if (part->structure != WEFT_GENERAL && rows.end > 0) {
+        const int64_t edge =
+            column + !part->is_lower < rows.end ? column + !part->is_lower : rows.end;
+        *(part->is_lower ? &rows.begin : &rows.end) = edge;
+    }
+    return local_range(&dealt[ROW], rows);
 }
 
 void part_assign(const LocalPart *to, const LocalPart *from) {
@@ -117,13 +161,11 @@ static uint64_t hash_rows(uint64_t hash, const LocalPart *part, int64_t begin, i
 }
 
 int64_t part_hash_surroundings(const LocalPart *part) {
-    const LocalRange rows = dealt_operand(&part->dealt[ROW]);
-    const LocalRange columns = dealt_operand(&part->dealt[COLUMN]);
     uint64_t hash = 0;
     for (int64_t j = 0; j < part->dealt[COLUMN].count; j++) {
+        const IndexRange rows = part_stored_rows(part, j);
         hash = hash_rows(hash, part, 0, rows.begin, j);
-        hash = hash_rows(hash, part, range_has(columns, j) ? rows.end : rows.begin,
-                         part->dealt[ROW].count, j);
+        hash = hash_rows(hash, part, rows.end, part->dealt[ROW].count, j);
     }
     return (int64_t)hash;
 }
@@ -131,7 +173,7 @@ int64_t part_hash_surroundings(const LocalPart *part) {
 double part_operand_bytes(const LocalPart *part) {
     double bytes = weft_type_size(part->type);
     for (const Dealt *dealt = part->dealt; dealt < part->dealt + 2; dealt++) {
-        const LocalRange range = dealt_operand(dealt);
+        const IndexRange range = dealt_operand(dealt);
         bytes *= (double)(range.end - range.begin);
     }
     return bytes;

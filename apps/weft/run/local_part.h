@@ -21,6 +21,8 @@ typedef struct {
     weft_type type;
     char *data;
     int64_t stride;
+    weft_structure structure; /* of the operand */
+    bool is_lower, has_mirror;
 } LocalPart;
 
 /* With a NULL matrix it has no memory. */
@@ -40,15 +42,15 @@ int64_t dealt_before(const Dealt *dealt, int64_t index);
 
 typedef struct {
     int64_t begin, end;
-} LocalRange;
+} IndexRange;
 
 /* The local indices that belong to the operand. */
-static inline LocalRange dealt_operand(const Dealt *dealt) {
-    return (LocalRange){dealt_before(dealt, dealt->offset),
+static inline IndexRange dealt_operand(const Dealt *dealt) {
+    return (IndexRange){dealt_before(dealt, dealt->offset),
                         dealt_before(dealt, dealt->offset + dealt->extent)};
 }
 
-static inline bool range_has(LocalRange range, int64_t local) {
+static inline bool range_has(IndexRange range, int64_t local) {
     return local >= range.begin && local < range.end;
 }
 
@@ -93,9 +95,36 @@ static inline void part_set(const LocalPart *part, int64_t i, int64_t j, weft_sc
     }
 }
 
+/* Whether an element of the operand is in its triangle, if it has one. */
+static inline bool part_stores(const LocalPart *part, int64_t row, int64_t column) {
+    return part->structure == WEFT_GENERAL || (part->is_lower ? row >= column : row <= column);
+}
+
+/* What local element (i, j), which is (row, column) of the operand, counts as there; or `mirrored`,
+ * at (column, row). */
+static inline weft_scalar part_element(const LocalPart *part, int64_t i, int64_t j, int64_t row,
+                                       int64_t column, bool mirrored) {
+    if (!part_stores(part, row, column) || (mirrored && row == column)) {
+        return weft_real(0);
+    }
+    weft_scalar value = part_get(part, i, j);
+    if (part->structure == WEFT_HERMITIAN) {
+        value.imaginary = row == column ? 0 : mirrored ? -value.imaginary : value.imaginary;
+    }
+    return part->structure == WEFT_UNIT_TRIANGULAR && row == column ? weft_real(1) : value;
+}
+
+/* Visits those of the operand's elements in a window that this rank stands for, mirrors too. */
+typedef void ElementVisitor(const int64_t place[2], weft_scalar value, void *user);
+void part_visit(const LocalPart *part, int rank, const IndexRange window[2], ElementVisitor *visit,
+                void *user);
+
+/* The local rows that the operand stores in a local column. */
+IndexRange part_stored_rows(const LocalPart *part, int64_t j);
+
 /* Makes `to` equal to `from`, which has the same layout, or zero if that is NULL. */
 void part_assign(const LocalPart *to, const LocalPart *from);
 
-/* Of all its bits; of its values outside the operand. */
+/* Of all its bits; of its values outside what the operand stores. */
 int64_t part_hash(const LocalPart *part);
 int64_t part_hash_surroundings(const LocalPart *part);

@@ -74,7 +74,8 @@ static inline double result_copied_bytes(const Result *result) {
     if (job_is_sparse(job)) {
         return (double)result->sparse.bytes_of_a;
     }
-    return (double)job->sizes[M] * (double)job->sizes[N] * weft_type_size((weft_type)job->type);
+    return (double)job->sizes[M] * (double)job->sizes[N] * job_share_of_c(job) *
+           weft_type_size((weft_type)job->type);
 }
 
 /* Flops for a product, and bytes for a copy. */

@@ -1,7 +1,5 @@
 #include "run/scalapack_call.h"
 
-#include "run/calls.h"
-
 #include <string.h>
 
 enum { OUTSIDE = -1 };
@@ -19,13 +17,18 @@ static bool is_plain(const JobMatrix *matrix) {
 }
 
 static bool is_one_gemr2d(const Job *job) {
-    return !job_has_products(job) && job_op(job, A) == WEFT_OP_N && job->alpha.real == 1 &&
-           job->alpha.imaginary == 0 && is_zero(job->beta) && is_plain(&job->matrices[A]) &&
-           is_plain(&job->matrices[C]);
+    return !job_has_products(job) && !job_has_structure(job) && job_op(job, A) == WEFT_OP_N &&
+           job->alpha.real == 1 && job->alpha.imaginary == 0 && is_zero(job->beta) &&
+           is_plain(&job->matrices[A]) && is_plain(&job->matrices[C]);
 }
 
 static bool is_moved(const Job *job, int operand) {
     return job_uses(job, operand) && !shares_grid_with_c(job, operand) && !is_one_gemr2d(job);
+}
+
+static bool is_expanded(const Job *job, int operand) {
+    return operand != C && job_structure(job, operand) != WEFT_GENERAL &&
+           pblas_of(job).expands_inputs;
 }
 
 Outcome scalapack_check_job(const Job *job) {
@@ -45,7 +48,8 @@ Outcome scalapack_check_job(const Job *job) {
 }
 
 int scalapack_extra_copies(const Job *job, int operand) {
-    return operand != C && is_moved(job, operand) ? 4 : is_one_gemr2d(job);
+    return (operand != C && is_moved(job, operand) ? 4 : is_one_gemr2d(job)) +
+           is_expanded(job, operand);
 }
 
 /* The 9-entry form where it will do, since some libraries know no other. */
@@ -104,14 +108,19 @@ static Outcome find_routines(ScalapackCall *call) {
             CHECK(
                 scalapack_find(library, type, "gemr2d", (void **)&call->redistribute, &call->file));
         }
-        if (is_moved(job, input) && !is_plain(&job->matrices[input])) {
+        if (is_expanded(job, input)) {
+            CHECK(
+                scalapack_find(library, type, "tradd", (void **)&call->add_triangle, &call->file));
+        }
+        if ((is_moved(job, input) && !is_plain(&job->matrices[input])) ||
+            call->pblas.works_in_place) {
             CHECK(scalapack_find(library, type, "geadd", (void **)&call->add, &call->file));
         }
     }
     return is_one_gemr2d(job)
                ? scalapack_find(library, type, "gemr2d", (void **)&call->redistribute, &call->file)
-               : scalapack_find(library, type, calls_of(job)->pblas_name(job),
-                                (void **)&call->routine, &call->file);
+               : scalapack_find(library, type, call->pblas.name, (void **)&call->routine,
+                                &call->file);
 }
 
 static int make_grid(const ScalapackCall *call, const int64_t shape[2]) {
@@ -123,8 +132,10 @@ static int make_grid(const ScalapackCall *call, const int64_t shape[2]) {
 
 Outcome scalapack_call_open(ScalapackCall *call, const Scalapack *library, const Case *run) {
     const Job *job = run->job;
-    *call =
-        (ScalapackCall){.run = run, .library = library, .contexts = {OUTSIDE, OUTSIDE, OUTSIDE}};
+    *call = (ScalapackCall){.run = run,
+                            .library = library,
+                            .contexts = {OUTSIDE, OUTSIDE, OUTSIDE},
+                            .pblas = pblas_of(job)};
     call->system_handle = library->system_handle(run->ranks);
     call->all_ranks = make_grid(call, (int64_t[]){1, size_of(run->ranks)});
     for (int operand = C; operand >= A; operand--) {
@@ -138,6 +149,8 @@ Outcome scalapack_call_open(ScalapackCall *call, const Scalapack *library, const
     /* At once, since two libraries may share one BLACS and be given the same handle. */
     library->free_system_handle(call->system_handle);
     for (int input = A; input <= B; input++) {
+        CHECK(is_expanded(job, input) ? make_plain(call, input, C, &call->expanded[input])
+                                      : SUCCESS);
         if (is_moved(job, input)) {
             CHECK(make_plain(call, input, C, &call->moved[input]));
             CHECK(is_plain(&job->matrices[input])
@@ -155,6 +168,7 @@ void scalapack_call_close(ScalapackCall *call) {
     for (int input = A; input <= B; input++) {
         weft_matrix_free(call->plain[input].memory);
         weft_matrix_free(call->moved[input].memory);
+        weft_matrix_free(call->expanded[input].memory);
         if (call->contexts[input] != OUTSIDE && call->contexts[input] != call->contexts[C]) {
             call->library->grid_exit(call->contexts[input]);
         }
@@ -195,16 +209,75 @@ static const Described *bring_to_grid_of_c(const ScalapackCall *call, int input)
     return &call->moved[input];
 }
 
-void scalapack_call_run(const ScalapackCall *call) {
+/* A plain layout starts with a whole block on the grid's first rank. */
+static void settle_diagonal(const ScalapackCall *call, int input) {
     const Job *job = call->run->job;
+    const Described *whole = &call->expanded[input];
+    const int *position = call->run->matrices[C].part.position;
+    const LocalPart part = {.type = (weft_type)job->type,
+                            .data = whole->data,
+                            .stride = weft_matrix_stride(whole->memory),
+                            .structure = job_structure(job, input)};
+    for (int64_t index = 0; index < whole->extent[ROW] && index < whole->extent[COLUMN]; index++) {
+        int64_t local[2];
+        bool is_own = true;
+        for (int d = ROW; d <= COLUMN; d++) {
+            const int64_t block = job->matrices[input].block[d];
+            const int64_t parts = job->matrices[C].grid[d];
+            is_own = is_own && index / block % parts == position[d];
+            local[d] = index / block / parts * block + index % block;
+        }
+        if (is_own) {
+            part_set(&part, local[ROW], local[COLUMN],
+                     part_element(&part, local[ROW], local[COLUMN], 0, 0, false));
+        }
+    }
+}
+
+/* The mirror goes first, since it takes the diagonal along. Without one, the zeros stay. */
+static const Described *expand(const ScalapackCall *call, int input, const Described *from) {
+    const Job *job = call->run->job;
+    const Described *whole = &call->expanded[input];
+    if (!whole->memory) {
+        return from;
+    }
+    const TypedScalar one = typed(call, weft_real(1));
+    const TypedScalar zero = typed(call, weft_real(0));
+    const bool is_lower = job_triangle(job, input) == WEFT_LOWER;
+    if (job_has_mirror(job, input)) {
+        call->add_triangle(is_lower ? "U" : "L",
+                           job_structure(job, input) == WEFT_HERMITIAN ? "C" : "T",
+                           SUBMATRIX_EXTENTS(from), &one, SUBMATRIX(from), &zero, SUBMATRIX(whole));
+    }
+    call->add_triangle(is_lower ? "L" : "U", "N", SUBMATRIX_EXTENTS(from), &one, SUBMATRIX(from),
+                       &zero, SUBMATRIX(whole));
+    settle_diagonal(call, input);
+    return whole;
+}
+
+static void run_on_grid_of_c(const ScalapackCall *call, const Described *a, const Described *b) {
+    const Job *job = call->run->job;
+    const Described *c = &call->operands[C];
+    if (call->pblas.works_in_place) {
+        const TypedScalar one = typed(call, weft_real(1));
+        const TypedScalar zero = typed(call, weft_real(0));
+        call->add("N", SUBMATRIX_EXTENTS(c), &one, SUBMATRIX(structured_input(job) == A ? b : a),
+                  &zero, SUBMATRIX(c));
+    }
+    const TypedScalar alpha = typed(call, job->alpha);
+    const TypedScalar beta = typed(call, job->beta);
+    a = expand(call, A, a);
+    b = expand(call, B, b);
+    call->pblas.call(call->routine, job, &(PblasArguments){a, b, c, &alpha, &beta});
+}
+
+void scalapack_call_run(const ScalapackCall *call) {
     const Described *a = bring_to_grid_of_c(call, A);
     const Described *b = bring_to_grid_of_c(call, B);
     const Described *c = &call->operands[C];
-    const TypedScalar alpha = typed(call, job->alpha);
-    const TypedScalar beta = typed(call, job->beta);
-    if (is_one_gemr2d(job)) {
+    if (is_one_gemr2d(call->run->job)) {
         call->redistribute(SUBMATRIX_EXTENTS(c), SUBMATRIX(a), SUBMATRIX(c), &call->all_ranks);
     } else if (call->contexts[C] != OUTSIDE) {
-        calls_of(job)->pblas(call->routine, job, &(PblasArguments){a, b, c, &alpha, &beta});
+        run_on_grid_of_c(call, a, b);
     }
 }

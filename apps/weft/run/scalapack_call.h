@@ -2,7 +2,7 @@
 #pragma once
 
 #include "run/case.h"
-#include "run/scalapack_library.h"
+#include "run/pblas.h"
 
 typedef struct {
     const Case *run;
@@ -15,9 +15,12 @@ typedef struct {
     /* PBLAS wants one grid, and p?gemr2d, which changes grids, takes only plain layouts. So an
      * input may first be made plain on its own grid, and then be moved to C's. */
     Described plain[2], moved[2];
+    Described expanded[2]; /* for a routine that knows no structure */
 
+    Pblas pblas;
     AnyRoutine *routine; /* the operation's own; the others move the inputs */
     AddRoutine *add;
+    TraddRoutine *add_triangle;
     RedistributeRoutine *redistribute;
 } ScalapackCall;
 

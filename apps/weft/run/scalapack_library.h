@@ -35,6 +35,22 @@ typedef void AddRoutine(const char *op, const int *m, const int *n, const void *
                         const void *a, const int *a_row, const int *a_column,
                         const int *a_descriptor, const void *beta, void *c, const int *c_row,
                         const int *c_column, const int *c_descriptor);
+typedef void TraddRoutine(const char *triangle, const char *op, const int *m, const int *n,
+                          const void *alpha, const void *a, const int *a_row, const int *a_column,
+                          const int *a_descriptor, const void *beta, void *c, const int *c_row,
+                          const int *c_column, const int *c_descriptor);
+typedef TraddRoutine SyrkRoutine;
+/* And p?syr2k, whose flags and sizes have other meanings. */
+typedef void SymmRoutine(const char *side, const char *triangle, const int *m, const int *n,
+                         const void *alpha, const void *a, const int *a_row, const int *a_column,
+                         const int *a_descriptor, const void *b, const int *b_row,
+                         const int *b_column, const int *b_descriptor, const void *beta, void *c,
+                         const int *c_row, const int *c_column, const int *c_descriptor);
+typedef void TrmmRoutine(const char *side, const char *triangle, const char *op,
+                         const char *diagonal, const int *m, const int *n, const void *alpha,
+                         const void *a, const int *a_row, const int *a_column,
+                         const int *a_descriptor, void *b, const int *b_row, const int *b_column,
+                         const int *b_descriptor);
 typedef void RedistributeRoutine(const int *m, const int *n, const void *a, const int *a_row,
                                  const int *a_column, const int *a_descriptor, void *c,
                                  const int *c_row, const int *c_column, const int *c_descriptor,

@@ -6,6 +6,7 @@
  * bound that norm. A tolerance from the user is measured against the largest element. */
 #include "verify/compare.h"
 
+#include "verify/recast.h"
 #include "verify/sums.h"
 #include "verify/tolerance.h"
 
@@ -16,7 +17,8 @@
 
 typedef struct {
     const Case *run;
-    long double *norms[2];   /* of op(A) by local row of C, and of op(B) by local column; or NULL */
+    /* For each product, of op(A) by local row of C, and of op(B) by local column; or NULL. */
+    long double *norms[2][2];
     long double fixed_scale; /* for a user's tolerance */
     long double underflow;
     Findings findings;
@@ -96,9 +98,9 @@ static long double scale_at(const Comparison *comparison, int64_t i, int64_t j,
         return comparison->fixed_scale;
     }
     long double scale = magnitude(expected);
-    if (comparison->norms[ROW]) {
-        scale +=
-            magnitude(run->job->alpha) * comparison->norms[ROW][i] * comparison->norms[COLUMN][j];
+    for (int product = 0; product < 2 && comparison->norms[product][ROW]; product++) {
+        long double *const *norms = comparison->norms[product];
+        scale += magnitude(run->job->alpha) * norms[ROW][i] * norms[COLUMN][j];
     }
     if (!is_zero(run->job->beta)) {
         scale += magnitude(run->job->beta) * magnitude(part_get(&run->initial_c.part, i, j));
@@ -125,12 +127,17 @@ static void compare_element(Comparison *comparison, int64_t i, int64_t j, bool i
 }
 
 static void compare_elements(Comparison *comparison) {
-    const Dealt *dealt = comparison->run->matrices[C].part.dealt;
-    const LocalRange rows = dealt_operand(&dealt[ROW]);
-    const LocalRange columns = dealt_operand(&dealt[COLUMN]);
+    const LocalPart *c = &comparison->run->matrices[C].part;
+    const Dealt *dealt = c->dealt;
+    const IndexRange rows = dealt_operand(&dealt[ROW]);
+    const IndexRange columns = dealt_operand(&dealt[COLUMN]);
     for (int64_t j = 0; j < dealt[COLUMN].count; j++) {
+        const IndexRange computed = part_stored_rows(c, j);
         for (int64_t i = 0; i < dealt[ROW].count; i++) {
-            compare_element(comparison, i, j, range_has(rows, i) && range_has(columns, j));
+            /* A reference may have anything in the other triangle. */
+            if (range_has(computed, i) || !range_has(rows, i) || !range_has(columns, j)) {
+                compare_element(comparison, i, j, range_has(computed, i));
+            }
         }
     }
     /* It was local until now, which spares each element two divisions. */
@@ -146,17 +153,23 @@ static Outcome compare(const Case *run, weft_type precision, bool balances, Verd
     if (isnan(job->tolerance)) {
         verdict->tolerance = walk_tolerance(precision, (double)verify_terms(job));
         comparison.underflow = underflow_scale(job, precision);
-        if (verify_terms(job) > 0) {
-            comparison.norms[ROW] = find_norms(run, A, balances);
-            comparison.norms[COLUMN] = find_norms(run, B, balances);
+        Recast second;
+        recast_exchanged(run, &second);
+        for (int product = 0; verify_terms(job) > 0 && product < job_operation(job)->multiply_adds;
+             product++) {
+            comparison.norms[product][ROW] = find_norms(product ? &second.run : run, A, balances);
+            comparison.norms[product][COLUMN] =
+                find_norms(product ? &second.run : run, B, balances);
         }
     } else {
         verdict->tolerance = job->tolerance;
         comparison.fixed_scale = largest_magnitude(run);
     }
     compare_elements(&comparison);
-    free(comparison.norms[ROW]);
-    free(comparison.norms[COLUMN]);
+    for (int product = 0; product < 2; product++) {
+        free(comparison.norms[product][ROW]);
+        free(comparison.norms[product][COLUMN]);
+    }
     const bool has_worst = findings_conclude(&comparison.findings, run, precision, verdict);
     return agree(run->ranks,
                  has_worst ? wrong_element(run, &comparison.findings.worst, verdict) : SUCCESS);

@@ -7,8 +7,9 @@
 #include "verify/probe.h"
 
 #include "run/generate.h"
-#include "verify/sums.h"
+#include "verify/recast.h"
 #include "verify/tolerance.h"
+#include "verify/triangle.h"
 
 #include <inttypes.h>
 #include <math.h>
@@ -20,92 +21,125 @@
 
 typedef struct {
     const Case *run;
+    const Case *second;    /* a further product, or NULL */
+    const Case *reference; /* whose product stands in for C, or NULL */
+    bool is_residual;
+    bool excuses_infinity; /* a row is passed over if just the expected side is not finite */
     int rank;
-    Stretch x, inner;              /* x, and op(B) x */
-    Stretch product, initial, got; /* for a stretch of C's rows */
-    Findings findings;             /* the same on every rank */
+    Stretch x, inner;                  /* x, and op(B) x */
+    Stretch products[2], initial, got; /* for a stretch of C's rows */
+    Findings findings;                 /* the same on every rank */
 } Probe;
 
-static void draw(const Job *job, Stretch *x) {
-    for (int64_t j = 0; j < x->count; j++) {
-        x->sums[j].squares = 1;
-        for (int probe = 0; probe < PROBES; probe++) {
-            x->sums[j].values[probe].real = probe_weight(job, (x->start + j) * PROBES + probe);
-        }
-    }
-}
-
-static void multiply_by_x(Probe *probe, const Matrix *matrix, weft_op op, Stretch *output) {
+static void multiply_by_x(Probe *probe, const Matrix *matrix, weft_op op, const LocalPart *like,
+                          Stretch *output) {
     const Job *job = probe->run->job;
     for (int64_t j = 0; stretch_move(&probe->x, j, job->sizes[N]); j += SUMS_AT_ONCE) {
-        draw(job, &probe->x);
-        stretch_multiply(&matrix->part, probe->rank, op, &probe->x, output);
+        stretch_draw(job, &probe->x);
+        stretch_multiply(&matrix->part, probe->rank, op, like, &probe->x, output);
     }
     stretch_combine(output, probe->run->ranks);
 }
 
-static void compute_product(Probe *probe) {
-    const Case *run = probe->run;
+static void compute_product(Probe *probe, const Case *run, Stretch *product) {
     const Job *job = run->job;
+    const LocalPart *triangle =
+        job_structure(job, C) != WEFT_GENERAL ? &run->matrices[C].part : NULL;
     if (!job_uses(job, B)) {
-        multiply_by_x(probe, &run->matrices[A], job_op(job, A), &probe->product);
+        multiply_by_x(probe, &run->matrices[A], job_op(job, A), triangle, product);
         return;
     }
-    for (int64_t l = 0; stretch_move(&probe->inner, l, job->sizes[K]); l += SUMS_AT_ONCE) {
-        multiply_by_x(probe, &run->matrices[B], job_op(job, B), &probe->inner);
-        stretch_multiply(&run->matrices[A].part, probe->rank, job_op(job, A), &probe->inner,
-                         &probe->product);
+    if (triangle) {
+        triangle_multiply(run, product);
     }
-    stretch_combine(&probe->product, run->ranks);
+    for (int64_t l = 0; !triangle && stretch_move(&probe->inner, l, job->sizes[K]);
+         l += SUMS_AT_ONCE) {
+        multiply_by_x(probe, &run->matrices[B], job_op(job, B), NULL, &probe->inner);
+        stretch_multiply(&run->matrices[A].part, probe->rank, job_op(job, A), NULL, &probe->inner,
+                         product);
+    }
+    stretch_combine(product, run->ranks);
 }
 
 static weft_scalar narrow(Wide value) {
     return (weft_scalar){(double)value.real, (double)value.imaginary};
 }
 
+/* The columns that a row of C has. */
+static IndexRange columns_of(const Job *job, int64_t row) {
+    const int64_t n = job->sizes[N];
+    if (job_structure(job, C) == WEFT_GENERAL) {
+        return (IndexRange){0, n};
+    }
+    return job_triangle(job, C) == WEFT_LOWER ? (IndexRange){0, row < n ? row + 1 : n}
+                                              : (IndexRange){row < n ? row : n, n};
+}
+
+static void add_scaled(Sum *total, weft_scalar factor, const Sum *sum, bool has_partial_sums) {
+    total->squares +=
+        wide_square(widen(factor)) * (sum->squares + (has_partial_sums ? sum->peaks : 0));
+    for (int p = 0; p < PROBES; p++) {
+        total->values[p] = wide_add_product(total->values[p], widen(factor), sum->values[p]);
+    }
+}
+
 static void judge_row(Probe *probe, int64_t i) {
     const Job *job = probe->run->job;
     const int64_t *offset = job->matrices[C].offset;
-    const double columns = (double)job->sizes[N];
-    const Sum *product = &probe->product.sums[i];
-    const Sum *initial = &probe->initial.sums[i];
-    const Sum *got = &probe->got.sums[i];
-    const long double rounded =
-        sqrtl(wide_square(widen(job->alpha)) * (product->squares + product->peaks) +
-              wide_square(widen(job->beta)) * initial->squares + got->squares);
+    const IndexRange range = columns_of(job, probe->got.start + i);
+    const double columns = (double)(range.end - range.begin);
+    Sum wanted = {0};
+    Sum got = {0};
+    add_scaled(&wanted, job->alpha, &probe->products[0].sums[i], true);
+    if (probe->second) {
+        add_scaled(&wanted, probe->second->job->alpha, &probe->products[1].sums[i], true);
+    }
+    add_scaled(&wanted, job->beta, &probe->initial.sums[i], false);
+    add_scaled(&got, probe->reference ? job->alpha : weft_real(1), &probe->got.sums[i],
+               probe->reference);
+    const long double rounded = sqrtl(wanted.squares + got.squares);
     const long double scale = rounded + underflow_scale(job, job->type) * sqrt(columns);
     for (int p = 0; p < PROBES; p++) {
-        const Wide expected =
-            wide_add_product(wide_add_product((Wide){0}, widen(job->alpha), product->values[p]),
-                             widen(job->beta), initial->values[p]);
-        const Wide value = got->values[p];
-        if (!isfinite(wide_square(expected)) && !isfinite(wide_square(value))) {
+        const Wide expected = wanted.values[p];
+        const Wide value = got.values[p];
+        if (!isfinite(wide_square(expected)) &&
+            (probe->excuses_infinity || !isfinite(wide_square(value)))) {
             probe->findings.skipped += columns;
             return;
         }
         const Wide miss = {value.real - expected.real, value.imaginary - expected.imaginary};
-        const Finding finding = {{offset[ROW] + probe->got.start + i, offset[COLUMN]},
+        const Finding finding = {{offset[ROW] + probe->got.start + i, offset[COLUMN] + range.begin},
                                  columns,
                                  narrow(value),
                                  narrow(expected),
                                  scale};
         findings_judge(&probe->findings, &finding, sqrtl(wide_square(miss)));
     }
-    findings_count(&probe->findings, columns, rounded > 0 ? scale / LEAST_WEIGHT : 0, got->squares);
+    /* A product's squares are those of its terms, which may cancel. */
+    const long double size = probe->reference ? wide_square(got.values[0]) : got.squares;
+    findings_count(&probe->findings, columns, rounded > 0 ? scale / LEAST_WEIGHT : 0, size);
 }
 
 static void probe_rows(Probe *probe) {
     const Case *run = probe->run;
     const Job *job = run->job;
     for (int64_t i = 0; stretch_move(&probe->got, i, job->sizes[M]); i += SUMS_AT_ONCE) {
-        stretch_move(&probe->product, i, job->sizes[M]);
+        stretch_move(&probe->products[0], i, job->sizes[M]);
         stretch_move(&probe->initial, i, job->sizes[M]);
-        multiply_by_x(probe, &run->matrices[C], WEFT_OP_N, &probe->got);
+        if (probe->reference) {
+            compute_product(probe, probe->reference, &probe->got);
+        } else {
+            multiply_by_x(probe, &run->matrices[C], WEFT_OP_N, NULL, &probe->got);
+        }
         if (!is_zero(job->alpha)) {
-            compute_product(probe);
+            compute_product(probe, run, &probe->products[0]);
+        }
+        if (probe->second) {
+            stretch_move(&probe->products[1], i, job->sizes[M]);
+            compute_product(probe, probe->second, &probe->products[1]);
         }
         if (!is_zero(job->beta)) {
-            multiply_by_x(probe, &run->initial_c, WEFT_OP_N, &probe->initial);
+            multiply_by_x(probe, &run->initial_c, WEFT_OP_N, NULL, &probe->initial);
         }
         for (int64_t row = 0; row < probe->got.count; row++) {
             judge_row(probe, row);
@@ -118,6 +152,14 @@ static Outcome name_wrong_row(const Probe *probe, const Verdict *verdict) {
     const JobMatrix *c = &job->matrices[C];
     const Finding *worst = &probe->findings.worst;
     const int64_t row = worst->place[ROW];
+    if (probe->is_residual) {
+        return FAILURE(WRONG_RESULT,
+                       "in row %" PRId64 " of B, times a random vector, the solution gives %s, but "
+                       "%s gives %s; the error is %.3g and the tolerance %.3g",
+                       row, scalar_text(worst->expected, job->type).text,
+                       probe->reference ? verdict->reference : "B itself",
+                       scalar_text(worst->got, job->type).text, verdict->error, verdict->tolerance);
+    }
     const int64_t grid_row =
         dealt_owner(&probe->run->matrices[C].part.dealt[ROW], c->source[ROW], row);
     const int first = operand_rank_at(job, C, grid_row, 0);
@@ -133,25 +175,71 @@ static Outcome name_wrong_row(const Probe *probe, const Verdict *verdict) {
         scalar_text(worst->expected, job->type).text, verdict->error, verdict->tolerance);
 }
 
-Outcome verify_by_probe(const Case *run, Verdict *verdict) {
+static Outcome run_probe(Probe probe, weft_type precision, Verdict *verdict) {
+    const Case *run = probe.run;
     const Job *job = run->job;
-    Probe probe = {.run = run,
-                   .rank = rank_in(run->ranks),
-                   .x = stretch_allocate(job->sizes[N]),
-                   .inner = stretch_allocate(verify_terms(job)),
-                   .product = stretch_allocate(job->sizes[M]),
-                   .initial = stretch_allocate(job->sizes[M]),
-                   .got = stretch_allocate(job->sizes[M])};
+    probe.rank = rank_in(run->ranks);
+    Stretch *stretches[] = {&probe.x,           &probe.inner,   &probe.products[0],
+                            &probe.products[1], &probe.initial, &probe.got};
+    const int64_t rows = job->sizes[M];
+    const int64_t lengths[] = {
+        job->sizes[N], verify_terms(job), rows, probe.second ? rows : 0, rows, rows};
+    enum { STRETCHES = sizeof lengths / sizeof *lengths };
+    for (int i = 0; i < STRETCHES; i++) {
+        *stretches[i] = stretch_allocate(lengths[i]);
+    }
     if (job->sizes[N] > 0) {
         probe_rows(&probe);
     }
-    free(probe.x.sums);
-    free(probe.inner.sums);
-    free(probe.product.sums);
-    free(probe.initial.sums);
-    free(probe.got.sums);
+    for (int i = 0; i < STRETCHES; i++) {
+        free(stretches[i]->sums);
+    }
     /* The 8 stands for the roundings that come with alpha, beta and complex products. */
-    verdict->tolerance = SAFETY * epsilon(job->type) * sqrt((double)verify_terms(job) + 8);
-    const bool has_worst = findings_conclude(&probe.findings, run, (weft_type)job->type, verdict);
+    verdict->tolerance = SAFETY * epsilon(precision) * sqrt((double)verify_terms(job) + 8);
+    const bool has_worst = findings_conclude(&probe.findings, run, precision, verdict);
     return agree(run->ranks, has_worst ? name_wrong_row(&probe, verdict) : SUCCESS);
+}
+
+/* A triangle's zeros times infinity are NaN here, but a multiply leaves most of them out. */
+Outcome verify_by_probe(const Case *run, Verdict *verdict) {
+    const Job *job = run->job;
+    Recast second;
+    recast_exchanged(run, &second);
+    return run_probe(
+        (Probe){run, job->operation == RANK_2K && !is_zero(job->alpha) ? &second.run : NULL,
+                .excuses_infinity = job_is_triangular(job, A) || job_is_triangular(job, B)},
+        (weft_type)job->type, verdict);
+}
+
+static void note_flaw(const int64_t place[2], weft_scalar value, void *found) {
+    *(int *)found |= !is_finite(value) || (place[ROW] == place[COLUMN] && is_zero(value));
+}
+
+static void note_infinity(const int64_t place[2], weft_scalar value, void *found) {
+    (void)place;
+    *(int *)found |= !is_finite(value);
+}
+
+/* Collective. */
+static bool lacks_finite_solution(const Case *run) {
+    int found = 0;
+    for (int input = A; input <= B; input++) {
+        const IndexRange all[2] = {{0, job_extent(run->job, input, ROW)},
+                                   {0, job_extent(run->job, input, COLUMN)}};
+        part_visit(&run->matrices[input].part, rank_in(run->ranks), all,
+                   input == A ? note_flaw : note_infinity, &found);
+    }
+    MPI_Allreduce(MPI_IN_PLACE, &found, 1, MPI_INT, MPI_LOR, run->ranks);
+    return found;
+}
+
+Outcome verify_by_residual(const Case *run, const Matrix *reference, weft_type precision,
+                           Verdict *verdict) {
+    Recast own;
+    Recast other;
+    recast_solved(run, &run->matrices[C], &own);
+    recast_solved(run, reference ? reference : &run->matrices[C], &other);
+    return run_probe((Probe){&own.run, NULL, reference ? &other.run : NULL, true,
+                             .excuses_infinity = lacks_finite_solution(run)},
+                     precision, verdict);
 }

@@ -54,21 +54,16 @@ typedef struct {
     weft_scalar *values;
 } Line;
 
-static void copy_dense_part(const Case *run, const Line *line) {
-    const LocalPart *part = &run->matrices[line->input].part;
-    const Dealt *along = &part->dealt[line->summed];
-    const Dealt *across = &part->dealt[!line->summed];
-    const int64_t index = across->offset + line->index;
-    const int64_t own = dealt_before(across, index);
-    if (part->original != rank_in(run->ranks) || own == dealt_before(across, index + 1)) {
-        return;
-    }
-    const int64_t first = along->offset + line->start;
-    const int64_t end = dealt_before(along, first + line->count);
-    for (int64_t l = dealt_before(along, first); l < end; l++) {
-        line->values[dealt_global(along, l) - first] =
-            line->summed == ROW ? part_get(part, l, own) : part_get(part, own, l);
-    }
+static void enter_element(const int64_t place[2], weft_scalar value, void *user) {
+    const Line *line = user;
+    line->values[place[line->summed] - line->start] = value;
+}
+
+static void copy_dense_part(const Case *run, Line line) {
+    IndexRange window[2];
+    window[line.summed] = (IndexRange){line.start, line.start + line.count};
+    window[!line.summed] = (IndexRange){line.index, line.index + 1};
+    part_visit(&run->matrices[line.input].part, rank_in(run->ranks), window, enter_element, &line);
 }
 
 /* The last block that starts at the index or before. */
@@ -107,7 +102,7 @@ static void gather_line(const Case *run, const Line *line) {
     if (job_is_sparse(run->job)) {
         copy_sparse_part(&run->sparse, line);
     } else {
-        copy_dense_part(run, line);
+        copy_dense_part(run, *line);
     }
     MPI_Reduce(rank_in(run->ranks) == 0 ? MPI_IN_PLACE : line->values, line->values,
                (int)(2 * line->count), MPI_DOUBLE, MPI_SUM, 0, run->ranks);

@@ -1,5 +1,7 @@
 #include "verify/sums.h"
 
+#include "run/generate.h"
+
 #include <stdlib.h>
 #include <string.h>
 
@@ -22,15 +24,43 @@ bool stretch_move(Stretch *stretch, int64_t start, int64_t length) {
     return true;
 }
 
+void stretch_draw(const Job *job, Stretch *x) {
+    for (int64_t j = 0; j < x->count; j++) {
+        x->sums[j].squares = 1;
+        for (int probe = 0; probe < PROBES; probe++) {
+            x->sums[j].values[probe].real = probe_weight(job, (x->start + j) * PROBES + probe);
+        }
+    }
+}
+
 /* The local indices that fall in a stretch, and the element of it that each one is. */
 typedef struct {
     int64_t first, count;
     Sum **sums;
+    const Stretch *stretch;
 } Share;
+
+/* Where one of a share's lines is in the operand. */
+static int64_t index_of(const Share *share, int64_t line) {
+    return share->stretch->start + (share->sums[line] - share->stretch->sums);
+}
+
+/* The element in one line of each share. `dimension` is the first one's, as stored. */
+static inline weft_scalar element_at(const LocalPart *part, int dimension, bool mirrored,
+                                     const Share *across, int64_t line, const Share *along,
+                                     int64_t l) {
+    const int64_t local[2] = {across->first + line, along->first + l};
+    if (part->structure == WEFT_GENERAL) {
+        return part_get(part, local[dimension], local[!dimension]);
+    }
+    const int64_t place[2] = {index_of(across, line), index_of(along, l)};
+    return part_element(part, local[dimension], local[!dimension], place[dimension],
+                        place[!dimension], mirrored);
+}
 
 static Share find_share(const Dealt *dealt, const Stretch *stretch) {
     const int64_t start = dealt->offset + stretch->start;
-    Share share = {.first = dealt_before(dealt, start)};
+    Share share = {.first = dealt_before(dealt, start), .stretch = stretch};
     share.count = dealt_before(dealt, start + stretch->count) - share.first;
     share.sums = allocate((size_t)share.count, sizeof(Sum *));
     for (int64_t i = 0; i < share.count; i++) {
@@ -39,8 +69,8 @@ static Share find_share(const Dealt *dealt, const Stretch *stretch) {
     return share;
 }
 
-static void add_terms(Sum *total, const weft_scalar *elements, Sum *const *inputs, int count,
-                      bool complex_values) {
+void sum_add_terms(Sum *total, const weft_scalar *elements, Sum *const *inputs, int count,
+                   bool complex_values) {
     Sum sum = *total;
     for (int t = 0; t < count && !complex_values; t++) {
         const long double element = elements[t].real;
@@ -64,46 +94,49 @@ static void add_terms(Sum *total, const weft_scalar *elements, Sum *const *input
     *total = sum;
 }
 
-void stretch_multiply(const LocalPart *part, int rank, weft_op op, const Stretch *input,
-                      Stretch *output) {
-    if (part->original != rank) {
-        return;
-    }
-    const bool plain = op == WEFT_OP_N;
-    const Share outputs = find_share(&part->dealt[plain ? ROW : COLUMN], output);
-    const Share inputs = find_share(&part->dealt[plain ? COLUMN : ROW], input);
+static void multiply_stored(const LocalPart *part, weft_op op, bool mirrored, const LocalPart *like,
+                            const Stretch *input, Stretch *output) {
+    const int dimension = (op == WEFT_OP_N) != mirrored ? ROW : COLUMN;
+    const Share outputs = find_share(&part->dealt[dimension], output);
+    const Share inputs = find_share(&part->dealt[!dimension], input);
     for (int64_t done = 0; done < inputs.count; done += TERMS_AT_ONCE) {
         const int count =
             (int)(inputs.count - done < TERMS_AT_ONCE ? inputs.count - done : TERMS_AT_ONCE);
         for (int64_t o = 0; o < outputs.count; o++) {
             weft_scalar elements[TERMS_AT_ONCE];
             for (int t = 0; t < count; t++) {
-                const int64_t i = inputs.first + done + t;
-                elements[t] = plain ? part_get(part, outputs.first + o, i)
-                                    : part_get(part, i, outputs.first + o);
+                const bool is_kept =
+                    !like || part_stores(like, index_of(&outputs, o), index_of(&inputs, done + t));
+                elements[t] =
+                    is_kept ? element_at(part, dimension, mirrored, &outputs, o, &inputs, done + t)
+                            : weft_real(0);
                 elements[t].imaginary *= op == WEFT_OP_C ? -1 : 1;
             }
-            add_terms(outputs.sums[o], elements, inputs.sums + done, count, is_complex(part->type));
+            sum_add_terms(outputs.sums[o], elements, inputs.sums + done, count,
+                          is_complex(part->type));
         }
     }
     free(outputs.sums);
     free(inputs.sums);
 }
 
-void stretch_add_fourths(const LocalPart *part, int rank, int dimension, const Stretch *weights,
-                         Stretch *lines) {
-    if (part->original != rank) {
-        return;
+void stretch_multiply(const LocalPart *part, int rank, weft_op op, const LocalPart *like,
+                      const Stretch *input, Stretch *output) {
+    for (int mirrored = 0; mirrored <= part->has_mirror && part->original == rank; mirrored++) {
+        multiply_stored(part, op, mirrored, like, input, output);
     }
+}
+
+static void add_stored_fourths(const LocalPart *part, int dimension, bool mirrored,
+                               const Stretch *weights, Stretch *lines) {
     const Share across = find_share(&part->dealt[dimension], lines);
     const Share along = find_share(&part->dealt[!dimension], weights);
     for (int64_t done = 0; done < along.count; done += TERMS_AT_ONCE) {
         for (int64_t line = 0; line < across.count; line++) {
             long double sum = 0;
             for (int64_t l = done; l < along.count && l < done + TERMS_AT_ONCE; l++) {
-                const int64_t i = dimension == ROW ? across.first + line : along.first + l;
-                const int64_t j = dimension == ROW ? along.first + l : across.first + line;
-                const long double square = wide_square(widen(part_get(part, i, j)));
+                const long double square = wide_square(
+                    widen(element_at(part, dimension, mirrored, &across, line, &along, l)));
                 sum += isfinite(square) ? square * square * along.sums[l]->squares : 0;
             }
             across.sums[line]->squares += sum;
@@ -111,6 +144,13 @@ void stretch_add_fourths(const LocalPart *part, int rank, int dimension, const S
     }
     free(across.sums);
     free(along.sums);
+}
+
+void stretch_add_fourths(const LocalPart *part, int rank, int dimension, const Stretch *weights,
+                         Stretch *lines) {
+    for (int mirrored = 0; mirrored <= part->has_mirror && part->original == rank; mirrored++) {
+        add_stored_fourths(part, dimension != mirrored, mirrored, weights, lines);
+    }
 }
 
 void stretch_combine(Stretch *stretch, MPI_Comm ranks) {

@@ -30,10 +30,17 @@ Stretch stretch_allocate(int64_t length);
 /* Makes it the zeroed stretch from `start` on. False past the end. */
 bool stretch_move(Stretch *stretch, int64_t start, int64_t length);
 
+/* Fills it with its part of the probe's random vectors. */
+void stretch_draw(const Job *job, Stretch *x);
+
+/* total += elements * inputs. */
+void sum_add_terms(Sum *total, const weft_scalar *elements, Sum *const *inputs, int count,
+                   bool complex_values);
+
 /* output += op(operand) * input, with only this rank's elements. Of the copies of a replicated
- * matrix, only the first counts. */
-void stretch_multiply(const LocalPart *part, int rank, weft_op op, const Stretch *input,
-                      Stretch *output);
+ * matrix, only the first counts. With `like`, op(operand) is cut down to that one's triangle. */
+void stretch_multiply(const LocalPart *part, int rank, weft_op op, const LocalPart *like,
+                      const Stretch *input, Stretch *output);
 
 /* Adds to each line's `squares` the fourth powers of this rank's finite elements in it, times the
  * weights' `squares`. `dimension` says whether the lines are the operand's stored rows or columns.

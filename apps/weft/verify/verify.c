@@ -6,6 +6,7 @@
 #include "verify/probe.h"
 #include "verify/sums.h"
 #include "verify/tolerance.h"
+#include "verify/triangle.h"
 
 #include <math.h>
 #include <stdlib.h>
@@ -19,7 +20,10 @@ double verify_bytes(const Job *job, const LocalPart *c) {
     const double norms =
         (double)(c->dealt[ROW].count + c->dealt[COLUMN].count) * sizeof(long double);
     const bool needs_norms = job->verify != VERIFY_PROBE && verify_terms(job) > 0;
-    return 6 * fmin(longest, SUMS_AT_ONCE) * sizeof(Sum) + (needs_norms ? norms : 0);
+    const bool deals_terms = job->verify == VERIFY_PROBE && verify_terms(job) > 0 &&
+                             job_structure(job, C) != WEFT_GENERAL;
+    return 6 * fmin(longest, SUMS_AT_ONCE) * sizeof(Sum) + (needs_norms ? norms : 0) +
+           (deals_terms ? triangle_bytes(job) : 0);
 }
 
 /* For a fault that has no size. */
@@ -77,6 +81,19 @@ static Outcome compare_blocks(const Case *run, const char *file, weft_type preci
     return outcome;
 }
 
+/* With an alpha of 0, there is nothing to solve. */
+static bool has_residual(const Job *job) {
+    return job->operation == SOLVE && !is_zero(job->alpha) && isnan(job->tolerance);
+}
+
+static Outcome compare_dense(const Case *run, weft_type precision, Verdict *verdict) {
+    if (!has_residual(run->job)) {
+        return verify_by_comparing(run, precision, verdict);
+    }
+    CHECK(verify_by_residual(run, &run->other_c, precision, verdict));
+    return compare_copies(run, verdict);
+}
+
 static Outcome verify_by_scalapack(const Case *run, const Scalapack *library, Verdict *verdict) {
     start_reference(run);
     ScalapackCall call;
@@ -93,7 +110,7 @@ static Outcome verify_by_scalapack(const Case *run, const Scalapack *library, Ve
     CHECK(outcome);
     const weft_type type = (weft_type)run->job->type;
     return job_is_sparse(run->job) ? compare_blocks(run, NULL, type, verdict)
-                                   : verify_by_comparing(run, type, verdict);
+                                   : compare_dense(run, type, verdict);
 }
 
 static Outcome verify_by_file(const Case *run, Verdict *verdict) {
@@ -108,7 +125,7 @@ static Outcome verify_by_file(const Case *run, Verdict *verdict) {
     start_reference(run);
     CHECK(from_library(weft_matrix_load(
         job->verifies_whole_c ? run->other_c.whole : run->other_c.operand, job->verify_file)));
-    return verify_by_comparing(run, precision, verdict);
+    return compare_dense(run, precision, verdict);
 }
 
 static Outcome verify_by_method(const Case *run, const Scalapack *reference, Verdict *verdict) {
@@ -124,7 +141,8 @@ static Outcome verify_by_method(const Case *run, const Scalapack *reference, Ver
     if (job_is_sparse(run->job)) {
         return verify_by_blocks(run, NULL, (weft_type)run->job->type, verdict);
     }
-    CHECK(verify_by_probe(run, verdict));
+    CHECK(has_residual(run->job) ? verify_by_residual(run, NULL, (weft_type)run->job->type, verdict)
+                                 : verify_by_probe(run, verdict));
     return compare_copies(run, verdict);
 }
 
@@ -135,6 +153,10 @@ static void warn_of_gaps(const Job *job, const Verdict *verdict) {
     if (share > 0 && job_is_sparse(job)) {
         warn("%s: \"verify\" by %s cannot check %.3g%% of C, whose inputs hold NaN or infinity",
              job->name, verdict->method, 100 * share);
+    } else if (share > 0 && job->operation == SOLVE) {
+        warn("%s: \"verify\" cannot check %.0f of %.0f rows: A has a zero on its diagonal, or the "
+             "inputs hold NaN or infinity",
+             job->name, share * rows, rows);
     } else if (share > 0) {
         warn("%s: the probe cannot check %.0f of %.0f rows, whose inputs hold NaN or infinity; "
              "\"verify\": \"scalapack\" can",

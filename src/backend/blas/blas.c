@@ -1,6 +1,7 @@
 #include "backend/blas/blas.h"
 
 #include "backend/blas/vendors.h"
+#include "base/element.h"
 #include "base/integers.h"
 #include "base/status.h"
 
@@ -71,6 +72,17 @@ void blas_restore_threads(const BlasThreads *before) {
     set_openmp_count(before->openmp_count);
 }
 
+typedef union {
+    float singles[2];
+    weft_scalar doubles;
+} TypedScalar;
+
+static TypedScalar typed(weft_type type, weft_scalar scalar) {
+    return type == WEFT_FLOAT32 || type == WEFT_COMPLEX64
+               ? (TypedScalar){.singles = {(float)scalar.real, (float)scalar.imaginary}}
+               : (TypedScalar){.doubles = scalar};
+}
+
 static void call_gemm(const GemmTask *task) {
     const char ops[2] = {(char)task->op_a, (char)task->op_b};
     const BlasInteger sizes[3] = {task->m, task->n, task->k};
@@ -78,19 +90,10 @@ static void call_gemm(const GemmTask *task) {
     const BlasInteger strides[3] = {smaller(task->a_stride, BLAS_MOST_INT),
                                     smaller(task->b_stride, BLAS_MOST_INT),
                                     smaller(task->c_stride, BLAS_MOST_INT)};
-    const void *alpha = &task->alpha;
-    const void *beta = &task->beta;
-    float singles[2][2];
-    if (task->type == WEFT_FLOAT32 || task->type == WEFT_COMPLEX64) {
-        singles[0][0] = (float)task->alpha.real;
-        singles[0][1] = (float)task->alpha.imaginary;
-        singles[1][0] = (float)task->beta.real;
-        singles[1][1] = (float)task->beta.imaginary;
-        alpha = singles[0];
-        beta = singles[1];
-    }
-    routines.gemm[task->type](&ops[0], &ops[1], &sizes[0], &sizes[1], &sizes[2], alpha, task->a,
-                              &strides[0], task->b, &strides[1], beta, task->c, &strides[2], 1, 1);
+    const TypedScalar alpha = typed(task->type, task->alpha);
+    const TypedScalar beta = typed(task->type, task->beta);
+    routines.gemm[task->type](&ops[0], &ops[1], &sizes[0], &sizes[1], &sizes[2], &alpha, task->a,
+                              &strides[0], task->b, &strides[1], &beta, task->c, &strides[2], 1, 1);
 }
 
 /* The one place where sizes are narrowed for BLAS. Long dimensions go in pieces, and a matrix whose
@@ -113,6 +116,32 @@ void blas_gemm(const GemmTask *task) {
                 const GemmTask terms = gemm_terms(&tile, l, smaller(k_step, task->k - l));
                 call_gemm(&terms);
             }
+        }
+    }
+}
+
+bool blas_takes_stride(int64_t stride) {
+    return stride <= BLAS_MOST_INT;
+}
+
+static void call_trsm(const SolveTask *task, int64_t m, int64_t n, void *b) {
+    const char flags[4] = {(char)task->side, task->is_lower ? 'L' : 'U', (char)task->op,
+                           task->is_unit ? 'U' : 'N'};
+    const BlasInteger sizes[2] = {m, n};
+    const BlasInteger strides[2] = {task->a_stride, smaller(task->b_stride, BLAS_MOST_INT)};
+    const TypedScalar alpha = typed(task->type, task->alpha);
+    routines.trsm[task->type](&flags[0], &flags[1], &flags[2], &flags[3], &sizes[0], &sizes[1],
+                              &alpha, task->a, &strides[0], b, &strides[1], 1, 1, 1, 1);
+}
+
+/* Only the right-hand sides can be many. */
+void blas_solve(const SolveTask *task) {
+    const int64_t m_step = BLAS_MOST_INT / 2;
+    const int64_t n_step = blas_takes_stride(task->b_stride) ? m_step : 1;
+    for (int64_t j = 0; j < task->n; j += n_step) {
+        for (int64_t i = 0; i < task->m; i += m_step) {
+            call_trsm(task, smaller(m_step, task->m - i), smaller(n_step, task->n - j),
+                      (char *)task->b + (i + j * task->b_stride) * elements[task->type].bytes);
         }
     }
 }

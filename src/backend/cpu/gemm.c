@@ -6,6 +6,8 @@
 #include "base/element.h"
 #include "base/integers.h"
 
+#include <math.h>
+
 enum {
     /* About ten microseconds of work: less does not pay for waking a thread. */
     LEAST_FLOPS_PER_THREAD = 1 << 19,
@@ -21,13 +23,13 @@ void backend_leave(const Backend *backend) {
     blas_restore_threads(&backend->host_threads);
 }
 
-static int useful_threads(const Backend *backend, const GemmTask *task) {
+int backend_blas_threads(const Backend *backend, weft_type type, double products) {
     if (backend->threads == 1) {
         return 1;
     }
-    const int64_t products = saturating_product(saturating_product(task->m, task->n), task->k);
-    const int64_t paid_for = products * elements[task->type].flops / LEAST_FLOPS_PER_THREAD;
-    return (int)larger(smaller(smaller(backend->threads, blas_most_callers()), paid_for), 1);
+    const int64_t most = smaller(backend->threads, blas_most_callers());
+    const double paid_for = products * elements[type].flops / LEAST_FLOPS_PER_THREAD;
+    return (int)fmax(fmin((double)most, paid_for), 1);
 }
 
 /* BLAS packs A anew for each strip of C's columns, and B for each tile of a strip. Strips may
@@ -59,7 +61,7 @@ static GemmTask tile_of(const GemmTask *task, int thread, int threads, int strip
 }
 
 void backend_gemm(const Backend *backend, const GemmTask *task) {
-    const int threads = useful_threads(backend, task);
+    const int threads = backend_blas_threads(backend, task->type, gemm_products(task));
     if (threads == 1) {
         blas_gemm(task);
         return;

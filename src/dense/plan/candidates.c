@@ -70,15 +70,29 @@ static void take_whole_tiles(Schedule *schedule) {
     }
 }
 
+/* For a dimension that is not dealt as it is stored. Slabs would leave a triangle to few ranks. */
+static Axis deal_evenly(const MultiplyProblem *problem, Index index, int64_t extent, int parts) {
+    for (Operand operand = A; operand < OPERANDS; operand++) {
+        if (operand_lacks(operand) != index && problem_is_triangular(problem, operand)) {
+            const int64_t block = divide_up(extent, (int64_t)parts * TRIANGLE_BLOCKS);
+            return axis_make(extent, block, block, 0, parts);
+        }
+    }
+    return axis_slabs(extent, parts);
+}
+
 /* Ranks that hold copies of the stationary operand divide it, so that no product is made twice. */
 Schedule candidate_in_place(const MultiplyProblem *problem, Operand stationary) {
     Schedule schedule = {.stationary = stationary, .host = stationary, .classes = 1};
     const Distribution *staying = &problem->operands[stationary];
     for (int d = ROWS; d <= COLUMNS; d++) {
         const Dimension *stored = &staying->dimensions[d];
-        schedule.dimensions[operand_index(problem, stationary, d)] =
+        const Index index = operand_index(problem, stationary, d);
+        schedule.dimensions[index] =
             stored->dealing == REPLICATED
-                ? (Dimension){axis_slabs(stored->axis.extent, staying->grid->shape[d]), d}
+                ? (Dimension){deal_evenly(problem, index, stored->axis.extent,
+                                          staying->grid->shape[d]),
+                              d}
                 : *stored;
     }
     Holding holdings[2];
@@ -164,8 +178,9 @@ Schedule candidate_rearranged(const MultiplyProblem *problem, Operand stationary
         lead->stride = lead->radix > 1 ? lead->stride : 1;
         const Axis axis =
             axis_grouped(&models[index]->axis, lead->stride, coordinate_extent(coordinate));
-        schedule.dimensions[index] =
-            (Dimension){is_balanced(&axis) ? axis : axis_slabs(axis.extent, axis.parts), direction};
+        schedule.dimensions[index] = (Dimension){
+            is_balanced(&axis) ? axis : deal_evenly(problem, index, axis.extent, axis.parts),
+            direction};
     }
     take_whole_tiles(&schedule);
     return schedule;

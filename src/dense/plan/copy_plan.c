@@ -12,6 +12,7 @@ Redistribution copy_redistribution(const CopyProblem *problem, const CopyPlan *p
         .cut = {plan->cut[ROWS], plan->cut[COLUMNS]},
         .tile = {plan->tile[ROWS], plan->tile[COLUMNS]},
         .spread = plan->spread,
+        .band = problem->band,
     };
 }
 
@@ -74,7 +75,7 @@ static bool is_worth_merging(const CopyProblem *problem, const Redistribution *r
     const int bytes = elements[problem->type].bytes;
     Axis axes[2];
     redistribution_axes(redistribution, COLUMNS, axes);
-    return problem->transpose && axes[SOURCE].parts > 1 &&
+    return problem->transpose && !problem->band.is_partial && axes[SOURCE].parts > 1 &&
            !axis_refines(&axes[TARGET], &axes[SOURCE]) &&
            axes[SOURCE].block <= MERGED_RUN_BYTES / bytes &&
            distribution_copies(&problem->source) == 1 &&

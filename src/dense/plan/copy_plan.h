@@ -8,6 +8,7 @@ typedef struct {
     weft_type type;
     bool transpose;
     Distribution source, target; /* as stored */
+    Band band;                   /* of the source, what moves */
 } CopyProblem;
 
 /* Dimensions are the source's. */

@@ -5,6 +5,7 @@
 #include "base/integers.h"
 #include "base/memory.h"
 #include "dense/plan/sharing.h"
+#include "dense/plan/staircase.h"
 #include "dense/plan/tuning.h"
 
 #include <math.h>
@@ -54,12 +55,36 @@ static Fit find_fit(const Redistribution *redistribution, const Machine *machine
                                   needed->parts > 1 ? (double)needed->block : INFINITY);
         }
     }
+    /* A band is put together in a panel, and a device cannot keep to a triangle of C. */
+    if (redistribution->band.is_partial && (!redistribution->sums || machine->uses_device)) {
+        fit.is_whole = fit.is_unbroken = false;
+    }
     return fit;
 }
 
 static double largest_share(const Schedule *schedule, Index index) {
     const Axis shares = schedule_shares(schedule, index);
     return (double)axis_largest_count(&shares);
+}
+
+static double moved_share(const Redistribution *redistribution) {
+    return redistribution->band.is_partial ? 0.5 : 1;
+}
+
+/* Of the busiest rank's products, the share that counts. A triangle has half, but it is dealt the
+ * less evenly the fewer blocks a rank has. */
+static double counted_share(const MultiplyProblem *problem, const Schedule *schedule) {
+    double share = 1;
+    for (Operand operand = A; operand < OPERANDS; operand++) {
+        double lead = 0;
+        for (int d = ROWS; d <= COLUMNS && problem_is_triangular(problem, operand); d++) {
+            const Axis axis = schedule_shares(schedule, operand_index(problem, operand, d));
+            lead +=
+                (double)(larger(axis.first, axis.block) * (axis.parts - 1)) / (double)axis.extent;
+        }
+        share *= problem_is_triangular(problem, operand) ? fmin((1 + lead) / 2, 1) : 1;
+    }
+    return share;
 }
 
 /* What the busiest rank moves of an operand, in elements, if each tile is fetched once. */
@@ -174,8 +199,9 @@ static double traffic_seconds(const MultiplyProblem *problem, const Machine *mac
            rounds * demand.owners * SECONDS_PER_MESSAGE;
 }
 
-static double blas_seconds(const Machine *machine, const Schedule *schedule,
-                           const int64_t visits[DIMENSIONS], const Element *element) {
+static double blas_seconds(const MultiplyProblem *problem, const Machine *machine,
+                           const Schedule *schedule, const int64_t visits[DIMENSIONS]) {
+    const Element *element = &elements[problem->type];
     const Hardware *hardware = &machine->hardware;
     const double m = largest_share(schedule, M);
     const double n = largest_share(schedule, N);
@@ -192,29 +218,31 @@ static double blas_seconds(const Machine *machine, const Schedule *schedule,
     const double cores = machine->uses_device && hardware->device_units > 0
                              ? (double)hardware->device_units * CORES_PER_DEVICE_UNIT
                              : (double)hardware->threads;
-    return m * n * k * element->flops * real_bytes * SECONDS_PER_FLOP_BYTE / cores +
-           element->bytes * (packed * per_packed_byte + m * n * passes * per_updated_byte);
+    const double share = machine->uses_device ? 1 : counted_share(problem, schedule);
+    return share * m * n * k * element->flops * real_bytes * SECONDS_PER_FLOP_BYTE / cores +
+           element->bytes * (packed * per_packed_byte + share * m * n * passes * per_updated_byte);
 }
 
 double multiply_floor(const MultiplyProblem *problem, const Machine *machine,
                       const Schedule *schedule) {
     const Element *element = &elements[problem->type];
-    double seconds = blas_seconds(machine, schedule, (int64_t[]){1, 1, 1}, element);
+    double seconds = blas_seconds(problem, machine, schedule, (int64_t[]){1, 1, 1});
     for (Operand operand = A; operand < OPERANDS; operand++) {
         const Redistribution redistribution = schedule_redistribution(problem, schedule, operand);
         const Fit fit = find_fit(&redistribution, machine);
         const Volume volume = find_volume(problem, schedule, operand, &redistribution, &fit);
         const double carried =
             sharing_carry(&fit.sharing, machine, volume.remote, volume.missing, &(Spread){0});
-        seconds +=
-            volume.remote / fit.sharing.neighbours * element->bytes * copied_byte_seconds(machine) +
-            network_seconds(&fit, machine, carried * element->bytes);
+        const double bytes = element->bytes * moved_share(&redistribution);
+        seconds += volume.remote / fit.sharing.neighbours * bytes * copied_byte_seconds(machine) +
+                   network_seconds(&fit, machine, carried * bytes);
     }
     return seconds;
 }
 
-static void add_operand(const MultiplyProblem *problem, const Machine *machine, MultiplyPlan *plan,
-                        Operand operand) {
+static void add_feed(const MultiplyProblem *problem, const Machine *machine, MultiplyPlan *plan,
+                     int feed) {
+    const Operand operand = feed_operand(feed);
     Schedule *schedule = &plan->schedule;
     const int element_bytes = elements[problem->type].bytes;
     const Redistribution redistribution = schedule_redistribution(problem, schedule, operand);
@@ -225,16 +253,17 @@ static void add_operand(const MultiplyProblem *problem, const Machine *machine, 
             : round_up(saturating_product(redistribution.tile[ROWS] * element_bytes,
                                           redistribution.tile[COLUMNS]),
                        CACHE_LINE);
-    Boxes *boxes = &plan->boxes[operand];
+    Boxes *boxes = &plan->boxes[feed];
     *boxes = boxes_for(&redistribution, problem->type, schedule_rounds(schedule, operand),
                        fit.is_local, operand == C ? tile_bytes : 0);
     plan->workspace_bytes += boxes_bytes(boxes);
-    if (operand != C) {
+    if (feed < C) {
         plan->panel_bytes[operand] = fit.is_unbroken ? 0 : tile_bytes;
         plan->workspace_bytes += plan->panel_bytes[operand];
     }
     plan->resident_bytes += boxes_visited_bytes(boxes, machine);
-    plan->seconds += traffic_seconds(problem, machine, schedule, operand, &redistribution, &fit);
+    plan->seconds += moved_share(&redistribution) *
+                     traffic_seconds(problem, machine, schedule, operand, &redistribution, &fit);
 }
 
 /* Ranks meet a class at different shifts, and none gets further ahead than its buffers reach. So if
@@ -250,11 +279,23 @@ static void cost_in_order(const MultiplyProblem *problem, const Machine *machine
     const Schedule *schedule = &plan->schedule;
     plan->schedule.outer = outer;
     plan->workspace_bytes = plan->resident_bytes = 0;
-    plan->seconds = blas_seconds(machine, schedule, schedule->visits, &elements[problem->type]) *
-                        waiting_factor(schedule) +
-                    (double)schedule_steps(schedule) * SECONDS_PER_STEP;
+    plan->seconds =
+        blas_seconds(problem, machine, schedule, schedule->visits) * waiting_factor(schedule) +
+        (double)schedule_steps(schedule) * SECONDS_PER_STEP;
+    /* A mirror spreads as its input does, which chooses last. */
+    for (Operand input = A; input <= B; input++) {
+        if (problem->has_mirror[input]) {
+            const MultiplyProblem mirrored = problem_of_mirror(problem, input);
+            add_feed(&mirrored, machine, plan, MIRRORS + (int)input);
+        }
+    }
     for (Operand operand = A; operand < OPERANDS; operand++) {
-        add_operand(problem, machine, plan, operand);
+        add_feed(problem, machine, plan, (int)operand);
+    }
+    if (problem->bands[C].is_partial) {
+        const int64_t area = staircase_of(problem, schedule, &machine->hardware).crossed_area;
+        plan->crossed_bytes = round_up(area * elements[problem->type].bytes, CACHE_LINE);
+        plan->workspace_bytes += plan->crossed_bytes;
     }
     plan->resident_bytes += plan->workspace_bytes;
     plan->seconds += (double)plan->workspace_bytes * SECONDS_PER_WORKSPACE_BYTE;

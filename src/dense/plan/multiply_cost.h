@@ -7,8 +7,9 @@
 typedef struct {
     Schedule schedule;
     weft_algorithm algorithm;
-    Boxes boxes[OPERANDS];
+    Boxes boxes[FEEDS];
     int64_t panel_bytes[2]; /* where pieces of A and B are put together */
+    int64_t crossed_bytes;  /* and where a part of C that the diagonal crosses is computed */
     int64_t workspace_bytes;
     int64_t resident_bytes; /* those, and the neighbours' messages that are read at one time */
     double seconds;

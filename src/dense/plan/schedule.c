@@ -9,6 +9,13 @@ Index operand_index(const MultiplyProblem *problem, Operand operand, int dimensi
     return indices[operand][problem->transposed[operand] ? !dimension : dimension];
 }
 
+MultiplyProblem problem_of_mirror(const MultiplyProblem *problem, Operand input) {
+    MultiplyProblem mirrored = *problem;
+    mirrored.transposed[input] = !problem->transposed[input];
+    mirrored.bands[input] = band_without_diagonal(&problem->bands[input]);
+    return mirrored;
+}
+
 Axis schedule_shares(const Schedule *schedule, Index index) {
     const Axis *axis = &schedule->dimensions[index].axis;
     return schedule_classes(schedule, index) == 1
@@ -77,14 +84,27 @@ static int shift(const Schedule *schedule, const Step *step) {
     return (int)(step->visits[operand_lacks(schedule->stationary)] % schedule->classes);
 }
 
+static int part_in_step(const MultiplyProblem *problem, const Schedule *schedule, const Step *step,
+                        Index index, const int coordinates[DIRECTIONS]) {
+    const Distribution panels = schedule_panels(problem, schedule, C);
+    return distribution_part(&panels, &schedule->dimensions[index], coordinates,
+                             shift(schedule, step));
+}
+
 Range schedule_tile(const MultiplyProblem *problem, const Schedule *schedule, const Step *step,
                     Index index, const int coordinates[DIRECTIONS]) {
     const Dimension *dimension = &schedule->dimensions[index];
-    const Distribution panels = schedule_panels(problem, schedule, C);
-    const int part = distribution_part(&panels, dimension, coordinates, shift(schedule, step));
+    const int part = part_in_step(problem, schedule, step, index, coordinates);
     const int64_t begin = window(schedule, step, index) * schedule->tile[index];
     const int64_t end = smaller(begin + schedule->tile[index], axis_count(&dimension->axis, part));
     return (Range){begin, larger(begin, end)};
+}
+
+Stripe schedule_stripe(const MultiplyProblem *problem, const Schedule *schedule, const Step *step,
+                       Index index, const int coordinates[DIRECTIONS]) {
+    return stripe_at(&schedule->dimensions[index].axis,
+                     part_in_step(problem, schedule, step, index, coordinates),
+                     schedule_tile(problem, schedule, step, index, coordinates));
 }
 
 Redistribution schedule_redistribution(const MultiplyProblem *problem, const Schedule *schedule,
@@ -93,7 +113,8 @@ Redistribution schedule_redistribution(const MultiplyProblem *problem, const Sch
     Redistribution redistribution = {.cut = {panels, panels},
                                      .sums = operand == C,
                                      .masked = panels,
-                                     .spread = schedule->spreads[operand]};
+                                     .spread = schedule->spreads[operand],
+                                     .band = problem->bands[operand]};
     redistribution.sides[!panels] = problem->operands[operand];
     redistribution.sides[panels] = schedule_panels(problem, schedule, operand);
     for (int d = ROWS; d <= COLUMNS; d++) {

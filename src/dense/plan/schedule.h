@@ -8,6 +8,7 @@
  */
 #pragma once
 
+#include "base/hardware.h"
 #include "layout/redistribution.h"
 #include "weft.h"
 
@@ -18,7 +19,28 @@ typedef struct {
     weft_type type;
     bool transposed[OPERANDS];
     Distribution operands[OPERANDS]; /* as stored */
+    Band bands[OPERANDS];            /* what is read or written of each */
+    bool has_mirror[OPERANDS];       /* an input whose other triangle is the transpose of that */
 } MultiplyProblem;
+
+/* An input's mirror travels like a second operand, which is stored the other way round. */
+enum { MIRRORS = OPERANDS, FEEDS = MIRRORS + 2 };
+
+static inline Operand feed_operand(int feed) {
+    return (Operand)(feed % MIRRORS);
+}
+
+static inline bool problem_has_feed(const MultiplyProblem *problem, int feed) {
+    return feed < MIRRORS || problem->has_mirror[feed - MIRRORS];
+}
+
+/* The problem in which an input's mirror is that input. */
+MultiplyProblem problem_of_mirror(const MultiplyProblem *problem, Operand input);
+
+/* Whether only a triangle of an operand has products. */
+static inline bool problem_is_triangular(const MultiplyProblem *problem, Operand operand) {
+    return problem->bands[operand].is_partial && !problem->has_mirror[operand];
+}
 
 typedef struct {
     Operand stationary;
@@ -77,6 +99,9 @@ int64_t schedule_rounds(const Schedule *schedule, Operand operand);
 /* The local indices that the rank at some coordinates has in a step. */
 Range schedule_tile(const MultiplyProblem *problem, const Schedule *schedule, const Step *step,
                     Index index, const int coordinates[DIRECTIONS]);
+
+Stripe schedule_stripe(const MultiplyProblem *problem, const Schedule *schedule, const Step *step,
+                       Index index, const int coordinates[DIRECTIONS]);
 
 /* From the caller's layout to the panels for A and B; the other way for C. */
 Redistribution schedule_redistribution(const MultiplyProblem *problem, const Schedule *schedule,

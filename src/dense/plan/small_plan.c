@@ -68,6 +68,10 @@ static void make_room(const MultiplyProblem *problem, const Machine *machine, Op
 }
 
 bool small_plan(const MultiplyProblem *problem, const Machine *machine, MultiplyPlan *plan) {
+    const Band *bands = problem->bands;
+    if (bands[A].is_partial || bands[B].is_partial || bands[C].is_partial) {
+        return false;
+    }
     const bool travels[2] = {!stays(problem, A), !stays(problem, B)};
     if (!is_small(problem, travels) || machine->uses_device ||
         distribution_copies(&problem->operands[C]) > 1) {

@@ -39,6 +39,14 @@ enum {
     /* OpenBLAS works through k in pieces of about this many terms. Narrower panels cost extra
      * passes over C, and wider ones gain nothing. */
     BLAS_DEPTH = 256,
+    /* Halving a box of this many elements that a diagonal crosses saves less arithmetic than it
+     * makes BLAS pack again. */
+    CROSSED_AREA = 64 * 64,
+    /* A solve's slabs are at most this deep, and multiples of the second. */
+    SOLVE_DEPTH = 256,
+    THIN_SOLVE_DEPTH = 128,
+    /* A triangle is dealt evenly enough if each rank gets so many of its blocks. */
+    TRIANGLE_BLOCKS = 16,
     /* A GPU's arithmetic hides its passes over C only from about this depth on. */
     DEVICE_DEPTH = 2048,
     /* A GPU's multiprocessor does the float64 arithmetic of so many cores. */

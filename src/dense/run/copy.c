@@ -5,6 +5,7 @@
 #include "dense/operands.h"
 #include "dense/plan/tuning.h"
 #include "dense/run/device_work.h"
+#include "dense/run/structured_copy.h"
 #include "dense/run/transfer.h"
 
 #include <inttypes.h>
@@ -15,7 +16,7 @@ weft_status copy_check(const weft_context *context, const Copy *copy) {
     const weft_op op = copy->op;
     const weft_matrix *a = copy->a;
     const weft_matrix *c = copy->c;
-    TRY(operands_check(context, "A", op, a, c));
+    TRY(operands_check_pair(context, "A", op, a, "C", c));
     const int64_t rows = operand_extent(a, op, ROWS);
     const int64_t columns = operand_extent(a, op, COLUMNS);
     if (rows != c->layout.rows || columns != c->layout.columns) {
@@ -37,22 +38,28 @@ static Update update_for(const Copy *copy) {
     return (Update){
         .alpha = copy->alpha,
         .beta = copy->beta,
-        .conjugate = copy->op == WEFT_OP_C && element->is_complex,
+        .conjugate = copy->conjugates && element->is_complex,
         .stream = c->local[ROWS] * c->local[COLUMNS] * element->bytes >=
                   hardware_uncached_bytes(hardware) * hardware->threads,
     };
 }
 
+static uint64_t copy_signature(const weft_context *context, const Copy *copy) {
+    const uint64_t hash = hash_add(context_signature(context), (int64_t)matrix_signature(copy->a));
+    return hash_add(hash_add(hash, (int64_t)matrix_signature(copy->c)), copy->op);
+}
+
 weft_status copy_prepare(weft_context *context, Copy *copy) {
     const weft_matrix *a = copy->a;
     const weft_matrix *c = copy->c;
-    copy->signature = hash_add(context_signature(context), (int64_t)matrix_signature(a));
-    copy->signature = hash_add(hash_add(copy->signature, (int64_t)matrix_signature(c)), copy->op);
+    copy->signature = budget_signature(copy->budget, copy_signature(context, copy));
     if (copy_only_scales(copy)) {
         return WEFT_OK;
     }
-    copy->problem = (CopyProblem){c->type, copy->op != WEFT_OP_N, a->distribution, c->distribution};
+    copy->problem =
+        (CopyProblem){c->type, copy->op != WEFT_OP_N, a->distribution, c->distribution, a->band};
     copy->machine = context_machine(context, matrix_smallest_bytes(a) + matrix_smallest_bytes(c));
+    machine_take_budget(&copy->machine, copy->budget);
     if (!plan_cache_find(&context->plans, copy->signature, &copy->plan, sizeof copy->plan)) {
         TRY(copy_plan(&copy->problem, &copy->machine, &copy->plan));
         plan_cache_store(&context->plans, copy->signature, &copy->plan, sizeof copy->plan);
@@ -74,7 +81,7 @@ static void run_rounds(weft_context *context, const Copy *copy, const Update *up
     const Place source = place_of_matrix(copy->a);
     const Place target = place_of_matrix(c);
     const Redistribution redistribution = copy_redistribution(&copy->problem, &copy->plan);
-    char *memory = context->workspace.memory;
+    char *memory = context_room(context, copy->budget);
     Transfer transfer;
     transfer_open(&transfer, context, 0, &redistribution, c->type, copy->problem.transpose,
                   &copy->plan.boxes, &memory);
@@ -93,9 +100,9 @@ static void run_rounds(weft_context *context, const Copy *copy, const Update *up
     pipeline_close(&transfer.pipeline);
 }
 
-static void run(weft_context *context, const Copy *copy) {
+void copy_run(weft_context *context, const Copy *copy) {
     const Update update = update_for(copy);
-    if (copy->plan.lies_right) {
+    if (copy->plan.lies_right && !copy->a->band.is_partial) {
         local_update(context, copy->a, copy->c, copy->problem.transpose, &update);
     } else {
         run_rounds(context, copy, &update);
@@ -108,8 +115,14 @@ weft_status weft_copy(weft_context *context, weft_op op, weft_scalar alpha, cons
     if (!context) {
         return FAIL(WEFT_ERROR_ARGUMENT, "the context is NULL");
     }
-    Copy copy = {.op = op, .alpha = alpha, .beta = beta, .a = a, .c = c};
+    Copy copy = {
+        .op = op, .alpha = alpha, .beta = beta, .a = a, .c = c, .conjugates = op == WEFT_OP_C};
     weft_status status = copy_check(context, &copy);
+    if (status == WEFT_OK && (a->band.is_partial || c->band.is_partial)) {
+        const Script script = structured_copy_script(&copy);
+        return sequence_run(
+            context, operands_hash_scalars(copy_signature(context, &copy), alpha, beta), &script);
+    }
     const bool has_residents = status == WEFT_OK && (a->is_on_device || c->is_on_device);
     status = status == WEFT_OK ? copy_prepare(context, &copy) : status;
     TRY(context_cross_check(context, status, operands_hash_scalars(copy.signature, alpha, beta)));
@@ -123,6 +136,6 @@ weft_status weft_copy(weft_context *context, weft_op op, weft_scalar alpha, cons
     if (has_residents) {
         TRY(device_work_begin(context, &(DeviceNeeds){{a}, .output = c}, &work));
     }
-    run(context, &copy);
+    copy_run(context, &copy);
     return has_residents ? device_work_end(context, &work) : WEFT_OK;
 }

@@ -1,4 +1,4 @@
-/* A transpose or redistribution before anything moves. None of this sends. */
+/* A transpose or redistribution, in its stages. Only the last sends. */
 #pragma once
 
 #include "dense/matrix.h"
@@ -9,6 +9,8 @@ typedef struct {
     weft_scalar alpha, beta;
     const weft_matrix *a;
     weft_matrix *c;
+    bool conjugates; /* whatever the op says */
+    Budget budget;
 
     uint64_t signature;
     CopyProblem problem;
@@ -21,3 +23,6 @@ weft_status copy_check(const weft_context *context, const Copy *copy);
 /* These take checked arguments. Preparing fills in all that follows from them. */
 bool copy_only_scales(const Copy *copy);
 weft_status copy_prepare(weft_context *context, Copy *copy);
+
+/* Collective. Moves A's band. The workspace must be reserved, and any device work begun. */
+void copy_run(weft_context *context, const Copy *copy);

@@ -145,7 +145,7 @@ void device_work_close_panel(DeviceWork *work) {
 }
 
 void device_work_multiply(weft_context *context, DeviceWork *work, const GemmTask *task,
-                          const GemmBuffers *buffers, bool is_last) {
+                          double products, const GemmBuffers *buffers, bool is_last) {
     if (task->m == 0 || task->n == 0 || (task->k == 0 && !is_last)) {
         return;
     }
@@ -155,7 +155,7 @@ void device_work_multiply(weft_context *context, DeviceWork *work, const GemmTas
     if (is_last) {
         device_drain(work->device);
     }
-    local_count_gemm(context, task, &event);
+    local_count_gemm(context, task, products, &event);
     context->meter.counters[WEFT_COUNTER_DEVICE_FLOPS] += event.flops;
 }
 
@@ -164,7 +164,9 @@ weft_status device_work_scale(weft_context *context, weft_matrix *matrix, weft_s
     if (matrix->is_on_device) {
         TRY(device_work_begin(context, &(DeviceNeeds){.output = matrix}, &work));
     }
+    local_make_diagonal_real(context, matrix);
     local_scale(context, matrix, beta);
+    local_make_diagonal_real(context, matrix);
     context_note_plan(context, WEFT_ALGORITHM_AUTO, 0, 0);
     return matrix->is_on_device ? device_work_end(context, &work) : WEFT_OK;
 }

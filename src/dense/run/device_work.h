@@ -37,7 +37,7 @@ void device_work_close_panel(DeviceWork *work);
 
 /* As streamer_multiply, and counted. After the last product of a series, C is complete. */
 void device_work_multiply(weft_context *context, DeviceWork *work, const GemmTask *task,
-                          const GemmBuffers *buffers, bool is_last);
+                          double products, const GemmBuffers *buffers, bool is_last);
 
 /* Collective if the matrix lies on the device. A whole call that is only local_scale. */
 weft_status device_work_scale(weft_context *context, weft_matrix *matrix, weft_scalar beta);

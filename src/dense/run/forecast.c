@@ -1,16 +1,16 @@
 /* weft_plan.h. The real checks and planners run on a context that has no MPI, and whose one rank is
- * outside every grid and so holds nothing. A traffic count then stands in for the run. */
+ * outside every grid and so holds nothing. Counting then stands in for the run. */
 #include "base/element.h"
 #include "base/integers.h"
 #include "base/status.h"
 #include "comm/topology.h"
-#include "dense/run/copy.h"
-#include "dense/run/multiply.h"
-#include "layout/traffic.h"
+#include "dense/run/rank_2k.h"
+#include "dense/run/rank_counts.h"
+#include "dense/run/structured_copy.h"
+#include "dense/run/triangular.h"
 #include "weft_plan.h"
 
 #include <stdlib.h>
-#include <string.h>
 
 struct weft_plan {
     weft_context context;
@@ -19,14 +19,11 @@ struct weft_plan {
 
     int split[DIMENSIONS];
     double seconds;
-    double *flops;
-    Traffic *traffic;
+    RankCounts counts;
 };
 
 static void forget_figures(weft_plan *plan) {
-    const size_t ranks = (size_t)plan->context.comm.ranks;
-    memset(plan->flops, 0, ranks * sizeof *plan->flops);
-    memset(plan->traffic, 0, ranks * sizeof *plan->traffic);
+    rank_counts_clear(&plan->counts);
     weft_counters_reset(&plan->context);
     context_note_plan(&plan->context, WEFT_ALGORITHM_AUTO, 0, 0);
     plan->split[M] = plan->split[N] = plan->split[K] = 1;
@@ -41,11 +38,7 @@ weft_status weft_plan_create(int ranks, int ranks_per_node, weft_plan **plan) {
                     WEFT_PLAN_MAX_RANKS, ranks, ranks_per_node);
     }
     weft_plan *made = calloc(1, sizeof *made);
-    if (made) {
-        made->flops = malloc((size_t)ranks * sizeof *made->flops);
-        made->traffic = malloc((size_t)ranks * sizeof *made->traffic);
-    }
-    if (!made || !made->flops || !made->traffic) {
+    if (!made || !rank_counts_open(&made->counts, &made->context, ranks)) {
         weft_plan_free(made);
         return FAIL(WEFT_ERROR_MEMORY, "out of memory for a plan of %d ranks", ranks);
     }
@@ -71,8 +64,7 @@ void weft_plan_free(weft_plan *plan) {
         for (weft_operand operand = WEFT_OPERAND_A; operand <= WEFT_OPERAND_C; operand++) {
             forget_operand(plan, operand);
         }
-        free(plan->flops);
-        free(plan->traffic);
+        rank_counts_close(&plan->counts);
         free(plan);
     }
 }
@@ -98,89 +90,67 @@ weft_status weft_plan_operand(weft_plan *plan, weft_operand operand, int grid_ro
     return weft_matrix_wrap(plan->grids[operand], type, layout, NULL, 0, &plan->matrices[operand]);
 }
 
-weft_status weft_plan_view(weft_plan *plan, weft_operand operand, int64_t row, int64_t column,
-                           int64_t rows, int64_t columns) {
-    TRY(check_operand(operand));
-    weft_matrix *view = NULL;
-    TRY(weft_matrix_view(plan->matrices[operand], row, column, rows, columns, &view));
+static weft_status take_view(weft_plan *plan, weft_operand operand, weft_matrix *view) {
     weft_matrix_free(plan->matrices[operand]);
     plan->matrices[operand] = view;
     return WEFT_OK;
 }
 
-static weft_status count_traffic(weft_plan *plan, const Redistribution *redistribution,
-                                 const double *repeats) {
-    if (!traffic_is_countable(redistribution)) {
-        return FAIL(WEFT_ERROR_ARGUMENT, "a plan takes at most 2^28 blocks or tiles a dimension");
-    }
-    return traffic_count(redistribution, repeats, plan->context.comm.ranks,
-                         context_nodes(&plan->context), plan->traffic)
-               ? WEFT_OK
-               : FAIL(WEFT_ERROR_MEMORY, "out of memory for a plan");
+weft_status weft_plan_view(weft_plan *plan, weft_operand operand, int64_t row, int64_t column,
+                           int64_t rows, int64_t columns) {
+    TRY(check_operand(operand));
+    weft_matrix *view = NULL;
+    TRY(weft_matrix_view(plan->matrices[operand], row, column, rows, columns, &view));
+    return take_view(plan, operand, view);
+}
+
+weft_status weft_plan_view_as(weft_plan *plan, weft_operand operand, weft_structure structure,
+                              weft_triangle triangle) {
+    TRY(check_operand(operand));
+    weft_matrix *view = NULL;
+    TRY(weft_matrix_view_as(plan->matrices[operand], structure, triangle, &view));
+    return take_view(plan, operand, view);
 }
 
 static void note_workspace(weft_plan *plan, const Machine *machine, int64_t bytes) {
-    plan->context.meter.counters[WEFT_COUNTER_WORKSPACE_BYTES] =
-        workspace_first_bytes(bytes, machine_buffer_limit(machine)) + (int64_t)sizeof(PlanCache);
+    int64_t *peak = &plan->context.meter.counters[WEFT_COUNTER_WORKSPACE_BYTES];
+    *peak = larger(*peak, workspace_first_bytes(bytes, machine_buffer_limit(machine)) +
+                              (int64_t)sizeof(PlanCache));
 }
 
-/* How often a rank takes part in each of an operand's tiles, by its share of what that lacks. */
-static double count_repeats(const Schedule *schedule, Operand operand, int64_t share) {
-    const Index lacking = operand_lacks(operand);
-    if (!schedule_refetches(schedule, operand)) {
-        return share > 0;
-    }
-    const int64_t visits = divide_up(share, schedule->tile[lacking]);
-    return (double)smaller(visits * schedule_classes(schedule, lacking), schedule->visits[lacking]);
-}
-
-static weft_status count_operand(weft_plan *plan, const Multiply *multiply, Operand operand) {
-    const Schedule *schedule = &multiply->plan.schedule;
-    const Redistribution redistribution =
-        schedule_redistribution(&multiply->problem, schedule, operand);
-    const Axis *mask = &redistribution.mask.axis;
-    double *repeats = malloc((size_t)mask->parts * sizeof *repeats);
-    if (!repeats) {
-        return FAIL(WEFT_ERROR_MEMORY, "out of memory for a plan");
-    }
-    for (int part = 0; part < mask->parts; part++) {
-        repeats[part] = count_repeats(schedule, operand, axis_count(mask, part));
-    }
-    const weft_status status = count_traffic(plan, &redistribution, repeats);
-    free(repeats);
-    return status;
-}
-
-static void count_flops(weft_plan *plan, const Multiply *multiply) {
-    const Schedule *schedule = &multiply->plan.schedule;
-    const Distribution panels = schedule_panels(&multiply->problem, schedule, C);
-    int coordinates[DIRECTIONS];
-    for (int rank = 0; rank < plan->context.comm.ranks; rank++) {
-        if (distribution_coordinates(&panels, rank, coordinates)) {
-            plan->flops[rank] = elements[multiply->problem.type].flops;
-            for (Index index = M; index < DIMENSIONS; index++) {
-                const Axis shares = schedule_shares(schedule, index);
-                plan->flops[rank] *=
-                    (double)axis_count(&shares, coordinates[schedule->dimensions[index].dealing]);
-            }
-        }
-    }
-}
-
+/* Of several multiplies, the first gives the split. */
 static weft_status count_multiply(weft_plan *plan, const Multiply *multiply) {
-    for (Operand operand = A; operand < OPERANDS; operand++) {
-        TRY(count_operand(plan, multiply, operand));
-    }
-    count_flops(plan, multiply);
-    for (Index index = M; index < DIMENSIONS; index++) {
+    for (Index index = M; index < DIMENSIONS && plan->seconds == 0; index++) {
         plan->split[index] = schedule_split(&multiply->plan.schedule, index);
     }
     MultiplyPlan weighed = multiply->plan; /* a small one has no time yet */
     multiply_cost(&multiply->problem, &multiply->machine, &weighed);
-    plan->seconds = weighed.seconds;
-    note_workspace(plan, &multiply->machine, multiply->plan.workspace_bytes);
-    multiply_note_plan(&plan->context, &multiply->plan);
-    return WEFT_OK;
+    plan->seconds += weighed.seconds;
+    return rank_counts_multiply(&plan->counts, multiply);
+}
+
+static weft_status forecast_copy(Sequence *sequence, const Copy *copy) {
+    return rank_counts_copy(&((weft_plan *)sequence->user)->counts, copy);
+}
+
+static weft_status forecast_multiply(Sequence *sequence, const Multiply *multiply) {
+    return multiply_only_scales(multiply) ? WEFT_OK : count_multiply(sequence->user, multiply);
+}
+
+static void forecast_solve(Sequence *sequence, const LeafSolve *leaf) {
+    rank_counts_solve(&((weft_plan *)sequence->user)->counts, leaf);
+}
+
+static weft_status count_script(weft_plan *plan, Script script) {
+    static const Performer forecaster = {forecast_copy, forecast_multiply, forecast_solve};
+    Sequence sequence;
+    TRY(sequence_rehearse(&sequence, &plan->context, &script));
+    const Machine machine = context_machine(&plan->context, script.operand_bytes);
+    if (sequence.steps > 0) {
+        note_workspace(plan, &machine, sequence.workspace_bytes);
+    }
+    sequence.user = plan;
+    return sequence_perform(&sequence, &forecaster, &script);
 }
 
 static weft_status keep_if_complete(weft_plan *plan, weft_status status) {
@@ -198,23 +168,64 @@ weft_status weft_plan_multiply(weft_plan *plan, weft_op op_a, weft_op op_b, weft
                          .c = plan->matrices[C]};
     TRY(multiply_check(&plan->context, &multiply));
     TRY(multiply_prepare(&plan->context, &multiply));
-    return multiply_only_scales(&multiply)
-               ? WEFT_OK
-               : keep_if_complete(plan, count_multiply(plan, &multiply));
+    if (multiply_only_scales(&multiply)) {
+        return WEFT_OK;
+    }
+    note_workspace(plan, &multiply.machine, multiply.plan.workspace_bytes);
+    multiply_note_plan(&plan->context, &multiply.plan);
+    return keep_if_complete(plan, count_multiply(plan, &multiply));
 }
 
-weft_status weft_plan_copy(weft_plan *plan, weft_op op, weft_scalar alpha) {
+weft_status weft_plan_update_rank_2k(weft_plan *plan, weft_op op_a, weft_op op_b,
+                                     weft_scalar alpha) {
     forget_figures(plan);
-    Copy copy = {.op = op, .alpha = alpha, .a = plan->matrices[A], .c = plan->matrices[C]};
+    const Multiply first = {.ops = {op_a, op_b},
+                            .alpha = alpha,
+                            .inputs = {plan->matrices[A], plan->matrices[B]},
+                            .c = plan->matrices[C]};
+    TRY(rank_2k_check(&plan->context, &first));
+    return keep_if_complete(plan, count_script(plan, rank_2k_script(&first)));
+}
+
+static weft_status count_copy(weft_plan *plan, weft_op op, weft_scalar alpha, Operand source) {
+    Copy copy = {.op = op, .alpha = alpha, .a = plan->matrices[source], .c = plan->matrices[C]};
     TRY(copy_check(&plan->context, &copy));
+    if (copy.a->band.is_partial || copy.c->band.is_partial) {
+        return count_script(plan, structured_copy_script(&copy));
+    }
     TRY(copy_prepare(&plan->context, &copy));
     if (copy_only_scales(&copy)) {
         return WEFT_OK;
     }
-    const Redistribution redistribution = copy_redistribution(&copy.problem, &copy.plan);
     note_workspace(plan, &copy.machine, boxes_bytes(&copy.plan.boxes));
     context_note_plan(&plan->context, WEFT_ALGORITHM_AUTO, 0, copy_rounds(&copy.plan));
-    return keep_if_complete(plan, count_traffic(plan, &redistribution, NULL));
+    return rank_counts_copy(&plan->counts, &copy);
+}
+
+weft_status weft_plan_copy(weft_plan *plan, weft_op op, weft_scalar alpha) {
+    forget_figures(plan);
+    return keep_if_complete(plan, count_copy(plan, op, alpha, A));
+}
+
+static weft_status count_triangular(weft_plan *plan, Triangular call, bool copies_b) {
+    forget_figures(plan);
+    call.a = plan->matrices[A];
+    call.b = plan->matrices[C];
+    TRY(triangular_check(&plan->context, &call));
+    TRY(copies_b ? count_copy(plan, WEFT_OP_N, weft_real(1), B) : WEFT_OK);
+    return count_script(plan, triangular_script(&call));
+}
+
+weft_status weft_plan_multiply_in_place(weft_plan *plan, weft_side side, weft_op op,
+                                        weft_scalar alpha, int copies_b) {
+    return keep_if_complete(
+        plan, count_triangular(plan, (Triangular){false, side, op, .alpha = alpha}, copies_b));
+}
+
+weft_status weft_plan_solve(weft_plan *plan, weft_side side, weft_op op, weft_scalar alpha,
+                            int copies_b) {
+    return keep_if_complete(
+        plan, count_triangular(plan, (Triangular){true, side, op, .alpha = alpha}, copies_b));
 }
 
 static int64_t whole_number(double value) {
@@ -225,12 +236,13 @@ int64_t weft_plan_read(const weft_plan *plan, int rank, weft_counter counter) {
     if (rank < 0 || rank >= plan->context.comm.ranks) {
         return -1;
     }
-    const Traffic *traffic = &plan->traffic[rank];
+    const Traffic *traffic = &plan->counts.traffic[rank];
     const int bytes = plan->matrices[C] ? elements[plan->matrices[C]->type].bytes : 0;
     switch (counter) {
     case WEFT_COUNTER_FLOPS:
+        return whole_number(plan->counts.flops[rank].useful);
     case WEFT_COUNTER_EXECUTED_FLOPS:
-        return whole_number(plan->flops[rank]);
+        return whole_number(plan->counts.flops[rank].executed);
     case WEFT_COUNTER_MESSAGES_SENT:
         return whole_number(traffic->messages);
     case WEFT_COUNTER_BYTES_SENT:

@@ -2,13 +2,33 @@
 
 #include "backend/device/copier.h"
 #include "base/element.h"
+#include "dense/run/crossed.h"
 
 #include <string.h>
+
+static void clear(const Backend *backend, const CopyTask *task) {
+    const int64_t bytes = elements[task->type].bytes;
+    const int threads =
+        backend_copy_threads(backend, bytes * task->rows.length * task->columns.length);
+    const RunList *rows = &task->rows;
+    for (const Run *run = task->columns.runs; run < task->columns.runs + task->columns.count;
+         run++) {
+#pragma omp parallel for num_threads(threads) schedule(static) if (threads > 1)
+        for (int64_t j = run->to; j < run->to + run->length; j++) {
+            for (const Run *row = rows->runs; row < rows->runs + rows->count; row++) {
+                memset((char *)task->target + (row->to + j * task->target_stride) * bytes, 0,
+                       (size_t)(row->length * bytes));
+            }
+        }
+    }
+}
 
 static void copy_between(const weft_context *context, const CopyTask *task, void *source_buffer,
                          void *target_buffer) {
     if (source_buffer || target_buffer) {
         copier_run(context->devices.copier, task, source_buffer, target_buffer);
+    } else if (scalar_is(task->update.alpha, 0)) {
+        clear(&context->backend, task);
     } else {
         backend_copy(&context->backend, task);
     }
@@ -50,6 +70,30 @@ static void copy_message(const weft_context *context, weft_type type,
     }
 }
 
+typedef struct {
+    const weft_context *context;
+    weft_type type;
+    const Redistribution *redistribution;
+    const LocalCopy *copy;
+} BandCopy;
+
+static void copy_piece(const BandPiece *piece, void *user) {
+    const BandCopy *whole = user;
+    const Message message = {.overlaps = {piece->overlaps[ROWS], piece->overlaps[COLUMNS]}};
+    LocalCopy copy = *whole->copy;
+    copy.message = &message;
+    Place *packed = copy.source.numberings->packed ? &copy.source : &copy.target;
+    if (packed->numberings->packed) {
+        packed->data += piece->start * elements[whole->type].bytes;
+        packed->stride = piece->overlaps[ROWS].count;
+    }
+    if (piece->is_crossed) {
+        crossed_copy(&whole->context->backend, whole->type, whole->redistribution, &copy);
+    } else {
+        copy_message(whole->context, whole->type, whole->redistribution, &copy, 0, 0);
+    }
+}
+
 static int64_t column_count(const LocalCopy *copy) {
     int64_t count = copy->message->overlaps[COLUMNS].count;
     for (int i = 1; i < copy->merged_count; i++) {
@@ -65,6 +109,18 @@ static weft_event start_copying(const LocalCopy *copy) {
     event.m = copy->message->overlaps[ROWS].count;
     event.n = column_count(copy);
     return event;
+}
+
+static void copy_one(weft_context *context, weft_type type, const Redistribution *redistribution,
+                     const LocalCopy *copy) {
+    weft_event event = start_copying(copy);
+    if (redistribution->band.is_partial) {
+        message_visit(redistribution, copy->message, copy_piece,
+                      &(BandCopy){context, type, redistribution, copy});
+    } else {
+        copy_message(context, type, redistribution, copy, 0, 0);
+    }
+    meter_stop(&context->meter, &event);
 }
 
 /* How many elements the copies have, or 0 if they are not for several threads to share. */
@@ -84,13 +140,13 @@ static int64_t shared_elements(const weft_context *context, int count, CopyList 
 /* A thread keeps its place from round to round, and so the pages that it touched first. */
 void local_copy_all(weft_context *context, weft_type type, const Redistribution *redistribution,
                     int count, CopyList *list, const void *user) {
-    const int64_t total = shared_elements(context, count, list, user);
+    /* Threads share a band piece by piece. */
+    const int64_t total =
+        redistribution->band.is_partial ? 0 : shared_elements(context, count, list, user);
     const int threads = backend_copy_threads(&context->backend, total * elements[type].bytes);
     for (int index = 0; index < count && threads == 1; index++) {
         const LocalCopy copy = list(user, index);
-        weft_event event = start_copying(&copy);
-        copy_message(context, type, redistribution, &copy, 0, 0);
-        meter_stop(&context->meter, &event);
+        copy_one(context, type, redistribution, &copy);
     }
     if (threads == 1) {
         return;
@@ -108,14 +164,17 @@ void local_copy_all(weft_context *context, weft_type type, const Redistribution 
     meter_stop(&context->meter, &event);
 }
 
-static void clear(const weft_context *context, weft_matrix *matrix) {
-    const int64_t bytes = matrix->local[ROWS] * elements[matrix->type].bytes;
-    const int64_t stride = matrix->stride * elements[matrix->type].bytes;
-    const int threads = backend_copy_threads(&context->backend, bytes * matrix->local[COLUMNS]);
-#pragma omp parallel for num_threads(threads) schedule(static) if (threads > 1)
-    for (int64_t j = 0; j < matrix->local[COLUMNS]; j++) {
-        memset(matrix->data + j * stride, 0, (size_t)bytes);
+void local_copy_band(weft_context *context, weft_type type, const Stripe lines[2], const Band *band,
+                     const Place *source, const Place *target, const Update *update) {
+    Redistribution within = {.band = *band};
+    Message message = {0};
+    for (int d = ROWS; d <= COLUMNS; d++) {
+        within.sides[SOURCE].dimensions[d].axis = within.sides[TARGET].dimensions[d].axis =
+            lines[d].axis;
+        message.overlaps[d] =
+            (Overlap){{lines[d].part, lines[d].part}, lines[d].range, stripe_count(&lines[d])};
     }
+    copy_one(context, type, &within, &(LocalCopy){&message, *source, *target, .update = *update});
 }
 
 void local_update(weft_context *context, const weft_matrix *source, weft_matrix *target,
@@ -135,30 +194,69 @@ void local_update(weft_context *context, const weft_matrix *source, weft_matrix 
                            {&(Run){0, 0, event.n}, 1, event.n},
                            transpose,
                            *update};
-    if (scalar_is(update->alpha, 0) && !target->is_on_device) {
-        clear(context, target);
-    } else {
-        copy_between(context, &task, source->buffer, target->buffer);
-    }
+    copy_between(context, &task, source->buffer, target->buffer);
     meter_stop(&context->meter, &event);
 }
 
+static void update_band(weft_context *context, weft_matrix *matrix, const Band *band,
+                        weft_scalar factor) {
+    if (matrix->local[ROWS] == 0 || matrix->local[COLUMNS] == 0) {
+        return;
+    }
+    Stripe lines[2];
+    for (int d = ROWS; d <= COLUMNS; d++) {
+        lines[d] = stripe_at(&matrix->distribution.dimensions[d].axis, matrix->parts[d],
+                             (Range){0, matrix->local[d]});
+    }
+    const Place place = place_of_matrix(matrix);
+    local_copy_band(context, matrix->type, lines, band, &place, &place, &(Update){.alpha = factor});
+}
+
 void local_scale(weft_context *context, weft_matrix *matrix, weft_scalar beta) {
-    if (!scalar_is(beta, 1)) {
+    if (scalar_is(beta, 1)) {
+        return;
+    }
+    if (matrix->band.is_partial) {
+        const Band written = matrix_written(matrix);
+        update_band(context, matrix, &written, beta);
+    } else {
         local_update(context, matrix, matrix, false, &(Update){.alpha = beta});
     }
 }
 
-void local_gemm(weft_context *context, const GemmTask *task) {
-    weft_event event = meter_start(WEFT_EVENT_GEMM);
-    backend_gemm(&context->backend, task);
-    local_count_gemm(context, task, &event);
+void local_make_diagonal_real(weft_context *context, weft_matrix *matrix) {
+    if (matrix->band.diagonal == DIAGONAL_REAL) {
+        const Band diagonal = band_diagonal(&matrix->band);
+        update_band(context, matrix, &diagonal, weft_real(1));
+    }
 }
 
-void local_count_gemm(weft_context *context, const GemmTask *task, weft_event *event) {
+void local_gemm(weft_context *context, const GemmTask *task, double products) {
+    weft_event event = meter_start(WEFT_EVENT_GEMM);
+    backend_gemm(&context->backend, task);
+    local_count_gemm(context, task, products, &event);
+}
+
+void local_count_gemm(weft_context *context, const GemmTask *task, double products,
+                      weft_event *event) {
+    const int flops = elements[task->type].flops;
     event->m = task->m;
     event->n = task->n;
     event->k = task->k;
-    event->flops = elements[task->type].flops * task->m * task->n * task->k;
+    event->flops = flops * (int64_t)products;
     meter_stop(&context->meter, event);
+    context->meter.counters[WEFT_COUNTER_EXECUTED_FLOPS] +=
+        flops * (int64_t)(gemm_products(task) - products);
+}
+
+void local_solve(weft_context *context, const SolveTask *task) {
+    weft_event event = meter_start(WEFT_EVENT_GEMM);
+    backend_enter(&context->backend);
+    backend_solve(&context->backend, task);
+    backend_leave(&context->backend);
+    event.m = task->m;
+    event.n = task->n;
+    event.k = task->side == WEFT_LEFT ? task->m : task->n;
+    event.flops = elements[task->type].flops * (int64_t)solve_products(task);
+    meter_stop(&context->meter, &event);
 }

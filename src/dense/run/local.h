@@ -39,11 +39,21 @@ void local_copy_all(weft_context *context, weft_type type, const Redistribution 
 void local_update(weft_context *context, const weft_matrix *source, weft_matrix *target,
                   bool transpose, const Update *update);
 
-/* matrix = beta * matrix, where a beta of 0 also clears NaN. */
+/* A band of some rows and columns, between two places on the host. An alpha of 0 clears it. */
+void local_copy_band(weft_context *context, weft_type type, const Stripe lines[2], const Band *band,
+                     const Place *source, const Place *target, const Update *update);
+
+/* matrix = beta * matrix, as far as it is written. A beta of 0 also clears NaN. */
 void local_scale(weft_context *context, weft_matrix *matrix, weft_scalar beta);
 
-/* On the processor. */
-void local_gemm(weft_context *context, const GemmTask *task);
+/* Does nothing unless the matrix is Hermitian. */
+void local_make_diagonal_real(weft_context *context, weft_matrix *matrix);
+
+/* On the processor. `products` of its multiply-adds are needed. */
+void local_gemm(weft_context *context, const GemmTask *task, double products);
 
 /* Ends the event in which a product was computed. */
-void local_count_gemm(weft_context *context, const GemmTask *task, weft_event *event);
+void local_count_gemm(weft_context *context, const GemmTask *task, double products,
+                      weft_event *event);
+
+void local_solve(weft_context *context, const SolveTask *task);

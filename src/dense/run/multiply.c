@@ -15,7 +15,8 @@ weft_status multiply_check(const weft_context *context, const Multiply *multiply
     int64_t shapes[2][2];
     for (Operand input = A; input <= B; input++) {
         const weft_op op = multiply->ops[input];
-        TRY(operands_check(context, input == A ? "A" : "B", op, multiply->inputs[input], c));
+        TRY(operands_check_pair(context, input == A ? "A" : "B", op, multiply->inputs[input], "C",
+                                c));
         shapes[input][ROWS] = operand_extent(multiply->inputs[input], op, ROWS);
         shapes[input][COLUMNS] = operand_extent(multiply->inputs[input], op, COLUMNS);
     }
@@ -27,7 +28,16 @@ weft_status multiply_check(const weft_context *context, const Multiply *multiply
                     shapes[A][ROWS], shapes[A][COLUMNS], shapes[B][ROWS], shapes[B][COLUMNS],
                     c->layout.rows, c->layout.columns);
     }
+    TRY(operands_check_residence(multiply->inputs[A], multiply->inputs[B]));
     return operands_check_scalars(c->type, multiply->alpha, multiply->beta);
+}
+
+uint64_t multiply_signature(const weft_context *context, const Multiply *multiply) {
+    uint64_t hash = budget_signature(multiply->budget, context_signature(context));
+    for (Operand operand = A; operand < OPERANDS; operand++) {
+        hash = hash_add(hash, (int64_t)matrix_signature(multiply_operand(multiply, operand)));
+    }
+    return hash_add(hash_add(hash, multiply->ops[A]), multiply->ops[B]);
 }
 
 bool multiply_only_scales(const Multiply *multiply) {
@@ -66,17 +76,19 @@ weft_status multiply_prepare(weft_context *context, Multiply *multiply) {
     MultiplyProblem *problem = &multiply->problem;
     problem->type = multiply->c->type;
     int64_t bytes = 0;
-    multiply->signature = context_signature(context);
+    multiply->signature = multiply_signature(context, multiply);
     for (Operand operand = A; operand < OPERANDS; operand++) {
         const weft_matrix *matrix = multiply_operand(multiply, operand);
         const weft_op op = operand == C ? WEFT_OP_N : multiply->ops[operand];
         problem->transposed[operand] = op != WEFT_OP_N;
         problem->operands[operand] = matrix->distribution;
+        problem->bands[operand] = operand == C ? matrix_written(matrix) : matrix->band;
+        problem->has_mirror[operand] = operand != C && matrix_has_mirror(matrix);
         bytes += matrix_smallest_bytes(matrix);
-        multiply->signature =
-            hash_add(hash_add(multiply->signature, (int64_t)matrix_signature(matrix)), op);
     }
     multiply->machine = context_machine(context, bytes);
+    machine_take_budget(&multiply->machine, multiply->budget);
+    multiply->machine.uses_3m = context->uses_3m && elements[problem->type].is_complex;
     multiply->machine.uses_device = goes_to_devices(context, multiply);
     MultiplyPlan *plan = &multiply->plan;
     if (multiply_only_scales(multiply)) {
@@ -117,11 +129,7 @@ weft_status weft_multiply(weft_context *context, weft_op op_a, weft_op op_b, wef
             ? WEFT_OK
             : multiply_prepare(context, &multiply));
     TRY(context_reserve(context, &multiply.machine, multiply.plan.workspace_bytes));
-    if (multiply.is_small) {
-        multiply_run_small(context, &multiply);
-    } else {
-        TRY(multiply_run(context, &multiply));
-    }
+    TRY(multiply_run(context, &multiply));
     multiply_note_plan(context, &multiply.plan);
     return WEFT_OK;
 }

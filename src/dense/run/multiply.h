@@ -9,6 +9,7 @@ typedef struct {
     weft_scalar alpha, beta;
     const weft_matrix *inputs[2];
     weft_matrix *c;
+    Budget budget;
 
     uint64_t signature;
     MultiplyProblem problem;
@@ -20,6 +21,7 @@ typedef struct {
 weft_status multiply_check(const weft_context *context, const Multiply *multiply);
 
 /* These take checked arguments. Preparing fills in all that follows from them. */
+uint64_t multiply_signature(const weft_context *context, const Multiply *multiply);
 bool multiply_only_scales(const Multiply *multiply);
 weft_status multiply_prepare(weft_context *context, Multiply *multiply);
 

@@ -10,6 +10,7 @@
 #include "base/integers.h"
 #include "base/memory.h"
 #include "dense/plan/tuning.h"
+#include "dense/run/products.h"
 #include "dense/run/transfer.h"
 
 typedef struct {
@@ -18,10 +19,12 @@ typedef struct {
     const Schedule *schedule;
     int coordinates[DIRECTIONS];
     bool has_terms; /* the rank has coordinates, and some of k */
-    Transfer transfers[OPERANDS];
-    char *panel_memory[2]; /* of inputs on the host; C's panel lies in an outbox */
+    Transfer transfers[FEEDS];
+    int feeds[FEEDS], feed_count; /* those in use */
+    char *panel_memory[2];        /* of inputs on the host; C's panel lies in an outbox */
     DeviceWork *work;
-    Update arrival; /* of a tile at its place in C */
+    Products triangular; /* if an operand is that */
+    Update arrival;      /* of a tile at its place in C */
 
     Step step;
     Range tile[DIMENSIONS];
@@ -30,12 +33,14 @@ typedef struct {
     weft_scalar panel_beta; /* for the next product into C's panel */
 } Stepper;
 
-static int64_t length(Range range) {
-    return range.end - range.begin;
+static MultiplyProblem problem_of(const Multiply *multiply, int feed) {
+    return feed < MIRRORS ? multiply->problem
+                          : problem_of_mirror(&multiply->problem, feed_operand(feed));
 }
 
-static Round round_of(const Stepper *stepper, Operand operand, const Step *step) {
-    return schedule_round(&stepper->multiply->problem, stepper->schedule, operand, step);
+static Round round_of(const Stepper *stepper, int feed, const Step *step) {
+    const MultiplyProblem problem = problem_of(stepper->multiply, feed);
+    return schedule_round(&problem, stepper->schedule, feed_operand(feed), step);
 }
 
 static void enter_step(Stepper *stepper, const Step *step) {
@@ -43,6 +48,10 @@ static void enter_step(Stepper *stepper, const Step *step) {
     for (Index index = M; index < DIMENSIONS && stepper->has_terms; index++) {
         stepper->tile[index] = schedule_tile(&stepper->multiply->problem, stepper->schedule, step,
                                              index, stepper->coordinates);
+    }
+    if (stepper->has_terms && staircase_has_steps(&stepper->triangular.staircase)) {
+        stepper->triangular.box =
+            box_of_step(&stepper->multiply->problem, stepper->schedule, step, stepper->coordinates);
     }
 }
 
@@ -54,13 +63,25 @@ static Place panel_at(const Stepper *stepper, Operand operand, char *memory, voi
     const Range rows = tile_of(stepper, operand, ROWS);
     const Range columns = tile_of(stepper, operand, COLUMNS);
     return (Place){
-        memory, length(rows), {{.origin = rows.begin}, {.origin = columns.begin}}, buffer};
+        memory, range_length(rows), {{.origin = rows.begin}, {.origin = columns.begin}}, buffer};
 }
 
 static void request_input(Stepper *stepper, Operand operand, const Step *step) {
-    const Round round = round_of(stepper, operand, step);
     const Place source = place_of_matrix(stepper->multiply->inputs[operand]);
-    transfer_start(&stepper->transfers[operand], &round, &source);
+    for (int feed = (int)operand;
+         feed < FEEDS && problem_has_feed(&stepper->multiply->problem, feed); feed += MIRRORS) {
+        const Round round = round_of(stepper, feed, step);
+        transfer_start(&stepper->transfers[feed], &round, &source);
+    }
+}
+
+static void take_mirror(Stepper *stepper, Operand input) {
+    const weft_matrix *matrix = stepper->multiply->inputs[input];
+    Place turned = stepper->panels[input];
+    turned.numberings[ROWS] = stepper->panels[input].numberings[COLUMNS];
+    turned.numberings[COLUMNS] = stepper->panels[input].numberings[ROWS];
+    transfer_finish(&stepper->transfers[MIRRORS + (int)input], &turned,
+                    &(Update){weft_real(1), .conjugate = matrix->band.diagonal == DIAGONAL_REAL});
 }
 
 static void take_input(Stepper *stepper, Operand operand) {
@@ -73,6 +94,9 @@ static void take_input(Stepper *stepper, Operand operand) {
     void *buffer = is_on_device ? device_work_open_panel(stepper->work, (int)operand) : NULL;
     *panel = panel_at(stepper, operand, buffer ? buffer : stepper->panel_memory[operand], buffer);
     transfer_finish(transfer, panel, &UPDATE_MOVE);
+    if (stepper->multiply->problem.has_mirror[operand]) {
+        take_mirror(stepper, operand);
+    }
     if (is_on_device) {
         device_work_close_panel(stepper->work);
     }
@@ -105,10 +129,11 @@ static void open_output(Stepper *stepper) {
     const weft_matrix *c = stepper->multiply->c;
     Transfer *transfer = &stepper->transfers[C];
     const Round round = round_of(stepper, C, &stepper->step);
-    const int64_t area = length(stepper->tile[M]) * length(stepper->tile[N]);
+    const int64_t area = range_length(stepper->tile[M]) * range_length(stepper->tile[N]);
     const Place whole = place_of_matrix(c);
     Message own;
-    stepper->c_is_in_place = distribution_copies(&c->distribution) == 1 &&
+    const bool would_overstep = c->band.is_partial && stepper->multiply->machine.uses_device;
+    stepper->c_is_in_place = distribution_copies(&c->distribution) == 1 && !would_overstep &&
                              redistribution_own_message(&transfer->redistribution, &round,
                                                         stepper->context->comm.rank, &own) &&
                              message_elements(&own) == area &&
@@ -120,6 +145,11 @@ static void open_output(Stepper *stepper) {
         stepper->panels[C] =
             panel_at(stepper, C, bytes > 0 ? room_for_output(stepper, bytes) : NULL,
                      stepper->work->output_panels);
+    }
+    const Band *bands = stepper->triangular.staircase.bands;
+    if (area > 0 && (bands[A].is_partial || bands[B].is_partial) && !stepper->work->device) {
+        products_scale_output(&stepper->triangular, stepper->panel_beta);
+        stepper->panel_beta = weft_real(1);
     }
 }
 
@@ -137,9 +167,19 @@ static void close_output(Stepper *stepper) {
     }
 }
 
-static bool relays(const Stepper *stepper) {
-    return pipeline_will_relay(&stepper->transfers[A].pipeline) ||
-           pipeline_will_relay(&stepper->transfers[B].pipeline);
+static bool any_feed(const Stepper *stepper, bool (*holds)(const Pipeline *)) {
+    for (int i = 0; i < stepper->feed_count; i++) {
+        if (holds(&stepper->transfers[stepper->feeds[i]].pipeline)) {
+            return true;
+        }
+    }
+    return false;
+}
+
+static void progress(Stepper *stepper) {
+    for (int i = 0; i < stepper->feed_count; i++) {
+        pipeline_progress(&stepper->transfers[stepper->feeds[i]].pipeline);
+    }
 }
 
 /* MPI moves data only inside its own calls. While it has some to move, the product goes in slices
@@ -148,26 +188,40 @@ static bool relays(const Stepper *stepper) {
 static void multiply_in_slices(Stepper *stepper, const GemmTask *task) {
     const bool by_columns = task->n > task->m;
     const int64_t extent = by_columns ? task->n : task->m;
-    const int64_t slices =
-        larger(smaller(extent / LEAST_SLICE, MOST_SLICES), relays(stepper) ? 2 : 1);
+    const int64_t slices = larger(smaller(extent / LEAST_SLICE, MOST_SLICES),
+                                  any_feed(stepper, pipeline_will_relay) ? 2 : 1);
     const int64_t width = round_up(divide_up(extent, slices), TILE_MULTIPLE);
     for (int64_t start = 0; start < extent; start += width) {
         const int64_t size = smaller(width, extent - start);
         const GemmTask slice =
             by_columns ? gemm_columns(task, start, size) : gemm_rows(task, start, size);
-        for (Operand operand = A; operand < OPERANDS; operand++) {
-            pipeline_progress(&stepper->transfers[operand].pipeline);
-        }
-        local_gemm(stepper->context, &slice);
+        progress(stepper);
+        local_gemm(stepper->context, &slice, gemm_products(&slice));
     }
 }
 
-static bool awaits_network(const Stepper *stepper) {
-    bool awaits = false;
-    for (Operand operand = A; operand < OPERANDS; operand++) {
-        awaits = awaits || pipeline_awaits_network(&stepper->transfers[operand].pipeline);
+/* A product that a diagonal crosses is too small for slices. */
+static void multiply_on_processor(const GemmTask *task, double products, void *user) {
+    Stepper *stepper = user;
+    if (products == gemm_products(task) && any_feed(stepper, pipeline_awaits_network)) {
+        multiply_in_slices(stepper, task);
+    } else {
+        local_gemm(stepper->context, task, products);
     }
-    return awaits;
+}
+
+/* It takes whole panels, with zeros for what a triangle lacks. This only queues the product, and
+ * the rank's next wait is what drives MPI. */
+static void multiply_on_device(Stepper *stepper, const GemmTask *task, bool is_last) {
+    const Products *triangular = &stepper->triangular;
+    const Place *panels = stepper->panels;
+    double products = gemm_products(task);
+    if (products > 0 && staircase_has_steps(&triangular->staircase)) {
+        products_complete_inputs(triangular, &triangular->box);
+        products = staircase_products(&triangular->staircase, &triangular->box);
+    }
+    const GemmBuffers buffers = {panels[A].buffer, panels[B].buffer, panels[C].buffer};
+    device_work_multiply(stepper->context, stepper->work, task, products, &buffers, is_last);
 }
 
 /* `is_last` for this tile of C. */
@@ -175,17 +229,16 @@ static void multiply_panels(Stepper *stepper, bool is_last) {
     const Multiply *multiply = stepper->multiply;
     const Place *panels = stepper->panels;
     const Range *tile = stepper->tile;
-    const int64_t sizes[DIMENSIONS] = {length(tile[M]), length(tile[N]), length(tile[K])};
+    const int64_t sizes[DIMENSIONS] = {range_length(tile[M]), range_length(tile[N]),
+                                       range_length(tile[K])};
     const GemmTask task = multiply_task(multiply, panels, sizes, stepper->panel_beta);
     const bool has_products = task.m > 0 && task.n > 0 && task.k > 0;
     if (stepper->work->device) {
-        /* This only queues the product, and the rank's next wait is what drives MPI. */
-        const GemmBuffers buffers = {panels[A].buffer, panels[B].buffer, panels[C].buffer};
-        device_work_multiply(stepper->context, stepper->work, &task, &buffers, is_last);
-    } else if (has_products && awaits_network(stepper)) {
-        multiply_in_slices(stepper, &task);
+        multiply_on_device(stepper, &task, is_last);
+    } else if (has_products && staircase_has_steps(&stepper->triangular.staircase)) {
+        products_run(&stepper->triangular, task.beta);
     } else if (has_products) {
-        local_gemm(stepper->context, &task);
+        multiply_on_processor(&task, gemm_products(&task), stepper);
     }
     stepper->panel_beta = has_products ? weft_real(1) : stepper->panel_beta;
 }
@@ -199,8 +252,8 @@ static void run_step(Stepper *stepper, const Step *previous, const Step *next) {
         ends[operand] = !next || !steps_share(&stepper->step, next, operand);
     }
     /* Neighbours that wait for this rank's relays should not wait for its packing too. */
-    for (Operand input = A; input <= B && previous; input++) {
-        pipeline_progress(&stepper->transfers[input].pipeline);
+    if (previous) {
+        progress(stepper);
     }
     for (Operand input = A; input <= B; input++) {
         if (next && ends[input]) {
@@ -245,18 +298,30 @@ int64_t multiply_device_panel_bytes(const Multiply *multiply) {
 static void open_transfers(Stepper *stepper) {
     const Multiply *multiply = stepper->multiply;
     const MultiplyPlan *plan = &multiply->plan;
-    char *memory = stepper->context->workspace.memory;
-    for (Operand operand = A; operand < OPERANDS; operand++) {
+    char *memory = context_room(stepper->context, multiply->budget);
+    for (int feed = 0; feed < FEEDS; feed++) {
+        if (!problem_has_feed(&multiply->problem, feed)) {
+            continue;
+        }
+        const MultiplyProblem problem = problem_of(multiply, feed);
         const Redistribution redistribution =
-            schedule_redistribution(&multiply->problem, &plan->schedule, operand);
-        transfer_open(&stepper->transfers[operand], stepper->context, (int)operand, &redistribution,
-                      multiply->c->type, false, &plan->boxes[operand], &memory);
-        if (operand != C && !multiply->inputs[operand]->is_on_device &&
-            plan->panel_bytes[operand] > 0) {
-            stepper->panel_memory[operand] = memory;
-            memory += plan->panel_bytes[operand];
+            schedule_redistribution(&problem, &plan->schedule, feed_operand(feed));
+        transfer_open(&stepper->transfers[feed], stepper->context, feed, &redistribution,
+                      multiply->c->type, feed >= MIRRORS, &plan->boxes[feed], &memory);
+        stepper->feeds[stepper->feed_count++] = feed;
+        if (feed < C && !multiply->inputs[feed]->is_on_device && plan->panel_bytes[feed] > 0) {
+            stepper->panel_memory[feed] = memory;
+            memory += plan->panel_bytes[feed];
         }
     }
+    stepper->triangular =
+        (Products){stepper->context,
+                   multiply,
+                   staircase_of(&multiply->problem, &plan->schedule, &multiply->machine.hardware),
+                   memory,
+                   multiply_on_processor,
+                   stepper,
+                   .panels = stepper->panels};
 }
 
 static void run_steps(weft_context *context, const Multiply *multiply, DeviceWork *work) {
@@ -292,8 +357,8 @@ static void run_steps(weft_context *context, const Multiply *multiply, DeviceWor
     receive_output(&stepper);
 
     backend_leave(&context->backend);
-    for (Operand operand = A; operand < OPERANDS; operand++) {
-        pipeline_close(&stepper.transfers[operand].pipeline);
+    for (int i = 0; i < stepper.feed_count; i++) {
+        pipeline_close(&stepper.transfers[stepper.feeds[i]].pipeline);
     }
 }
 
@@ -319,8 +384,19 @@ static weft_status begin_on_devices(weft_context *context, const Multiply *multi
 }
 
 weft_status multiply_run(weft_context *context, const Multiply *multiply) {
+    if (multiply_only_scales(multiply)) {
+        return device_work_scale(context, multiply->c, multiply->beta);
+    }
+    if (multiply->is_small) {
+        multiply_run_small(context, multiply);
+        return WEFT_OK;
+    }
     DeviceWork work = {0};
     TRY(multiply->machine.uses_device ? begin_on_devices(context, multiply, &work) : WEFT_OK);
+    if (!scalar_is(multiply->beta, 0)) {
+        local_make_diagonal_real(context, multiply->c);
+    }
     run_steps(context, multiply, &work);
+    local_make_diagonal_real(context, multiply->c);
     return multiply->machine.uses_device ? device_work_end(context, &work) : WEFT_OK;
 }

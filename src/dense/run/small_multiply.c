@@ -19,7 +19,7 @@ static Place request(weft_context *context, const Multiply *multiply, Operand in
 
 void multiply_run_small(weft_context *context, const Multiply *multiply) {
     const int64_t *panel_bytes = multiply->plan.panel_bytes;
-    char *memory = context->workspace.memory;
+    char *memory = context_room(context, multiply->budget);
     Transfer transfers[2];
     Place panels[OPERANDS];
     for (Operand operand = A; operand < OPERANDS; operand++) {
@@ -38,7 +38,7 @@ void multiply_run_small(weft_context *context, const Multiply *multiply) {
     if (sizes[M] > 0 && sizes[N] > 0) {
         const GemmTask task = multiply_task(multiply, panels, sizes, multiply->beta);
         backend_enter(&context->backend);
-        local_gemm(context, &task);
+        local_gemm(context, &task, gemm_products(&task));
         backend_leave(&context->backend);
     }
 }

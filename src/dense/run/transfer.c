@@ -18,7 +18,7 @@ void transfer_open(Transfer *transfer, weft_context *context, int lane,
 }
 
 static int64_t message_bytes(const Transfer *transfer, const Message *message) {
-    return message_elements(message) * elements[transfer->type].bytes;
+    return message_size(&transfer->redistribution, message) * elements[transfer->type].bytes;
 }
 
 static bool is_own(const Transfer *transfer, const Message *message) {
@@ -56,14 +56,10 @@ static int list_messages(const Transfer *transfer, const Round *round, Side side
                                    context->comm.ranks, messages, context->scratch);
 }
 
-/* All who need a message in this round. */
 static Audience *audience_of(const Transfer *transfer, const Round *round, const Message *message) {
     Audience *audience = &transfer->context->audience;
-    const int parts[2] = {message->overlaps[ROWS].parts[TARGET],
-                          message->overlaps[COLUMNS].parts[TARGET]};
     audience->nodes = context_nodes(transfer->context);
-    audience_sort(audience, redistribution_holders(&transfer->redistribution, round, TARGET, parts,
-                                                   audience->ranks));
+    redistribution_audience(&transfer->redistribution, round, message, audience);
     return audience;
 }
 
@@ -138,7 +134,8 @@ static LocalCopy describe_pack(const void *user, int index) {
 static void pack(Transfer *transfer, const Message *messages, int count, Pending *pending) {
     weft_context *context = transfer->context;
     const Place *source = &pending->source;
-    const bool is_claimed = transfer->pipeline.coming.has_outbox;
+    const bool may_lie_ready =
+        transfer->pipeline.coming.has_outbox && !transfer->redistribution.band.is_partial;
     int packs = 0;
     for (int content = 0; content < count; content++) {
         context->contents[content] = NULL;
@@ -149,7 +146,7 @@ static void pack(Transfer *transfer, const Message *messages, int count, Pending
         if (is_own(transfer, message) && !transfer->merges) {
             continue;
         }
-        if (!*data && is_claimed && message->overlaps[ROWS].count == source->stride &&
+        if (!*data && may_lie_ready && message->overlaps[ROWS].count == source->stride &&
             message_locate(&transfer->redistribution, message, SOURCE, transfer->type, source,
                            &place)) {
             *data = place.data;
@@ -270,7 +267,7 @@ void transfer_finish(Transfer *transfer, const Place *target, const Update *upda
 bool transfer_borrow(Transfer *transfer, Place *place) {
     const Pending *pending = &transfer->pending[transfer->pipeline.finished % SLOTS];
     const Message *message = pending->messages;
-    transfer->is_borrowed = pending->count == 1;
+    transfer->is_borrowed = pending->count == 1 && !transfer->redistribution.band.is_partial;
     if (transfer->is_borrowed && !is_own(transfer, message)) {
         *place = message_place(message, pipeline_take(&transfer->pipeline));
     } else if (transfer->is_borrowed) {

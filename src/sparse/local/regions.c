@@ -236,10 +236,22 @@ static void multiply_some(const Region *region, const RegionCall *call) {
     }
     gather(region, call->k_blocks, depth);
     meter_stop(&context->meter, &event);
-    local_gemm(context, &(GemmTask){work->product->c->type, WEFT_OP_N, WEFT_OP_N, region->height,
-                                    region->width, depth, work->product->alpha,
-                                    weft_real(call->k_blocks.begin > 0), regions->a, regions->b,
-                                    regions->c, region->height, depth, region->height});
+    const GemmTask task = {work->product->c->type,
+                           WEFT_OP_N,
+                           WEFT_OP_N,
+                           region->height,
+                           region->width,
+                           depth,
+                           work->product->alpha,
+                           weft_real(call->k_blocks.begin > 0),
+                           regions->a,
+                           regions->b,
+                           regions->c,
+                           region->height,
+                           depth,
+                           region->height,
+                           false};
+    local_gemm(context, &task, gemm_products(&task));
     context->meter.counters[WEFT_COUNTER_FLOPS] -= call->padding * element->flops;
     lane_progress(&context->lanes[INPUT_A]);
     lane_progress(&context->lanes[INPUT_B]);

@@ -1,0 +1,25 @@
+/* Which of ScaLAPACK's routines does a job, and how it is called. */
+#pragma once
+
+#include "job/job.h"
+#include "run/scalapack_library.h"
+
+/* The operands are on one grid, and the scalars have the job's type. */
+typedef struct {
+    const Described *a, *b, *c;
+    const void *alpha, *beta;
+} PblasArguments;
+
+typedef struct {
+    const char *name; /* the NAME of p?NAME_ */
+    void (*call)(AnyRoutine *routine, const Job *job, const PblasArguments *arguments);
+    bool expands_inputs; /* it knows no structure, so they must be made whole first */
+    bool works_in_place; /* on C, which must first get the general input */
+} Pblas;
+
+Pblas pblas_of(const Job *job);
+
+/* The input that has a structure, if only one has. */
+static inline int structured_input(const Job *job) {
+    return job_structure(job, A) != WEFT_GENERAL ? A : B;
+}

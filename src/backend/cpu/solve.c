@@ -1,0 +1,80 @@
+/* Local triangular solves. Each thread takes a share of the right-hand sides. */
+#include "backend/blas/blas.h"
+#include "base/element.h"
+#include "base/integers.h"
+
+enum {
+    /* BLAS solves much more slowly than it multiplies, so it gets only triangles of this order. */
+    LEAF_ORDER = 32,
+    SHARE_MULTIPLE = 8,
+};
+
+static int64_t order_of(const SolveTask *task) {
+    return task->side == WEFT_LEFT ? task->m : task->n;
+}
+
+/* The part that is `size` rows or columns of B from `start` on, with the same A. */
+static SolveTask lines_of(const SolveTask *task, bool are_rows, int64_t start, int64_t size) {
+    SolveTask part = *task;
+    part.b = (char *)task->b + start * (are_rows ? 1 : task->b_stride) * elements[task->type].bytes;
+    *(are_rows ? &part.m : &part.n) = size;
+    return part;
+}
+
+static const void *element_of_a(const SolveTask *task, int64_t row, int64_t column) {
+    return (const char *)task->a + (row + column * task->a_stride) * elements[task->type].bytes;
+}
+
+/* Takes a solved half out of the other's right-hand sides, which are also scaled. */
+static void eliminate(const SolveTask *whole, int64_t cut, const SolveTask *solved,
+                      const SolveTask *rest) {
+    const void *corner =
+        whole->is_lower ? element_of_a(whole, cut, 0) : element_of_a(whole, 0, cut);
+    const bool is_left = whole->side == WEFT_LEFT;
+    blas_gemm(&(GemmTask){.type = whole->type,
+                          .op_a = is_left ? whole->op : WEFT_OP_N,
+                          .op_b = is_left ? WEFT_OP_N : whole->op,
+                          .m = rest->m,
+                          .n = rest->n,
+                          .k = order_of(solved),
+                          .alpha = weft_real(-1),
+                          .beta = whole->alpha,
+                          .a = is_left ? corner : solved->b,
+                          .b = is_left ? solved->b : corner,
+                          .c = rest->b,
+                          .a_stride = is_left ? whole->a_stride : whole->b_stride,
+                          .b_stride = is_left ? whole->b_stride : whole->a_stride,
+                          .c_stride = whole->b_stride});
+}
+
+static void solve_by_halves(const SolveTask *task) {
+    const int64_t order = order_of(task);
+    if (order <= (blas_takes_stride(task->b_stride) ? LEAF_ORDER : 1)) {
+        blas_solve(task);
+        return;
+    }
+    const bool is_left = task->side == WEFT_LEFT;
+    const int64_t cut = order > LEAF_ORDER ? round_up(order / 2, LEAF_ORDER / 2) : order / 2;
+    SolveTask halves[2] = {lines_of(task, is_left, 0, cut),
+                           lines_of(task, is_left, cut, order - cut)};
+    halves[1].a = element_of_a(task, cut, cut);
+    const int first = (task->is_lower == (task->op == WEFT_OP_N)) == is_left ? 0 : 1;
+    solve_by_halves(&halves[first]);
+    eliminate(task, cut, &halves[first], &halves[!first]);
+    halves[!first].alpha = weft_real(1);
+    solve_by_halves(&halves[!first]);
+}
+
+void backend_solve(const Backend *backend, const SolveTask *task) {
+    const bool by_rows = task->side == WEFT_RIGHT;
+    const int64_t sides = by_rows ? task->m : task->n;
+    const int threads = backend_blas_threads(backend, task->type, solve_products(task));
+    const int64_t share = round_up(divide_up(sides, threads), SHARE_MULTIPLE);
+#pragma omp parallel for num_threads(threads) schedule(static) if (threads > 1)
+    for (int64_t start = 0; start < sides; start += share) {
+        const SolveTask part = lines_of(task, by_rows, start, smaller(share, sides - start));
+        const BlasThreads before = blas_set_threads(1);
+        solve_by_halves(&part);
+        blas_restore_threads(&before);
+    }
+}

@@ -1,0 +1,130 @@
+#include "dense/plan/staircase.h"
+
+#include "dense/plan/tuning.h"
+
+static const Index faces[OPERANDS][2] = {[A] = {M, K}, [B] = {K, N}, [C] = {M, N}};
+
+Staircase staircase_of(const MultiplyProblem *problem, const Schedule *schedule,
+                       const Hardware *hardware) {
+    Staircase staircase = {.crossed_area =
+                               smaller(CROSSED_AREA * hardware->threads,
+                                       saturating_product(schedule->tile[M], schedule->tile[N]))};
+    for (Operand operand = A; operand < OPERANDS; operand++) {
+        const Band stored = band_as_stored(&problem->bands[operand]);
+        if (!problem->has_mirror[operand]) {
+            staircase.bands[operand] =
+                problem->transposed[operand] ? band_transposed(&stored) : stored;
+        }
+    }
+    if (!staircase.bands[C].is_partial) { /* only C's take room */
+        staircase.crossed_area = CROSSED_AREA * hardware->threads;
+    }
+    return staircase;
+}
+
+Box box_of_step(const MultiplyProblem *problem, const Schedule *schedule, const Step *step,
+                const int coordinates[DIRECTIONS]) {
+    Box box;
+    for (Index index = M; index < DIMENSIONS; index++) {
+        box.lines[index] = schedule_stripe(problem, schedule, step, index, coordinates);
+    }
+    return box;
+}
+
+static void face_of(const Box *box, Operand operand, Range ranges[2]) {
+    ranges[ROWS] = box->lines[faces[operand][ROWS]].range;
+    ranges[COLUMNS] = box->lines[faces[operand][COLUMNS]].range;
+}
+
+bool staircase_covers(const Staircase *staircase, const Box *box, Operand operand) {
+    Range ranges[2];
+    face_of(box, operand, ranges);
+    return band_covers(&staircase->bands[operand], ranges);
+}
+
+/* False if nothing is left. */
+static bool trim(const Staircase *staircase, Box *box) {
+    for (Operand operand = A; operand < OPERANDS; operand++) {
+        Range ranges[2];
+        face_of(box, operand, ranges);
+        if (!band_trim(&staircase->bands[operand], ranges)) {
+            return false;
+        }
+        for (int d = ROWS; d <= COLUMNS; d++) {
+            Stripe *lines = &box->lines[faces[operand][d]];
+            lines->range = ranges[d];
+            *lines = stripe_at(&lines->axis, lines->part, stripe_local(lines));
+        }
+    }
+    return box_products(box) > 0;
+}
+
+void staircase_visit(const Staircase *staircase, const Box *box, BoxVisitor *visit, void *user) {
+    Box halves[2] = {*box};
+    if (!trim(staircase, &halves[0])) {
+        return;
+    }
+    halves[1] = halves[0];
+    for (Operand operand = A; operand < OPERANDS; operand++) {
+        const Index *face = faces[operand];
+        const int64_t area = saturating_product(stripe_count(&halves->lines[face[ROWS]]),
+                                                stripe_count(&halves->lines[face[COLUMNS]]));
+        if (area > staircase->crossed_area && !staircase_covers(staircase, halves, operand)) {
+            Range ranges[2];
+            face_of(halves, operand, ranges);
+            int d = ROWS;
+            const int64_t at = band_choose_cut(&staircase->bands[operand], ranges, &d);
+            halves[0].lines[face[d]].range.end = halves[1].lines[face[d]].range.begin = at;
+            staircase_visit(staircase, &halves[0], visit, user);
+            staircase_visit(staircase, &halves[1], visit, user);
+            return;
+        }
+    }
+    visit(halves, user);
+}
+
+double box_products(const Box *box) {
+    return (double)stripe_count(&box->lines[M]) * (double)stripe_count(&box->lines[N]) *
+           (double)stripe_count(&box->lines[K]);
+}
+
+static int64_t count_within(const Stripe *lines, Range first, Range second) {
+    const Range range = range_intersection(range_intersection(lines->range, first), second);
+    return axis_count_in(&lines->axis, lines->part, range);
+}
+
+/* Of one column of C. Where A's band takes nothing away, all terms have the same rows. */
+static double column_products(const Staircase *staircase, const Box *box, bool covers_a,
+                              int64_t column) {
+    const Stripe *lines = box->lines;
+    const Range rows = band_across(&staircase->bands[C], ROWS, column);
+    Stripe terms = lines[K];
+    terms.range = range_intersection(terms.range, band_across(&staircase->bands[B], ROWS, column));
+    if (covers_a) {
+        return (double)count_within(&lines[M], rows, rows) * (double)stripe_count(&terms);
+    }
+    double products = 0;
+    const Range local = stripe_local(&terms);
+    for (int64_t l = local.begin; l < local.end; l++) {
+        const int64_t term = axis_global(&terms.axis, terms.part, l);
+        products +=
+            (double)count_within(&lines[M], rows, band_across(&staircase->bands[A], ROWS, term));
+    }
+    return products;
+}
+
+double staircase_products(const Staircase *staircase, const Box *box) {
+    const Stripe *columns = &box->lines[N];
+    const bool covers_a = staircase_covers(staircase, box, A);
+    if (staircase_covers(staircase, box, B) && staircase_covers(staircase, box, C)) {
+        return (double)stripe_count(columns) *
+               column_products(staircase, box, covers_a, columns->range.begin);
+    }
+    double products = 0;
+    const Range local = stripe_local(columns);
+    for (int64_t j = local.begin; j < local.end; j++) {
+        products += column_products(staircase, box, covers_a,
+                                    axis_global(&columns->axis, columns->part, j));
+    }
+    return products;
+}

@@ -1,0 +1,66 @@
+/* An operation that is a sequence of copies and multiplies over views.
+ *
+ * Its script runs twice. The rehearsal only plans, so that a call is refused before anything
+ * changes and gets all of its workspace at once. A forecast is a third way to run it. */
+#pragma once
+
+#include "dense/run/copy.h"
+#include "dense/run/multiply.h"
+
+typedef struct Sequence Sequence;
+
+/* Each rank solves for its part of X, which has all of one dimension. It has all of the triangle.
+ */
+typedef struct {
+    weft_side side;
+    weft_op op;
+    weft_scalar alpha;
+    const weft_matrix *triangle;
+    weft_matrix *x;
+} LeafSolve;
+
+/* What becomes of each prepared step. */
+typedef struct {
+    weft_status (*copy)(Sequence *sequence, const Copy *copy);
+    weft_status (*multiply)(Sequence *sequence, const Multiply *multiply);
+    void (*solve)(Sequence *sequence, const LeafSolve *leaf);
+} Performer;
+
+typedef struct {
+    weft_status (*run)(Sequence *sequence, const void *call);
+    const void *call;
+    int64_t operand_bytes; /* which set the default memory limit */
+} Script;
+
+struct Sequence {
+    weft_context *context;
+    const Performer *performer; /* NULL in the rehearsal */
+    void *user;
+    Budget budget;
+    char *memory; /* the workspace, or NULL if nothing runs */
+    int64_t workspace_bytes, steps;
+    MultiplyPlan first_plan; /* of a multiply; its algorithm is AUTO until there is one */
+};
+
+/* Collective. It starts with the cross-check, which a rank that refuses the call makes by itself.
+ */
+weft_status sequence_run(weft_context *context, uint64_t signature, const Script *script);
+
+/* Leaves the workspace that the call needs in the sequence. */
+weft_status sequence_rehearse(Sequence *sequence, weft_context *context, const Script *script);
+weft_status sequence_perform(Sequence *sequence, const Performer *performer, const Script *script);
+
+/* ---- For scripts ---- */
+
+/* A matrix in the workspace, with unspecified values. It lasts until the release. */
+weft_matrix sequence_borrow(Sequence *sequence, const weft_grid *grid, weft_type type,
+                            const weft_layout *layout);
+
+static inline void sequence_release(Sequence *sequence) {
+    sequence->budget.held_bytes = 0;
+}
+
+/* The arguments must be valid, and those of a copy on the host. */
+weft_status sequence_copy(Sequence *sequence, Copy copy);
+weft_status sequence_multiply(Sequence *sequence, Multiply multiply);
+void sequence_solve(Sequence *sequence, const LeafSolve *leaf);

@@ -1,0 +1,59 @@
+#include "dense/run/structured_copy.h"
+
+#include "base/element.h"
+#include "base/status.h"
+
+/* What C takes of a band of A, which it gets as it is or transposed. */
+static weft_status copy_band(Sequence *sequence, const Copy *whole, const Band *band,
+                             bool transposes, bool conjugates) {
+    const Band written = matrix_written(whole->c);
+    const Band wanted = transposes ? band_transposed(&written) : written;
+    weft_matrix a = *whole->a;
+    a.band = band_intersection(band, &wanted);
+    Copy part = *whole;
+    part.op = transposes ? WEFT_OP_T : WEFT_OP_N;
+    part.conjugates = conjugates;
+    part.a = &a;
+    return a.band.least <= a.band.most ? sequence_copy(sequence, part) : WEFT_OK;
+}
+
+/* Where op(A) has zeros. */
+static weft_status scale_the_rest(Sequence *sequence, const Copy *whole) {
+    const Band stored = band_complement(&whole->a->band);
+    const Band zeros = whole->op == WEFT_OP_N ? stored : band_transposed(&stored);
+    const Band written = matrix_written(whole->c);
+    weft_matrix c = *whole->c;
+    c.band = band_intersection(&zeros, &written);
+    return sequence_copy(sequence, (Copy){WEFT_OP_N, .beta = whole->beta, .a = &c, .c = &c});
+}
+
+static weft_status make_diagonal_real(Sequence *sequence, const weft_matrix *whole) {
+    weft_matrix c = *whole;
+    c.band = band_diagonal(&whole->band);
+    return c.band.diagonal == DIAGONAL_REAL
+               ? sequence_copy(sequence, (Copy){WEFT_OP_N, weft_real(1), .a = &c, .c = &c})
+               : WEFT_OK;
+}
+
+static weft_status add_input(Sequence *sequence, const Copy *copy) {
+    const weft_matrix *a = copy->a;
+    const bool transposes = copy->op != WEFT_OP_N;
+    TRY(copy_band(sequence, copy, &a->band, transposes, copy->conjugates));
+    if (matrix_has_mirror(a)) {
+        const Band strict = band_without_diagonal(&a->band);
+        return copy_band(sequence, copy, &strict, !transposes,
+                         copy->conjugates != (a->structure == WEFT_HERMITIAN));
+    }
+    return a->band.is_partial ? scale_the_rest(sequence, copy) : WEFT_OK;
+}
+
+static weft_status run(Sequence *sequence, const void *call) {
+    const Copy *copy = call;
+    TRY(scalar_is(copy->beta, 0) ? WEFT_OK : make_diagonal_real(sequence, copy->c));
+    TRY(copy_only_scales(copy) ? sequence_copy(sequence, *copy) : add_input(sequence, copy));
+    return make_diagonal_real(sequence, copy->c);
+}
+
+Script structured_copy_script(const Copy *copy) {
+    return (Script){run, copy, matrix_smallest_bytes(copy->a) + matrix_smallest_bytes(copy->c)};
+}
