@@ -13,10 +13,10 @@ static Outcome open_pblas(Case *run, char **paths) {
     static Case with_target;
     with_target = *run;
     with_target.other_c = run->matrices[C];
+    CHECK(scalapack_load(paths[1], &library));
     if (!dlopen(paths[1], RTLD_NOW | RTLD_GLOBAL)) {
         return FAILURE(NO_RESOURCE, "cannot load %s", dlerror());
     }
-    CHECK(scalapack_load(paths[1], &library));
     library.handle = dlopen(paths[0], RTLD_NOW | RTLD_LOCAL);
     if (!library.handle) {
         return FAILURE(NO_RESOURCE, "cannot load %s", dlerror());

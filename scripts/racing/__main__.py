@@ -28,7 +28,8 @@ def parse_options() -> argparse.Namespace:
         help="only cases whose label holds this regular expression")
     add("--without", nargs="+", default=[], metavar="NAME", help="leave out these contenders")
     add("--rounds", type=int, default=5, help="at least this many rounds (%(default)s)")
-    add("--random", type=int, default=30, metavar="N", help="how many random cases (%(default)s)")
+    add("--random", type=int, default=30, metavar="N",
+        help="how many random cases of each kind (%(default)s)")
     add("--seed", type=int, default=1, help="of the random cases (%(default)s)")
     add("--shrink", type=int, default=1, metavar="FACTOR", help="divide all sizes, for a trial")
     add("--no-run", action="store_true", help="use the results that earlier runs kept")
@@ -58,7 +59,7 @@ def race_case(case: Case, peers: Peers, build: Path, rounds: int, without: list[
     with ExitStack() as stack:
         scratch = Path(stack.enter_context(tempfile.TemporaryDirectory(prefix="weft-race-")))
         lanes = {}
-        for contender in list_contenders(case, peers.libraries, build, scratch):
+        for contender in list_contenders(case, peers.libraries, peers.mkl, build, scratch):
             if contender.name not in without:
                 lane = Lane(case, contender, peers, build, scratch / contender.name)
                 stack.callback(lane.close)

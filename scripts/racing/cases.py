@@ -9,7 +9,7 @@ from pathlib import Path
 from typing import Any
 
 ROOT = Path(__file__).resolve().parents[2]
-SECTIONS = ("multiply", "copy", "sparse", "files", "random")
+SECTIONS = ("multiply", "structured", "copy", "sparse", "files", "random", "random_structured")
 OPERANDS = "abc"
 
 
@@ -34,7 +34,11 @@ class Case:
 
     @property
     def multiplies(self) -> bool:
-        return "operation" not in self.job
+        return self.job.get("operation") not in ("transpose", "redistribute")
+
+    @property
+    def has_structure(self) -> bool:
+        return self.section.endswith("structured")
 
     @property
     def sizes(self) -> list[int]:
@@ -57,7 +61,7 @@ class Case:
         shape = "x".join(map(str, self.sizes))
         if len(set(self.sizes)) == 1:
             shape = f"{self.sizes[0]}{'³' if self.multiplies else '²'}"
-        if self.multiplies:
+        if self.multiplies and not self.has_structure:
             shape += f" {job.get('trans_a', 'N')}{job.get('trans_b', 'N')}"
         blocks = [str(rows) if rows == columns else f"{rows}x{columns}"
                   for rows, columns in self.blocks]
@@ -71,10 +75,54 @@ class Case:
         return Case(self.section, {**self.job, **sizes})
 
 
+def draw_between(generator: random.Random, low: int, high: int) -> int:
+    return round(math.exp(generator.uniform(math.log(low), math.log(high))))
+
+
+def draw_structure(generator: random.Random, letter: str, order: int, other: int) -> dict[str, Any]:
+    """The job of a call of one of PBLAS's routines, named by that and its flags."""
+    routine = generator.choice(["symm", "syrk", "syr2k", "trmm", "trsm"])
+    side, triangle = generator.choice("LR"), generator.choice(["lower", "upper"])
+    op = generator.choice("NT")
+    job: dict[str, Any] = {"m": order, "n": other, "k": order}
+    square = "a" if side == "L" or routine == "trsm" else "b"
+    flags = [side, triangle[0].upper(), op]
+    if routine in ("syrk", "syr2k"):
+        job = {"m": order, "n": order, "k": other, "c.triangle": triangle, "trans_a": op,
+               "trans_b": "T" if op == "N" else "N"}
+        job.update({"b.same_as": "a"} if routine == "syrk" else {"operation": "rank-2k"})
+        flags = flags[1:]
+    elif routine == "symm":
+        job.update({f"{square}.structure": "symmetric", f"{square}.triangle": triangle})
+        flags = flags[:2]
+    else:
+        job.update({f"{square}.structure": "triangular", f"{square}.triangle": triangle,
+                    f"trans_{square}": op})
+    if flags[0] == "R":
+        job.update(m=other, n=order)
+    if routine == "trsm":
+        job.update(operation="solve", side="left" if side == "L" else "right")
+    if min(order, other) >= 1500:
+        job["notes"] = {"target": {"trmm": 1.25, "trsm": 1.3}.get(routine, 1.2)}
+    return {"name": f"p{letter}{routine} {' '.join(flags)}", **job}
+
+
+def draw_structured_case(generator: random.Random, number: int) -> Case:
+    """Every third has sides of 1500 and more."""
+    letter = generator.choice("ddscz")
+    order, other = (draw_between(generator, *((100, 2000) if number % 3 else (1500, 2600)))
+                    for _ in range(2))
+    job = draw_structure(generator, letter, order, other)
+    return Case("random_structured",
+                {**job, "name": f"{number}, {job['name']}", "type": letter,
+                 "block": draw_between(generator, 4, 256),
+                 "grid": generator.choice([[1, 2], [2, 1]])})
+
+
 def draw_case(generator: random.Random, number: int) -> Case:
     """From under a millisecond to about a tenth of a second for a call."""
     def spread(low: int, high: int) -> int:
-        return round(math.exp(generator.uniform(math.log(low), math.log(high))))
+        return draw_between(generator, low, high)
 
     def block() -> int | list[int]:
         return spread(4, 256) if generator.random() < 0.7 else [spread(4, 256), spread(4, 256)]
@@ -100,6 +148,7 @@ def draw_case(generator: random.Random, number: int) -> Case:
 
 def list_cases(random_count: int, seed: int) -> list[Case]:
     generator = random.Random(seed)
-    fixed = [Case(section, job) for section in SECTIONS if section != "random"
+    fixed = [Case(section, job) for section in SECTIONS if not section.startswith("random")
              for job in json.loads((ROOT / f"configs/benchmarks/{section}.json").read_text())]
-    return fixed + [draw_case(generator, number + 1) for number in range(random_count)]
+    return fixed + [draw(generator, number + 1) for draw in (draw_case, draw_structured_case)
+                    for number in range(random_count)]

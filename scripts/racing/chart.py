@@ -11,11 +11,12 @@ from racing.targets import ratio
 
 # Colours that people with any common colour blindness tell apart. Weft is drawn last, on top.
 COLOURS = {"ScaLAPACK": "#e69f00", "COSMA": "#009e73", "COSTA": "#009e73", "ELPA": "#cc79a7",
-           "DBM": "#d55e00", "DBCSR": "#56b4e9", WEFT: "#0072b2"}
+           "MKL": "#56b4e9", "DBM": "#d55e00", "DBCSR": "#56b4e9", WEFT: "#0072b2"}
 WIDTH, LEFT, RIGHT, ROW = 900, 380, 880, 18
 
 # Times over the limit's at the two ends of each panel's logarithmic axis, and its ticks.
 AXES = {"multiply": (0.9, 8, (1, 1.25, 1.5, 2, 3, 4, 6, 8)),
+        "structured": (0.9, 8, (1, 1.25, 1.5, 2, 3, 4, 6, 8)),
         "copy": (0.9, 32, (1, 2, 4, 8, 16, 32)),
         "sparse": (0.9, 500, (1, 2, 5, 10, 20, 50, 100, 200, 500))}
 

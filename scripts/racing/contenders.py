@@ -8,7 +8,7 @@ from racing.cases import Case
 
 WEFT, LIMIT, NO_SHARING, DROP_IN = "Weft", "limit", "no sharing", "drop-in"
 FORCED = ("stationary-a", "stationary-b", "stationary-c")
-PEERS = ("ScaLAPACK", "COSMA", "COSTA", "ELPA", "DBM", "DBCSR")
+PEERS = ("ScaLAPACK", "MKL", "COSMA", "COSTA", "ELPA", "DBM", "DBCSR")
 
 # COSMA and COSTA keep a record for each block.
 MOST_BLOCKS_FOR_COSTA = 1024**2
@@ -36,8 +36,17 @@ def dense_peers(case: Case, libraries: Path) -> list[Contender]:
     return peers
 
 
-def list_contenders(case: Case, libraries: Path, build: Path, scratch: Path) -> list[Contender]:
-    """Weft comes first. `libraries` holds the peers, and files may be written in `scratch`."""
+def mkl_peer(libraries: Path) -> Contender:
+    """Preloaded, its BLAS comes before the one that all others share."""
+    scalapack = libraries / "libmkl_scalapack_lp64.so"
+    layers = [f"{libraries}/libmkl_{layer}.so" for layer in ("intel_lp64", "sequential", "core")]
+    return Contender("MKL", ["pblas", scalapack, scalapack],
+                     variables={"LD_PRELOAD": ":".join(layers)})
+
+
+def list_contenders(case: Case, libraries: Path, mkl: Path, build: Path,
+                    scratch: Path) -> list[Contender]:
+    """Weft comes first. `libraries` and `mkl` hold the peers, and files may be written in `scratch`."""
     if case.section == "files":
         return [Contender(name, [entrant, scratch / f"{entrant}.npy", scratch / f"{name}-out.npy"])
                 for name, entrant in ((WEFT, case.job["notes"]["entrant"]), (LIMIT, "cp"))]
@@ -46,10 +55,12 @@ def list_contenders(case: Case, libraries: Path, build: Path, scratch: Path) -> 
         contenders.append(Contender(NO_SHARING, ["weft"], variables={"WEFT_SHARED_MEMORY": "0"}))
     if case.section == "multiply" and case.ranks > 1:
         contenders += [Contender(name, ["weft"], keys={"algorithm": name}) for name in FORCED]
-    if case.section in ("multiply", "copy"):
+    if case.section in ("multiply", "copy") or case.has_structure:
+        products = {"WEFT_COMPLEX_PRODUCTS": str(case.job.get("complex_products", 4))}
         contenders.append(Contender(DROP_IN, ["drop-in", build / "lib/libweft_scalapack.so",
-                                              libraries / "libscalapack.so"]))
+                                              libraries / "libscalapack.so"], variables=products))
     if case.section == "sparse":
         return contenders + [Contender("DBM", ["dbm", libraries / "libcp2k.so"]),
                              Contender("DBCSR", ["dbcsr", libraries / "libdbcsr_c.so"])]
-    return contenders + dense_peers(case, libraries)
+    peers = dense_peers(case, libraries)
+    return contenders + ([peers[0], mkl_peer(mkl)] if case.has_structure else peers)

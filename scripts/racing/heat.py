@@ -28,7 +28,7 @@ class Heat:
     def run(self, least_rounds: int) -> Record:
         self.each(lambda name: self.lanes[name].connect())
         self.each(self.start)
-        is_random = self.record.case.section == "random"
+        is_random = self.record.case.section.startswith("random")
         end = time.monotonic() + (RANDOM_CASE_SECONDS if is_random else CASE_SECONDS)
         rounds = 0
         while rounds < least_rounds or (rounds < MOST_ROUNDS and time.monotonic() < end):
@@ -52,10 +52,11 @@ class Heat:
             del self.lanes[name], self.record.results[name]
             return
         lane = self.lanes[name]
-        self.record.environment = lane.set_up()
+        environment = lane.set_up()
         reply = lane.ask(1)
         self.record.results[name].first, = reply["seconds"]
         if name == WEFT:
+            self.record.environment = environment
             self.record.algorithm = reply["algorithm"]
 
     def take_turn(self, name: str) -> None:

@@ -15,6 +15,7 @@ GLIBC_FOR_DBM = (2, 38)
 @dataclass
 class Peers:
     libraries: Path
+    mkl: Path  # apart, or it would become the BLAS of all
     mpirun: str
     loader: list[str]  # starts a program with those libraries in place of the system's
 
@@ -35,9 +36,10 @@ def install(prefix: Path, *packages: str) -> None:
 def install_peers(folder: Path) -> Peers:
     prefix = folder / "packages"
     install(prefix, *PACKAGES)
+    install(folder / "mkl", "mkl")
     loader = ["env", f"LD_LIBRARY_PATH={prefix}/lib"]
     if tuple(map(int, platform.libc_ver()[1].split("."))) < GLIBC_FOR_DBM:
         install(folder / "glibc", "sysroot_linux-64>=2.39")
         glibc = folder / "glibc/x86_64-conda-linux-gnu/sysroot/lib64"
         loader = [f"{glibc}/ld-linux-x86-64.so.2", "--library-path", f"{glibc}:{prefix}/lib"]
-    return Peers(prefix / "lib", f"{prefix}/bin/mpirun", loader)
+    return Peers(prefix / "lib", folder / "mkl/lib", f"{prefix}/bin/mpirun", loader)

@@ -10,7 +10,8 @@ from racing.records import Record
 from racing.targets import Goal
 
 SECTION_TITLES = {"multiply": "Dense multiply", "copy": "Transpose and redistribution",
-                  "sparse": "Block-sparse multiply", "files": "Files", "random": "Random cases"}
+                  "sparse": "Block-sparse multiply", "files": "Files", "random": "Random cases",
+                  "structured": "Structured", "random_structured": "Random structured cases"}
 NOT_RACED = "Not raced yet.\n"
 
 
@@ -125,6 +126,12 @@ def summary_rows(section: str, records: list[Record]) -> Iterator[tuple[str, str
             goal = targets.mean_lead_goal(records, name, peers, target)
             yield (f"{target} times as fast as {whom} in the geometric mean{way}",
                    number(goal.figure), goal.is_met)
+    large = [record for record in records if record.case.has_structure
+             and min(record.case.sizes) >= targets.LARGE_SIDE and record.case.multiplies]
+    if large and DROP_IN in large[0].results:
+        goal = targets.mean_lead_goal(large, DROP_IN, PEERS, targets.STRUCTURED_LEAD)
+        yield (f"{goal.target} times as fast as the best peer in the geometric mean of the large "
+               "cases, through the drop-in", number(goal.figure), goal.is_met)
     yield from count_rows(f"Within {targets.NO_SHARING_SLACK - 1:.0%} of each target, no sharing",
                           [targets.case_goal(record, NO_SHARING) for record in records])
     yield from count_rows(f"`auto` within {targets.AUTO_SLACK - 1:.0%} of the best algorithm",

@@ -10,6 +10,7 @@ from racing.records import Record
 NO_SHARING_SLACK = 1.10
 AUTO_SLACK = 1.05
 DENSE_LEAD = 1.35
+STRUCTURED_LEAD, LARGE_SIDE = 1.5, 1500
 LEAD_OVER_DBM = 3
 
 

@@ -37,8 +37,14 @@ typedef struct {
     const void *a, *b;
     void *c;
     int64_t a_stride, b_stride, c_stride;
-    bool uses_3m; /* on the processor, if the type is complex */
 } GemmTask;
+
+/* Room for the 3M method: three real planes of each operand of a product of these sizes. */
+enum { PLANES = 3 };
+typedef struct {
+    char *memory;
+    int64_t m, n, k;
+} Planes;
 
 static inline double gemm_products(const GemmTask *task) {
     return (double)task->m * (double)task->n * (double)task->k;
@@ -139,7 +145,7 @@ void backend_copy_block(const Backend *backend, weft_type type, const BlockCopy 
 double backend_squared_norm(const Backend *backend, weft_type type, const void *values,
                             int64_t count);
 
-/* Calls to backend_gemm, backend_solve and backend_stack stand between these two, which borrow
+/* Calls to the products and the solve below stand between these two, which borrow
  * BLAS's thread setting. blas_open must have succeeded. */
 void backend_enter(Backend *backend);
 void backend_leave(const Backend *backend);
@@ -148,6 +154,7 @@ void backend_leave(const Backend *backend);
 int backend_blas_threads(const Backend *backend, weft_type type, double products);
 
 void backend_gemm(const Backend *backend, const GemmTask *task);
+void backend_gemm_3m(const Backend *backend, const GemmTask *task, const Planes *planes);
 void backend_solve(const Backend *backend, const SolveTask *task);
 
 /* On the calling thread alone. */

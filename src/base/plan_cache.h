@@ -6,7 +6,8 @@
 #include <stddef.h>
 #include <stdint.h>
 
-enum { PLAN_CACHE_ENTRIES = 16, PLAN_CACHE_ENTRY_BYTES = 448 };
+/* The cache counts against memory limits, so a larger one would refuse limits that now suffice. */
+enum { PLAN_CACHE_ENTRIES = 13, PLAN_CACHE_ENTRY_BYTES = 448 };
 
 typedef struct {
     uint64_t signatures[PLAN_CACHE_ENTRIES];

@@ -1,8 +1,9 @@
-/* Local products against a triple loop: split among threads, and with strides past BLAS's int. */
+/* Local products against a triple loop: split among threads, by the 3M method, and with strides past BLAS's int. */
 #include "backend/blas/blas.h"
 #include "support/expect.h"
 #include "support/values.h"
 
+#include <stdlib.h>
 #include <sys/mman.h>
 
 typedef struct {
@@ -35,6 +36,18 @@ static weft_op random_op(void) {
     return one_in(3) ? WEFT_OP_N : one_in(2) ? WEFT_OP_T : WEFT_OP_C;
 }
 
+static void multiply(const Backend *backend, const GemmTask *task) {
+    if (!type_is_complex(task->type) || one_in(3)) {
+        backend_gemm(backend, task);
+        return;
+    }
+    Planes planes = {NULL, random_between(1, 140), random_between(1, 140), random_between(1, 140)};
+    planes.memory = test_allocate(planes.m * planes.n + (planes.m + planes.n) * planes.k,
+                                  PLANES * weft_type_size(task->type) / 2);
+    backend_gemm_3m(backend, task, &planes);
+    free(planes.memory);
+}
+
 static void check_case(Backend *backend, bool wide) {
     enum { MOST = 130 };
     static double complex expected[MOST * MOST];
@@ -58,7 +71,7 @@ static void check_case(Backend *backend, bool wide) {
     }
     backend->threads = (int)random_between(1, 13);
     backend_enter(backend);
-    backend_gemm(backend, &(GemmTask){type, op_a, op_b, m, n, k, weft_real(2), weft_real(-0.5),
+    multiply(backend, &(GemmTask){type, op_a, op_b, m, n, k, weft_real(2), weft_real(-0.5),
                                       a.data, b.data, c.data, a.stride, b.stride, c.stride});
     backend_leave(backend);
     for (int64_t e = 0; e < m * n; e++) {

@@ -87,6 +87,8 @@ foreach(backend opencl cuda)
     device_test(random_${backend}_${ranks} ${suite})
     device_test(random_${backend}_tiny_${ranks} ${suite} tiny)
   endforeach()
+  device_test(random_${backend}_structured RANKS 2
+    COMMAND test_device_random 56 ${backend} structured)
   device_test(streaming_${backend} RANKS 2 COMMAND test_streaming ${backend})
   device_test(residents_${backend} QUICK RANKS 4 COMMAND test_residents ${backend})
   device_test(failures_${backend} RANKS 2 COMMAND test_failures ${backend} residents)
@@ -111,6 +113,8 @@ if(WEFT_HAS_CUDA IN_LIST definitions)
   set(fake_folder FAKE_CUDA=${fakes})
   weft_test(random_fake_cuda RANKS 4 COMMAND test_random 56 cuda ENVIRONMENT ${fake})
   weft_test(random_fake_cuda_tiny QUICK RANKS 2 COMMAND test_random 56 cuda tiny ENVIRONMENT
+    ${fake})
+  weft_test(random_fake_cuda_structured RANKS 4 COMMAND test_random 120 cuda structured ENVIRONMENT
     ${fake})
   weft_test(streaming_fake_cuda_1 QUICK RANKS 1 COMMAND test_streaming cuda ENVIRONMENT ${fake})
   weft_test(streaming_fake_cuda_4 RANKS 4 COMMAND test_streaming cuda ENVIRONMENT ${fake})

@@ -24,7 +24,7 @@ OVERSUBSCRIBE = {"OMPI_MCA_rmaps_base_oversubscribe": "1",
 @mock.patch.multiple("racing.heat", CASE_SECONDS=0, MOST_CALLS=2)
 class HeatTest(CommandTest):
     def results(self, case, *contenders, libraries="/"):
-        peers = Peers(Path(libraries), os.environ["MPIEXEC"], [])
+        peers = Peers(Path(libraries), Path(libraries), os.environ["MPIEXEC"], [])
         lanes = {}
         for contender in contenders:
             lanes[contender.name] = Lane(case, contender, peers, BUILD, Path(contender.name))

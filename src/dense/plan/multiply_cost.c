@@ -274,6 +274,35 @@ static double waiting_factor(const Schedule *schedule) {
     return fmax(fullest * schedule->classes / SLOTS / largest_share(schedule, travelling), 1);
 }
 
+int64_t multiply_split_side(const MultiplyPlan *plan, Index index) {
+    return plan->uses_3m * smaller(plan->schedule.tile[index], index == K ? BLAS_DEPTH : SPLIT_SIDE);
+}
+
+/* The 3M method saves a quarter of the arithmetic. It makes three real planes of each piece of A
+ * and B, and joins three into each piece of C. */
+static void add_splitting(const MultiplyProblem *problem, const Machine *machine,
+                          MultiplyPlan *plan) {
+    const Schedule *schedule = &plan->schedule;
+    const int64_t *tile = schedule->tile;
+    plan->uses_3m = machine->uses_3m && !machine->uses_device &&
+                    smaller(smaller(tile[M], tile[N]), tile[K]) >= LEAST_SPLIT_SIDE;
+    if (!plan->uses_3m) {
+        return;
+    }
+    int64_t sides[DIMENSIONS];
+    double products = counted_share(problem, schedule);
+    for (Index index = M; index < DIMENSIONS; index++) {
+        sides[index] = multiply_split_side(plan, index);
+        products *= largest_share(schedule, index);
+    }
+    const int bytes = elements[problem->type].bytes;
+    const double moved = 1 / (double)sides[M] + 1 / (double)sides[N] + 1 / (double)tile[K];
+    plan->workspace_bytes += (sides[M] * sides[N] + (sides[M] + sides[N]) * sides[K]) * bytes / 2 * 3;
+    plan->seconds += products * bytes *
+                     (2 * moved * copied_byte_seconds(machine) -
+                      SECONDS_PER_FLOP_BYTE / (double)machine->hardware.threads);
+}
+
 static void cost_in_order(const MultiplyProblem *problem, const Machine *machine,
                           MultiplyPlan *plan, Index outer) {
     const Schedule *schedule = &plan->schedule;
@@ -297,6 +326,7 @@ static void cost_in_order(const MultiplyProblem *problem, const Machine *machine
         plan->crossed_bytes = round_up(area * elements[problem->type].bytes, CACHE_LINE);
         plan->workspace_bytes += plan->crossed_bytes;
     }
+    add_splitting(problem, machine, plan);
     plan->resident_bytes += plan->workspace_bytes;
     plan->seconds += (double)plan->workspace_bytes * SECONDS_PER_WORKSPACE_BYTE;
 }

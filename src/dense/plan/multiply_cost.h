@@ -7,6 +7,7 @@
 typedef struct {
     Schedule schedule;
     weft_algorithm algorithm;
+    bool uses_3m;
     Boxes boxes[FEEDS];
     int64_t panel_bytes[2]; /* where pieces of A and B are put together */
     int64_t crossed_bytes;  /* and where a part of C that the diagonal crosses is computed */
@@ -14,6 +15,9 @@ typedef struct {
     int64_t resident_bytes; /* those, and the neighbours' messages that are read at one time */
     double seconds;
 } MultiplyPlan;
+
+/* Along a dimension, the piece of a tile that the 3M method has room for; 0 if it is not used. */
+int64_t multiply_split_side(const MultiplyPlan *plan, Index index);
 
 /* Fills in all that follows from the stationary operand, the dimensions and the tiles. */
 void multiply_cost(const MultiplyProblem *problem, const Machine *machine, MultiplyPlan *plan);

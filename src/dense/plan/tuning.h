@@ -47,6 +47,10 @@ enum {
     THIN_SOLVE_DEPTH = 128,
     /* A triangle is dealt evenly enough if each rank gets so many of its blocks. */
     TRIANGLE_BLOCKS = 16,
+    /* The 3M method splits tiles of at most this side, BLAS_DEPTH terms at a time. With a side
+     * below the second, the splitting costs more than the fourth product. */
+    SPLIT_SIDE = 1024,
+    LEAST_SPLIT_SIDE = 128,
     /* A GPU's arithmetic hides its passes over C only from about this depth on. */
     DEVICE_DEPTH = 2048,
     /* A GPU's multiprocessor does the float64 arithmetic of so many cores. */

@@ -2,6 +2,7 @@
 
 #include "backend/device/copier.h"
 #include "base/element.h"
+#include "dense/plan/tuning.h"
 #include "dense/run/crossed.h"
 
 #include <string.h>
@@ -231,9 +232,15 @@ void local_make_diagonal_real(weft_context *context, weft_matrix *matrix) {
     }
 }
 
-void local_gemm(weft_context *context, const GemmTask *task, double products) {
+void local_gemm(weft_context *context, const GemmTask *task, double products,
+                const Planes *planes) {
     weft_event event = meter_start(WEFT_EVENT_GEMM);
-    backend_gemm(&context->backend, task);
+    if (planes && planes->k > 0 &&
+        smaller(smaller(task->m, task->n), task->k) >= LEAST_SPLIT_SIDE) {
+        backend_gemm_3m(&context->backend, task, planes);
+    } else {
+        backend_gemm(&context->backend, task);
+    }
     local_count_gemm(context, task, products, &event);
 }
 

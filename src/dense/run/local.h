@@ -49,8 +49,8 @@ void local_scale(weft_context *context, weft_matrix *matrix, weft_scalar beta);
 /* Does nothing unless the matrix is Hermitian. */
 void local_make_diagonal_real(weft_context *context, weft_matrix *matrix);
 
-/* On the processor. `products` of its multiply-adds are needed. */
-void local_gemm(weft_context *context, const GemmTask *task, double products);
+/* On the processor. `products` of its multiply-adds are needed. `planes` may be NULL. */
+void local_gemm(weft_context *context, const GemmTask *task, double products, const Planes *planes);
 
 /* Ends the event in which a product was computed. */
 void local_count_gemm(weft_context *context, const GemmTask *task, double products,

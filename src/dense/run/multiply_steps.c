@@ -24,6 +24,7 @@ typedef struct {
     char *panel_memory[2];        /* of inputs on the host; C's panel lies in an outbox */
     DeviceWork *work;
     Products triangular; /* if an operand is that */
+    Planes planes;
     Update arrival;      /* of a tile at its place in C */
 
     Step step;
@@ -196,7 +197,7 @@ static void multiply_in_slices(Stepper *stepper, const GemmTask *task) {
         const GemmTask slice =
             by_columns ? gemm_columns(task, start, size) : gemm_rows(task, start, size);
         progress(stepper);
-        local_gemm(stepper->context, &slice, gemm_products(&slice));
+        local_gemm(stepper->context, &slice, gemm_products(&slice), &stepper->planes);
     }
 }
 
@@ -206,7 +207,7 @@ static void multiply_on_processor(const GemmTask *task, double products, void *u
     if (products == gemm_products(task) && any_feed(stepper, pipeline_awaits_network)) {
         multiply_in_slices(stepper, task);
     } else {
-        local_gemm(stepper->context, task, products);
+        local_gemm(stepper->context, task, products, &stepper->planes);
     }
 }
 
@@ -314,6 +315,7 @@ static void open_transfers(Stepper *stepper) {
             memory += plan->panel_bytes[feed];
         }
     }
+    stepper->planes = (Planes){memory + plan->crossed_bytes, multiply_split_side(plan, M), multiply_split_side(plan, N), multiply_split_side(plan, K)};
     stepper->triangular =
         (Products){stepper->context,
                    multiply,

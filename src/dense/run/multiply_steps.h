@@ -29,8 +29,7 @@ static inline GemmTask multiply_task(const Multiply *multiply, const Place panel
                       .c = panels[C].data,
                       .a_stride = panels[A].stride,
                       .b_stride = panels[B].stride,
-                      .c_stride = panels[C].stride,
-                      .uses_3m = multiply->machine.uses_3m};
+                      .c_stride = panels[C].stride};
 }
 
 /* The device memory in which the plan puts together the panels of matrices that lie there. */

@@ -38,7 +38,7 @@ void multiply_run_small(weft_context *context, const Multiply *multiply) {
     if (sizes[M] > 0 && sizes[N] > 0) {
         const GemmTask task = multiply_task(multiply, panels, sizes, multiply->beta);
         backend_enter(&context->backend);
-        local_gemm(context, &task, gemm_products(&task));
+        local_gemm(context, &task, gemm_products(&task), NULL);
         backend_leave(&context->backend);
     }
 }

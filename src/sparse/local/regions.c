@@ -249,9 +249,8 @@ static void multiply_some(const Region *region, const RegionCall *call) {
                            regions->c,
                            region->height,
                            depth,
-                           region->height,
-                           false};
-    local_gemm(context, &task, gemm_products(&task));
+                           region->height};
+    local_gemm(context, &task, gemm_products(&task), NULL);
     context->meter.counters[WEFT_COUNTER_FLOPS] -= call->padding * element->flops;
     lane_progress(&context->lanes[INPUT_A]);
     lane_progress(&context->lanes[INPUT_B]);
