@@ -325,7 +325,7 @@ static void check_case(int rows, int columns, int seed) {
     check_multiply(&problem, method, sizes[K]);
     const bool transpose = problem.transposed[A];
     const Distribution target = random_distribution(&grids[C], sizes[M], sizes[K], block, regular);
-    check_copy(&(CopyProblem){WEFT_FLOAT64, transpose, problem.operands[A], target});
+    check_copy(&(CopyProblem){WEFT_FLOAT64, transpose, problem.operands[A], .target = target});
 }
 
 int main(int count, char **arguments) {

@@ -12,6 +12,7 @@ target_link_libraries(scalapack_arrays PUBLIC test_support weft_pblas ${ScaLAPAC
                       ${BLACS_LIBRARY} weft_dependency::BLAS)
 
 test_program(comparison scalapack_arrays guest_support mpi_spy)
+target_sources(test_comparison PRIVATE cases.c structured_calls.c)
 foreach(ranks 1 2 4)
   weft_test(scalapack_comparison_${ranks} RANKS ${ranks} COMMAND test_comparison 300${ranks})
 endforeach()
@@ -23,11 +24,16 @@ weft_test(scalapack_comparison_careless RANKS 4 COMMAND test_comparison 1002 car
 test_program(protocol scalapack_arrays guest_support ${CMAKE_DL_LIBS})
 weft_test(scalapack_protocol QUICK RANKS 4 COMMAND test_protocol)
 
+test_program(accuracy scalapack_arrays)
+weft_test(scalapack_accuracy RANKS 4 COMMAND test_accuracy)
+
 test_program(grids scalapack_arrays ${CMAKE_DL_LIBS})
 weft_test(scalapack_grids QUICK RANKS 6 COMMAND test_grids)
 
 add_executable(scalapack_benchmark benchmark.c)
 target_link_libraries(scalapack_benchmark PRIVATE scalapack_arrays)
+add_executable(solver_benchmark solver_benchmark.c)
+target_link_libraries(solver_benchmark PRIVATE scalapack_arrays ${CMAKE_DL_LIBS})
 
 add_executable(recorded_program recorded_program.c)
 target_link_libraries(recorded_program PRIVATE test_support ${ScaLAPACK_LIBRARY})

@@ -1,25 +1,15 @@
-/* Times the drop-in beside ScaLAPACK, on two ranks. scripts/benchmark-scalapack runs it.
+/* Times small calls of weft_pd* and of ScaLAPACK's pd* in turns, on two ranks.
  *
- *   benchmark calls [ROUTINE]   weft_pd* and ScaLAPACK's pd* in turns
- *   benchmark lu ORDER BLOCK    pdgetrf, with whichever pdgemm is loaded */
-#include "scalapack/reference.h"
-#include "support/expect.h"
+ * usage: scalapack_benchmark [ROUTINE] */
+#include "scalapack/timing.h"
 
 #include <mpi.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
 
-void pdgetrf_(const int *m, const int *n, double *a, const int *row, const int *column,
-              const int *descriptor, int *pivots, int *info);
-
 /* More shapes than Weft caches plans for, so that each call of a round is planned anew. */
-enum { SHAPES = 27, ROUNDS = 15, LU_ROUNDS = 3 };
-
-typedef struct {
-    int descriptor[9];
-    double *data;
-} Matrix;
+enum { SHAPES = 27, ROUNDS = 15 };
 
 typedef struct {
     const char *routine;
@@ -29,23 +19,6 @@ typedef struct {
 } Case;
 
 static int rank;
-
-static Matrix make_matrix(int context, int order, int block) {
-    int shape[2];
-    int position[2];
-    Cblacs_gridinfo(context, &shape[0], &shape[1], &position[0], &position[1]);
-    const int rows = numroc_(&order, &block, &position[0], &(int){0}, &shape[0]);
-    const int columns = numroc_(&order, &block, &position[1], &(int){0}, &shape[1]);
-    const int64_t count = (int64_t)rows * columns;
-    const Matrix matrix = {{1, context, order, order, block, block, 0, 0, rows > 0 ? rows : 1},
-                           test_allocate(count, sizeof(double))};
-    for (int64_t i = 0; i < count; i++) {
-        matrix.data[i] = random_real();
-    }
-    return matrix;
-}
-
-#define WHOLE(matrix) (matrix).data, &one, &one, (matrix).descriptor
 
 static void call(const Case *test, bool weft, int shape) {
     const int one = 1;
@@ -66,21 +39,6 @@ static void call(const Case *test, bool weft, int shape) {
     } else {
         (weft ? weft_pdgemr2d : pdgemr2d_)(&m, &n, WHOLE(test->a), WHOLE(test->c), &test->context);
     }
-}
-
-static double slowest_since(double start) {
-    double seconds = MPI_Wtime() - start;
-    MPI_Allreduce(MPI_IN_PLACE, &seconds, 1, MPI_DOUBLE, MPI_MAX, MPI_COMM_WORLD);
-    return seconds;
-}
-
-static int compare(const void *a, const void *b) {
-    return (*(const double *)a > *(const double *)b) - (*(const double *)a < *(const double *)b);
-}
-
-static double median(double *values, int count) {
-    qsort(values, (size_t)count, sizeof *values, compare);
-    return values[count / 2];
 }
 
 static void race(const Case *test) {
@@ -147,35 +105,10 @@ static void race_routines(const char *only) {
     }
 }
 
-static void time_lu(int order, int block) {
-    const int one = 1;
-    const int context = grid_of("R", 1, 2);
-    int *pivots = test_allocate(order + block, sizeof(int));
-    double seconds[LU_ROUNDS];
-    for (int round = 0; round < LU_ROUNDS; round++) {
-        const Matrix matrix = make_matrix(context, order, block);
-        int info = 0;
-        MPI_Barrier(MPI_COMM_WORLD);
-        const double start = MPI_Wtime();
-        pdgetrf_(&order, &order, WHOLE(matrix), pivots, &info);
-        seconds[round] = slowest_since(start);
-        EXPECT_EQUAL(info, 0);
-        free(matrix.data);
-    }
-    if (rank == 0) {
-        printf("%.4f\n", median(seconds, LU_ROUNDS));
-    }
-    free(pivots);
-}
-
 int main(int count, char **arguments) {
     MPI_Init(&count, &arguments);
     MPI_Comm_rank(MPI_COMM_WORLD, &rank);
     random_seed((uint64_t)rank + 1);
-    if (count == 4 && strcmp(arguments[1], "lu") == 0) {
-        time_lu((int)strtol(arguments[2], NULL, 10), (int)strtol(arguments[3], NULL, 10));
-    } else {
-        race_routines(count > 2 ? arguments[2] : NULL);
-    }
+    race_routines(count > 1 ? arguments[1] : NULL);
     Cblacs_exit(0);
 }

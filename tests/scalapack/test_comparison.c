@@ -4,12 +4,11 @@
  * usage: test_comparison CASES [synchronous | careless]
  *
  * A careless program has a small stack and floating-point traps, and frees no grid. */
-#include "scalapack/arrays.h"
+#include "scalapack/cases.h"
 #include "support/expect.h"
 #include "support/guest.h"
 #include "support/mpi_spy.h"
 
-#include <math.h>
 #include <stdlib.h>
 #include <string.h>
 
@@ -25,81 +24,14 @@ typedef void Gemm(WEFT_GEMM_PARAMETERS(void));
 typedef void Geadd(WEFT_GEADD_PARAMETERS(void));
 typedef void Tran(WEFT_TRAN_PARAMETERS(void));
 typedef void Gemr2d(WEFT_GEMR2D_PARAMETERS(void));
+typedef void Trmr2d(WEFT_TRMR2D_PARAMETERS(void));
 
-#define TWINS(Type, routine)                                                                       \
-    { (Type *)routine##_, (Type *)weft_##routine }
-#define BY_TYPE(Type, name)                                                                        \
-    { TWINS(Type, ps##name), TWINS(Type, pd##name), TWINS(Type, pc##name), TWINS(Type, pz##name) }
 static Gemm *const gemms[4][2] = BY_TYPE(Gemm, gemm);
 static Geadd *const geadds[4][2] = BY_TYPE(Geadd, geadd);
 static Gemr2d *const gemr2ds[4][2] = BY_TYPE(Gemr2d, gemr2d);
+static Trmr2d *const trmr2ds[4][2] = BY_TYPE(Trmr2d, trmr2d);
 static Tran *const trans[6][2] = {TWINS(Tran, pstran),  TWINS(Tran, pdtran),  TWINS(Tran, pctranu),
                                   TWINS(Tran, pztranu), TWINS(Tran, pctranc), TWINS(Tran, pztranc)};
-
-typedef struct {
-    weft_type type;
-    int m, n, k, block;
-    char ops[2];
-    bool is_aligned, alpha_is_zero, beta_is_zero;
-    double alpha[2], beta[2]; /* room for one element of any type */
-} Case;
-
-typedef struct {
-    Array *array;
-    int row, column;
-} Submatrix;
-
-#define ARGUMENTS(part, twin)                                                                      \
-    (part).array->twins[twin], &(part).row, &(part).column, (part).array->descriptor
-
-static bool random_scalar(weft_type type, void *scalar) {
-    const double complex value =
-        (double)random_between(-2, 3) + (one_in(2) ? 0 : (double)random_between(-2, 2)) * I;
-    value_set(type, scalar, 0, value);
-    return value_get(type, scalar, 0) == 0;
-}
-
-/* The sizes straddle the limits of the library's path for small calls. */
-static Case random_case(void) {
-    static const int largest[] = {4, 12, 12, 40, 70, 150};
-    static const int blocks[] = {1, 2, 4, 5, 16, 64};
-    const int most = largest[random_below(6)];
-    Case test = {.type = (weft_type)random_below(4), .block = blocks[random_below(6)]};
-    test.m = (int)random_between(!one_in(8), most);
-    test.n = (int)random_between(!one_in(8), most);
-    test.k = (int)random_between(!one_in(4), most);
-    test.ops[0] = "NnNTtCc"[random_below(7)];
-    test.ops[1] = "NnNTtCc"[random_below(7)];
-    test.is_aligned = one_in(2);
-    test.alpha_is_zero = random_scalar(test.type, test.alpha);
-    test.beta_is_zero = random_scalar(test.type, test.beta);
-    return test;
-}
-
-static bool transposes(char op) {
-    return op != 'N' && op != 'n';
-}
-
-static Submatrix surround(const TestGrid *grid, const Case *test, char op, int rows, int columns,
-                          bool is_plain, Array *array) {
-    int whole[2] = {transposes(op) ? columns : rows, transposes(op) ? rows : columns};
-    int corner[2];
-    for (int d = 0; d < 2; d++) {
-        corner[d] = 1 + (test->is_aligned ? 0 : random_below(20));
-        whole[d] += corner[d] - 1 + random_below(4);
-    }
-    *array = random_array(grid, test->type, whole, test->block, is_plain);
-    return (Submatrix){array, corner[0], corner[1]};
-}
-
-static void poison_unread(const Case *test, Array *input, Array *c) {
-    if (test->alpha_is_zero) {
-        array_fill(input, NAN);
-    }
-    if (test->beta_is_zero) {
-        array_fill(c, NAN);
-    }
-}
 
 static void compare_gemm(const TestGrid *grid, const Case *test) {
     Array arrays[3];
@@ -179,7 +111,8 @@ static void compare_overlapping(const TestGrid *grid, const Case *test) {
     array_compare_and_free(&array);
 }
 
-static void compare_gemr2d(const TestGrid *from, const TestGrid *to, int all, const Case *test) {
+static void compare_redistribution(const TestGrid *from, const TestGrid *to, int all,
+                                   const Case *test, bool is_trapezoid) {
     Array arrays[2];
     const Submatrix a = surround(from, test, 'N', test->m, test->n, true, &arrays[0]);
     const Submatrix b = surround(to, test, 'N', test->m, test->n, true, &arrays[1]);
@@ -189,7 +122,13 @@ static void compare_gemr2d(const TestGrid *from, const TestGrid *to, int all, co
         }
     }
     for (int twin = REFERENCE; twin <= WEFT; twin++) {
-        gemr2ds[test->type][twin](&test->m, &test->n, ARGUMENTS(a, twin), ARGUMENTS(b, twin), &all);
+        if (is_trapezoid) {
+            trmr2ds[test->type][twin](&test->triangle, &test->diagonal, &test->m, &test->n,
+                                      ARGUMENTS(a, twin), ARGUMENTS(b, twin), &all);
+        } else {
+            gemr2ds[test->type][twin](&test->m, &test->n, ARGUMENTS(a, twin), ARGUMENTS(b, twin),
+                                      &all);
+        }
     }
     array_compare_and_free(&arrays[0]);
     array_compare_and_free(&arrays[1]);
@@ -198,7 +137,7 @@ static void compare_gemr2d(const TestGrid *from, const TestGrid *to, int all, co
 static void compare_one(const TestGrid grids[GRIDS], int all, int number) {
     const Case test = random_case();
     const TestGrid *grid = &grids[random_below(GRIDS)];
-    const int kind = random_below(8);
+    const int kind = random_below(16);
     expect_context("case %d: kind %d, type %d, %c%c, %d x %d x %d, grid %d x %d", number, kind,
                    test.type, test.ops[0], test.ops[1], test.m, test.n, test.k, grid->shape[0],
                    grid->shape[1]);
@@ -210,8 +149,10 @@ static void compare_one(const TestGrid grids[GRIDS], int all, int number) {
         compare_gemm_in_one_array(grid, &test);
     } else if (kind == 6) {
         compare_overlapping(grid, &test);
+    } else if (kind < 9) {
+        compare_redistribution(grid, &grids[random_below(GRIDS)], all, &test, kind == 8);
     } else {
-        compare_gemr2d(grid, &grids[random_below(GRIDS)], all, &test);
+        compare_structured(grid, &test);
     }
 }
 

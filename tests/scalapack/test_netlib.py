@@ -15,7 +15,7 @@ TESTERS = Path(os.environ["TESTERS"])
 
 class NetlibTest(CommandTest):
     def run_tester(self, program, routines):
-        """A run that records proves that the calls reach Weft, but takes no direct path."""
+        """A run that records proves that the calls reach Weft."""
         record = self.folder / f"{program.name}.json"
         os.chdir(program.parent)
         for variables in {"WEFT_RECORD": str(record)}, {}:
@@ -26,22 +26,23 @@ class NetlibTest(CommandTest):
 
     def test_level_3_pblas(self):
         for letter in "SDCZ":
-            routines = {f"P{letter}GEMM", f"P{letter}GEADD"}
+            names = "GEMM SYMM SYRK SYR2K TRMM TRSM GEADD TRADD"
+            names += " HEMM HERK HER2K" if letter in "CZ" else ""
+            routines = {f"P{letter}{name}" for name in names.split()}
             for output in self.run_tester(TESTERS / f"PBLAS/{letter.lower()}pb3tst", routines):
                 rows = re.findall(r"\|\s+(P\w+)\s+(\d+)\s+(\d+)\s+(\d+)\s+(\d+)", output)
-                self.assertLessEqual(routines, {row[0] for row in rows}, output)
+                self.assertEqual(routines, {row[0] for row in rows}, output)
                 for name, total, passed, failed, skipped in rows:
-                    self.assertEqual(failed, "0", name)
-                    if name in routines:
-                        self.assertEqual((passed, skipped), (total, "0"), name)
-                        self.assertGreater(int(passed), 0)
+                    self.assertEqual((passed, failed, skipped), (total, "0", "0"), name)
+                    self.assertGreater(int(passed), 0)
                 self.assertIn("Error-exit tests completed", output)
                 self.assertNotRegex(output, r"\*\*\*.*ERROR")
 
     def test_lu_and_inversion(self):
         for letter in "sdcz":
             for program in f"x{letter}lu", f"x{letter}inv":
-                for output in self.run_tester(TESTERS / program, {f"P{letter.upper()}GEMM"}):
+                routines = {f"P{letter.upper()}{name}" for name in ("GEMM", "TRSM")}
+                for output in self.run_tester(TESTERS / program, routines):
                     self.assertRegex(output, r"[1-9]\d* tests completed and passed")
                     self.assertRegex(output, r"\s0 tests completed and failed")
                     self.assertRegex(output, r"\s0 tests skipped")

@@ -9,7 +9,7 @@
 #include <stdlib.h>
 #include <string.h>
 
-enum { ORDER = 12, BLOCK = 3, ERROR_CASES = 6000, RANKS = 4 };
+enum { ORDER = 12, BLOCK = 3, ERROR_CASES = 18000, RANKS = 4 };
 
 static int reported_code;
 static char reported_routine[16];
@@ -44,7 +44,7 @@ void weft_context_free(weft_context *context) {
 }
 
 typedef struct {
-    char flags[2];
+    char flags[2], side, triangle, diagonal;
     int sizes[3];
     struct {
         int corner[2], descriptor[11];
@@ -58,7 +58,11 @@ static double arrays[3][ORDER * ORDER];
         given->matrices[i].descriptor
 
 static Arguments valid_arguments(int context) {
-    Arguments given = {{'N', 'N'}, .sizes = {ORDER - 2, ORDER - 3, ORDER - 4}};
+    Arguments given = {{'N', 'N'},
+                       "LR"[random_below(2)],
+                       "LU"[random_below(2)],
+                       'N',
+                       .sizes = {ORDER - 2, ORDER - 3, ORDER - 4}};
     for (int i = 0; i < 3; i++) {
         const int forms[2][11] = {{1, context, ORDER, ORDER, BLOCK, BLOCK, 0, 0, ORDER},
                                   {2, context, ORDER, ORDER, 2, 1, BLOCK, BLOCK, 1, 0, ORDER}};
@@ -72,7 +76,7 @@ static void spoil(Arguments *given, int other_context) {
     static const int values[] = {-2, -1, 0, 0, 1, 2, 3, 5, 7, 11, 13};
     const int value = values[random_below(sizeof values / sizeof *values)];
     const int matrix = random_below(3);
-    const int entry = random_below(16);
+    const int entry = random_below(18);
     if (entry == 1) {
         given->matrices[matrix].descriptor[1] = one_in(2) ? -1 : other_context;
     } else if (entry < 11) {
@@ -82,33 +86,66 @@ static void spoil(Arguments *given, int other_context) {
     } else if (entry < 15) {
         given->sizes[matrix] = value;
     } else {
-        given->flags[matrix % 2] = "tTc/x"[random_below(5)];
+        char *flags[] = {given->flags, given->flags + 1, &given->side, &given->triangle,
+                         &given->diagonal};
+        *flags[random_below(5)] = "tTc/xulr"[random_below(8)];
     }
 }
 
-/* With these scalars a call that is accepted returns at once, so ranks may disagree. */
+#define TWIN(routine) (twin == WEFT ? weft_##routine : routine##_)
+
+static const char *const names[] = {"PDGEMM", "PDGEADD", "PDTRAN",  "PDSYMM",  "PDSYRK", "PDSYR2K",
+                                    "PZSYRK", "PZHERK",  "PZHER2K", "PDTRADD", "PDTRMM", "PDTRSM"};
+enum { ROUTINES = sizeof names / sizeof *names };
+
+/* With these scalars a call that is accepted sends nothing, so ranks may disagree. */
 static int code_of(int routine, int twin, const Arguments *given) {
-    const double alpha = 0;
-    const double beta = 1;
-    const int *sizes = given->sizes;
+    static const double alpha[2] = {0, 0};
+    static const double beta[2] = {1, 0};
+    const char *op = given->flags;
+    const char *triangle = &given->triangle;
+    const int *m = &given->sizes[0];
+    const int *n = &given->sizes[1];
     reported_code = 0;
     reported_routine[0] = '\0';
-    if (routine == 0) {
-        (twin == WEFT ? weft_pdgemm : pdgemm_)(&given->flags[0], &given->flags[1], &sizes[0],
-                                               &sizes[1], &sizes[2], &alpha, MATRIX(0), MATRIX(1),
-                                               &beta, MATRIX(2));
-    } else if (routine == 1) {
-        (twin == WEFT ? weft_pdgeadd : pdgeadd_)(given->flags, &sizes[0], &sizes[1], &alpha,
-                                                 MATRIX(0), &beta, MATRIX(2));
-    } else {
-        (twin == WEFT ? weft_pdtran : pdtran_)(&sizes[0], &sizes[1], &alpha, MATRIX(0), &beta,
-                                               MATRIX(2));
+    switch (routine) {
+    case 0:
+        TWIN(pdgemm)(op, op + 1, m, n, n + 1, alpha, MATRIX(0), MATRIX(1), beta, MATRIX(2));
+        break;
+    case 1:
+        TWIN(pdgeadd)(op, m, n, alpha, MATRIX(0), beta, MATRIX(2));
+        break;
+    case 2:
+        TWIN(pdtran)(m, n, alpha, MATRIX(0), beta, MATRIX(2));
+        break;
+    case 3:
+        TWIN(pdsymm)(&given->side, triangle, m, n, alpha, MATRIX(0), MATRIX(1), beta, MATRIX(2));
+        break;
+    case 4:
+        TWIN(pdsyrk)(triangle, op, m, n, alpha, MATRIX(0), beta, MATRIX(2));
+        break;
+    case 5:
+        TWIN(pdsyr2k)(triangle, op, m, n, alpha, MATRIX(0), MATRIX(1), beta, MATRIX(2));
+        break;
+    case 6:
+    case 7:
+        (routine == 6 ? TWIN(pzsyrk) : TWIN(pzherk))(triangle, op, m, n, alpha, MATRIX(0), beta,
+                                                     MATRIX(2));
+        break;
+    case 8:
+        TWIN(pzher2k)(triangle, op, m, n, alpha, MATRIX(0), MATRIX(1), beta, MATRIX(2));
+        break;
+    case 9:
+        TWIN(pdtradd)(triangle, op, m, n, alpha, MATRIX(0), beta, MATRIX(2));
+        break;
+    default:
+        (routine == 10 ? TWIN(pdtrmm) : TWIN(pdtrsm))(&given->side, triangle, op, &given->diagonal,
+                                                      m, n, alpha, MATRIX(0), MATRIX(1));
     }
     return reported_code;
 }
 
 static void test_error_codes(int context, int other_context) {
-    static const char *const names[] = {"PDGEMM", "PDGEADD", "PDTRAN"};
     int refused = 0;
     for (int number = 0; number < ERROR_CASES; number++) {
         expect_context("error case %d", number);
@@ -116,9 +153,9 @@ static void test_error_codes(int context, int other_context) {
         for (int faults = (int)random_between(1, 3); faults > 0; faults--) {
             spoil(&given, other_context);
         }
-        const int expected = code_of(number % 3, REFERENCE, &given);
-        EXPECT_EQUAL(code_of(number % 3, WEFT, &given), expected);
-        EXPECT(strcmp(reported_routine, expected != 0 ? names[number % 3] : "") == 0);
+        const int expected = code_of(number % ROUTINES, REFERENCE, &given);
+        EXPECT_EQUAL(code_of(number % ROUTINES, WEFT, &given), expected);
+        EXPECT(strcmp(reported_routine, expected != 0 ? names[number % ROUTINES] : "") == 0);
         refused += expected != 0;
     }
     EXPECT(refused > ERROR_CASES / 4 && refused < ERROR_CASES);

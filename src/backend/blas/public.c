@@ -28,8 +28,8 @@ weft_status weft_blas_gemm(weft_type type, weft_op op_a, weft_op op_b, int64_t m
                            int64_t k, weft_scalar alpha, const void *a, int64_t a_stride,
                            const void *b, int64_t b_stride, weft_scalar beta, void *c,
                            int64_t c_stride) {
-    const GemmTask task = {type, op_a, op_b, m,        n,        k,        alpha, beta,
-                           a,    b,    c,    a_stride, b_stride, c_stride, false};
+    const GemmTask task = {type, op_a, op_b, m, n,        k,        alpha,
+                           beta, a,    b,    c, a_stride, b_stride, c_stride};
     TRY(check(&task));
     TRY(blas_open());
     blas_gemm(&task);

@@ -23,7 +23,7 @@ static void stack_by_blas(const Backend *backend, const Stack *stack) {
             const weft_scalar beta = weft_real(i == 0 && group->is_fresh ? 0 : 1);
             blas_gemm(&(GemmTask){stack->type, WEFT_OP_N, WEFT_OP_N, stack->m, stack->n, product->k,
                                   stack->alpha, beta, product->a, product->b, group->c, stack->m,
-                                  product->k, stack->m, false});
+                                  product->k, stack->m});
         }
         *group->norm_bound = (float)backend_squared_norm(backend, stack->type, group->c,
                                                          (int64_t)stack->m * stack->n);
