@@ -50,7 +50,7 @@ static inline double gemm_products(const GemmTask *task) {
     return (double)task->m * (double)task->n * (double)task->k;
 }
 
-/* As for BLAS's trsm, with B of m x n, both above 0. A's stride fits BLAS's int. */
+/* As for BLAS's trsm, with B of m x n, both above 0. */
 typedef struct {
     weft_type type;
     weft_side side;

@@ -43,6 +43,7 @@ typedef struct {
 typedef struct {
     const FlagKind *kind; /* NULL past the last */
     char letter;
+    bool overrules; /* if it is wrong, ScaLAPACK reports it and no earlier flag */
 } Flag;
 
 enum { MOST_FLAGS = 4 };

@@ -112,8 +112,10 @@ Fault check_call(const Call *call) {
     Fault fault = {0};
     for (int i = 0; i < MOST_FLAGS && call->flags[i].kind; i++) {
         const Flag *flag = &call->flags[i];
-        require(&fault, flag->letter && strchr(flag->kind->letters, flag->letter), key_of(i + 1, 0),
-                -1, flag->kind->complaint, (unsigned char)flag->letter);
+        const bool is_known = flag->letter && strchr(flag->kind->letters, flag->letter);
+        fault = !is_known && flag->overrules ? (Fault){0} : fault;
+        require(&fault, is_known, key_of(i + 1, 0), -1, flag->kind->complaint,
+                (unsigned char)flag->letter);
     }
     const int in_order[OPERANDS] = {call->first, !call->first, C};
     for (const int *operand = in_order; operand < in_order + OPERANDS; operand++) {

@@ -52,13 +52,14 @@ static void complete(Call *call, WEFT_TRAN_PARAMETERS(void)) {
 
 static void multiply(const char *name, weft_type type, WEFT_GEMM_PARAMETERS(void)) {
     static const Positions positions = {{3, 4, 5}, {10, 14, 19}, 0};
-    Call call = {name,
-                 &positions,
-                 &operations[MULTIPLY],
-                 type,
-                 .ops = {capital(transa), capital(transb)},
-                 .sizes[K] = *k,
-                 .flags = {{&any_op, capital(transa)}, {&any_op, capital(transb)}}};
+    Call call = {
+        name,
+        &positions,
+        &operations[MULTIPLY],
+        type,
+        .ops = {capital(transa), capital(transb)},
+        .sizes[K] = *k,
+        .flags = {{&any_op, .letter = capital(transa)}, {&any_op, .letter = capital(transb)}}};
     operand_read(&call.operands[B], MATRIX(b));
     complete(&call, TRAN_ARGUMENTS);
 }
@@ -74,20 +75,21 @@ static void add(const char *name, weft_type type, WEFT_GEADD_PARAMETERS(void)) {
                  copy_operation(trans),
                  type,
                  .ops = {capital(trans), WEFT_OP_N},
-                 .flags = {{&any_op, capital(trans)}}};
+                 .flags = {{&any_op, .letter = capital(trans)}}};
     complete(&call, TRAN_ARGUMENTS);
 }
 
 static void add_triangle(const char *name, weft_type type, WEFT_TRADD_PARAMETERS(void)) {
     static const Positions positions = {{3, 4}, {[A] = 9, [C] = 14}, 0};
-    Call call = {name,
-                 &positions,
-                 copy_operation(trans),
-                 type,
-                 .ops = {capital(trans), WEFT_OP_N},
-                 .operands[C].structure = WEFT_TRIANGULAR,
-                 .flags = {{&triangle_flag, capital(uplo)}, {&any_op, capital(trans)}},
-                 .triangle = capital(uplo)};
+    Call call = {
+        name,
+        &positions,
+        copy_operation(trans),
+        type,
+        .ops = {capital(trans), WEFT_OP_N},
+        .operands[C].structure = WEFT_TRIANGULAR,
+        .flags = {{&triangle_flag, .letter = capital(uplo)}, {&any_op, .letter = capital(trans)}},
+        .triangle = capital(uplo)};
     complete(&call, TRAN_ARGUMENTS);
 }
 
@@ -102,15 +104,16 @@ static void multiply_symmetric(const char *name, weft_type type, weft_structure 
                                WEFT_SYMM_PARAMETERS(void)) {
     static const Positions positions[] = {{{3, 4, 3}, {9, 13, 18}, 0}, {{3, 4, 4}, {13, 9, 18}, 0}};
     const int first = capital(side) == WEFT_LEFT ? A : B;
-    Call call = {name,
-                 &positions[first],
-                 &operations[MULTIPLY],
-                 type,
-                 .ops = {WEFT_OP_N, WEFT_OP_N},
-                 .sizes[K] = first == A ? *m : *n,
-                 .flags = {{&side_flag, capital(side)}, {&triangle_flag, capital(uplo)}},
-                 .triangle = capital(uplo),
-                 .first = first};
+    Call call = {
+        name,
+        &positions[first],
+        &operations[MULTIPLY],
+        type,
+        .ops = {WEFT_OP_N, WEFT_OP_N},
+        .sizes[K] = first == A ? *m : *n,
+        .flags = {{&side_flag, .letter = capital(side)}, {&triangle_flag, .letter = capital(uplo)}},
+        .triangle = capital(uplo),
+        .first = first};
     call.operands[first].structure = structure;
     operand_read(&call.operands[!first], MATRIX(b));
     complete(&call, TRAN_ARGUMENTS);
@@ -124,18 +127,19 @@ static void update_symmetric(const char *name, weft_type type, weft_structure st
     const FlagKind *ops = conjugates                ? &conjugating_op
                           : real_type(type) == type ? &any_op
                                                     : &plain_op;
-    Call call = {name,
-                 &positions[has_b],
-                 &operations[has_b ? RANK_2K : MULTIPLY],
-                 type,
-                 .ops = {WEFT_OP_N, WEFT_OP_N},
-                 .sizes = {*n, *n, *k},
-                 .alpha = read_scalar(conjugates && !has_b ? real_type(type) : type, alpha),
-                 .beta = read_scalar(conjugates ? real_type(type) : type, beta),
-                 .operands[C].structure = structure,
-                 .flags = {{&triangle_flag, capital(uplo)}, {ops, capital(trans)}},
-                 .triangle = capital(uplo),
-                 .b_is_a = !has_b};
+    Call call = {
+        name,
+        &positions[has_b],
+        &operations[has_b ? RANK_2K : MULTIPLY],
+        type,
+        .ops = {WEFT_OP_N, WEFT_OP_N},
+        .sizes = {*n, *n, *k},
+        .alpha = read_scalar(conjugates && !has_b ? real_type(type) : type, alpha),
+        .beta = read_scalar(conjugates ? real_type(type) : type, beta),
+        .operands[C].structure = structure,
+        .flags = {{&triangle_flag, .letter = capital(uplo)}, {ops, .letter = capital(trans)}},
+        .triangle = capital(uplo),
+        .b_is_a = !has_b};
     call.ops[capital(trans) == WEFT_OP_N ? B : A] = conjugates ? WEFT_OP_C : WEFT_OP_T;
     operand_read(&call.operands[A], MATRIX(a));
     operand_read(&call.operands[B], MATRIX(b));
@@ -160,10 +164,10 @@ static void work_in_place(const char *name, weft_type type, int operation,
                  .ops = {WEFT_OP_N, WEFT_OP_N},
                  .sizes = {*m, *n, is_right ? *n : *m},
                  .alpha = read_scalar(type, alpha),
-                 .flags = {{&side_flag, capital(side)},
-                           {&triangle_flag, capital(uplo)},
-                           {&any_op, capital(transa)},
-                           {&diagonal_flag, capital(diag)}},
+                 .flags = {{&side_flag, .letter = capital(side)},
+                           {&triangle_flag, .letter = capital(uplo)},
+                           {&any_op, .letter = capital(transa)},
+                           {&diagonal_flag, .letter = capital(diag), operation == MULTIPLY}},
                  .triangle = capital(uplo),
                  .side = is_right ? WEFT_RIGHT : WEFT_LEFT,
                  .first = first};

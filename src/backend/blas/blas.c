@@ -128,7 +128,8 @@ static void call_trsm(const SolveTask *task, int64_t m, int64_t n, void *b) {
     const char flags[4] = {(char)task->side, task->is_lower ? 'L' : 'U', (char)task->op,
                            task->is_unit ? 'U' : 'N'};
     const BlasInteger sizes[2] = {m, n};
-    const BlasInteger strides[2] = {task->a_stride, smaller(task->b_stride, BLAS_MOST_INT)};
+    const BlasInteger strides[2] = {smaller(task->a_stride, BLAS_MOST_INT),
+                                    smaller(task->b_stride, BLAS_MOST_INT)};
     const TypedScalar alpha = typed(task->type, task->alpha);
     routines.trsm[task->type](&flags[0], &flags[1], &flags[2], &flags[3], &sizes[0], &sizes[1],
                               &alpha, task->a, &strides[0], b, &strides[1], 1, 1, 1, 1);

@@ -25,5 +25,5 @@ void blas_gemm(const GemmTask *task);
 
 bool blas_takes_stride(int64_t stride);
 
-/* If BLAS does not take B's stride, A must be of order 1. */
+/* If BLAS does not take both strides, A must be of order 1. */
 void blas_solve(const SolveTask *task);

@@ -49,7 +49,7 @@ static void eliminate(const SolveTask *whole, int64_t cut, const SolveTask *solv
 
 static void solve_by_halves(const SolveTask *task) {
     const int64_t order = order_of(task);
-    if (order <= (blas_takes_stride(task->b_stride) ? LEAF_ORDER : 1)) {
+    if (order <= (blas_takes_stride(larger(task->a_stride, task->b_stride)) ? LEAF_ORDER : 1)) {
         blas_solve(task);
         return;
     }

@@ -43,6 +43,7 @@ typedef struct {
     const Backend *backend;
     weft_type type;
     const LocalCopy *copy;
+    bool is_plain; /* it only moves bytes */
     Listed rows;
     int64_t from, to; /* the column */
 } Column;
@@ -60,6 +61,10 @@ static void copy_run(const Column *column, Run run, Diagonal reading) {
                        stride,
                        copy->transposes ? 1 : (int)run.length,
                        copy->transposes ? (int)run.length : 1};
+    if (column->is_plain && reading == DIAGONAL_AS_STORED) {
+        memmove(block.target, block.source, (size_t)(run.length * bytes));
+        return;
+    }
     weft_scalar element = {0};
     if (scalar_is(copy->update.alpha, 0)) {
         block.source = zeros;
@@ -97,7 +102,10 @@ void crossed_copy(const Backend *backend, weft_type type, const Redistribution *
     const Band plain = is_special ? band_without_diagonal(band) : *band;
     const Band main = band_diagonal(band);
     const Band diagonal = band_intersection(&main, band);
-    Column column = {backend, type, .copy = copy};
+    const Update *update = &copy->update;
+    Column column = {backend, type, copy,
+                     .is_plain = !copy->transposes && !update->conjugate &&
+                                 scalar_is(update->alpha, 1) && scalar_is(update->beta, 0)};
     Listed columns;
     list_lines(redistribution, copy, ROWS, &column.rows);
     list_lines(redistribution, copy, COLUMNS, &columns);

@@ -3,6 +3,7 @@
 #include "base/element.h"
 #include "base/status.h"
 #include "dense/operands.h"
+#include "dense/plan/small_plan.h"
 #include "dense/plan/tile.h"
 
 #include <inttypes.h>
@@ -101,17 +102,27 @@ static bool is_solved_in_place(const weft_matrix *slab, int met) {
            (axis->parts == 1 || axis->extent <= smaller(axis->first, THIN_SOLVE_DEPTH));
 }
 
-/* A copy for each rank of the grid; with `owner`, for those of one row or column of it. */
-static weft_matrix borrow_triangle(Sequence *sequence, const weft_matrix *slab, int met,
-                                   int owner) {
-    const int64_t order = matrix_extent(slab, met);
+/* For each rank of the slab's grid; with `owner`, for those of one row or column of it. Unless they
+ * have the triangle, a copy takes its place. */
+static weft_status fetch_triangle(Sequence *sequence, const weft_matrix *slab, int met, int owner,
+                                  weft_matrix *triangle) {
+    const weft_matrix stored = *triangle;
+    const int64_t order = stored.layout.rows;
     const weft_layout layout = {order,
                                 order,
                                 order,
                                 order,
                                 .source_row = met == ROWS ? owner : WEFT_REPLICATED,
                                 .source_column = met == ROWS ? WEFT_REPLICATED : owner};
-    return sequence_borrow(sequence, slab->grid, slab->type, &layout);
+    weft_matrix wanted;
+    matrix_lay_out(slab->grid, slab->type, &layout, &wanted);
+    if (input_lies_right(&stored.distribution, (const Dimension *[2]){NULL},
+                         &wanted.distribution)) {
+        return WEFT_OK;
+    }
+    *triangle = sequence_borrow(sequence, slab->grid, slab->type, &layout);
+    triangle->band = stored.band;
+    return move(sequence, &stored, triangle);
 }
 
 /* Every rank of the slab's grid gets an equal share of whole lines. `line` is those in a row. */
@@ -134,10 +145,8 @@ static weft_status solve_slab(Sequence *sequence, const Triangular *call, const 
     const int owner = is_in_place ? own.distribution.dimensions[met].axis.source : WEFT_REPLICATED;
     weft_grid line;
     weft_matrix x = is_in_place ? own : borrow_shares(sequence, &own, met, &line);
-    weft_matrix triangle = borrow_triangle(sequence, &own, met, owner);
-    const weft_matrix stored = factor_of(call, slab, slab->own);
-    triangle.band = stored.band;
-    TRY(move(sequence, &stored, &triangle));
+    weft_matrix triangle = factor_of(call, slab, slab->own);
+    TRY(fetch_triangle(sequence, &own, met, owner, &triangle));
     TRY(is_in_place ? WEFT_OK : move(sequence, &own, &x));
     sequence_solve(sequence, &(LeafSolve){call->side, call->op, alpha, &triangle, &x});
     TRY(is_in_place ? WEFT_OK : move(sequence, &x, &own));
