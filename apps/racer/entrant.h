@@ -15,7 +15,7 @@ typedef struct {
 } Entrant;
 
 extern const Entrant weft_entrant, limit_entrant;
-extern const Entrant pblas_entrant, drop_in_entrant, elpa_entrant;
+extern const Entrant pblas_entrant, plain_entrant, elpa_entrant;
 extern const Entrant dbm_entrant, dbcsr_entrant;
 extern const Entrant load_entrant, save_entrant, cp_entrant;
 

@@ -23,9 +23,8 @@ enum { SOCKET_ARGUMENT = 1, JOB_ARGUMENT, ENTRANT_ARGUMENT, FIRST_PATH };
 
 static Outcome find_entrant(int count, char **arguments, const Entrant **found) {
     const Entrant *entrants[] = {
-        &weft_entrant, &limit_entrant, &pblas_entrant, &drop_in_entrant, &elpa_entrant,
-        &dbm_entrant,  &dbcsr_entrant, &load_entrant,  &save_entrant,    &cp_entrant,
-        NULL};
+        &weft_entrant,  &limit_entrant, &pblas_entrant, &plain_entrant, &elpa_entrant, &dbm_entrant,
+        &dbcsr_entrant, &load_entrant,  &save_entrant,  &cp_entrant,    NULL};
     for (int i = 0; entrants[i]; i++) {
         if (count == FIRST_PATH + entrants[i]->path_count &&
             strcmp(arguments[ENTRANT_ARGUMENT], entrants[i]->name) == 0) {

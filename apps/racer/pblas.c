@@ -40,5 +40,5 @@ static Outcome call_pblas(const Case *run) {
 }
 
 const Entrant pblas_entrant = {"pblas", 2, open_pblas, .call = call_pblas, .finish = digest_c};
-const Entrant drop_in_entrant = {"drop-in", 2, open_on_plain_arrays, .call = call_pblas,
-                                 .finish = digest_c};
+const Entrant plain_entrant = {"plain", 2, open_on_plain_arrays, .call = call_pblas,
+                               .finish = digest_c};

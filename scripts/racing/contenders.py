@@ -36,12 +36,13 @@ def dense_peers(case: Case, libraries: Path) -> list[Contender]:
     return peers
 
 
-def mkl_peer(libraries: Path) -> Contender:
-    """Preloaded, its BLAS comes before the one that all others share."""
-    scalapack = libraries / "libmkl_scalapack_lp64.so"
-    layers = [f"{libraries}/libmkl_{layer}.so" for layer in ("intel_lp64", "sequential", "core")]
-    return Contender("MKL", ["pblas", scalapack, scalapack],
-                     variables={"LD_PRELOAD": ":".join(layers)})
+def structured_peers(libraries: Path, mkl: Path) -> list[Contender]:
+    """They race the drop-in, and get the same plain arrays. Preloaded, MKL's BLAS comes before the
+    one that all others share."""
+    layers = [f"{mkl}/libmkl_{layer}.so" for layer in ("intel_lp64", "sequential", "core")]
+    return [Contender("ScaLAPACK", ["plain", *[libraries / "libscalapack.so"] * 2]),
+            Contender("MKL", ["plain", *[mkl / "libmkl_scalapack_lp64.so"] * 2],
+                      variables={"LD_PRELOAD": ":".join(layers)})]
 
 
 def list_contenders(case: Case, libraries: Path, mkl: Path, build: Path,
@@ -57,10 +58,10 @@ def list_contenders(case: Case, libraries: Path, mkl: Path, build: Path,
         contenders += [Contender(name, ["weft"], keys={"algorithm": name}) for name in FORCED]
     if case.section in ("multiply", "copy") or case.has_structure:
         products = {"WEFT_COMPLEX_PRODUCTS": str(case.job.get("complex_products", 4))}
-        contenders.append(Contender(DROP_IN, ["drop-in", build / "lib/libweft_scalapack.so",
+        contenders.append(Contender(DROP_IN, ["plain", build / "lib/libweft_scalapack.so",
                                               libraries / "libscalapack.so"], variables=products))
     if case.section == "sparse":
         return contenders + [Contender("DBM", ["dbm", libraries / "libcp2k.so"]),
                              Contender("DBCSR", ["dbcsr", libraries / "libdbcsr_c.so"])]
-    peers = dense_peers(case, libraries)
-    return contenders + ([peers[0], mkl_peer(mkl)] if case.has_structure else peers)
+    return contenders + (structured_peers(libraries, mkl) if case.has_structure
+                         else dense_peers(case, libraries))

@@ -41,7 +41,7 @@ class HeatTest(CommandTest):
             Contender("slightly off", ["weft"], keys={"alpha": 1 + 1e-11}),
             Contender("other layout", ["pblas", SCALAPACK, SCALAPACK],
                       keys={"grid": [2, 1], "block": 3}),
-            Contender("drop-in", ["drop-in", BUILD / "lib/libweft_scalapack.so", SCALAPACK]))
+            Contender("drop-in", ["plain", BUILD / "lib/libweft_scalapack.so", SCALAPACK]))
         self.assertEqual({name: result.status for name, result in results.items()},
                          {"Weft": "ok", "crashes": "failed", "too big": "failed",
                           "slightly off": "wrong", "other layout": "ok", "drop-in": "ok"}, results)

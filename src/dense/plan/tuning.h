@@ -41,7 +41,7 @@ enum {
     BLAS_DEPTH = 256,
     /* Halving a box of this many elements that a diagonal crosses saves less arithmetic than it
      * makes BLAS pack again. */
-    CROSSED_AREA = 64 * 64,
+    CROSSED_AREA = 100 * 100,
     /* A solve's slabs are at most this deep, and multiples of the second. */
     SOLVE_DEPTH = 256,
     THIN_SOLVE_DEPTH = 128,
@@ -49,7 +49,7 @@ enum {
     TRIANGLE_BLOCKS = 16,
     /* The 3M method splits tiles of at most this side, BLAS_DEPTH terms at a time. With a side
      * below the second, the splitting costs more than the fourth product. */
-    SPLIT_SIDE = 1024,
+    SPLIT_SIDE = 1536,
     LEAST_SPLIT_SIDE = 128,
     /* A GPU's arithmetic hides its passes over C only from about this depth on. */
     DEVICE_DEPTH = 2048,

@@ -2,6 +2,7 @@
 
 #include "base/status.h"
 #include "dense/operands.h"
+#include "dense/plan/tuning.h"
 #include "dense/run/multiply_steps.h"
 
 static Multiply second_of(const Multiply *first) {
@@ -19,8 +20,69 @@ weft_status rank_2k_check(const weft_context *context, const Multiply *first) {
     return multiply_check(context, &second);
 }
 
+static int64_t depth_of(const Multiply *first) {
+    return operand_extent(first->inputs[A], first->ops[A], COLUMNS);
+}
+
+/* Of both products' panels of an input, side by side, on the ranks whose part of C needs them. */
+static weft_layout joint_layout(const Multiply *first, Operand input) {
+    weft_layout layout = first->c->layout;
+    if (input == A) {
+        layout.columns = layout.block_columns = layout.first_columns = 2 * depth_of(first);
+        layout.source_column = WEFT_REPLICATED;
+    } else {
+        layout.rows = layout.block_rows = layout.first_rows = 2 * depth_of(first);
+        layout.source_row = WEFT_REPLICATED;
+    }
+    return layout;
+}
+
+/* Shallow products spend their time on C, so they had better share one pass over it. */
+static bool is_worth_joining(const Sequence *sequence, const Multiply *first) {
+    const weft_context *context = sequence->context;
+    const weft_matrix *c = first->c;
+    if (multiply_only_scales(first) || 2 * depth_of(first) > smaller(BLAS_DEPTH, c->layout.rows) ||
+        first->inputs[A]->band.is_partial || first->inputs[B]->band.is_partial ||
+        context->algorithm != WEFT_ALGORITHM_AUTO || context->layers != 0) {
+        return false;
+    }
+    int64_t bytes = 0;
+    for (Operand input = A; input <= B; input++) {
+        const weft_layout layout = joint_layout(first, input);
+        bytes += matrix_lay_out(c->grid, c->type, &layout, &(weft_matrix){0});
+    }
+    return 2 * bytes <= sequence->budget.memory_limit;
+}
+
+static weft_status run_jointly(Sequence *sequence, const Multiply products[2]) {
+    const int64_t depth = depth_of(products);
+    weft_matrix *c = products->c;
+    weft_matrix panels[2];
+    for (Operand input = A; input <= B; input++) {
+        const weft_layout layout = joint_layout(products, input);
+        panels[input] = sequence_borrow(sequence, c->grid, c->type, &layout);
+        for (int i = 0; i < 2; i++) {
+            const weft_op op = products[i].ops[input];
+            weft_matrix half = input == A
+                                   ? matrix_part(&panels[A], 0, i * depth, layout.rows, depth)
+                                   : matrix_part(&panels[B], i * depth, 0, depth, layout.columns);
+            TRY(sequence_copy(sequence, (Copy){op, input == B ? products[i].alpha : weft_real(1),
+                                               .a = products[i].inputs[input], .c = &half,
+                                               .conjugates = op == WEFT_OP_C}));
+        }
+    }
+    return sequence_multiply(sequence, (Multiply){{WEFT_OP_N, WEFT_OP_N},
+                                                  weft_real(1),
+                                                  products->beta,
+                                                  {&panels[A], &panels[B]},
+                                                  .c = c});
+}
+
 static weft_status run(Sequence *sequence, const void *call) {
     const Multiply *first = call;
+    if (is_worth_joining(sequence, first)) {
+        return run_jointly(sequence, (Multiply[]){*first, second_of(first)});
+    }
     TRY(sequence_multiply(sequence, *first));
     return sequence_multiply(sequence, second_of(first));
 }
