@@ -41,7 +41,7 @@ enum {
     BLAS_DEPTH = 256,
     /* Halving a box of this many elements that a diagonal crosses saves less arithmetic than it
      * makes BLAS pack again. */
-    CROSSED_AREA = 100 * 100,
+    CROSSED_AREA = 40 * 40,
     /* A solve's slabs are at most this deep, and multiples of the second. */
     SOLVE_DEPTH = 256,
     THIN_SOLVE_DEPTH = 128,
