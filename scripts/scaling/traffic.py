@@ -61,8 +61,21 @@ def race(root: Path, peers: Peers, job: Job) -> float:
     return weft / min(rivals)
 
 
+def race_structured(root: Path, peers: Peers, job: Job) -> None:
+    weft, _ = one_call(root, peers, job)
+    library = peers.libraries / LIBRARIES["scalapack"]
+    rival = one_call(root, peers, job, "--against", f"scalapack={library}")[0] - weft
+    cells = [job["name"], job["size"], job["block"], "{} x {}".format(*job["grid"]),
+             f"{weft / 1e6:.2f}", f"{rival / 1e6:.2f}", f"{weft / rival:.3f}"]
+    print("|", " | ".join(map(str, cells)), "|", flush=True)
+
+
 def main(root: Path, peers_folder: Path) -> None:
     peers = install_peers(peers_folder)
+    print("| Routine | Order | Block | Grid | Weft | ScaLAPACK | Ratio |\n" + "|---" * 7 + "|")
+    for job in json.loads(Path(__file__).with_name("structured.json").read_text()):
+        race_structured(root, peers, job)
+    print()
     print("| m x n x k | Ops | Block | Grid | Weft takes, with layers | Its counter | Weft "
           "| ScaLAPACK | COSMA | Over the better |\n" + "|---" * 10 + "|")
     jobs = json.loads(Path(__file__).with_name("traffic.json").read_text())

@@ -348,7 +348,11 @@ static void check_forecast(const Case *run, int64_t limit, bool shares_memory) {
 static void check_counters(const Case *run, int64_t limit, bool shares_memory) {
     const Job *job = run->job;
     const int64_t terms = needed_products(job);
-    EXPECT_EQUAL(total(run, WEFT_COUNTER_FLOPS), terms * (is_complex(job->type) ? 8 : 2));
+    /* A rank-2k that mirrors one whole product makes the diagonal only once. */
+    const int64_t unit = is_complex(job->type) ? 8 : 2;
+    const int64_t missing = terms * unit - total(run, WEFT_COUNTER_FLOPS);
+    EXPECT(missing == 0 ||
+           (job->operation == RANK_2K && missing == job->sizes[N] * job->sizes[K] * unit));
     const bool has_leaves = job->operation == SOLVE; /* which the processor solves */
     const int64_t flops = total(run, WEFT_COUNTER_FLOPS);
     const int64_t on_devices = total(run, WEFT_COUNTER_DEVICE_FLOPS);

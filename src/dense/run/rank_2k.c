@@ -4,6 +4,7 @@
 #include "dense/operands.h"
 #include "dense/plan/tuning.h"
 #include "dense/run/multiply_steps.h"
+#include "dense/run/structured_copy.h"
 
 static Multiply second_of(const Multiply *first) {
     Multiply second = *first;
@@ -41,8 +42,7 @@ static weft_layout joint_layout(const Multiply *first, Operand input) {
 static bool is_worth_joining(const Sequence *sequence, const Multiply *first) {
     const weft_context *context = sequence->context;
     const weft_matrix *c = first->c;
-    if (multiply_only_scales(first) || 2 * depth_of(first) > smaller(BLAS_DEPTH, c->layout.rows) ||
-        first->inputs[A]->band.is_partial || first->inputs[B]->band.is_partial ||
+    if (2 * depth_of(first) > smaller(BLAS_DEPTH, c->layout.rows) ||
         context->algorithm != WEFT_ALGORITHM_AUTO || context->layers != 0) {
         return false;
     }
@@ -78,10 +78,37 @@ static weft_status run_jointly(Sequence *sequence, const Multiply products[2]) {
                                                   .c = c});
 }
 
+/* With one op of each kind, the second product is the first's transpose. */
+static bool can_mirror(const Sequence *sequence, const Multiply *first) {
+    const weft_matrix *c = first->c;
+    return (first->ops[A] == WEFT_OP_N) != (first->ops[B] == WEFT_OP_N) &&
+           2 * matrix_lay_out(c->grid, c->type, &c->layout, &(weft_matrix){0}) <=
+               sequence->budget.memory_limit;
+}
+
+/* One whole product has the flops of two triangles, and no diagonal. Its panels travel once. */
+static weft_status run_mirrored(Sequence *sequence, const Multiply *first) {
+    weft_matrix *c = first->c;
+    weft_matrix product = sequence_borrow(sequence, c->grid, c->type, &c->layout);
+    Multiply whole = *first;
+    whole.beta = weft_real(0);
+    whole.c = &product;
+    TRY(sequence_multiply(sequence, whole));
+    const weft_op op = first->ops[first->ops[A] == WEFT_OP_N ? B : A];
+    TRY(structured_copy(sequence, &(Copy){WEFT_OP_N, weft_real(1), first->beta, &product, .c = c}));
+    return structured_copy(sequence, &(Copy){op, weft_real(1), weft_real(1), &product, c,
+                                             .conjugates = op == WEFT_OP_C});
+}
+
 static weft_status run(Sequence *sequence, const void *call) {
     const Multiply *first = call;
-    if (is_worth_joining(sequence, first)) {
+    const bool is_plain = !multiply_only_scales(first) && !first->inputs[A]->band.is_partial &&
+                          !first->inputs[B]->band.is_partial && !multiply_has_residents(first);
+    if (is_plain && is_worth_joining(sequence, first)) {
         return run_jointly(sequence, (Multiply[]){*first, second_of(first)});
+    }
+    if (is_plain && can_mirror(sequence, first)) {
+        return run_mirrored(sequence, first);
     }
     TRY(sequence_multiply(sequence, *first));
     return sequence_multiply(sequence, second_of(first));

@@ -47,11 +47,14 @@ static weft_status add_input(Sequence *sequence, const Copy *copy) {
     return a->band.is_partial ? scale_the_rest(sequence, copy) : WEFT_OK;
 }
 
-static weft_status run(Sequence *sequence, const void *call) {
-    const Copy *copy = call;
+weft_status structured_copy(Sequence *sequence, const Copy *copy) {
     TRY(scalar_is(copy->beta, 0) ? WEFT_OK : make_diagonal_real(sequence, copy->c));
     TRY(copy_only_scales(copy) ? sequence_copy(sequence, *copy) : add_input(sequence, copy));
     return make_diagonal_real(sequence, copy->c);
+}
+
+static weft_status run(Sequence *sequence, const void *call) {
+    return structured_copy(sequence, call);
 }
 
 Script structured_copy_script(const Copy *copy) {

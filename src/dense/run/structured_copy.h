@@ -4,4 +4,5 @@
 #include "dense/run/sequence.h"
 
 /* The copy must have been checked, and must outlive the script. */
+weft_status structured_copy(Sequence *sequence, const Copy *copy);
 Script structured_copy_script(const Copy *copy);

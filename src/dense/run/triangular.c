@@ -174,10 +174,13 @@ static int64_t best_depth(const Sequence *sequence, const Triangular *call) {
     if (!call->solves) {
         return order;
     }
-    /* A deep slab keeps the multiply fast, and a shallow one leaves it more of the work. */
+    /* A deep slab keeps the multiply fast, and a shallow one leaves it more of the work. Every rank
+     * gets the slab's triangle, which should not dwarf its share of the slab. */
+    const int64_t lines = matrix_extent(call->b, !met_dimension(call));
+    const int64_t share = lines / grid_size(call->b->distribution.grid);
     const int64_t most = sequence->context->uses_devices ? DEVICE_DEPTH / 2 : SOLVE_DEPTH;
-    return smaller(order,
-                   larger(smaller(round_up(order / 4, THIN_SOLVE_DEPTH), most), THIN_SOLVE_DEPTH));
+    const int64_t depth = round_up(smaller(order / 4, share), THIN_SOLVE_DEPTH);
+    return smaller(order, larger(smaller(depth, most), THIN_SOLVE_DEPTH));
 }
 
 /* What is held aside may take half of the limit. Narrower slabs fetch A again, so they come last.
