@@ -17,8 +17,8 @@ class NetlibTest(CommandTest):
     def run_tester(self, program, routines):
         """A run that records proves that the calls reach Weft."""
         record = self.folder / f"{program.name}.json"
-        os.chdir(program.parent)
         for variables in {"WEFT_RECORD": str(record)}, {}:
+            os.chdir(program.parent)
             result = run_preloaded(program, 4, **variables)
             self.assertEqual(result.returncode, 0, result.stdout + result.stderr)
             yield result.stdout
@@ -37,6 +37,13 @@ class NetlibTest(CommandTest):
                     self.assertGreater(int(passed), 0)
                 self.assertIn("Error-exit tests completed", output)
                 self.assertNotRegex(output, r"\*\*\*.*ERROR")
+
+    def test_structured_calls_replay(self):
+        for _ in self.run_tester(TESTERS / "PBLAS/zpb3tst", {"PZTRSM"}):
+            os.chdir(self.folder)
+        jobs = json.loads((self.folder / "zpb3tst.json").read_text())
+        records = self.records(jobs, "--against", "scalapack", ranks=4)
+        self.assertEqual([record["status"] for record in records], ["ok"] * len(jobs))
 
     def test_lu_and_inversion(self):
         for letter in "sdcz":

@@ -1,0 +1,132 @@
+"""Jobs with a structure, a solve or the 3M method, against NumPy."""
+
+import json
+import unittest
+
+import numpy as np
+from command import CommandTest
+
+ORDER, SIDES = 150, 70
+
+
+def meant(stored, structure, triangle):
+    half = np.tril(stored, -1) if triangle == "lower" else np.triu(stored, 1)
+    diagonal = np.diag(np.diag(stored))
+    return {"symmetric": half + half.T + diagonal,
+            "hermitian": half + half.conj().T + diagonal.real,
+            "triangular": half + diagonal,
+            "unit-triangular": half + np.eye(len(stored))}[structure]
+
+
+def after(op, matrix):
+    return {"N": matrix, "T": matrix.T, "C": matrix.conj().T}[op]
+
+
+class StructureTest(CommandTest):
+    def setUp(self):
+        super().setUp()
+        self.draw = np.random.default_rng(1)
+        self.jobs, self.expected = [], []
+
+    def matrix(self, rows, columns):
+        return self.draw.normal(size=(rows, columns, 2)) @ [1, 1j]
+
+    def add(self, expected, matrices, keys):
+        number = len(self.jobs)
+        for operand, matrix in matrices.items():
+            keys[f"{operand}.file"] = f"{operand}{number}.npy"
+            np.save(keys[f"{operand}.file"], matrix)
+        self.jobs.append({**keys, "c.save": f"result{number}.npy", "block": 7})
+        self.expected.append(expected)
+
+    def check(self, ranks):
+        records = self.records(self.jobs, "--against", "scalapack", "--against", "limit",
+                               ranks=ranks)
+        for job, expected, record in zip(self.jobs, self.expected, records, strict=True):
+            self.assertTrue(record["verify"]["conclusive"], job)
+            np.testing.assert_allclose(np.load(job["c.save"]), expected, atol=1e-11,
+                                       err_msg=str(job))
+        return records
+
+    def poisoned(self, triangle):
+        stored = self.matrix(ORDER, ORDER) / ORDER + np.eye(ORDER)
+        unread = np.tri(ORDER, k=-1, dtype=bool)
+        stored[unread.T if triangle == "lower" else unread] = np.nan
+        return stored
+
+    def test_inputs(self):
+        for structure in "symmetric", "hermitian", "triangular", "unit-triangular":
+            for triangle, op in ("lower", "N"), ("upper", "C"):
+                a, b = self.poisoned(triangle), self.matrix(ORDER, SIDES)
+                self.add(after(op, meant(a, structure, triangle)) @ b, {"a": a, "b": b},
+                         {"a.structure": structure, "a.triangle": triangle, "trans_a": op})
+        records = self.check(4)
+        self.assertEqual(records[0]["flops"], 8 * ORDER * ORDER * SIDES)
+        self.assertEqual(records[-1]["flops"], 4 * ORDER * (ORDER + 1) * SIDES)
+
+    def test_one_triangle_of_c(self):
+        a, b = self.matrix(ORDER, SIDES), self.matrix(ORDER, SIDES)
+        c = self.matrix(ORDER, ORDER)
+        lower = np.tri(ORDER, dtype=bool)
+        keys = {"trans_b": "T", "beta": 2, "c.triangle": "lower"}
+        self.add(np.where(lower, a @ a.T + 2 * c, c), {"a": a, "c": c}, {**keys, "b.same_as": "a"})
+        self.add(np.where(lower, a @ b.T + b @ a.T + 2 * c, c), {"a": a, "b": b, "c": c},
+                 {**keys, "operation": "rank-2k"})
+        record = self.check(3)[0]
+        self.assertEqual(record["flops"], 4 * ORDER * (ORDER + 1) * SIDES)
+        self.assertGreater(sum(rank["executed_flops"] for rank in record["ranks"]), record["flops"])
+
+    def test_solves(self):
+        for side, triangle, op in ("left", "lower", "N"), ("right", "upper", "C"):
+            a = self.poisoned(triangle)
+            inverse = np.linalg.inv(after(op, meant(a, "triangular", triangle)))
+            b = self.matrix(*((ORDER, SIDES) if side == "left" else (SIDES, ORDER)))
+            self.add(3 * (inverse @ b if side == "left" else b @ inverse), {"a": a, "b": b},
+                     {"operation": "solve", "side": side, "a.triangle": triangle, "trans_a": op,
+                      "alpha": 3})
+        self.check(6)
+
+    def test_3m_is_used_only_when_asked_for(self):
+        a, b = self.matrix(300, 280), self.matrix(310, 280)
+        for keys in {}, {"complex_products": 4}, {"complex_products": 3}:
+            self.add(a @ b.conj().T, {"a": a, "b": b}, {**keys, "trans_b": "C"})
+        self.check(2)
+        usual, by_four, by_three = (np.load(job["c.save"]) for job in self.jobs)
+        self.assertTrue((usual == by_four).all() and (usual != by_three).any())
+        self.records(self.jobs[0], ranks=2, environment={"WEFT_COMPLEX_PRODUCTS": "3"})
+        self.assertTrue((np.load("result0.npy") == by_three).all())
+
+    def test_defaults_do_not_change_the_case_id(self):
+        defaults = {"a.structure": "general", "c.triangle": "both", "complex_products": 4}
+        job = {"size": 20, "type": "z"}
+        same, plain, other = (self.records({**job, **keys})[0]["case_id"]
+                              for keys in (defaults, {}, {"c.triangle": "lower"}))
+        self.assertEqual(same, plain)
+        self.assertNotEqual(other, plain)
+
+    def test_sweep_and_plan(self):
+        job = {"operation": "solve", "m": 300, "n": 200, "threads": 1, "verify": "scalapack",
+               "sweep": {"side": ["left", "right"], "a.triangle": ["lower", "upper"]}}
+        records = self.records(job, ranks=4)
+        plans = self.weft("plan", "job.json", "--json", "--ranks", 4).stdout.splitlines()
+        self.assertEqual(len({record["case_id"] for record in records}), 4)
+        for plan, record in zip(map(json.loads, plans), records, strict=True):
+            self.assertEqual([rank["flops"] for rank in plan["ranks"]],
+                             [rank["flops"] for rank in record["ranks"]])
+
+    def test_a_zero_on_the_diagonal_is_no_pass(self):
+        np.save("a.npy", np.diag([1.0, 0, 1]))
+        record, = self.records({"operation": "solve", "a.file": "a.npy", "n": 2}, ranks=2)
+        self.assertFalse(record["verify"]["conclusive"] and record["verify"]["checked"] == 1)
+
+    def test_refusals(self):
+        self.assert_refused({"size": 40, "storage": "block-sparse", "a.structure": "symmetric"},
+                            "block-sparse", "structure")
+        self.assert_refused({"m": 4, "n": 5, "k": 6, "a.structure": "symmetric"}, "square")
+        self.assert_refused({"size": 4, "operation": "solve", "a.structure": "symmetric"},
+                            "triangular")
+        self.assert_refused({"size": 4, "type": "z", "complex_products": 2}, "complex_products")
+
+
+if __name__ == "__main__":
+    unittest.main()
