@@ -92,4 +92,5 @@ static Outcome digest_dbcsr(const Case *run, Digest *digest) {
     return SUCCESS;
 }
 
-const Entrant dbcsr_entrant = {"dbcsr", 1, open_dbcsr, reset_dbcsr, call_dbcsr, digest_dbcsr};
+const Entrant dbcsr_entrant = {"dbcsr",     1,          open_dbcsr,
+                               reset_dbcsr, call_dbcsr, .finish = digest_dbcsr};

@@ -59,4 +59,4 @@ static Outcome digest_dbm(const Case *run, Digest *digest) {
     return SUCCESS;
 }
 
-const Entrant dbm_entrant = {"dbm", 1, open_dbm, reset_dbm, call_dbm, digest_dbm};
+const Entrant dbm_entrant = {"dbm", 1, open_dbm, reset_dbm, call_dbm, .finish = digest_dbm};

@@ -55,11 +55,12 @@ void digest_block(Digest *digest, const Sparse *sparse, int row, int column, con
 /* The elements' rounding errors have random signs, so they add up like the elements themselves. */
 void digest_finish(Digest *digest, MPI_Comm ranks, cJSON *reply) {
     const Job *job = digest->job;
+    const double terms =
+        (double)(job_operation(job)->is_solver ? job->sizes[M] : verify_terms(job));
     double sums[2] = {(double)digest->weighted, (double)digest->squares};
     MPI_Allreduce(MPI_IN_PLACE, sums, 2, MPI_DOUBLE, MPI_SUM, ranks);
     json_add(reply, "sum", json_real(sums[0]));
-    json_add(reply, "tolerance",
-             json_real(4 * epsilon(job->type) * sqrt(((double)verify_terms(job) + 4) * sums[1])));
+    json_add(reply, "tolerance", json_real(4 * epsilon(job->type) * sqrt((terms + 4) * sums[1])));
     free(digest->row_weights);
     free(digest->column_weights);
 }

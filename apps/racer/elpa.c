@@ -49,7 +49,6 @@ static Outcome open_elpa(Case *run, char **paths) {
                                             {"elpa_setup", &elpa.set_up},
                                             {routines[run->job->type], &elpa.multiply},
                                             {0}}));
-    CHECK(use_plain_arrays(run));
     CHECK(from_elpa(elpa.start(API_VERSION)));
     int error = 0;
     elpa.handle = elpa.allocate(&error);
@@ -69,4 +68,5 @@ static Outcome call_elpa(const Case *run) {
     return from_elpa(error);
 }
 
-const Entrant elpa_entrant = {"elpa", 1, open_elpa, .call = call_elpa, .finish = digest_c};
+const Entrant elpa_entrant = {
+    "elpa", 1, open_elpa, .call = call_elpa, .finish = digest_c, .has_plain_arrays = true};

@@ -11,6 +11,7 @@ typedef struct {
     Outcome (*open)(Case *run, char **paths);
     Outcome (*reset)(const Case *run); /* before each call, and not timed */
     Outcome (*call)(const Case *run);
+    bool has_plain_arrays;
     Outcome (*finish)(const Case *run, Digest *digest); /* adds this rank's part of C */
 } Entrant;
 
@@ -24,9 +25,6 @@ Outcome digest_c(const Case *run, Digest *digest);
 
 /* The same, after verifying C by the job's method. */
 Outcome verify_and_digest_c(const Case *run, Digest *digest);
-
-/* Moves the matrices to what a ScaLAPACK program has: memory from malloc, with no padding. */
-Outcome use_plain_arrays(Case *run);
 
 typedef struct {
     const char *name;

@@ -61,7 +61,7 @@ static Outcome save(const Case *run) {
     return from_library(weft_matrix_save(run->matrices[A].whole, target));
 }
 
-const Entrant save_entrant = {"save", 2, take_paths, remove_target, save, verify_target};
+const Entrant save_entrant = {"save", 2, take_paths, remove_target, save, .finish = verify_target};
 
 static Outcome copy(const Case *run) {
     char *command[] = {"cp", "--reflink=never", source, target, NULL};

@@ -35,7 +35,7 @@ static Outcome find_entrant(int count, char **arguments, const Entrant **found) 
     return FAILURE(BAD_INPUT, "this program is started by scripts/race");
 }
 
-static Outcome open_case(const char *path, Case *run) {
+static Outcome open_case(const char *path, const Entrant *entrant, Case *run) {
     static JobList list;
     static const Contenders none;
     weft_context *world = NULL;
@@ -43,6 +43,7 @@ static Outcome open_case(const char *path, Case *run) {
     CHECK(from_library(weft_context_create(MPI_COMM_WORLD, &world)));
     Job *job = &list.jobs[0];
     CHECK(job_normalise(job, path, false));
+    job->has_plain_arrays = entrant->has_plain_arrays;
     CHECK(job_resolve_shapes(job, world));
     CHECK(job_resolve_layouts(job, path, world));
     CHECK(budget_check(job, &none, world, MPI_COMM_WORLD));
@@ -130,7 +131,7 @@ static Outcome enter(int count, char **arguments) {
     if (read_request(line) == 0) {
         return SUCCESS;
     }
-    CHECK(open_case(arguments[JOB_ARGUMENT], &run));
+    CHECK(open_case(arguments[JOB_ARGUMENT], entrant, &run));
     CHECK(agree(run.ranks, entrant->open ? entrant->open(&run, arguments + FIRST_PATH) : SUCCESS));
     return race(entrant, &run, line);
 }

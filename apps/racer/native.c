@@ -3,7 +3,8 @@
 #include "run/limit.h"
 
 static Outcome reset_c(const Case *run) {
-    return job_is_sparse(run->job) ? sparse_reset_c(&run->sparse) : SUCCESS;
+    return job_is_sparse(run->job) ? sparse_reset_c(&run->sparse)
+                                   : case_reset_c(run, &run->matrices[C]);
 }
 
 const Entrant weft_entrant = {"weft", .reset = reset_c, .call = case_call,
@@ -17,6 +18,7 @@ static Outcome open_limit(Case *run, char **paths) {
     static Case with_target;
     with_target = *run;
     with_target.other_c = run->matrices[C];
+    CHECK(reset_c(run));
     CHECK(job_is_sparse(run->job) || job_has_structure(run->job) ? case_call(run) : SUCCESS);
     return limit_open(&limit, &with_target);
 }

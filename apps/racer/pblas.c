@@ -28,9 +28,10 @@ static Outcome open_pblas(Case *run, char **paths) {
                : FAILURE(BAD_INPUT, "%s leaves this case to %s", paths[0], call.file);
 }
 
-static Outcome open_on_plain_arrays(Case *run, char **paths) {
-    CHECK(use_plain_arrays(run));
-    return open_pblas(run, paths);
+static Outcome load_c(const Case *run) {
+    (void)run;
+    scalapack_call_load(&call);
+    return SUCCESS;
 }
 
 static Outcome call_pblas(const Case *run) {
@@ -39,6 +40,5 @@ static Outcome call_pblas(const Case *run) {
     return SUCCESS;
 }
 
-const Entrant pblas_entrant = {"pblas", 2, open_pblas, .call = call_pblas, .finish = digest_c};
-const Entrant plain_entrant = {"plain", 2, open_on_plain_arrays, .call = call_pblas,
-                               .finish = digest_c};
+const Entrant pblas_entrant = {"pblas", 2, open_pblas, load_c, call_pblas, .finish = digest_c};
+const Entrant plain_entrant = {"plain", 2, open_pblas, load_c, call_pblas, true, digest_c};

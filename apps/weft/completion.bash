@@ -6,19 +6,19 @@ _weft_keys() {
         threads block {a,b,c}.{file,fill,grid,block,first_block,source,shape,offset,occupancy,pattern,save} \
         storage block_sizes filter_eps retain_sparsity seed \
         backend device device_memory offload residence \
-        {a,b}.structure {a,b,c}.triangle b.same_as side complex_products \
+        {a,b}.structure {a,b,c}.triangle b.same_as side complex_products eigenproblem \
         algorithm layers memory_limit verify verify.file verify.tolerance warmup repeat
 }
 
 _weft_values() {
     case $1 in
-    operation) echo multiply transpose redistribute solve rank-2k ;;
+    operation) echo multiply transpose redistribute solve rank-2k invert cholesky{,-solve,-invert} \
+        square-triangle standard-form ;;
     [ab].structure) echo general symmetric hermitian triangular unit-triangular ;;
     [ab].triangle) echo lower upper ;;
     c.triangle) echo both lower upper ;;
     b.same_as) echo a ;;
     side) echo left right ;;
-    complex_products) echo 3 4 ;;
     type) echo float32 float64 complex64 complex128 ;;
     trans_[ab]) echo N T C ;;
     grid_order) echo row column ;;

@@ -30,7 +30,8 @@ static inline Outcome from_library(weft_status status) {
     if (status == WEFT_OK) {
         return SUCCESS;
     }
-    const int is_input = status == WEFT_ERROR_ARGUMENT || status == WEFT_ERROR_READ;
+    const int is_input =
+        status == WEFT_ERROR_ARGUMENT || status == WEFT_ERROR_READ || status == WEFT_ERROR_PIVOT;
     return FAILURE(is_input ? BAD_INPUT : NO_RESOURCE, "%s", weft_error_message());
 }
 

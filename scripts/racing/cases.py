@@ -9,7 +9,8 @@ from pathlib import Path
 from typing import Any
 
 ROOT = Path(__file__).resolve().parents[2]
-SECTIONS = ("multiply", "structured", "copy", "sparse", "files", "random", "random_structured")
+SECTIONS = ("multiply", "structured", "solvers", "copy", "sparse", "files", "random",
+            "random_structured")
 OPERANDS = "abc"
 
 
@@ -38,7 +39,7 @@ class Case:
 
     @property
     def has_structure(self) -> bool:
-        return self.section.endswith("structured")
+        return self.section.endswith(("structured", "solvers"))
 
     @property
     def sizes(self) -> list[int]:
@@ -60,7 +61,7 @@ class Case:
             return f"{job['name']}: {count}² blocks of {sizes}, occupancy {job['a.occupancy']}"
         shape = "x".join(map(str, self.sizes))
         if len(set(self.sizes)) == 1:
-            shape = f"{self.sizes[0]}{'³' if self.multiplies else '²'}"
+            shape = f"{self.sizes[0]}{'³' if self.multiplies and self.section != 'solvers' else '²'}"
         if self.multiplies and not self.has_structure:
             shape += f" {job.get('trans_a', 'N')}{job.get('trans_b', 'N')}"
         blocks = [str(rows) if rows == columns else f"{rows}x{columns}"

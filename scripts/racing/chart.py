@@ -17,6 +17,7 @@ WIDTH, LEFT, RIGHT, ROW = 900, 380, 880, 18
 # Times over the limit's at the two ends of each panel's logarithmic axis, and its ticks.
 AXES = {"multiply": (0.9, 8, (1, 1.25, 1.5, 2, 3, 4, 6, 8)),
         "structured": (0.9, 8, (1, 1.25, 1.5, 2, 3, 4, 6, 8)),
+        "solvers": (0.9, 8, (1, 1.25, 1.5, 2, 3, 4, 6, 8)),
         "copy": (0.9, 32, (1, 2, 4, 8, 16, 32)),
         "sparse": (0.9, 500, (1, 2, 5, 10, 20, 50, 100, 200, 500))}
 

@@ -11,7 +11,8 @@ from racing.targets import Goal
 
 SECTION_TITLES = {"multiply": "Dense multiply", "copy": "Transpose and redistribution",
                   "sparse": "Block-sparse multiply", "files": "Files", "random": "Random cases",
-                  "structured": "Structured", "random_structured": "Random structured cases"}
+                  "structured": "Structured", "solvers": "The Cholesky family",
+                  "random_structured": "Random structured cases"}
 NOT_RACED = "Not raced yet.\n"
 
 
@@ -126,7 +127,7 @@ def summary_rows(section: str, records: list[Record]) -> Iterator[tuple[str, str
             goal = targets.mean_lead_goal(records, name, peers, target)
             yield (f"{target} times as fast as {whom} in the geometric mean{way}",
                    number(goal.figure), goal.is_met)
-    large = [record for record in records if record.case.has_structure
+    large = [record for record in records if section.endswith("structured")
              and min(record.case.sizes) >= targets.LARGE_SIDE and record.case.multiplies]
     if large and DROP_IN in large[0].results:
         goal = targets.mean_lead_goal(large, DROP_IN, PEERS, targets.STRUCTURED_LEAD)

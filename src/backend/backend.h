@@ -157,5 +157,15 @@ void backend_gemm(const Backend *backend, const GemmTask *task);
 void backend_gemm_3m(const Backend *backend, const GemmTask *task, const Planes *planes);
 void backend_solve(const Backend *backend, const SolveTask *task);
 
+/* Factors the lower triangle, and uses the upper as scratch. It gives how many columns were done,
+ * which is fewer than the order if a pivot is not positive. */
+int64_t backend_cholesky(const Backend *backend, weft_type type, void *a, int64_t order,
+                         int64_t stride);
+
+static inline double cholesky_products(int64_t order) {
+    const int64_t products = order * (order + 1) * (order + 2) / 6;
+    return (double)products;
+}
+
 /* On the calling thread alone. */
 Venue backend_stack(const Backend *backend, const Stack *stack);

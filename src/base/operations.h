@@ -8,7 +8,29 @@
 enum { ROW, COLUMN };
 enum { A, B, C, OPERANDS };
 enum { M, N, K, SIZES };
-enum { MULTIPLY, TRANSPOSE, REDISTRIBUTE, SOLVE, RANK_2K, OPERATIONS };
+enum {
+    MULTIPLY,
+    TRANSPOSE,
+    REDISTRIBUTE,
+    SOLVE,
+    RANK_2K,
+    CHOLESKY,
+    INVERT,
+    CHOLESKY_SOLVE,
+    CHOLESKY_INVERT,
+    SQUARE_TRIANGLE,
+    STANDARD_FORM,
+    OPERATIONS
+};
+
+/* What an input must be. */
+typedef enum {
+    ANY_MATRIX,
+    TRIANGLE,
+    CHOLESKY_FACTOR,
+    HERMITIAN,
+    HERMITIAN_OR_TRIANGLE
+} Requirement;
 
 typedef struct {
     const char *name;          /* in a job */
@@ -16,7 +38,11 @@ typedef struct {
     int shapes[OPERANDS][2];   /* which of m, n and k is along the rows and columns, after the op */
     bool takes_alpha, takes_beta, takes_sparse;
     bool takes_structure[OPERANDS]; /* C's is only a triangle */
-    bool takes_side;
+    bool takes_side, takes_eigenproblem;
+    Requirement requirements[2];
+    bool is_solver;      /* of the Cholesky family */
+    bool works_in_place; /* on C, which starts as the input that follows */
+    int starts_as;
     double multiply_adds; /* over m n times the columns of op(A); 0 for what only moves data */
 } Operation;
 

@@ -282,6 +282,21 @@ const char *weft_structure_name(weft_structure structure) {
     return (size_t)structure < sizeof names / sizeof *names ? names[structure] : NULL;
 }
 
+static void set_structure(weft_matrix *draft, weft_structure structure, bool is_lower) {
+    draft->structure = structure;
+    const bool has_real_diagonal = structure == WEFT_HERMITIAN && elements[draft->type].is_complex;
+    const Diagonal diagonal = structure == WEFT_UNIT_TRIANGULAR ? DIAGONAL_ONE
+                              : has_real_diagonal               ? DIAGONAL_REAL
+                                                                : DIAGONAL_AS_STORED;
+    draft->band = structure == WEFT_GENERAL ? (Band){0} : band_triangle(is_lower, diagonal);
+}
+
+weft_matrix matrix_as(const weft_matrix *matrix, weft_structure structure) {
+    weft_matrix view = *matrix;
+    set_structure(&view, structure, band_is_lower(&matrix->band));
+    return view;
+}
+
 static weft_status give_structure(weft_matrix *draft, weft_structure structure,
                                   weft_triangle triangle) {
     if (!weft_structure_name(structure)) {
@@ -291,17 +306,11 @@ static weft_status give_structure(weft_matrix *draft, weft_structure structure,
         return FAIL(WEFT_ERROR_ARGUMENT, "the triangle is %d, not WEFT_LOWER or WEFT_UPPER",
                     (int)triangle);
     }
-    draft->structure = structure;
+    set_structure(draft, structure, triangle == WEFT_LOWER);
     if (matrix_has_mirror(draft) && draft->layout.rows != draft->layout.columns) {
         return FAIL(WEFT_ERROR_ARGUMENT, "a %s matrix is square, not %" PRId64 " x %" PRId64,
                     weft_structure_name(structure), draft->layout.rows, draft->layout.columns);
     }
-    const bool has_real_diagonal = structure == WEFT_HERMITIAN && elements[draft->type].is_complex;
-    const Diagonal diagonal = structure == WEFT_UNIT_TRIANGULAR ? DIAGONAL_ONE
-                              : has_real_diagonal               ? DIAGONAL_REAL
-                                                                : DIAGONAL_AS_STORED;
-    draft->band =
-        structure == WEFT_GENERAL ? (Band){0} : band_triangle(triangle == WEFT_LOWER, diagonal);
     return WEFT_OK;
 }
 

@@ -41,6 +41,10 @@ int64_t matrix_lay_out(const weft_grid *grid, weft_type type, const weft_layout 
 weft_matrix matrix_part(const weft_matrix *parent, int64_t row, int64_t column, int64_t rows,
                         int64_t columns);
 
+/* The same triangle with another structure. Unless that is general, the diagonal must start at
+ * the first element. */
+weft_matrix matrix_as(const weft_matrix *matrix, weft_structure structure);
+
 /* Equal on all ranks for the same matrix. */
 uint64_t matrix_signature(const weft_matrix *matrix);
 

@@ -14,18 +14,23 @@ weft_status operands_check_op(const char *name, weft_op op) {
     return WEFT_OK;
 }
 
+weft_status operands_check_alone(const weft_context *context, const char *name,
+                                 const weft_matrix *matrix) {
+    if (!matrix) {
+        return FAIL(WEFT_ERROR_ARGUMENT, "%s is NULL on rank %d", name, context->comm.rank);
+    }
+    if (matrix->grid->context != context) {
+        return FAIL(WEFT_ERROR_ARGUMENT, "%s belongs to another context", name);
+    }
+    return operands_check_residence(matrix, matrix);
+}
+
 weft_status operands_check_pair(const weft_context *context, const char *name, weft_op op,
                                 const weft_matrix *input, const char *result_name,
                                 const weft_matrix *result) {
-    if (!input || !result) {
-        return FAIL(WEFT_ERROR_ARGUMENT, "%s is NULL on rank %d", input ? result_name : name,
-                    context->comm.rank);
-    }
+    TRY(operands_check_alone(context, name, input));
+    TRY(operands_check_alone(context, result_name, result));
     TRY(operands_check_op(name, op));
-    if (input->grid->context != context || result->grid->context != context) {
-        return FAIL(WEFT_ERROR_ARGUMENT, "%s belongs to another context",
-                    result->grid->context != context ? result_name : name);
-    }
     if (input->type != result->type) {
         return FAIL(WEFT_ERROR_ARGUMENT, "%s is %s, but %s is %s", name, elements[input->type].name,
                     result_name, elements[result->type].name);

@@ -8,6 +8,10 @@ weft_status operands_check_pair(const weft_context *context, const char *name, w
                                 const weft_matrix *input, const char *result_name,
                                 const weft_matrix *result);
 
+/* The same for the only matrix of a call. */
+weft_status operands_check_alone(const weft_context *context, const char *name,
+                                 const weft_matrix *matrix);
+
 /* If one has a structure, both are on the host. */
 weft_status operands_check_residence(const weft_matrix *first, const weft_matrix *second);
 

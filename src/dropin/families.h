@@ -9,6 +9,9 @@
     X(prefix##s##family, family, KIND, float) X(prefix##d##family, family, KIND, double)           \
     X(prefix##c##family, family, KIND, void) X(prefix##z##family, family, KIND, void)
 
+#define FOR_EACH_REAL_TYPE(X, family, KIND)                                                        \
+    X(ps##family, family, KIND, float) X(pd##family, family, KIND, double)
+
 #define FOR_EACH_COMPLEX_TYPE(X, family, KIND)                                                     \
     X(pc##family, family, KIND, void) X(pz##family, family, KIND, void)
 
@@ -26,6 +29,15 @@
     FOR_EACH_COMPLEX_TYPE(X, hemm, SYMM)                                                           \
     FOR_EACH_COMPLEX_TYPE(X, herk, SYRK)                                                           \
     FOR_EACH_COMPLEX_TYPE(X, her2k, SYR2K)                                                         \
+    FOR_EACH_TYPE(X, p, potrf, POTRF)                                                              \
+    FOR_EACH_TYPE(X, p, potri, POTRF)                                                              \
+    FOR_EACH_TYPE(X, p, potrs, POTRS)                                                              \
+    FOR_EACH_TYPE(X, p, trtri, TRTRI)                                                              \
+    FOR_EACH_TYPE(X, p, lauum, LAUUM)                                                              \
+    FOR_EACH_REAL_TYPE(X, sygst, SYGST)                                                            \
+    FOR_EACH_REAL_TYPE(X, syngst, SYNGST)                                                          \
+    FOR_EACH_COMPLEX_TYPE(X, hegst, SYGST)                                                         \
+    FOR_EACH_COMPLEX_TYPE(X, hengst, SYNGST)                                                       \
     X(pstran, tran, TRAN, float) X(pdtran, tran, TRAN, double)                                     \
     X(pctranu, tran, TRAN, void) X(pztranu, tran, TRAN, void)                                      \
     X(pctranc, tran, TRAN, void) X(pztranc, tran, TRAN, void)

@@ -46,7 +46,8 @@ typedef enum {
     WEFT_ERROR_READ = 3,        /* a file is missing, damaged, or does not fit the matrix */
     WEFT_ERROR_WRITE = 4,       /* a file could not be written */
     WEFT_ERROR_UNAVAILABLE = 5, /* this machine or build lacks what was asked for */
-    WEFT_ERROR_DEVICE = 6       /* a device, its driver or its compiler reported an error */
+    WEFT_ERROR_DEVICE = 6,      /* a device, its driver or its compiler reported an error */
+    WEFT_ERROR_PIVOT = 7        /* a matrix is not positive definite, or is singular */
 } weft_status;
 
 /* The cause of this thread's latest failure. It lasts until the next one. */
@@ -400,6 +401,32 @@ WEFT_API weft_status weft_multiply_in_place(weft_context *context, weft_side sid
  * diagonal is no failure: it gives infinities or NaN. */
 WEFT_API weft_status weft_solve(weft_context *context, weft_side side, weft_op op,
                                 weft_scalar alpha, const weft_matrix *a, weft_matrix *b);
+
+/* Collective. Writes into the triangle that a view does not store what counts as being there: the
+ * mirror of the other, or zeros. */
+WEFT_API weft_status weft_fill_other_triangle(weft_context *context, weft_matrix *a);
+
+/* The Cholesky family, with LAPACK's names. L is a triangular view; for an upper one U, read U^H.
+ * "Hermitian" includes real and symmetric. Only the stored triangle of a view is overwritten. */
+typedef enum {
+    WEFT_CHOLESKY = 0,          /* potrf: a Hermitian A becomes the L of A = L L^H */
+    WEFT_CHOLESKY_SOLVE = 1,    /* potrs: a general A becomes (L L^H)^-1 A, for the factor L */
+    WEFT_CHOLESKY_INVERT = 2,   /* potri: A = L becomes (L L^H)^-1 */
+    WEFT_INVERT_TRIANGLE = 3,   /* trtri: A = L, perhaps with a unit diagonal, becomes L^-1 */
+    WEFT_SQUARE_TRIANGLE = 4,   /* lauum: A = L becomes L^H L */
+    WEFT_REDUCE_BY_INVERSE = 5, /* hegst, type 1: a Hermitian A becomes L^-1 A L^-H */
+    WEFT_REDUCE_BY_FACTOR = 6,  /* hegst, types 2 and 3: a Hermitian A becomes L^H A L */
+    WEFT_INVERT_DEFINITE = 7    /* potrf and potri: a Hermitian A becomes its inverse */
+} weft_solver;
+
+/* Collective, and in place. `factor` is read only by the solve and the reductions.
+ *
+ * With WEFT_ERROR_PIVOT, `failed_at` gets the index of the first pivot that is not positive, or of
+ * the first zero on the diagonal to be inverted; otherwise -1. It may be NULL. A failed
+ * factorisation leaves the factor of the rows and columns before that index, and has overwritten
+ * the rest. A failed inversion changes nothing. */
+WEFT_API weft_status weft_apply_solver(weft_context *context, weft_solver solver, weft_matrix *a,
+                                       const weft_matrix *factor, int64_t *failed_at);
 
 /* ---- Block-sparse matrices ----
  *

@@ -1,4 +1,5 @@
-/* ScaLAPACK's level 3 and its redistributions, computed by Weft, under names of their own.
+/* ScaLAPACK's level 3, redistributions and Cholesky family, computed by Weft, under names of their
+ * own.
  *
  * Each routine takes the arguments of the ScaLAPACK routine that it is named after, with 32-bit
  * integers and indices from 1. Fortran calls it by the same name. Link libweft_pblas and the
@@ -144,6 +145,65 @@ WEFT_PBLAS_API void weft_Cpstrmr2d(WEFT_C_TRMR2D_PARAMETERS(float));
 WEFT_PBLAS_API void weft_Cpdtrmr2d(WEFT_C_TRMR2D_PARAMETERS(double));
 WEFT_PBLAS_API void weft_Cpctrmr2d(WEFT_C_TRMR2D_PARAMETERS(void));
 WEFT_PBLAS_API void weft_Cpztrmr2d(WEFT_C_TRMR2D_PARAMETERS(void));
+
+/* The Cholesky family. But for p?lauum, these report a wrong argument through PXERBLA and return
+ * with a negative `info`. A positive one is the row, from 1, of a pivot that is not positive or of
+ * a zero on the diagonal. */
+
+/* sub(A) = L^H L, or U U^H. */
+#define WEFT_LAUUM_PARAMETERS(T)                                                                   \
+    const char *uplo, const int *n, T *a, const int *ia, const int *ja, const int *desca
+WEFT_PBLAS_API void weft_pslauum(WEFT_LAUUM_PARAMETERS(float));
+WEFT_PBLAS_API void weft_pdlauum(WEFT_LAUUM_PARAMETERS(double));
+WEFT_PBLAS_API void weft_pclauum(WEFT_LAUUM_PARAMETERS(void));
+WEFT_PBLAS_API void weft_pzlauum(WEFT_LAUUM_PARAMETERS(void));
+
+/* p?potrf factors sub(A), and p?potri turns its factor into its inverse. */
+#define WEFT_POTRF_PARAMETERS(T) WEFT_LAUUM_PARAMETERS(T), int *info
+WEFT_PBLAS_API void weft_pspotrf(WEFT_POTRF_PARAMETERS(float));
+WEFT_PBLAS_API void weft_pdpotrf(WEFT_POTRF_PARAMETERS(double));
+WEFT_PBLAS_API void weft_pcpotrf(WEFT_POTRF_PARAMETERS(void));
+WEFT_PBLAS_API void weft_pzpotrf(WEFT_POTRF_PARAMETERS(void));
+WEFT_PBLAS_API void weft_pspotri(WEFT_POTRF_PARAMETERS(float));
+WEFT_PBLAS_API void weft_pdpotri(WEFT_POTRF_PARAMETERS(double));
+WEFT_PBLAS_API void weft_pcpotri(WEFT_POTRF_PARAMETERS(void));
+WEFT_PBLAS_API void weft_pzpotri(WEFT_POTRF_PARAMETERS(void));
+
+/* Solves for sub(B) with the factor in sub(A). */
+#define WEFT_POTRS_PARAMETERS(T)                                                                   \
+    const char *uplo, const int *n, const int *nrhs, const T *a, const int *ia, const int *ja,     \
+        const int *desca, T *b, const int *ib, const int *jb, const int *descb, int *info
+WEFT_PBLAS_API void weft_pspotrs(WEFT_POTRS_PARAMETERS(float));
+WEFT_PBLAS_API void weft_pdpotrs(WEFT_POTRS_PARAMETERS(double));
+WEFT_PBLAS_API void weft_pcpotrs(WEFT_POTRS_PARAMETERS(void));
+WEFT_PBLAS_API void weft_pzpotrs(WEFT_POTRS_PARAMETERS(void));
+
+/* Inverts a triangle. */
+#define WEFT_TRTRI_PARAMETERS(T)                                                                   \
+    const char *uplo, const char *diag, const int *n, T *a, const int *ia, const int *ja,          \
+        const int *desca, int *info
+WEFT_PBLAS_API void weft_pstrtri(WEFT_TRTRI_PARAMETERS(float));
+WEFT_PBLAS_API void weft_pdtrtri(WEFT_TRTRI_PARAMETERS(double));
+WEFT_PBLAS_API void weft_pctrtri(WEFT_TRTRI_PARAMETERS(void));
+WEFT_PBLAS_API void weft_pztrtri(WEFT_TRTRI_PARAMETERS(void));
+
+/* Reduces a generalised eigenproblem with the factor in sub(B). `scale`, which is real, becomes 1.
+ */
+#define WEFT_REDUCTION_PARAMETERS(T)                                                               \
+    const int *ibtype, const char *uplo, const int *n, T *a, const int *ia, const int *ja,         \
+        const int *desca, const T *b, const int *ib, const int *jb, const int *descb, T *scale
+#define WEFT_SYGST_PARAMETERS(T) WEFT_REDUCTION_PARAMETERS(T), int *info
+WEFT_PBLAS_API void weft_pssygst(WEFT_SYGST_PARAMETERS(float));
+WEFT_PBLAS_API void weft_pdsygst(WEFT_SYGST_PARAMETERS(double));
+WEFT_PBLAS_API void weft_pchegst(WEFT_SYGST_PARAMETERS(void));
+WEFT_PBLAS_API void weft_pzhegst(WEFT_SYGST_PARAMETERS(void));
+
+/* The same. The workspace is checked and its size is answered for, but it is not used. */
+#define WEFT_SYNGST_PARAMETERS(T) WEFT_REDUCTION_PARAMETERS(T), T *work, const int *lwork, int *info
+WEFT_PBLAS_API void weft_pssyngst(WEFT_SYNGST_PARAMETERS(float));
+WEFT_PBLAS_API void weft_pdsyngst(WEFT_SYNGST_PARAMETERS(double));
+WEFT_PBLAS_API void weft_pchengst(WEFT_SYNGST_PARAMETERS(void));
+WEFT_PBLAS_API void weft_pzhengst(WEFT_SYNGST_PARAMETERS(void));
 
 /* NOLINTEND(bugprone-macro-parentheses) */
 

@@ -48,11 +48,13 @@ WEFT_API weft_status weft_plan_update_rank_2k(weft_plan *plan, weft_op op_a, wef
                                               weft_scalar alpha);
 WEFT_API weft_status weft_plan_copy(weft_plan *plan, weft_op op, weft_scalar alpha);
 
-/* These two work on C in place. With `copies_b`, a copy of B into C comes first. */
+/* These work on C in place, with the triangle or the factor that they name. */
 WEFT_API weft_status weft_plan_multiply_in_place(weft_plan *plan, weft_side side, weft_op op,
-                                                 weft_scalar alpha, int copies_b);
+                                                 weft_scalar alpha, weft_operand triangle);
 WEFT_API weft_status weft_plan_solve(weft_plan *plan, weft_side side, weft_op op, weft_scalar alpha,
-                                     int copies_b);
+                                     weft_operand triangle);
+WEFT_API weft_status weft_plan_apply_solver(weft_plan *plan, weft_solver solver,
+                                            weft_operand factor);
 
 /* A rank's counter after the call that was last planned; INT64_MAX if it is larger than that. -1
  * for times, for GEMM_CALLS, and for an unknown rank or counter. */

@@ -63,8 +63,25 @@ typedef struct {
     weft_side side;         /* of a solve, or of the triangle in a multiply in place; else 0 */
     int first;              /* the input that comes first in the list, and gives the context */
     bool b_is_a;
+    weft_solver solver; /* if the operation is one */
+    int eigenproblem;
 } Call;
 
 static inline bool scalar_equals(weft_scalar scalar, double value) {
     return scalar.real == value && scalar.imaginary == 0;
+}
+
+static inline weft_scalar read_scalar(weft_type type, const void *value) {
+    const float *singles = value;
+    const double *doubles = value;
+    switch (type) {
+    case WEFT_FLOAT32:
+        return weft_real(singles[0]);
+    case WEFT_FLOAT64:
+        return weft_real(doubles[0]);
+    case WEFT_COMPLEX64:
+        return (weft_scalar){singles[0], singles[1]};
+    default:
+        return (weft_scalar){doubles[0], doubles[1]};
+    }
 }

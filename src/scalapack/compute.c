@@ -65,8 +65,12 @@ static void give_structure(const Call *call, int operand, weft_matrix **matrix) 
 }
 
 static weft_status dispatch(const Call *call, weft_context *context, weft_matrix *const inputs[2],
-                            weft_matrix *c) {
+                            weft_matrix *c, int64_t *failed_at) {
     const weft_op *ops = call->ops;
+    if (call->operation->is_solver) {
+        return weft_apply_solver(context, call->solver, c, inputs[!call->operation->starts_as],
+                                 failed_at);
+    }
     if (call->side) {
         return (call->operation == &operations[SOLVE] ? weft_solve : weft_multiply_in_place)(
             context, call->side, ops[call->first], call->alpha, inputs[call->first], c);
@@ -78,12 +82,37 @@ static weft_status dispatch(const Call *call, weft_context *context, weft_matrix
         context, ops[A], ops[B], call->alpha, inputs[A], inputs[B], call->beta, c);
 }
 
-/* In place, the second input is C itself. */
+/* In place, one input is C itself. */
 static bool reads(const Call *call, int input) {
-    return operation_uses(call->operation, input) && (!call->side || input == call->first);
+    const Operation *operation = call->operation;
+    return operation_uses(operation, input) && (!call->side || input == call->first) &&
+           !(operation->works_in_place && input == operation->starts_as);
 }
 
-static void run(const Call *call, const Session *session) {
+/* Collective. Of several zeros on the diagonal, ScaLAPACK names the last that is some rank's first.
+ */
+static int64_t zero_to_report(const weft_matrix *triangle, MPI_Comm communicator) {
+    const int bytes = weft_type_size(weft_matrix_type(triangle));
+    int64_t found = -1;
+    int64_t i = 0;
+    for (int64_t j = 0; j < weft_matrix_local_columns(triangle) && found < 0; j++) {
+        const int64_t index = weft_matrix_global_column(triangle, j);
+        while (i < weft_matrix_local_rows(triangle) &&
+               weft_matrix_global_row(triangle, i) < index) {
+            i++;
+        }
+        if (i < weft_matrix_local_rows(triangle) && weft_matrix_global_row(triangle, i) == index) {
+            const char *element =
+                (char *)weft_matrix_data(triangle) + (i + j * weft_matrix_stride(triangle)) * bytes;
+            found = scalar_equals(read_scalar(weft_matrix_type(triangle), element), 0) ? index : -1;
+        }
+    }
+    MPI_Allreduce(MPI_IN_PLACE, &found, 1, MPI_INT64_T, MPI_MAX, communicator);
+    return found;
+}
+
+/* Gives a solver's INFO. */
+static int run(const Call *call, const Session *session) {
     weft_matrix *c = wrap_operand(call, C);
     give_structure(call, C, &c);
     weft_matrix *inputs[2] = {NULL};
@@ -97,14 +126,20 @@ static void run(const Call *call, const Session *session) {
             give_structure(call, input, &inputs[input]);
         }
     }
-    if (dispatch(call, session->engine->context, inputs, c) != WEFT_OK) {
+    int64_t failed_at = -1;
+    if (dispatch(call, session->engine->context, inputs, c, &failed_at) != WEFT_OK &&
+        failed_at < 0) {
         call_abort_together(call, session->communicator, weft_error_message());
+    }
+    if (failed_at >= 0 && call->solver != WEFT_CHOLESKY) {
+        failed_at = zero_to_report(c, session->communicator);
     }
     for (int input = A; input <= B; input++) {
         weft_matrix_free(inputs[input]);
         free(copies[input]);
     }
     weft_matrix_free(c);
+    return (int)failed_at + 1;
 }
 
 /* Collective. Only all ranks together can tell: one without elements may pass any address. */
@@ -134,14 +169,15 @@ static void run_in_slabs(const Call *call, const Session *session, int64_t slabs
     }
 }
 
-void compute(const Call *call, const Session *session) {
+int compute(const Call *call, const Session *session) {
     weft_context *context = session->engine->context;
     const double start = session->records ? record_start(context) : 0;
     const int64_t slabs = (int64_t)call->sizes[M] * call->sizes[N] / SLAB_ELEMENTS / session->ranks;
+    int info = 0;
     if (slabs >= FEWEST_SLABS && adds_to_itself(call, session)) {
         run_in_slabs(call, session, slabs);
     } else {
-        run(call, session);
+        info = run(call, session);
     }
     if (!session->engine->keeps_buffers) {
         weft_context_trim(context);
@@ -149,6 +185,7 @@ void compute(const Call *call, const Session *session) {
     if (session->records) {
         record_call(call, context, session->communicator, start);
     }
+    return info;
 }
 
 /* Inputs that are not read may be null. A product without terms scales C and needs none. */
@@ -165,7 +202,7 @@ static void reduce_to_scaling(Call *call) {
     }
 }
 
-void compute_on_one_grid(Call *call) {
+static Placement place_on_one_grid(Call *call) {
     Submatrix *operands = call->operands;
     call->context = operands[call->first].context;
     const Placement placement = placement_in(call->context);
@@ -175,9 +212,35 @@ void compute_on_one_grid(Call *call) {
             operand_set_extents(call, operand);
         }
     }
+    return placement;
+}
+
+static bool passes_checks(const Call *call) {
     const Fault fault = check_call(call);
     if (fault.key != 0) {
         fault_report(call, &fault);
+    }
+    return fault.key == 0;
+}
+
+static int compute_in_session(Call *call, const Placement *placement) {
+    const Session *session = session_find(call, placement);
+    call->operands[A].grid = call->operands[B].grid = call->operands[C].grid = session->grid;
+    return compute(call, session);
+}
+
+int compute_solver(Call *call) {
+    const Placement placement = place_on_one_grid(call);
+    const bool is_unchecked = call->positions->descriptors[C] != 0;
+    return operand_is_empty(&call->operands[C]) || (is_unchecked && !passes_checks(call))
+               ? 0
+               : compute_in_session(call, &placement);
+}
+
+void compute_on_one_grid(Call *call) {
+    Submatrix *operands = call->operands;
+    const Placement placement = place_on_one_grid(call);
+    if (!passes_checks(call)) {
         return;
     }
     const bool adds_nothing = scalar_equals(call->alpha, 0) || operand_is_empty(&operands[A]);
@@ -187,7 +250,5 @@ void compute_on_one_grid(Call *call) {
     if (adds_nothing) {
         reduce_to_scaling(call);
     }
-    const Session *session = session_find(call, &placement);
-    operands[A].grid = operands[B].grid = operands[C].grid = session->grid;
-    compute(call, session);
+    compute_in_session(call, &placement);
 }

@@ -4,7 +4,10 @@
 #include "scalapack/session.h"
 
 /* Collective. The call has been checked, and its operands have their grids. */
-void compute(const Call *call, const Session *session);
+int compute(const Call *call, const Session *session);
 
 /* Collective. Checks and runs a call of a PBLAS routine: one whose operands share a grid. */
 void compute_on_one_grid(Call *call);
+
+/* The same for a solver, which gets those checks only if it has positions. It gives INFO. */
+int compute_solver(Call *call);

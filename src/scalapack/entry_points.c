@@ -1,8 +1,9 @@
-/* The routines of weft_pblas.h. They only gather their arguments into a Call. */
+/* The routines of weft_pblas.h, but for the solvers. They only gather their arguments into a Call.
+ */
+#include "scalapack/entry_points.h"
 #include "scalapack/compute.h"
 #include "scalapack/descriptor.h"
 #include "scalapack/redistribute.h"
-#include "scalapack/routines.h"
 
 #define FLAG_KIND(letters, list)                                                                   \
     { letters, "the flag must be " list ", not character number" }
@@ -12,32 +13,6 @@ static const FlagKind conjugating_op = FLAG_KIND("NC", "N or C");
 static const FlagKind side_flag = FLAG_KIND("LR", "L or R");
 static const FlagKind triangle_flag = FLAG_KIND("LU", "L or U");
 static const FlagKind diagonal_flag = FLAG_KIND("NU", "N or U");
-
-/* Not toupper, which depends on the program's locale. */
-static char capital(const char *flag) {
-    return (char)(*flag >= 'a' && *flag <= 'z' ? *flag - 'a' + 'A' : *flag);
-}
-
-#define MATRIX(x) ((MatrixArguments){x, *i##x, *j##x, desc##x})
-
-static weft_scalar read_scalar(weft_type type, const void *value) {
-    const float *singles = value;
-    const double *doubles = value;
-    switch (type) {
-    case WEFT_FLOAT32:
-        return weft_real(singles[0]);
-    case WEFT_FLOAT64:
-        return weft_real(doubles[0]);
-    case WEFT_COMPLEX64:
-        return (weft_scalar){singles[0], singles[1]};
-    default:
-        return (weft_scalar){doubles[0], doubles[1]};
-    }
-}
-
-static weft_type real_type(weft_type type) {
-    return type == WEFT_COMPLEX64 ? WEFT_FLOAT32 : type == WEFT_COMPLEX128 ? WEFT_FLOAT64 : type;
-}
 
 /* Adds the arguments that most PBLAS routines have, and runs the call. */
 static void complete(Call *call, WEFT_TRAN_PARAMETERS(void)) {
@@ -201,11 +176,6 @@ static void move_trapezoid(const char *name, weft_type type, WEFT_C_TRMR2D_PARAM
 }
 
 // clang-format off
-#define DEFINE(routine, KIND, T, function, ...)                                                    \
-    void weft_##routine(WEFT_##KIND##_PARAMETERS(T)) {                                             \
-        function(__VA_ARGS__);                                                                     \
-    }
-
 #define BY_VALUE *m, *n, a, *ia, *ja, desca, b, *ib, *jb, descb, *context
 
 #define DEFINE_FOR_TYPE(x, X, T, type)                                                             \

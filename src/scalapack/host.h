@@ -3,8 +3,11 @@
 
 #include "scalapack/blacs.h"
 
+// clang-format off
 #define FOR_EACH_HOST_FUNCTION(X)                                                                  \
-    X(Cblacs_gridinfo) X(Cblacs_abort) X(blacs_get_) X(PB_Cwarn) X(PB_Cabort)
+    X(Cblacs_gridinfo) X(Cblacs_abort) X(blacs_get_) X(PB_Cwarn) X(PB_Cabort)                      \
+    X(chk1mat_) X(pchk1mat_) X(pchk2mat_) X(pxerbla_)
+// clang-format on
 
 /* The functions in a library that was opened with RTLD_LOCAL. The others are NULL here and are
  * called by name, which also makes a linker take them from a static ScaLAPACK. */

@@ -48,7 +48,7 @@ static void write_matrix(FILE *text, const Call *call, int operand) {
     if (operand != C && matrix->structure != WEFT_GENERAL) {
         fprintf(text, ", \"structure\": \"%s\"", weft_structure_name(matrix->structure));
     }
-    if (matrix->structure != WEFT_GENERAL) {
+    if (matrix->structure != WEFT_GENERAL && call->operation->takes_structure[operand]) {
         fprintf(text, ", \"triangle\": \"%s\"", call->triangle == WEFT_LOWER ? "lower" : "upper");
     }
     fputc('}', text);
@@ -66,6 +66,9 @@ static void write_parameters(FILE *text, const Call *call) {
     }
     if (operation->takes_side) {
         fprintf(text, ", \"side\": \"%s\"", call->side == WEFT_LEFT ? "left" : "right");
+    }
+    if (operation->takes_eigenproblem) {
+        fprintf(text, ", \"eigenproblem\": %d", call->eigenproblem);
     }
     if (operation->takes_alpha) {
         write_scalar(text, "alpha", call->alpha);

@@ -68,12 +68,18 @@ static int by_rank(const void *a, const void *b) {
 
 static void write_jobs(FILE *file, Tally *calls) {
     tally_sort(calls, slowest_first);
+    struct timespec now;
+    clock_gettime(CLOCK_REALTIME, &now);
+    const double so_far =
+        (double)(now.tv_sec - program_start.tv_sec) + seconds(now.tv_nsec - program_start.tv_nsec);
     fputc('[', file);
     for (int64_t i = 0; i < calls->count && i < MOST_JOBS; i++) {
         const TallyEntry *entry = calls->entries[i];
-        fprintf(file, "%s\n  {%s, \"notes\": {\"calls\": %" PRId64 ", \"seconds\": %.9f}}",
-                i > 0 ? "," : "", entry->key, entry->sums[CALLS],
-                seconds(entry->sums[NANOSECONDS]));
+        fprintf(file,
+                "%s\n  {%s, \"notes\": {\"calls\": %" PRId64
+                ", \"seconds\": %.9f, \"program_seconds\": %.3f}}",
+                i > 0 ? "," : "", entry->key, entry->sums[CALLS], seconds(entry->sums[NANOSECONDS]),
+                so_far);
     }
     fputs("\n]\n", file);
     if (calls->count > MOST_JOBS) {

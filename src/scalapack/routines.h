@@ -19,3 +19,10 @@
 #define TRMR2D_ARGUMENTS uplo, diag, GEMR2D_ARGUMENTS
 #define C_TRMR2D_ARGUMENTS TRMR2D_ARGUMENTS
 #define C_GEMR2D_ARGUMENTS GEMR2D_ARGUMENTS
+#define LAUUM_ARGUMENTS uplo, n, a, ia, ja, desca
+#define POTRF_ARGUMENTS LAUUM_ARGUMENTS, info
+#define POTRS_ARGUMENTS uplo, n, nrhs, a, ia, ja, desca, b, ib, jb, descb, info
+#define TRTRI_ARGUMENTS uplo, diag, n, a, ia, ja, desca, info
+#define REDUCTION_ARGUMENTS ibtype, uplo, n, a, ia, ja, desca, b, ib, jb, descb, scale
+#define SYGST_ARGUMENTS REDUCTION_ARGUMENTS, info
+#define SYNGST_ARGUMENTS REDUCTION_ARGUMENTS, work, lwork, info

@@ -36,14 +36,17 @@ class SchemaTest(CommandTest):
         names = set(parts["job"]["properties"]) - {"$schema", "sweep", "sweep_together"}
         self.assertEqual(set(parts["sweep"]["properties"]), names)
         members = {f"{matrix}.{key}" for matrix in "abc" for key in parts["matrix"]["properties"]}
-        self.assertEqual(names - set("abc") | members, set(KEYS))
+        # The three matrices share one definition.
+        self.assertEqual(names - set("abc") | members,
+                         {*KEYS, "a.same_as", "c.same_as", "c.structure"})
 
     def test_it_has_the_parsers_words_and_bounds(self):
         for key, facts in KEYS.items():
             if facts["words"]:
                 listed = SCHEMA["definitions"][key.split(".")[-1]]
+                of_c_alone = ["both"] if key in ("a.triangle", "b.triangle") else []
                 self.assertEqual(listed.get("anyOf", [listed])[0]["enum"],
-                                 facts["words"] + list(facts["letters"]))
+                                 facts["words"] + list(facts["letters"]) + of_c_alone)
                 self.assert_valid(key, facts["words"][-1])
             elif facts["most"]:
                 self.assert_valid(key, "auto", facts["auto"])

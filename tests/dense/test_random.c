@@ -1,9 +1,10 @@
 /* Seeded random multiplies, transposes and redistributions against ScaLAPACK.
  * usage: test_random CASES [synchronous] [cuda | opencl] [residents] [tiny] [uncached]
- *                          [structured]
+ *                          [structured | solvers]
  * With `residents` any matrix may lie on the device, and with `tiny` that has little memory.
  * `uncached` has only transposes, most of them larger than a cache that it makes up.
- * `structured` has symmetric and triangular matrices, solves and rank-2k updates. */
+ * `structured` has symmetric and triangular matrices, solves and rank-2k updates.
+ * `solvers` has the Cholesky family, which the probe alone can check on any layout. */
 #include "../../src/dense/plan/tuning.h"
 #include "job/structure.h"
 #include "plan/forecast.h"
@@ -19,7 +20,7 @@ enum { GUARD = 0x5a, GUARD_BYTES = 64 };
 
 static struct {
     weft_backend backend;
-    bool has_residents, is_tiny, is_uncached, is_structured;
+    bool has_residents, is_tiny, is_uncached, is_structured, has_solvers;
 } mode;
 
 static void random_grid(int64_t grid[2], bool uses_all) {
@@ -113,6 +114,16 @@ static void randomise_structures(Job *job) {
     }
 }
 
+static void randomise_solver(Job *job) {
+    job->verify = VERIFY_PROBE;
+    job->ops[A] = job->ops[B] = UNSET;
+    job->alpha = job->beta = job_unset().alpha;
+    job->matrices[A].triangle = random_below(2);
+    job->matrices[A].structure =
+        job->operation == INVERT ? random_between(WEFT_HERMITIAN, WEFT_UNIT_TRIANGULAR) : UNSET;
+    job->eigenproblem = job->operation == STANDARD_FORM ? random_between(1, 3) : UNSET;
+}
+
 /* Sizes that a structure ties are drawn once. */
 static void randomise_tied_sizes(Job *job) {
     job->sizes[M] = job->sizes[N] = job->sizes[K] = UNSET;
@@ -133,6 +144,7 @@ static int choose_operation(int number) {
     static const int structured[] = {MULTIPLY, MULTIPLY, MULTIPLY,  MULTIPLY,    SOLVE,
                                      SOLVE,    RANK_2K,  TRANSPOSE, REDISTRIBUTE};
     return mode.is_uncached     ? TRANSPOSE
+           : mode.has_solvers   ? (int)random_between(CHOLESKY, STANDARD_FORM)
            : mode.is_structured ? structured[random_below(9)]
                                 : usual[number / 4 % 7];
 }
@@ -169,7 +181,7 @@ static Job random_job(int number) {
         job.sizes[!longer] += mode.is_uncached ? random_below(400) : 0;
     }
     if (mode.is_structured) {
-        randomise_structures(&job);
+        (mode.has_solvers ? randomise_solver : randomise_structures)(&job);
         randomise_tied_sizes(&job);
     }
     const bool is_regular = one_in(3);
@@ -272,6 +284,7 @@ static void check_and_free(Padded *padded, bool is_result) {
 }
 
 static Outcome call_afresh(const Case *run) {
+    CHECK(case_load_c(run));
     weft_counters_reset(run->context);
     mpi_spy.sent_bytes = mpi_spy.sends_to_self = 0;
     return case_call(run);
@@ -281,9 +294,9 @@ static Outcome call_afresh(const Case *run) {
 static int64_t call_within_a_limit(const Case *run) {
     int64_t limit = one_in(3) ? run->job->memory_limit : 1L << random_between(10, 19);
     EXPECT_OK(weft_context_set(run->context, WEFT_OPTION_MEMORY_LIMIT, limit));
-    /* A solve's job first copies B, which may have its own least limit. */
+    /* Loading C for work in place may have its own least limit. */
     for (int refusals = 0; call_afresh(run) != SUCCESS; refusals++) {
-        EXPECT(refusals <= (run->job->operation == SOLVE));
+        EXPECT(refusals <= job_operation(run->job)->works_in_place);
         EXPECT(strstr(failure_message(), "is too small") && !strstr(failure_message(), "device"));
         limit = strtoll(strrchr(failure_message(), ' '), NULL, 10);
         EXPECT_OK(weft_context_set(run->context, WEFT_OPTION_MEMORY_LIMIT, limit));
@@ -351,9 +364,9 @@ static void check_counters(const Case *run, int64_t limit, bool shares_memory) {
     /* A rank-2k that mirrors one whole product makes the diagonal only once. */
     const int64_t unit = is_complex(job->type) ? 8 : 2;
     const int64_t missing = terms * unit - total(run, WEFT_COUNTER_FLOPS);
-    EXPECT(missing == 0 ||
+    EXPECT(missing == 0 || mode.has_solvers ||
            (job->operation == RANK_2K && missing == job->sizes[N] * job->sizes[K] * unit));
-    const bool has_leaves = job->operation == SOLVE; /* which the processor solves */
+    const bool has_leaves = job_operation(job)->works_in_place; /* which the processor solves */
     const int64_t flops = total(run, WEFT_COUNTER_FLOPS);
     const int64_t on_devices = total(run, WEFT_COUNTER_DEVICE_FLOPS);
     EXPECT(mode.backend == WEFT_BACKEND_CPU
@@ -411,6 +424,7 @@ static void check_case(int number, weft_context *world, const Scalapack *scalapa
         }
     }
     Verdict verdict;
+    EXPECT_FINE(case_finish(&run));
     EXPECT_FINE(verify(&run, scalapack, &verdict));
     job.verify = VERIFY_PROBE;
     EXPECT_FINE(verify(&run, NULL, &verdict));
@@ -421,7 +435,8 @@ static void read_mode(char **words) {
     for (; *words; words++) {
         mpi_spy.synchronous |= strcmp(*words, "synchronous") == 0;
         mode.has_residents |= strcmp(*words, "residents") == 0;
-        mode.is_structured |= strcmp(*words, "structured") == 0;
+        mode.has_solvers |= strcmp(*words, "solvers") == 0;
+        mode.is_structured |= mode.has_solvers || strcmp(*words, "structured") == 0;
         mode.is_tiny |= strcmp(*words, "tiny") == 0;
         if (strcmp(*words, "uncached") == 0) {
             mode.is_uncached = true;

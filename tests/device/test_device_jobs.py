@@ -132,7 +132,7 @@ class OnFakeCuda(CommandTest):
 
         result = compare()
         self.assertEqual(result.returncode, 0, result.stderr)
-        self.assertRegex(compare(FAKE_CUDA_MODE="FAULT").stderr, "weft: P.GEMM: cuda device")
+        self.assertRegex(compare(FAKE_CUDA_MODE="FAULT").stderr, "weft: P[A-Z2]+: cuda device")
 
 
 if __name__ == "__main__":

@@ -21,9 +21,12 @@ LU = ROOT / "tests/scalapack/lu_program.c"
 JOBS = str(os.cpu_count())
 STRICT = ["-Wall", "-Wextra", "-Wpedantic", "-Werror"]
 
-ROUTINES = ({f"p{letter}{name}" for letter in "sdcz" for name in ("gemm", "geadd", "gemr2d")}
-            | {"pstran", "pdtran", "pctranu", "pztranu", "pctranc", "pztranc"})
-C_ROUTINES = {f"Cp{letter}gemr2d" for letter in "sdcz"}
+FAMILIES = {"sdcz": "gemm geadd gemr2d symm syrk syr2k trmm trsm tradd trmr2d "
+                    "potrf potrs potri trtri lauum",
+            "sd": "tran sygst syngst", "cz": "tranu tranc hemm herk her2k hegst hengst"}
+ROUTINES = {f"p{letter}{name}" for letters, names in FAMILIES.items() for letter in letters
+            for name in names.split()}
+C_ROUTINES = {f"Cp{letter}{name}" for letter in "sdcz" for name in ("gemr2d", "trmr2d")}
 
 
 def needs(*programs):
@@ -185,7 +188,7 @@ class InstallTest(unittest.TestCase):
         Path("calls.json").unlink(missing_ok=True)
         launch(program, WEFT_RECORD="calls.json")
         self.assertEqual({job["name"] for job in json.loads(Path("calls.json").read_text())},
-                         {"PDGEMM"})
+                         {"PDGEMM", "PDTRSM"})
 
     @needs_scalapack
     def test_linker_keeps_a_drop_in_that_the_program_does_not_name(self):

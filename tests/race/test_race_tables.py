@@ -50,8 +50,10 @@ class TablesTest(CommandTest):
             text,
             "2.00 s ±10% | ≤ 1.05 | 1.04 ±10% met | 2.08 ±10% | wrong | 2.00 met",
             "10.0 µs ±10% | ≤ 1.8 | 2.00 ±10% **missed** | 1.80 ±10% | failed | 0.900 **missed**",
-            "1.15 ±10% met | 1.10 ±10% **missed** | 1.89 met | stationary-c | 1.30 **missed**",
-            "≤ 1.98 | 2.00 ±10% **missed** | 1.50 ±10% met | 1.20 met | stationary-c | 1.00 met",
+            "1.15 ±10% met | ≤ 1.08 | 1.10 ±10% **missed** | 1.89 met | stationary-c "
+            "| 1.30 **missed**",
+            "≤ 1.98 | 2.00 ±10% **missed** | ≤ 2.5 | 1.50 ±10% met | 1.20 met | stationary-c "
+            "| 1.00 met",
             "6.24 s, 5 MiB | 6.90 s, 5 MiB | 6.60 s, 5 MiB | 12.5 s, 5 MiB",
             "Each case's target | 1 of 2 cases | **missed**",
             "Faster than every peer, through the drop-in | 2 of 2 cases | met",
@@ -75,7 +77,7 @@ class TablesTest(CommandTest):
 
     def test_publishing_fills_the_manual_and_draws_the_chart(self):
         add("cyclic: 1024²", limit=timed(1), Weft=timed(2), ScaLAPACK=timed(8), COSTA=timed(999))
-        add("1, ", limit=timed(1), Weft=timed(7))
+        add("1, float", limit=timed(1), Weft=timed(7))
         manual = (ROOT / "docs/performance.md").read_text()
         page = Path("page.md")
         page.write_text(manual)
@@ -84,7 +86,7 @@ class TablesTest(CommandTest):
         self.assert_rows(text, "≤ 4 | 2.00 ±10% met | 8.00 ±10% | 999 ±10% | 4.00 met",
                          "1.00 s ±10% | 7.00 ±10%")
         self.assertIn("Abacus; MPI 9; BLAS 8", text)
-        self.assertEqual(text.count("Not raced yet."), 3)
+        self.assertEqual(text.count("Not raced yet."), 6)
         self.assertEqual(*([line for line in each.splitlines() if line.startswith(("#", "<!--"))]
                            for each in (text, manual)))
         self.race("--publish", page)

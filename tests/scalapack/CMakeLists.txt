@@ -24,6 +24,10 @@ weft_test(scalapack_comparison_careless RANKS 4 COMMAND test_comparison 1002 car
 test_program(protocol scalapack_arrays guest_support ${CMAKE_DL_LIBS})
 weft_test(scalapack_protocol QUICK RANKS 4 COMMAND test_protocol)
 
+test_program(solvers scalapack_arrays)
+weft_test(scalapack_solvers_2 RANKS 2 COMMAND test_solvers 700)
+weft_test(scalapack_solvers_6 QUICK RANKS 6 COMMAND test_solvers 150)
+
 test_program(accuracy scalapack_arrays)
 weft_test(scalapack_accuracy RANKS 4 COMMAND test_accuracy)
 

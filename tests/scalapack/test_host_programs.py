@@ -52,7 +52,7 @@ class HostTest(CommandTest):
             result = self.succeed(PYTHON[0], 2, *PYTHON[1:], LU_MODULE, WEFT_VERBOSE="1",
                                   WEFT_ROUTINES=routines)
             self.assertAlmostEqual(float(result.stdout), float(self.plain_lu), 5)
-            self.assertEqual(summary(result), {"pdgemm": (fate, UPDATES)})
+            self.assertEqual(summary(result), dict.fromkeys(("pdgemm", "pdtrsm"), (fate, UPDATES)))
             self.assertEqual("no call was served" in result.stderr, routines == "none")
 
     def test_two_private_blacs_are_refused(self):
@@ -83,7 +83,7 @@ class HostTest(CommandTest):
         result = self.succeed(LU, 2, WEFT_ROUTINES="gemm,laswp", WEFT_VERBOSE="2")
         self.assertEqual(len(re.findall("^weft: warning: .*laswp", result.stderr, re.M)), 1)
         self.assertEqual([summary(result, rank) for rank in (0, 1)],
-                         [{"pdgemm": ("served", UPDATES)}] * 2)
+                         [{"pdgemm": ("served", UPDATES), "pdtrsm": ("passed on", UPDATES)}] * 2)
 
     def test_wrong_variables(self):
         self.assert_aborts(run_preloaded(LU, 2, WEFT_ROUTINES="tran,gem"), "WEFT_ROUTINES", '"gem"')

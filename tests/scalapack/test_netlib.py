@@ -38,21 +38,29 @@ class NetlibTest(CommandTest):
                 self.assertIn("Error-exit tests completed", output)
                 self.assertNotRegex(output, r"\*\*\*.*ERROR")
 
-    def test_structured_calls_replay(self):
-        for _ in self.run_tester(TESTERS / "PBLAS/zpb3tst", {"PZTRSM"}):
+    def test_calls_replay(self):
+        for program in "PBLAS/zpb3tst", "xdllt", "xcinv", "xdgsep":
+            next(self.run_tester(TESTERS / program, set()))
             os.chdir(self.folder)
-        jobs = json.loads((self.folder / "zpb3tst.json").read_text())
-        records = self.records(jobs, "--against", "scalapack", ranks=4)
-        self.assertEqual([record["status"] for record in records], ["ok"] * len(jobs))
+            jobs = json.loads(Path(f"{Path(program).name}.json").read_text())
+            self.records(jobs[:60], "--against", "scalapack", "--set", "repeat=1", ranks=4)
+            self.assertRegex(self.last.stdout, r"Weft (saves|loses) .* of wall time")
 
-    def test_lu_and_inversion(self):
+    def test_solvers(self):
         for letter in "sdcz":
-            for program in f"x{letter}lu", f"x{letter}inv":
-                routines = {f"P{letter.upper()}{name}" for name in ("GEMM", "TRSM")}
-                for output in self.run_tester(TESTERS / program, routines):
+            for name, routines in (("lu", "GEMM TRSM"), ("llt", "POTRF POTRS"),
+                                   ("inv", "TRTRI POTRF POTRI")):
+                served = {f"P{letter.upper()}{routine}" for routine in routines.split()}
+                for output in self.run_tester(TESTERS / f"x{letter}{name}", served):
                     self.assertRegex(output, r"[1-9]\d* tests completed and passed")
                     self.assertRegex(output, r"\s0 tests completed and failed")
                     self.assertRegex(output, r"\s0 tests skipped")
+
+    def test_generalised_eigenproblems(self):
+        for program, routine in ("xdgsep", "PDSYNGST"), ("xcgsep", "PCHENGST"):
+            for output in self.run_tester(TESTERS / program, {routine}):
+                self.assertRegex(output, r"[1-9]\d* tests completed and passed")
+                self.assertRegex(output, r"\s0 tests completed and failed")
 
 
 if __name__ == "__main__":

@@ -53,6 +53,29 @@ class RecordTest(CommandTest):
             self.assertEqual([(record["status"], list(record["against"])) for record in records],
                              [("ok", [contender.split("=")[0]])] * 4)
 
+    def test_a_replay_weighs_each_case_by_its_calls(self):
+        notes = {"seconds": 1, "program_seconds": 50}
+        jobs = [{"name": name, "size": size, "operation": operation,
+                 "notes": {**notes, "calls": calls}}
+                for name, operation, size, calls in (("PDPOTRF", "cholesky", 90, 7000),
+                                                     ("PDGEMM", "multiply", 60, 300),
+                                                     ("PDPOTRF", "cholesky", 40, 20000))]
+        records = self.records(jobs, "--against", "scalapack", ranks=2)
+        again = self.weft("job.json", "--against", "scalapack", "--report", "report.jsonl",
+                          "--resume", ranks=2)
+        for output in self.last.stdout, again.stdout:
+            rows = {words[0]: words[1:] for words in map(str.split, output.splitlines()) if words}
+            for name in "PDGEMM", "PDPOTRF", "total":
+                calls, theirs, ours = (
+                    sum(record["job"]["notes"]["calls"] * figure(record) for record in records
+                        if name in ("total", record["job"]["name"]))
+                    for figure in (lambda _: 1, lambda r: r["against"]["scalapack"]["median"],
+                                   lambda r: r["seconds"]["median"]))
+                for shown, expected in zip(rows[name], (calls, theirs, ours, theirs - ours),
+                                           strict=True):
+                    self.assertAlmostEqual(float(shown), expected, 5)
+            self.assertIn(f"{2 * abs(theirs - ours):.1f}% of the 50 s", output)
+
     def test_earlier_files_are_not_read(self):
         for name in "calls.json", "calls.ranks.csv", "calls.tally":
             Path(name).write_text("7,1,1\0" * 10000)

@@ -29,6 +29,7 @@ typedef struct {
     double occupancy;
     int64_t pattern;
     int64_t structure, triangle, same_as;
+    bool is_taken_as_hermitian; /* though the job does not say so */
 } JobMatrix;
 
 /* Texts and notes belong to the job list that the job came from. */
@@ -54,12 +55,18 @@ typedef struct {
     const cJSON *block_sizes[SIZES];
     double filter_eps;
     int64_t retain_sparsity;
-    int64_t side, complex_products;
+    int64_t side, complex_products, eigenproblem;
+
+    double recorded_calls; /* how many of a program's it stands for, if WEFT_RECORD wrote it */
+    bool has_plain_arrays; /* as a ScaLAPACK program's: from malloc, with no padding */
 } Job;
 
 static inline bool job_is_sparse(const Job *job) {
     return job->storage == STORAGE_BLOCK_SPARSE;
 }
+
+/* NaN unless the notes have such a number. */
+double job_note(const Job *job, const char *name);
 
 /* The key must be set, as it is once a job is normalised. */
 static inline const Operation *job_operation(const Job *job) {

@@ -161,6 +161,7 @@ static const Key keys[] = {
     {"side", &word_kind, FIELD(side), WITH_SIDE, .words = side_name},
     {"complex_products", &integer_kind, FIELD(complex_products), WITH_PRODUCTS | ONLY_DENSE,
      .least = 3, .most = 4},
+    {"eigenproblem", &integer_kind, FIELD(eigenproblem), WITH_EIGENPROBLEM, .least = 1, .most = 3},
 };
 
 enum { KEYS = sizeof keys / sizeof *keys };
@@ -196,6 +197,7 @@ bool key_applies(const Key *key, const Job *job) {
     const bool b_is_a = job_stored_as(job, B) == A && has_choice_of_op(operation, B);
     met |= job_uses(job, B) && !b_is_a ? WITH_OWN_B : 0;
     met |= operation->takes_side ? WITH_SIDE : 0;
+    met |= operation->takes_eigenproblem ? WITH_EIGENPROBLEM : 0;
     for (int operand = A; operand < OPERANDS; operand++) {
         met |= operation->takes_structure[operand] ? WITH_STRUCTURE_A << operand : 0;
     }

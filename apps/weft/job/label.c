@@ -33,6 +33,9 @@ Label structure_label(const Job *job) {
     }
     extend(&label, "%s%s", job_stored_as(job, B) == A ? ", B is A" : "",
            job->side == SIDE_RIGHT ? ", on the right" : "");
+    if (job_operation(job)->takes_eigenproblem) {
+        extend(&label, ", eigenproblem %d", (int)job->eigenproblem);
+    }
     return label;
 }
 

@@ -38,9 +38,9 @@ static Outcome choose_grid(Job *job) {
     }
     int rows = 1;
     int columns = 1;
-    CHECK(from_library(weft_grid_choose((int)job->ranks, job_op(job, A), job_op(job, B),
-                                        job->sizes[M], job->sizes[N], job_k_or_zero(job), &rows,
-                                        &columns)));
+    CHECK(from_library(weft_grid_choose(
+        (int)job->ranks, job_op(job, A), job_op(job, B), job->sizes[M], job->sizes[N],
+        job_operation(job)->is_solver ? job->sizes[M] : job_k_or_zero(job), &rows, &columns)));
     inherit(job->grid, (int64_t[]){rows, columns});
     return SUCCESS;
 }

@@ -4,6 +4,7 @@
 #include "job/structure.h"
 
 #include <math.h>
+#include <stdlib.h>
 
 static void set_default(int64_t *field, int64_t value) {
     *field = *field == UNSET ? value : *field;
@@ -94,6 +95,22 @@ static Outcome normalise_verification(Job *job) {
     return SUCCESS;
 }
 
+double job_note(const Job *job, const char *name) {
+    const cJSON *note = cJSON_GetObjectItemCaseSensitive(job->notes, name);
+    char *text = note ? json_text(note) : NULL;
+    char *end = text;
+    const double number = text ? strtod(text, &end) : NAN;
+    const bool is_number = text && end != text && !*end;
+    cJSON_free(text);
+    return is_number ? number : NAN;
+}
+
+static void recognise_record(Job *job) {
+    const double calls = job_note(job, "calls");
+    job->has_plain_arrays = calls >= 1 && job_note(job, "seconds") >= 0 && !job_is_sparse(job);
+    job->recorded_calls = job->has_plain_arrays ? calls : 0;
+}
+
 Outcome job_normalise(Job *job, const char *place, bool has_contenders) {
     set_default(&job->operation, MULTIPLY);
     set_default(&job->storage, STORAGE_DENSE);
@@ -119,6 +136,7 @@ Outcome job_normalise(Job *job, const char *place, bool has_contenders) {
     job->beta = isnan(job->beta.real) ? weft_real(0) : job->beta;
     set_default(&job->grid_order, WEFT_ROW_MAJOR);
     set_default(&job->seed, 1);
+    recognise_record(job);
     set_default(&job->warmup, has_contenders ? 1 : 0);
     set_default(&job->repeat, has_contenders ? 3 : 1);
     for (int operand = A; operand < OPERANDS; operand++) {

@@ -24,15 +24,45 @@ static void normalise_input(Job *job, int input, const char *place) {
     matrix->triangle = UNSET;
 }
 
-static Outcome normalise_solve(Job *job) {
-    JobMatrix *a = &job->matrices[A];
-    job->side = job->side == UNSET ? SIDE_LEFT : job->side;
-    a->structure = a->structure == UNSET ? WEFT_TRIANGULAR : a->structure;
-    return job_is_triangular(job, A)
+static Outcome meet_requirement(Job *job, int input) {
+    static const struct {
+        unsigned structures;
+        weft_structure usual;
+        const char *words;
+    } table[] = {[TRIANGLE] = {1U << WEFT_TRIANGULAR | 1U << WEFT_UNIT_TRIANGULAR, WEFT_TRIANGULAR,
+                               "triangular or unit-triangular"},
+                 [CHOLESKY_FACTOR] = {1U << WEFT_TRIANGULAR, WEFT_TRIANGULAR, "triangular"},
+                 [HERMITIAN] = {1U << WEFT_SYMMETRIC | 1U << WEFT_HERMITIAN, WEFT_HERMITIAN,
+                                "symmetric or hermitian"},
+                 [HERMITIAN_OR_TRIANGLE] = {~0U, WEFT_HERMITIAN, ""}};
+    const Requirement requirement = job_operation(job)->requirements[input];
+    JobMatrix *matrix = &job->matrices[input];
+    if (requirement == ANY_MATRIX) {
+        return SUCCESS;
+    }
+    if (job_structure(job, input) == WEFT_GENERAL) {
+        matrix->structure = table[requirement].usual;
+        matrix->is_taken_as_hermitian =
+            requirement == HERMITIAN_OR_TRIANGLE && matrix->triangle == UNSET;
+    }
+    return table[requirement].structures >> matrix->structure & 1
+               ? SUCCESS
+               : FAILURE(BAD_INPUT, "a %s needs \"%c.structure\" %s, not %s",
+                         job_operation(job)->name, operand_letter(input), table[requirement].words,
+                         weft_structure_name((weft_structure)matrix->structure));
+}
+
+static Outcome normalise_standard_form(Job *job) {
+    JobMatrix *matrices = job->matrices;
+    job->eigenproblem = job->eigenproblem == UNSET ? 1 : job->eigenproblem;
+    for (int input = A; input <= B; input++) {
+        matrices[input].triangle =
+            matrices[matrices[input].triangle == UNSET ? !input : input].triangle;
+    }
+    return matrices[A].triangle == matrices[B].triangle
                ? SUCCESS
                : FAILURE(BAD_INPUT,
-                         "a solve needs \"a.structure\" triangular or unit-triangular, not %s",
-                         weft_structure_name((weft_structure)a->structure));
+                         "a standard-form needs the same \"a.triangle\" and \"b.triangle\"");
 }
 
 static Outcome normalise_rank_2k(Job *job) {
@@ -48,7 +78,10 @@ static Outcome normalise_rank_2k(Job *job) {
 }
 
 Outcome structure_normalise(Job *job, const char *place) {
-    CHECK(job->operation == SOLVE ? normalise_solve(job) : SUCCESS);
+    job->side = job_operation(job)->takes_side && job->side == UNSET ? SIDE_LEFT : job->side;
+    CHECK(meet_requirement(job, A));
+    CHECK(meet_requirement(job, B));
+    CHECK(job->operation == STANDARD_FORM ? normalise_standard_form(job) : SUCCESS);
     CHECK(job->operation == RANK_2K ? normalise_rank_2k(job) : SUCCESS);
     normalise_input(job, A, place);
     normalise_input(job, B, place);
@@ -75,8 +108,9 @@ static int list_ties(const Job *job, Tie ties[MOST_TIES]) {
         ties[count++] =
             (Tie){{job->side == SIDE_LEFT ? M : N, K}, "A is square, and meets that side of B"};
     }
-    if (job->operation == RANK_2K) {
-        ties[count++] = (Tie){{M, N}, "a rank-2k has a square C"};
+    if (job->operation == RANK_2K ||
+        (job_operation(job)->is_solver && job->operation != CHOLESKY_SOLVE)) {
+        ties[count++] = (Tie){{M, N}, "this operation has a square C"};
     }
     for (int input = A; input <= B; input++) {
         if (job_has_mirror(job, input)) {
@@ -113,6 +147,12 @@ Outcome structure_check(const Job *job) {
                            "mnk"[sizes[0]], job -> sizes[sizes[0]], "mnk"[sizes[1]],
                            job -> sizes[sizes[1]], tie -> reason);
         }
+    }
+    if (job_operation(job)->is_solver && is_complex(job->type) &&
+        job_structure(job, A) == WEFT_SYMMETRIC) {
+        return FAILURE(BAD_INPUT,
+                       "with a complex type, a %s needs \"a.structure\" hermitian, not symmetric",
+                       job_operation(job)->name);
     }
     if (job_structure(job, C) == WEFT_HERMITIAN && job->beta.imaginary != 0) {
         return FAILURE(BAD_INPUT, "\"beta\" is complex, but this rank-2k has a Hermitian C");

@@ -18,6 +18,7 @@ enum {
     WITH_PRODUCTS = 1 << 8,
     WITH_SIDE = 1 << 9,
     WITH_STRUCTURE_A = 1 << 10, /* and the next two for B and C */
+    WITH_EIGENPROBLEM = 1 << 13,
 };
 
 typedef struct {

@@ -20,6 +20,9 @@ void print_case_line(const Result *result, const Contenders *contenders, int ind
 /* On the first rank. The best setting of each problem, and how the cases went. */
 void print_standings(const Standing *standings, int count);
 
+/* On the first rank. What a recorded program would gain; nothing for other jobs. */
+void print_replay(const Standing *standings, int count, const Contenders *contenders);
+
 /* Collective on the whole run. */
 void print_calls(const Result *result);
 

@@ -1,9 +1,17 @@
 #include "run/calls.h"
 
+#include "run/in_place.h"
+
 /* ---- The multiply ---- */
 
 static weft_status multiply_dense(weft_context *context, const Job *job,
                                   weft_matrix *const matrices[OPERANDS]) {
+    const int source = in_place_source(job);
+    if (source >= 0) {
+        return weft_multiply_in_place(context, source == B ? WEFT_LEFT : WEFT_RIGHT,
+                                      job_op(job, !source), job->alpha, matrices[!source],
+                                      matrices[C]);
+    }
     return weft_multiply(context, job_op(job, A), job_op(job, B), job->alpha, matrices[A],
                          matrices[B], job->beta, matrices[C]);
 }
@@ -16,6 +24,11 @@ static weft_status multiply_sparse(weft_context *context, const Job *job,
 }
 
 static weft_status multiply_plan(weft_plan *plan, const Job *job) {
+    const int source = in_place_source(job);
+    if (source >= 0) {
+        return weft_plan_multiply_in_place(plan, source == B ? WEFT_LEFT : WEFT_RIGHT,
+                                           job_op(job, !source), job->alpha, (weft_operand)!source);
+    }
     return weft_plan_multiply(plan, job_op(job, A), job_op(job, B), job->alpha);
 }
 
@@ -29,19 +42,33 @@ static weft_status rank_2k_plan(weft_plan *plan, const Job *job) {
     return weft_plan_update_rank_2k(plan, job_op(job, A), job_op(job, B), job->alpha);
 }
 
-/* ---- The solve, which the library does in place ---- */
+/* ---- The solve and the Cholesky family, for which C has been loaded ---- */
 
 static weft_status solve_dense(weft_context *context, const Job *job,
                                weft_matrix *const matrices[OPERANDS]) {
-    const weft_status status =
-        weft_copy(context, WEFT_OP_N, weft_real(1), matrices[B], weft_real(0), matrices[C]);
-    return status != WEFT_OK ? status
-                             : weft_solve(context, job_side(job), job_op(job, A), job->alpha,
-                                          matrices[A], matrices[C]);
+    return weft_solve(context, job_side(job), job_op(job, A), job->alpha, matrices[A], matrices[C]);
 }
 
 static weft_status solve_plan(weft_plan *plan, const Job *job) {
-    return weft_plan_solve(plan, job_side(job), job_op(job, A), job->alpha, true);
+    return weft_plan_solve(plan, job_side(job), job_op(job, A), job->alpha, WEFT_OPERAND_A);
+}
+
+static weft_status solver_dense(weft_context *context, const Job *job,
+                                weft_matrix *const matrices[OPERANDS]) {
+    weft_matrix *view = NULL; /* which fails the call, if it stays so */
+    weft_matrix_view_as(matrices[C], in_place_structure_before(job), job_triangle(job, A), &view);
+    const weft_status status = weft_apply_solver(context, in_place_solver(job), view,
+                                                 matrices[!in_place_source(job)], NULL);
+    weft_matrix_free(view);
+    return status;
+}
+
+static weft_status solver_plan(weft_plan *plan, const Job *job) {
+    const weft_status status = weft_plan_view_as(
+        plan, WEFT_OPERAND_C, in_place_structure_before(job), job_triangle(job, A));
+    return status != WEFT_OK ? status
+                             : weft_plan_apply_solver(plan, in_place_solver(job),
+                                                      (weft_operand)!in_place_source(job));
 }
 
 /* ---- The transpose and the redistribution ---- */
@@ -67,6 +94,12 @@ static const Calls table[] = {
     [REDISTRIBUTE] = {copy_dense, NULL, copy_plan},
     [SOLVE] = {solve_dense, NULL, solve_plan},
     [RANK_2K] = {rank_2k_dense, NULL, rank_2k_plan},
+    [CHOLESKY] = {solver_dense, NULL, solver_plan},
+    [INVERT] = {solver_dense, NULL, solver_plan},
+    [CHOLESKY_SOLVE] = {solver_dense, NULL, solver_plan},
+    [CHOLESKY_INVERT] = {solver_dense, NULL, solver_plan},
+    [SQUARE_TRIANGLE] = {solver_dense, NULL, solver_plan},
+    [STANDARD_FORM] = {solver_dense, NULL, solver_plan},
 };
 _Static_assert(sizeof table / sizeof *table == OPERATIONS, "every operation needs its calls");
 

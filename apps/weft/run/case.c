@@ -2,6 +2,12 @@
 
 #include "run/calls.h"
 #include "run/generate.h"
+#include "run/in_place.h"
+
+#include <stdlib.h>
+
+#define VIEWS_OF(matrices)                                                                         \
+    ((weft_matrix *const[]){(matrices)[A].operand, (matrices)[B].operand, (matrices)[C].operand})
 
 static bool c_is_a_part(const Job *job) {
     const int64_t *shape = job->matrices[C].shape;
@@ -48,16 +54,37 @@ Outcome case_view_operand(const Case *run, int operand, Matrix *matrix) {
     return agree(run->ranks, from_library(make_view(run->job, operand, matrix)));
 }
 
+static Outcome make_plain_array(const Case *run, int operand, const weft_layout *layout,
+                                Matrix *matrix) {
+    const weft_type type = (weft_type)run->job->type;
+    int64_t rows = 0;
+    int64_t columns = 0;
+    CHECK(from_library(weft_local_shape(run->grids[operand], layout, &rows, &columns)));
+    matrix->array = calloc((size_t)(rows * columns + 1), (size_t)weft_type_size(type));
+    return matrix->array
+               ? from_library(weft_matrix_wrap(run->grids[operand], type, layout, matrix->array,
+                                               rows > 0 ? rows : 1, &matrix->whole))
+               : FAILURE(NO_RESOURCE, "rank %d cannot allocate its part of \"%c\"",
+                         rank_in(run->ranks), operand_letter(operand));
+}
+
+static Outcome make_whole(const Case *run, int operand, Matrix *matrix) {
+    const Job *job = run->job;
+    const weft_layout layout = case_layout(&job->matrices[operand]);
+    if (job_stored_as(job, operand) != operand) {
+        const weft_matrix *original = run->matrices[job_stored_as(job, operand)].whole;
+        return agree(run->ranks, from_library(weft_matrix_view(original, 0, 0, layout.rows,
+                                                               layout.columns, &matrix->whole)));
+    }
+    return job->has_plain_arrays
+               ? agree(run->ranks, make_plain_array(run, operand, &layout, matrix))
+               : from_library(weft_matrix_create(run->grids[operand], (weft_type)job->type, &layout,
+                                                 &matrix->whole));
+}
+
 static Outcome create(const Case *run, int operand, Matrix *matrix) {
     const Job *job = run->job;
-    const JobMatrix *wanted = &job->matrices[operand];
-    const weft_layout layout = case_layout(wanted);
-    const weft_matrix *original = run->matrices[job_stored_as(job, operand)].whole;
-    CHECK(job_stored_as(job, operand) == operand
-              ? from_library(weft_matrix_create(run->grids[operand], (weft_type)job->type, &layout,
-                                                &matrix->whole))
-              : agree(run->ranks, from_library(weft_matrix_view(original, 0, 0, layout.rows,
-                                                                layout.columns, &matrix->whole))));
+    CHECK(make_whole(run, operand, matrix));
     matrix->part = local_part_of(job, operand, rank_in(run->ranks), matrix->whole);
     return case_view_operand(run, operand, matrix);
 }
@@ -82,9 +109,10 @@ static Outcome open_residents(Case *run) {
     return SUCCESS;
 }
 
-Outcome case_download(const Case *run) {
-    return run->residents[C].whole ? copy_whole(run, &run->residents[C], &run->matrices[C])
-                                   : SUCCESS;
+Outcome case_finish(const Case *run) {
+    return run->residents[C].whole
+               ? copy_whole(run, &run->residents[C], &run->matrices[C])
+               : in_place_finish(run->context, run->job, run->matrices[C].operand);
 }
 
 static Outcome open_operand(Case *run, int operand) {
@@ -106,6 +134,8 @@ static Outcome open_dense(Case *run, bool has_contenders) {
     for (int operand = A; operand < OPERANDS; operand++) {
         CHECK(job_uses(job, operand) ? open_operand(run, operand) : SUCCESS);
     }
+    CHECK(in_place_check_symmetry(run->context, job, run->ranks, VIEWS_OF(run->matrices),
+                                  &run->matrices[C].part));
     if (job->verify != VERIFY_NONE) {
         run->surroundings = part_hash_surroundings(&run->matrices[C].part);
     }
@@ -151,6 +181,7 @@ Outcome case_open(Case *run, const Job *job, MPI_Comm ranks, bool has_contenders
     weft_context_set(run->context, WEFT_OPTION_LAYERS, job->layers == UNSET ? 0 : job->layers);
     weft_context_set(run->context, WEFT_OPTION_COMPLEX_PRODUCTS,
                      job->complex_products == 3 ? 3 : 4);
+    weft_context_set(run->context, WEFT_OPTION_CROSS_CHECK, job->recorded_calls == 0);
     CHECK(open_device(run));
     for (int operand = A; operand < OPERANDS; operand++) {
         CHECK(job_uses(job, operand) ? open_grid(run, operand) : SUCCESS);
@@ -179,6 +210,7 @@ Outcome case_add_dense_copies(Case *run) {
 static void release(Matrix *matrix) {
     weft_matrix_free(matrix->operand);
     weft_matrix_free(matrix->whole);
+    free(matrix->array);
 }
 
 void case_close(Case *run) {
@@ -193,7 +225,12 @@ void case_close(Case *run) {
     weft_context_free(run->context);
 }
 
+Outcome case_load_c(const Case *run) {
+    return in_place_load(run->context, run->job, VIEWS_OF(run->matrices));
+}
+
 Outcome case_reset_c(const Case *run, const Matrix *c) {
+    CHECK(c == &run->matrices[C] ? case_load_c(run) : SUCCESS);
     if (!run->initial_c.whole || is_zero(run->job->beta)) {
         return SUCCESS;
     }
@@ -210,6 +247,5 @@ Outcome case_call(const Case *run) {
     if (job_is_sparse(job)) {
         return sparse_call(&run->sparse);
     }
-    weft_matrix *const operands[] = {matrices[A].operand, matrices[B].operand, matrices[C].operand};
-    return from_library(calls_of(job)->dense(run->context, job, operands));
+    return from_library(calls_of(job)->dense(run->context, job, VIEWS_OF(matrices)));
 }

@@ -8,6 +8,7 @@ typedef struct {
     weft_matrix *whole;
     weft_matrix *operand; /* the view that takes part */
     LocalPart part;
+    void *array; /* if it is a plain one */
 } Matrix;
 
 typedef struct {
@@ -39,8 +40,11 @@ Outcome case_view_operand(const Case *run, int operand, Matrix *matrix);
 /* Collective. Gives a block-sparse case the dense matrices that ScaLAPACK needs. */
 Outcome case_add_dense_copies(Case *run);
 
-/* Collective. Brings the result to the host's C, if the calls work on residents. */
-Outcome case_download(const Case *run);
+/* Collective. After the last call, makes the host's C the whole result. */
+Outcome case_finish(const Case *run);
+
+/* Collective. Gives C the input that it starts as, if the job works in place. */
+Outcome case_load_c(const Case *run);
 
 /* Collective. Puts `c` into the state in which a call must find it. */
 Outcome case_reset_c(const Case *run, const Matrix *c);

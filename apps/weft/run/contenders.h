@@ -35,3 +35,13 @@ bool contenders_include_library(const Contenders *contenders);
 static inline bool job_calls_scalapack(const Job *job, const Contenders *contenders) {
     return job->verify == VERIFY_SCALAPACK || contenders_include_library(contenders);
 }
+
+/* The first that is a ScaLAPACK, or -1. */
+static inline int contenders_rival(const Contenders *contenders) {
+    for (int i = 0; i < contenders->count; i++) {
+        if (!contenders->list[i].is_limit && !contenders->list[i].is_dbm) {
+            return i;
+        }
+    }
+    return -1;
+}

@@ -39,7 +39,7 @@ static Outcome measure_verify_save(const Runner *runner, const Case *run, Result
     note_rank(run, &result->own);
     const bool observes = runner->options->lists_calls || runner->options->trace_path;
     CHECK(measure(run, &runner->contenders, observes, result));
-    CHECK(case_download(run));
+    CHECK(case_finish(run));
     if (job_is_sparse(run->job)) {
         result->sparse = sparse_figures(&run->sparse, run->ranks);
     }

@@ -12,19 +12,27 @@ static weft_scalar value_at(const Job *job, int64_t fill, uint64_t column_state,
         is_complex(job->type) ? uniform(split_mix(column_state, 2 * row + 1), job->type) : 0};
 }
 
-/* A random triangle is all but singular. This one has an inverse of about its own size. */
-static weft_scalar conditioned(const Job *job, weft_scalar value, int64_t row, int64_t column,
-                               double scale) {
-    const int64_t *offset = job->matrices[A].offset;
-    if (row - offset[ROW] == column - offset[COLUMN]) {
-        return (weft_scalar){value.real + (value.real < 0 ? -1 : 1), value.imaginary};
-    }
-    return (weft_scalar){value.real * scale, value.imaginary * scale};
-}
-
 weft_scalar generated_value(const Job *job, int operand, int64_t row, int64_t column) {
     const uint64_t state = split_mix(split_mix((uint64_t)job->seed, operand), column);
     return value_at(job, job->matrices[operand].fill, state, row, column);
+}
+
+/* A random triangle is all but singular, and a random matrix is not positive definite. These have
+ * inverses of about their own size. */
+static weft_scalar conditioned(const Job *job, int operand, int64_t row, int64_t column,
+                               double scale) {
+    const int64_t *offset = job->matrices[operand].offset;
+    const int64_t below = row - offset[ROW] - (column - offset[COLUMN]);
+    const bool is_mirrored = job_has_mirror(job, operand) && below < 0 && row >= offset[ROW];
+    const weft_scalar value = is_mirrored
+                                  ? generated_value(job, operand, row - below, column + below)
+                                  : generated_value(job, operand, row, column);
+    if (below != 0) {
+        return (weft_scalar){value.real * scale, value.imaginary * (is_mirrored ? -scale : scale)};
+    }
+    return job->operation == SOLVE
+               ? (weft_scalar){value.real + (value.real < 0 ? -1 : 1), value.imaginary}
+               : weft_real(value.real + 4);
 }
 
 double probe_weight(const Job *job, int64_t index) {
@@ -38,9 +46,11 @@ void generate(const Job *job, int operand, const LocalPart *part) {
     const int64_t fill = job->matrices[operand].fill;
     const uint64_t state = split_mix((uint64_t)job->seed, operand);
     const int64_t columns = part->dealt[COLUMN].count;
-    const bool is_solved_with = job->operation == SOLVE && operand == A && fill == FILL_RANDOM;
+    const bool is_conditioned = operand != C &&
+                                job_operation(job)->requirements[operand] != ANY_MATRIX &&
+                                fill == FILL_RANDOM;
     double scale = 1;
-    while (is_solved_with && scale * scale * (double)job->sizes[K] > 1) {
+    while (is_conditioned && scale * scale * (double)job_extent(job, operand, ROW) > 1) {
         scale /= 2;
     }
     for (int64_t start = 0; columns > 0 && start < part->dealt[ROW].count; start += ROWS_AT_ONCE) {
@@ -54,9 +64,9 @@ void generate(const Job *job, int operand, const LocalPart *part) {
             const int64_t column = dealt_global(&part->dealt[COLUMN], j);
             const uint64_t column_state = split_mix(state, column);
             for (int i = 0; i < count; i++) {
-                const weft_scalar value = value_at(job, fill, column_state, rows[i], column);
                 part_set(part, start + i, j,
-                         is_solved_with ? conditioned(job, value, rows[i], column, scale) : value);
+                         is_conditioned ? conditioned(job, operand, rows[i], column, scale)
+                                        : value_at(job, fill, column_state, rows[i], column));
             }
         }
     }

@@ -31,6 +31,9 @@ static Outcome reset_c(const Race *race, int runner) {
         dbm_reset_c(&race->dbm);
         return SUCCESS;
     }
+    if (!is_weft && !race->contenders->list[runner].is_limit) {
+        scalapack_call_load(&race->calls[runner]);
+    }
     return case_reset_c(run, is_weft ? &run->matrices[C] : &run->other_c);
 }
 

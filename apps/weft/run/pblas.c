@@ -1,5 +1,7 @@
 #include "run/pblas.h"
 
+#include <stdlib.h>
+
 #define FLAG(letter) ((const char[]){(char)(letter), '\0'})
 
 static void call_gemm(AnyRoutine *routine, const Job *job, const PblasArguments *arguments) {
@@ -62,6 +64,66 @@ static void call_tradd(AnyRoutine *routine, const Job *job, const PblasArguments
                               SUBMATRIX(arguments->a), arguments->beta, SUBMATRIX(arguments->c));
 }
 
+#define TRIANGLE_AND_C(job, arguments)                                                             \
+    FLAG(job_triangle(job, A)), (arguments)->c->extent, SUBMATRIX((arguments)->c)
+
+static void call_potrf(AnyRoutine *routine, const Job *job, const PblasArguments *arguments) {
+    ((PotrfRoutine *)routine)(TRIANGLE_AND_C(job, arguments), &(int){0}, 1);
+}
+
+static void call_lauum(AnyRoutine *routine, const Job *job, const PblasArguments *arguments) {
+    ((LauumRoutine *)routine)(TRIANGLE_AND_C(job, arguments), 1);
+}
+
+static void call_potrs(AnyRoutine *routine, const Job *job, const PblasArguments *arguments) {
+    ((PotrsRoutine *)routine)(FLAG(job_triangle(job, A)), SUBMATRIX_EXTENTS(arguments->c),
+                              SUBMATRIX(arguments->a), SUBMATRIX(arguments->c), &(int){0}, 1);
+}
+
+static void call_trtri(AnyRoutine *routine, const Job *job, const PblasArguments *arguments) {
+    ((TrtriRoutine *)routine)(FLAG(job_triangle(job, A)),
+                              job_structure(job, A) == WEFT_UNIT_TRIANGULAR ? "U" : "N",
+                              arguments->c->extent, SUBMATRIX(arguments->c), &(int){0}, 1, 1);
+}
+
+static void call_sygst(AnyRoutine *routine, const Job *job, const PblasArguments *arguments) {
+    ((SygstRoutine *)routine)(&(int){(int)job->eigenproblem}, TRIANGLE_AND_C(job, arguments),
+                              SUBMATRIX(arguments->b), &(double){0}, &(int){0}, 1);
+}
+
+/* With no less workspace than it asks for. */
+static void call_syngst(AnyRoutine *routine, const Job *job, const PblasArguments *arguments) {
+    const JobMatrix *c = &job->matrices[C];
+    const int64_t block = c->block[ROW];
+    const int length = (int)(block * (2 * job->sizes[M] / c->grid[ROW] +
+                                      job->sizes[M] / c->grid[COLUMN] + 5 * block + 3));
+    void *work = allocate((size_t)length, (size_t)weft_type_size((weft_type)job->type));
+    ((SyngstRoutine *)routine)(&(int){(int)job->eigenproblem}, TRIANGLE_AND_C(job, arguments),
+                               SUBMATRIX(arguments->b), &(double){0}, work, &length, &(int){0}, 1);
+    free(work);
+}
+
+/* A record tells the two reductions apart by its name alone. */
+static Pblas for_solver(const Job *job) {
+    static const Pblas table[OPERATIONS] = {
+        [CHOLESKY] = {"potrf", call_potrf, .works_in_place = true},
+        [INVERT] = {"potri", call_potrf, .works_in_place = true, "potrf"},
+        [CHOLESKY_SOLVE] = {"potrs", call_potrs, .works_in_place = true},
+        [CHOLESKY_INVERT] = {"potri", call_potrf, .works_in_place = true},
+        [SQUARE_TRIANGLE] = {"lauum", call_lauum, .works_in_place = true}};
+    if (job->operation == INVERT && job_is_triangular(job, A)) {
+        return (Pblas){"trtri", call_trtri, .works_in_place = true};
+    }
+    if (job->operation != STANDARD_FORM) {
+        return table[job->operation];
+    }
+    return job->recorded_calls > 0 && job->name && strstr(job->name, "NGST")
+               ? (Pblas){is_complex(job->type) ? "hengst" : "syngst", call_syngst,
+                         .works_in_place = true}
+               : (Pblas){is_complex(job->type) ? "hegst" : "sygst", call_sygst,
+                         .works_in_place = true};
+}
+
 static Pblas for_copy(const Job *job) {
     if (job_structure(job, C) != WEFT_GENERAL) {
         return (Pblas){"tradd", call_tradd, .expands_inputs = true};
@@ -120,6 +182,6 @@ Pblas pblas_of(const Job *job) {
     case RANK_2K:
         return (Pblas){job_conjugates(job) ? "her2k" : "syr2k", .call = call_syr2k};
     default:
-        return for_copy(job);
+        return job_operation(job)->is_solver ? for_solver(job) : for_copy(job);
     }
 }

@@ -19,6 +19,7 @@ typedef struct {
     Slot *slots; /* by identity, and then in the job's order */
     int count;
     Chain chain;
+    char *rival_field;
 } Index;
 
 static int compare_slots(const void *a, const void *b) {
@@ -45,10 +46,11 @@ static int first_place(const Index *index, const char *case_id) {
     return low;
 }
 
-static Score score_in(const cJSON *fields) {
+static Score score_in(const Index *index, const cJSON *fields) {
     const bool is_inconclusive = cJSON_IsFalse(field(fields, "verify.conclusive")) ||
                                  strcmp(field_text(fields, "verify.conclusive"), "false") == 0;
-    return (Score){field_number(fields, "seconds.median"), field_rate(fields), is_inconclusive};
+    return (Score){field_number(fields, "seconds.median"), field_rate(fields), is_inconclusive,
+                   field_number(fields, index->rival_field)};
 }
 
 static void mark_done(Standing *standing, Score score) {
@@ -73,13 +75,13 @@ static bool record_stays(const cJSON *fields, void *user) {
     for (int place = first + head->next; has_identity(index, place, case_id); place++) {
         Standing *standing = index->slots[place].standing;
         if (!standing->is_done && !strcmp(standing->job->name, field_text(fields, "job.name"))) {
-            mark_done(standing, score_in(fields));
+            mark_done(standing, score_in(index, fields));
             head->next += place == first + head->next;
             return true;
         }
     }
     head->spare++;
-    head->spare_score = score_in(fields);
+    head->spare_score = score_in(index, fields);
     return true;
 }
 
@@ -131,8 +133,11 @@ static void remove_last_drafts(const Standing *standings, int count) {
     }
 }
 
-Outcome resume_report(Report *report, const char *path, Standing *standings, int count) {
-    Index index = {allocate((size_t)count, sizeof(Slot)), count, chain_find(standings, count)};
+Outcome resume_report(Report *report, const char *path, Standing *standings, int count,
+                      const Contenders *contenders) {
+    const int rival = contenders_rival(contenders);
+    Index index = {allocate((size_t)count, sizeof(Slot)), count, chain_find(standings, count),
+                   format_text("against.%s.median", rival < 0 ? "" : contenders->list[rival].name)};
     for (int i = 0; i < count; i++) {
         index.slots[i].standing = &standings[i];
     }
@@ -144,6 +149,7 @@ Outcome resume_report(Report *report, const char *path, Standing *standings, int
         remove_last_drafts(standings, count);
     }
     chain_free(&index.chain);
+    free(index.rival_field);
     free(index.slots);
     return outcome;
 }

@@ -16,9 +16,10 @@ static Outcome open_report(Runner *runner) {
     if (!options->report_path || !is_first_rank()) {
         return SUCCESS;
     }
-    return options->resumes ? resume_report(&runner->report, options->report_path,
-                                            runner->standings, runner->list.count)
-                            : report_open(&runner->report, options->report_path, NULL, NULL);
+    return options->resumes
+               ? resume_report(&runner->report, options->report_path, runner->standings,
+                               runner->list.count, &runner->contenders)
+               : report_open(&runner->report, options->report_path, NULL, NULL);
 }
 
 static Outcome prepare(Runner *runner) {
@@ -63,8 +64,10 @@ static Outcome record_case(Runner *runner, const Result *result, Standing *stand
     if (!is_first_rank()) {
         return SUCCESS;
     }
+    const int rival = contenders_rival(&runner->contenders);
     standing->score = (Score){result->seconds.median, result_rate(result),
-                              verdict_is_inconclusive(&result->verdict)};
+                              verdict_is_inconclusive(&result->verdict),
+                              rival < 0 ? 0 : result->against[rival].median};
     progress_count(&runner->progress, &result->job, result->is_measured);
     if (!runner->options->report_path) {
         return SUCCESS;
@@ -154,6 +157,9 @@ static Outcome run_cases(Runner *runner) {
     }
     if (prints && job_list_is_sweep(&runner->list)) {
         print_standings(runner->standings, count);
+    }
+    if (prints) {
+        print_replay(runner->standings, count, &runner->contenders);
     }
     if (outcome == STOPPED) {
         failure_describe("%s; %s", failure_message(),

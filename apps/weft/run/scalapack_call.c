@@ -31,6 +31,27 @@ static bool is_expanded(const Job *job, int operand) {
            pblas_of(job).expands_inputs;
 }
 
+static int64_t first_owner(const JobMatrix *matrix, int d) {
+    return (matrix->offset[d] / matrix->block[d] + matrix->source[d]) % matrix->grid[d];
+}
+
+/* Right-hand sides need suit only by their rows, and p?lauum may start inside a block. */
+static bool suits_solvers(const Job *job) {
+    const JobMatrix *c = &job->matrices[C];
+    const int other = job_uses(job, B) ? !job_operation(job)->starts_as : C;
+    const JobMatrix *square = &job->matrices[other];
+    const int64_t block = square->block[ROW];
+    const int64_t inside = job->operation == SQUARE_TRIANGLE ? c->offset[ROW] % block : 0;
+    bool suits = is_plain(c) && is_plain(square) && shares_grid_with_c(job, other);
+    for (int d = ROW; d <= COLUMN; d++) {
+        suits = suits && square->block[d] == block && square->offset[d] % block == inside &&
+                ((d == COLUMN && job->operation == CHOLESKY_SOLVE) ||
+                 (c->block[d] == block && c->offset[d] % block == inside &&
+                  first_owner(c, d) == first_owner(square, d)));
+    }
+    return suits;
+}
+
 Outcome scalapack_check_job(const Job *job) {
     for (int operand = A; operand < OPERANDS; operand++) {
         const JobMatrix *matrix = &job->matrices[operand];
@@ -44,7 +65,13 @@ Outcome scalapack_check_job(const Job *job) {
             }
         }
     }
-    return SUCCESS;
+    return !job_operation(job)->is_solver || suits_solvers(job)
+               ? SUCCESS
+               : FAILURE(BAD_INPUT,
+                         "ScaLAPACK's p?%s needs C and any factor on one grid, with the same "
+                         "square blocks, "
+                         "starting at a block on the same rank",
+                         pblas_of(job).name);
 }
 
 int scalapack_extra_copies(const Job *job, int operand) {
@@ -116,6 +143,10 @@ static Outcome find_routines(ScalapackCall *call) {
             call->pblas.works_in_place) {
             CHECK(scalapack_find(library, type, "geadd", (void **)&call->add, &call->file));
         }
+    }
+    if (call->pblas.earlier_name) {
+        CHECK(scalapack_find(library, type, call->pblas.earlier_name,
+                             (void **)&call->earlier_routine, &call->file));
     }
     return is_one_gemr2d(job)
                ? scalapack_find(library, type, "gemr2d", (void **)&call->redistribute, &call->file)
@@ -258,22 +289,38 @@ static const Described *expand(const ScalapackCall *call, int input, const Descr
 static void run_on_grid_of_c(const ScalapackCall *call, const Described *a, const Described *b) {
     const Job *job = call->run->job;
     const Described *c = &call->operands[C];
-    if (call->pblas.works_in_place) {
-        const TypedScalar one = typed(call, weft_real(1));
-        const TypedScalar zero = typed(call, weft_real(0));
-        call->add("N", SUBMATRIX_EXTENTS(c), &one, SUBMATRIX(structured_input(job) == A ? b : a),
-                  &zero, SUBMATRIX(c));
-    }
     const TypedScalar alpha = typed(call, job->alpha);
     const TypedScalar beta = typed(call, job->beta);
     a = expand(call, A, a);
     b = expand(call, B, b);
+    if (call->earlier_routine) {
+        call->pblas.call(call->earlier_routine, job, &(PblasArguments){a, b, c, &alpha, &beta});
+    }
     call->pblas.call(call->routine, job, &(PblasArguments){a, b, c, &alpha, &beta});
 }
 
+/* -1 if none is. */
+static int loaded_input(const ScalapackCall *call) {
+    const Job *job = call->run->job;
+    return !call->pblas.works_in_place  ? -1
+           : job->operation == MULTIPLY ? !structured_input(job)
+                                        : job_operation(job)->starts_as;
+}
+
+void scalapack_call_load(const ScalapackCall *call) {
+    const Described *source =
+        loaded_input(call) < 0 ? NULL : bring_to_grid_of_c(call, loaded_input(call));
+    if (source && call->contexts[C] != OUTSIDE) {
+        const TypedScalar one = typed(call, weft_real(1));
+        const TypedScalar zero = typed(call, weft_real(0));
+        call->add("N", SUBMATRIX_EXTENTS(source), &one, SUBMATRIX(source), &zero,
+                  SUBMATRIX(&call->operands[C]));
+    }
+}
+
 void scalapack_call_run(const ScalapackCall *call) {
-    const Described *a = bring_to_grid_of_c(call, A);
-    const Described *b = bring_to_grid_of_c(call, B);
+    const Described *a = loaded_input(call) == A ? &call->operands[C] : bring_to_grid_of_c(call, A);
+    const Described *b = loaded_input(call) == B ? &call->operands[C] : bring_to_grid_of_c(call, B);
     const Described *c = &call->operands[C];
     if (is_one_gemr2d(call->run->job)) {
         call->redistribute(SUBMATRIX_EXTENTS(c), SUBMATRIX(a), SUBMATRIX(c), &call->all_ranks);

@@ -19,12 +19,13 @@ typedef struct {
 
     Pblas pblas;
     AnyRoutine *routine; /* the operation's own; the others move the inputs */
+    AnyRoutine *earlier_routine;
     AddRoutine *add;
     TraddRoutine *add_triangle;
     RedistributeRoutine *redistribute;
 } ScalapackCall;
 
-/* Fails for sizes that ScaLAPACK's integers do not hold. */
+/* Fails for sizes that ScaLAPACK's integers do not hold, and layouts that its solvers refuse. */
 Outcome scalapack_check_job(const Job *job);
 
 /* How many more copies of an operand the calls need at most, their own buffers included. */
@@ -32,5 +33,6 @@ int scalapack_extra_copies(const Job *job, int operand);
 
 /* Collective. The result will go to the case's other C. Close it whatever the outcome. */
 Outcome scalapack_call_open(ScalapackCall *call, const Scalapack *library, const Case *run);
+void scalapack_call_load(const ScalapackCall *call); /* before each run, and not timed */
 void scalapack_call_run(const ScalapackCall *call);
 void scalapack_call_close(ScalapackCall *call);

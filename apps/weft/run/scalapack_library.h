@@ -51,6 +51,22 @@ typedef void TrmmRoutine(const char *side, const char *triangle, const char *op,
                          const void *a, const int *a_row, const int *a_column,
                          const int *a_descriptor, void *b, const int *b_row, const int *b_column,
                          const int *b_descriptor);
+/* The solvers are Fortran, which takes the lengths of its texts last. */
+#define MATRIX_PARAMETERS(x)                                                                       \
+    void *x, const int *x##_row, const int *x##_column, const int *x##_descriptor
+typedef void LauumRoutine(const char *triangle, const int *n, MATRIX_PARAMETERS(a), size_t length);
+typedef void PotrfRoutine(const char *triangle, const int *n, MATRIX_PARAMETERS(a), int *info,
+                          size_t length);
+typedef void PotrsRoutine(const char *triangle, const int *n, const int *sides,
+                          MATRIX_PARAMETERS(a), MATRIX_PARAMETERS(b), int *info, size_t length);
+typedef void TrtriRoutine(const char *triangle, const char *diagonal, const int *n,
+                          MATRIX_PARAMETERS(a), int *info, size_t length, size_t diagonal_length);
+typedef void SygstRoutine(const int *eigenproblem, const char *triangle, const int *n,
+                          MATRIX_PARAMETERS(a), MATRIX_PARAMETERS(b), void *scale, int *info,
+                          size_t length);
+typedef void SyngstRoutine(const int *eigenproblem, const char *triangle, const int *n,
+                           MATRIX_PARAMETERS(a), MATRIX_PARAMETERS(b), void *scale, void *work,
+                           const int *work_length, int *info, size_t length);
 typedef void RedistributeRoutine(const int *m, const int *n, const void *a, const int *a_row,
                                  const int *a_column, const int *a_descriptor, void *c,
                                  const int *c_row, const int *c_column, const int *c_descriptor,

@@ -6,6 +6,7 @@
 typedef struct {
     double seconds, rate;
     bool is_inconclusive; /* its verification */
+    double rival_seconds; /* see contenders_rival */
 } Score;
 
 typedef struct {

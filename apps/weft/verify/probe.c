@@ -61,10 +61,6 @@ static void compute_product(Probe *probe, const Case *run, Stretch *product) {
     stretch_combine(product, run->ranks);
 }
 
-static weft_scalar narrow(Wide value) {
-    return (weft_scalar){(double)value.real, (double)value.imaginary};
-}
-
 /* The columns that a row of C has. */
 static IndexRange columns_of(const Job *job, int64_t row) {
     const int64_t n = job->sizes[N];
@@ -211,28 +207,6 @@ Outcome verify_by_probe(const Case *run, Verdict *verdict) {
         (weft_type)job->type, verdict);
 }
 
-static void note_flaw(const int64_t place[2], weft_scalar value, void *found) {
-    *(int *)found |= !is_finite(value) || (place[ROW] == place[COLUMN] && is_zero(value));
-}
-
-static void note_infinity(const int64_t place[2], weft_scalar value, void *found) {
-    (void)place;
-    *(int *)found |= !is_finite(value);
-}
-
-/* Collective. */
-static bool lacks_finite_solution(const Case *run) {
-    int found = 0;
-    for (int input = A; input <= B; input++) {
-        const IndexRange all[2] = {{0, job_extent(run->job, input, ROW)},
-                                   {0, job_extent(run->job, input, COLUMN)}};
-        part_visit(&run->matrices[input].part, rank_in(run->ranks), all,
-                   input == A ? note_flaw : note_infinity, &found);
-    }
-    MPI_Allreduce(MPI_IN_PLACE, &found, 1, MPI_INT, MPI_LOR, run->ranks);
-    return found;
-}
-
 Outcome verify_by_residual(const Case *run, const Matrix *reference, weft_type precision,
                            Verdict *verdict) {
     Recast own;
@@ -240,6 +214,6 @@ Outcome verify_by_residual(const Case *run, const Matrix *reference, weft_type p
     recast_solved(run, &run->matrices[C], &own);
     recast_solved(run, reference ? reference : &run->matrices[C], &other);
     return run_probe((Probe){&own.run, NULL, reference ? &other.run : NULL, true,
-                             .excuses_infinity = lacks_finite_solution(run)},
+                             .excuses_infinity = inputs_lack_finite_result(run)},
                      precision, verdict);
 }

@@ -59,6 +59,10 @@ static inline Wide widen(weft_scalar value) {
     return (Wide){value.real, value.imaginary};
 }
 
+static inline weft_scalar narrow(Wide value) {
+    return (weft_scalar){(double)value.real, (double)value.imaginary};
+}
+
 static inline long double magnitude(weft_scalar value) {
     return value.imaginary == 0 ? fabsl(value.real) : sqrtl(wide_square(widen(value)));
 }

@@ -3,6 +3,7 @@
 #include "run/scalapack_call.h"
 #include "verify/blocks.h"
 #include "verify/compare.h"
+#include "verify/equation.h"
 #include "verify/probe.h"
 #include "verify/sums.h"
 #include "verify/tolerance.h"
@@ -22,7 +23,8 @@ double verify_bytes(const Job *job, const LocalPart *c) {
     const bool needs_norms = job->verify != VERIFY_PROBE && verify_terms(job) > 0;
     const bool deals_terms = job->verify == VERIFY_PROBE && verify_terms(job) > 0 &&
                              job_structure(job, C) != WEFT_GENERAL;
-    return 6 * fmin(longest, SUMS_AT_ONCE) * sizeof(Sum) + (needs_norms ? norms : 0) +
+    const double stretch = job_operation(job)->is_solver ? longest : fmin(longest, SUMS_AT_ONCE);
+    return 6 * stretch * sizeof(Sum) + (needs_norms ? norms : 0) +
            (deals_terms ? triangle_bytes(job) : 0);
 }
 
@@ -83,14 +85,20 @@ static Outcome compare_blocks(const Case *run, const char *file, weft_type preci
 
 /* With an alpha of 0, there is nothing to solve. */
 static bool has_residual(const Job *job) {
-    return job->operation == SOLVE && !is_zero(job->alpha) && isnan(job->tolerance);
+    return job_operation(job)->works_in_place && !is_zero(job->alpha) && isnan(job->tolerance);
+}
+
+static Outcome check_residual(const Case *run, const Matrix *reference, weft_type precision,
+                              Verdict *verdict) {
+    return (job_operation(run->job)->is_solver ? verify_by_equation : verify_by_residual)(
+        run, reference, precision, verdict);
 }
 
 static Outcome compare_dense(const Case *run, weft_type precision, Verdict *verdict) {
     if (!has_residual(run->job)) {
         return verify_by_comparing(run, precision, verdict);
     }
-    CHECK(verify_by_residual(run, &run->other_c, precision, verdict));
+    CHECK(check_residual(run, &run->other_c, precision, verdict));
     return compare_copies(run, verdict);
 }
 
@@ -99,6 +107,7 @@ static Outcome verify_by_scalapack(const Case *run, const Scalapack *library, Ve
     ScalapackCall call;
     const Outcome outcome = scalapack_call_open(&call, library, run);
     if (outcome == SUCCESS) {
+        scalapack_call_load(&call);
         MPI_Barrier(run->ranks);
         const double start = MPI_Wtime();
         scalapack_call_run(&call);
@@ -141,7 +150,7 @@ static Outcome verify_by_method(const Case *run, const Scalapack *reference, Ver
     if (job_is_sparse(run->job)) {
         return verify_by_blocks(run, NULL, (weft_type)run->job->type, verdict);
     }
-    CHECK(has_residual(run->job) ? verify_by_residual(run, NULL, (weft_type)run->job->type, verdict)
+    CHECK(has_residual(run->job) ? check_residual(run, NULL, (weft_type)run->job->type, verdict)
                                  : verify_by_probe(run, verdict));
     return compare_copies(run, verdict);
 }
@@ -153,7 +162,7 @@ static void warn_of_gaps(const Job *job, const Verdict *verdict) {
     if (share > 0 && job_is_sparse(job)) {
         warn("%s: \"verify\" by %s cannot check %.3g%% of C, whose inputs hold NaN or infinity",
              job->name, verdict->method, 100 * share);
-    } else if (share > 0 && job->operation == SOLVE) {
+    } else if (share > 0 && job_operation(job)->works_in_place) {
         warn("%s: \"verify\" cannot check %.0f of %.0f rows: A has a zero on its diagonal, or the "
              "inputs hold NaN or infinity",
              job->name, share * rows, rows);

@@ -5,7 +5,7 @@
 
 enum {
     /* BLAS solves much more slowly than it multiplies, so it gets only triangles of this order. */
-    LEAF_ORDER = 32,
+    BLAS_ORDER = 32,
     SHARE_MULTIPLE = 8,
 };
 
@@ -49,12 +49,12 @@ static void eliminate(const SolveTask *whole, int64_t cut, const SolveTask *solv
 
 static void solve_by_halves(const SolveTask *task) {
     const int64_t order = order_of(task);
-    if (order <= (blas_takes_stride(larger(task->a_stride, task->b_stride)) ? LEAF_ORDER : 1)) {
+    if (order <= (blas_takes_stride(larger(task->a_stride, task->b_stride)) ? BLAS_ORDER : 1)) {
         blas_solve(task);
         return;
     }
     const bool is_left = task->side == WEFT_LEFT;
-    const int64_t cut = order > LEAF_ORDER ? round_up(order / 2, LEAF_ORDER / 2) : order / 2;
+    const int64_t cut = order > BLAS_ORDER ? round_up(order / 2, BLAS_ORDER / 2) : order / 2;
     SolveTask halves[2] = {lines_of(task, is_left, 0, cut),
                            lines_of(task, is_left, cut, order - cut)};
     halves[1].a = element_of_a(task, cut, cut);

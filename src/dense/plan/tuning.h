@@ -45,6 +45,9 @@ enum {
     /* A solve's slabs are at most this deep, and multiples of the second. */
     SOLVE_DEPTH = 256,
     THIN_SOLVE_DEPTH = 128,
+    /* The solvers leave a diagonal block of this order to one rank. */
+    LEAF_ORDER = 160,
+    CHOLESKY_PANEL = 512,
     /* A triangle is dealt evenly enough if each rank gets so many of its blocks. */
     TRIANGLE_BLOCKS = 16,
     /* The 3M method splits tiles of at most this side, BLAS_DEPTH terms at a time. With a side

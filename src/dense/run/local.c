@@ -267,3 +267,15 @@ void local_solve(weft_context *context, const SolveTask *task) {
     event.flops = elements[task->type].flops * (int64_t)solve_products(task);
     meter_stop(&context->meter, &event);
 }
+
+int64_t local_cholesky(weft_context *context, weft_matrix *leaf) {
+    weft_event event = meter_start(WEFT_EVENT_GEMM);
+    event.m = event.n = event.k = leaf->local[ROWS];
+    backend_enter(&context->backend);
+    const int64_t done =
+        backend_cholesky(&context->backend, leaf->type, leaf->data, event.m, leaf->stride);
+    backend_leave(&context->backend);
+    event.flops = elements[leaf->type].flops * (int64_t)cholesky_products(event.m);
+    meter_stop(&context->meter, &event);
+    return done;
+}

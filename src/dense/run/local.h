@@ -57,3 +57,6 @@ void local_count_gemm(weft_context *context, const GemmTask *task, double produc
                       weft_event *event);
 
 void local_solve(weft_context *context, const SolveTask *task);
+
+/* As backend_cholesky, of a matrix that is all on this rank. */
+int64_t local_cholesky(weft_context *context, weft_matrix *leaf);

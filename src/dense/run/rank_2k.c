@@ -51,7 +51,7 @@ static bool is_worth_joining(const Sequence *sequence, const Multiply *first) {
         const weft_layout layout = joint_layout(first, input);
         bytes += matrix_lay_out(c->grid, c->type, &layout, &(weft_matrix){0});
     }
-    return 2 * bytes <= sequence->budget.memory_limit;
+    return sequence_can_hold(sequence, bytes);
 }
 
 static weft_status run_jointly(Sequence *sequence, const Multiply products[2]) {
@@ -82,8 +82,8 @@ static weft_status run_jointly(Sequence *sequence, const Multiply products[2]) {
 static bool can_mirror(const Sequence *sequence, const Multiply *first) {
     const weft_matrix *c = first->c;
     return (first->ops[A] == WEFT_OP_N) != (first->ops[B] == WEFT_OP_N) &&
-           2 * matrix_lay_out(c->grid, c->type, &c->layout, &(weft_matrix){0}) <=
-               sequence->budget.memory_limit;
+           sequence_can_hold(sequence,
+                             matrix_lay_out(c->grid, c->type, &c->layout, &(weft_matrix){0}));
 }
 
 /* One whole product has the flops of two triangles, and no diagonal. Its panels travel once. */
@@ -100,8 +100,7 @@ static weft_status run_mirrored(Sequence *sequence, const Multiply *first) {
                                              .conjugates = op == WEFT_OP_C});
 }
 
-static weft_status run(Sequence *sequence, const void *call) {
-    const Multiply *first = call;
+static weft_status run_either_way(Sequence *sequence, const Multiply *first) {
     const bool is_plain = !multiply_only_scales(first) && !first->inputs[A]->band.is_partial &&
                           !first->inputs[B]->band.is_partial && !multiply_has_residents(first);
     if (is_plain && is_worth_joining(sequence, first)) {
@@ -112,6 +111,17 @@ static weft_status run(Sequence *sequence, const void *call) {
     }
     TRY(sequence_multiply(sequence, *first));
     return sequence_multiply(sequence, second_of(first));
+}
+
+weft_status rank_2k_run(Sequence *sequence, const Multiply *first) {
+    const int64_t held = sequence->budget.held_bytes;
+    TRY(run_either_way(sequence, first));
+    sequence_release(sequence, held);
+    return WEFT_OK;
+}
+
+static weft_status run(Sequence *sequence, const void *call) {
+    return rank_2k_run(sequence, call);
 }
 
 Script rank_2k_script(const Multiply *first) {

@@ -11,6 +11,7 @@ weft_matrix sequence_borrow(Sequence *sequence, const weft_grid *grid, weft_type
     const int64_t bytes = matrix_lay_out(grid, type, layout, &matrix);
     matrix.data = sequence->memory ? sequence->memory + sequence->budget.held_bytes : NULL;
     sequence->budget.held_bytes += round_up(bytes, CACHE_LINE);
+    sequence->workspace_bytes = larger(sequence->workspace_bytes, sequence->budget.held_bytes);
     return matrix;
 }
 
@@ -47,9 +48,15 @@ void sequence_solve(Sequence *sequence, const LeafSolve *leaf) {
     }
 }
 
+void sequence_factor(Sequence *sequence, weft_matrix *leaf, int64_t start) {
+    if (sequence->performer) {
+        sequence->performer->factor(sequence, leaf, start);
+    }
+}
+
 static weft_status rehearse_within(Sequence *sequence, weft_context *context, const Script *script,
                                    int64_t limit) {
-    *sequence = (Sequence){context, .budget = {limit}};
+    *sequence = (Sequence){context, .budget = {limit}, .pivot = NO_PIVOT};
     return script->run(sequence, script->call);
 }
 
@@ -71,7 +78,7 @@ weft_status sequence_rehearse(Sequence *sequence, weft_context *context, const S
 weft_status sequence_perform(Sequence *sequence, const Performer *performer, const Script *script) {
     sequence->performer = performer;
     sequence->steps = 0;
-    sequence_release(sequence);
+    sequence_release(sequence, 0);
     TRY(script->run(sequence, script->call));
     const MultiplyPlan *first = &sequence->first_plan;
     context_note_plan(sequence->context, first->algorithm, first->schedule.classes,
@@ -109,14 +116,29 @@ static void run_solve(Sequence *sequence, const LeafSolve *leaf) {
     }
 }
 
+static void run_factor(Sequence *sequence, weft_matrix *leaf, int64_t start) {
+    if (leaf->local[ROWS] > 0 && leaf->local[COLUMNS] > 0) {
+        const int64_t done = local_cholesky(sequence->context, leaf);
+        sequence->pivot = done < leaf->layout.rows ? start + done : NO_PIVOT;
+    }
+    context_settle(sequence->context);
+    comm_least(&sequence->context->comm, &sequence->pivot, 1);
+}
+
 weft_status sequence_run(weft_context *context, uint64_t signature, const Script *script) {
-    static const Performer runner = {run_copy, run_multiply, run_solve};
     TRY(context_cross_check(context, WEFT_OK, signature));
+    return sequence_run_agreed(context, script, &(int64_t){0});
+}
+
+weft_status sequence_run_agreed(weft_context *context, const Script *script, int64_t *pivot) {
+    static const Performer runner = {run_copy, run_multiply, run_solve, run_factor};
     Sequence sequence;
     TRY(sequence_rehearse(&sequence, context, script));
     const Machine machine = context_machine(context, script->operand_bytes);
     TRY(sequence.steps > 0 ? context_reserve(context, &machine, sequence.workspace_bytes)
                            : WEFT_OK);
     sequence.memory = context->workspace.memory;
-    return sequence_perform(&sequence, &runner, script);
+    TRY(sequence_perform(&sequence, &runner, script));
+    *pivot = sequence.pivot;
+    return WEFT_OK;
 }

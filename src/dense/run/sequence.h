@@ -24,6 +24,7 @@ typedef struct {
     weft_status (*copy)(Sequence *sequence, const Copy *copy);
     weft_status (*multiply)(Sequence *sequence, const Multiply *multiply);
     void (*solve)(Sequence *sequence, const LeafSolve *leaf);
+    void (*factor)(Sequence *sequence, weft_matrix *leaf, int64_t start);
 } Performer;
 
 typedef struct {
@@ -32,6 +33,8 @@ typedef struct {
     int64_t operand_bytes; /* which set the default memory limit */
 } Script;
 
+#define NO_PIVOT INT64_MAX
+
 struct Sequence {
     weft_context *context;
     const Performer *performer; /* NULL in the rehearsal */
@@ -39,12 +42,16 @@ struct Sequence {
     Budget budget;
     char *memory; /* the workspace, or NULL if nothing runs */
     int64_t workspace_bytes, steps;
+    int64_t pivot;           /* at which a factorisation has failed, on every rank */
     MultiplyPlan first_plan; /* of a multiply; its algorithm is AUTO until there is one */
 };
 
 /* Collective. It starts with the cross-check, which a rank that refuses the call makes by itself.
  */
 weft_status sequence_run(weft_context *context, uint64_t signature, const Script *script);
+
+/* The same after the cross-check. It also gives the sequence's pivot. */
+weft_status sequence_run_agreed(weft_context *context, const Script *script, int64_t *pivot);
 
 /* Leaves the workspace that the call needs in the sequence. */
 weft_status sequence_rehearse(Sequence *sequence, weft_context *context, const Script *script);
@@ -56,11 +63,20 @@ weft_status sequence_perform(Sequence *sequence, const Performer *performer, con
 weft_matrix sequence_borrow(Sequence *sequence, const weft_grid *grid, weft_type type,
                             const weft_layout *layout);
 
-static inline void sequence_release(Sequence *sequence) {
-    sequence->budget.held_bytes = 0;
+/* Of all that was borrowed since the budget held so many bytes. */
+static inline void sequence_release(Sequence *sequence, int64_t held_bytes) {
+    sequence->budget.held_bytes = held_bytes;
+}
+
+/* What is borrowed may take half of what is left of the limit. */
+static inline bool sequence_can_hold(const Sequence *sequence, int64_t bytes) {
+    return bytes <= (sequence->budget.memory_limit - sequence->budget.held_bytes) / 2;
 }
 
 /* The arguments must be valid, and those of a copy on the host. */
 weft_status sequence_copy(Sequence *sequence, Copy copy);
 weft_status sequence_multiply(Sequence *sequence, Multiply multiply);
 void sequence_solve(Sequence *sequence, const LeafSolve *leaf);
+
+/* Cholesky's, of a matrix that one rank has. `start` is the index of its first pivot. */
+void sequence_factor(Sequence *sequence, weft_matrix *leaf, int64_t start);

@@ -2,6 +2,7 @@
 
 #include "base/element.h"
 #include "base/status.h"
+#include "dense/operands.h"
 
 /* What C takes of a band of A, which it gets as it is or transposed. */
 static weft_status copy_band(Sequence *sequence, const Copy *whole, const Band *band,
@@ -59,4 +60,28 @@ static weft_status run(Sequence *sequence, const void *call) {
 
 Script structured_copy_script(const Copy *copy) {
     return (Script){run, copy, matrix_smallest_bytes(copy->a) + matrix_smallest_bytes(copy->c)};
+}
+
+static weft_status run_fill(Sequence *sequence, const void *matrix) {
+    weft_matrix stored = *(const weft_matrix *)matrix;
+    weft_matrix rest = stored;
+    rest.band = band_complement(&stored.band);
+    stored.band = band_without_diagonal(&stored.band);
+    return sequence_copy(sequence,
+                         (Copy){WEFT_OP_T, weft_real(matrix_has_mirror(&stored)), .a = &stored,
+                                &rest, .conjugates = stored.structure == WEFT_HERMITIAN});
+}
+
+weft_status weft_fill_other_triangle(weft_context *context, weft_matrix *a) {
+    if (!context) {
+        return FAIL(WEFT_ERROR_ARGUMENT, "the context is NULL");
+    }
+    const weft_status status = operands_check_alone(context, "A", a);
+    if (status != WEFT_OK) {
+        return context_cross_check(context, status, 0);
+    }
+    const uint64_t hash = hash_add(context_signature(context), (int64_t)matrix_signature(a));
+    return a->band.is_partial
+               ? sequence_run(context, hash, &(Script){run_fill, a, matrix_smallest_bytes(a)})
+               : context_cross_check(context, WEFT_OK, hash);
 }

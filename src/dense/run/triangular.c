@@ -7,6 +7,7 @@
 #include "dense/plan/tile.h"
 
 #include <inttypes.h>
+#include <math.h>
 
 /* The dimension of B that A meets. The lines along the other have nothing to do with each other. */
 static int met_dimension(const Triangular *call) {
@@ -141,6 +142,7 @@ static weft_status solve_slab(Sequence *sequence, const Triangular *call, const 
     const int met = met_dimension(call);
     const weft_scalar alpha = slab->is_first ? call->alpha : weft_real(1);
     weft_matrix own = lines_of_b(call, slab, slab->own);
+    const int64_t held = sequence->budget.held_bytes;
     const bool is_in_place = is_solved_in_place(&own, met);
     const int owner = is_in_place ? own.distribution.dimensions[met].axis.source : WEFT_REPLICATED;
     weft_grid line;
@@ -150,12 +152,12 @@ static weft_status solve_slab(Sequence *sequence, const Triangular *call, const 
     TRY(is_in_place ? WEFT_OK : move(sequence, &own, &x));
     sequence_solve(sequence, &(LeafSolve){call->side, call->op, alpha, &triangle, &x});
     TRY(is_in_place ? WEFT_OK : move(sequence, &x, &own));
-    sequence_release(sequence);
+    sequence_release(sequence, held);
     if (range_length(slab->reached) == 0) {
         return WEFT_OK;
     }
     weft_matrix factor = factor_of(call, slab, slab->reached);
-    factor.band = (Band){0};
+    factor = matrix_as(&factor, WEFT_GENERAL);
     weft_matrix rest = lines_of_b(call, slab, slab->reached);
     return apply(sequence, call, weft_real(-1), &factor, &own, alpha, &rest);
 }
@@ -183,13 +185,13 @@ static int64_t best_depth(const Sequence *sequence, const Triangular *call) {
     return smaller(order, larger(smaller(depth, most), THIN_SOLVE_DEPTH));
 }
 
-/* What is held aside may take half of the limit. Narrower slabs fetch A again, so they come last.
- */
+/* Narrower slabs fetch A again, so they come last. */
 static void choose_slabs(const Sequence *sequence, const Triangular *call, int64_t *depth,
                          int64_t *width) {
     *depth = best_depth(sequence, call);
     *width = matrix_extent(call->b, !met_dimension(call));
-    while (2 * held_bytes(call, *depth, *width) > (double)sequence->budget.memory_limit) {
+    while (!sequence_can_hold(sequence,
+                              (int64_t)fmin(held_bytes(call, *depth, *width), (double)SATURATED))) {
         int64_t *halved = *depth > BLAS_DEPTH || *depth >= *width ? depth : width;
         if (tile_halved(*halved) >= *halved) {
             return;
@@ -198,13 +200,13 @@ static void choose_slabs(const Sequence *sequence, const Triangular *call, int64
     }
 }
 
-static weft_status run(Sequence *sequence, const void *arguments) {
-    const Triangular *call = arguments;
+weft_status triangular_run(Sequence *sequence, const Triangular *call) {
     const int64_t order = call->a->layout.rows;
     const int64_t lines = matrix_extent(call->b, !met_dimension(call));
     if (scalar_is(call->alpha, 0) || order == 0 || lines == 0) {
         return clear(sequence, call->b);
     }
+    const int64_t held = sequence->budget.held_bytes;
     int64_t depth = 0;
     int64_t width = 0;
     choose_slabs(sequence, call, &depth, &width);
@@ -217,12 +219,16 @@ static weft_status run(Sequence *sequence, const void *arguments) {
                                {start, smaller(start + width, lines)},
                                reaches_on(call) ? (Range){own.end, order} : (Range){0, own.begin},
                                turn == 0};
-            sequence_release(sequence);
             TRY(call->solves ? solve_slab(sequence, call, &slab)
                              : multiply_slab(sequence, call, &slab));
+            sequence_release(sequence, held);
         }
     }
     return WEFT_OK;
+}
+
+static weft_status run(Sequence *sequence, const void *call) {
+    return triangular_run(sequence, call);
 }
 
 Script triangular_script(const Triangular *call) {

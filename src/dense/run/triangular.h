@@ -17,3 +17,4 @@ weft_status triangular_check(const weft_context *context, const Triangular *call
 
 /* The call must have been checked, and must outlive the script. */
 Script triangular_script(const Triangular *call);
+weft_status triangular_run(Sequence *sequence, const Triangular *call);

@@ -5,9 +5,10 @@
 #include "base/status.h"
 #include "comm/topology.h"
 #include "dense/run/rank_2k.h"
-#include "dense/run/rank_counts.h"
 #include "dense/run/structured_copy.h"
 #include "dense/run/triangular.h"
+#include "forecast/rank_counts.h"
+#include "solvers/calls.h"
 #include "weft_plan.h"
 
 #include <stdlib.h>
@@ -141,8 +142,14 @@ static void forecast_solve(Sequence *sequence, const LeafSolve *leaf) {
     rank_counts_solve(&((weft_plan *)sequence->user)->counts, leaf);
 }
 
+static void forecast_factor(Sequence *sequence, weft_matrix *leaf, int64_t start) {
+    (void)start;
+    rank_counts_factor(&((weft_plan *)sequence->user)->counts, leaf);
+}
+
 static weft_status count_script(weft_plan *plan, Script script) {
-    static const Performer forecaster = {forecast_copy, forecast_multiply, forecast_solve};
+    static const Performer forecaster = {forecast_copy, forecast_multiply, forecast_solve,
+                                         forecast_factor};
     Sequence sequence;
     TRY(sequence_rehearse(&sequence, &plan->context, &script));
     const Machine machine = context_machine(&plan->context, script.operand_bytes);
@@ -187,8 +194,8 @@ weft_status weft_plan_update_rank_2k(weft_plan *plan, weft_op op_a, weft_op op_b
     return keep_if_complete(plan, count_script(plan, rank_2k_script(&first)));
 }
 
-static weft_status count_copy(weft_plan *plan, weft_op op, weft_scalar alpha, Operand source) {
-    Copy copy = {.op = op, .alpha = alpha, .a = plan->matrices[source], .c = plan->matrices[C]};
+static weft_status count_copy(weft_plan *plan, weft_op op, weft_scalar alpha) {
+    Copy copy = {.op = op, .alpha = alpha, .a = plan->matrices[A], .c = plan->matrices[C]};
     TRY(copy_check(&plan->context, &copy));
     if (copy.a->band.is_partial || copy.c->band.is_partial) {
         return count_script(plan, structured_copy_script(&copy));
@@ -204,28 +211,34 @@ static weft_status count_copy(weft_plan *plan, weft_op op, weft_scalar alpha, Op
 
 weft_status weft_plan_copy(weft_plan *plan, weft_op op, weft_scalar alpha) {
     forget_figures(plan);
-    return keep_if_complete(plan, count_copy(plan, op, alpha, A));
+    return keep_if_complete(plan, count_copy(plan, op, alpha));
 }
 
-static weft_status count_triangular(weft_plan *plan, Triangular call, bool copies_b) {
+static weft_status count_triangular(weft_plan *plan, Triangular call, weft_operand triangle) {
     forget_figures(plan);
-    call.a = plan->matrices[A];
+    TRY(check_operand(triangle));
+    call.a = plan->matrices[triangle];
     call.b = plan->matrices[C];
     TRY(triangular_check(&plan->context, &call));
-    TRY(copies_b ? count_copy(plan, WEFT_OP_N, weft_real(1), B) : WEFT_OK);
-    return count_script(plan, triangular_script(&call));
+    return keep_if_complete(plan, count_script(plan, triangular_script(&call)));
 }
 
 weft_status weft_plan_multiply_in_place(weft_plan *plan, weft_side side, weft_op op,
-                                        weft_scalar alpha, int copies_b) {
-    return keep_if_complete(
-        plan, count_triangular(plan, (Triangular){false, side, op, .alpha = alpha}, copies_b));
+                                        weft_scalar alpha, weft_operand triangle) {
+    return count_triangular(plan, (Triangular){false, side, op, .alpha = alpha}, triangle);
 }
 
 weft_status weft_plan_solve(weft_plan *plan, weft_side side, weft_op op, weft_scalar alpha,
-                            int copies_b) {
-    return keep_if_complete(
-        plan, count_triangular(plan, (Triangular){true, side, op, .alpha = alpha}, copies_b));
+                            weft_operand triangle) {
+    return count_triangular(plan, (Triangular){true, side, op, .alpha = alpha}, triangle);
+}
+
+weft_status weft_plan_apply_solver(weft_plan *plan, weft_solver solver, weft_operand factor) {
+    forget_figures(plan);
+    TRY(check_operand(factor));
+    const SolverCall call = {solver, plan->matrices[C], plan->matrices[factor]};
+    TRY(solver_check(&plan->context, &call));
+    return keep_if_complete(plan, count_script(plan, solver_script(&call)));
 }
 
 static int64_t whole_number(double value) {

@@ -1,5 +1,5 @@
 /* Whole matrices are counted by formula. A band has none, so its rounds are gone through. */
-#include "dense/run/rank_counts.h"
+#include "forecast/rank_counts.h"
 
 #include "base/element.h"
 #include "base/status.h"
@@ -219,4 +219,11 @@ void rank_counts_solve(RankCounts *counts, const LeafSolve *leaf) {
             add_products(counts, rank, leaf->x->type, (Flops){products, products});
         }
     }
+}
+
+void rank_counts_factor(RankCounts *counts, const weft_matrix *leaf) {
+    const double products = cholesky_products(leaf->layout.rows);
+    add_products(counts,
+                 grid_rank_at(leaf->grid, leaf->layout.source_row, leaf->layout.source_column),
+                 leaf->type, (Flops){products, products});
 }

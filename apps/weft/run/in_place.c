@@ -1,0 +1,103 @@
+#include "run/in_place.h"
+
+#include "run/pblas.h"
+
+#include <float.h>
+
+/* A recorded p?trmm is a multiply, which only its replay does in place. */
+int in_place_source(const Job *job) {
+    if (job->operation == MULTIPLY && job->recorded_calls > 0 && pblas_of(job).works_in_place) {
+        return !structured_input(job);
+    }
+    return job_operation(job)->works_in_place ? job_operation(job)->starts_as : -1;
+}
+
+weft_solver in_place_solver(const Job *job) {
+    static const weft_solver solvers[OPERATIONS] = {[CHOLESKY] = WEFT_CHOLESKY,
+                                                    [INVERT] = WEFT_INVERT_DEFINITE,
+                                                    [CHOLESKY_SOLVE] = WEFT_CHOLESKY_SOLVE,
+                                                    [CHOLESKY_INVERT] = WEFT_CHOLESKY_INVERT,
+                                                    [SQUARE_TRIANGLE] = WEFT_SQUARE_TRIANGLE,
+                                                    [STANDARD_FORM] = WEFT_REDUCE_BY_FACTOR};
+    return job->operation == INVERT && job_is_triangular(job, A)       ? WEFT_INVERT_TRIANGLE
+           : job->operation == STANDARD_FORM && job->eigenproblem == 1 ? WEFT_REDUCE_BY_INVERSE
+                                                                       : solvers[job->operation];
+}
+
+weft_structure in_place_structure_before(const Job *job) {
+    return job_structure(job, in_place_source(job));
+}
+
+weft_structure in_place_structure_after(const Job *job) {
+    switch (in_place_solver(job)) {
+    case WEFT_CHOLESKY:
+        return WEFT_TRIANGULAR;
+    case WEFT_CHOLESKY_SOLVE:
+    case WEFT_INVERT_TRIANGLE:
+        return in_place_structure_before(job);
+    default:
+        return WEFT_HERMITIAN;
+    }
+}
+
+/* A view that could not be made is NULL, which fails the call that takes it. */
+Outcome in_place_load(weft_context *context, const Job *job,
+                      weft_matrix *const matrices[OPERANDS]) {
+    const int source = in_place_source(job);
+    if (source < 0) {
+        return SUCCESS;
+    }
+    const bool is_general = in_place_structure_before(job) == WEFT_GENERAL;
+    weft_matrix *target = NULL;
+    weft_matrix_view_as(matrices[C], is_general ? WEFT_GENERAL : WEFT_TRIANGULAR,
+                        job_triangle(job, A), &target);
+    const weft_status status =
+        weft_copy(context, WEFT_OP_N, weft_real(1), matrices[source], weft_real(0), target);
+    weft_matrix_free(target);
+    return from_library(status);
+}
+
+Outcome in_place_finish(weft_context *context, const Job *job, const weft_matrix *c) {
+    if (!job_operation(job)->is_solver) {
+        return SUCCESS;
+    }
+    weft_matrix *result = NULL;
+    weft_matrix_view_as(c, in_place_structure_after(job), job_triangle(job, A), &result);
+    const weft_status status = weft_fill_other_triangle(context, result);
+    weft_matrix_free(result);
+    return from_library(status);
+}
+
+static void note_size(const int64_t place[2], weft_scalar value, void *largest) {
+    (void)place;
+    *(double *)largest = fmax(*(double *)largest, hypot(value.real, value.imaginary));
+}
+
+Outcome in_place_check_symmetry(weft_context *context, const Job *job, MPI_Comm ranks,
+                                weft_matrix *const matrices[OPERANDS], const LocalPart *c) {
+    enum { ROUNDINGS = 1000 };
+    const JobMatrix *a = &job->matrices[A];
+    if (!a->is_taken_as_hermitian || !a->file) {
+        return SUCCESS;
+    }
+    weft_matrix *whole = NULL;
+    weft_matrix_view_as(matrices[A], WEFT_GENERAL, WEFT_LOWER, &whole);
+    double largest[2] = {0, 0}; /* in A, and in its difference from its mirror */
+    weft_status status = WEFT_OK;
+    for (int turn = 0; turn < 2 && status == WEFT_OK; turn++) {
+        status = weft_copy(context, turn ? WEFT_OP_C : WEFT_OP_N, weft_real(1), whole,
+                           weft_real(-turn), matrices[C]);
+        part_visit(c, rank_in(ranks), (IndexRange[]){{0, job->sizes[M]}, {0, job->sizes[M]}},
+                   note_size, &largest[turn]);
+    }
+    weft_matrix_free(whole);
+    CHECK(from_library(status));
+    MPI_Allreduce(MPI_IN_PLACE, largest, 2, MPI_DOUBLE, MPI_MAX, ranks);
+    return largest[1] > ROUNDINGS * (is_single(job->type) ? FLT_EPSILON : DBL_EPSILON) * largest[0]
+               ? FAILURE(
+                     BAD_INPUT,
+                     "%s is not symmetric or Hermitian, and only a triangular or a positive "
+                     "definite matrix can be inverted: if one triangle counts, set \"a.structure\"",
+                     a->file)
+               : SUCCESS;
+}
