@@ -47,9 +47,9 @@ def weak_sizes(shape: Shape, ranks: int) -> Sizes:
                  for name, size in zip("mnk", shape.sizes))
 
 
-def simulate(root: Path, shape: Shape, ranks: int, algorithm: str) -> Run:
+def simulate(root: Path, shape: Shape, sizes: Sizes, ranks: int, algorithm: str) -> Run:
     command = [root / "build/tests/simulation/simulated_multiply", ranks, RANKS_PER_HOST,
-               *weak_sizes(shape, ranks), shape.block, shape.beta, algorithm]
+               *sizes, shape.block, shape.beta, algorithm]
     output = subprocess.check_output([str(word) for word in command], text=True)
     name, layers, seconds, _, messages = output.split()
     return Run(name, int(layers), float(seconds), int(messages))
@@ -62,14 +62,21 @@ def print_cells(*cells: object) -> None:
 def print_row(root: Path, name: str, ranks: int, forced: tuple[str, ...]) -> None:
     shape = SHAPES[name]
     start = time.monotonic()
-    auto = simulate(root, shape, ranks, "auto")
-    runs = [auto, *(simulate(root, shape, ranks, algorithm) for algorithm in forced)]
     sizes = weak_sizes(shape, ranks)
+    auto = simulate(root, shape, sizes, ranks, "auto")
+    runs = [auto, *(simulate(root, shape, sizes, ranks, algorithm) for algorithm in forced)]
     ideal = 2 * math.prod(sizes) / ranks / FLOPS_PER_SECOND
     print_cells(name, ranks, " x ".join(map(str, sizes)), f"{auto.algorithm}, {auto.layers}",
                 auto.messages, f"{1000 * auto.seconds:.2f}",
                 *(f"{100 * ideal / run.seconds:.1f}" for run in runs),
                 f"{time.monotonic() - start:.0f}")
+
+
+def print_cholesky(root: Path) -> None:
+    order, ranks = 30000, 256
+    run = simulate(root, SHAPES["square"], (order,) * 3, ranks, "cholesky")
+    share = order**3 / 3 / ranks / FLOPS_PER_SECOND / run.seconds
+    print(f"\nCholesky of order {order} on {ranks} ranks: {run.seconds:.3f} s, {share:.1%} of peak")
 
 
 def shape_or_ranks(word: str) -> str | int:
@@ -95,6 +102,8 @@ def main() -> None:
     for name in [row for row in arguments.rows if isinstance(row, str)] or list(SHAPES):
         for ranks in [row for row in arguments.rows if isinstance(row, int)] or list(RANKS):
             print_row(arguments.root, name, ranks, arguments.forced)
+    if not arguments.rows:
+        print_cholesky(arguments.root)
 
 
 main()

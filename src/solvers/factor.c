@@ -16,10 +16,18 @@ static weft_status factor_leaf(const Solver *solver, weft_matrix *a, int64_t sta
     return WEFT_OK;
 }
 
+enum { PANELS = 12 };
+
+/* Wide panels keep the update fast, and narrow ones leave it more of the work. */
+static int64_t panel_width(const weft_matrix *rest) {
+    const int64_t width = round_up(order_of(rest) / PANELS + 1, THIN_SOLVE_DEPTH);
+    return smaller(smaller(width, CHOLESKY_PANEL), halves_middle(rest));
+}
+
 static weft_status factor_from(const Solver *solver, weft_matrix rest, int64_t start) {
     Sequence *sequence = solver->sequence;
     while (!solver_takes_leaf(solver, &rest, 1)) {
-        const int64_t cut = smaller(halves_middle(&rest), CHOLESKY_PANEL);
+        const int64_t cut = panel_width(&rest);
         Halves a = halves_at(solver, &rest, cut);
         TRY(factor_from(solver, a.first, start));
         if (sequence->pivot != NO_PIVOT) {

@@ -5,7 +5,7 @@ import unittest
 import numpy as np
 from command import CommandTest
 
-ORDER = 210
+ORDER = 300
 
 
 class SolverTest(CommandTest):

@@ -316,7 +316,7 @@ static void check_case(int rows, int columns, int seed) {
             random_distribution(&grids[operand], sizes[operand_index(&problem, operand, ROWS)],
                                 sizes[operand_index(&problem, operand, COLUMNS)], block, regular);
     }
-    Method method = {(weft_algorithm)(1 + seed % WEFT_ALGORITHM_LAYERED), 0};
+    Method method = {.algorithm = (weft_algorithm)(1 + seed % WEFT_ALGORITHM_LAYERED)};
     const int multiplying = grid_size(problem.operands[candidate_host(&problem)].grid);
     for (const bool forces = one_in(2);
          forces && (method.layers == 0 || multiplying % method.layers);) {

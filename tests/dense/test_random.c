@@ -129,10 +129,11 @@ static void randomise_tied_sizes(Job *job) {
     job->sizes[M] = job->sizes[N] = job->sizes[K] = UNSET;
     for (int size = M; size < (job_has_k(job) ? SIZES : K); size++) {
         if (job->sizes[size] == UNSET) {
-            job->sizes[size] = one_in(40) ? 0
-                                          : random_between(1, one_in(4)   ? 9
-                                                              : one_in(4) ? 600
-                                                                          : 200);
+            job->sizes[size] = one_in(40)
+                                   ? 0
+                                   : random_between(1, one_in(4)                          ? 9
+                                                       : one_in(mode.has_solvers ? 2 : 4) ? 600
+                                                                                          : 200);
             structure_share_sizes(job);
         }
     }

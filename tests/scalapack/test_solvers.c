@@ -201,7 +201,7 @@ static void compare(const Call *call, bool has_nan) {
 
 static void compare_one(const TestGrid *grid, int number) {
     const bool is_spoiled = number % ROUTINES != LAUUM && one_in(2);
-    const int most = is_spoiled || one_in(3) ? 20 : one_in(6) ? 450 : 200;
+    const int most = is_spoiled || one_in(3) ? 20 : one_in(3) ? 600 : 100;
     Call call = {number % ROUTINES,
                  (int)random_between(!one_in(10), most),
                  (int)random_between(0, most),

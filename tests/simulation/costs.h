@@ -4,6 +4,8 @@
 #pragma once
 
 #define FLOPS_PER_SECOND 40e9
+#define SOLVE_FLOPS_PER_SECOND 25e9
+#define CHOLESKY_FLOPS_PER_SECOND 15e9
 /* A 64th of the 384 GB/s that twelve channels of DDR5 deliver. Reads and writes both count. */
 #define MEMORY_BYTES_PER_SECOND 6e9
 /* About a dozen cycles to find a run, and to leave its loop. */

@@ -3,7 +3,7 @@
 #include "base/element.h"
 #include "base/memory.h"
 #include "costs.h"
-#include "dense/run/local.h"
+#include "dense/run/crossed.h"
 #include "product_speeds.h"
 #include "rank.h"
 #include "support/expect.h"
@@ -15,7 +15,10 @@
 #define REPLACE(original, stand_in) __typeof__(original)(stand_in) __asm__("__wrap_" #original)
 
 REPLACE(backend_gemm, modelled_gemm);
+REPLACE(backend_solve, modelled_solve);
+REPLACE(backend_cholesky, modelled_cholesky);
 REPLACE(backend_copy, modelled_copy);
+REPLACE(crossed_copy, modelled_crossed_copy);
 REPLACE(local_scale, modelled_scale);
 REPLACE(memory_allocate, modelled_allocate);
 REPLACE(memory_release, modelled_release);
@@ -32,6 +35,18 @@ void modelled_gemm(const Backend *backend, const GemmTask *task) {
     rank_spend(flops / FLOPS_PER_SECOND * product_slowdown(task->m, task->n, task->k));
 }
 
+void modelled_solve(const Backend *backend, const SolveTask *task) {
+    (void)backend;
+    rank_spend(solve_products(task) * elements[task->type].flops / SOLVE_FLOPS_PER_SECOND);
+}
+
+int64_t modelled_cholesky(const Backend *backend, weft_type type, void *a, int64_t order,
+                          int64_t stride) {
+    (void)backend, (void)a, (void)stride;
+    rank_spend(cholesky_products(order) * elements[type].flops / CHOLESKY_FLOPS_PER_SECOND);
+    return order;
+}
+
 static double pass_seconds(weft_type type, int64_t rows, int64_t columns) {
     return (double)rows * (double)columns * elements[type].bytes / MEMORY_BYTES_PER_SECOND;
 }
@@ -42,6 +57,13 @@ void modelled_copy(const Backend *backend, const CopyTask *task) {
     const double runs = (double)task->rows.count * (double)task->columns.length;
     rank_spend(passes * pass_seconds(task->type, task->rows.length, task->columns.length) +
                runs * SECONDS_PER_RUN);
+}
+
+void modelled_crossed_copy(const Backend *backend, weft_type type,
+                           const Redistribution *redistribution, const LocalCopy *copy) {
+    (void)backend, (void)redistribution;
+    const Overlap *overlaps = copy->message->overlaps;
+    rank_spend(3 * pass_seconds(type, overlaps[ROWS].count, overlaps[COLUMNS].count));
 }
 
 void modelled_scale(weft_context *context, weft_matrix *matrix, weft_scalar beta) {

@@ -1,6 +1,6 @@
 /* One float64 multiply on the squarest grid, with modelled arithmetic.
  * usage: simulated_multiply RANKS RANKS_PER_HOST M N K BLOCK BETA ALGORITHM
- * The simulator takes the first two.
+ * The simulator takes the first two. With "cholesky" for the algorithm, C is factored instead.
  * It prints what ran, its layers, simulated seconds, and all ranks' bytes and messages sent. */
 #include "base/integers.h"
 #include "costs.h"
@@ -40,12 +40,24 @@ static int squarest_columns(int ranks) {
     return columns;
 }
 
-static void measure(weft_context *context, weft_matrix *const matrices[3], double beta, int rank) {
+static void factor(weft_context *context, const weft_matrix *matrix) {
+    weft_matrix *view = NULL;
+    EXPECT_OK(weft_matrix_view_as(matrix, WEFT_SYMMETRIC, WEFT_LOWER, &view));
+    EXPECT_OK(weft_apply_solver(context, WEFT_CHOLESKY, view, NULL, NULL));
+    weft_matrix_free(view);
+}
+
+static void measure(weft_context *context, weft_matrix *const matrices[3], double beta,
+                    bool factors, int rank) {
     const int64_t shares_memory = weft_context_get(context, WEFT_OPTION_SHARED_MEMORY);
     MPI_Barrier(MPI_COMM_WORLD);
     double seconds = -MPI_Wtime();
-    EXPECT_OK(weft_multiply(context, WEFT_OP_N, WEFT_OP_N, weft_real(1), matrices[0], matrices[1],
-                            weft_real(beta), matrices[2]));
+    if (factors) {
+        factor(context, matrices[2]);
+    } else {
+        EXPECT_OK(weft_multiply(context, WEFT_OP_N, WEFT_OP_N, weft_real(1), matrices[0],
+                                matrices[1], weft_real(beta), matrices[2]));
+    }
     seconds += MPI_Wtime();
     /* If a segment failed, the library would go on without saying so. */
     EXPECT_EQUAL(weft_context_get(context, WEFT_OPTION_SHARED_MEMORY), shares_memory);
@@ -82,9 +94,11 @@ int main(int count, char **arguments) {
     weft_matrix *matrices[] = {wrap(grid, sizes[0], sizes[2], sizes[3]),
                                wrap(grid, sizes[2], sizes[1], sizes[3]),
                                wrap(grid, sizes[0], sizes[1], sizes[3])};
-    EXPECT_OK(weft_context_set(context, WEFT_OPTION_ALGORITHM, find_algorithm(arguments[6])));
+    const bool factors = strcmp(arguments[6], "cholesky") == 0;
+    EXPECT_OK(weft_context_set(context, WEFT_OPTION_ALGORITHM,
+                               factors ? WEFT_ALGORITHM_AUTO : find_algorithm(arguments[6])));
     EXPECT_OK(weft_context_set(context, WEFT_OPTION_THREADS, 1));
-    measure(context, matrices, strtod(arguments[5], NULL), rank);
+    measure(context, matrices, strtod(arguments[5], NULL), factors, rank);
     for (int i = 0; i < 3; i++) {
         weft_matrix_free(matrices[i]);
     }

@@ -60,7 +60,9 @@ static void choose_tiles(const MultiplyProblem *problem, const Machine *machine,
 }
 
 static bool is_settled(const Search *search) {
-    return search->best->seconds < SECONDS_NOT_WORTH_PLANNING;
+    const bool is_dear = search->method.is_one_of_many || search->problem->bands[C].is_partial;
+    return search->best->seconds <
+           (is_dear ? SECONDS_NOT_WORTH_DEAR_PLANNING : SECONDS_NOT_WORTH_PLANNING);
 }
 
 /* A tie goes to the plan that was weighed first. */
@@ -192,7 +194,8 @@ weft_status multiply_plan(const MultiplyProblem *problem, const Machine *machine
         TRY(machine_check_layers(method.layers,
                                  grid_size(problem->operands[candidate_host(problem)].grid)));
         weigh_rearranged(&search);
-    } else if (method.algorithm == WEFT_ALGORITHM_AUTO && is_worth_rearranging(&search)) {
+    } else if (method.algorithm == WEFT_ALGORITHM_AUTO && !is_settled(&search) &&
+               is_worth_rearranging(&search)) {
         weigh_rearranged(&search);
     }
     return isinf(plan->seconds) ? machine_refuse(machine, search.least_bytes) : WEFT_OK;

@@ -8,6 +8,7 @@
 typedef struct {
     weft_algorithm algorithm;
     int layers;
+    bool is_one_of_many; /* steps of a sequence, each of which is planned twice */
 } Method;
 
 /* m, n and k must be above 0. */

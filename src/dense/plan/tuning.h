@@ -22,6 +22,8 @@
 #define SECONDS_PER_STEP 2e-6
 /* Weighing the other plans takes longer than the best of them could save on a call this short. */
 #define SECONDS_NOT_WORTH_PLANNING 12e-6
+/* The same in a sequence or for a triangle, where planning takes longer and shapes seldom recur. */
+#define SECONDS_NOT_WORTH_DEAR_PLANNING 400e-6
 /* Likewise, what a call must last for each arrangement of the ranks that gets a floor, and what one
  * must promise to save to be cut into tiles. */
 #define SECONDS_WORTH_A_SPLIT 8e-6
@@ -46,7 +48,7 @@ enum {
     SOLVE_DEPTH = 256,
     THIN_SOLVE_DEPTH = 128,
     /* The solvers leave a diagonal block of this order to one rank. */
-    LEAF_ORDER = 160,
+    LEAF_ORDER = 256,
     CHOLESKY_PANEL = 512,
     /* A triangle is dealt evenly enough if each rank gets so many of its blocks. */
     TRIANGLE_BLOCKS = 16,

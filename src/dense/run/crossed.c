@@ -31,8 +31,8 @@ static void list_lines(const Redistribution *redistribution, const LocalCopy *co
     }
 }
 
-static int64_t position_of(const Listed *listed, int64_t global) {
-    int64_t position = 0;
+/* The search goes on from an earlier position. */
+static int64_t position_of(const Listed *listed, int64_t global, int64_t position) {
     while (position < listed->list.length && listed->globals[position] < global) {
         position++;
     }
@@ -90,9 +90,13 @@ static void copy_rows(const Column *column, Range rows, Diagonal reading) {
     }
 }
 
-static Range positions_in(const Listed *rows, const Band *band, int64_t column) {
+/* A band's rows only move down from one column to the next. */
+static Range move_to_column(const Listed *rows, const Band *band, int64_t column,
+                            Range *positions) {
     const Range range = band_across(band, ROWS, column);
-    return (Range){position_of(rows, range.begin), position_of(rows, range.end)};
+    *positions = (Range){position_of(rows, range.begin, positions->begin),
+                         position_of(rows, range.end, positions->end)};
+    return *positions;
 }
 
 void crossed_copy(const Backend *backend, weft_type type, const Redistribution *redistribution,
@@ -107,6 +111,8 @@ void crossed_copy(const Backend *backend, weft_type type, const Redistribution *
                      .is_plain = !copy->transposes && !update->conjugate &&
                                  scalar_is(update->alpha, 1) && scalar_is(update->beta, 0)};
     Listed columns;
+    Range plain_rows = {0, 0};
+    Range diagonal_rows = {0, 0};
     list_lines(redistribution, copy, ROWS, &column.rows);
     list_lines(redistribution, copy, COLUMNS, &columns);
     const int64_t *global = columns.globals;
@@ -114,9 +120,11 @@ void crossed_copy(const Backend *backend, weft_type type, const Redistribution *
         for (int64_t j = 0; j < run->length; j++, global++) {
             column.from = run->from + j;
             column.to = run->to + j;
-            copy_rows(&column, positions_in(&column.rows, &plain, *global), DIAGONAL_AS_STORED);
+            copy_rows(&column, move_to_column(&column.rows, &plain, *global, &plain_rows),
+                      DIAGONAL_AS_STORED);
             if (is_special) {
-                copy_rows(&column, positions_in(&column.rows, &diagonal, *global), band->diagonal);
+                copy_rows(&column, move_to_column(&column.rows, &diagonal, *global, &diagonal_rows),
+                          band->diagonal);
             }
         }
     }

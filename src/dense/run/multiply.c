@@ -57,7 +57,7 @@ static bool goes_to_devices(const weft_context *context, const Multiply *multipl
 /* Panels on the device shrink with the workspace, until they take a quarter of a device memory
  * limit or can shrink no more. */
 static weft_status plan_within_limits(const weft_context *context, Multiply *multiply) {
-    const Method method = {context->algorithm, context->layers};
+    const Method method = {context->algorithm, context->layers, multiply->budget.memory_limit > 0};
     const int64_t device_limit = context->devices.settings.memory_limit;
     Machine machine = multiply->machine;
     TRY(multiply_plan(&multiply->problem, &machine, method, &multiply->plan));
