@@ -15,6 +15,7 @@ enum { SILENT, FIRST_RANK, EVERY_RANK, WRONG_LEVEL };
 
 static Routine *called; /* in the order of their first calls */
 static bool keeps_time;
+static Routine outermost; /* counts a call once, though ScaLAPACK's own may make others */
 
 static int verbosity(void) {
     const char *text = getenv("WEFT_VERBOSE");
@@ -114,20 +115,38 @@ static int64_t now(void) {
     return time.tv_sec * (int64_t)1000000000 + time.tv_nsec;
 }
 
+static void start_clock(Routine *routine) {
+    if (routine->depth++ == 0) {
+        routine->calls++;
+        routine->nanoseconds -= now();
+    }
+}
+
+static void stop_clock(Routine *routine) {
+    if (--routine->depth == 0) {
+        routine->nanoseconds += now();
+    }
+}
+
+static int64_t microseconds_of(const Routine *routine) {
+    return (routine->nanoseconds + (routine->depth ? now() : 0)) / 1000;
+}
+
 bool routine_enter(Routine *routine) {
     if (routine->fate == ROUTINE_UNCALLED) {
         enrol(routine);
     }
-    if (keeps_time && routine->depth++ == 0) {
-        routine->calls++;
-        routine->nanoseconds -= now();
+    if (keeps_time) {
+        start_clock(&outermost);
+        start_clock(routine);
     }
     return routine->fate == ROUTINE_SERVED;
 }
 
 void routine_leave(Routine *routine) {
-    if (keeps_time && --routine->depth == 0) {
-        routine->nanoseconds += now();
+    if (keeps_time) {
+        stop_clock(routine);
+        stop_clock(&outermost);
     }
 }
 
@@ -151,11 +170,16 @@ __attribute__((destructor)) static void report(void) {
     bool has_served = false;
     for (const Routine *routine = called; routine; routine = routine->next) {
         const bool is_served = routine->fate == ROUTINE_SERVED;
-        const int64_t microseconds = (routine->nanoseconds + (routine->depth ? now() : 0)) / 1000;
+        const int64_t microseconds = microseconds_of(routine);
         fprintf(stderr, "weft: rank %d: %s: %s %" PRId64 " call%s in %" PRId64 ".%06" PRId64 " s\n",
                 rank, routine->name, is_served ? "served" : "passed on", routine->calls,
                 routine->calls == 1 ? "" : "s", microseconds / 1000000, microseconds % 1000000);
         has_served = has_served || is_served;
+    }
+    if (called) {
+        const int64_t microseconds = microseconds_of(&outermost);
+        fprintf(stderr, "weft: rank %d: together they took %" PRId64 ".%06" PRId64 " s\n", rank,
+                microseconds / 1000000, microseconds % 1000000);
     }
     if (has_served) {
         fprintf(stderr, "weft: rank %d: BLAS is %s, in %s%s\n", rank, weft_about(WEFT_ABOUT_BLAS),

@@ -4,6 +4,8 @@
 #include "dense/plan/tuning.h"
 #include "solvers/algorithms.h"
 
+#include <math.h>
+
 static weft_status factor_leaf(const Solver *solver, weft_matrix *a, int64_t start) {
     Sequence *sequence = solver->sequence;
     const int64_t held = sequence->budget.held_bytes;
@@ -16,18 +18,23 @@ static weft_status factor_leaf(const Solver *solver, weft_matrix *a, int64_t sta
     return WEFT_OK;
 }
 
-enum { PANELS = 12 };
+enum { PANELS = 16 };
 
-/* Wide panels keep the update fast, and narrow ones leave it more of the work. */
-static int64_t panel_width(const weft_matrix *rest) {
-    const int64_t width = round_up(order_of(rest) / PANELS + 1, THIN_SOLVE_DEPTH);
-    return smaller(smaller(width, CHOLESKY_PANEL), halves_middle(rest));
+/* Wide panels keep the update fast. Narrow ones leave it more of the work, and keep the ranks that
+ * lack the panel waiting less. So the width follows the side of a rank's part. */
+static int64_t panel_width(const Solver *solver, const weft_matrix *rest) {
+    const double side = (double)order_of(rest) / sqrt(grid_size(rest->distribution.grid));
+    const int64_t width =
+        solver->sequence->context->uses_devices
+            ? DEVICE_DEPTH / 2
+            : smaller(round_up((int64_t)side / PANELS + 1, THIN_SOLVE_DEPTH), CHOLESKY_PANEL);
+    return smaller(width, halves_middle(rest));
 }
 
 static weft_status factor_from(const Solver *solver, weft_matrix rest, int64_t start) {
     Sequence *sequence = solver->sequence;
     while (!solver_takes_leaf(solver, &rest, 1)) {
-        const int64_t cut = panel_width(&rest);
+        const int64_t cut = panel_width(solver, &rest);
         Halves a = halves_at(solver, &rest, cut);
         TRY(factor_from(solver, a.first, start));
         if (sequence->pivot != NO_PIVOT) {

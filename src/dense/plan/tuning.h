@@ -49,7 +49,7 @@ enum {
     THIN_SOLVE_DEPTH = 128,
     /* The solvers leave a diagonal block of this order to one rank. */
     LEAF_ORDER = 256,
-    CHOLESKY_PANEL = 512,
+    CHOLESKY_PANEL = 256,
     /* A triangle is dealt evenly enough if each rank gets so many of its blocks. */
     TRIANGLE_BLOCKS = 16,
     /* The 3M method splits tiles of at most this side, BLAS_DEPTH terms at a time. With a side

@@ -179,6 +179,9 @@ static int64_t best_depth(const Sequence *sequence, const Triangular *call) {
     /* A deep slab keeps the multiply fast, and a shallow one leaves it more of the work. Every rank
      * gets the slab's triangle, which should not dwarf its share of the slab. */
     const int64_t lines = matrix_extent(call->b, !met_dimension(call));
+    if (order <= SOLVE_DEPTH && lines >= 8 * order) { /* a panel, as a factorisation has them */
+        return order;
+    }
     const int64_t share = lines / grid_size(call->b->distribution.grid);
     const int64_t most = sequence->context->uses_devices ? DEVICE_DEPTH / 2 : SOLVE_DEPTH;
     const int64_t depth = round_up(smaller(order / 4, share), THIN_SOLVE_DEPTH);
