@@ -92,7 +92,8 @@ static void print_winners(const Standing *standings, int count) {
     Entry *entries = allocate((size_t)count, sizeof *entries);
     int entered = 0;
     for (const Standing *standing = standings; standing < standings + count; standing++) {
-        if (standing->is_done && standing->outcome == SUCCESS && standing->score.seconds >= 0) {
+        if (standing->is_done && standing->outcome == SUCCESS && standing->score.seconds >= 0 &&
+            standing->job->recorded_calls == 0) {
             entries[entered++] = (Entry){format_text("%s", problem_label(standing->job).text),
                                          standing, standing, 1};
         }
