@@ -1,4 +1,5 @@
-/* Local products against a triple loop: split among threads, by the 3M method, and with strides past BLAS's int. */
+/* Local products against a triple loop: split among threads, by the 3M method, and with strides
+ * past BLAS's int. */
 #include "backend/blas/blas.h"
 #include "support/expect.h"
 #include "support/values.h"
@@ -71,8 +72,8 @@ static void check_case(Backend *backend, bool wide) {
     }
     backend->threads = (int)random_between(1, 13);
     backend_enter(backend);
-    multiply(backend, &(GemmTask){type, op_a, op_b, m, n, k, weft_real(2), weft_real(-0.5),
-                                      a.data, b.data, c.data, a.stride, b.stride, c.stride});
+    multiply(backend, &(GemmTask){type, op_a, op_b, m, n, k, weft_real(2), weft_real(-0.5), a.data,
+                                  b.data, c.data, a.stride, b.stride, c.stride});
     backend_leave(backend);
     for (int64_t e = 0; e < m * n; e++) {
         EXPECT(cabs(element(type, &c, WEFT_OP_N, e % m, e / m) - expected[e]) <=

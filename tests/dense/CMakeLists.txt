@@ -4,6 +4,9 @@ weft_test(plans COMMAND test_plans 12)
 test_program(pitfalls weft)
 weft_test(pitfalls QUICK RANKS 6 COMMAND test_pitfalls)
 
+test_program(solver_calls weft)
+weft_test(solver_calls QUICK RANKS 5 COMMAND test_solver_calls)
+
 test_program(contexts weft mpi_spy)
 weft_test(contexts RANKS 4 COMMAND test_contexts)
 

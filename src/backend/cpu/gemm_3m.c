@@ -1,5 +1,6 @@
 /* A complex product from three real ones: of the real parts, of the imaginary parts, and of the
- * sums of the two. Some vendors have a ?gemm3m, but OpenBLAS's runs on kernels slower than ?gemm. */
+ * sums of the two. Some vendors have a ?gemm3m, but OpenBLAS's runs on kernels slower than ?gemm.
+ */
 #include "backend/backend.h"
 #include "base/element.h"
 #include "base/integers.h"

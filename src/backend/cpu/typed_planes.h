@@ -32,10 +32,10 @@ static void NAMED(join_column)(const GemmTask *task, const void *planes, int64_t
         const REAL imaginary = of_sums[i] - of_reals[i] - of_imaginaries[i];
         const REAL old_real = target[2 * i];
         const REAL old_imaginary = target[2 * i + 1];
-        target[2 * i] = alpha[0] * real - alpha[1] * imaginary +
-                        (beta[0] * old_real - beta[1] * old_imaginary);
-        target[2 * i + 1] = alpha[0] * imaginary + alpha[1] * real +
-                            (beta[0] * old_imaginary + beta[1] * old_real);
+        target[2 * i] =
+            alpha[0] * real - alpha[1] * imaginary + (beta[0] * old_real - beta[1] * old_imaginary);
+        target[2 * i + 1] =
+            alpha[0] * imaginary + alpha[1] * real + (beta[0] * old_imaginary + beta[1] * old_real);
     }
 }
 

@@ -275,7 +275,8 @@ static double waiting_factor(const Schedule *schedule) {
 }
 
 int64_t multiply_split_side(const MultiplyPlan *plan, Index index) {
-    return plan->uses_3m * smaller(plan->schedule.tile[index], index == K ? BLAS_DEPTH : SPLIT_SIDE);
+    return plan->uses_3m *
+           smaller(plan->schedule.tile[index], index == K ? BLAS_DEPTH : SPLIT_SIDE);
 }
 
 /* The 3M method saves a quarter of the arithmetic. It makes three real planes of each piece of A
@@ -297,7 +298,8 @@ static void add_splitting(const MultiplyProblem *problem, const Machine *machine
     }
     const int bytes = elements[problem->type].bytes;
     const double moved = 1 / (double)sides[M] + 1 / (double)sides[N] + 1 / (double)tile[K];
-    plan->workspace_bytes += (sides[M] * sides[N] + (sides[M] + sides[N]) * sides[K]) * bytes / 2 * 3;
+    plan->workspace_bytes +=
+        (sides[M] * sides[N] + (sides[M] + sides[N]) * sides[K]) * bytes / 2 * 3;
     plan->seconds += products * bytes *
                      (2 * moved * copied_byte_seconds(machine) -
                       SECONDS_PER_FLOP_BYTE / (double)machine->hardware.threads);

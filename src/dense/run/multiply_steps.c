@@ -25,7 +25,7 @@ typedef struct {
     DeviceWork *work;
     Products triangular; /* if an operand is that */
     Planes planes;
-    Update arrival;      /* of a tile at its place in C */
+    Update arrival; /* of a tile at its place in C */
 
     Step step;
     Range tile[DIMENSIONS];
@@ -315,7 +315,8 @@ static void open_transfers(Stepper *stepper) {
             memory += plan->panel_bytes[feed];
         }
     }
-    stepper->planes = (Planes){memory + plan->crossed_bytes, multiply_split_side(plan, M), multiply_split_side(plan, N), multiply_split_side(plan, K)};
+    stepper->planes = (Planes){memory + plan->crossed_bytes, multiply_split_side(plan, M),
+                               multiply_split_side(plan, N), multiply_split_side(plan, K)};
     stepper->triangular =
         (Products){stepper->context,
                    multiply,

@@ -1,0 +1,87 @@
+/* What the solvers refuse, and what a failed pivot leaves behind. Their results are in
+ * test_random.c. */
+#include "support/expect.h"
+#include "weft.h"
+
+#include <string.h>
+
+enum { ORDER = 400, BAD = 300 };
+
+static weft_context *context;
+
+static double *element(const weft_matrix *matrix, int64_t i, int64_t j) {
+    return (double *)weft_matrix_data(matrix) + i + j * weft_matrix_stride(matrix);
+}
+
+/* With min(i, j) + 1 at (i, j), it is the square of a triangle of ones. */
+static void fill(const weft_matrix *matrix, double at_bad) {
+    for (int64_t j = 0; j < weft_matrix_local_columns(matrix); j++) {
+        for (int64_t i = 0; i < weft_matrix_local_rows(matrix); i++) {
+            const int64_t row = weft_matrix_global_row(matrix, i);
+            const int64_t column = weft_matrix_global_column(matrix, j);
+            *element(matrix, i, j) =
+                row == BAD && column == BAD ? at_bad : (double)(row < column ? row : column) + 1;
+        }
+    }
+}
+
+/* The lower triangle holds ones before `end`, and the upper is as it was filled. */
+static void expect_factor(const weft_matrix *matrix, int64_t end) {
+    for (int64_t j = 0; j < weft_matrix_local_columns(matrix); j++) {
+        for (int64_t i = 0; i < weft_matrix_local_rows(matrix); i++) {
+            const int64_t row = weft_matrix_global_row(matrix, i);
+            const bool is_above = row < weft_matrix_global_column(matrix, j);
+            EXPECT(is_above ? *element(matrix, i, j) == (double)row + 1
+                            : row >= end || *element(matrix, i, j) == 1);
+        }
+    }
+}
+
+static void expect_failure(weft_solver solver, weft_matrix *a, const weft_matrix *factor,
+                           int64_t pivot, const char *words) {
+    int64_t failed_at = 0;
+    expect_context("%s", words);
+    EXPECT_EQUAL(weft_apply_solver(context, solver, a, factor, &failed_at),
+                 pivot < 0 ? WEFT_ERROR_ARGUMENT : WEFT_ERROR_PIVOT);
+    EXPECT_EQUAL(failed_at, pivot);
+    EXPECT(strstr(weft_error_message(), words));
+}
+
+int main(int count, char **arguments) {
+    MPI_Init(&count, &arguments);
+    int rank = 0;
+    MPI_Comm_rank(MPI_COMM_WORLD, &rank);
+    weft_grid *grid = NULL;
+    enum { A, OTHER, SYMMETRIC, LOWER, OTHER_UPPER, MATRICES };
+    weft_matrix *m[MATRICES];
+    const weft_layout layout = {ORDER, ORDER, 7, 5, 0, 0, 1, 0};
+    EXPECT_OK(weft_context_create(MPI_COMM_WORLD, &context));
+    EXPECT_OK(weft_grid_create(context, 2, 2, WEFT_ROW_MAJOR, &grid)); /* one rank is outside */
+    EXPECT_OK(weft_matrix_create(grid, WEFT_FLOAT64, &layout, &m[A]));
+    EXPECT_OK(weft_matrix_create(grid, WEFT_FLOAT64, &layout, &m[OTHER]));
+    EXPECT_OK(weft_matrix_view_as(m[A], WEFT_SYMMETRIC, WEFT_LOWER, &m[SYMMETRIC]));
+    EXPECT_OK(weft_matrix_view_as(m[A], WEFT_TRIANGULAR, WEFT_LOWER, &m[LOWER]));
+    EXPECT_OK(weft_matrix_view_as(m[OTHER], WEFT_TRIANGULAR, WEFT_UPPER, &m[OTHER_UPPER]));
+
+    fill(m[A], 0);
+    expect_failure(WEFT_CHOLESKY, m[A], NULL, -1, "must be Hermitian");
+    expect_failure(WEFT_CHOLESKY, rank == 1 ? NULL : m[SYMMETRIC], NULL, -1, "NULL on rank 1");
+    expect_failure(WEFT_CHOLESKY_SOLVE, m[A], m[LOWER], -1, "overlaps");
+    expect_failure(WEFT_CHOLESKY_SOLVE, m[A], m[OTHER], -1, "must be triangular");
+    expect_failure(WEFT_REDUCE_BY_FACTOR, m[SYMMETRIC], m[OTHER_UPPER], -1, "same triangle");
+    expect_failure((weft_solver)99, m[LOWER], NULL, -1, "no solver 99");
+    expect_failure(WEFT_CHOLESKY_INVERT, m[LOWER], NULL, BAD, "singular");
+    expect_failure(WEFT_CHOLESKY, m[SYMMETRIC], NULL, BAD, "order 301");
+    expect_factor(m[A], BAD);
+
+    fill(m[A], BAD + 1);
+    EXPECT_OK(weft_apply_solver(context, WEFT_CHOLESKY, m[SYMMETRIC], NULL, NULL));
+    expect_factor(m[A], ORDER);
+
+    for (int i = MATRICES - 1; i >= 0; i--) {
+        weft_matrix_free(m[i]);
+    }
+    weft_grid_free(grid);
+    weft_context_free(context);
+    MPI_Finalize();
+}
