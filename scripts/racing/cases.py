@@ -61,7 +61,8 @@ class Case:
             return f"{job['name']}: {count}² blocks of {sizes}, occupancy {job['a.occupancy']}"
         shape = "x".join(map(str, self.sizes))
         if len(set(self.sizes)) == 1:
-            shape = f"{self.sizes[0]}{'³' if self.multiplies and self.section != 'solvers' else '²'}"
+            has_k = self.multiplies and self.section != "solvers"
+            shape = f"{self.sizes[0]}{'³' if has_k else '²'}"
         if self.multiplies and not self.has_structure:
             shape += f" {job.get('trans_a', 'N')}{job.get('trans_b', 'N')}"
         blocks = [str(rows) if rows == columns else f"{rows}x{columns}"

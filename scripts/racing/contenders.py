@@ -47,7 +47,7 @@ def structured_peers(libraries: Path, mkl: Path) -> list[Contender]:
 
 def list_contenders(case: Case, libraries: Path, mkl: Path, build: Path,
                     scratch: Path) -> list[Contender]:
-    """Weft comes first. `libraries` and `mkl` hold the peers, and files may be written in `scratch`."""
+    """Weft comes first. `libraries` and `mkl` hold the peers, and `scratch` takes files."""
     if case.section == "files":
         return [Contender(name, [entrant, scratch / f"{entrant}.npy", scratch / f"{name}-out.npy"])
                 for name, entrant in ((WEFT, case.job["notes"]["entrant"]), (LIMIT, "cp"))]

@@ -146,7 +146,7 @@ static void work_in_place(const char *name, weft_type type, int operation,
                  .triangle = capital(uplo),
                  .side = is_right ? WEFT_RIGHT : WEFT_LEFT,
                  .first = first};
-    call.ops[first] = capital(transa);
+    call.ops[first] = (unsigned char)capital(transa);
     call.operands[first].structure = capital(diag) == 'U' ? WEFT_UNIT_TRIANGULAR : WEFT_TRIANGULAR;
     operand_read(&call.operands[first], MATRIX(a));
     operand_read(&call.operands[!first], MATRIX(b));

@@ -53,7 +53,7 @@ typedef void TrmmRoutine(const char *side, const char *triangle, const char *op,
                          const int *b_descriptor);
 /* The solvers are Fortran, which takes the lengths of its texts last. */
 #define MATRIX_PARAMETERS(x)                                                                       \
-    void *x, const int *x##_row, const int *x##_column, const int *x##_descriptor
+    void *x##_data, const int *x##_row, const int *x##_column, const int *x##_descriptor
 typedef void LauumRoutine(const char *triangle, const int *n, MATRIX_PARAMETERS(a), size_t length);
 typedef void PotrfRoutine(const char *triangle, const int *n, MATRIX_PARAMETERS(a), int *info,
                           size_t length);

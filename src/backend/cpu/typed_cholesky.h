@@ -15,7 +15,7 @@ static int64_t NAMED(factor_columns)(void *data, int64_t order, int64_t stride) 
             column[j] = pivot;
             return j;
         }
-        const REAL root = (REAL)sqrt(pivot);
+        const REAL root = (REAL)sqrt((double)pivot);
         column[j] = root;
         for (int64_t i = j + 1; i < order; i++) {
             column[i] /= root;

@@ -56,7 +56,7 @@ void sequence_factor(Sequence *sequence, weft_matrix *leaf, int64_t start) {
 
 static weft_status rehearse_within(Sequence *sequence, weft_context *context, const Script *script,
                                    int64_t limit) {
-    *sequence = (Sequence){context, .budget = {limit}, .pivot = NO_PIVOT};
+    *sequence = (Sequence){context, .budget.memory_limit = limit, .pivot = NO_PIVOT};
     return script->run(sequence, script->call);
 }
 
