@@ -171,7 +171,8 @@ static void compare_values(const Array *array) {
 
 static int outcomes[3]; /* of INFO below, at and above 0 */
 
-static void compare(const Call *call, bool has_nan) {
+/* A spoiled call may still be valid, but on another part of its array, which holds NaN. */
+static void compare(const Call *call, bool has_nan, bool is_spoiled) {
     const Reply expected = make(call, REFERENCE);
     const Reply got = make(call, WEFT);
     if (has_nan) { /* either verdict will do, but the ranks must come back with the same */
@@ -194,7 +195,7 @@ static void compare(const Call *call, bool has_nan) {
     /* A factorisation may stop anywhere, and the reference's p?potri goes on after a refusal. */
     const bool is_unspecified =
         call->routine == POTRF ? got.info > 0 : call->routine == POTRI && got.info < 0;
-    for (int i = 0; i < 2 && !is_unspecified; i++) {
+    for (int i = 0; i < 2 && !is_unspecified && !(is_spoiled && got.info == 0); i++) {
         compare_values(&call->arrays[i]);
     }
 }
@@ -228,7 +229,7 @@ static void compare_one(const TestGrid *grid, int number) {
     for (int faults = is_spoiled ? random_below(3) : 0; faults > 0; faults--) {
         spoil(&call);
     }
-    compare(&call, has_nan);
+    compare(&call, has_nan, is_spoiled);
     for (int i = 0; i < 2; i++) {
         free(call.arrays[i].twins[REFERENCE]);
         free(call.arrays[i].twins[WEFT]);
