@@ -209,7 +209,8 @@ static double blas_seconds(const MultiplyProblem *problem, const Machine *machin
     const double real_bytes = element->is_complex ? element->bytes / 2.0 : element->bytes;
     const double packed = k * (m * (double)visits[N] + n * (double)visits[M]);
     const double passes =
-        fmax((double)visits[K], k / (machine->uses_device ? DEVICE_DEPTH : BLAS_DEPTH));
+        fmax((double)visits[K], k / (machine->uses_device ? DEVICE_DEPTH : BLAS_DEPTH)) +
+        (problem->bands[C].is_partial ? STAIRCASE_PASSES * (double)visits[K] : 0);
     /* Each thread packs the operands of its own tile. */
     const double per_packed_byte = SECONDS_PER_COPIED_BYTE / sqrt((double)hardware->threads);
     const double per_updated_byte = machine->uses_device
@@ -276,7 +277,7 @@ static double waiting_factor(const Schedule *schedule) {
 
 int64_t multiply_split_side(const MultiplyPlan *plan, Index index) {
     return plan->uses_3m *
-           smaller(plan->schedule.tile[index], index == K ? BLAS_DEPTH : SPLIT_SIDE);
+           smaller(plan->schedule.tile[index], index == K ? SPLIT_DEPTH : SPLIT_SIDE);
 }
 
 /* The 3M method saves a quarter of the arithmetic. It makes three real planes of each piece of A

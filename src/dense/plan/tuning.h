@@ -44,6 +44,9 @@ enum {
     /* Halving a box of this many elements that a diagonal crosses saves less arithmetic than it
      * makes BLAS pack again. */
     CROSSED_AREA = 40 * 40,
+    /* Each step into a triangle of C makes many small products, which cost as much as so many more
+     * passes over it. */
+    STAIRCASE_PASSES = 4,
     /* A solve's slabs are at most this deep, and multiples of the second. */
     SOLVE_DEPTH = 256,
     THIN_SOLVE_DEPTH = 128,
@@ -52,9 +55,10 @@ enum {
     CHOLESKY_PANEL = 256,
     /* A triangle is dealt evenly enough if each rank gets so many of its blocks. */
     TRIANGLE_BLOCKS = 16,
-    /* The 3M method splits tiles of at most this side, BLAS_DEPTH terms at a time. With a side
-     * below the second, the splitting costs more than the fourth product. */
+    /* The 3M method splits pieces of at most this side and depth. Below the least side, the
+     * splitting costs more than the fourth product. */
     SPLIT_SIDE = 1536,
+    SPLIT_DEPTH = 512,
     LEAST_SPLIT_SIDE = 128,
     /* A GPU's arithmetic hides its passes over C only from about this depth on. */
     DEVICE_DEPTH = 2048,
