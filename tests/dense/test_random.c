@@ -348,8 +348,11 @@ static int64_t needed_products(const Job *job) {
 static void check_forecast(const Case *run, int64_t limit, bool shares_memory) {
     Job job = *run->job;
     job.memory_limit = limit;
-    const int node_ranks =
-        mpi_spy.ranks_per_node > 0 ? mpi_spy.ranks_per_node : size_of(run->ranks);
+    MPI_Comm node = MPI_COMM_NULL;
+    MPI_Comm_split_type(run->ranks, MPI_COMM_TYPE_SHARED, 0, MPI_INFO_NULL, &node);
+    int node_ranks = size_of(node);
+    MPI_Comm_free(&node);
+    MPI_Bcast(&node_ranks, 1, MPI_INT, 0, run->ranks); /* the last node may have fewer */
     Forecast forecast;
     EXPECT_FINE(forecast_make(&job, shares_memory ? node_ranks : 1, &forecast));
     for (int figure = FLOPS; figure <= MESSAGES; figure++) {
