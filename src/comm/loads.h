@@ -5,6 +5,7 @@
 #include "comm/communicator.h"
 
 #include <stdbool.h>
+#include <stddef.h>
 
 typedef struct {
     int round, peer;
