@@ -5,6 +5,8 @@
 #include "scalapack/entry_points.h"
 #include "scalapack/solver_check.h"
 
+#include <stddef.h>
+
 static Call start_call(const char *name, weft_type type, int operation, weft_solver solver,
                        const char *uplo, int order) {
     static const Positions none;
