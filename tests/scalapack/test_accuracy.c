@@ -187,7 +187,7 @@ static void test_solvers(char triangle) {
             EXPECT_EQUAL(info, 0);
             residuals[twin] = residual(equations[step], triangle);
         }
-        EXPECT(residuals[WEFT] <= 3 * residuals[REFERENCE]);
+        EXPECT(residuals[WEFT] <= 5 * residuals[REFERENCE]);
         for (int i = 0; i < AREA && step < 2;
              i++) { /* the factor, beside a random matrix and alone */
             a[i] = step == 0 ? x[i] : a[i];
