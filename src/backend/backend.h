@@ -63,10 +63,13 @@ typedef struct {
     int64_t a_stride, b_stride;
 } SolveTask;
 
+static inline int64_t solve_order(const SolveTask *task) {
+    return task->side == WEFT_LEFT ? task->m : task->n;
+}
+
 /* As many as a multiply by the same triangle has. */
 static inline double solve_products(const SolveTask *task) {
-    const int64_t order = task->side == WEFT_LEFT ? task->m : task->n;
-    return (double)task->m * (double)task->n * (double)(order + 1) / 2;
+    return (double)task->m * (double)task->n * (double)(solve_order(task) + 1) / 2;
 }
 
 /* The part of a product that is `size` rows, columns or terms from `start` on. */

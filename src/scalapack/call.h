@@ -4,6 +4,8 @@
 #include "base/operations.h"
 #include "weft.h"
 
+#include <string.h>
+
 /* A rank's view of a BLACS grid. All is -1 if it is not a member. */
 typedef struct {
     int shape[2], position[2];
@@ -84,4 +86,12 @@ static inline weft_scalar read_scalar(weft_type type, const void *value) {
     default:
         return (weft_scalar){doubles[0], doubles[1]};
     }
+}
+
+/* As one element of the type. */
+static inline void write_real(weft_type type, void *element, double value) {
+    const float singles[2] = {(float)value, 0};
+    const double doubles[2] = {value, 0};
+    const bool is_single = type == WEFT_FLOAT32 || type == WEFT_COMPLEX64;
+    memcpy(element, is_single ? (const void *)singles : doubles, (size_t)weft_type_size(type));
 }

@@ -39,9 +39,8 @@ weft_matrix solver_borrow_leaf(const Solver *solver, const weft_matrix *matrix) 
 }
 
 weft_status solver_gather(const Solver *solver, const weft_matrix *matrix, weft_matrix *leaf) {
-    return structured_copy(solver->sequence,
-                           &(Copy){solver->is_upper ? WEFT_OP_C : WEFT_OP_N, weft_real(1),
-                                   .a = matrix, leaf, .conjugates = solver->is_upper});
+    return structured_copy(solver->sequence, &(Copy){solver->is_upper ? WEFT_OP_C : WEFT_OP_N,
+                                                     weft_real(1), .a = matrix, .c = leaf});
 }
 
 weft_status solver_scatter(const Solver *solver, const weft_matrix *leaf, weft_matrix *matrix) {

@@ -7,11 +7,11 @@
 #include "solvers/algorithms.h"
 
 static weft_status make_identity(Sequence *sequence, weft_matrix *leaf) {
-    TRY(sequence_copy(sequence, (Copy){WEFT_OP_N, .a = leaf, .c = leaf}));
+    TRY(sequence_clear(sequence, leaf));
     weft_matrix ones = *leaf;
     const Band triangle = band_triangle(true, DIAGONAL_ONE);
     ones.band = band_diagonal(&triangle);
-    return sequence_copy(sequence, (Copy){WEFT_OP_N, weft_real(1), .a = &ones, .c = leaf});
+    return sequence_move(sequence, &ones, leaf);
 }
 
 /* A few lines of the identity at a time are solved with just the part of the triangle that they
@@ -58,10 +58,9 @@ weft_status solver_invert(const Solver *solver, weft_matrix *triangle) {
 static weft_status square_aside(const Solver *solver, weft_matrix *triangle) {
     Sequence *sequence = solver->sequence;
     const int64_t held = sequence->budget.held_bytes;
-    weft_matrix aside =
-        sequence_borrow(sequence, triangle->grid, triangle->type, &triangle->layout);
+    weft_matrix aside = sequence_borrow_like(sequence, triangle);
     aside.band = triangle->band;
-    TRY(sequence_copy(sequence, (Copy){WEFT_OP_N, weft_real(1), .a = triangle, .c = &aside}));
+    TRY(sequence_move(sequence, triangle, &aside));
     weft_matrix square = matrix_as(triangle, WEFT_HERMITIAN);
     TRY(sequence_multiply(
         sequence, solver_product(solver, 1, WEFT_OP_C, &aside, WEFT_OP_N, &aside, 0, &square)));

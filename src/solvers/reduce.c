@@ -8,8 +8,7 @@
 /* Two solves give a result with a small residual, but it is Hermitian only within its error. Either
  * triangle alone would leave a residual as large as that error, and their mean does not. */
 static weft_status average_with_mirror(Sequence *sequence, weft_matrix *leaf, weft_matrix scratch) {
-    TRY(sequence_copy(sequence,
-                      (Copy){WEFT_OP_C, weft_real(1), .a = leaf, &scratch, .conjugates = true}));
+    TRY(sequence_copy(sequence, (Copy){WEFT_OP_C, weft_real(1), .a = leaf, .c = &scratch}));
     return sequence_copy(sequence,
                          (Copy){WEFT_OP_N, weft_real(0.5), weft_real(0.5), &scratch, .c = leaf});
 }
@@ -43,14 +42,12 @@ static weft_status reduce_leaf(const Solver *solver, bool divides, weft_matrix *
 static weft_status update_between(Sequence *sequence, Multiply half_of_y, const Multiply *update) {
     weft_matrix *corner = half_of_y.c;
     const int64_t held = sequence->budget.held_bytes;
-    weft_matrix kept;
-    if (!sequence_can_hold(sequence,
-                           matrix_lay_out(corner->grid, corner->type, &corner->layout, &kept))) {
+    if (!sequence_can_hold_like(sequence, corner)) {
         TRY(sequence_multiply(sequence, half_of_y));
         TRY(rank_2k_run(sequence, update));
         return sequence_multiply(sequence, half_of_y);
     }
-    kept = sequence_borrow(sequence, corner->grid, corner->type, &corner->layout);
+    weft_matrix kept = sequence_borrow_like(sequence, corner);
     half_of_y.c = &kept;
     half_of_y.beta = weft_real(0);
     const Copy add = {WEFT_OP_N, weft_real(1), weft_real(1), &kept, .c = corner};

@@ -19,6 +19,9 @@ typedef struct {
 
 enum { REFERENCE, WEFT };
 
+/* The routine for the `twin` that is in scope. */
+#define TWIN(routine) (twin == WEFT ? weft_##routine : routine##_)
+
 /* Collective over all ranks. A random subset of them, in row, column or shuffled order. */
 TestGrid random_grid(bool of_all_ranks);
 void grid_free(const TestGrid *grid);

@@ -26,7 +26,6 @@ static int descriptor[] = {1, 0, ORDER, ORDER, BLOCK, BLOCK, 0, 0, ORDER};
 static const int one = 1, order = ORDER;
 
 #define WHOLE(own) own, &one, &one, descriptor
-#define TWIN(routine) (twin == WEFT ? weft_##routine : routine##_)
 
 static void deal_out(void) {
     for (int i = 0; i < AREA; i++) {

@@ -92,8 +92,6 @@ static void spoil(Arguments *given, int other_context) {
     }
 }
 
-#define TWIN(routine) (twin == WEFT ? weft_##routine : routine##_)
-
 static const char *const names[] = {"PDGEMM", "PDGEADD", "PDTRAN",  "PDSYMM",  "PDSYRK", "PDSYR2K",
                                     "PZSYRK", "PZHERK",  "PZHER2K", "PDTRADD", "PDTRMM", "PDTRSM"};
 enum { ROUTINES = sizeof names / sizeof *names };

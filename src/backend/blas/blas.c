@@ -72,17 +72,6 @@ void blas_restore_threads(const BlasThreads *before) {
     set_openmp_count(before->openmp_count);
 }
 
-typedef union {
-    float singles[2];
-    weft_scalar doubles;
-} TypedScalar;
-
-static TypedScalar typed(weft_type type, weft_scalar scalar) {
-    return type == WEFT_FLOAT32 || type == WEFT_COMPLEX64
-               ? (TypedScalar){.singles = {(float)scalar.real, (float)scalar.imaginary}}
-               : (TypedScalar){.doubles = scalar};
-}
-
 static void call_gemm(const GemmTask *task) {
     const char ops[2] = {(char)task->op_a, (char)task->op_b};
     const BlasInteger sizes[3] = {task->m, task->n, task->k};
@@ -90,8 +79,10 @@ static void call_gemm(const GemmTask *task) {
     const BlasInteger strides[3] = {smaller(task->a_stride, BLAS_MOST_INT),
                                     smaller(task->b_stride, BLAS_MOST_INT),
                                     smaller(task->c_stride, BLAS_MOST_INT)};
-    const TypedScalar alpha = typed(task->type, task->alpha);
-    const TypedScalar beta = typed(task->type, task->beta);
+    weft_scalar alpha; /* room for one element of any type */
+    weft_scalar beta;
+    element_store(task->type, &alpha, 0, task->alpha);
+    element_store(task->type, &beta, 0, task->beta);
     routines.gemm[task->type](&ops[0], &ops[1], &sizes[0], &sizes[1], &sizes[2], &alpha, task->a,
                               &strides[0], task->b, &strides[1], &beta, task->c, &strides[2], 1, 1);
 }
@@ -130,7 +121,8 @@ static void call_trsm(const SolveTask *task, int64_t m, int64_t n, void *b) {
     const BlasInteger sizes[2] = {m, n};
     const BlasInteger strides[2] = {smaller(task->a_stride, BLAS_MOST_INT),
                                     smaller(task->b_stride, BLAS_MOST_INT)};
-    const TypedScalar alpha = typed(task->type, task->alpha);
+    weft_scalar alpha;
+    element_store(task->type, &alpha, 0, task->alpha);
     routines.trsm[task->type](&flags[0], &flags[1], &flags[2], &flags[3], &sizes[0], &sizes[1],
                               &alpha, task->a, &strides[0], b, &strides[1], 1, 1, 1, 1);
 }

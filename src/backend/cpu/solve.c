@@ -9,10 +9,6 @@ enum {
     SHARE_MULTIPLE = 8,
 };
 
-static int64_t order_of(const SolveTask *task) {
-    return task->side == WEFT_LEFT ? task->m : task->n;
-}
-
 /* The part that is `size` rows or columns of B from `start` on, with the same A. */
 static SolveTask lines_of(const SolveTask *task, bool are_rows, int64_t start, int64_t size) {
     SolveTask part = *task;
@@ -36,7 +32,7 @@ static void eliminate(const SolveTask *whole, int64_t cut, const SolveTask *solv
                           .op_b = is_left ? WEFT_OP_N : whole->op,
                           .m = rest->m,
                           .n = rest->n,
-                          .k = order_of(solved),
+                          .k = solve_order(solved),
                           .alpha = weft_real(-1),
                           .beta = whole->alpha,
                           .a = is_left ? corner : solved->b,
@@ -48,7 +44,7 @@ static void eliminate(const SolveTask *whole, int64_t cut, const SolveTask *solv
 }
 
 static void solve_by_halves(const SolveTask *task) {
-    const int64_t order = order_of(task);
+    const int64_t order = solve_order(task);
     if (order <= (blas_takes_stride(larger(task->a_stride, task->b_stride)) ? BLAS_ORDER : 1)) {
         blas_solve(task);
         return;

@@ -6,9 +6,7 @@ static const Index faces[OPERANDS][2] = {[A] = {M, K}, [B] = {K, N}, [C] = {M, N
 
 Staircase staircase_of(const MultiplyProblem *problem, const Schedule *schedule,
                        const Hardware *hardware) {
-    Staircase staircase = {.crossed_area =
-                               smaller(CROSSED_AREA * hardware->threads,
-                                       saturating_product(schedule->tile[M], schedule->tile[N]))};
+    Staircase staircase = {.crossed_area = CROSSED_AREA * hardware->threads};
     for (Operand operand = A; operand < OPERANDS; operand++) {
         const Band stored = band_as_stored(&problem->bands[operand]);
         if (!problem->has_mirror[operand]) {
@@ -16,8 +14,9 @@ Staircase staircase_of(const MultiplyProblem *problem, const Schedule *schedule,
                 problem->transposed[operand] ? band_transposed(&stored) : stored;
         }
     }
-    if (!staircase.bands[C].is_partial) { /* only C's take room */
-        staircase.crossed_area = CROSSED_AREA * hardware->threads;
+    if (staircase.bands[C].is_partial) { /* only C's take room */
+        staircase.crossed_area = smaller(staircase.crossed_area,
+                                         saturating_product(schedule->tile[M], schedule->tile[N]));
     }
     return staircase;
 }

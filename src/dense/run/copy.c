@@ -38,7 +38,7 @@ static Update update_for(const Copy *copy) {
     return (Update){
         .alpha = copy->alpha,
         .beta = copy->beta,
-        .conjugate = copy->conjugates && element->is_complex,
+        .conjugate = (copy->op == WEFT_OP_C || copy->conjugates) && element->is_complex,
         .stream = c->local[ROWS] * c->local[COLUMNS] * element->bytes >=
                   hardware_uncached_bytes(hardware) * hardware->threads,
     };
@@ -115,8 +115,7 @@ weft_status weft_copy(weft_context *context, weft_op op, weft_scalar alpha, cons
     if (!context) {
         return FAIL(WEFT_ERROR_ARGUMENT, "the context is NULL");
     }
-    Copy copy = {
-        .op = op, .alpha = alpha, .beta = beta, .a = a, .c = c, .conjugates = op == WEFT_OP_C};
+    Copy copy = {.op = op, .alpha = alpha, .beta = beta, .a = a, .c = c};
     weft_status status = copy_check(context, &copy);
     if (status == WEFT_OK && (a->band.is_partial || c->band.is_partial)) {
         const Script script = structured_copy_script(&copy);

@@ -9,7 +9,7 @@ typedef struct {
     weft_scalar alpha, beta;
     const weft_matrix *a;
     weft_matrix *c;
-    bool conjugates; /* whatever the op says */
+    bool conjugates; /* though the op is not C */
     Budget budget;
 
     uint64_t signature;

@@ -263,7 +263,7 @@ void local_solve(weft_context *context, const SolveTask *task) {
     backend_leave(&context->backend);
     event.m = task->m;
     event.n = task->n;
-    event.k = task->side == WEFT_LEFT ? task->m : task->n;
+    event.k = solve_order(task);
     event.flops = elements[task->type].flops * (int64_t)solve_products(task);
     meter_stop(&context->meter, &event);
 }

@@ -67,8 +67,7 @@ static weft_status run_jointly(Sequence *sequence, const Multiply products[2]) {
                                    ? matrix_part(&panels[A], 0, i * depth, layout.rows, depth)
                                    : matrix_part(&panels[B], i * depth, 0, depth, layout.columns);
             TRY(sequence_copy(sequence, (Copy){op, input == B ? products[i].alpha : weft_real(1),
-                                               .a = products[i].inputs[input], .c = &half,
-                                               .conjugates = op == WEFT_OP_C}));
+                                               .a = products[i].inputs[input], .c = &half}));
         }
     }
     return sequence_multiply(sequence, (Multiply){{WEFT_OP_N, WEFT_OP_N},
@@ -80,24 +79,21 @@ static weft_status run_jointly(Sequence *sequence, const Multiply products[2]) {
 
 /* With one op of each kind, the second product is the first's transpose. */
 static bool can_mirror(const Sequence *sequence, const Multiply *first) {
-    const weft_matrix *c = first->c;
     return (first->ops[A] == WEFT_OP_N) != (first->ops[B] == WEFT_OP_N) &&
-           sequence_can_hold(sequence,
-                             matrix_lay_out(c->grid, c->type, &c->layout, &(weft_matrix){0}));
+           sequence_can_hold_like(sequence, first->c);
 }
 
 /* One whole product has the flops of two triangles, and no diagonal. Its panels travel once. */
 static weft_status run_mirrored(Sequence *sequence, const Multiply *first) {
     weft_matrix *c = first->c;
-    weft_matrix product = sequence_borrow(sequence, c->grid, c->type, &c->layout);
+    weft_matrix product = sequence_borrow_like(sequence, c);
     Multiply whole = *first;
     whole.beta = weft_real(0);
     whole.c = &product;
     TRY(sequence_multiply(sequence, whole));
     const weft_op op = first->ops[first->ops[A] == WEFT_OP_N ? B : A];
     TRY(structured_copy(sequence, &(Copy){WEFT_OP_N, weft_real(1), first->beta, &product, .c = c}));
-    return structured_copy(sequence, &(Copy){op, weft_real(1), weft_real(1), &product, c,
-                                             .conjugates = op == WEFT_OP_C});
+    return structured_copy(sequence, &(Copy){op, weft_real(1), weft_real(1), &product, .c = c});
 }
 
 static weft_status run_either_way(Sequence *sequence, const Multiply *first) {

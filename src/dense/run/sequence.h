@@ -63,6 +63,11 @@ weft_status sequence_perform(Sequence *sequence, const Performer *performer, con
 weft_matrix sequence_borrow(Sequence *sequence, const weft_grid *grid, weft_type type,
                             const weft_layout *layout);
 
+/* A general one, laid out as the model is. */
+static inline weft_matrix sequence_borrow_like(Sequence *sequence, const weft_matrix *model) {
+    return sequence_borrow(sequence, model->grid, model->type, &model->layout);
+}
+
 /* Of all that was borrowed since the budget held so many bytes. */
 static inline void sequence_release(Sequence *sequence, int64_t held_bytes) {
     sequence->budget.held_bytes = held_bytes;
@@ -73,10 +78,24 @@ static inline bool sequence_can_hold(const Sequence *sequence, int64_t bytes) {
     return bytes <= (sequence->budget.memory_limit - sequence->budget.held_bytes) / 2;
 }
 
+static inline bool sequence_can_hold_like(const Sequence *sequence, const weft_matrix *model) {
+    return sequence_can_hold(
+        sequence, matrix_lay_out(model->grid, model->type, &model->layout, &(weft_matrix){0}));
+}
+
 /* The arguments must be valid, and those of a copy on the host. */
 weft_status sequence_copy(Sequence *sequence, Copy copy);
 weft_status sequence_multiply(Sequence *sequence, Multiply multiply);
 void sequence_solve(Sequence *sequence, const LeafSolve *leaf);
+
+static inline weft_status sequence_move(Sequence *sequence, const weft_matrix *source,
+                                        weft_matrix *target) {
+    return sequence_copy(sequence, (Copy){WEFT_OP_N, weft_real(1), .a = source, .c = target});
+}
+
+static inline weft_status sequence_clear(Sequence *sequence, weft_matrix *matrix) {
+    return sequence_copy(sequence, (Copy){WEFT_OP_N, .a = matrix, .c = matrix});
+}
 
 /* Cholesky's, of a matrix that one rank has. `start` is the index of its first pivot. */
 void sequence_factor(Sequence *sequence, weft_matrix *leaf, int64_t start);

@@ -31,19 +31,18 @@ static weft_status scale_the_rest(Sequence *sequence, const Copy *whole) {
 static weft_status make_diagonal_real(Sequence *sequence, const weft_matrix *whole) {
     weft_matrix c = *whole;
     c.band = band_diagonal(&whole->band);
-    return c.band.diagonal == DIAGONAL_REAL
-               ? sequence_copy(sequence, (Copy){WEFT_OP_N, weft_real(1), .a = &c, .c = &c})
-               : WEFT_OK;
+    return c.band.diagonal == DIAGONAL_REAL ? sequence_move(sequence, &c, &c) : WEFT_OK;
 }
 
 static weft_status add_input(Sequence *sequence, const Copy *copy) {
     const weft_matrix *a = copy->a;
     const bool transposes = copy->op != WEFT_OP_N;
-    TRY(copy_band(sequence, copy, &a->band, transposes, copy->conjugates));
+    const bool conjugates = copy->op == WEFT_OP_C;
+    TRY(copy_band(sequence, copy, &a->band, transposes, conjugates));
     if (matrix_has_mirror(a)) {
         const Band strict = band_without_diagonal(&a->band);
         return copy_band(sequence, copy, &strict, !transposes,
-                         copy->conjugates != (a->structure == WEFT_HERMITIAN));
+                         conjugates != (a->structure == WEFT_HERMITIAN));
     }
     return a->band.is_partial ? scale_the_rest(sequence, copy) : WEFT_OK;
 }
@@ -67,9 +66,9 @@ static weft_status run_fill(Sequence *sequence, const void *matrix) {
     weft_matrix rest = stored;
     rest.band = band_complement(&stored.band);
     stored.band = band_without_diagonal(&stored.band);
-    return sequence_copy(sequence,
-                         (Copy){WEFT_OP_T, weft_real(matrix_has_mirror(&stored)), .a = &stored,
-                                &rest, .conjugates = stored.structure == WEFT_HERMITIAN});
+    const weft_op op = stored.structure == WEFT_HERMITIAN ? WEFT_OP_C : WEFT_OP_T;
+    return sequence_copy(
+        sequence, (Copy){op, weft_real(matrix_has_mirror(&stored)), .a = &stored, .c = &rest});
 }
 
 weft_status weft_fill_other_triangle(weft_context *context, weft_matrix *a) {

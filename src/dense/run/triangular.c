@@ -75,20 +75,12 @@ static weft_status apply(Sequence *sequence, const Triangular *call, weft_scalar
     return sequence_multiply(sequence, multiply);
 }
 
-static weft_status move(Sequence *sequence, const weft_matrix *source, weft_matrix *target) {
-    return sequence_copy(sequence, (Copy){WEFT_OP_N, weft_real(1), .a = source, .c = target});
-}
-
-static weft_status clear(Sequence *sequence, weft_matrix *matrix) {
-    return sequence_copy(sequence, (Copy){WEFT_OP_N, .a = matrix, .c = matrix});
-}
-
 /* The lines that it reaches have had their turn, and only collect sums. */
 static weft_status multiply_slab(Sequence *sequence, const Triangular *call, const Slab *slab) {
     weft_matrix own = lines_of_b(call, slab, slab->own);
-    weft_matrix aside = sequence_borrow(sequence, own.grid, own.type, &own.layout);
-    TRY(move(sequence, &own, &aside));
-    TRY(clear(sequence, &own));
+    weft_matrix aside = sequence_borrow_like(sequence, &own);
+    TRY(sequence_move(sequence, &own, &aside));
+    TRY(sequence_clear(sequence, &own));
     const Range lines = {smaller(slab->own.begin, slab->reached.begin),
                          larger(slab->own.end, slab->reached.end)};
     const weft_matrix factor = factor_of(call, slab, lines);
@@ -123,7 +115,7 @@ static weft_status fetch_triangle(Sequence *sequence, const weft_matrix *slab, i
     }
     *triangle = sequence_borrow(sequence, slab->grid, slab->type, &layout);
     triangle->band = stored.band;
-    return move(sequence, &stored, triangle);
+    return sequence_move(sequence, &stored, triangle);
 }
 
 /* Every rank of the slab's grid gets an equal share of whole lines. `line` is those in a row. */
@@ -149,9 +141,9 @@ static weft_status solve_slab(Sequence *sequence, const Triangular *call, const 
     weft_matrix x = is_in_place ? own : borrow_shares(sequence, &own, met, &line);
     weft_matrix triangle = factor_of(call, slab, slab->own);
     TRY(fetch_triangle(sequence, &own, met, owner, &triangle));
-    TRY(is_in_place ? WEFT_OK : move(sequence, &own, &x));
+    TRY(is_in_place ? WEFT_OK : sequence_move(sequence, &own, &x));
     sequence_solve(sequence, &(LeafSolve){call->side, call->op, alpha, &triangle, &x});
-    TRY(is_in_place ? WEFT_OK : move(sequence, &x, &own));
+    TRY(is_in_place ? WEFT_OK : sequence_move(sequence, &x, &own));
     sequence_release(sequence, held);
     if (range_length(slab->reached) == 0) {
         return WEFT_OK;
@@ -207,7 +199,7 @@ weft_status triangular_run(Sequence *sequence, const Triangular *call) {
     const int64_t order = call->a->layout.rows;
     const int64_t lines = matrix_extent(call->b, !met_dimension(call));
     if (scalar_is(call->alpha, 0) || order == 0 || lines == 0) {
-        return clear(sequence, call->b);
+        return sequence_clear(sequence, call->b);
     }
     const int64_t held = sequence->budget.held_bytes;
     int64_t depth = 0;
