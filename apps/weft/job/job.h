@@ -61,6 +61,10 @@ typedef struct {
     bool has_plain_arrays; /* as a ScaLAPACK program's: from malloc, with no padding */
 } Job;
 
+static inline void set_default(int64_t *field, int64_t value) {
+    *field = *field == UNSET ? value : *field;
+}
+
 static inline bool job_is_sparse(const Job *job) {
     return job->storage == STORAGE_BLOCK_SPARSE;
 }

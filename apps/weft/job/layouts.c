@@ -83,7 +83,7 @@ static Outcome resolve_matrix(Job *job, int operand) {
 
 /* The environment's settings reach the job through the context that has read them. */
 static void resolve_device(Job *job, const char *place, const weft_context *world) {
-    job->backend = job->backend == UNSET ? weft_context_backend(world) : job->backend;
+    set_default(&job->backend, weft_context_backend(world));
     if (job->backend == WEFT_BACKEND_CPU) {
         if (job->device != UNSET || job->device_memory != UNSET ||
             job->offload == WEFT_OFFLOAD_ALL || job->residence == RESIDENCE_DEVICE) {
@@ -95,9 +95,8 @@ static void resolve_device(Job *job, const char *place, const weft_context *worl
     }
     const int64_t limit = weft_context_get(world, WEFT_OPTION_DEVICE_MEMORY);
     job->device_memory = job->device_memory == UNSET && limit > 0 ? limit : job->device_memory;
-    job->offload =
-        job->offload == UNSET ? weft_context_get(world, WEFT_OPTION_OFFLOAD) : job->offload;
-    job->residence = job->residence == UNSET ? RESIDENCE_HOST : job->residence;
+    set_default(&job->offload, weft_context_get(world, WEFT_OPTION_OFFLOAD));
+    set_default(&job->residence, RESIDENCE_HOST);
 }
 
 /* It stays unset unless it makes a difference. */
@@ -110,7 +109,7 @@ static void resolve_products(Job *job, const weft_context *world) {
 }
 
 Outcome job_resolve_layouts(Job *job, const char *place, const weft_context *world) {
-    job->ranks = job->ranks == UNSET ? run_ranks() : job->ranks;
+    set_default(&job->ranks, run_ranks());
     if (job->ranks > run_ranks()) {
         return FAILURE(BAD_INPUT, "\"ranks\" is %" PRId64 ", but the run has %d; use %s %" PRId64,
                        job->ranks, run_ranks(), run_ranks_option(), job->ranks);

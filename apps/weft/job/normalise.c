@@ -6,10 +6,6 @@
 #include <math.h>
 #include <stdlib.h>
 
-static void set_default(int64_t *field, int64_t value) {
-    *field = *field == UNSET ? value : *field;
-}
-
 /* Where there is a choice, an op that is not among them gives way to the default. Where there is
  * none, naming the only op is not worth a warning. */
 static void normalise_op(Job *job, int input) {

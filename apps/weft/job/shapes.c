@@ -119,7 +119,7 @@ static Outcome take_file(Finder *finder, int operand) {
 static void take_sizes_from_shape(Job *job, int operand) {
     JobMatrix *matrix = &job->matrices[operand];
     for (int d = ROW; d <= COLUMN; d++) {
-        matrix->offset[d] = matrix->offset[d] == UNSET ? 0 : matrix->offset[d];
+        set_default(&matrix->offset[d], 0);
         int64_t *size = &job->sizes[job_size_along(job, operand, d)];
         if (*size == UNSET && matrix->shape[d] != UNSET) {
             *size = matrix->shape[d] > matrix->offset[d] ? matrix->shape[d] - matrix->offset[d] : 0;
@@ -135,7 +135,7 @@ static Outcome settle_shape(Job *job, int operand) {
                            size_letters[job_size_along(job, operand, d)]);
         }
         const int64_t end = matrix->offset[d] + job_extent(job, operand, d);
-        matrix->shape[d] = matrix->shape[d] == UNSET ? end : matrix->shape[d];
+        set_default(&matrix->shape[d], end);
         if (end > matrix->shape[d] || end > WEFT_MAX_EXTENT) {
             return FAILURE(BAD_INPUT,
                            "\"%c.offset\" %" PRId64 " and \"%c\" %" PRId64

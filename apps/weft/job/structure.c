@@ -7,13 +7,13 @@ static void normalise_input(Job *job, int input, const char *place) {
     const JobMatrix *a = &job->matrices[A];
     const bool inherits = job_stored_as(job, input) != input && a->structure != UNSET;
     if (inherits) {
-        matrix->structure = matrix->structure == UNSET ? a->structure : matrix->structure;
+        set_default(&matrix->structure, a->structure);
         matrix->triangle = matrix->triangle == UNSET && job_structure(job, input) != WEFT_GENERAL
                                ? a->triangle
                                : matrix->triangle;
     }
     if (job_structure(job, input) != WEFT_GENERAL) {
-        matrix->triangle = matrix->triangle == UNSET ? TRIANGLE_LOWER : matrix->triangle;
+        set_default(&matrix->triangle, TRIANGLE_LOWER);
         return;
     }
     if (matrix->triangle == TRIANGLE_UPPER) {
@@ -54,7 +54,7 @@ static Outcome meet_requirement(Job *job, int input) {
 
 static Outcome normalise_standard_form(Job *job) {
     JobMatrix *matrices = job->matrices;
-    job->eigenproblem = job->eigenproblem == UNSET ? 1 : job->eigenproblem;
+    set_default(&job->eigenproblem, 1);
     for (int input = A; input <= B; input++) {
         matrices[input].triangle =
             matrices[matrices[input].triangle == UNSET ? !input : input].triangle;
@@ -67,7 +67,7 @@ static Outcome normalise_standard_form(Job *job) {
 
 static Outcome normalise_rank_2k(Job *job) {
     int64_t *triangle = &job->matrices[C].triangle;
-    *triangle = *triangle == UNSET ? TRIANGLE_LOWER : *triangle;
+    set_default(triangle, TRIANGLE_LOWER);
     if ((job->ops[A] == OP_N) == (job->ops[B] == OP_N)) {
         return FAILURE(BAD_INPUT,
                        "a rank-2k needs T or C in just one of \"trans_a\" and \"trans_b\"");
@@ -132,8 +132,8 @@ void structure_share_sizes(Job *job) {
     for (int turn = 0; turn < 2 * count; turn++) { /* a size may come by way of another */
         int64_t *first = &job->sizes[ties[turn % count].sizes[0]];
         int64_t *second = &job->sizes[ties[turn % count].sizes[1]];
-        *first = *first == UNSET ? *second : *first;
-        *second = *second == UNSET ? *first : *second;
+        set_default(first, *second);
+        set_default(second, *first);
     }
 }
 

@@ -1,15 +1,13 @@
 #include "run/in_place.h"
 
 #include "run/pblas.h"
-
-#include <float.h>
+#include "verify/tolerance.h"
 
 /* A recorded p?trmm is a multiply, which only its replay does in place. */
 int in_place_source(const Job *job) {
-    if (job->operation == MULTIPLY && job->recorded_calls > 0 && pblas_of(job).works_in_place) {
-        return !structured_input(job);
-    }
-    return job_operation(job)->works_in_place ? job_operation(job)->starts_as : -1;
+    return job_operation(job)->works_in_place || job->recorded_calls > 0
+               ? pblas_overwritten_input(job)
+               : -1;
 }
 
 weft_solver in_place_solver(const Job *job) {
@@ -93,7 +91,7 @@ Outcome in_place_check_symmetry(weft_context *context, const Job *job, MPI_Comm 
     weft_matrix_free(whole);
     CHECK(from_library(status));
     MPI_Allreduce(MPI_IN_PLACE, largest, 2, MPI_DOUBLE, MPI_MAX, ranks);
-    return largest[1] > ROUNDINGS * (is_single(job->type) ? FLT_EPSILON : DBL_EPSILON) * largest[0]
+    return largest[1] > ROUNDINGS * epsilon(job->type) * largest[0]
                ? FAILURE(
                      BAD_INPUT,
                      "%s is not symmetric or Hermitian, and only a triangular or a positive "

@@ -106,22 +106,20 @@ static void call_syngst(AnyRoutine *routine, const Job *job, const PblasArgument
 /* A record tells the two reductions apart by its name alone. */
 static Pblas for_solver(const Job *job) {
     static const Pblas table[OPERATIONS] = {
-        [CHOLESKY] = {"potrf", call_potrf, .works_in_place = true},
-        [INVERT] = {"potri", call_potrf, .works_in_place = true, "potrf"},
-        [CHOLESKY_SOLVE] = {"potrs", call_potrs, .works_in_place = true},
-        [CHOLESKY_INVERT] = {"potri", call_potrf, .works_in_place = true},
-        [SQUARE_TRIANGLE] = {"lauum", call_lauum, .works_in_place = true}};
+        [CHOLESKY] = {"potrf", .call = call_potrf},
+        [INVERT] = {"potri", call_potrf, .earlier_name = "potrf"},
+        [CHOLESKY_SOLVE] = {"potrs", .call = call_potrs},
+        [CHOLESKY_INVERT] = {"potri", .call = call_potrf},
+        [SQUARE_TRIANGLE] = {"lauum", .call = call_lauum}};
     if (job->operation == INVERT && job_is_triangular(job, A)) {
-        return (Pblas){"trtri", call_trtri, .works_in_place = true};
+        return (Pblas){"trtri", .call = call_trtri};
     }
     if (job->operation != STANDARD_FORM) {
         return table[job->operation];
     }
     return job->recorded_calls > 0 && job->name && strstr(job->name, "NGST")
-               ? (Pblas){is_complex(job->type) ? "hengst" : "syngst", call_syngst,
-                         .works_in_place = true}
-               : (Pblas){is_complex(job->type) ? "hegst" : "sygst", call_sygst,
-                         .works_in_place = true};
+               ? (Pblas){is_complex(job->type) ? "hengst" : "syngst", .call = call_syngst}
+               : (Pblas){is_complex(job->type) ? "hegst" : "sygst", .call = call_sygst};
 }
 
 static Pblas for_copy(const Job *job) {
@@ -168,7 +166,7 @@ static Pblas for_multiply(const Job *job) {
         return (Pblas){is_hermitian ? "hemm" : "symm", .call = call_symm};
     }
     if (has_one_square(job) && job_is_triangular(job, input) && is_zero(job->beta)) {
-        return (Pblas){"trmm", call_trmm, .works_in_place = true};
+        return (Pblas){"trmm", .call = call_trmm};
     }
     return (Pblas){"gemm", call_gemm, .expands_inputs = true};
 }
@@ -178,10 +176,17 @@ Pblas pblas_of(const Job *job) {
     case MULTIPLY:
         return for_multiply(job);
     case SOLVE:
-        return (Pblas){"trsm", call_trmm, .works_in_place = true};
+        return (Pblas){"trsm", .call = call_trmm};
     case RANK_2K:
         return (Pblas){job_conjugates(job) ? "her2k" : "syr2k", .call = call_syr2k};
     default:
         return job_operation(job)->is_solver ? for_solver(job) : for_copy(job);
     }
+}
+
+int pblas_overwritten_input(const Job *job) {
+    if (job_operation(job)->works_in_place) {
+        return job_operation(job)->starts_as;
+    }
+    return pblas_of(job).call == call_trmm ? !structured_input(job) : -1;
 }

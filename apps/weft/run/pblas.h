@@ -14,11 +14,13 @@ typedef struct {
     const char *name; /* the NAME of p?NAME_ */
     void (*call)(AnyRoutine *routine, const Job *job, const PblasArguments *arguments);
     bool expands_inputs;      /* it knows no structure, so they must be made whole first */
-    bool works_in_place;      /* on C, which must first get an input */
     const char *earlier_name; /* of a routine that is called first, in the same way */
 } Pblas;
 
 Pblas pblas_of(const Job *job);
+
+/* The input that C must first get, if the routine works in place; else -1. */
+int pblas_overwritten_input(const Job *job);
 
 /* The input that has a structure, if only one has. */
 static inline int structured_input(const Job *job) {

@@ -139,8 +139,7 @@ static Outcome find_routines(ScalapackCall *call) {
             CHECK(
                 scalapack_find(library, type, "tradd", (void **)&call->add_triangle, &call->file));
         }
-        if ((is_moved(job, input) && !is_plain(&job->matrices[input])) ||
-            call->pblas.works_in_place) {
+        if ((is_moved(job, input) && !is_plain(&job->matrices[input])) || call->loaded_input >= 0) {
             CHECK(scalapack_find(library, type, "geadd", (void **)&call->add, &call->file));
         }
     }
@@ -166,7 +165,8 @@ Outcome scalapack_call_open(ScalapackCall *call, const Scalapack *library, const
     *call = (ScalapackCall){.run = run,
                             .library = library,
                             .contexts = {OUTSIDE, OUTSIDE, OUTSIDE},
-                            .pblas = pblas_of(job)};
+                            .pblas = pblas_of(job),
+                            .loaded_input = pblas_overwritten_input(job)};
     call->system_handle = library->system_handle(run->ranks);
     call->all_ranks = make_grid(call, (int64_t[]){1, size_of(run->ranks)});
     for (int operand = C; operand >= A; operand--) {
@@ -299,17 +299,9 @@ static void run_on_grid_of_c(const ScalapackCall *call, const Described *a, cons
     call->pblas.call(call->routine, job, &(PblasArguments){a, b, c, &alpha, &beta});
 }
 
-/* -1 if none is. */
-static int loaded_input(const ScalapackCall *call) {
-    const Job *job = call->run->job;
-    return !call->pblas.works_in_place  ? -1
-           : job->operation == MULTIPLY ? !structured_input(job)
-                                        : job_operation(job)->starts_as;
-}
-
 void scalapack_call_load(const ScalapackCall *call) {
     const Described *source =
-        loaded_input(call) < 0 ? NULL : bring_to_grid_of_c(call, loaded_input(call));
+        call->loaded_input < 0 ? NULL : bring_to_grid_of_c(call, call->loaded_input);
     if (source && call->contexts[C] != OUTSIDE) {
         const TypedScalar one = typed(call, weft_real(1));
         const TypedScalar zero = typed(call, weft_real(0));
@@ -319,8 +311,8 @@ void scalapack_call_load(const ScalapackCall *call) {
 }
 
 void scalapack_call_run(const ScalapackCall *call) {
-    const Described *a = loaded_input(call) == A ? &call->operands[C] : bring_to_grid_of_c(call, A);
-    const Described *b = loaded_input(call) == B ? &call->operands[C] : bring_to_grid_of_c(call, B);
+    const Described *a = call->loaded_input == A ? &call->operands[C] : bring_to_grid_of_c(call, A);
+    const Described *b = call->loaded_input == B ? &call->operands[C] : bring_to_grid_of_c(call, B);
     const Described *c = &call->operands[C];
     if (is_one_gemr2d(call->run->job)) {
         call->redistribute(SUBMATRIX_EXTENTS(c), SUBMATRIX(a), SUBMATRIX(c), &call->all_ranks);

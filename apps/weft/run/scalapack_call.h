@@ -18,6 +18,7 @@ typedef struct {
     Described expanded[2]; /* for a routine that knows no structure */
 
     Pblas pblas;
+    int loaded_input;    /* into C before a run, or -1 */
     AnyRoutine *routine; /* the operation's own; the others move the inputs */
     AnyRoutine *earlier_routine;
     AddRoutine *add;

@@ -32,18 +32,14 @@ static Equation equation_of(const Job *job) {
     return by_triangle[in_place_solver(job)][job_triangle(job, A) == WEFT_UPPER];
 }
 
-static Stretch whole_vector(int64_t length) {
-    return (Stretch){0, length, allocate((size_t)length, sizeof(Sum))};
-}
-
 /* Collective. The caller frees it. */
 static Stretch apply(const Case *run, const char *side, const LocalPart *c) {
-    Stretch x = whole_vector(run->job->sizes[N]);
+    Stretch x = stretch_whole(run->job->sizes[N]);
     stretch_draw(run->job, &x);
     for (const char *letter = side + strlen(side); letter > side;) {
         const weft_op op = *--letter == '\'' ? WEFT_OP_C : WEFT_OP_N;
         letter -= op == WEFT_OP_C;
-        Stretch product = whole_vector(run->job->sizes[M]);
+        Stretch product = stretch_whole(run->job->sizes[M]);
         stretch_multiply(*letter == 'C' ? c : &run->matrices[*letter - 'A'].part,
                          rank_in(run->ranks), op, NULL, &x, &product);
         stretch_combine(&product, run->ranks);
@@ -98,9 +94,9 @@ static Findings judge(const Case *run, const Stretch *got, const Stretch *wanted
 }
 
 static Outcome compare_sides(const Case *run, const Stretch *got, Stretch wanted, const char *name,
-                             weft_type precision, Verdict *verdict) {
+                             weft_type precision, bool excuses_infinity, Verdict *verdict) {
     const Job *job = run->job;
-    const Findings findings = judge(run, got, &wanted, inputs_lack_finite_result(run));
+    const Findings findings = judge(run, got, &wanted, excuses_infinity);
     free(wanted.sums);
     verdict->tolerance = SAFETY * epsilon(precision) * sqrt((double)job->sizes[M] + 8);
     const Finding *worst = &findings.worst;
@@ -122,16 +118,17 @@ Outcome verify_by_equation(const Case *run, const Matrix *reference, weft_type p
     const Job *job = run->job;
     const Equation equation = equation_of(job);
     const Stretch got = apply(run, equation.left, &run->matrices[C].part);
+    const bool excuses_infinity = inputs_lack_finite_result(run);
     Outcome outcome = compare_sides(run, &got, apply(run, equation.right, NULL),
                                     *equation.right ? equation.right : "the identity",
-                                    (weft_type)job->type, verdict);
+                                    (weft_type)job->type, excuses_infinity, verdict);
     if (outcome == SUCCESS && reference) {
         LocalPart triangle = reference->part; /* the other need not have been written */
         triangle.structure = in_place_structure_after(job);
         triangle.is_lower = job_triangle(job, A) == WEFT_LOWER;
         triangle.has_mirror = triangle.structure == WEFT_HERMITIAN;
         outcome = compare_sides(run, &got, apply(run, equation.left, &triangle), verdict->reference,
-                                precision, verdict);
+                                precision, excuses_infinity, verdict);
     }
     free(got.sums);
     return outcome;

@@ -14,6 +14,10 @@ Stretch stretch_allocate(int64_t length) {
         .sums = allocate((size_t)(length < SUMS_AT_ONCE ? length : SUMS_AT_ONCE), sizeof(Sum))};
 }
 
+Stretch stretch_whole(int64_t length) {
+    return (Stretch){0, length, allocate((size_t)length, sizeof(Sum))};
+}
+
 bool stretch_move(Stretch *stretch, int64_t start, int64_t length) {
     if (start >= length) {
         return false;

@@ -27,6 +27,9 @@ typedef struct {
 /* Room for stretches of a vector of that length. */
 Stretch stretch_allocate(int64_t length);
 
+/* All of a vector at once, zeroed. The caller frees its sums. */
+Stretch stretch_whole(int64_t length);
+
 /* Makes it the zeroed stretch from `start` on. False past the end. */
 bool stretch_move(Stretch *stretch, int64_t start, int64_t length);
 

@@ -128,7 +128,7 @@ void triangle_multiply(const Case *run, Stretch *output) {
     const int64_t most = terms_each(job, ranks);
     const int64_t share = (job->sizes[K] + ranks - 1) / ranks;
     const int64_t each = share < most ? share : most;
-    Stretch x = {0, job->sizes[N], allocate((size_t)job->sizes[N], sizeof(Sum))};
+    Stretch x = stretch_whole(job->sizes[N]);
     stretch_draw(job, &x);
     for (int64_t first = 0; first < job->sizes[K]; first += each * ranks) {
         weft_scalar *columns = deal_lines(run, A, first, each);
