@@ -87,18 +87,27 @@ static double purify(weft_context *context, weft_sparse *p, weft_sparse *square,
     return error;
 }
 
-static int run(weft_context *context, const weft_grid *grid, int atoms, int rank) {
-    int *sizes = calloc((size_t)atoms, sizeof *sizes);
+static int run(weft_context *context, const weft_grid *grid, const int shape[2], int atoms,
+               int rank) {
+    int *sizes = calloc(3 * (size_t)atoms, sizeof *sizes);
+    if (!sizes) {
+        return MPI_Abort(MPI_COMM_WORLD, 1);
+    }
     int electrons = 0;
-    for (int atom = 0; sizes && atom < atoms; atom++) {
+    for (int atom = 0; atom < atoms; atom++) {
         sizes[atom] = orbitals(atom);
         electrons += occupied(atom);
     }
-    const weft_blocking blocking = {atoms, sizes, NULL};
+    /* With cyclic owners, one of three ranks would get all of the large atoms. */
+    int *row_owners = sizes + atoms;
+    int *column_owners = row_owners + atoms;
+    check(weft_sparse_balance(atoms, sizes, shape[0], row_owners));
+    check(weft_sparse_balance(atoms, sizes, shape[1], column_owners));
     weft_sparse *matrices[3] = {NULL};
-    for (int i = 0; i < 3; i++) {
-        check(weft_sparse_create(grid, WEFT_FLOAT64, &blocking, &blocking, &matrices[i]));
-    }
+    check(weft_sparse_create(grid, WEFT_FLOAT64, &(weft_blocking){atoms, sizes, row_owners},
+                             &(weft_blocking){atoms, sizes, column_owners}, &matrices[0]));
+    check(weft_sparse_create_like(matrices[0], &matrices[1]));
+    check(weft_sparse_create_like(matrices[0], &matrices[2]));
     free(sizes);
     put_first_guess(matrices[0], atoms, rank);
     const double error = purify(context, matrices[0], matrices[1], matrices[2], rank);
@@ -131,7 +140,7 @@ int main(int count, char **arguments) {
     weft_grid *grid = NULL;
     check(weft_context_create(MPI_COMM_WORLD, &context));
     check(weft_grid_create(context, shape[0], shape[1], WEFT_ROW_MAJOR, &grid));
-    const int status = run(context, grid, atoms > 0 ? (int)atoms : 1, rank);
+    const int status = run(context, grid, shape, atoms > 0 ? (int)atoms : 1, rank);
     weft_grid_free(grid);
     weft_context_free(context);
     MPI_Finalize();

@@ -80,29 +80,29 @@ GemmTask gemm_terms(const GemmTask *task, int64_t start, int64_t size);
 /* Blocks are stored by columns, without gaps. */
 typedef struct {
     const void *a, *b;
-    int k;
-    int kind; /* the caller's own */
 } BlockProduct;
 
-/* The products that add to one block of C. */
+/* Products of one shape that add to one block of C. */
 typedef struct {
     void *c;
     float *norm_bound; /* gets a lower bound on the squared norm of the block */
-    const BlockProduct *products;
-    int count;
+    int first, count;  /* in the stack's products */
+    uint16_t m, n, k;
     bool is_fresh; /* the block holds nothing yet, and is not read */
 } ProductGroup;
 
-/* C += alpha * A * B for groups of m x n blocks, no two of which have the same block of C. */
+/* Kernels look this far beyond a stack's last product, for blocks to request early. */
+enum { PRODUCTS_AHEAD = 16 };
+
+/* C += alpha * op_a(A) * op_b(B) for one group after another. One of the ops must be N. */
 typedef struct {
     weft_type type;
-    int m, n;
+    weft_op op_a, op_b;
     weft_scalar alpha;
+    const BlockProduct *products;
     const ProductGroup *groups;
     int count;
 } Stack;
-
-typedef enum { ON_KERNEL, ON_BLAS } Venue;
 
 /* One small block, as CopyTask would do it with less to set up. The shape is the target's. */
 typedef struct {
@@ -145,6 +145,10 @@ void backend_copy(const Backend *backend, const CopyTask *task);
 void backend_copy_share(const Backend *backend, const CopyTask *task, int share, int shares);
 void backend_copy_block(const Backend *backend, weft_type type, const BlockCopy *block,
                         bool transpose, const Update *update);
+/* Each with its own shape, as moves or with `adds` as sums. It costs less than one call for each.
+ */
+void backend_copy_blocks(const Backend *backend, weft_type type, const BlockCopy *blocks, int count,
+                         bool adds);
 double backend_squared_norm(const Backend *backend, weft_type type, const void *values,
                             int64_t count);
 
@@ -171,4 +175,11 @@ static inline double cholesky_products(int64_t order) {
 }
 
 /* On the calling thread alone. */
-Venue backend_stack(const Backend *backend, const Stack *stack);
+void backend_stack(const Backend *backend, const Stack *stack);
+
+/* Whether a stack's groups of this shape go to BLAS, and not to Weft's own kernels. */
+bool backend_stack_uses_blas(const Backend *backend, int m, int n);
+
+/* Whether blocks of about this shape are best multiplied with a transposed A as it is stored.
+ * The answer is the same on every processor, since ranks pack blocks for each other. */
+bool backend_stack_runs_along_k(double m, double n, double k);

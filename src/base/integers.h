@@ -38,6 +38,20 @@ static inline int64_t least_common_multiple(int64_t a, int64_t b) {
     return saturating_product(a / divisor, b);
 }
 
+/* How many of some rising numbers are below a value. */
+static inline int count_below(const int *rising, int count, int64_t value) {
+    int low = 0;
+    for (int high = count; low < high;) {
+        const int middle = low + (high - low) / 2;
+        if (rising[middle] < value) {
+            low = middle + 1;
+        } else {
+            high = middle;
+        }
+    }
+    return low;
+}
+
 /* Folds one more value into a hash. The constant is 2^64 over the golden ratio. */
 static inline uint64_t hash_add(uint64_t hash, int64_t value) {
     hash = (hash ^ (uint64_t)value) * 0x9e3779b97f4a7c15U + 1;

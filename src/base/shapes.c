@@ -22,12 +22,22 @@ void kinds_find(Kinds *kinds, const int *sizes, int count, unsigned char *kind_o
     }
 }
 
+/* Two unused entries fill a cache line. */
+static int64_t table_stride(const Kinds *m, const Kinds *n, const Kinds *k) {
+    return (int64_t)m->count * n->count * k->count + 2;
+}
+
+int64_t shape_table_bytes(const Kinds *m, const Kinds *n, const Kinds *k, int64_t threads) {
+    return table_stride(m, n, k) * threads * (int64_t)sizeof(ShapeCounts);
+}
+
 bool shape_table_reset(ShapeTable *table, const Kinds *m, const Kinds *n, const Kinds *k,
                        int threads) {
     shape_table_free(table);
-    const size_t shapes = (size_t)m->count * (size_t)n->count * (size_t)k->count;
-    *table = (ShapeTable){
-        {*m, *n, *k}, threads, calloc(shapes * (size_t)threads + 1, sizeof(ShapeCounts))};
+    *table = (ShapeTable){{*m, *n, *k},
+                          threads,
+                          table_stride(m, n, k),
+                          calloc((size_t)shape_table_bytes(m, n, k, threads), 1)};
     return table->counts;
 }
 
@@ -70,7 +80,7 @@ int64_t shape_table_read(const ShapeTable *table, int shape, weft_shape_counter 
     }
     int64_t sum = 0;
     for (int64_t thread = 0; thread < table->threads; thread++) {
-        sum += one_count(&table->counts[thread * shapes + shape], counter);
+        sum += one_count(&table->counts[thread * table->stride + shape], counter);
     }
     return sum;
 }

@@ -24,8 +24,12 @@ typedef struct {
 typedef struct {
     Kinds kinds[3]; /* of m, n and k */
     int threads;    /* each has a table of its own */
+    int64_t stride; /* between those, which share no cache line */
     ShapeCounts *counts;
 } ShapeTable;
+
+/* The memory of a table. */
+int64_t shape_table_bytes(const Kinds *m, const Kinds *n, const Kinds *k, int64_t threads);
 
 /* Empties the table for other kinds. False if memory ran out. */
 bool shape_table_reset(ShapeTable *table, const Kinds *m, const Kinds *n, const Kinds *k,
@@ -39,8 +43,8 @@ static inline int shape_table_count(const ShapeTable *table) {
 
 /* A thread's counts for kinds of m and n, by kind of k. */
 static inline ShapeCounts *shape_table_at(const ShapeTable *table, int thread, int m, int n) {
-    const int64_t pair = ((int64_t)thread * table->kinds[0].count + m) * table->kinds[1].count + n;
-    return table->counts + pair * table->kinds[2].count;
+    const int64_t pair = (int64_t)m * table->kinds[1].count + n;
+    return table->counts + thread * table->stride + pair * table->kinds[2].count;
 }
 
 /* Summed over the threads. */

@@ -19,8 +19,8 @@ static void receive_round(AllToAll *exchange, int round) {
     const Load *loads = loads_of(&exchange->received);
     for (int *next = &exchange->next_received; is_in_round(&exchange->received, *next, round);) {
         int end = *next;
-        for (; is_in_round(&exchange->received, end, round) &&
-               pipeline->coming.inbox_used + loads[end].bytes <= pipeline->boxes.inbox;
+        for (int64_t bytes = 0; is_in_round(&exchange->received, end, round) &&
+                                (bytes += loads[end].bytes) <= pipeline->boxes.inbox;
              end++) {
             pipeline_expect(pipeline, loads[end].peer, loads[end].bytes, FIRST_HOP);
         }
@@ -114,7 +114,8 @@ bool all_to_all_count(AllToAll *exchange) {
     exchange->round = 0;
     exchange->round_bytes = 0;
     event = meter_start(WEFT_EVENT_WAIT);
-    const bool is_complete = loads_trade(channel->comm, &exchange->sent, &exchange->received);
+    int64_t is_complete = loads_trade(channel->comm, &exchange->sent, &exchange->received);
+    comm_least(channel->comm, &is_complete, 1);
     meter_stop(channel->meter, &event);
     if (!is_complete) {
         forget_counts(exchange);

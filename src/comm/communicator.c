@@ -53,15 +53,22 @@ static weft_status share_failure(const Communicator *comm, int failed_rank, weft
 }
 
 weft_status comm_vote(const Communicator *comm, weft_status status, uint64_t signature,
-                      int64_t *number) {
+                      int64_t *numbers, int count) {
     if (comm->ranks == 1) {
         return status;
     }
     /* One reduction finds the lowest failed rank and the smallest and largest signature. */
     const int64_t mark = (int64_t)(signature >> 1);
-    int64_t least[4] = {status == WEFT_OK ? comm->ranks : comm->rank, mark, -mark, *number};
-    comm_least(comm, least, 4);
-    *number = least[3];
+    int64_t least[3 + MOST_VOTED_NUMBERS] = {status == WEFT_OK ? comm->ranks : comm->rank, mark,
+                                             -mark};
+    for (int i = 0; i < count; i++) {
+        least[3 + i] = numbers[i];
+    }
+    /* Always as many, in case ranks have come here from different calls. */
+    comm_least(comm, least, 3 + MOST_VOTED_NUMBERS);
+    for (int i = 0; i < count; i++) {
+        numbers[i] = least[3 + i];
+    }
     if (least[0] < comm->ranks) {
         return share_failure(comm, (int)least[0], status);
     }
@@ -76,24 +83,39 @@ void comm_broadcast(const Communicator *comm, void *data, int bytes) {
     MPI_Bcast(data, bytes, MPI_BYTE, 0, comm->all);
 }
 
+static void combine(const Communicator *comm, void *numbers, int count, MPI_Datatype type,
+                    MPI_Op operation) {
+    if (comm->ranks > 1) {
+        MPI_Allreduce(MPI_IN_PLACE, numbers, count, type, operation, comm->all);
+    }
+}
+
 void comm_sum(const Communicator *comm, int64_t *numbers, int count) {
-    MPI_Allreduce(MPI_IN_PLACE, numbers, count, MPI_INT64_T, MPI_SUM, comm->all);
+    combine(comm, numbers, count, MPI_INT64_T, MPI_SUM);
 }
 
 void comm_most(const Communicator *comm, int64_t *numbers, int count) {
-    MPI_Allreduce(MPI_IN_PLACE, numbers, count, MPI_INT64_T, MPI_MAX, comm->all);
+    combine(comm, numbers, count, MPI_INT64_T, MPI_MAX);
 }
 
 void comm_least(const Communicator *comm, int64_t *numbers, int count) {
-    MPI_Allreduce(MPI_IN_PLACE, numbers, count, MPI_INT64_T, MPI_MIN, comm->all);
+    combine(comm, numbers, count, MPI_INT64_T, MPI_MIN);
 }
 
-void comm_unite(const Communicator *comm, unsigned char *bits, int bytes) {
-    MPI_Allreduce(MPI_IN_PLACE, bits, bytes, MPI_BYTE, MPI_BOR, comm->all);
+void comm_unite(const Communicator *comm, uint64_t *bits, int words) {
+    combine(comm, bits, words, MPI_INT64_T, MPI_BOR);
+}
+
+void comm_sum_ints(const Communicator *comm, int *numbers, int count) {
+    combine(comm, numbers, count, MPI_INT, MPI_SUM);
+}
+
+void comm_most_reals(const Communicator *comm, double *numbers, int count) {
+    combine(comm, numbers, count, MPI_DOUBLE, MPI_MAX);
 }
 
 void comm_sum_reals(const Communicator *comm, double *numbers, int count) {
-    MPI_Allreduce(MPI_IN_PLACE, numbers, count, MPI_DOUBLE, MPI_SUM, comm->all);
+    combine(comm, numbers, count, MPI_DOUBLE, MPI_SUM);
 }
 
 int64_t comm_sum_before(const Communicator *comm, int64_t number) {

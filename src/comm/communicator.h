@@ -24,14 +24,15 @@ void comm_close(Communicator *comm);
 int comm_node_rank(const Communicator *comm, int rank);
 
 /* Collective. If any rank failed, all get the status and message of the lowest that did. If none
- * did but their signatures differ, all get an argument error. `number` becomes the least of the
- * ranks'. */
+ * did but their signatures differ, all get an argument error. Each of the `count` numbers becomes
+ * the least of the ranks'. */
+enum { MOST_VOTED_NUMBERS = 8 };
 weft_status comm_vote(const Communicator *comm, weft_status status, uint64_t signature,
-                      int64_t *number);
+                      int64_t *numbers, int count);
 
 static inline weft_status comm_agree_on(const Communicator *comm, weft_status status,
                                         uint64_t signature) {
-    const weft_status agreed = comm_vote(comm, status, signature, &(int64_t){0});
+    const weft_status agreed = comm_vote(comm, status, signature, NULL, 0);
     return agreed != WEFT_OK ? agreed : status; /* shows analysers that a failure stays one */
 }
 
@@ -43,7 +44,9 @@ static inline weft_status comm_agree(const Communicator *comm, weft_status statu
 void comm_sum(const Communicator *comm, int64_t *numbers, int count);
 void comm_most(const Communicator *comm, int64_t *numbers, int count);
 void comm_least(const Communicator *comm, int64_t *numbers, int count);
-void comm_unite(const Communicator *comm, unsigned char *bits, int bytes);
+void comm_unite(const Communicator *comm, uint64_t *bits, int words);
+void comm_sum_ints(const Communicator *comm, int *numbers, int count);
+void comm_most_reals(const Communicator *comm, double *numbers, int count);
 void comm_sum_reals(const Communicator *comm, double *numbers, int count);
 
 /* Collective. The sum of `number` over the ranks before this one. */

@@ -96,11 +96,14 @@ static void trade(const Communicator *comm, const LoadList *sent, LoadList *rece
 
 bool loads_trade(const Communicator *comm, LoadList *sent, LoadList *received) {
     sort(sent, compare_peers, comm->rank);
-    trade(comm, sent, received);
+    int for_others = sent->count;
+    while (for_others > 0 && loads_of(sent)[for_others - 1].peer == comm->rank) {
+        loads_append(received, loads_of(sent)[--for_others]);
+    }
+    if (comm->ranks > 1) {
+        trade(comm, &(LoadList){sent->memory, for_others, false}, received);
+    }
     sort(sent, compare_rounds, comm->rank);
     sort(received, compare_rounds, comm->rank);
-    /* This also keeps the next trade's messages from a rank that is still in this one. */
-    int64_t is_incomplete = sent->is_incomplete || received->is_incomplete;
-    comm_most(comm, &is_incomplete, 1);
-    return !is_incomplete;
+    return !sent->is_incomplete && !received->is_incomplete;
 }

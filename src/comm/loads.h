@@ -42,6 +42,7 @@ static inline void loads_add(LoadList *list, const Communicator *comm, int round
 }
 
 /* Collective. Fills `received` from the ranks' `sent` lists, with messages between partners only.
- * Both are then sorted by round, and from the rank after this one to this one. False, on every
- * rank, if memory ran out for any list. */
+ * Both are then sorted by round, and from the rank after this one to this one. False if memory ran
+ * out for either. A reduction must follow, to tell that to the others, and to keep the next trade's
+ * messages from a rank that is still in this one. */
 bool loads_trade(const Communicator *comm, LoadList *sent, LoadList *received);

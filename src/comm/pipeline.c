@@ -73,13 +73,14 @@ void pipeline_expect(Pipeline *pipeline, int peer, int64_t bytes, Hop hop) {
         exchange_wait_all(&pipeline->channel, batch);
     }
     /* What a neighbour hands over takes no room, so it need not wait for the inbox's readers. */
-    if (!exchange_hands_over(&pipeline->channel, peer, bytes)) {
+    const int64_t room = exchange_hands_over(&pipeline->channel, peer, bytes) ? 0 : bytes;
+    if (room > 0) {
         exchange_wait_all(&pipeline->channel, &pipeline->lane->relayed[slot]);
     }
     char *inbox = pipeline->memory + boxes->slots * boxes->outbox + slot * boxes->inbox;
-    assert(round->inbox_used + bytes <= boxes->inbox);
+    assert(round->inbox_used + room <= boxes->inbox);
     exchange_receive(&pipeline->channel, batch, peer, inbox + round->inbox_used, bytes, hop);
-    round->inbox_used += bytes;
+    round->inbox_used += room;
     round->uses_network |= batch->uses_network;
 }
 

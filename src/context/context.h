@@ -72,7 +72,7 @@ static inline weft_status context_cross_check(weft_context *context, weft_status
     }
     context->hardware.threads = context->backend.threads;
     const weft_status agreed =
-        comm_vote(&context->comm, status, signature, &context->hardware.threads);
+        comm_vote(&context->comm, status, signature, &context->hardware.threads, 1);
     return agreed != WEFT_OK ? agreed : status;
 }
 

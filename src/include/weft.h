@@ -433,7 +433,7 @@ WEFT_API weft_status weft_apply_solver(weft_context *context, weft_solver solver
  * Rows and columns are cut into blocks of any sizes, and only some blocks exist. Block (i, j) lives
  * at the grid row that owns block row i and the grid column that owns block column j, stored by
  * columns without gaps. A pointer to a block's values holds until the matrix is next passed to
- * anything but weft_sparse_put, weft_sparse_scale or a function that takes it as const.
+ * a function that can remove blocks: a filter, a multiply or sum into it, a conversion or a load.
  *
  * A call that adds blocks cannot know beforehand how many. If memory runs out part way, it fails
  * with WEFT_ERROR_MEMORY and leaves its target valid, but with unspecified contents. */
@@ -454,13 +454,41 @@ typedef struct {
 WEFT_API weft_status weft_sparse_create(const weft_grid *grid, weft_type type,
                                         const weft_blocking *rows, const weft_blocking *columns,
                                         weft_sparse **matrix);
+
+/* Collective. One without blocks, with another's grid, type, sizes and owners. */
+WEFT_API weft_status weft_sparse_create_like(const weft_sparse *model, weft_sparse **matrix);
+
 WEFT_API void weft_sparse_free(weft_sparse *matrix);
+
+/* Fills in `count` owners from 0 to parts - 1, so that each part gets about as many elements, and
+ * as many blocks of each size, from all over the dimension. Cyclic owners do not if the sizes
+ * repeat, as in a list of molecules. The same sizes give the same owners. Needs no MPI. */
+WEFT_API weft_status weft_sparse_balance(int count, const int *sizes, int parts, int *owners);
+
+/* The rows and columns count elements. A blocking's lists are the matrix's, and last as long. */
+WEFT_API const weft_grid *weft_sparse_grid(const weft_sparse *matrix);
+WEFT_API weft_type weft_sparse_type(const weft_sparse *matrix);
+WEFT_API int64_t weft_sparse_rows(const weft_sparse *matrix);
+WEFT_API int64_t weft_sparse_columns(const weft_sparse *matrix);
+WEFT_API weft_blocking weft_sparse_row_blocking(const weft_sparse *matrix);
+WEFT_API weft_blocking weft_sparse_column_blocking(const weft_sparse *matrix);
 
 /* The rank in the context where a block lives, whether it exists or not; -1 outside the matrix. */
 WEFT_API int weft_sparse_owner(const weft_sparse *matrix, int row, int column);
 
 /* On the block's owner: makes it exist, with a copy of `values`, or with zeros if that is NULL. */
 WEFT_API weft_status weft_sparse_put(weft_sparse *matrix, int row, int column, const void *values);
+
+/* On their owner: makes `count` blocks exist, in any order. New ones are zeros, and others stay. */
+WEFT_API weft_status weft_sparse_reserve(weft_sparse *matrix, int64_t count, const int *rows,
+                                         const int *columns);
+
+/* On the block's owner: makes it exist in the caller's memory, without a copy, in place of any that
+ * was there. Operations read and write it where it lies, and never move it. The memory stays the
+ * caller's, and is given back when the block is removed: by a filter, by whatever replaces all of
+ * the matrix's blocks, or with the matrix. No other block of a matrix that is written may share it.
+ */
+WEFT_API weft_status weft_sparse_borrow(weft_sparse *matrix, int row, int column, void *values);
 
 /* The block's values, which may be changed; NULL if it does not exist on this rank. */
 WEFT_API void *weft_sparse_get(const weft_sparse *matrix, int row, int column);
@@ -493,6 +521,31 @@ WEFT_API void weft_sparse_filter(weft_sparse *matrix, double eps);
 WEFT_API double weft_sparse_norm(const weft_sparse *matrix);
 WEFT_API weft_scalar weft_sparse_trace(const weft_sparse *matrix);
 
+/* Collective. The largest magnitude of an element; NaN if there is one. */
+WEFT_API double weft_sparse_largest(const weft_sparse *matrix);
+
+/* Collective. The largest sum of magnitudes in a row, which by Gershgorin's theorem no eigenvalue
+ * exceeds in magnitude; NaN if there is one. */
+WEFT_API weft_status weft_sparse_gershgorin(const weft_sparse *matrix, double *bound);
+
+/* Collective. The sum of conj(a) * b over all elements, which is the trace of A^H B. Both have one
+ * type and context, and the same block sizes. */
+WEFT_API weft_status weft_sparse_dot(const weft_sparse *a, const weft_sparse *b, weft_scalar *dot);
+
+/* These take a whole vector of the matrix's type, the same on every rank. The diagonal is the
+ * elements (i, i), as many as the shorter side has. */
+
+/* Collective. Absent blocks give zeros. */
+WEFT_API weft_status weft_sparse_get_diagonal(const weft_sparse *matrix, void *values);
+
+/* Collective. These two make the blocks that the diagonal crosses, and leave the rest of them. */
+WEFT_API weft_status weft_sparse_set_diagonal(weft_sparse *matrix, const void *values);
+WEFT_API weft_status weft_sparse_add_to_diagonal(weft_sparse *matrix, weft_scalar value);
+
+/* Multiplies this rank's part of each row, or column, by its factor. */
+WEFT_API weft_status weft_sparse_scale_rows(weft_sparse *matrix, const void *factors);
+WEFT_API weft_status weft_sparse_scale_columns(weft_sparse *matrix, const void *factors);
+
 /* Collective. C = alpha * op(A) + beta * C: a sum, a copy, a transpose or a redistribution. op(A)
  * and C are different matrices with the same block sizes. C gets the blocks of op(A) unless alpha
  * is 0, and keeps its own unless beta is 0. */
@@ -512,6 +565,32 @@ WEFT_API weft_status weft_sparse_multiply(weft_context *context, weft_op op_a, w
                                           weft_scalar alpha, const weft_sparse *a,
                                           const weft_sparse *b, weft_scalar beta, weft_sparse *c,
                                           double filter_eps, unsigned flags);
+
+/* Is told which blocks a multiply will add to this rank's part of C, by rows and then columns. The
+ * lists last until it returns. It may call weft_sparse_borrow on C: for those blocks, whose memory
+ * need hold nothing, and for C's others if it has moved them. It must call nothing else of Weft's
+ * that changes a matrix or is collective. Blocks that it leaves get Weft's own memory. */
+typedef weft_status weft_provider(weft_sparse *c, int64_t count, const int *rows,
+                                  const int *columns, void *user);
+
+/* Collective. weft_sparse_multiply for a C in the caller's memory. It first finds C's pattern, and
+ * calls `provider` once on every rank, before any value changes. The filter may remove some of
+ * those blocks again. If a provider fails, so does the call, with that status and C's values
+ * unspecified. */
+WEFT_API weft_status weft_sparse_multiply_into(weft_context *context, weft_op op_a, weft_op op_b,
+                                               weft_scalar alpha, const weft_sparse *a,
+                                               const weft_sparse *b, weft_scalar beta,
+                                               weft_sparse *c, double filter_eps, unsigned flags,
+                                               weft_provider *provider, void *user);
+
+/* Collective. Y = alpha * op(A) * X + beta * Y, for general dense X and Y on the host, in any
+ * layouts, with at most WEFT_MAX_BLOCK columns. X travels to A's blocks. It is meant for a few
+ * columns: beside the workspace, a rank holds the rows of X and Y for all of its block rows and
+ * columns. */
+WEFT_API weft_status weft_sparse_multiply_dense(weft_context *context, weft_op op,
+                                                weft_scalar alpha, const weft_sparse *a,
+                                                const weft_matrix *x, weft_scalar beta,
+                                                weft_matrix *y);
 
 /* Collective. Both have one type, shape and context, and lie on the host. From dense, a block
  * exists if it is not all zeros; to dense, absent blocks become zeros. */

@@ -30,8 +30,8 @@ bool grid_position(const Grid *grid, int rank, int position[2]) {
 }
 
 int grid_rank(const Grid *grid, const int position[2]) {
-    const int fast = grid->column_major ? ROWS : COLUMNS;
-    const int cell = position[!fast] * grid->shape[fast] + position[fast];
+    const int cell = position[ROWS] * grid_cell_step(grid, ROWS) +
+                     position[COLUMNS] * grid_cell_step(grid, COLUMNS);
     return grid->ranks ? grid->ranks[cell] : cell;
 }
 

@@ -21,6 +21,11 @@ static inline int grid_size(const Grid *grid) {
 
 /* False for a rank outside the grid. */
 bool grid_position(const Grid *grid, int rank, int position[2]);
+/* How far apart the cells of neighbours in a direction are. */
+static inline int grid_cell_step(const Grid *grid, int direction) {
+    return direction == (grid->column_major ? ROWS : COLUMNS) ? 1 : grid->shape[!direction];
+}
+
 int grid_rank(const Grid *grid, const int position[2]);
 
 /* How a rank's coordinates give its part of an axis. */

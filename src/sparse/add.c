@@ -63,7 +63,9 @@ weft_status weft_sparse_add(weft_context *context, weft_op op, weft_scalar alpha
     context_note_plan(context, WEFT_ALGORITHM_AUTO, 0, 1);
     const Summand summand = {scalar_is(alpha, 0) ? NULL : a, op != WEFT_OP_N};
     traps_suspend(1);
-    return resume_traps(delivery_run(&delivery, send_blocks, &summand));
+    status = delivery_run(&delivery, send_blocks, &summand);
+    sparse_put_in_order(c);
+    return resume_traps(status);
 }
 
 static weft_status start_conversion(const weft_sparse *sparse, const weft_matrix *dense,

@@ -1,15 +1,17 @@
-/* The block-sparse multiply: check, plan, run the steps, filter. */
+/* The block-sparse multiply: check, survey, plan, run the steps, filter. */
 #include "base/status.h"
 #include "base/traps.h"
 #include "dense/operands.h"
 #include "sparse/local/offload.h"
-#include "sparse/local/strips.h"
+#include "sparse/local/tiles.h"
 #include "sparse/matrix/blockwise.h"
 #include "sparse/matrix/checks.h"
+#include "sparse/matrix/provision.h"
 #include "sparse/plan/plan.h"
-#include "sparse/plan/tables.h"
 
-static weft_status check(Product *product, unsigned flags) {
+#include <float.h>
+
+static weft_status check(Product *product, weft_scalar beta, unsigned flags) {
     const Input *a = &product->inputs[INPUT_A];
     const Input *b = &product->inputs[INPUT_B];
     const weft_sparse *c = product->c;
@@ -24,19 +26,21 @@ static weft_status check(Product *product, unsigned flags) {
                            "the columns of op(B) and C"));
     TRY(sparse_check_sizes(product->blockings[SUMMED], blocking_of_op(b->matrix, b->op, ROWS),
                            "the columns of op(A) and the rows of op(B)"));
-    const int *shape = c->grid->map.shape;
-    TRY(machine_check_layers(product->context->layers, shape[ROWS] * shape[COLUMNS]));
+    TRY(machine_check_layers(product->context->layers, grid_size(&c->grid->map)));
     if (!(product->filter_eps >= 0) || (flags & ~WEFT_RETAIN_SPARSITY)) {
         return FAIL(WEFT_ERROR_ARGUMENT,
                     "filter_eps must be 0 or more, and the flags 0 or WEFT_RETAIN_SPARSITY");
     }
-    return WEFT_OK;
+    TRY(operands_check_scalars(c->type, product->alpha, beta));
+    return offload_check(product->context, c->type);
 }
 
-static uint64_t signature_of(const Product *product, weft_scalar beta, unsigned flags) {
+static uint64_t signature_of(const Product *product, weft_scalar beta, unsigned flags,
+                             const Provider *provider) {
     uint64_t hash =
         operands_hash_scalars(context_signature(product->context), product->alpha, beta);
-    hash = operands_hash_scalars(hash, weft_real(product->filter_eps), weft_real(flags));
+    hash = operands_hash_scalars(hash, weft_real(product->filter_eps),
+                                 (weft_scalar){flags, provider->provide != NULL});
     for (int input = INPUT_A; input <= INPUT_B; input++) {
         hash = hash_add(hash_add(hash, (int64_t)sparse_signature(product->inputs[input].matrix)),
                         product->inputs[input].op);
@@ -44,103 +48,125 @@ static uint64_t signature_of(const Product *product, weft_scalar beta, unsigned 
     return hash_add(hash, (int64_t)sparse_signature(product->c));
 }
 
-static SparseStep step_at(const Product *product, int64_t number) {
-    SparseStep step = {.shift = (int)(number % product->layers.shifts)};
-    number /= product->layers.shifts;
-    for (int d = SUMMED; d >= ROWS; d--) {
-        step.windows[d] = (int)(number % product->windows[d]);
-        number /= product->windows[d];
-    }
-    return step;
+/* The processor's kernels read B either way. They read a transposed A along k, beside a plain B.
+ * Any other is turned once, which costs little beside the products that then use it. A device's
+ * kernels take only plain blocks. */
+static void choose_turning(Product *product) {
+    Input *a = &product->inputs[INPUT_A];
+    Input *b = &product->inputs[INPUT_B];
+    const weft_context *context = product->context;
+    const bool runs_along_k =
+        b->op == WEFT_OP_N &&
+        backend_stack_runs_along_k(blocking_mean_size(product->blockings[ROWS]),
+                                   blocking_mean_size(product->blockings[COLUMNS]),
+                                   blocking_mean_size(product->blockings[SUMMED]));
+    a->is_turned = a->op != WEFT_OP_N && (context->uses_devices || !runs_along_k);
+    b->is_turned = b->op != WEFT_OP_N && context->uses_devices;
 }
 
-static void run_step(SparsePlan *plan, const SparseStep *step) {
+static void start_step(SparsePlan *plan, SparseStep step) {
+    panels_start(&plan->panel_exchanges[INPUT_A], &step);
+    panels_start(&plan->panel_exchanges[INPUT_B], &step);
+}
+
+static void return_panels(SparsePlan *plan) {
+    panels_return(&plan->panel_exchanges[INPUT_A]);
+    panels_return(&plan->panel_exchanges[INPUT_B]);
+}
+
+static void run_step(SparsePlan *plan, SparseStep step) {
     const Product *product = &plan->product;
     PanelExchange *a = &plan->panel_exchanges[INPUT_A];
     PanelExchange *b = &plan->panel_exchanges[INPUT_B];
-    if (step->shift == 0 && step->windows[SUMMED] == 0) {
-        sums_begin(&plan->sums, step);
+    if (step.shift == 0 && step.windows[SUMMED] == 0) {
+        sums_begin(&plan->sums, &step);
     }
-    panels_take(a, step);
-    panels_take(b, step);
-    strips_multiply(&plan->work, &plan->regions, step, &a->panel, &b->panel);
-    panels_return(a);
-    panels_return(b);
-    if (step->shift + 1 == product->layers.shifts &&
-        step->windows[SUMMED] + 1 == product->windows[SUMMED]) {
+    panels_take(a, &step);
+    panels_take(b, &step);
+    tiles_multiply(&plan->work, &plan->regions, &step, &a->panel, &b->panel);
+    return_panels(plan);
+    if (step.shift + 1 == product->layers.shifts &&
+        step.windows[SUMMED] + 1 == product->cuts.windows[SUMMED]) {
         offload_collect(&plan->work);
-        sums_reduce(&plan->sums, step);
+        sums_reduce(&plan->sums, &step);
     }
 }
 
-static void run_steps(SparsePlan *plan) {
+/* Each step's blocks travel during the one before. */
+static void run_steps(SparsePlan *plan, bool has_values) {
     const Product *product = &plan->product;
+    const int64_t steps = product_steps(product);
+    start_step(plan, product_step(product, 0, has_values));
+    return_panels(plan); /* the last ones of the pass for C's pattern */
+    for (int64_t number = 0; number < steps; number++) {
+        if (number + 1 < steps) {
+            start_step(plan, product_step(product, number + 1, has_values));
+        }
+        run_step(plan, product_step(product, number, has_values));
+    }
+}
+
+static bool has_failed(const SparsePlan *plan) {
+    return plan->work.has_failed || plan->sums.has_failed;
+}
+
+/* Finds the blocks that C will get, and has the caller provide for them. Local, but for the steps.
+ */
+static weft_status provide(SparsePlan *plan, const Survey *survey, const Provider *provider) {
+    weft_sparse *c = plan->product.result;
+    sparse_start_sum(c, weft_real(1), false);
+    if (survey->has_products && !plan->product.retains_sparsity) {
+        run_steps(plan, false);
+    }
+    const weft_status status =
+        provision_run(c, provider, has_failed(plan) ? sparse_out_of_memory(c) : WEFT_OK);
+    plan->work.has_failed = plan->sums.has_failed = status != WEFT_OK;
+    return status;
+}
+
+static void note_plan(const Product *product, const Survey *survey) {
     weft_context *context = product->context;
-    PanelExchange *a = &plan->panel_exchanges[INPUT_A];
-    PanelExchange *b = &plan->panel_exchanges[INPUT_B];
-    const int64_t steps = (int64_t)product->layers.shifts * product->windows[ROWS] *
-                          product->windows[COLUMNS] * product->windows[SUMMED];
-    backend_enter(&context->backend);
-    for (int64_t number = 0; number <= steps; number++) {
-        if (number < steps) {
-            const SparseStep next = step_at(product, number);
-            panels_start(a, &next);
-            panels_start(b, &next);
-        }
-        if (number > 0) {
-            const SparseStep step = step_at(product, number - 1);
-            run_step(plan, &step);
-        }
-    }
-    backend_leave(&context->backend);
-    lane_drain(a->lane, &a->channel);
-    lane_drain(b->lane, &b->channel);
-    context_note_plan(context, WEFT_ALGORITHM_STATIONARY_C, product->layers.shifts, steps);
-    context_note_layers(context, product->layers.count);
-}
-
-/* The classes follow the owners of whichever input deals the summed dimension to more ranks. */
-static void choose_dealer(Product *product) {
-    for (int input = INPUT_A; input <= INPUT_B; input++) {
-        const weft_sparse *matrix = product->inputs[input].matrix;
-        const int summed = !free_dimension(product, input);
-        if (matrix->grid->map.shape[summed] > product->dealer_parts) {
-            product->dealer = &matrix->blockings[summed];
-            product->dealer_parts = matrix->grid->map.shape[summed];
-            product->layers.leading = summed;
-        }
+    if (survey->has_products) {
+        context_note_plan(context, WEFT_ALGORITHM_STATIONARY_C, product->layers.shifts,
+                          product_steps(product));
+        context_note_layers(context, product->layers.count);
+    } else if (scalar_is(product->alpha, 0)) {
+        context_note_plan(context, WEFT_ALGORITHM_AUTO, 0, 0);
+    } else {
+        context_note_plan(context, WEFT_ALGORITHM_STATIONARY_C, 0, 0);
+        context_note_layers(context, (int)larger(context->layers, 1));
     }
 }
 
-static weft_status multiply(SparsePlan *plan, weft_scalar beta) {
-    Product *product = &plan->product;
-    Meter *meter = &product->context->meter;
-    const bool has_products = !scalar_is(product->alpha, 0);
-    TRY(tables_start(product, has_products));
-    if (has_products) {
-        choose_dealer(product);
-        TRY(sparse_plan(plan));
-    }
+/* A rank whose provider has failed still takes part in the steps, but cannot trust C's addresses.
+ */
+static weft_status multiply(SparsePlan *plan, const Survey *survey, weft_scalar beta,
+                            const Provider *provider) {
+    weft_context *context = plan->product.context;
+    weft_sparse *c = plan->product.result;
+    TRY(survey->has_products ? sparse_plan(plan, survey) : WEFT_OK);
+    note_plan(&plan->product, survey);
+    weft_status status = provider->provide ? provide(plan, survey, provider) : WEFT_OK;
     weft_event event = meter_start(WEFT_EVENT_COPY);
-    sparse_scale(product->result, beta);
-    for (int input = INPUT_A; has_products && input <= INPUT_B; input++) {
-        if (input == INPUT_A ||
-            product->inputs[INPUT_B].matrix != product->inputs[INPUT_A].matrix) {
-            sparse_measure(product->inputs[input].matrix);
-        }
+    if (status == WEFT_OK) {
+        sparse_start_sum(c, beta, provider->provide);
     }
-    meter_stop(meter, &event);
-    context_note_plan(product->context, WEFT_ALGORITHM_AUTO, 0, 0);
-    if (has_products) {
-        run_steps(plan);
+    meter_stop(&context->meter, &event);
+    if (survey->has_products) {
+        backend_enter(&context->backend);
+        run_steps(plan, true);
+        backend_leave(&context->backend);
+        panels_close(&plan->panel_exchanges[INPUT_A]);
+        panels_close(&plan->panel_exchanges[INPUT_B]);
     }
-    event = meter_start(WEFT_EVENT_COPY);
-    sparse_filter(product->result, product->filter_eps, true);
-    meter_stop(meter, &event);
-    const weft_status status = offload_finish(&plan->work);
-    const bool is_out_of_memory = plan->work.is_out_of_memory || plan->sums.is_out_of_memory;
-    return comm_agree(&product->context->comm,
-                      is_out_of_memory ? sparse_out_of_memory(product->result) : status);
+    if (status == WEFT_OK) {
+        event = meter_start(WEFT_EVENT_COPY);
+        sparse_end_sum(c, plan->product.filter_eps);
+        meter_stop(&context->meter, &event);
+        status = offload_finish(&plan->work);
+        status = has_failed(plan) ? sparse_out_of_memory(c) : status;
+    }
+    return comm_agree(&context->comm, status);
 }
 
 static double square_for_filter(weft_scalar alpha) {
@@ -148,32 +174,41 @@ static double square_for_filter(weft_scalar alpha) {
     return square >= FLT_MIN ? (float)square : square;
 }
 
-weft_status weft_sparse_multiply(weft_context *context, weft_op op_a, weft_op op_b,
-                                 weft_scalar alpha, const weft_sparse *a, const weft_sparse *b,
-                                 weft_scalar beta, weft_sparse *c, double filter_eps,
-                                 unsigned flags) {
+weft_status weft_sparse_multiply_into(weft_context *context, weft_op op_a, weft_op op_b,
+                                      weft_scalar alpha, const weft_sparse *a, const weft_sparse *b,
+                                      weft_scalar beta, weft_sparse *c, double filter_eps,
+                                      unsigned flags, weft_provider *provide_room, void *user) {
     if (!context) {
         return FAIL(WEFT_ERROR_ARGUMENT, "the context is NULL");
     }
     traps_suspend(context->backend.threads);
+    const Provider provider = {provide_room, user};
     SparsePlan plan = {.product = {.context = context,
                                    .inputs = {{a, .op = op_a}, {b, .op = op_b}},
                                    .result = c,
                                    .c = c,
                                    .alpha = alpha,
+                                   .alpha_squared = square_for_filter(alpha),
                                    .filter_eps = filter_eps,
-                                   .retains_sparsity = flags & WEFT_RETAIN_SPARSITY,
-                                   .alpha_squared = square_for_filter(alpha)}};
-    Product *product = &plan.product;
-    weft_status status = check(product, flags);
-    status = status == WEFT_OK ? operands_check_scalars(c->type, alpha, beta) : status;
-    status = status == WEFT_OK ? offload_check(context, c->type) : status;
-    status = comm_agree_on(&context->comm, status,
-                           status == WEFT_OK ? signature_of(product, beta, flags) : 0);
+                                   .retains_sparsity = flags & WEFT_RETAIN_SPARSITY}};
+    weft_status status = check(&plan.product, beta, flags);
+    uint64_t signature = 0;
     if (status == WEFT_OK) {
-        status = multiply(&plan, beta);
-        sparse_plan_free(&plan);
+        choose_turning(&plan.product);
+        signature = signature_of(&plan.product, beta, flags, &provider);
     }
+    Survey survey;
+    status = survey_take(&survey, &plan.tables, &plan.product, status, signature);
+    status = status == WEFT_OK ? multiply(&plan, &survey, beta, &provider) : status;
+    sparse_plan_free(&plan);
     traps_resume(context->backend.threads);
     return status;
+}
+
+weft_status weft_sparse_multiply(weft_context *context, weft_op op_a, weft_op op_b,
+                                 weft_scalar alpha, const weft_sparse *a, const weft_sparse *b,
+                                 weft_scalar beta, weft_sparse *c, double filter_eps,
+                                 unsigned flags) {
+    return weft_sparse_multiply_into(context, op_a, op_b, alpha, a, b, beta, c, filter_eps, flags,
+                                     NULL, NULL);
 }

@@ -70,9 +70,11 @@ static void multiply(Backend *backend, const double *a) {
                                       weft_real(1), weft_real(0), a, a, c, ORDER, ORDER, ORDER});
 #pragma omp parallel for num_threads(backend->threads)
     for (int64_t thread = 0; thread < backend->threads; thread++) {
-        const ProductGroup group = {c + thread * ORDER * ORDER, &(float){0},
-                                    &(BlockProduct){a, a, ORDER, 0}, 1, true};
-        backend_stack(backend, &(Stack){WEFT_FLOAT64, ORDER, ORDER, weft_real(1), &group, 1});
+        const ProductGroup group = {
+            c + thread * ORDER * ORDER, &(float){0}, 0, 1, ORDER, ORDER, ORDER, true};
+        const BlockProduct products[1 + PRODUCTS_AHEAD] = {{a, a}};
+        backend_stack(backend, &(Stack){WEFT_FLOAT64, WEFT_OP_N, WEFT_OP_N, weft_real(1), products,
+                                        &group, 1});
     }
     backend_leave(backend);
     free(c);

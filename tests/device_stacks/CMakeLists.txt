@@ -9,7 +9,8 @@ target_compile_definitions(test_offload PRIVATE CHEAP_KERNEL="${cheap_kernel}")
 test_program(stack_translation weft_internals)
 weft_test(stack_translation COMMAND test_stack_translation)
 
-add_executable(test_sparse_on_device ../sparse/test_sparse.c ../sparse/model.c skip_without_device.c)
+add_executable(test_sparse_on_device ../sparse/test_sparse.c ../sparse/lender.c ../sparse/model.c
+               skip_without_device.c)
 target_link_libraries(test_sparse_on_device PRIVATE test_support weft_internals mpi_spy small_tiles)
 
 set(opencl_stacks ${cheap_kernel})

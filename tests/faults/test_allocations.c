@@ -108,6 +108,30 @@ static weft_status multiply_retaining(Scene *scene, const Call *call) {
     return multiply_blocks(scene, 0, WEFT_RETAIN_SPARSITY);
 }
 
+static weft_status provide_nothing(weft_sparse *c, int64_t count, const int *rows,
+                                   const int *columns, void *user) {
+    (void)c, (void)count, (void)rows, (void)columns, (void)user;
+    return WEFT_OK;
+}
+
+static weft_status multiply_into(Scene *scene, const Call *call) {
+    (void)call;
+    return weft_sparse_multiply_into(scene->context, 'N', 'T', weft_real(1), scene->sparse_a,
+                                     scene->sparse_a, weft_real(0), scene->sparse_c, 0.5, 0,
+                                     provide_nothing, NULL);
+}
+
+static weft_status multiply_dense(Scene *scene, const Call *call) {
+    (void)call;
+    return weft_sparse_multiply_dense(scene->context, 'T', weft_real(2), scene->sparse_a, scene->a,
+                                      weft_real(0), scene->c);
+}
+
+static weft_status bound(Scene *scene, const Call *call) {
+    (void)call;
+    return weft_sparse_gershgorin(scene->sparse_a, &(double){0});
+}
+
 static weft_status add(Scene *scene, const Call *call) {
     (void)call;
     return weft_sparse_add(scene->context, 'T', weft_real(2), scene->sparse_a, weft_real(0),
@@ -166,6 +190,10 @@ static const Call calls[] = {
      .may_stop_midway = true},
     {"retaining", .run = multiply_retaining},
     {"retaining in layers", multiply_retaining, WEFT_OPTION_LAYERS, .value = 2},
+    {"multiply into", multiply_into, .may_stop_midway = true},
+    {"multiply into, in layers", multiply_into, WEFT_OPTION_LAYERS, 2, .may_stop_midway = true},
+    {"sparse times dense", .run = multiply_dense},
+    {"Gershgorin's bound", .run = bound},
     {"sparse transpose", add, .may_stop_midway = true},
     {"from dense", from_dense, .may_stop_midway = true},
     {"to dense", .run = to_dense},

@@ -67,9 +67,36 @@ static void sparse_calls_are_refused(const Test *test) {
     expect_refusal(test, "sparse multiply", square(scene, a, c, 0, 0));
     expect_refusal(test, "add",
                    weft_sparse_add(scene->context, 'N', weft_real(1), a, weft_real(0), c));
+    expect_refusal(test, "dot", weft_sparse_dot(a, c, &(weft_scalar){0, 0}));
+    expect_refusal(test, "bound", weft_sparse_gershgorin(a, &(double){0}));
+    expect_refusal(test, "diagonal", weft_sparse_add_to_diagonal(c, weft_real(1)));
+    expect_refusal(test, "sparse times dense",
+                   weft_sparse_multiply_dense(scene->context, test->is_odd ? 'T' : 'N',
+                                              weft_real(1), scene->sparse_a, scene->a, weft_real(0),
+                                              scene->c));
     expect_refusal(test, "sparse save", weft_sparse_save(a, "never.mtx"));
     weft_sparse_free(smaller[0]);
     weft_sparse_free(smaller[1]);
+}
+
+static weft_status fail_if_odd(weft_sparse *c, int64_t count, const int *rows, const int *columns,
+                               void *test) {
+    (void)c, (void)count, (void)rows, (void)columns;
+    return ((const Test *)test)->is_odd ? WEFT_ERROR_READ : WEFT_OK;
+}
+
+static void one_provider_fails_for_all(Test *test, int layers) {
+    const Scene *scene = &test->scene;
+    expect_context("a provider fails, with %d layers", layers);
+    EXPECT_OK(weft_context_set(scene->context, WEFT_OPTION_LAYERS, layers));
+    const weft_status status = weft_sparse_multiply_into(
+        scene->context, 'N', 'N', weft_real(1), scene->sparse_a, scene->sparse_a, weft_real(1),
+        scene->sparse_c, 0, 0, fail_if_odd, test);
+    EXPECT_EQUAL(status, WEFT_ERROR_READ);
+    expect_same_everywhere(status);
+    for (weft_block block = {0}; weft_sparse_next(scene->sparse_c, &block);) {
+        EXPECT(block.values);
+    }
 }
 
 static void settings_are_refused(const Test *test) {
@@ -103,6 +130,7 @@ int main(void) {
         dense_calls_are_refused(&test, test.is_odd ? 0 : SCENE_ORDER);
         sparse_calls_are_refused(&test);
         settings_are_refused(&test);
+        one_provider_fails_for_all(&test, 1 + odd_rank % 2);
         EXPECT_OK(square(&test.scene, test.scene.sparse_a, test.scene.sparse_c, 0, 0));
         scene_free(&test.scene);
     }

@@ -14,7 +14,7 @@ INNER_ORDERS = [
 ]
 
 # Folders whose modules still include each other.
-WITH_CIRCLES = ("src/context/", "src/dense/run/", "src/sparse/local/")
+WITH_CIRCLES = ("src/context/", "src/dense/run/")
 
 # All that the command and the drop-in may see of the library, beside its public headers.
 SHARED = {"src/base/operations.h", "src/base/loaded.h", "src/base/integers.h", "src/layout/axis.h"}

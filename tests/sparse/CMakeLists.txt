@@ -1,16 +1,28 @@
 test_program(sparse weft mpi_spy)
-target_sources(test_sparse PRIVATE model.c)
+target_sources(test_sparse PRIVATE lender.c model.c)
 foreach(ranks 1 2 4 6)
   weft_test(sparse_${ranks} RANKS ${ranks} COMMAND test_sparse 180)
 endforeach()
 weft_test(sparse_synchronous QUICK RANKS 3 COMMAND test_sparse 60 synchronous)
 
+test_program(sparse_algebra weft)
+target_sources(test_sparse_algebra PRIVATE model.c)
+weft_test(sparse_algebra_1 RANKS 1 COMMAND test_sparse_algebra)
+weft_test(sparse_algebra_6 QUICK RANKS 6 COMMAND test_sparse_algebra)
+
+test_program(sparse_growth weft mpi_spy)
+weft_test(sparse_growth_1 RANKS 1 COMMAND test_sparse_growth)
+weft_test(sparse_growth_4 QUICK RANKS 4 COMMAND test_sparse_growth)
+
 test_program(sparse_scales weft)
 weft_test(sparse_scales QUICK RANKS 2 COMMAND test_sparse_scales)
 
-add_executable(purify ${PROJECT_SOURCE_DIR}/apps/examples/purify.c)
-target_link_libraries(purify PRIVATE weft m)
+foreach(example purify inverse_root)
+  add_executable(${example} ${PROJECT_SOURCE_DIR}/apps/examples/${example}.c)
+  target_link_libraries(${example} PRIVATE weft m)
+endforeach()
 weft_test(purify QUICK RANKS 6 COMMAND purify)
+python_test(inverse_root $<TARGET_FILE:inverse_root>)
 
 test_program(sparse_traffic weft mpi_spy)
 target_sources(test_sparse_traffic PRIVATE pattern.c)

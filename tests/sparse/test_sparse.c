@@ -2,7 +2,7 @@
  * against a restatement of its rule. usage: test_sparse CASES [synchronous | device | declining]
  *
  * With "device" the environment must force all work onto one; with "declining", offer it all. */
-#include "model.h"
+#include "lender.h"
 #include "support/mirror.h"
 #include "support/mpi_spy.h"
 
@@ -20,6 +20,7 @@ typedef struct {
     double eps;
     bool retains;
     Model *a, *b, *c;
+    Lender *lender; /* of C's blocks, or NULL */
 } Case;
 
 typedef struct {
@@ -102,9 +103,14 @@ static void filter_plainly(Model *model, double eps) {
 }
 
 static weft_status multiply(const Case *x, Model *c) {
+    const unsigned flags = x->retains ? WEFT_RETAIN_SPARSITY : 0;
+    if (x->lender) {
+        return weft_sparse_multiply_into(x->context, x->ops[0], x->ops[1], x->alpha, x->a->matrix,
+                                         x->b->matrix, x->beta, c->matrix, x->eps, flags,
+                                         lender_provide, x->lender);
+    }
     return weft_sparse_multiply(x->context, x->ops[0], x->ops[1], x->alpha, x->a->matrix,
-                                x->b->matrix, x->beta, c->matrix, x->eps,
-                                x->retains ? WEFT_RETAIN_SPARSITY : 0);
+                                x->b->matrix, x->beta, c->matrix, x->eps, flags);
 }
 
 static weft_status multiply_within(const Case *x, int64_t limit) {
@@ -173,6 +179,17 @@ static void check_multiply(const Case *x) {
     filtered_on_blas += tally.filtered > 0 ? shape_total(x->context, WEFT_SHAPE_ON_BLAS) : 0;
     padded += total(weft_counter_read(x->context, WEFT_COUNTER_EXECUTED_FLOPS)) > tally.flops;
     count_plan(x);
+}
+
+static void check_multiply_in_lent_memory(Case x) {
+    Lender *lenders[] = {lender_create(x.a), lender_create(x.b), lender_create(x.c)};
+    x.lender = lenders[2];
+    check_multiply(&x);
+    EXPECT_EQUAL(x.lender->calls, 1);
+    for (int i = 0; i < 3; i++) {
+        lender_check(lenders[i]);
+        lender_free(lenders[i], x.context);
+    }
 }
 
 /* However the threads share the rows out, a second run gives the same bits. */
@@ -360,7 +377,11 @@ static void check_case(int number, int ranks) {
     /* In a filled case, this lets some terms pass the filter whole and others not. */
     x.eps = number % 10 == 0 ? 3 * cabs(value_of(x.alpha)) : x.eps;
     make_operands(&x, number % 5 == 0);
-    check_multiply(&x);
+    if (number % 7 < 2) {
+        check_multiply_in_lent_memory(x);
+    } else {
+        check_multiply(&x);
+    }
     check_add(&x);
     check_repeatable(x);
     check_conversions(&x);

@@ -5,9 +5,16 @@
 /* From this size on, BLAS earns back what it spends on packing each block. */
 enum { LEAST_BLAS_BLOCK = 64 };
 
+enum { LEAST_LONG_K = 32 };
+
 void backend_copy_block(const Backend *backend, weft_type type, const BlockCopy *block,
                         bool transpose, const Update *update) {
     backend->kernels->typed[type]->copy_block(block, transpose, update);
+}
+
+void backend_copy_blocks(const Backend *backend, weft_type type, const BlockCopy *blocks, int count,
+                         bool adds) {
+    backend->kernels->typed[type]->copy_blocks(blocks, count, adds);
 }
 
 double backend_squared_norm(const Backend *backend, weft_type type, const void *values,
@@ -15,29 +22,48 @@ double backend_squared_norm(const Backend *backend, weft_type type, const void *
     return backend->kernels->typed[type]->squared_norm(values, count);
 }
 
-static void stack_by_blas(const Backend *backend, const Stack *stack) {
+static void group_by_blas(const Backend *backend, const Stack *stack, const ProductGroup *group) {
     const BlasThreads before = blas_set_threads(1);
-    for (const ProductGroup *group = stack->groups; group < stack->groups + stack->count; group++) {
-        for (int i = 0; i < group->count; i++) {
-            const BlockProduct *product = &group->products[i];
-            const weft_scalar beta = weft_real(i == 0 && group->is_fresh ? 0 : 1);
-            blas_gemm(&(GemmTask){stack->type, WEFT_OP_N, WEFT_OP_N, stack->m, stack->n, product->k,
-                                  stack->alpha, beta, product->a, product->b, group->c, stack->m,
-                                  product->k, stack->m});
-        }
-        *group->norm_bound = (float)backend_squared_norm(backend, stack->type, group->c,
-                                                         (int64_t)stack->m * stack->n);
+    const int m = group->m;
+    const int n = group->n;
+    const int k = group->k;
+    for (int i = 0; i < group->count; i++) {
+        const BlockProduct *product = &stack->products[group->first + i];
+        const weft_scalar beta = weft_real(i == 0 && group->is_fresh ? 0 : 1);
+        blas_gemm(&(GemmTask){stack->type, stack->op_a, stack->op_b, m, n, k, stack->alpha, beta,
+                              product->a, product->b, group->c, stack->op_a == WEFT_OP_N ? m : k,
+                              stack->op_b == WEFT_OP_N ? k : n, m});
     }
+    *group->norm_bound = (float)backend_squared_norm(backend, stack->type, group->c, 1);
     blas_restore_threads(&before);
 }
 
-Venue backend_stack(const Backend *backend, const Stack *stack) {
-    /* All threads or none, or a block's bits would depend on which of them took it. */
-    const bool all_may_call = backend->threads <= blas_most_callers();
-    if (stack->m >= LEAST_BLAS_BLOCK && stack->n >= LEAST_BLAS_BLOCK && all_may_call) {
-        stack_by_blas(backend, stack);
-        return ON_BLAS;
+/* All threads call BLAS or none, or a block's bits would depend on which of them took it. */
+bool backend_stack_uses_blas(const Backend *backend, int m, int n) {
+    return m >= LEAST_BLAS_BLOCK && n >= LEAST_BLAS_BLOCK &&
+           backend->threads <= blas_most_callers();
+}
+
+/* Each element of C ends in a sum across a vector, which k must be long enough to pay for. And A's
+ * block must be narrow, or turning it once costs less than those sums. */
+bool backend_stack_runs_along_k(double m, double n, double k) {
+    return k >= LEAST_LONG_K && k >= 2 * (m + n);
+}
+
+void backend_stack(const Backend *backend, const Stack *stack) {
+    Stack part = *stack;
+    for (const ProductGroup *end = stack->groups + stack->count; part.groups < end;) {
+        part.count = 0;
+        while (part.groups + part.count < end &&
+               !backend_stack_uses_blas(backend, part.groups[part.count].m,
+                                        part.groups[part.count].n)) {
+            part.count++;
+        }
+        if (part.count > 0) {
+            backend->kernels->typed[stack->type]->stack(&part);
+            part.groups += part.count;
+        } else {
+            group_by_blas(backend, stack, part.groups++);
+        }
     }
-    backend->kernels->typed[stack->type]->stack(stack);
-    return ON_KERNEL;
 }

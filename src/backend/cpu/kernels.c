@@ -1,6 +1,7 @@
 /* The build sets KERNELS, KERNELS_NAME and VECTOR_BYTES, and the flags of the instruction set. */
 #include "backend/cpu/kernels.h"
 
+#include "backend/cpu/tiling.h"
 #include "backend/cpu/vector.h"
 #include "base/memory.h"
 

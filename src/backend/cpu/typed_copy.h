@@ -166,6 +166,27 @@ static void TYPED(copy_block)(const BlockCopy *block, bool transpose, const Upda
     }
 }
 
+/* A column of one vector needs no loop of its own. */
+INLINE void TYPED(update_blocks)(const BlockCopy *blocks, int count, CopyMode mode) {
+    for (const BlockCopy *next = blocks; next < blocks + count; next++) {
+        BlockCopy block = *next;
+        if (block.rows == WIDTH) {
+            block.rows = WIDTH;
+            TYPED(update_block)(&block, false, NULL, mode);
+        } else {
+            TYPED(update_block)(&block, false, NULL, mode);
+        }
+    }
+}
+
+static void TYPED(copy_blocks)(const BlockCopy *blocks, int count, bool adds) {
+    if (adds) {
+        TYPED(update_blocks)(blocks, count, ADDS);
+    } else {
+        TYPED(update_blocks)(blocks, count, MOVES);
+    }
+}
+
 #define Doubles TYPED(Doubles)
 typedef double Doubles __attribute__((vector_size(LANES * sizeof(double))));
 

@@ -64,11 +64,49 @@ INLINE Vector TYPED(load)(const REAL *from, int count) {
     return x;
 }
 
+/* Of a vector, only the first `lanes` if `is_short`. The others are not touched, and load as 0. */
+INLINE Vector TYPED(load_lanes)(const REAL *from, int64_t lanes, bool is_short) {
+    if (!is_short) {
+        return TYPED(load)(from, WIDTH);
+    }
+#ifdef LOAD_FIRST
+    return LOAD_FIRST(from, (int)lanes);
+#else
+    Vector x = {0};
+    for (int lane = 0; lane < LANES - 1; lane++) {
+        x[lane] = lane < lanes ? from[lane] : 0;
+    }
+    return x;
+#endif
+}
+
+/* AVX2's masked store is very slow on AMD, so only AVX-512's is used. */
+INLINE void TYPED(store_lanes)(REAL *to, Vector x, int64_t lanes, bool is_short) {
+    if (!is_short) {
+        memcpy(to, &x, sizeof x);
+        return;
+    }
+#ifdef STORE_FIRST
+    STORE_FIRST(to, x, (int)lanes);
+#else
+#pragma GCC unroll 16
+    for (int lane = 0; lane < LANES - 1; lane++) {
+        if (lane < lanes) {
+            to[lane] = x[lane];
+        }
+    }
+#endif
+}
+
 #include "backend/cpu/typed_copy.h"
+#include "backend/cpu/typed_tiles.h"
+
+#include "backend/cpu/typed_dots.h"
 #include "backend/cpu/typed_stack.h"
 #include "backend/cpu/typed_transpose.h"
 
-static const TypedKernels TYPED(table) = {TYPED(copy), TYPED(transpose), TYPED(copy_block),
+static const TypedKernels TYPED(table) = {TYPED(copy),         TYPED(transpose),
+                                          TYPED(copy_block),   TYPED(copy_blocks),
                                           TYPED(squared_norm), TYPED(stack)};
 
 #undef COMPONENTS

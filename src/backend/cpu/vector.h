@@ -31,7 +31,7 @@ INLINE void vector_stream_fence(void) {
 }
 
 /* FUSED is a * b + c. LOAD_FIRST and STORE_FIRST touch only the first lanes of a vector, and are
- * left undefined where there are no masks. INTRINSIC adds the ending for the type. */
+ * left undefined where there are no fast masks. INTRINSIC adds the ending for the type. */
 #if defined(__x86_64__) && VECTOR_BYTES == 64
 #define REGISTERS 32
 #define FUSED(a, b, c) INTRINSIC(_mm512_fmadd)(a, b, c)
@@ -44,7 +44,6 @@ INLINE void vector_stream_fence(void) {
     _mm256_cmpgt_epi32(_mm256_set1_epi32((lanes)*REAL_BYTES / 4),                                  \
                        _mm256_setr_epi32(0, 1, 2, 3, 4, 5, 6, 7))
 #define LOAD_FIRST(from, lanes) INTRINSIC(_mm256_maskload)(from, FIRST_MASK(lanes))
-#define STORE_FIRST(to, x, lanes) INTRINSIC(_mm256_maskstore)(to, FIRST_MASK(lanes), x)
 #elif defined(__aarch64__)
 #include <arm_neon.h>
 #define REGISTERS 32
@@ -53,6 +52,16 @@ INLINE void vector_stream_fence(void) {
 #define REGISTERS 16
 #define FUSED(a, b, c) ((a) * (b) + (c))
 #endif
+
+/* Keeps the compiler from loading a vector again for each use. */
+#ifdef __x86_64__
+#define IN_REGISTER(x) __asm__("" : "+v"(x))
+#else
+#define IN_REGISTER(x) (void)(x)
+#endif
+
+/* Keeps it from working out a pointer's later values early, and spilling them. */
+#define OPAQUE(pointer) __asm__("" : "+r"(pointer))
 
 /* LANES_n(f, x) is the list f(0, x), ..., f(n - 1, x): a shuffle's constant indices. */
 #define LANES_2(f, x) f(0, x), f(1, x)

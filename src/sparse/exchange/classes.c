@@ -1,48 +1,33 @@
 #include "sparse/exchange/classes.h"
 
-#include <stdlib.h>
+#include <string.h>
 
-int64_t classes_bytes(const Layers *layers, const Blocking *blocking) {
-    const int64_t count = (int64_t)layers->count * layers->shifts;
-    return (3 * (blocking->count + 1L) + count + 1) * (int64_t)sizeof(int) +
-           count * (int64_t)sizeof(ClassHolder);
+Classes classes_lay_out(Bump *bump, int blocks, int most_classes) {
+    Classes classes = {.class_of = bump_take(bump, blocks, sizeof(int))};
+    classes.places = bump_take(bump, blocks, sizeof(int));
+    classes.members = bump_take(bump, blocks, sizeof(int));
+    classes.starts = bump_take(bump, most_classes + 1L, sizeof(int));
+    classes.holders = bump_take(bump, most_classes, sizeof(ClassHolder));
+    return classes;
 }
 
-bool classes_create(Classes *classes, const Layers *layers, const Blocking *blocking, int parts) {
-    const int count = layers->count * layers->shifts;
-    const size_t room = (size_t)blocking->count + 1;
-    *classes = (Classes){count,
-                         calloc(room, sizeof(int)),
-                         calloc(room, sizeof(int)),
-                         calloc(room, sizeof(int)),
-                         calloc((size_t)count + 1, sizeof(int)),
-                         calloc((size_t)count, sizeof(ClassHolder))};
-    if (!classes->class_of || !classes->places || !classes->members || !classes->starts ||
-        !classes->holders) {
-        return false;
-    }
-    for (int block = 0; block < blocking->count; block++) {
-        classes->class_of[block] = classes_deal(blocking, parts, block, count);
-        classes->places[block] = classes->starts[classes->class_of[block] + 1]++;
+void classes_fill(Classes *classes, const Layers *layers, const Blocking *blocking, int parts,
+                  const IndexSet *live) {
+    const int count = classes->count = layers->count * layers->shifts;
+    int *starts = memset(classes->starts, 0, sizeof(int) * ((size_t)count + 1));
+    for (int number = 0, block = -1; number < live->count; number++) {
+        block = (int)bits_next(live->words, block + 1, live->range);
+        classes->class_of[number] = classes_deal(blocking, parts, block, count);
+        classes->places[number] = starts[classes->class_of[number] + 1]++;
     }
     for (int fine_class = 0; fine_class < count; fine_class++) {
-        classes->starts[fine_class + 1] += classes->starts[fine_class];
+        starts[fine_class + 1] += starts[fine_class];
         classes->holders[fine_class] = layers_holder(layers, fine_class);
     }
-    for (int block = 0; block < blocking->count; block++) {
-        classes->members[classes->starts[classes->class_of[block]] + classes->places[block]] =
-            block;
+    for (int number = 0, block = -1; number < live->count; number++) {
+        block = (int)bits_next(live->words, block + 1, live->range);
+        classes->members[starts[classes->class_of[number]] + classes->places[number]] = block;
     }
-    return true;
-}
-
-void classes_free(Classes *classes) {
-    free(classes->class_of);
-    free(classes->places);
-    free(classes->members);
-    free(classes->starts);
-    free(classes->holders);
-    *classes = (Classes){0};
 }
 
 int classes_before(const Classes *classes, int fine_class, int64_t block) {

@@ -1,13 +1,14 @@
 /* The classes of a multiply's summed dimension. */
 #pragma once
 
+#include "base/index_set.h"
 #include "sparse/exchange/layers.h"
 #include "sparse/matrix/blocking.h"
 
 typedef struct {
     int count;
-    int *class_of, *places; /* of each block: its class, and its number there */
-    int *members;           /* the blocks by class, each class rising */
+    int *class_of, *places; /* by number among the live blocks: its class, and its number there */
+    int *members;           /* the live blocks by class, each class rising */
     int *starts;            /* of each class in `members`, and one more */
     ClassHolder *holders;   /* by class */
 } Classes;
@@ -16,14 +17,16 @@ typedef struct {
  * has one owner if `parts` divides `count`, classes are as even as owners are, and cyclic owners
  * put block l in class l mod count. */
 static inline int classes_deal(const Blocking *blocking, int parts, int block, int count) {
-    return (int)((blocking->owners[block] + (int64_t)parts * blocking->locals[block]) % count);
+    return count == 1 ? 0
+                      : (int)((blocking->owners[block] + (int64_t)parts * blocking->locals[block]) %
+                              count);
 }
 
-/* False without memory; free them either way. */
-bool classes_create(Classes *classes, const Layers *layers, const Blocking *blocking, int parts);
-void classes_free(Classes *classes);
+/* With room for so many live blocks and classes. */
+Classes classes_lay_out(Bump *bump, int blocks, int most_classes);
 
-int64_t classes_bytes(const Layers *layers, const Blocking *blocking);
+void classes_fill(Classes *classes, const Layers *layers, const Blocking *blocking, int parts,
+                  const IndexSet *live);
 
 /* How many members of a class come before a block. */
 int classes_before(const Classes *classes, int fine_class, int64_t block);

@@ -4,29 +4,61 @@
 
 #include <limits.h>
 #include <stdlib.h>
+#include <string.h>
+
+Tallies tallies_lay_out(Bump *bump, int64_t threads, int ranks) {
+    const int64_t stride = round_up(ranks, CACHE_LINE / sizeof(Tally));
+    return (Tallies){bump_take(bump, threads * stride, sizeof(Tally)), stride};
+}
+
+typedef struct {
+    Tally *by_rank;
+    int64_t element_bytes;
+} Counting;
+
+static inline void count_block(void *user, const Routed *routed, int receiver) {
+    const Counting *counting = user;
+    Tally *tally = &counting->by_rank[receiver];
+    tally->blocks++;
+    tally->bytes +=
+        aligned_block_bytes(counting->element_bytes * routed->size[ROWS] * routed->size[COLUMNS]);
+}
+
+void tallies_add(const Tallies *tallies, const Product *product, int input,
+                 const SparseStep *step) {
+    const int threads = product->inputs[input].threads;
+    EACH_SHARE(product->context, share, threads) {
+        Counting counting = {tallies_of(tallies, share), elements[product->c->type].bytes};
+        route_blocks(product, input, step, share, count_block, &counting);
+    }
+}
 
 int64_t counts_rounds(const Product *product, int input) {
-    return saturating_product((int64_t)product->windows[input] * product->windows[SUMMED],
-                              product->layers.shifts);
+    const int *windows = product->cuts.windows;
+    return saturating_product((int64_t)windows[input] * windows[SUMMED], product->layers.shifts);
 }
 
-static Loads loads_of_round(const RoundLoads *list, int round) {
-    const Load *loads = loads_of(&list->list);
-    return loads ? (Loads){loads + list->starts[round], loads + list->starts[round + 1]}
-                 : (Loads){0};
+static int first_round(const Product *product, int input) {
+    return input == INPUT_A ? 0 : (int)counts_rounds(product, INPUT_A);
 }
 
-Loads counts_loads(const RoundLoads *list, const Product *product, int input,
-                   const SparseStep *step) {
-    const int windows = step->windows[input] * product->windows[SUMMED] + step->windows[SUMMED];
-    return loads_of_round(list, windows * product->layers.shifts + step->shift);
+int counts_round(const Product *product, int input, const SparseStep *step) {
+    const int windows =
+        step->windows[input] * product->cuts.windows[SUMMED] + step->windows[SUMMED];
+    return first_round(product, input) + windows * product->layers.shifts + step->shift;
 }
 
 static SparseStep step_of_round(const Product *product, int input, int round) {
     SparseStep step = {.shift = round % product->layers.shifts};
-    step.windows[SUMMED] = round / product->layers.shifts % product->windows[SUMMED];
-    step.windows[input] = round / product->layers.shifts / product->windows[SUMMED];
+    step.windows[SUMMED] = round / product->layers.shifts % product->cuts.windows[SUMMED];
+    step.windows[input] = round / product->layers.shifts / product->cuts.windows[SUMMED];
     return step;
+}
+
+Loads counts_loads(const RoundLoads *list, int round) {
+    const Load *loads = loads_of(&list->list);
+    return loads ? (Loads){loads + list->starts[round], loads + list->starts[round + 1]}
+                 : (Loads){0};
 }
 
 /* The longest list is counted twice, for the C library's sort. */
@@ -37,26 +69,23 @@ int64_t counts_bytes(const Counts *counts) {
            2 * (counts->rounds + 1L) * (int64_t)sizeof(int);
 }
 
-typedef struct {
-    const Communicator *comm;
-    LoadList *list;
-    int round;
-    int64_t element_bytes;
-} Counting;
-
-static inline void count_block(void *user, const Routed *routed) {
-    const Counting *counting = user;
-    loads_add(
-        counting->list, counting->comm, counting->round, routed->receiver,
-        aligned_block_bytes(counting->element_bytes * routed->size[ROWS] * routed->size[COLUMNS]));
-}
-
-static void list_own_messages(Counts *counts, const Product *product, int input) {
-    for (int round = 0; round < counts->rounds; round++) {
+static void list_messages(LoadList *list, const Product *product, int input,
+                          const Tallies *tallies) {
+    const int shares = product->inputs[input].threads;
+    for (int round = 0; round < counts_rounds(product, input); round++) {
         const SparseStep step = step_of_round(product, input, round);
-        Counting counting = {&product->context->comm, &counts->sent.list, round,
-                             elements[product->c->type].bytes};
-        route_blocks(product, input, &step, count_block, &counting);
+        memset(tallies->tallies, 0, sizeof(Tally) * (size_t)(shares * tallies->stride));
+        tallies_add(tallies, product, input, &step);
+        for (int rank = 0; rank < product->context->comm.ranks; rank++) {
+            Load load = {first_round(product, input) + round, rank, 0, 0};
+            for (int share = 0; share < shares; share++) {
+                load.blocks += tallies_of(tallies, share)[rank].blocks;
+                load.bytes += tallies_of(tallies, share)[rank].bytes;
+            }
+            if (load.blocks > 0) {
+                loads_append(list, load);
+            }
+        }
     }
 }
 
@@ -69,16 +98,16 @@ static void find_starts(RoundLoads *loads, int rounds) {
     }
 }
 
-static void include_round(Counts *counts, const Product *product, int input, int round) {
+static void include_round(Counts *counts, const Product *product, int round) {
+    const int input = round < first_round(product, INPUT_B) ? INPUT_A : INPUT_B;
     const int rank = product->context->comm.rank;
-    const Loads in = loads_of_round(&counts->received, round);
-    const Loads out = loads_of_round(&counts->sent, round);
+    const Loads in = counts_loads(&counts->received, round);
+    const Loads out = counts_loads(&counts->sent, round);
     Peaks now = {.senders = in.end - in.begin};
     for (const Load *load = in.begin; load < in.end; load++) {
         now.blocks += load->blocks;
         if (load->peer == rank) {
-            now.own =
-                stays_in_place(product, input, true) ? label_bytes(load) : message_bytes(load);
+            now.own = product->inputs[input].is_turned ? message_bytes(load) : label_bytes(load);
         } else if (context_is_neighbour(product->context, load->peer)) {
             now.inbox += message_bytes(load);
             now.visits += exchange_visit_bytes(message_bytes(load));
@@ -90,13 +119,12 @@ static void include_round(Counts *counts, const Product *product, int input, int
     for (const Load *load = out.begin; load < out.end; load++) {
         now.outbox += load->peer == rank ? 0 : message_bytes(load);
     }
-    counts->sending_rounds += now.outbox > 0;
-    counts->receiving_rounds += now.inbox > 0;
-    const Peaks before = counts->peaks;
-    counts->peaks = (Peaks){larger(before.outbox, now.outbox),  larger(before.own, now.own),
-                            larger(before.inbox, now.inbox),    larger(before.remote, now.remote),
-                            larger(before.visits, now.visits),  larger(before.blocks, now.blocks),
-                            larger(before.senders, now.senders)};
+    const Peaks before = counts->peaks[input];
+    counts->peaks[input] =
+        (Peaks){larger(before.outbox, now.outbox),  larger(before.own, now.own),
+                larger(before.inbox, now.inbox),    larger(before.remote, now.remote),
+                larger(before.visits, now.visits),  larger(before.blocks, now.blocks),
+                larger(before.senders, now.senders)};
 }
 
 static bool allocate_starts(Counts *counts, int64_t rounds) {
@@ -108,19 +136,23 @@ static bool allocate_starts(Counts *counts, int64_t rounds) {
     return counts->sent.starts && counts->received.starts;
 }
 
-weft_status counts_make(Counts *counts, const Product *product, int input) {
+bool counts_make(Counts *counts, const Product *product, const Tallies *tallies) {
     *counts = (Counts){0};
-    counts->sent.list.is_incomplete = !allocate_starts(counts, counts_rounds(product, input));
-    list_own_messages(counts, product, input);
-    if (!loads_trade(&product->context->comm, &counts->sent.list, &counts->received.list)) {
-        return comm_agree(&product->context->comm, product_out_of_memory(product));
+    const bool can_count = tallies && allocate_starts(counts, counts_rounds(product, INPUT_A) +
+                                                                  counts_rounds(product, INPUT_B));
+    for (int input = INPUT_A; can_count && input <= INPUT_B; input++) {
+        list_messages(&counts->sent.list, product, input, tallies);
+    }
+    if (!loads_trade(&product->context->comm, &counts->sent.list, &counts->received.list) ||
+        !can_count) {
+        return false;
     }
     find_starts(&counts->sent, counts->rounds);
     find_starts(&counts->received, counts->rounds);
     for (int round = 0; round < counts->rounds; round++) {
-        include_round(counts, product, input, round);
+        include_round(counts, product, round);
     }
-    return WEFT_OK;
+    return true;
 }
 
 void counts_free(Counts *counts) {

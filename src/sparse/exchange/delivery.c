@@ -302,7 +302,8 @@ static void add_sparse(Delivery *delivery, const void *user) {
     const Blocking *columns = &source->blockings[COLUMNS];
     const int first = blocking_find(columns, -origin->column);
     const int last = blocking_find(columns, any_extent(delivery->target, COLUMNS) - origin->column);
-    for (int local = 0; local < rows->own_count; local++) {
+    sparse_put_in_order(source);
+    EACH_OCCUPIED_ROW(source, local) {
         const BlockRow *list = &source->rows[local];
         const int i = rows->own[local];
         for (int place = blocks_find(list->blocks, list->count, first);

@@ -15,11 +15,11 @@ typedef struct {
     int count;
     int tile[2];  /* a tile's rows and columns of ranks */
     int tiles[2]; /* the grid's rows and columns of tiles */
-    int shifts;   /* classes in each layer */
+    int shifts;   /* classes in each layer: a divisor of the tiles' least common multiple */
     int leading;  /* the grid direction in which the classes follow the owners */
 } Layers;
 
-/* The sides of the tile must divide those of the grid. */
+/* With the most shifts. The sides of the tile must divide those of the grid. */
 static inline Layers layers_make(const int shape[2], int tile_rows, int tile_columns, int leading) {
     const int tiles[2] = {shape[ROWS] / tile_rows, shape[COLUMNS] / tile_columns};
     return (Layers){tile_rows * tile_columns,

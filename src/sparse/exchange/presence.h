@@ -2,40 +2,35 @@
  * has a block, or likewise for its columns. With it a sender knows who can use its blocks. */
 #pragma once
 
-#include "base/integers.h"
-#include "sparse/matrix/storage.h"
+#include "base/index_set.h"
+
+/* Every rank has the whole table, so on a larger grid neighbours share a bit. */
+enum { MOST_PRESENCE_BITS = 32 };
 
 typedef struct {
-    const Blocking *keeper; /* a rank keeps only the indices that it owns in this */
-    int parts;
-    unsigned char *bits; /* by local index, then by part; NULL stands for all set */
+    int width;      /* bits for an index */
+    int coarseness; /* 2 to this power of parts share one */
+    uint64_t *bits; /* by the index's number among the live ones; NULL stands for all set */
 } Presence;
 
-static inline int64_t presence_bytes(const Presence *presence) {
-    return presence->keeper ? divide_up((int64_t)presence->keeper->own_count * presence->parts, 8)
-                            : 0;
+/* Without bits. */
+static inline Presence presence_for(int parts) {
+    Presence presence = {.width = parts};
+    while (presence.width > MOST_PRESENCE_BITS) {
+        presence.width = ((parts - 1) >> ++presence.coarseness) + 1;
+    }
+    return presence;
 }
 
-/* False without memory. */
-bool presence_allocate(Presence *presence, const Blocking *keeper, int parts);
-void presence_free(Presence *presence);
-
-/* Collective. The indices are those of `dimension`, and `owners` gives the parts of the other one.
- */
-void presence_find(Presence *presence, const weft_sparse *matrix, int dimension, const int *owners);
-
-static inline bool bit_is_set(const unsigned char *bits, uint64_t bit) {
-    return bits[bit / 8] >> bit % 8 & 1;
+static inline uint64_t presence_bit(const Presence *presence, int number, int part) {
+    return (uint64_t)number * (uint64_t)presence->width + (uint64_t)(part >> presence->coarseness);
 }
 
 /* Whether an index has a block in any of `count` parts from `first` on. */
-static inline bool presence_has_any(const Presence *presence, int index, int first, int count) {
-    if (!presence->bits) {
-        return true;
-    }
-    const uint64_t start = (uint64_t)presence->keeper->locals[index] * presence->parts + first;
-    for (uint64_t bit = start; bit < start + count; bit++) {
-        if (bit_is_set(presence->bits, bit)) {
+static inline bool presence_has_any(const Presence *presence, int number, int first, int count) {
+    const uint64_t last = presence_bit(presence, number, first + count - 1);
+    for (uint64_t bit = presence_bit(presence, number, first); bit <= last; bit++) {
+        if (!presence->bits || bits_test(presence->bits, bit)) {
             return true;
         }
     }

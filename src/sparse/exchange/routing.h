@@ -6,84 +6,78 @@
 #include "sparse/exchange/product.h"
 #include "sparse/matrix/walk.h"
 
-/* Where a class's blocks go in a shift, for one row of tiles if they are A's, or one column. */
-typedef struct {
-    int receiver; /* -1 for nobody */
-    int first;    /* the first grid column of its tile, or row */
-} Destination;
-
-static inline Destination destination_of(const Product *product, int input, int shift, int owner,
-                                         int fine_class) {
-    const Layers *layers = &product->layers;
-    const ClassHolder *holder = &product->classes.holders[fine_class];
-    int across = holder->phase - owner - shift;
-    while (across < 0) {
-        across += layers->shifts;
-    }
-    if (across >= layers->tiles[!input]) {
-        return (Destination){-1, 0};
-    }
-    int position[2];
-    position[input] = owner * layers->tile[input] + holder->place[input];
-    position[!input] = across * layers->tile[!input] + holder->place[!input];
-    return (Destination){grid_rank_at(product->c->grid, position[ROWS], position[COLUMNS]),
-                         across * layers->tile[!input]};
-}
-
 /* A block with elements, on its way. */
 typedef struct {
     const Block *block;
-    int free, summed; /* its indices in op(input) */
-    int size[2];      /* as stored */
-    int receiver;
+    int free, summed_number; /* its row or column of C, and its number among the live blocks of k */
+    int size[2];             /* as stored */
 } Routed;
 
-typedef void Router(void *user, const Routed *routed);
+typedef void Router(void *user, const Routed *routed, int receiver);
 
-/* Neighbouring blocks mostly go the same way, so the last destination is kept. */
+/* Who gets a class's blocks in a shift, in one row of tiles if they are A's, or one column. They
+ * are evenly spaced, so these are cells of C's grid: see Grid. */
+typedef struct {
+    int owner, fine_class;
+    int first_part, parts_apart; /* the first grid column of a tile, or row */
+    int first_cell, cells_apart;
+} Destinations;
+
+Destinations destinations_of(const Product *product, int input, int shift, int owner,
+                             int fine_class);
+
+/* Neighbouring blocks mostly go the same way, so the last destinations are kept. */
 static inline __attribute__((always_inline)) void route_side(const Product *product, int input,
-                                                             const SparseStep *step, int free_side,
+                                                             int shift, Walk walk, int free_side,
                                                              Router *router, void *user) {
-    const Input source = product->inputs[input];
+    const Input *source = &product->inputs[input];
+    const Grid *grid = &product->c->grid->map;
+    const int *ranks = grid->ranks;
+    const int parts = grid->shape[!input];
     const int *owners = product->blockings[input]->owners;
     const int *class_of = product->classes.class_of;
-    const int *widths = source.matrix->blockings[COLUMNS].sizes;
-    const int tile = product->layers.tile[!input];
-    Range rectangle[2];
-    rectangle[free_side] = product_window(product, input, step->windows[input]);
-    rectangle[!free_side] = product_window(product, SUMMED, step->windows[SUMMED]);
-    int owner = -1;
-    int fine_class = -1;
-    Destination destination = {-1, 0};
-    for (Walk walk = walk_start(source.matrix, rectangle); walk_next_row(&walk);) {
-        const int height = source.matrix->blockings[ROWS].sizes[walk.global_row];
-        for (; height > 0 && walk.block < walk.end; walk.block++) {
-            const int column = walk.block->column;
-            const int free = free_side == ROWS ? walk.global_row : column;
-            const int summed = free_side == ROWS ? column : walk.global_row;
-            if (owners[free] != owner || class_of[summed] != fine_class) {
-                owner = owners[free];
-                fine_class = class_of[summed];
-                destination = destination_of(product, input, step->shift, owner, fine_class);
+    const int *widths = source->matrix->blockings[COLUMNS].sizes;
+    const IndexSet live = product->live[SUMMED];
+    const bool is_always_wanted = !source->partners.bits && !source->targets.bits;
+    Destinations to = {.owner = -1};
+    while (walk_next_row(&walk)) {
+        const int height = source->matrix->blockings[ROWS].sizes[walk.global_row];
+        for (const Block *block = walk.block; height > 0 && block < walk.end; block++) {
+            const int free = free_side == ROWS ? walk.global_row : block->column;
+            const int summed = free_side == ROWS ? block->column : walk.global_row;
+            if (widths[block->column] == 0 || !index_set_has(&live, summed)) {
+                continue;
             }
-            if (destination.receiver >= 0 && widths[column] > 0 &&
-                input_is_wanted(&source, free, summed, destination.first, tile)) {
-                router(
-                    user,
-                    &(Routed){
-                        walk.block, free, summed, {height, widths[column]}, destination.receiver});
+            const int number = index_set_number(&live, summed);
+            if (owners[free] != to.owner || class_of[number] != to.fine_class) {
+                to = destinations_of(product, input, shift, owners[free], class_of[number]);
+            }
+            const Routed routed = {block, free, number, {height, widths[block->column]}};
+            for (int part = to.first_part, cell = to.first_cell; part < parts;
+                 part += to.parts_apart, cell += to.cells_apart) {
+                if (is_always_wanted || input_is_wanted(product, input, free, number, part,
+                                                        product->layers.tile[!input])) {
+                    router(user, &routed, ranks ? ranks[cell] : cell);
+                }
             }
         }
     }
 }
 
-/* Inlined, so that the router is too, and the loop is compiled for each way of storing an input. */
+/* Routes one of the input's threads' shares of the step's blocks. It is inlined, so that the router
+ * is too, and the loop is compiled for each way of storing an input. */
 static inline __attribute__((always_inline)) void route_blocks(const Product *product, int input,
-                                                               const SparseStep *step,
+                                                               const SparseStep *step, int share,
                                                                Router *router, void *user) {
-    if (free_dimension(product, input) == ROWS) {
-        route_side(product, input, step, ROWS, router, user);
+    const Input *source = &product->inputs[input];
+    const int free_side = free_dimension(product, input);
+    Range rectangle[2];
+    rectangle[free_side] = product_window(product, input, step->windows[input]);
+    rectangle[!free_side] = product_window(product, SUMMED, step->windows[SUMMED]);
+    const Walk walk = walk_share(walk_start(source->matrix, rectangle), share, source->threads);
+    if (free_side == ROWS) {
+        route_side(product, input, step->shift, walk, ROWS, router, user);
     } else {
-        route_side(product, input, step, COLUMNS, router, user);
+        route_side(product, input, step->shift, walk, COLUMNS, router, user);
     }
 }

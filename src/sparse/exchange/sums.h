@@ -11,16 +11,14 @@ typedef struct {
     Product *product;
     weft_sparse partial;
     Block *lists;
-    Channel channel;
-    Lane *lane;
     int64_t box_bytes; /* the same on all ranks */
-    char *outbox, *inbox;
-    bool is_out_of_memory;
+    char *boxes, *values;
+    bool has_failed; /* memory ran out, and C is left alone from then on */
 } Sums;
 
-/* If the product has layers, points it at the partial sums until they are closed. Close them
- * whatever the status. */
-weft_status sums_open(Sums *sums, Product *product);
+/* If the product has layers, points it at the partial sums until they are closed. False without
+ * memory; close them either way. */
+bool sums_open(Sums *sums, Product *product);
 void sums_close(Sums *sums);
 
 /* The most memory that sums_open takes on any rank. */
@@ -35,6 +33,7 @@ void sums_size_boxes(Sums *sums, int64_t wanted);
 void sums_lay_out(Sums *sums, Bump *bump);
 
 /* Collective over a tile, before the first step of a window of rows and columns and after its last.
- * One starts the partial sums, with C's pattern if that is kept, and the other adds them to C. */
+ * One starts the partial sums, with C's pattern if that is kept, and the other adds them to C. In
+ * the pass for the pattern, C gets their blocks as promised. */
 void sums_begin(Sums *sums, const SparseStep *step);
 void sums_reduce(Sums *sums, const SparseStep *step);

@@ -3,11 +3,14 @@
  * A band of A stays there while B passes in strips. If all of A fits, it is the only band, and each
  * block is uploaded once. Blocks of k are cut into slabs only if a band or strip would be too thin.
  */
+#include "sparse/local/offload.h"
+
 #include "sparse/local/offload_state.h"
 
 #include <inttypes.h>
 #include <math.h>
 #include <stdlib.h>
+#include <string.h>
 
 /* As on the CPU: each block of A must meet a few of a strip's, or walking A costs too much. */
 enum { LEAST_BLOCKS_PER_K_BLOCK = 6 };
@@ -53,7 +56,7 @@ static StepSizes measure_step(const Work *work, double *widths) {
         }
     }
     for (int row = 0; row < a->row_count; row++) {
-        const double height = work_row_size(work, row);
+        const double height = work->rows[row].size;
         double width = 0;
         for (int i = a->starts[row]; i < a->starts[row + 1]; i++) {
             const int t = a->blocks[i].column;
@@ -72,7 +75,7 @@ static StepSizes measure_step(const Work *work, double *widths) {
  */
 static double expected_c(const Work *work, const StepSizes *sizes) {
     const Product *product = work->product;
-    const double steps = (double)product->layers.shifts * product->windows[SUMMED];
+    const double steps = (double)product->layers.shifts * product->cuts.windows[SUMMED];
     const double full = (double)sizes->totals[ROWS] * (double)sizes->totals[COLUMNS];
     return fmin(sizes->elements[STORE_C] * steps, full);
 }
@@ -164,11 +167,11 @@ static Range upload_band(Offload *offload, int64_t first) {
     int64_t used = 0;
     int64_t count = 0;
     for (; band.end < work->a->row_count; band.end++) {
-        const Range blocks = blocks_of_row(work->a, band.end, offload->k_blocks);
+        const Range blocks = panel_row(work->a, band.end, offload->k_blocks);
         int64_t listed = count;
         for (int64_t i = blocks.begin; i < blocks.end; i++) {
-            const int64_t size = (int64_t)work_row_size(work, (int)band.end) *
-                                 work->k_blocks[work->a->blocks[i].column].size;
+            const int64_t size =
+                (int64_t)work->rows[band.end].size * work->k_blocks[work->a->blocks[i].column].size;
             listed = list_block(offload, INPUT_A, i, size, listed);
             used += size;
         }
@@ -181,9 +184,9 @@ static Range upload_band(Offload *offload, int64_t first) {
     return band;
 }
 
-static void upload_strip(Offload *offload, int64_t end_column) {
+static void upload_strip(Offload *offload, Range strip) {
     Work *work = offload->work;
-    work_enter_strip(work, offload->k_blocks, end_column);
+    work_enter_tile(work, offload->k_blocks, strip);
     int64_t count = 0;
     for (int64_t t = offload->k_blocks.begin; t < offload->k_blocks.end; t++) {
         const KBlock *k_block = &work->k_blocks[t];
@@ -196,24 +199,25 @@ static void upload_strip(Offload *offload, int64_t end_column) {
     upload(offload, STORE_B, count);
 }
 
-/* Goes back to before the first strip, and measures the columns within the slab. */
-static void rewind_strips(const Offload *offload) {
+/* B's blocks in a column of the slab. */
+typedef struct {
+    int64_t bytes, blocks;
+} ColumnLoad;
+
+/* Blocks of k outside the slab get no products. */
+static void enter_slab(const Offload *offload) {
     const Work *work = offload->work;
     const Panel *b = work->b;
-    for (Column *column = work->columns; column < work->columns + work->scope.count[COLUMNS];
-         column++) {
-        column->bytes = column->blocks = 0;
-    }
-    for (int t = 0; t < b->row_count; t++) {
-        work->k_blocks[t].begin = work->k_blocks[t].end = b->starts[t];
-        work->k_blocks[t].is_merged = false;
-    }
+    ColumnLoad *loads = offload->column_loads.items;
+    memset(loads, 0, sizeof *loads * (size_t)work->scope.count[COLUMNS]);
+    work_enter_tile(work, work_all(work, SUMMED), (Range){0, 0});
     for (int64_t t = offload->k_blocks.begin; t < offload->k_blocks.end; t++) {
-        for (int i = b->starts[t]; i < b->starts[t + 1]; i++) {
-            Column *column = &work->columns[b->blocks[i].column];
-            column->blocks++;
-            column->bytes += (int64_t)work->k_blocks[t].size * column->size *
-                             elements[offload->engine.type].bytes;
+        for (const Block *block = b->blocks + b->starts[t]; block < b->blocks + b->starts[t + 1];
+             block++) {
+            loads[block->column].blocks++;
+            loads[block->column].bytes += (int64_t)work->k_blocks[t].size *
+                                          work->columns[block->column].size *
+                                          elements[offload->engine.type].bytes;
         }
     }
 }
@@ -225,14 +229,15 @@ static int64_t end_of_strip(const Offload *offload, Range columns, bool has_regi
     const int64_t room = engine->rooms.elements[STORE_B] * elements[engine->type].bytes;
     const int64_t least_blocks =
         LEAST_BLOCKS_PER_K_BLOCK * (offload->k_blocks.end - offload->k_blocks.begin);
+    const ColumnLoad *loads = offload->column_loads.items;
     int64_t bytes = 0;
     int64_t blocks = 0;
     int64_t end = columns.begin;
     for (; end < smaller(columns.end, columns.begin + work->batch) &&
            (has_regions || bytes < engine->settings.strip_bytes || blocks < least_blocks);
          end++) {
-        bytes += work->columns[end].bytes;
-        blocks += work->columns[end].blocks;
+        bytes += loads[end].bytes;
+        blocks += loads[end].blocks;
         if (bytes > room || blocks > engine->rooms.products) {
             break;
         }
@@ -255,7 +260,6 @@ static void multiply_with_regions(Offload *offload, Range band, Range strip, int
 
 static void multiply_band(Offload *offload, Range band, const StepSizes *sizes, int edge) {
     const Work *work = offload->work;
-    rewind_strips(offload);
     int64_t left = sizes->totals[COLUMNS];
     for (Range strip = {0, 0};
          strip.end < work->scope.count[COLUMNS] && offload_is_well(offload);) {
@@ -263,7 +267,7 @@ static void multiply_band(Offload *offload, Range band, const StepSizes *sizes, 
         strip.end = edge > 0 ? work_even_piece(work, COLUMNS, strip, edge, left) : strip.end;
         strip.end = end_of_strip(offload, strip, edge > 0);
         left -= work_total_size(work, COLUMNS, strip);
-        upload_strip(offload, strip.end);
+        upload_strip(offload, strip);
         if (edge > 0) {
             multiply_with_regions(offload, band, strip, edge);
         } else {
@@ -288,7 +292,7 @@ static Range next_slab(const Offload *offload, const StepSizes *sizes, int edge,
     const int64_t all = work->scope.count[COLUMNS];
     const int64_t columns = smaller(edge * all / larger(sizes->totals[COLUMNS], 1) + 1, all);
     const int64_t end =
-        smaller(work->scope.summed_count, first + larger(rooms->products / columns, 1));
+        smaller(work->scope.count[SUMMED], first + larger(rooms->products / columns, 1));
     Range slab = {first, first};
     for (; slab.end < end && work->k_blocks[slab.end].size <= depth; slab.end++) {
         depth -= work->k_blocks[slab.end].size;
@@ -305,10 +309,13 @@ static void multiply_step(Offload *offload, const Regions *regions, const StepSi
     offload_reserve(offload, &offload->places[INPUT_A], blocks[INPUT_A], sizeof(uint32_t));
     offload_reserve(offload, &offload->places[INPUT_B], blocks[INPUT_B], sizeof(uint32_t));
     offload_reserve(offload, &offload->pieces, larger(blocks[0], blocks[1]), sizeof(Piece));
+    offload_reserve(offload, &offload->column_loads, work->scope.count[COLUMNS],
+                    sizeof(ColumnLoad));
     offload->has_sums = true;
     offload->k_blocks = (Range){0, 0};
-    while (offload->k_blocks.end < work->scope.summed_count && offload_is_well(offload)) {
+    while (offload->k_blocks.end < work->scope.count[SUMMED] && offload_is_well(offload)) {
         offload->k_blocks = next_slab(offload, sizes, edge, offload->k_blocks.end);
+        enter_slab(offload);
         for (Range band = {0, 0}; band.end < work->a->row_count && offload_is_well(offload);) {
             band = upload_band(offload, band.end);
             multiply_band(offload, band, sizes, edge);
@@ -326,7 +333,7 @@ static Offload *start(Work *work) {
     }
     Offload *offload = calloc(1, sizeof *offload);
     if (!offload) {
-        work->is_out_of_memory = true;
+        work->has_failed = true;
         return NULL;
     }
     StackSettings settings;
@@ -340,7 +347,7 @@ bool offload_step(Work *work, const Regions *regions) {
     work->offload = work->offload ? work->offload : start(work);
     Offload *offload = work->offload;
     if (!offload) {
-        return work->is_out_of_memory;
+        return work->has_failed;
     }
     Device *device = offload->engine.device;
     if (!offload_reserve(offload, &offload->rows, work->b->row_count, sizeof(double))) {
@@ -366,31 +373,23 @@ bool offload_step(Work *work, const Regions *regions) {
     return true;
 }
 
-int offload_insert_marked(Work *work, Scratch *scratch, int row) {
-    const int count = work_insert_marked(work, scratch, row);
-    for (const Lookup *lookup = scratch->lookups; lookup < scratch->lookups + count; lookup++) {
-        if (lookup->block && lookup->is_fresh) {
-            residents_note_unset(lookup->block);
-        }
-    }
-    return count;
-}
-
 /* What the CPU's stacks noted holds for their part of a sum alone. One element is nearly always
  * enough to show the final filter that a block stays. */
 static void bound_norms(const Work *work) {
     const weft_sparse *c = work->product->c;
     const Scope *scope = &work->scope;
     const int last_column = work->columns[scope->count[COLUMNS] - 1].global;
-#pragma omp parallel for num_threads(work->threads) schedule(guided)
-    for (int row = scope->first[ROWS]; row < scope->first[ROWS] + scope->count[ROWS]; row++) {
+#pragma omp parallel for num_threads(work->team) schedule(guided)
+    for (int index = 0; index < scope->count[ROWS]; index++) {
+        const int row = work->rows[index].local;
         const BlockRow *list = &c->rows[row];
         for (int place = blocks_find(list->blocks, list->count, work->columns[0].global);
              place < list->count && list->blocks[place].column <= last_column; place++) {
             Block *block = &list->blocks[place];
-            const bool is_empty = sparse_block_elements(c, row, block->column) == 0;
-            const double first = is_empty ? 0 : element_load(c->type, block->values, 0).real;
-            block->norm_bound = (float)(first * first);
+            if (block->mark != BLOCK_UNSET && sparse_block_elements(c, row, block->column) > 0) {
+                const double first = element_load(c->type, block->values, 0).real;
+                block->norm_bound = (float)(first * first);
+            }
         }
     }
 }
@@ -418,7 +417,9 @@ weft_status offload_finish(Work *work) {
                           offload->places[INPUT_B],  offload->pieces,
                           offload->placements,       offload->rows,
                           offload->products,         offload->runs,
-                          offload->sorted_runs,      offload->shapes};
+                          offload->sorted_runs,      offload->shapes,
+                          offload->column_loads,     offload->pairs,
+                          offload->spare_pairs,      offload->pair_runs};
     for (size_t i = 0; i < sizeof lists / sizeof *lists; i++) {
         free(lists[i].items);
     }

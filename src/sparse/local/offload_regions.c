@@ -10,7 +10,7 @@ static int64_t list_a(const Offload *offload, const Region *region, Range k_bloc
     DevicePlacement *placements = offload->placements.items;
     int64_t count = 0;
     for (int64_t row = region->band.begin; row < region->band.end; row++) {
-        const Range blocks = blocks_of_row(work->a, row, k_blocks);
+        const Range blocks = panel_row(work->a, row, k_blocks);
         for (int64_t i = blocks.begin; i < blocks.end; i++) {
             const int t = work->a->blocks[i].column;
             if (work->k_blocks[t].is_merged) {
@@ -18,7 +18,7 @@ static int64_t list_a(const Offload *offload, const Region *region, Range k_bloc
                                    regions->fills[t].offset * region->height;
                 placements[count++] =
                     (DevicePlacement){offload_place(offload, INPUT_A, i), (uint32_t)corner,
-                                      work_row_size(work, (int)row), work->k_blocks[t].size};
+                                      work->rows[row].size, work->k_blocks[t].size};
             }
         }
     }
@@ -65,25 +65,23 @@ static void multiply_some(Offload *offload, const Region *region, const RegionCa
     meter_stop(&context->meter, &event);
     context->meter.counters[WEFT_COUNTER_FLOPS] -= call->padding * flops;
     context->meter.counters[WEFT_COUNTER_DEVICE_FLOPS] += event.flops - call->padding * flops;
-    lane_progress(&context->lanes[INPUT_A]);
-    lane_progress(&context->lanes[INPUT_B]);
+    work_progress(region->work);
 }
 
 /* `reached` gets the host's blocks by rows, with NULL where no product reaches one. */
 static void insert_blocks(const Region *region, Block **reached) {
     Work *work = region->work;
     const int64_t columns = region->strip.end - region->strip.begin;
-#pragma omp parallel for num_threads(work->threads)
+#pragma omp parallel for num_threads(work->team)
     for (int64_t row = region->band.begin; row < region->band.end; row++) {
-        Scratch *scratch = &work->scratches[omp_get_thread_num()];
+        const Scratch *scratch = &work->scratches[omp_get_thread_num()];
         Block **of_row = reached + (row - region->band.begin) * columns;
         for (int64_t column = 0; column < columns; column++) {
             of_row[column] = NULL;
         }
-        region_account_for_row(region, scratch, (int)row, true);
-        const int count = offload_insert_marked(work, scratch, (int)row);
-        for (int i = 0; i < count && scratch->lookups[i].block; i++) {
-            of_row[scratch->columns[i] - region->strip.begin] = scratch->lookups[i].block;
+        const int count = region_admit_row(region, scratch, (int)row, true);
+        for (int i = 0; i < count && scratch->blocks[i]; i++) {
+            of_row[scratch->reached[i] - region->strip.begin] = scratch->blocks[i];
         }
     }
 }
@@ -100,7 +98,7 @@ static void add_to_blocks(Offload *offload, const Region *region, Block *const *
             if (!reached[i]) {
                 continue;
             }
-            const int m = work_row_size(work, (int)(region->band.begin + i / columns));
+            const int m = work->rows[region->band.begin + i / columns].size;
             const int n = work->columns[region->strip.begin + i % columns].size;
             const int64_t place =
                 residents_place(&offload->residents, &offload->engine, reached[i], (int64_t)m * n);
@@ -125,7 +123,7 @@ bool offload_region(Offload *offload, Range rows, Range strip) {
         return true;
     }
     const int64_t counts[2] = {rows.end - rows.begin, strip.end - strip.begin};
-    const int64_t k_blocks = smaller(offload->regions.depth, work->scope.summed_count);
+    const int64_t k_blocks = smaller(offload->regions.depth, work->scope.count[SUMMED]);
     const int64_t most = larger(counts[0] * counts[1], larger(counts[0], counts[1]) * k_blocks);
     if (!offload_reserve(offload, &offload->placements, most, sizeof(DevicePlacement)) ||
         !offload_reserve(offload, &offload->rows, counts[0] * counts[1], sizeof(Block *))) {

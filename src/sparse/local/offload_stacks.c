@@ -7,141 +7,78 @@
 #include <omp.h>
 #include <string.h>
 
-enum { NO_BLOCK = -1, MIXED = 0 };
+enum { MIXED = 0 };
 
+/* A row's part of the batch's lists. */
 typedef struct {
-    int first; /* of its products, and of its runs, which are no more */
+    int number; /* of the row in the batch */
+    int first;  /* of its products, and of its runs, which are no more */
     int runs;
-} RowPart;
+} RowShare;
 
 typedef struct {
     int64_t flops;
     int bin;
 } ShapeTally;
 
-static int64_t most_products(const Offload *offload, int64_t row) {
-    const Work *work = offload->work;
-    const Range blocks = blocks_of_row(work->a, row, offload->k_blocks);
-    int64_t count = 0;
-    for (int64_t i = blocks.begin; i < blocks.end; i++) {
-        const KBlock *k_block = &work->k_blocks[work->a->blocks[i].column];
-        count += k_block->is_merged ? 0 : k_block->end - k_block->begin;
-    }
-    return count;
+static Range blocks_in_slab(const Offload *offload, int64_t row) {
+    return panel_row(offload->work->a, row, offload->k_blocks);
 }
 
-/* Counts a row's products by column. Returns a bit for each kind of k among them. */
-static uint32_t count_products(const Offload *offload, Scratch *scratch, int row, Range blocks) {
-    const Work *work = offload->work;
-    uint32_t kinds = 0;
-    for (const Block *a = work->a->blocks + blocks.begin; a < work->a->blocks + blocks.end; a++) {
-        const KBlock k_block = work->k_blocks[a->column];
-        const Filter filter = work_filter(work, row, a->norm);
-        for (int i = k_block.begin; !k_block.is_merged && i < k_block.end; i++) {
-            const Block *b = &work->b->blocks[i];
-            if (filter_drops(filter, b->norm)) {
-                work_counts(work, scratch, row, work->columns[b->column].kind)[k_block.kind]
-                    .filtered++;
-            } else {
-                scratch->counts[b->column]++;
-                scratch_mark(scratch, b->column);
-                kinds |= 1U << k_block.kind;
-            }
-        }
-    }
-    return kinds;
-}
-
-/* The scratch's counts are now each column's next place in the list. */
-static void list_products(const Offload *offload, Scratch *scratch, int row, Range blocks,
-                          int kind) {
-    const Work *work = offload->work;
-    DeviceProduct *products = offload->products.items;
-    for (int64_t index = blocks.begin; index < blocks.end; index++) {
-        const Block *a = &work->a->blocks[index];
-        const KBlock k_block = work->k_blocks[a->column];
-        const Filter filter = work_filter(work, row, a->norm);
-        for (int i = k_block.begin; !k_block.is_merged && k_block.kind == kind && i < k_block.end;
-             i++) {
-            const Block *b = &work->b->blocks[i];
-            if (!filter_drops(filter, b->norm) && scratch->counts[b->column] != NO_BLOCK) {
-                products[scratch->counts[b->column]++] =
-                    (DeviceProduct){offload_place(offload, INPUT_A, index),
-                                    offload_place(offload, INPUT_B, i), k_block.size, a->column};
-            }
-        }
+static void list_products(const Offload *offload, const Pair *pairs, int count,
+                          DeviceProduct *products) {
+    for (int i = 0; i < count; i++) {
+        products[i] = (DeviceProduct){offload_place(offload, INPUT_A, pairs[i].a),
+                                      offload_place(offload, INPUT_B, pairs[i].b), pairs[i].k,
+                                      offload->work->a->blocks[pairs[i].a].column};
     }
 }
 
-/* Cuts a block's products, which `whole` covers, wherever k changes. */
-static ProductRun *cut_into_runs(const Offload *offload, ProductRun whole, ProductRun *runs) {
-    const Work *work = offload->work;
-    const DeviceProduct *products = offload->products.items;
-    const int end = whole.group.first + whole.group.count;
-    for (int first = whole.group.first, next = first; first < end; first = next) {
-        const int k = products[first].k;
-        while (next < end && products[next].k == k) {
-            next++;
-        }
-        *runs = whole;
-        runs->group.first = first;
-        runs->group.count = next - first;
-        runs->shape += work->k_blocks[products[first].k_block].kind;
-        runs++->flops = (int64_t)whole.group.m * whole.group.n * k * (next - first) *
-                        elements[offload->engine.type].flops;
-    }
-    return runs;
-}
-
-static void find_runs(Offload *offload, Scratch *scratch, int row, RowPart *part) {
+/* Puts what the finder lists for a row in the device's terms. Its pairs stay, in case a stack is
+ * left to the CPU. */
+static void find_runs(Offload *offload, const Scratch *scratch, int row, RowShare *share) {
     Work *work = offload->work;
-    const Range blocks = blocks_of_row(work->a, row, offload->k_blocks);
-    uint32_t kinds = count_products(offload, scratch, row, blocks);
-    const int columns = kinds ? offload_insert_marked(work, scratch, row) : 0;
-    for (int i = 0, first = part->first; i < columns; i++) {
-        int *count = &scratch->counts[scratch->columns[i]];
-        const int products = scratch->lookups[i].block ? *count : 0;
-        *count = products > 0 ? first : NO_BLOCK;
-        first += products;
-    }
-    for (; kinds; kinds &= kinds - 1) {
-        list_products(offload, scratch, row, blocks, __builtin_ctz(kinds));
-    }
-    ProductRun *const runs = (ProductRun *)offload->runs.items + part->first;
-    ProductRun *next = runs;
+    Pair *pairs = (Pair *)offload->pairs.items + share->first;
+    Found found = {{pairs, (Pair *)offload->spare_pairs.items + share->first},
+                   (PairRun *)offload->pair_runs.items + share->first + share->number,
+                   0};
+    const RowPart whole = whole_part(row, blocks_in_slab(offload, row));
+    finder_find(work, scratch, &whole, &found);
+    const int count = found.runs[found.count].first;
+    memmove(pairs, found.list.pairs, sizeof *pairs * (size_t)count);
+    list_products(offload, pairs, count, (DeviceProduct *)offload->products.items + share->first);
     const ShapeCounts *origin =
         shape_table_at(&work->product->context->shapes, scratch->thread, 0, 0);
-    for (int i = 0, first = part->first; i < columns; i++) {
-        const Column *column = &work->columns[scratch->columns[i]];
-        const int end = scratch->counts[scratch->columns[i]];
-        scratch->counts[scratch->columns[i]] = 0;
-        if (end != NO_BLOCK) {
-            const ProductRun whole = {
-                .group = {0, first, end - first, (uint16_t)work_row_size(work, row),
-                          (uint16_t)column->size},
-                .row = row,
-                .column = scratch->columns[i],
-                .shape = (int)(work_counts(work, scratch, row, column->kind) - origin),
-                .block = scratch->lookups[i].block};
-            next = cut_into_runs(offload, whole, next);
-            first = end;
-        }
+    const uint16_t m = work->rows[row].size;
+    ProductRun *runs = (ProductRun *)offload->runs.items + share->first;
+    for (const PairRun *run = found.runs; run < found.runs + found.count; run++) {
+        const Pair *pair = &pairs[run->first];
+        const Column column = work->columns[pair->column];
+        const int length = run[1].first - run->first;
+        runs[share->runs] = (ProductRun){
+            .group = {0, share->first + run->first, length, m, column.size},
+            .row = row,
+            .column = pair->column,
+            .shape = (int)(work_counts(work, scratch, row, column.kind) - origin) + pair->k_kind,
+            .block = scratch->blocks[run->block],
+            .flops =
+                (int64_t)m * column.size * pair->k * length * elements[offload->engine.type].flops};
+        share->runs += scratch->blocks[run->block] != NULL;
     }
-    part->runs = (int)(next - runs);
 }
 
 /* Returns the number of runs, which then lie end to end. */
 static int find_batch(Offload *offload, Range rows) {
     const Work *work = offload->work;
-    RowPart *parts = offload->rows.items;
-#pragma omp parallel for num_threads(work->threads) schedule(guided)
+    RowShare *parts = offload->rows.items;
+#pragma omp parallel for num_threads(work->team) schedule(guided)
     for (int64_t row = rows.begin; row < rows.end; row++) {
         find_runs(offload, &work->scratches[omp_get_thread_num()], (int)row,
                   &parts[row - rows.begin]);
     }
     ProductRun *runs = offload->runs.items;
     int count = 0;
-    for (const RowPart *part = parts; part < parts + (rows.end - rows.begin); part++) {
+    for (const RowShare *part = parts; part < parts + (rows.end - rows.begin); part++) {
         memmove(runs + count, runs + part->first, sizeof *runs * (size_t)part->runs);
         count += part->runs;
     }
@@ -150,42 +87,34 @@ static int find_batch(Offload *offload, Range rows) {
 
 /* ---- On the CPU after all ---- */
 
-static const char *values_at(const Panel *panel, int row, int column) {
-    const Block *blocks = panel->blocks + panel->starts[row];
-    return blocks[blocks_find(blocks, panel->starts[row + 1] - panel->starts[row], column)].values;
-}
-
-static void run_on_cpu(const Offload *offload, Scratch *scratch, const ProductRun *run) {
-    const Work *work = offload->work;
-    const DeviceProduct *products = (DeviceProduct *)offload->products.items + run->group.first;
-    Block *block = run->block;
+/* The block's own mark must stay, so the stack gets a stand-in for it. */
+static void run_on_cpu(const Offload *offload, const Scratch *scratch, const ProductRun *run) {
+    Work *work = offload->work;
+    const bool is_unset = residents_claim(&offload->residents, run->block);
+    Block stand_in = {.mark = is_unset ? BLOCK_UNSET : 0, .values = ((Block *)run->block)->values};
+    OpenStack stack = {.work = work, .scratch = scratch};
     for (int done = 0; done < run->group.count; done += work->batch) {
         const int count = (int)smaller(run->group.count - done, work->batch);
-        for (int i = 0; i < count; i++) {
-            const int t = products[done + i].k_block;
-            scratch->products[i] =
-                (BlockProduct){values_at(work->a, run->row, t), values_at(work->b, t, run->column),
-                               work->k_blocks[t].size, work->k_blocks[t].kind};
-        }
-        float norm_of_part = 0;
-        scratch->groups[0] = (ProductGroup){block->values, &norm_of_part, scratch->products, count,
-                                            residents_claim(&offload->residents, block)};
-        stacks_run(work, scratch, run->row, &work->columns[run->column], 1);
+        const Found piece = {{(Pair *)offload->pairs.items + run->group.first + done, NULL},
+                             (PairRun[]){{0, 0}, {count, 0}},
+                             1};
+        stack_add(&stack, run->row, &piece, &(Block *){&stand_in});
+        stack_flush(&stack);
     }
 }
 
 static void multiply_on_cpu(const Offload *offload, const DeviceStack *stack) {
     const Work *work = offload->work;
     const ProductRun *runs = stack->runs;
-#pragma omp parallel num_threads(work->threads)
+#pragma omp parallel num_threads(work->team)
     {
-        Scratch scratch = work->scratches[omp_get_thread_num()];
+        const Scratch *scratch = &work->scratches[omp_get_thread_num()];
 #pragma omp for schedule(guided)
         for (int i = 0; i < stack->count; i++) {
             /* The thread that has a block's first run takes the others too. */
             const bool is_first = i == 0 || runs[i - 1].block != runs[i].block;
             for (int j = i; is_first && j < stack->count && runs[j].block == runs[i].block; j++) {
-                run_on_cpu(offload, &scratch, &runs[j]);
+                run_on_cpu(offload, scratch, &runs[j]);
             }
         }
     }
@@ -315,14 +244,16 @@ static int64_t multiply_batch(Offload *offload, int count) {
 
 /* Gives their parts to as many rows as fit a batch, and returns the products that they may have. */
 static int64_t plan_batch(const Offload *offload, Range *batch, int64_t end) {
-    RowPart *parts = offload->rows.items;
+    RowShare *parts = offload->rows.items;
     int64_t products = 0;
     for (; batch->end < end; batch->end++) {
-        const int64_t more = most_products(offload, batch->end);
+        const int64_t more =
+            finder_most_products(offload->work, blocks_in_slab(offload, batch->end));
         if (products + more > offload->engine.rooms.products) {
             break;
         }
-        parts[batch->end - batch->begin] = (RowPart){(int)products, 0};
+        parts[batch->end - batch->begin] =
+            (RowShare){(int)(batch->end - batch->begin), (int)products, 0};
         products += more;
     }
     return products;
@@ -331,13 +262,16 @@ static int64_t plan_batch(const Offload *offload, Range *batch, int64_t end) {
 void offload_stacks(Offload *offload, Range rows) {
     weft_context *context = offload->work->product->context;
     weft_event event = meter_start(WEFT_EVENT_STACKS);
-    offload_reserve(offload, &offload->rows, rows.end - rows.begin, sizeof(RowPart));
+    offload_reserve(offload, &offload->rows, rows.end - rows.begin, sizeof(RowShare));
     offload_reserve(offload, &offload->shapes, shape_table_count(&context->shapes),
                     sizeof(ShapeTally));
     for (Range batch = {rows.begin, rows.begin}; batch.end < rows.end && offload_is_well(offload);
          batch.begin = batch.end) {
         const int64_t products = plan_batch(offload, &batch, rows.end);
-        if (products > 0 &&
+        if (products > 0 && offload_reserve(offload, &offload->pairs, products, sizeof(Pair)) &&
+            offload_reserve(offload, &offload->spare_pairs, products, sizeof(Pair)) &&
+            offload_reserve(offload, &offload->pair_runs, products + batch.end - batch.begin,
+                            sizeof(PairRun)) &&
             offload_reserve(offload, &offload->products, products, sizeof(DeviceProduct)) &&
             offload_reserve(offload, &offload->runs, products, sizeof(ProductRun))) {
             const int count = find_batch(offload, batch);
@@ -346,8 +280,7 @@ void offload_stacks(Offload *offload, Range rows) {
                 event.flops += multiply_batch(offload, count);
             }
         }
-        lane_progress(&context->lanes[INPUT_A]);
-        lane_progress(&context->lanes[INPUT_B]);
+        work_progress(offload->work);
     }
     meter_stop(&context->meter, &event);
 }

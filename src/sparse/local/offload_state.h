@@ -2,7 +2,7 @@
 #pragma once
 
 #include "backend/device/stack_engine.h"
-#include "sparse/local/offload.h"
+#include "sparse/local/regions.h"
 #include "sparse/local/residents.h"
 
 struct Offload {
@@ -17,8 +17,8 @@ struct Offload {
     Range k_blocks;
     List places[2]; /* of uint32_t: where the blocks of each panel lie there */
 
-    List pieces, placements;
-    List rows, products, runs, sorted_runs, shapes;
+    List pieces, placements, column_loads;
+    List rows, pairs, spare_pairs, pair_runs, products, runs, sorted_runs, shapes;
 };
 
 /* False if memory ran out or anything else has failed. */
@@ -27,23 +27,12 @@ static inline bool offload_reserve(Offload *offload, List *list, int64_t count, 
 }
 
 static inline bool offload_is_well(const Offload *offload) {
-    return device_is_well(offload->engine.device) && !offload->work->is_out_of_memory;
+    return device_is_well(offload->engine.device) && !offload->work->has_failed;
 }
 
 static inline uint32_t offload_place(const Offload *offload, int input, int64_t block) {
     return ((const uint32_t *)offload->places[input].items)[block];
 }
-
-/* The blocks of a row of A that belong to some blocks of k, by their numbers in the panel. */
-static inline Range blocks_of_row(const Panel *a, int64_t row, Range k_blocks) {
-    const int first = a->starts[row];
-    const int count = a->starts[row + 1] - first;
-    return (Range){first + blocks_find(a->blocks + first, count, k_blocks.begin),
-                   first + blocks_find(a->blocks + first, count, k_blocks.end)};
-}
-
-/* As work_insert_marked. New blocks are noted as unset: see residents.h. */
-int offload_insert_marked(Work *work, Scratch *scratch, int row);
 
 /* Multiplies some rows of the band with the strip, but for the merged blocks of k. */
 void offload_stacks(Offload *offload, Range rows);

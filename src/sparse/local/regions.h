@@ -7,7 +7,7 @@
  */
 #pragma once
 
-#include "sparse/local/work.h"
+#include "sparse/local/symbolic.h"
 
 typedef struct {
     int64_t height, width; /* of its blocks in the band and in the strip */
@@ -30,16 +30,14 @@ typedef struct {
     int *row_offsets, *column_offsets;
 } Regions;
 
+/* The sizes of regions whose plain matrices fit so many bytes. */
+Regions regions_within(const Product *product, int64_t bytes);
+int64_t regions_bytes(const Regions *regions, weft_type type);
+
 void regions_lay_out(Regions *regions, const Work *work, Bump *bump, int most_k_blocks);
 
 /* How many elements wide the step's bands and strips should be; 0 if it has no dense structure. */
 int regions_choose_edge(const Regions *regions, const Work *work);
-
-/* Multiplies the blocks of k that are worth merging, and marks them. The band and the strip have at
- * most `batch` blocks. Returns whether any products are left for stacks. */
-bool regions_multiply(Regions *regions, Work *work, Range band, Range strip);
-
-/* The parts of that, for a device to put together its own way. */
 
 typedef struct {
     Regions *regions;
@@ -47,7 +45,8 @@ typedef struct {
     Range band, strip;
     int height, width;
     int call_depth;
-    bool has_rest;
+    bool trusts_bounds; /* on the blocks' norms */
+    bool has_rest;      /* of products, for the stacks */
 } Region;
 
 /* Marks the blocks of k that are worth merging. False if there are none. */
@@ -63,5 +62,6 @@ typedef struct {
 /* Takes as many from `first` on as fit, and gives them their offsets. The depth is 0 at the end. */
 RegionCall region_plan_call(const Region *region, int64_t first);
 
-/* Counts a row's merged products, and marks the blocks of C that they reach. */
-void region_account_for_row(const Region *region, Scratch *scratch, int row, bool is_on_device);
+/* Counts a row's merged products, and finds or makes the blocks of C that they reach, as
+ * symbolic_admit does. Returns how many they are. */
+int region_admit_row(const Region *region, const Scratch *scratch, int row, bool is_on_device);

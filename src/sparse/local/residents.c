@@ -1,15 +1,8 @@
 #include "sparse/local/residents.h"
 
-/* As a norm this would be -0, which no square is. */
-enum { UNSET = INT32_MIN };
-
-void residents_note_unset(Block *block) {
-    block->resident = UNSET;
-}
-
 static Piece *find(const Residents *residents, const Block *block) {
     Piece *pieces = residents->blocks.items;
-    const int32_t number = block->resident;
+    const int32_t number = block->mark;
     return number >= 0 && number < residents->count && pieces[number].host == block->values
                ? &pieces[number]
                : NULL;
@@ -31,20 +24,19 @@ int64_t residents_place(Residents *residents, StackEngine *engine, Block *block,
     if (place >= 0) {
         Piece *pieces = residents->blocks.items;
         pieces[count] = piece_after(pieces, count, block->values, element_count * bytes);
-        pieces[count].is_unset = block->resident == UNSET;
-        block->resident = (int32_t)residents->count++;
+        pieces[count].is_unset = block->mark == BLOCK_UNSET;
+        block->mark = (int32_t)residents->count++;
     }
     return place;
 }
 
 bool residents_claim(const Residents *residents, Block *block) {
     Piece *piece = find(residents, block);
-    const bool is_unset = piece ? piece->is_unset : block->resident == UNSET;
-    if (piece) {
-        piece->is_unset = false;
-    } else {
-        block->norm_bound = 0;
+    if (!piece) {
+        return block_claim(block);
     }
+    const bool is_unset = piece->is_unset;
+    piece->is_unset = false;
     return is_unset;
 }
 

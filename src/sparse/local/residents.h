@@ -1,6 +1,6 @@
 /* The blocks of C for which a device holds sums.
  *
- * A block's `resident` is its number in the list. It counts only if that entry leads back to the
+ * A block's `mark` is its number in the list. It counts only if that entry leads back to the
  * block, so nothing has to be reset. A block that the multiply has just made is left unset on the
  * host, and its sums are then copied there, which saves a pass that zeroes it and one that reads
  * it.
@@ -14,9 +14,6 @@ typedef struct {
     List blocks; /* of Piece, in the device's order */
     int64_t count;
 } Residents;
-
-/* Notes that a new block's values are not set. residents_place or residents_claim must follow. */
-void residents_note_unset(Block *block);
 
 /* The block's place in the device's C, which it gets if it had none. -1 if there is no room, which
  * residents_collect makes, or after a failure. */

@@ -2,209 +2,175 @@
 
 #include <omp.h>
 
-enum {
-    ANY_KIND = -1,
-    BLOCKS_AHEAD = 6,
-    PREFETCHED_BLOCKS_OF_C = 32,
-    /* With this many products of each k for a block of C, visiting the block once per k costs next
-     * to nothing, and makes every stack uniform. */
-    LEAST_PRODUCTS_PER_KIND = 8,
-};
+/* Threads take so many turns each, so that none is left with much at the end. */
+enum { TURNS_PER_THREAD = 32 };
 
-/* Puts the products of each column next to each other. `counts` become the groups' ends. */
-static void sort_by_column(Scratch *scratch, int columns) {
-    int start = 0;
-    for (int i = 0; i < columns; i++) {
-        const int count = scratch->counts[scratch->columns[i]];
-        scratch->counts[scratch->columns[i]] = start;
-        start += count;
-    }
-    for (const Found *found = scratch->found; found < scratch->found + scratch->found_count;
-         found++) {
-        scratch->products[scratch->counts[found->column]++] = found->product;
-    }
-}
-
-/* Orders the columns that have a block of C by their kind, and returns how many they are. */
-static int order_by_kind(const Work *work, Scratch *scratch, int columns) {
+/* Kernels run fastest if one shape follows another. Returns NULL if the runs can stay as they are.
+ */
+static const int *order_by_kind(const Work *work, const Found *found, int *order) {
     const int kinds = work->product->blockings[COLUMNS]->kinds.count;
-    if (kinds == 1) {
-        int present = 0;
-        for (int i = 0; i < columns; i++) {
-            scratch->order[present] = i;
-            present += scratch->lookups[i].block != NULL;
-        }
-        return present;
+    if (kinds == 1 || found->count <= 2) {
+        return NULL;
     }
     int starts[MOST_KINDS + 1] = {0};
-    for (int i = 0; i < columns; i++) {
-        starts[work->columns[scratch->columns[i]].kind + 1] += scratch->lookups[i].block != NULL;
+    for (int i = 0; i < found->count; i++) {
+        starts[work->columns[found->list.pairs[found->runs[i].first].column].kind + 1]++;
     }
     for (int kind = 0; kind < kinds; kind++) {
         starts[kind + 1] += starts[kind];
     }
-    for (int i = 0; i < columns; i++) {
-        if (scratch->lookups[i].block) {
-            scratch->order[starts[work->columns[scratch->columns[i]].kind]++] = i;
-        }
+    for (int i = 0; i < found->count; i++) {
+        order[starts[work->columns[found->list.pairs[found->runs[i].first].column].kind]++] = i;
     }
-    return starts[kinds];
+    return order;
 }
 
-/* Counts so many products of the same shape as `product`, and returns that shape's counts. */
-static ShapeCounts *count_products(Scratch *scratch, const Stack *stack, Venue venue,
-                                   ShapeCounts *by_kind, const BlockProduct *product,
-                                   int64_t count) {
-    ShapeCounts *counts = &by_kind[product->kind];
-    const int64_t flops = count * stack->m * stack->n * product->k * elements[stack->type].flops;
-    *(venue == ON_BLAS ? &counts->on_blas : &counts->on_kernel) += count;
-    counts->flops += flops;
-    scratch->flops += flops;
-    return counts;
-}
+/* Products of one shape that have followed each other in a row. */
+typedef struct {
+    uint16_t n, k, n_kind, k_kind;
+    int count;
+} Streak;
 
-void stacks_run(const Work *work, Scratch *scratch, int row, const Column *column,
-                int group_count) {
+static void count_streak(OpenStack *stack, int row, Streak streak) {
+    const Work *work = stack->work;
     const Product *product = work->product;
-    const Stack stack = {product->c->type, work_row_size(work, row), column->size,
-                         product->alpha,   scratch->groups,          group_count};
-    const Venue venue = backend_stack(&product->context->backend, &stack);
-
-    ShapeCounts *counts = work_counts(work, scratch, row, column->kind);
-    const BlockProduct *first = stack.groups->products;
-    int64_t products = 0;
-    int differences = 0;
-    for (const ProductGroup *group = stack.groups; group < stack.groups + group_count; group++) {
-        products += group->count;
-        for (int i = 0; i < group->count; i++) {
-            differences |= group->products[i].k ^ first->k;
-        }
-    }
-    if (differences == 0) {
-        count_products(scratch, &stack, venue, counts, first, products)->uniform += products;
-    }
-    for (const ProductGroup *group = stack.groups;
-         differences != 0 && group < stack.groups + group_count; group++) {
-        for (int i = 0; i < group->count; i++) {
-            count_products(scratch, &stack, venue, counts, &group->products[i], 1);
-        }
-    }
+    const int m = work->rows[row].size;
+    ShapeCounts *counts = work_counts(work, stack->scratch, row, streak.n_kind) + streak.k_kind;
+    const int64_t flops =
+        (int64_t)m * streak.n * streak.k * streak.count * elements[product->c->type].flops;
+    const bool is_on_blas = backend_stack_uses_blas(&product->context->backend, m, streak.n);
+    *(is_on_blas ? &counts->on_blas : &counts->on_kernel) += streak.count;
+    counts->uniform += streak.count;
+    counts->flops += flops;
+    stack->flops += flops;
 }
 
-/* Multiplies what a row has found so far: a stack for each width of block. */
-static void flush(Work *work, Scratch *scratch, int row) {
-    const int columns = work_insert_marked(work, scratch, row);
-    sort_by_column(scratch, columns);
-    const int present = order_by_kind(work, scratch, columns);
-    int group_count = 0;
-    for (int place = 0; place < present; place++) {
-        const int i = scratch->order[place];
-        const Lookup *lookup = &scratch->lookups[i];
-        const int start = i > 0 ? scratch->counts[scratch->columns[i - 1]] : 0;
-        scratch->groups[group_count++] = (ProductGroup){
-            lookup->block->values, &lookup->block->norm_bound, scratch->products + start,
-            scratch->counts[scratch->columns[i]] - start, lookup->is_fresh};
-        if (place + 1 == present ||
-            scratch->lookups[scratch->order[place + 1]].columns != lookup->columns) {
-            stacks_run(work, scratch, row, &work->columns[scratch->columns[i]], group_count);
-            group_count = 0;
-        }
-    }
-    for (int i = 0; i < columns; i++) {
-        scratch->counts[scratch->columns[i]] = 0;
-    }
-    scratch->found_count = 0;
-}
-
-static void find_products(Work *work, Scratch *scratch, int row, const Block *a) {
-    const KBlock k_block = work->k_blocks[a->column];
-    const Filter filter = work_filter(work, row, a->norm);
-    const Block *end = work->b->blocks + k_block.end;
-    int count = scratch->found_count;
-    for (const Block *b = work->b->blocks + k_block.begin; b < end; b++) {
-        const int column = b->column;
-        if (filter_drops(filter, b->norm)) {
-            work_counts(work, scratch, row, work->columns[column].kind)[k_block.kind].filtered++;
+void stack_add(OpenStack *stack, int row, const Found *found, Block *const *blocks) {
+    const Work *work = stack->work;
+    const int *order = order_by_kind(work, found, stack->scratch->order);
+    const Block *a = work->a->blocks;
+    const Block *b = work->b->blocks;
+    const Column *columns = work->columns;
+    const Found from = *found;
+    const uint16_t m = work->rows[row].size;
+    BlockProduct *restrict products = stack->scratch->products;
+    ProductGroup *restrict group = stack->scratch->groups + stack->groups;
+    int listed = stack->products;
+    Streak streak = {0};
+    for (int i = 0; i < from.count; i++) {
+        const PairRun *run = &from.runs[order ? order[i] : i];
+        Block *c = blocks[run->block];
+        if (!c) {
             continue;
         }
-        if (count == work->batch) {
-            scratch->found_count = count;
-            flush(work, scratch, row);
-            count = 0;
+        const Pair *pair = from.list.pairs + run->first;
+        const Column column = columns[pair->column];
+        int count = run[1].first - run->first;
+        if (column.size != streak.n || pair->k != streak.k) {
+            if (streak.count > 0) {
+                count_streak(stack, row, streak);
+            }
+            streak = (Streak){column.size, pair->k, column.kind, pair->k_kind, 0};
         }
-        scratch->found[count++] =
-            (Found){column, {a->values, b->values, k_block.size, k_block.kind}};
-        scratch->counts[column]++;
-        scratch_mark(scratch, column);
+        streak.count += count;
+        *group++ = (ProductGroup){c->values, &c->norm_bound, listed,  count,
+                                  m,         column.size,    pair->k, block_claim(c)};
+        do {
+            products[listed++] = (BlockProduct){a[pair->a].values, b[pair->b].values};
+            pair++;
+        } while (--count > 0);
     }
-    scratch->found_count = count;
+    count_streak(stack, row, streak);
+    stack->products = listed;
+    stack->groups = (int)(group - stack->scratch->groups);
 }
 
-/* In a thin matrix each block of A leads to a place in B's index that is not in cache. */
-static inline __attribute__((always_inline)) void prefetch_k_blocks(const Work *work,
-                                                                    const Block *block) {
-    const Block *end = work->a->blocks + work->a->starts[work->a->row_count];
-    if (block + 2L * BLOCKS_AHEAD < end) {
-        const KBlock *k_block = &work->k_blocks[block[BLOCKS_AHEAD].column];
-        __builtin_prefetch(&work->k_blocks[block[2L * BLOCKS_AHEAD].column]);
-        __builtin_prefetch(work->b->blocks + k_block->begin);
-        __builtin_prefetch(work->b->blocks + (k_block->begin + k_block->end) / 2);
-        __builtin_prefetch(work->b->blocks + k_block->end);
-        __builtin_prefetch(block->values);
+void stack_flush(OpenStack *stack) {
+    if (stack->groups == 0) {
+        return;
     }
-}
-
-static void multiply_k_blocks(Work *work, Scratch *scratch, int row, int kind) {
-    const Panel *a = work->a;
-    for (const Block *block = a->blocks + a->starts[row]; block < a->blocks + a->starts[row + 1];
-         block++) {
-        const KBlock *k_block = &work->k_blocks[block->column];
-        prefetch_k_blocks(work, block);
-        if (!k_block->is_merged && (kind == ANY_KIND || k_block->kind == kind)) {
-            find_products(work, scratch, row, block);
-        }
+    const Product *product = stack->work->product;
+    BlockProduct *products = stack->scratch->products;
+    for (int i = 0; i < PRODUCTS_AHEAD; i++) {
+        products[stack->products + i] = products[stack->products - 1];
     }
-    if (scratch->found_count > 0) {
-        flush(work, scratch, row);
+    backend_stack(&product->context->backend,
+                  &(Stack){product->c->type, input_panel_op(&product->inputs[INPUT_A]),
+                           input_panel_op(&product->inputs[INPUT_B]), product->alpha, products,
+                           stack->scratch->groups, stack->groups});
+    stack->products = stack->groups = 0;
+    if (stack->scratch->thread == 0) {
+        work_progress(stack->work);
     }
 }
 
-static void multiply_row(Work *work, Scratch *scratch, int row) {
-    const BlockRow *list = &work->product->c->rows[work->scope.first[ROWS] + row];
-    for (int place = 0; place < list->capacity && place < PREFETCHED_BLOCKS_OF_C;
+/* A row of C that was cleared has kept its list, which is about to be written. */
+static void request_list(const BlockRow *list) {
+    enum { MOST_REQUESTED = 256 };
+    for (int place = 0; place < list->capacity && place < MOST_REQUESTED;
          place += CACHE_LINE / sizeof(Block)) {
         __builtin_prefetch(list->blocks + place, 1);
     }
-    const int kinds = work->product->blockings[SUMMED]->kinds.count;
-    const double per_block = (work->a->starts[row + 1] - work->a->starts[row]) * work->b_fill;
-    if (per_block < LEAST_PRODUCTS_PER_KIND * kinds) {
-        multiply_k_blocks(work, scratch, row, ANY_KIND);
-        return;
-    }
-    for (int kind = 0; kind < kinds; kind++) {
-        multiply_k_blocks(work, scratch, row, kind);
+}
+
+/* Groups point into the row's list of blocks, so they are multiplied before that can grow again. */
+static void multiply_thin_row(OpenStack *stack, int row, Range a) {
+    Work *work = stack->work;
+    const Scratch *scratch = stack->scratch;
+    RowPart part = whole_part(row, (Range){a.begin, a.begin});
+    request_list(&work->product->c->rows[work->rows[row].local]);
+    for (int most = 0, parts = 0; (most = finder_next_part(work, &part, a.end)) > 0; parts++) {
+        if (stack->products + most > work->batch ||
+            (parts > 0 && !work->product->retains_sparsity)) {
+            stack_flush(stack);
+        }
+        Found found = {scratch->list, scratch->runs, 0};
+        finder_find(work, scratch, &part, &found);
+        stack_add(stack, row, &found, scratch->blocks);
     }
 }
 
-void stacks_multiply(Work *work, Range rows) {
-    weft_context *context = work->product->context;
-    weft_event event = meter_start(WEFT_EVENT_STACKS);
+static void multiply_filled_row(OpenStack *stack, int row, Range a) {
+    Work *work = stack->work;
+    const Scratch *scratch = stack->scratch;
+    for (int place = 0; place < work->full_row.count;) {
+        if (place > 0 || 2 * stack->products > work->batch) {
+            stack_flush(stack);
+        }
+        Found found = {scratch->list, scratch->runs, 0};
+        place = finder_pick(work, scratch, row, a, place, work->batch - stack->products, &found);
+        stack_add(stack, row, &found, scratch->blocks);
+    }
+}
+
+static void multiply_row(OpenStack *stack, int row, Range k_blocks) {
+    const Work *work = stack->work;
+    const Range a = panel_row(work->a, row, k_blocks);
+    if (work->full_row.count > 0 &&
+        finder_is_filled(a.end - a.begin, k_blocks.end - k_blocks.begin)) {
+        multiply_filled_row(stack, row, a);
+    } else {
+        multiply_thin_row(stack, row, a);
+    }
+}
+
+int64_t stacks_multiply(Work *work, Range rows, Range k_blocks) {
+    const int64_t at_once =
+        divide_up(rows.end - rows.begin, (int64_t)TURNS_PER_THREAD * work->team);
     int64_t flops = 0;
-    const int64_t at_once = divide_up(rows.end - rows.begin, 64L * work->threads);
-#pragma omp parallel num_threads(work->threads) reduction(+ : flops)
+#pragma omp parallel num_threads(work->team) reduction(+ : flops)
     {
-        /* A copy, so that threads write to no line that another reads. */
-        Scratch scratch = work->scratches[omp_get_thread_num()];
+        OpenStack stack = {work, &work->scratches[omp_get_thread_num()], 0, 0, 0};
 #pragma omp for schedule(dynamic, at_once) nowait
         for (int64_t row = rows.begin; row < rows.end; row++) {
-            multiply_row(work, &scratch, (int)row);
-            if (scratch.thread == 0 && row % at_once == 0) {
-                lane_progress(&context->lanes[INPUT_A]);
-                lane_progress(&context->lanes[INPUT_B]);
+            multiply_row(&stack, (int)row, k_blocks);
+            /* Rows that wait in a stack are rows that no other thread can take. */
+            if (work->team > 1 && (row - rows.begin + 1) % at_once == 0) {
+                stack_flush(&stack);
             }
         }
-        flops += scratch.flops;
+        stack_flush(&stack);
+        flops += stack.flops;
     }
-    event.flops = flops;
-    meter_stop(&context->meter, &event);
+    return flops;
 }

@@ -1,10 +1,22 @@
-/* Finding block products, and handing them to the back end in stacks. */
+/* The numeric phase on the processor: what the finder lists goes to the back end in stacks. */
 #pragma once
 
-#include "sparse/local/work.h"
+#include "sparse/local/finder.h"
 
-/* Multiplies some rows of A with the present strip of B, but for the merged blocks of k. */
-void stacks_multiply(Work *work, Range rows);
+/* A thread's stack, which holds the products of one row after another. */
+typedef struct {
+    Work *work;
+    const Scratch *scratch;
+    int products, groups;
+    int64_t flops; /* of all that was added */
+} OpenStack;
 
-/* Multiplies and counts the scratch's groups, which are in one row and of one column's size. */
-void stacks_run(const Work *work, Scratch *scratch, int row, const Column *column, int group_count);
+/* Adds and counts what was found in a row, for which the batch must have room. */
+void stack_add(OpenStack *stack, int row, const Found *found, Block *const *blocks);
+
+/* Multiplies what was added. */
+void stack_flush(OpenStack *stack);
+
+/* Multiplies some rows of A with the tile's blocks of k, but for the merged ones. Returns the
+ * flops. */
+int64_t stacks_multiply(Work *work, Range rows, Range k_blocks);

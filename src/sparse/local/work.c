@@ -1,5 +1,7 @@
 #include "sparse/local/work.h"
 
+#include "sparse/local/filter.h"
+
 #include <string.h>
 
 static void *bump_take_zeroed(Bump *bump, int64_t count, int64_t size) {
@@ -7,58 +9,154 @@ static void *bump_take_zeroed(Bump *bump, int64_t count, int64_t size) {
     return start ? memset(start, 0, (size_t)(count * size)) : NULL;
 }
 
-void work_lay_out(Work *work, Bump *bump, int most_columns, int most_k_blocks) {
-    work->strip = bump_take(bump, work->strip_room, 1);
-    work->k_blocks = bump_take(bump, most_k_blocks, sizeof(KBlock));
-    work->columns = bump_take(bump, most_columns, sizeof(Column));
+static PairList list_lay_out(Bump *bump, int64_t count) {
+    Pair *pairs = bump_take(bump, 2 * count, sizeof(Pair));
+    return (PairList){pairs, pairs ? pairs + count : NULL};
+}
+
+static Scratch scratch_lay_out(Bump *bump, int thread, int64_t batch, int64_t columns) {
+    Scratch scratch = {.thread = thread};
+    scratch.reached = bump_take(bump, columns + 1, sizeof(int));
+    scratch.marks = bump_take_zeroed(bump, bits_words(columns), sizeof(uint64_t));
+    scratch.summary = bump_take_zeroed(bump, bits_words(bits_words(columns)), sizeof(uint64_t));
+    scratch.globals = bump_take(bump, batch, sizeof(int));
+    scratch.order = bump_take(bump, batch, sizeof(int));
+    scratch.blocks = bump_take(bump, batch, sizeof(Block *));
+    scratch.a_places = bump_take(bump, batch, sizeof(int));
+    if (scratch.a_places) {
+        memset(scratch.a_places, -1, sizeof(int) * (size_t)batch);
+    }
+    scratch.list = list_lay_out(bump, batch);
+    scratch.runs = bump_take(bump, batch + 1, sizeof(PairRun));
+    scratch.products = bump_take(bump, batch + PRODUCTS_AHEAD, sizeof(BlockProduct));
+    scratch.groups = bump_take(bump, batch, sizeof(ProductGroup));
+    return scratch;
+}
+
+void work_lay_out(Work *work, Bump *bump, const int widest[3]) {
+    work->rows = bump_take(bump, widest[ROWS], sizeof(Row));
+    work->columns = bump_take(bump, widest[COLUMNS], sizeof(Column));
+    work->k_blocks = bump_take(bump, widest[SUMMED], sizeof(KBlock));
+    work->full_row.list = list_lay_out(bump, work->full_row.room);
     work->scratches = bump_take(bump, work->threads, sizeof(Scratch));
     for (int thread = 0; thread < work->threads; thread++) {
-        Scratch scratch = {.thread = thread};
-        scratch.found = bump_take(bump, work->batch, sizeof(Found));
-        scratch.products = bump_take(bump, work->batch, sizeof(BlockProduct));
-        scratch.groups = bump_take(bump, work->batch, sizeof(ProductGroup));
-        scratch.lookups = bump_take(bump, work->batch, sizeof(Lookup));
-        scratch.columns = bump_take(bump, work->batch, sizeof(int));
-        scratch.order = bump_take(bump, work->batch, sizeof(int));
-        scratch.counts = bump_take_zeroed(bump, most_columns, sizeof(int));
-        scratch.marks = bump_take_zeroed(bump, divide_up(most_columns, 64), sizeof(uint64_t));
-        scratch.summary = bump_take_zeroed(bump, divide_up(most_columns, 4096), sizeof(uint64_t));
+        const Scratch scratch = scratch_lay_out(bump, thread, work->batch, widest[COLUMNS]);
         if (work->scratches) {
             work->scratches[thread] = scratch;
         }
     }
 }
 
-/* Gives the number of the lowest bit that is set, and clears it. */
-static int pop_bit(uint64_t *bits) {
-    const int bit = __builtin_ctzll(*bits);
-    *bits &= *bits - 1;
-    return bit;
+/* A row with n blocks allows each product an error of eps / n, so that a block of C is off by less
+ * than eps. */
+static float threshold_of(const Product *product, int row) {
+    if (!(product->filter_eps > 0)) {
+        return 0;
+    }
+    const int blocks = product->row_blocks[index_set_number(&product->live[ROWS], row)];
+    const float share = (float)product->filter_eps / (float)blocks;
+    return share * share;
 }
 
-int work_insert_marked(Work *work, Scratch *scratch, int row) {
-    int count = 0;
-    for (int top = 0; top * 4096L < work->scope.count[COLUMNS]; top++) {
-        while (scratch->summary[top]) {
-            const int word = top * 64 + pop_bit(&scratch->summary[top]);
-            while (scratch->marks[word]) {
-                const int column = word * 64 + pop_bit(&scratch->marks[word]);
-                scratch->columns[count] = column;
-                scratch->lookups[count].column = work->columns[column].global;
-                scratch->lookups[count++].columns = work->columns[column].size;
+static void describe_lines(const Work *work, int d) {
+    const Product *product = work->product;
+    const Blocking *blocking = product->blockings[d];
+    const IndexSet *own = &product->own[d];
+    int local = index_set_member(own, work->scope.first[d]);
+    for (int line = 0; line < work->scope.count[d]; line++) {
+        const int global = blocking->own[local];
+        const uint16_t size = (uint16_t)blocking->sizes[global];
+        if (d == ROWS) {
+            work->rows[line] =
+                (Row){local, threshold_of(product, global), size, blocking->kind_of[global]};
+        } else {
+            work->columns[line] = (Column){global, size, blocking->kind_of[global]};
+        }
+        local = (int)bits_next(own->words, local + 1, own->range);
+    }
+}
+
+static void describe_k_blocks(const Work *work) {
+    const Blocking *summed = work->product->blockings[SUMMED];
+    const Classes *classes = &work->product->classes;
+    const int *members =
+        classes->members + classes->starts[work->scope.fine_class] + work->scope.first[SUMMED];
+    for (int t = 0; t < work->scope.count[SUMMED]; t++) {
+        work->k_blocks[t] = (KBlock){.size = (uint16_t)summed->sizes[members[t]],
+                                     .kind = summed->kind_of[members[t]]};
+    }
+}
+
+static void count_products(Work *work) {
+    const Panel *a = work->a;
+    const int *starts = work->b->starts;
+    int64_t products = 0;
+    int64_t longest = 0;
+#pragma omp parallel for num_threads(work->team) reduction(+ : products) reduction(max : longest)
+    for (int row = 0; row < a->row_count; row++) {
+        int64_t in_row = 0;
+        for (int place = a->starts[row]; place < a->starts[row + 1]; place++) {
+            in_row += starts[a->blocks[place].column + 1] - starts[a->blocks[place].column];
+        }
+        products += in_row;
+        longest = larger(longest, in_row);
+    }
+    work->products = products;
+    work->longest_row = longest;
+}
+
+bool work_enter_step(Work *work, const SparseStep *step, Panel *a, Panel *b) {
+    const weft_context *context = work->product->context;
+    if (panel_blocks(a) == 0 || panel_blocks(b) == 0 || work->has_failed) {
+        return false;
+    }
+    const Scope before = work->scope;
+    work->scope = product_scope(work->product, step);
+    work->a = a;
+    work->b = b;
+    for (int d = ROWS; d <= COLUMNS; d++) {
+        if (work->scope.first[d] != before.first[d] || work->scope.count[d] != before.count[d]) {
+            describe_lines(work, d);
+        }
+    }
+    describe_k_blocks(work);
+    work->team = team_for(context, threads_for_blocks(context, panel_blocks(a), 0));
+    count_products(work);
+    /* Each product reads a block of A and one of B. */
+    const int64_t bytes = a->bytes / panel_blocks(a) + b->bytes / panel_blocks(b);
+    work->team = team_for(context, threads_for_blocks(context, work->products,
+                                                      saturating_product(work->products, bytes)));
+    work_enter_tile(work, work_all(work, SUMMED), work_all(work, COLUMNS));
+    return work->products > 0;
+}
+
+static float least_norm(const Work *work, const KBlock *k_block) {
+    float least = FLT_MAX;
+    for (Block *b = work->b->blocks + k_block->begin; b < work->b->blocks + k_block->end; b++) {
+        const float norm =
+            exact_norm(work->product, b, k_block->size, work->columns[b->column].size);
+        least = norm < least ? norm : least;
+    }
+    return least;
+}
+
+void work_enter_tile(const Work *work, Range k_blocks, Range columns) {
+    const Product *product = work->product;
+    const int shares = threads_for_blocks(product->context, k_blocks.end - k_blocks.begin, 0);
+    const bool needs_least = product->retains_sparsity && product->filter_eps > 0;
+    EACH_SHARE(product->context, share, shares) {
+        const Range own = share_of(k_blocks.end - k_blocks.begin, share, shares);
+        for (int64_t t = k_blocks.begin + own.begin; t < k_blocks.begin + own.end; t++) {
+            KBlock *k_block = &work->k_blocks[t];
+            const Range places = panel_row(work->b, t, columns);
+            k_block->begin = (int)places.begin;
+            k_block->end = (int)places.end;
+            k_block->is_merged = false;
+            if (needs_least && places.end - places.begin > work->batch) {
+                k_block->least_norm = least_norm(work, k_block);
             }
         }
     }
-    const Product *product = work->product;
-    if (!sparse_find_or_insert(product->c, work->scope.first[ROWS] + row, scratch->lookups, count,
-                               !product->retains_sparsity)) {
-#pragma omp atomic write
-        work->is_out_of_memory = true;
-        for (int i = 0; i < count; i++) {
-            scratch->lookups[i].block = NULL;
-        }
-    }
-    return count;
 }
 
 int64_t work_total_size(const Work *work, int d, Range range) {
@@ -81,12 +179,7 @@ int64_t work_even_piece(const Work *work, int d, Range range, int edge, int64_t 
     return end;
 }
 
-void work_enter_strip(Work *work, Range k_blocks, int64_t end_column) {
-    const Panel *b = work->b;
-    for (int64_t t = k_blocks.begin; t < k_blocks.end; t++) {
-        KBlock *k_block = &work->k_blocks[t];
-        k_block->begin = k_block->end;
-        k_block->end +=
-            blocks_find(b->blocks + k_block->begin, b->starts[t + 1] - k_block->begin, end_column);
-    }
+void work_progress(const Work *work) {
+    lane_progress(&work->product->context->lanes[INPUT_A]);
+    lane_progress(&work->product->context->lanes[INPUT_B]);
 }

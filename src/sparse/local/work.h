@@ -1,78 +1,95 @@
-/* The state in which one step's two panels are multiplied into C.
+/* One step's two panels on their way into C, and the lists with which threads work on them.
  *
- * B is taken a strip of columns at a time, small enough for cache, and all rows of A run past it.
- * A thread takes whole rows, so no two share a block of C, and a row's sums do not depend on which
- * thread took it. */
+ * B is taken a tile at a time, and all rows of A run past it. A thread takes whole rows, so no two
+ * share a block of C, and a row's sums do not depend on which thread took it. */
 #pragma once
 
-#include "sparse/exchange/panels.h"
-#include "sparse/matrix/norms.h"
+#include "sparse/exchange/panel.h"
+#include "sparse/local/pairs.h"
+#include "sparse/matrix/shares.h"
 
 typedef struct {
-    int size;
+    int local;       /* in C */
+    float threshold; /* products below this are left out */
+    uint16_t size;
     unsigned char kind;
-    bool is_merged; /* its products with the present rows and strip go to a large BLAS call */
-    int begin, end; /* its blocks of B that lie in the strip */
-} KBlock;
+} Row;
 
 typedef struct {
-    int64_t bytes; /* of B's blocks in it */
-    int blocks;
-    int size, global;
+    int global;
+    uint16_t size;
     unsigned char kind;
 } Column;
 
 typedef struct {
-    int column;
-    BlockProduct product;
-} Found;
+    int begin, end;   /* its blocks of B that lie in the tile */
+    float least_norm; /* of those, if they are more than a batch */
+    uint16_t size;
+    unsigned char kind;
+    bool is_merged; /* its products with the present rows and tile go to a large BLAS call */
+} KBlock;
 
 /* One thread's lists. */
 typedef struct {
     int thread;
-    Found *found;
-    int found_count;
+    /* For as many columns as the step has. */
+    uint64_t *marks, *summary; /* a bit per column, and one per word of those; 0 between rows */
+    int *reached;
+    /* As long as a batch. */
+    int *globals, *order;
+    Block **blocks;
+    int *a_places; /* by block of k in a full row: where a row has its block, or -1 */
+    PairList list;
+    PairRun *runs;
     BlockProduct *products;
     ProductGroup *groups;
-    Lookup *lookups;
-    int *columns, *order;
-    int *counts;               /* by column; all 0 between batches */
-    uint64_t *marks, *summary; /* a bit per column, and one per word of those */
-    int64_t flops;
 } Scratch;
+
+/* The products that a row with every block would have with the tile, sorted once. A well-filled row
+ * picks its own from them. A pair's `a` counts blocks of k from the first. */
+typedef struct {
+    int room, count; /* the latter is 0 if the tile has none */
+    PairList list;
+    int first_k_block;
+    float least_norm; /* a lower bound, for the tile's blocks */
+} FullRow;
 
 typedef struct Offload Offload;
 
 typedef struct {
     const Product *product;
     int threads;
-    int batch;          /* products that a thread collects before it multiplies them */
-    int64_t strip_room; /* bytes for a packed strip of B */
+    int batch; /* products that a thread collects before it multiplies them */
     Scratch *scratches;
-    char *strip;
-    KBlock *k_blocks;
+    Row *rows;
     Column *columns;
+    KBlock *k_blocks;
+    FullRow full_row;
 
     Scope scope;
-    const Panel *a;
-    Panel *b;
-    double b_fill; /* the share of B's blocks that exist */
-    bool is_out_of_memory;
-    Offload *offload; /* from the first step on a device until offload_finish */
+    Panel *a, *b;        /* their norms are refined on the way */
+    int64_t products;    /* of the step, before the filter */
+    int64_t longest_row; /* the most products that a row has */
+    int team;            /* the threads that it pays to wake for them */
+    bool has_failed;     /* memory ran out, and C is left alone from then on */
+    Offload *offload;    /* from the first step on a device until offload_finish */
 } Work;
 
-void work_lay_out(Work *work, Bump *bump, int most_columns, int most_k_blocks);
+/* `widest` has the most rows, columns and blocks of k in a step. */
+void work_lay_out(Work *work, Bump *bump, const int widest[3]);
 
-static inline int work_global_row(const Work *work, int row) {
-    return work->product->blockings[ROWS]->own[work->scope.first[ROWS] + row];
-}
+/* Describes a step, with all of B as the tile. False if it has no products. */
+bool work_enter_step(Work *work, const SparseStep *step, Panel *a, Panel *b);
 
-static inline int work_row_size(const Work *work, int row) {
-    return work->product->blockings[ROWS]->sizes[work_global_row(work, row)];
+/* Makes some columns the tile's, for some blocks of k. */
+void work_enter_tile(const Work *work, Range k_blocks, Range columns);
+
+static inline Range work_all(const Work *work, int d) {
+    return (Range){0, work->scope.count[d]};
 }
 
 static inline int work_size(const Work *work, int d, int64_t index) {
-    return d == ROWS ? work_row_size(work, (int)index) : work->columns[index].size;
+    return d == ROWS ? work->rows[index].size : work->columns[index].size;
 }
 
 int64_t work_total_size(const Work *work, int d, Range range);
@@ -81,38 +98,12 @@ int64_t work_total_size(const Work *work, int d, Range range);
  * The `left` elements are divided evenly, so that the last piece is not a sliver. */
 int64_t work_even_piece(const Work *work, int d, Range range, int edge, int64_t left);
 
-/* Makes the blocks of B before a column, and after the last strip, the strip of some blocks of k.
- */
-void work_enter_strip(Work *work, Range k_blocks, int64_t end_column);
-
+/* A thread's counts for a row and a kind of column, by kind of k. */
 static inline ShapeCounts *work_counts(const Work *work, const Scratch *scratch, int row,
                                        int column_kind) {
-    const Product *product = work->product;
-    return shape_table_at(&product->context->shapes, scratch->thread,
-                          product->blockings[ROWS]->kind_of[work_global_row(work, row)],
+    return shape_table_at(&work->product->context->shapes, scratch->thread, work->rows[row].kind,
                           column_kind);
 }
 
-/* The filter's rule for one block of A, in float and in this order, so that all paths agree. */
-typedef struct {
-    float factor, threshold;
-} Filter;
-
-static inline Filter work_filter(const Work *work, int row, float a_norm) {
-    const Product *product = work->product;
-    return (Filter){filter_factor(product->alpha_squared * a_norm),
-                    product->thresholds[work->scope.first[ROWS] + row]};
-}
-
-static inline bool filter_drops(Filter filter, float b_norm) {
-    return filter.factor * b_norm < filter.threshold;
-}
-
-static inline void scratch_mark(Scratch *scratch, int column) {
-    scratch->marks[column / 64U] |= (uint64_t)1 << column % 64U;
-    scratch->summary[column / 4096U] |= (uint64_t)1 << column / 64U % 64U;
-}
-
-/* Lists the marked columns in rising order in `columns`, clears the marks, and finds or makes those
- * blocks of C in `admissions`. Returns how many; if memory ran out, none has a block. */
-int work_insert_marked(Work *work, Scratch *scratch, int row);
+/* Lets the next step's messages move. Only the thread that called Weft may. */
+void work_progress(const Work *work);

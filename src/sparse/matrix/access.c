@@ -1,4 +1,4 @@
-/* Putting, getting and visiting a rank's blocks. */
+/* Asking about a matrix, and putting, getting and visiting a rank's blocks. */
 #include "base/status.h"
 #include "sparse/matrix/storage.h"
 
@@ -14,7 +14,31 @@ int weft_sparse_owner(const weft_sparse *matrix, int row, int column) {
                         blockings[COLUMNS].owners[column]);
 }
 
-weft_status weft_sparse_put(weft_sparse *matrix, int row, int column, const void *values) {
+weft_type weft_sparse_type(const weft_sparse *matrix) {
+    return matrix->type;
+}
+
+const weft_grid *weft_sparse_grid(const weft_sparse *matrix) {
+    return matrix->grid;
+}
+
+int64_t weft_sparse_rows(const weft_sparse *matrix) {
+    return blocking_extent(&matrix->blockings[ROWS]);
+}
+
+int64_t weft_sparse_columns(const weft_sparse *matrix) {
+    return blocking_extent(&matrix->blockings[COLUMNS]);
+}
+
+weft_blocking weft_sparse_row_blocking(const weft_sparse *matrix) {
+    return blocking_as_given(&matrix->blockings[ROWS]);
+}
+
+weft_blocking weft_sparse_column_blocking(const weft_sparse *matrix) {
+    return blocking_as_given(&matrix->blockings[COLUMNS]);
+}
+
+static weft_status check_own(const weft_sparse *matrix, int row, int column) {
     const int owner = weft_sparse_owner(matrix, row, column);
     if (owner < 0) {
         return FAIL(WEFT_ERROR_ARGUMENT, "block (%d, %d) is outside a matrix of %d x %d blocks",
@@ -24,17 +48,56 @@ weft_status weft_sparse_put(weft_sparse *matrix, int row, int column, const void
         return FAIL(WEFT_ERROR_ARGUMENT, "block (%d, %d) belongs to rank %d, not to rank %d", row,
                     column, owner, matrix->grid->context->comm.rank);
     }
-    char *block = sparse_obtain(matrix, row, column);
+    return WEFT_OK;
+}
+
+static size_t bytes_of(const weft_sparse *matrix, int row, int column) {
+    return (size_t)sparse_block_bytes(matrix, matrix->blockings[ROWS].locals[row], column);
+}
+
+weft_status weft_sparse_put(weft_sparse *matrix, int row, int column, const void *values) {
+    TRY(check_own(matrix, row, column));
+    const Block *block = sparse_place(matrix, row, column, NULL, &(bool){0});
     if (!block) {
         return sparse_out_of_memory(matrix);
     }
-    const size_t bytes =
-        (size_t)sparse_block_bytes(matrix, matrix->blockings[ROWS].locals[row], column);
     if (values) {
-        memmove(block, values, bytes);
+        memmove(block->values, values, bytes_of(matrix, row, column));
     } else {
-        memset(block, 0, bytes);
+        memset(block->values, 0, bytes_of(matrix, row, column));
     }
+    return WEFT_OK;
+}
+
+weft_status weft_sparse_reserve(weft_sparse *matrix, int64_t count, const int *rows,
+                                const int *columns) {
+    if (count < 0 || (count > 0 && (!rows || !columns))) {
+        return FAIL(WEFT_ERROR_ARGUMENT, "blocks to reserve need a count of 0 or more, and lists");
+    }
+    for (int64_t i = 0; i < count; i++) {
+        TRY(check_own(matrix, rows[i], columns[i]));
+    }
+    for (int64_t i = 0; i < count; i++) {
+        if (!sparse_obtain(matrix, rows[i], columns[i])) {
+            return sparse_out_of_memory(matrix);
+        }
+    }
+    return WEFT_OK;
+}
+
+weft_status weft_sparse_borrow(weft_sparse *matrix, int row, int column, void *values) {
+    TRY(check_own(matrix, row, column));
+    const int alignment = elements[matrix->type].bytes / (1 + elements[matrix->type].is_complex);
+    if ((!values && bytes_of(matrix, row, column) > 0) || (uintptr_t)values % alignment != 0) {
+        return FAIL(WEFT_ERROR_ARGUMENT, "block (%d, %d) needs an address that is a multiple of %d",
+                    row, column, alignment);
+    }
+    Block *block = sparse_place(matrix, row, column, values, &(bool){0});
+    if (!block) {
+        return sparse_out_of_memory(matrix);
+    }
+    block->values = values ? values : block->values;
+    matrix->has_borrowed = true;
     return WEFT_OK;
 }
 
@@ -42,16 +105,16 @@ void *weft_sparse_get(const weft_sparse *matrix, int row, int column) {
     if (weft_sparse_owner(matrix, row, column) != matrix->grid->context->comm.rank) {
         return NULL;
     }
-    const BlockRow *list = &matrix->rows[matrix->blockings[ROWS].locals[row]];
-    const int place = blocks_find(list->blocks, list->count, column);
-    return place < list->count && list->blocks[place].column == column ? list->blocks[place].values
-                                                                       : NULL;
+    const Block *block =
+        strays_find(&matrix->strays, matrix->rows, matrix->blockings[ROWS].locals[row], column);
+    return block ? block->values : NULL;
 }
 
 int weft_sparse_next(const weft_sparse *matrix, weft_block *block) {
-    int local_row = block->cursor[0];
-    int place = block->cursor[1];
-    for (; local_row < sparse_row_count(matrix); local_row++, place = 0) {
+    sparse_put_in_order(matrix);
+    const int end = sparse_row_count(matrix);
+    for (int local_row = block->cursor[0], place = block->cursor[1]; local_row < end;
+         local_row = sparse_next_row(matrix, local_row + 1, end), place = 0) {
         if (place < matrix->rows[local_row].count) {
             const Blocking *rows = &matrix->blockings[ROWS];
             const Blocking *columns = &matrix->blockings[COLUMNS];
@@ -73,15 +136,18 @@ int weft_sparse_next(const weft_sparse *matrix, weft_block *block) {
 
 int64_t weft_sparse_local_blocks(const weft_sparse *matrix) {
     int64_t count = 0;
-    for (int row = 0; row < sparse_row_count(matrix); row++) {
+    EACH_OCCUPIED_ROW(matrix, row) {
         count += matrix->rows[row].count;
     }
     return count;
 }
 
 void weft_sparse_clear(weft_sparse *matrix) {
-    for (int row = 0; row < sparse_row_count(matrix); row++) {
+    EACH_OCCUPIED_ROW(matrix, row) {
         matrix->rows[row].count = 0;
     }
+    memset(matrix->occupied, 0, sizeof(uint64_t) * (size_t)bits_words(sparse_row_count(matrix)));
+    strays_forget(&matrix->strays);
     arena_empty(&matrix->arena);
+    matrix->has_borrowed = false;
 }

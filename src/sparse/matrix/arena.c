@@ -1,9 +1,10 @@
 #include "sparse/matrix/arena.h"
 
 #include "base/integers.h"
-#include "base/memory.h"
 
-#include <stddef.h>
+#include <pthread.h>
+#include <stdlib.h>
+#include <string.h>
 
 /* The header of a chunk fills its first cache line. */
 struct Chunk {
@@ -15,53 +16,102 @@ struct Chunk {
  */
 enum { SMALLEST_CHUNK = 16 << 10, LARGEST_CHUNK = 32 << 20 };
 
-static Chunk *next_chunk(Arena *arena, int64_t bytes) {
-    Chunk **link = arena->current ? &arena->current->next : &arena->first;
-    while (*link && (*link)->bytes < CACHE_LINE + bytes) {
-        link = &(*link)->next;
+bool arena_admit(Arena *arena, int threads) {
+    if (threads <= arena->threads) {
+        return true;
     }
-    if (!*link) {
-        const int64_t doubled = arena->current ? 2 * arena->current->bytes : SMALLEST_CHUNK;
-        const int64_t size = larger(smaller(doubled, LARGEST_CHUNK), CACHE_LINE + bytes);
-        *link = memory_allocate(size);
-        if (*link) {
-            (*link)->bytes = size;
-        }
+    Cursor *cursors = memory_allocate(threads * (int64_t)sizeof(Cursor));
+    if (cursors && arena->cursors) {
+        memcpy(cursors, arena->cursors, sizeof(Cursor) * (size_t)arena->threads);
+        memory_release(arena->cursors, arena->threads * (int64_t)sizeof(Cursor));
     }
-    return *link;
+    if (cursors) {
+        arena->cursors = cursors;
+        arena->threads = threads;
+    }
+    return cursors;
 }
 
-char *arena_take(Arena *arena, int64_t bytes) {
-    bytes = aligned_block_bytes(bytes);
-    if (!arena->current || arena->end - arena->next < bytes) {
-        Chunk *chunk = next_chunk(arena, bytes);
+static Chunk *take_chunk(Arena *arena, int64_t least_bytes, int64_t usual_bytes) {
+    Chunk **link = &arena->spare;
+    while (*link && (*link)->bytes < least_bytes) {
+        link = &(*link)->next;
+    }
+    Chunk *chunk = *link;
+    if (chunk) {
+        *link = chunk->next;
+    } else {
+        const int64_t bytes = larger(least_bytes, usual_bytes);
+        chunk = memory_allocate(bytes);
         if (!chunk) {
             return NULL;
         }
-        arena->current = chunk;
-        arena->next = (char *)chunk + CACHE_LINE;
-        arena->end = (char *)chunk + chunk->bytes;
+        chunk->bytes = bytes;
     }
-    arena->taken += bytes;
-    arena->next += bytes;
-    return arena->next - bytes;
+    chunk->next = arena->used;
+    arena->used = chunk;
+    arena->used_bytes += chunk->bytes;
+    return chunk;
 }
 
-Arena arena_borrow(char *memory, int64_t bytes) {
-    Chunk *chunk = (Chunk *)memory;
-    *chunk = (Chunk){NULL, bytes};
-    return (Arena){.first = chunk};
+char *arena_take(Arena *arena, int thread, int64_t bytes) {
+    bytes = aligned_block_bytes(bytes);
+    if (!arena->cursors) {
+        return __atomic_fetch_add(&arena->borrowed, bytes, __ATOMIC_RELAXED);
+    }
+    Cursor *cursor = &arena->cursors[thread];
+    if (!cursor->next || cursor->end - cursor->next < bytes) {
+        const int64_t doubled = larger(2 * cursor->chunk_bytes, SMALLEST_CHUNK);
+        static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER;
+        pthread_mutex_lock(&lock);
+        Chunk *chunk = take_chunk(arena, CACHE_LINE + bytes, smaller(doubled, LARGEST_CHUNK));
+        pthread_mutex_unlock(&lock);
+        if (!chunk) {
+            return NULL;
+        }
+        *cursor = (Cursor){(char *)chunk + CACHE_LINE, (char *)chunk + chunk->bytes, chunk->bytes};
+    }
+    cursor->next += bytes;
+    return cursor->next - bytes;
 }
 
+bool arena_holds(const Arena *arena, const char *place) {
+    const Chunk *chunk = arena->used;
+    while (chunk && (uintptr_t)place - (uintptr_t)chunk > (uintptr_t)chunk->bytes) {
+        chunk = chunk->next;
+    }
+    return chunk;
+}
+
+int64_t arena_taken(const Arena *arena) {
+    int64_t bytes = arena->used_bytes;
+    for (int thread = 0; thread < arena->threads; thread++) {
+        bytes -= arena->cursors[thread].end - arena->cursors[thread].next;
+    }
+    return bytes;
+}
+
+/* The chunks come back in the order in which they were taken. */
 void arena_empty(Arena *arena) {
-    *arena = (Arena){.first = arena->first};
+    while (arena->used) {
+        Chunk *chunk = arena->used;
+        arena->used = chunk->next;
+        chunk->next = arena->spare;
+        arena->spare = chunk;
+    }
+    arena->used_bytes = 0;
+    for (int thread = 0; thread < arena->threads; thread++) {
+        arena->cursors[thread] = (Cursor){0};
+    }
 }
 
 void arena_release(Arena *arena) {
-    for (Chunk *chunk = arena->first; chunk;) {
+    arena_empty(arena);
+    for (Chunk *chunk = arena->spare; chunk;) {
         Chunk *next = chunk->next;
         memory_release(chunk, chunk->bytes);
         chunk = next;
     }
+    memory_release(arena->cursors, arena->threads * (int64_t)sizeof(Cursor));
     *arena = (Arena){0};
 }

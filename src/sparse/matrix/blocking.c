@@ -4,9 +4,8 @@
 #include "base/status.h"
 
 #include <stdlib.h>
-#include <string.h>
 
-static weft_status check(const weft_blocking *given, const char *name, int parts) {
+weft_status blocking_check(const weft_blocking *given, const char *name, int parts) {
     if (!given || given->count < 0 || (given->count > 0 && !given->sizes)) {
         return FAIL(WEFT_ERROR_ARGUMENT, "the block %ss need a count of 0 or more, and sizes",
                     name);
@@ -30,11 +29,13 @@ static void fill(Blocking *blocking, const weft_blocking *given, int parts, int 
         const int owner = (given->owners ? given->owners[block] : block % parts) / pooled;
         blocking->sizes[block] = given->sizes[block];
         blocking->starts[block + 1] = blocking->starts[block] + given->sizes[block];
+        blocking->largest = (int)larger(blocking->largest, given->sizes[block]);
         blocking->owners[block] = owner;
         blocking->locals[block] = dealt[owner]++;
         if (owner == own_part) {
             blocking->own[blocking->own_count++] = block;
         }
+        blocking->sizes_signature = hash_add(blocking->sizes_signature, given->sizes[block]);
         blocking->signature = hash_add(hash_add(blocking->signature, given->sizes[block]), owner);
     }
     kinds_find(&blocking->kinds, blocking->sizes, blocking->count, blocking->kind_of);
@@ -64,13 +65,13 @@ static weft_status make(Blocking *blocking, const weft_blocking *given, int part
 
 weft_status blocking_create(Blocking *blocking, const weft_blocking *given, const char *name,
                             int parts, int own_part) {
-    TRY(check(given, name, parts));
+    TRY(blocking_check(given, name, parts));
     return make(blocking, given, parts, own_part, 1);
 }
 
 weft_status blocking_pool(Blocking *blocking, const Blocking *source, int parts, int own_part,
                           int pooled) {
-    const weft_blocking given = {source->count, source->sizes, source->owners};
+    const weft_blocking given = blocking_as_given(source);
     return make(blocking, &given, parts, own_part, pooled);
 }
 
@@ -91,28 +92,11 @@ int64_t blocking_own_extent(const Blocking *blocking, int begin, int end) {
     return extent;
 }
 
-bool blocking_same_sizes(const Blocking *a, const Blocking *b) {
-    return a->count == b->count && memcmp(a->sizes, b->sizes, sizeof(int) * (size_t)a->count) == 0;
-}
-
 int blocking_find(const Blocking *blocking, int64_t element) {
     int low = 0;
     for (int high = blocking->count; low < high;) {
         const int middle = low + (high - low) / 2;
         if (blocking->starts[middle + 1] <= element) {
-            low = middle + 1;
-        } else {
-            high = middle;
-        }
-    }
-    return low;
-}
-
-int count_below(const int *rising, int count, int64_t value) {
-    int low = 0;
-    for (int high = count; low < high;) {
-        const int middle = low + (high - low) / 2;
-        if (rising[middle] < value) {
             low = middle + 1;
         } else {
             high = middle;

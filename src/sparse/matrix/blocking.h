@@ -2,11 +2,12 @@
  */
 #pragma once
 
+#include "base/integers.h"
 #include "base/shapes.h"
 
 typedef struct {
     int count;
-    int *sizes;
+    int *sizes, largest;
     int64_t *starts; /* in elements; one more than there are blocks */
     int *owners;
     int *locals; /* a block's number among those of its owner */
@@ -14,8 +15,11 @@ typedef struct {
     Kinds kinds;
     int *own; /* the blocks of this rank's part, rising */
     int own_count;
-    uint64_t signature;
+    uint64_t sizes_signature, signature; /* without and with the owners */
 } Blocking;
+
+/* `name` is "row" or "column". */
+weft_status blocking_check(const weft_blocking *given, const char *name, int parts);
 
 /* `own_part` is -1 outside the grid. Free it whatever the status. */
 weft_status blocking_create(Blocking *blocking, const weft_blocking *given, const char *name,
@@ -27,6 +31,10 @@ void blocking_free(Blocking *blocking);
 weft_status blocking_pool(Blocking *blocking, const Blocking *source, int parts, int own_part,
                           int pooled);
 
+static inline weft_blocking blocking_as_given(const Blocking *blocking) {
+    return (weft_blocking){blocking->count, blocking->sizes, blocking->owners};
+}
+
 /* The memory of its lists. */
 static inline int64_t blocking_bytes(const Blocking *blocking) {
     return (blocking->count + 1L) * (int64_t)(4 * sizeof(int) + sizeof(int64_t) + 1);
@@ -36,15 +44,20 @@ static inline int64_t blocking_extent(const Blocking *blocking) {
     return blocking->starts[blocking->count];
 }
 
+/* 0 without blocks. */
+static inline double blocking_mean_size(const Blocking *blocking) {
+    return (double)blocking_extent(blocking) / (double)larger(blocking->count, 1);
+}
+
 /* The elements in some of this rank's blocks, by local number. */
 int64_t blocking_own_extent(const Blocking *blocking, int begin, int end);
 
-bool blocking_same_sizes(const Blocking *a, const Blocking *b);
+static inline bool blocking_same_sizes(const Blocking *a, const Blocking *b) {
+    return a->count == b->count && a->sizes_signature == b->sizes_signature;
+}
 
 /* The block that holds an element; the number of blocks for one past the last. */
 int blocking_find(const Blocking *blocking, int64_t element);
-
-int count_below(const int *rising, int count, int64_t value);
 
 /* How many of this rank's blocks come before a block. */
 static inline int blocking_own_before(const Blocking *blocking, int64_t block) {

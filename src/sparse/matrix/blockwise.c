@@ -1,38 +1,97 @@
 #include "sparse/matrix/blockwise.h"
 
-#include "base/integers.h"
 #include "base/status.h"
 #include "base/traps.h"
 #include "dense/operands.h"
 #include "sparse/matrix/norms.h"
+#include "sparse/matrix/walk.h"
 
-#include <float.h>
 #include <math.h>
+#include <omp.h>
 #include <string.h>
+
+enum { SHARES_PER_THREAD = 16 };
 
 static const Backend *backend_of(const weft_sparse *matrix) {
     return &matrix->grid->context->backend;
 }
 
-static void scale_block(const weft_sparse *matrix, int row, const Block *block, weft_scalar alpha) {
-    if (scalar_is(alpha, 0)) {
-        memset(block->values, 0, (size_t)sparse_block_bytes(matrix, row, block->column));
-    } else if (!scalar_is(alpha, 1)) {
-        const int count = (int)sparse_block_elements(matrix, row, block->column);
-        backend_copy_block(backend_of(matrix), matrix->type,
-                           &(BlockCopy){block->values, block->values, count, count, count, 1},
-                           false, &(Update){.alpha = alpha});
+static int64_t visit_rows(weft_sparse *matrix, Walk walk, int thread, RowVisitor *visitor,
+                          const void *user) {
+    int64_t sum = 0;
+    while (walk_next_row(&walk)) {
+        sum += visitor(matrix, walk.row, thread, user);
     }
+    return sum;
+}
+
+int64_t sparse_each_row(weft_sparse *matrix, RowVisitor *visitor, const void *user) {
+    sparse_put_in_order(matrix);
+    const int threads =
+        backend_of(matrix)->threads == 1
+            ? 1
+            : threads_for_blocks(matrix->grid->context, weft_sparse_local_blocks(matrix),
+                                 arena_taken(&matrix->arena));
+    if (threads == 1) {
+        return visit_rows(matrix, walk_all(matrix), 0, visitor, user);
+    }
+    const int shares = threads * SHARES_PER_THREAD;
+    int64_t sum = 0;
+#pragma omp parallel for num_threads(backend_of(matrix)->threads) schedule(dynamic) reduction(+ : sum)
+    for (int share = 0; share < shares; share++) {
+        sum += visit_rows(matrix, walk_share(walk_all(matrix), share, shares), omp_get_thread_num(),
+                          visitor, user);
+    }
+    return sum;
+}
+
+static int64_t count_bytes(weft_sparse *matrix, int row, int thread, const void *user) {
+    (void)thread, (void)user;
+    const BlockRow *list = &matrix->rows[row];
+    int64_t width = 0;
+    for (int place = 0; place < list->count; place++) {
+        width += matrix->blockings[COLUMNS].sizes[list->blocks[place].column];
+    }
+    return width * sparse_height(matrix, row) * elements[matrix->type].bytes;
+}
+
+int64_t sparse_value_bytes(const weft_sparse *matrix) {
+    return sparse_each_row((weft_sparse *)matrix, count_bytes, NULL);
+}
+
+/* ---- Scaling ---- */
+
+typedef struct {
+    weft_scalar factor;
+    bool unsets;    /* a factor of 0 leaves the values as they are */
+    bool has_unset; /* the marks mean something already */
+} Scaling;
+
+static int64_t scale_row(weft_sparse *matrix, int row, int thread, const void *user) {
+    (void)thread;
+    const Scaling *scaling = user;
+    const bool is_zero = scalar_is(scaling->factor, 0);
+    const BlockRow *list = &matrix->rows[row];
+    for (Block *block = list->blocks; block < list->blocks + list->count; block++) {
+        if ((is_zero && scaling->unsets) || (scaling->has_unset && block->mark == BLOCK_UNSET)) {
+            block->mark = BLOCK_UNSET;
+            continue;
+        }
+        block->norm_bound = 0;
+        if (is_zero) {
+            memset(block->values, 0, (size_t)sparse_block_bytes(matrix, row, block->column));
+        } else if (!scalar_is(scaling->factor, 1)) {
+            const int count = (int)sparse_block_elements(matrix, row, block->column);
+            backend_copy_block(backend_of(matrix), matrix->type,
+                               &(BlockCopy){block->values, block->values, count, count, count, 1},
+                               false, &(Update){.alpha = scaling->factor});
+        }
+    }
+    return 0;
 }
 
 void sparse_scale(weft_sparse *matrix, weft_scalar alpha) {
-#pragma omp parallel for num_threads(backend_of(matrix)->threads) schedule(guided)
-    for (int row = 0; row < sparse_row_count(matrix); row++) {
-        for (int place = 0; place < matrix->rows[row].count; place++) {
-            matrix->rows[row].blocks[place].norm_bound = 0;
-            scale_block(matrix, row, &matrix->rows[row].blocks[place], alpha);
-        }
-    }
+    sparse_each_row(matrix, scale_row, &(Scaling){.factor = alpha});
 }
 
 weft_status weft_sparse_scale(weft_sparse *matrix, weft_scalar alpha) {
@@ -41,105 +100,146 @@ weft_status weft_sparse_scale(weft_sparse *matrix, weft_scalar alpha) {
     return WEFT_OK;
 }
 
-void sparse_measure(const weft_sparse *matrix) {
-#pragma omp parallel for num_threads(backend_of(matrix)->threads) schedule(guided)
-    for (int row = 0; row < sparse_row_count(matrix); row++) {
-        for (int place = 0; place < matrix->rows[row].count; place++) {
-            Block *block = &matrix->rows[row].blocks[place];
-            block->norm = block_filter_factor(matrix, row, block);
+typedef struct {
+    int dimension;
+    const void *factors;
+} LineScaling;
+
+static int64_t scale_lines_in_row(weft_sparse *matrix, int row, int thread, const void *user) {
+    (void)thread;
+    const LineScaling scaling = *(const LineScaling *)user;
+    const Blocking *blockings = matrix->blockings;
+    const weft_type type = matrix->type;
+    const int64_t height = sparse_height(matrix, row);
+    const int64_t top = blockings[ROWS].starts[blockings[ROWS].own[row]];
+    const BlockRow list = matrix->rows[row];
+    for (const Block *block = list.blocks; block < list.blocks + list.count; block++) {
+        const int64_t left = blockings[COLUMNS].starts[block->column];
+        for (int64_t j = 0; j < blockings[COLUMNS].sizes[block->column]; j++) {
+            for (int64_t i = 0; i < height; i++) {
+                const weft_scalar factor = element_load(
+                    type, scaling.factors, scaling.dimension == ROWS ? top + i : left + j);
+                const weft_scalar value = element_load(type, block->values, i + j * height);
+                element_store(type, block->values, i + j * height, scalar_product(factor, value));
+            }
         }
     }
+    return 0;
 }
 
-/* Returns the bytes that the row keeps. */
-static int64_t filter_row(weft_sparse *matrix, int row, double eps, double surely_above) {
+static weft_status scale_lines(weft_sparse *matrix, int dimension, const void *factors) {
+    if (!factors && blocking_extent(&matrix->blockings[dimension]) > 0) {
+        return FAIL(WEFT_ERROR_ARGUMENT, "the factors are NULL");
+    }
+    traps_suspend(backend_of(matrix)->threads);
+    sparse_each_row(matrix, scale_lines_in_row, &(LineScaling){dimension, factors});
+    traps_resume(backend_of(matrix)->threads);
+    return WEFT_OK;
+}
+
+weft_status weft_sparse_scale_rows(weft_sparse *matrix, const void *factors) {
+    return scale_lines(matrix, ROWS, factors);
+}
+
+weft_status weft_sparse_scale_columns(weft_sparse *matrix, const void *factors) {
+    return scale_lines(matrix, COLUMNS, factors);
+}
+
+void sparse_start_sum(weft_sparse *c, weft_scalar beta, bool has_unset) {
+    sparse_each_row(c, scale_row, &(Scaling){beta, true, has_unset});
+}
+
+/* ---- Filtering ---- */
+
+typedef struct {
+    double eps;
+    double surely_above; /* for a block's norm_bound */
+    bool ends_sum;
+} Filtering;
+
+/* After a sum, blocks have lower bounds on their norms, mostly from one element and rounded to
+ * float. One that is well above eps saves reading the block. */
+static bool is_kept(const weft_sparse *matrix, int row, const Block *block, Filtering filtering) {
+    return (block->norm_bound > filtering.surely_above && block->norm_bound <= FLT_MAX) ||
+           sparse_block_elements(matrix, row, block->column) == 0 ||
+           !block_is_below(matrix, row, block, filtering.eps);
+}
+
+/* Returns how many blocks it has removed. */
+static int64_t filter_row(weft_sparse *matrix, int row, int thread, const void *user) {
+    (void)thread;
+    const Filtering filtering = *(const Filtering *)user;
     BlockRow *list = &matrix->rows[row];
+    const int count = list->count;
     int kept = 0;
-    int64_t kept_bytes = 0;
-    for (int place = 0; place < list->count; place++) {
-        const Block *block = &list->blocks[place];
-        const int64_t bytes = sparse_block_bytes(matrix, row, block->column);
-        if (bytes == 0 || (block->norm_bound > surely_above && block->norm_bound <= FLT_MAX) ||
-            !block_is_below(matrix, row, block, eps)) {
-            if (kept < place) {
+    for (const Block *block = list->blocks; block < list->blocks + count; block++) {
+        if (filtering.ends_sum && block->mark == BLOCK_UNSET) {
+            memset(block->values, 0, (size_t)sparse_block_bytes(matrix, row, block->column));
+        }
+        if (!(filtering.eps > 0) || is_kept(matrix, row, block, filtering)) {
+            if (&list->blocks[kept] < block) {
                 list->blocks[kept] = *block;
             }
             kept++;
-            kept_bytes += aligned_block_bytes(bytes);
         }
     }
     list->count = kept;
-    return kept_bytes;
+    return count - kept;
 }
 
-/* Gives back the holes that removed blocks left. Without memory for it, they just stay. */
-static void compact(weft_sparse *matrix, int64_t bytes) {
-    Arena fresh = {0};
-    char *next = arena_take(&fresh, bytes);
-    if (!next) {
-        return;
-    }
-    for (int row = 0; row < sparse_row_count(matrix); row++) {
-        for (int place = 0; place < matrix->rows[row].count; place++) {
-            Block *block = &matrix->rows[row].blocks[place];
+static bool is_in_arena(const weft_sparse *matrix, const Block *block) {
+    return !matrix->has_borrowed || arena_holds(&matrix->arena, block->values);
+}
+
+/* With `next`, moves the row's blocks that are not borrowed there. Returns their bytes. */
+static int64_t gather_row(weft_sparse *matrix, int row, char *next) {
+    const BlockRow *list = &matrix->rows[row];
+    int64_t bytes = 0;
+    for (Block *block = list->blocks; block != list->blocks + list->count; block++) {
+        if (is_in_arena(matrix, block)) {
             const int64_t size = sparse_block_bytes(matrix, row, block->column);
-            block->values = memcpy(next, block->values, (size_t)size);
-            next += aligned_block_bytes(size);
+            block->values =
+                next ? memcpy(next + bytes, block->values, (size_t)size) : block->values;
+            bytes += aligned_block_bytes(size);
         }
     }
-    arena_release(&matrix->arena);
-    matrix->arena = fresh;
+    return bytes;
 }
 
-void sparse_filter(weft_sparse *matrix, double eps, bool trusts_norms) {
-    if (!(eps > 0)) {
-        return;
-    }
-    /* The norms at hand are lower bounds, mostly from one element, and rounded to float. */
-    const double surely_above = trusts_norms ? fmax(4 * eps * eps, FLT_MIN) : INFINITY;
+/* Gives back the holes that removed blocks left, once they are more than half of the arena. Without
+ * memory for it, they just stay. */
+static void compact(weft_sparse *matrix) {
     int64_t bytes = 0;
-#pragma omp parallel for num_threads(backend_of(matrix)->threads) schedule(guided) reduction(+ : bytes)
-    for (int row = 0; row < sparse_row_count(matrix); row++) {
-        bytes += filter_row(matrix, row, eps, surely_above);
+    EACH_OCCUPIED_ROW(matrix, row) {
+        bytes += gather_row(matrix, row, NULL);
     }
-    if (bytes < matrix->arena.taken / 2) {
-        compact(matrix, bytes);
+    Arena fresh = {0};
+    char *next = bytes < arena_taken(&matrix->arena) / 2 && arena_admit(&fresh, 1)
+                     ? arena_take(&fresh, 0, bytes)
+                     : NULL;
+    if (next) {
+        EACH_OCCUPIED_ROW(matrix, row) {
+            next += gather_row(matrix, row, next);
+        }
+        const Arena old = matrix->arena;
+        matrix->arena = fresh;
+        fresh = old;
     }
+    arena_release(&fresh);
+}
+
+static void filter(weft_sparse *matrix, Filtering filtering) {
+    if (sparse_each_row(matrix, filter_row, &filtering) > 0) {
+        compact(matrix);
+    }
+}
+
+void sparse_end_sum(weft_sparse *c, double eps) {
+    filter(c, (Filtering){eps, fmax(4 * eps * eps, FLT_MIN), true});
 }
 
 void weft_sparse_filter(weft_sparse *matrix, double eps) {
     traps_suspend(backend_of(matrix)->threads);
-    sparse_filter(matrix, eps, false);
+    filter(matrix, (Filtering){eps, INFINITY, false});
     traps_resume(backend_of(matrix)->threads);
-}
-
-double weft_sparse_norm(const weft_sparse *matrix) {
-    traps_suspend(1);
-    double squares[SQUARE_RANGES] = {0};
-    for (int row = 0; row < sparse_row_count(matrix); row++) {
-        for (int place = 0; place < matrix->rows[row].count; place++) {
-            squares_add_block(squares, matrix, row, &matrix->rows[row].blocks[place]);
-        }
-    }
-    comm_sum_reals(&matrix->grid->context->comm, squares, SQUARE_RANGES);
-    const double norm = squares_root(squares);
-    traps_resume(1);
-    return norm;
-}
-
-weft_scalar weft_sparse_trace(const weft_sparse *matrix) {
-    double sum[2] = {0, 0};
-    for (weft_block block = {0}; weft_sparse_next(matrix, &block);) {
-        const int64_t end =
-            smaller(block.first_row + block.rows, block.first_column + block.columns);
-        for (int64_t i = larger(block.first_row, block.first_column); i < end; i++) {
-            const weft_scalar value =
-                element_load(matrix->type, block.values,
-                             i - block.first_row + (i - block.first_column) * block.rows);
-            sum[0] += value.real;
-            sum[1] += value.imaginary;
-        }
-    }
-    comm_sum_reals(&matrix->grid->context->comm, sum, 2);
-    return (weft_scalar){sum[0], sum[1]};
 }

@@ -1,13 +1,22 @@
-/* Operations that take a rank's blocks one by one. */
+/* Operations that change a rank's blocks one by one. */
 #pragma once
 
 #include "sparse/matrix/storage.h"
 
-/* Also sets every block's norm_bound to 0, for "not known". */
+/* Takes a row that may have blocks, and returns a number. */
+typedef int64_t RowVisitor(weft_sparse *matrix, int local_row, int thread, const void *user);
+
+/* Visits such rows on the rank's threads, and adds their numbers up. */
+int64_t sparse_each_row(weft_sparse *matrix, RowVisitor *visitor, const void *user);
+
+/* The bytes of the rank's values. */
+int64_t sparse_value_bytes(const weft_sparse *matrix);
+
 void sparse_scale(weft_sparse *matrix, weft_scalar alpha);
 
-/* Sets every block's norm. That is scratch, so the matrix counts as unchanged. */
-void sparse_measure(const weft_sparse *matrix);
+/* Before products are added to C: scales it, or for a beta of 0 makes its blocks unset. Promised
+ * blocks must have got their memory, and stay unset. */
+void sparse_start_sum(weft_sparse *c, weft_scalar beta, bool has_unset);
 
-/* With `trusts_norms`, a block whose norm_bound is well above eps is kept without being read. */
-void sparse_filter(weft_sparse *matrix, double eps, bool trusts_norms);
+/* After them: zeroes the blocks that are still unset, and filters. */
+void sparse_end_sum(weft_sparse *c, double eps);

@@ -46,8 +46,8 @@ double squares_root(const double squares[SQUARE_RANGES]) {
 
 /* A square that underflows even in double stays 0. No two finite floats could lift it to a
  * threshold, and with an infinite one the test gives NaN, which keeps the product. */
-float block_filter_factor(const weft_sparse *matrix, int row, const Block *block) {
-    return filter_factor(plain_squares(matrix, row, block));
+float norm_of(const Backend *backend, weft_type type, const void *values, int64_t count) {
+    return fabsf(filter_factor(backend_squared_norm(backend, type, values, count)));
 }
 
 bool block_is_below(const weft_sparse *matrix, int row, const Block *block, double norm) {

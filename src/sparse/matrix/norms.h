@@ -18,8 +18,17 @@ static inline float filter_factor(double square) {
     return square > 0 && square < FLT_MIN ? FLT_MIN : (float)square;
 }
 
-/* The block's squared norm as such a factor. */
-float block_filter_factor(const weft_sparse *matrix, int row, const Block *block);
+/* A block in a panel has its squared norm as such a factor, or with a minus sign a lower bound on
+ * that. A bound from one element shows for most products that they pass the filter, so a block is
+ * measured only when one might not, and is then about to be used anyway. */
+#define UNKNOWN_NORM (-0.0F)
+
+static inline float norm_bound_of(weft_type type, const void *values) {
+    const double first = element_load(type, values, 0).real;
+    return -filter_factor(first * first);
+}
+
+float norm_of(const Backend *backend, weft_type type, const void *values, int64_t count);
 
 /* False for NaN. */
 bool block_is_below(const weft_sparse *matrix, int row, const Block *block, double norm);

@@ -3,9 +3,14 @@
 #include "base/integers.h"
 #include "base/status.h"
 
-#include <pthread.h>
 #include <stdlib.h>
 #include <string.h>
+
+bool sparse_allocate_rows(weft_sparse *matrix) {
+    matrix->rows = calloc((size_t)sparse_row_count(matrix) + 1, sizeof(BlockRow));
+    matrix->occupied = calloc((size_t)bits_words(sparse_row_count(matrix)) + 1, sizeof(uint64_t));
+    return matrix->rows && matrix->occupied;
+}
 
 static weft_status set_up(weft_sparse *matrix, const weft_blocking *rows,
                           const weft_blocking *columns) {
@@ -17,8 +22,9 @@ static weft_status set_up(weft_sparse *matrix, const weft_blocking *rows,
         TRY(blocking_create(&matrix->blockings[d], d == ROWS ? rows : columns,
                             d == ROWS ? "row" : "column", grid->map.shape[d], grid->position[d]));
     }
-    matrix->rows = calloc((size_t)sparse_row_count(matrix) + 1, sizeof(BlockRow));
-    return matrix->rows ? WEFT_OK : sparse_out_of_memory(matrix);
+    return sparse_allocate_rows(matrix) && arena_admit(&matrix->arena, 1)
+               ? WEFT_OK
+               : sparse_out_of_memory(matrix);
 }
 
 weft_status weft_sparse_create(const weft_grid *grid, weft_type type, const weft_blocking *rows,
@@ -42,6 +48,16 @@ weft_status weft_sparse_create(const weft_grid *grid, weft_type type, const weft
     return WEFT_OK;
 }
 
+weft_status weft_sparse_create_like(const weft_sparse *model, weft_sparse **matrix) {
+    *matrix = NULL;
+    if (!model) {
+        return FAIL(WEFT_ERROR_ARGUMENT, "the model is NULL");
+    }
+    const weft_blocking rows = weft_sparse_row_blocking(model);
+    const weft_blocking columns = weft_sparse_column_blocking(model);
+    return weft_sparse_create(model->grid, model->type, &rows, &columns, matrix);
+}
+
 void weft_sparse_free(weft_sparse *matrix) {
     if (!matrix) {
         return;
@@ -50,6 +66,8 @@ void weft_sparse_free(weft_sparse *matrix) {
         free(matrix->rows[row].blocks);
     }
     free(matrix->rows);
+    free(matrix->occupied);
+    strays_forget(&matrix->strays);
     arena_release(&matrix->arena);
     blocking_free(&matrix->blockings[ROWS]);
     blocking_free(&matrix->blockings[COLUMNS]);
@@ -67,103 +85,103 @@ weft_status sparse_out_of_memory(const weft_sparse *matrix) {
                 matrix->grid->context->comm.rank);
 }
 
-int blocks_find(const Block *blocks, int count, int64_t column) {
-    int low = 0;
-    while (count > 0) {
-        const int half = count / 2;
-        const bool is_before = blocks[low + half].column < column;
-        low += is_before ? half + 1 : 0;
-        count = is_before ? count - half - 1 : half;
-    }
-    return low;
-}
-
-/* Marks the missing ones as fresh, and counts them. Which of two merged lists goes on is as good as
- * random, so here and below that is computed and not branched on. */
-static int find_blocks(const BlockRow *row, Lookup *lookups, int count) {
-    int found = 0;
-    int next = 0;
-    for (int place = blocks_find(row->blocks, row->count, lookups->column);
-         place < row->count && next < count;) {
-        const int have = row->blocks[place].column;
-        const int want = lookups[next].column;
-        lookups[next].is_fresh = have != want;
-        lookups[next].block = have == want ? &row->blocks[place] : NULL;
-        found += have == want;
-        place += have <= want;
-        next += have >= want;
-    }
-    for (; next < count; next++) {
-        lookups[next].is_fresh = true;
-        lookups[next].block = NULL;
-    }
-    return count - found;
-}
-
-static bool make_room(BlockRow *row, int missing, int most) {
-    if (row->count + missing <= row->capacity) {
-        return true;
-    }
-    const int64_t capacity = smaller(larger(row->count + missing, row->capacity * 3L / 2), most);
-    Block *blocks = realloc(row->blocks, sizeof(Block) * (size_t)capacity);
-    if (blocks) {
-        *row = (BlockRow){blocks, row->count, (int)capacity};
-    }
-    return blocks;
-}
-
-/* Merges from the back, so that each old block moves once. The new ones' values lie in order. */
-static void insert_fresh(BlockRow *row, Lookup *lookups, int count, int missing,
-                         int64_t column_bytes, char *values_end) {
-    Block *blocks = row->blocks;
-    int old = row->count;
-    int place = row->count += missing;
-    while (count > 0) {
-        Lookup *lookup = &lookups[count - 1];
-        const int have = old > 0 ? blocks[old - 1].column : -1;
-        const bool is_new = have < lookup->column;
-        values_end -= is_new * aligned_block_bytes(column_bytes * lookup->columns);
-        const Block choices[2] = {blocks[old - (old > 0)], {lookup->column, {0}, values_end}};
-        blocks[--place] = choices[is_new];
-        lookup->block = &blocks[place];
-        count -= have <= lookup->column;
-        old -= !is_new;
+static void note_occupied(weft_sparse *matrix, int local_row) {
+    if (matrix->rows[local_row].count == 0) {
+        __atomic_fetch_or(&matrix->occupied[local_row / 64], (uint64_t)1 << local_row % 64,
+                          __ATOMIC_RELAXED);
     }
 }
 
-bool sparse_find_or_insert(weft_sparse *matrix, int local_row, Lookup *lookups, int count,
-                           bool creates) {
+bool sparse_promise(weft_sparse *matrix, int local_row, const int *columns, int count,
+                    Block **found, Range *places) {
     BlockRow *row = &matrix->rows[local_row];
-    const int missing = count > 0 ? find_blocks(row, lookups, count) : 0;
-    if (missing == 0 || !creates) {
+    const int missing = row->count > 0 ? row_locate(row, columns, count, found) : count;
+    *places = (Range){0, 0};
+    if (missing == 0) {
         return true;
     }
-    const Blocking *rows = &matrix->blockings[ROWS];
-    const int64_t column_bytes =
-        (int64_t)rows->sizes[rows->own[local_row]] * elements[matrix->type].bytes;
-    int64_t bytes = 0;
-    for (const Lookup *lookup = lookups; lookup < lookups + count; lookup++) {
-        bytes += lookup->is_fresh * aligned_block_bytes(column_bytes * lookup->columns);
-    }
-    static pthread_mutex_t arena_lock = PTHREAD_MUTEX_INITIALIZER;
-    pthread_mutex_lock(&arena_lock);
-    char *values = arena_take(&matrix->arena, bytes);
-    pthread_mutex_unlock(&arena_lock);
-    if (!values || !make_room(row, missing, matrix->blockings[COLUMNS].own_count)) {
+    if (!row_reserve(row, missing, matrix->blockings[COLUMNS].own_count)) {
         return false;
     }
-    insert_fresh(row, lookups, count, missing, column_bytes, values + bytes);
+    note_occupied(matrix, local_row);
+    places->begin = row_promise(row, columns, count, missing, found);
+    places->end = places->begin + count;
+    if (row->blocks[places->end - 1].column != columns[count - 1]) {
+        places->end = blocks_find(row->blocks, row->count, columns[count - 1] + 1L);
+    }
     return true;
 }
 
-char *sparse_obtain(weft_sparse *matrix, int row, int column) {
+void sparse_break_promises(weft_sparse *matrix, int local_row) {
+    BlockRow *row = &matrix->rows[local_row];
+    int kept = 0;
+    for (int place = 0; place < row->count; place++) {
+        row->blocks[kept] = row->blocks[place];
+        kept += row->blocks[place].values != NULL;
+    }
+    row->count = kept;
+}
+
+bool sparse_keep_promises(weft_sparse *matrix, int thread, int local_row, Range places) {
+    if (places.begin == places.end) {
+        return true;
+    }
+    /* A thin row's widths would each come from another line of the list. */
+    const Blocking *columns = &matrix->blockings[COLUMNS];
+    const int *widths = columns->kinds.count == 1 ? &columns->largest : columns->sizes;
+    const int mask = columns->kinds.count == 1 ? 0 : -1;
+    const int64_t column_bytes =
+        (int64_t)sparse_height(matrix, local_row) * elements[matrix->type].bytes;
+    Block *const begin = matrix->rows[local_row].blocks + places.begin;
+    const Block *end = matrix->rows[local_row].blocks + places.end;
+    int64_t bytes = 0;
+    for (const Block *block = begin; block < end; block++) {
+        bytes += !block->values * aligned_block_bytes(column_bytes * widths[block->column & mask]);
+    }
+    char *next = arena_take(&matrix->arena, thread, bytes);
+    if (!next) {
+        sparse_break_promises(matrix, local_row);
+        return false;
+    }
+    for (Block *block = begin; block < end; block++) {
+        const bool is_promised = !block->values;
+        block->values = is_promised ? next : block->values;
+        next += is_promised * aligned_block_bytes(column_bytes * widths[block->column & mask]);
+    }
+    return true;
+}
+
+Block *sparse_place(weft_sparse *matrix, int row, int column, void *lent, bool *is_new) {
     const int local_row = matrix->blockings[ROWS].locals[row];
-    Lookup lookup = {.column = column, .columns = matrix->blockings[COLUMNS].sizes[column]};
-    if (!sparse_find_or_insert(matrix, local_row, &lookup, 1, true) || !lookup.block) {
+    Block *block = strays_find(&matrix->strays, matrix->rows, local_row, column);
+    *is_new = !block || !block->values;
+    if (block && block->values) {
+        return block;
+    }
+    char *values =
+        lent ? lent : arena_take(&matrix->arena, 0, sparse_block_bytes(matrix, local_row, column));
+    if (values && block) {
+        block->values = values;
+        return block;
+    }
+    if (!values ||
+        !row_reserve(&matrix->rows[local_row], 1, matrix->blockings[COLUMNS].own_count)) {
         return NULL;
     }
-    if (lookup.is_fresh) {
-        memset(lookup.block->values, 0, (size_t)sparse_block_bytes(matrix, local_row, column));
+    note_occupied(matrix, local_row);
+    block = strays_insert(&matrix->strays, matrix->rows, local_row, column);
+    if (block) {
+        *block = (Block){column, {.mark = BLOCK_UNSET}, values};
     }
-    return lookup.block->values;
+    return block;
+}
+
+char *sparse_obtain(weft_sparse *matrix, int row, int column) {
+    bool is_new = false;
+    const Block *block = sparse_place(matrix, row, column, NULL, &is_new);
+    if (block && is_new) {
+        const int local_row = matrix->blockings[ROWS].locals[row];
+        memset(block->values, 0, (size_t)sparse_block_bytes(matrix, local_row, column));
+    }
+    return block ? block->values : NULL;
 }

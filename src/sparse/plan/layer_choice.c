@@ -3,12 +3,12 @@
  * their blocks existed, so layers are never taken on a hope. */
 #include "sparse/plan/layer_choice.h"
 
-#include "sparse/exchange/counts.h"
 #include "sparse/exchange/sums.h"
+#include "sparse/matrix/blockwise.h"
 #include "sparse/matrix/walk.h"
 
 #include <math.h>
-#include <stdlib.h>
+#include <string.h>
 
 enum {
     /* Grids of fewer than 50,000 ranks have no more shapes of tile than this. */
@@ -88,10 +88,11 @@ static double block_price(const Product *product, const Layers *layers, int inpu
     const int width = layers->tile[!input];
     int position[2];
     position[input] = owner - owner % layers->tile[input] + holder.place[input];
+    const int number = index_set_number(&product->live[SUMMED], summed);
     double sum = 0;
     for (int first = 0; first < layers->tiles[!input] * width; first += width) {
         position[!input] = first + holder.place[!input];
-        if (input_is_wanted(&product->inputs[input], free, summed, first, width)) {
+        if (input_is_wanted(product, input, free, number, first, width)) {
             sum += price(product, position);
         }
     }
@@ -111,13 +112,15 @@ static void add_input_costs(Candidates *candidates, const Product *product, int 
         const int64_t length = smaller(stretch, blocks - begin);
         const uint64_t hash = hash_add(hash_add(0, begin), product->context->comm.rank);
         const int64_t drawn = begin + (int64_t)(hash % (uint64_t)length);
-        for (; drawn >= before_row + matrix->rows[row].count; row++) {
+        while (drawn >= before_row + matrix->rows[row].count) {
             before_row += matrix->rows[row].count;
+            row = sparse_next_row(matrix, row + 1, sparse_row_count(matrix));
         }
         const int index[2] = {matrix->blockings[ROWS].own[row],
                               matrix->rows[row].blocks[drawn - before_row].column};
         const int64_t bytes = sparse_block_bytes(matrix, row, index[COLUMNS]);
-        for (int i = 0; bytes > 0 && i < candidates->count; i++) {
+        const bool travels = bytes > 0 && index_set_has(&product->live[SUMMED], index[!free]);
+        for (int i = 0; travels && i < candidates->count; i++) {
             candidates->costs[i] +=
                 (double)length * (double)(bytes + (int64_t)sizeof(Label)) *
                 block_price(product, &candidates->layers[i], input, index[free], index[!free]);
@@ -132,7 +135,7 @@ static double own_sums_bytes(const Product *product) {
     const Blocking *columns = &c->blockings[COLUMNS];
     if (product->retains_sparsity) {
         return sums_bytes(c->type, 2 * (double)weft_sparse_local_blocks(c),
-                          (double)c->arena.taken / elements[c->type].bytes);
+                          (double)sparse_value_bytes(c) / elements[c->type].bytes);
     }
     return sums_bytes(c->type, (double)rows->own_count * columns->own_count,
                       (double)blocking_own_extent(rows, 0, rows->own_count) *
@@ -159,9 +162,7 @@ static void weigh_layers(const Product *product, int count, int64_t *bytes) {
     for (int input = INPUT_A; input <= INPUT_B; input++) {
         const weft_sparse *matrix = product->inputs[input].matrix;
         const bool free_is_row = free_dimension(product, input) == ROWS;
-        const Range all[2] = {{0, matrix->blockings[ROWS].count},
-                              {0, matrix->blockings[COLUMNS].count}};
-        for (Walk walk = walk_start(matrix, all); walk_next_row(&walk);) {
+        for (Walk walk = walk_all(matrix); walk_next_row(&walk);) {
             for (; walk.block < walk.end; walk.block++) {
                 const int summed = free_is_row ? walk.block->column : walk.global_row;
                 bytes[classes_deal(product->dealer, product->dealer_parts, summed, count)] +=
@@ -171,24 +172,19 @@ static void weigh_layers(const Product *product, int count, int64_t *bytes) {
     }
 }
 
-/* Collective. Saving traffic is of no use if some layers are left with most of the work. */
-static weft_status check_balance(const Product *product, int count, bool *is_even) {
-    const Communicator *comm = &product->context->comm;
-    int64_t *bytes = calloc((size_t)count, sizeof *bytes);
-    const weft_status status = comm_agree(comm, bytes ? WEFT_OK : product_out_of_memory(product));
-    if (status == WEFT_OK) {
-        weigh_layers(product, count, bytes);
-        comm_sum(comm, bytes, count);
-        int64_t most = 0;
-        int64_t total = 0;
-        for (int layer = 0; layer < count; layer++) {
-            most = larger(most, bytes[layer]);
-            total += bytes[layer];
-        }
-        *is_even = (double)most * count <= MOST_IMBALANCE * (double)total;
+/* Collective. Saving traffic is of no use if some layers are left with most of the work. `bytes`
+ * has room for each layer's. */
+static bool is_balanced(const Product *product, int count, int64_t *bytes) {
+    memset(bytes, 0, sizeof *bytes * (size_t)count);
+    weigh_layers(product, count, bytes);
+    comm_sum(&product->context->comm, bytes, count);
+    int64_t most = 0;
+    int64_t total = 0;
+    for (int layer = 0; layer < count; layer++) {
+        most = larger(most, bytes[layer]);
+        total += bytes[layer];
     }
-    free(bytes);
-    return status;
+    return (double)most * count <= MOST_IMBALANCE * (double)total;
 }
 
 /* Collective. In integers, so that all ranks are sure to have the same sums. */
@@ -216,24 +212,43 @@ static int cheapest(const Candidates *candidates) {
     return best;
 }
 
-weft_status layers_choose(Product *product, int forced, int64_t room,
-                          const int64_t input_bytes[2]) {
+/* The classes follow the owners of whichever input deals the summed dimension to more ranks. */
+static void choose_dealer(Product *product) {
+    for (int input = INPUT_A; input <= INPUT_B; input++) {
+        const weft_sparse *matrix = product->inputs[input].matrix;
+        const int summed = !free_dimension(product, input);
+        if (matrix->grid->map.shape[summed] > product->dealer_parts) {
+            product->dealer = &matrix->blockings[summed];
+            product->dealer_parts = matrix->grid->map.shape[summed];
+            product->layers.leading = summed;
+        }
+    }
+}
+
+void layers_choose(Product *product, const Survey *survey, const Tables *tables, int64_t room) {
+    const int forced = product->context->layers;
+    int64_t input_bytes[2]; /* on all ranks together, or more */
+    for (int input = INPUT_A; input <= INPUT_B; input++) {
+        input_bytes[input] = saturating_product(survey->bytes[input] +
+                                                    survey->blocks[input] * (int64_t)sizeof(Label),
+                                                survey->machine.ranks);
+    }
+    choose_dealer(product);
     Candidates candidates;
     list_candidates(&candidates, product, forced, room, input_bytes);
     if (candidates.count > 1) {
         find_costs(&candidates, product);
     }
-    for (bool is_even = false; !is_even;) {
+    for (;;) {
         product->layers = candidates.layers[cheapest(&candidates)];
         const int count = product->layers.count;
-        if (forced > 0 || count == 1) {
-            break;
+        if (forced > 0 || count == 1 ||
+            is_balanced(product, count, (int64_t *)tables->tallies.tallies)) {
+            return;
         }
-        TRY(check_balance(product, count, &is_even));
         for (int i = 0; i < candidates.count; i++) {
             candidates.costs[i] =
                 candidates.layers[i].count == count ? INFINITY : candidates.costs[i];
         }
     }
-    return WEFT_OK;
 }

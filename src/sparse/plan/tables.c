@@ -1,125 +1,120 @@
 #include "sparse/plan/tables.h"
 
 #include <stdlib.h>
+#include <string.h>
 
-static const Blocking *input_blocking(const Product *product, int input, bool is_free) {
-    const int free = free_dimension(product, input);
-    return &product->inputs[input].matrix->blockings[is_free ? free : !free];
+static void lay_out_marks(Tables *tables, Product *product, Bump *bump) {
+    int64_t starts[5] = {0};
+    for (int list = 0; list < 4; list++) {
+        starts[list + 1] =
+            starts[list] + bits_words(product->blockings[smaller(list, SUMMED)]->count);
+    }
+    uint64_t *words = bump_take(bump, tables->mark_words = starts[4], sizeof *words);
+    for (int list = 0; words && list < 4; list++) {
+        tables->marks[list] = words + starts[list];
+    }
+    for (int d = ROWS; d <= SUMMED; d++) {
+        const int count = product->live[d].count;
+        product->live[d] = index_set_lay_out(bump, product->blockings[d]->count, tables->marks[d]);
+        product->live[d].count = count;
+    }
 }
 
 /* A product that the filter drops counts as filtered even where C has no block for it, so only
  * without a filter can C's pattern keep blocks at home. */
 static bool heeds_targets(const Product *product) {
-    return product->retains_sparsity && !(product->filter_eps > 0);
+    return product->retains_sparsity && !(product->filter_eps > 0) &&
+           product->context->comm.ranks > 1;
 }
 
-int64_t tables_start_bytes(const Product *product) {
-    const ShapeTable *shapes = &product->context->shapes;
-    int64_t bytes =
-        (int64_t)shape_table_count(shapes) * shapes->threads * (int64_t)sizeof(ShapeCounts);
+/* In a single grid column, every live block of k has a partner. */
+static void lay_out_presence(Tables *tables, Product *product, Bump *bump) {
+    uint64_t *words = bump_take(bump, 0, 1);
+    int64_t used = 0;
     for (int input = INPUT_A; input <= INPUT_B; input++) {
-        bytes += presence_bytes(&product->inputs[input].partners) +
-                 presence_bytes(&product->inputs[input].targets);
-    }
-    return bytes;
-}
-
-static bool allocate_outlines(Product *product, int input) {
-    Input *own = &product->inputs[input];
-    const int parts = product->result->grid->map.shape[!input];
-    return presence_allocate(&own->partners, input_blocking(product, input, false), parts) &&
-           (!heeds_targets(product) ||
-            presence_allocate(&own->targets, input_blocking(product, input, true), parts));
-}
-
-static void find_outlines(Product *product, int input) {
-    Input *own = &product->inputs[input];
-    const int *owners = product->result->blockings[!input].owners;
-    presence_find(&own->partners, product->inputs[!input].matrix, !free_dimension(product, !input),
-                  owners);
-    if (heeds_targets(product)) {
-        presence_find(&own->targets, product->result, input, owners);
-    }
-}
-
-weft_status tables_start(Product *product, bool has_products) {
-    weft_context *context = product->context;
-    const Blocking *const *blockings = product->blockings;
-    const bool has_traffic = has_products && context->comm.ranks > 1;
-    const bool has_memory =
-        shape_table_reset(&context->shapes, &blockings[ROWS]->kinds, &blockings[COLUMNS]->kinds,
-                          &blockings[SUMMED]->kinds, context->backend.threads) &&
-        (!has_traffic ||
-         (allocate_outlines(product, INPUT_A) && allocate_outlines(product, INPUT_B)));
-    TRY(comm_agree(&context->comm, has_memory ? WEFT_OK : product_out_of_memory(product)));
-    for (int input = INPUT_A; has_traffic && input <= INPUT_B; input++) {
-        find_outlines(product, input);
-    }
-    return WEFT_OK;
-}
-
-/* Collective. A row with n blocks allows each product an error of eps / n, so that a block of C is
- * off by less than eps. `counts` has a zero for every block row. */
-static void find_thresholds(const Product *product, int64_t *counts) {
-    const Input *a = &product->inputs[INPUT_A];
-    const Blocking *rows = product->blockings[ROWS];
-    for (int row = 0; row < sparse_row_count(a->matrix); row++) {
-        const BlockRow *list = &a->matrix->rows[row];
-        if (a->op == WEFT_OP_N) {
-            counts[a->matrix->blockings[ROWS].own[row]] = list->count;
-        }
-        for (int place = 0; a->op != WEFT_OP_N && place < list->count; place++) {
-            counts[list->blocks[place].column]++;
+        const int parts = product->result->grid->map.shape[!input];
+        Presence *presences[2] = {&product->inputs[input].partners,
+                                  &product->inputs[input].targets};
+        const int64_t indices[2] = {parts > 1 ? product->live[SUMMED].count : 0,
+                                    heeds_targets(product) ? product->live[input].count : 0};
+        for (int i = 0; i < 2; i++) {
+            *presences[i] = presence_for(parts);
+            presences[i]->bits = words && indices[i] > 0 ? words + used : NULL;
+            used += bits_words(indices[i] * presences[i]->width);
         }
     }
-    comm_sum(&product->context->comm, counts, rows->count);
-    for (int local = 0; local < rows->own_count; local++) {
-        const float share = (float)product->filter_eps / (float)larger(counts[rows->own[local]], 1);
-        product->thresholds[local] = share * share;
-    }
+    tables->presence = bump_take(bump, tables->presence_words = used, sizeof *words);
 }
 
 static int64_t rows_to_count(const Product *product) {
-    return product->filter_eps > 0 ? product->blockings[ROWS]->count : 0;
+    return product->filter_eps > 0 ? product->live[ROWS].count : 0;
 }
 
-int64_t tables_complete_bytes(const Product *product) {
-    return classes_bytes(&product->layers, product->dealer) + sums_table_bytes(product) +
-           product->blockings[ROWS]->count * (int64_t)sizeof(float) +
-           rows_to_count(product) * (int64_t)sizeof(int64_t);
+/* Returns the bytes. */
+static int64_t lay_out(Tables *tables, Product *product, int64_t threads) {
+    const Grid *grid = &product->result->grid->map;
+    Bump bump = {tables->memory, 0};
+    lay_out_marks(tables, product, &bump);
+    lay_out_presence(tables, product, &bump);
+    product->row_blocks = bump_take(&bump, rows_to_count(product), sizeof(int));
+    for (int d = ROWS; d <= COLUMNS; d++) {
+        const int count = product->blockings[d]->count;
+        tables->own_words[d] = bump_take(&bump, bits_words(count), sizeof(uint64_t));
+        product->own[d] = index_set_lay_out(&bump, count, tables->own_words[d]);
+    }
+    product->classes = classes_lay_out(&bump, product->live[SUMMED].count, grid_size(grid));
+    tables->tallies = tallies_lay_out(&bump, threads, product->context->comm.ranks);
+    return bump.used;
 }
 
-static void free_completion(Product *product, Sums *sums) {
-    sums_close(sums);
-    classes_free(&product->classes);
-    free(product->thresholds);
-    product->thresholds = NULL;
+bool tables_allocate(Tables *tables, Product *product) {
+    Product largest = *product;
+    for (int d = ROWS; d <= SUMMED; d++) {
+        largest.live[d].count = product->blockings[d]->count;
+    }
+    const int64_t bytes = lay_out(&(Tables){0}, &largest, product->context->backend.threads);
+    *tables = (Tables){.memory = aligned_alloc(CACHE_LINE, (size_t)bytes)};
+    if (tables->memory) {
+        lay_out_marks(tables, product, &(Bump){tables->memory, 0});
+        memset(tables->marks[0], 0, sizeof(uint64_t) * (size_t)tables->mark_words);
+    }
+    return tables->memory;
 }
 
-weft_status tables_complete(Product *product, Sums *sums) {
-    free_completion(product, sums);
+void tables_lay_out(Tables *tables, Product *product) {
+    lay_out(tables, product, product->context->backend.threads);
+    memset(tables->presence, 0, sizeof(uint64_t) * (size_t)tables->presence_words);
+    memset(product->row_blocks, 0, sizeof(int) * (size_t)rows_to_count(product));
+}
+
+int64_t tables_bytes(const Product *product, int64_t threads) {
+    const Blocking *const *blockings = product->blockings;
+    Product copy = *product;
+    return lay_out(&(Tables){0}, &copy, threads) +
+           shape_table_bytes(&blockings[ROWS]->kinds, &blockings[COLUMNS]->kinds,
+                             &blockings[SUMMED]->kinds, threads);
+}
+
+static void find_own(IndexSet *own, uint64_t *words, const IndexSet *live,
+                     const Blocking *blocking) {
+    own->range = blocking->own_count;
+    memset(words, 0, sizeof *words * (size_t)bits_words(own->range));
+    const int part = own->range > 0 ? blocking->owners[blocking->own[0]] : -1;
+    for (int64_t index = -1;
+         (index = bits_next(live->words, index + 1, live->range)) < live->range;) {
+        if (blocking->owners[index] == part) {
+            bits_set(words, (uint64_t)blocking->locals[index]);
+        }
+    }
+    index_set_count(own);
+}
+
+void tables_follow_layers(const Tables *tables, Product *product) {
     const int *position = product->result->grid->position;
     product->layer = position[ROWS] < 0 ? -1 : layers_find(&product->layers, position);
-    weft_status status = sums_open(sums, product);
-    int64_t *counts = calloc((size_t)rows_to_count(product) + 1, sizeof *counts);
-    product->thresholds = calloc((size_t)product->blockings[ROWS]->own_count + 1, sizeof(float));
-    if (!counts || !product->thresholds ||
-        !classes_create(&product->classes, &product->layers, product->dealer,
-                        product->dealer_parts)) {
-        status = product_out_of_memory(product);
+    for (int d = ROWS; d <= COLUMNS; d++) {
+        find_own(&product->own[d], tables->own_words[d], &product->live[d], product->blockings[d]);
     }
-    status = comm_agree(&product->context->comm, status);
-    if (status == WEFT_OK && product->filter_eps > 0) {
-        find_thresholds(product, counts);
-    }
-    free(counts);
-    return status;
-}
-
-void tables_free(Product *product, Sums *sums) {
-    free_completion(product, sums);
-    for (int input = INPUT_A; input <= INPUT_B; input++) {
-        presence_free(&product->inputs[input].partners);
-        presence_free(&product->inputs[input].targets);
-    }
+    classes_fill(&product->classes, &product->layers, product->dealer, product->dealer_parts,
+                 &product->live[SUMMED]);
 }

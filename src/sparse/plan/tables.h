@@ -1,18 +1,32 @@
-/* The lists that a multiply makes beside its workspace. They count against the memory limit too. */
+/* The lists that a multiply makes beside its workspace. They count against the memory limit too.
+ *
+ * They are allocated once, before ranks agree on the call, as large as they would be if every index
+ * were live. Only what the live ones need is then laid out, and touched. */
 #pragma once
 
-#include "sparse/exchange/sums.h"
+#include "sparse/exchange/counts.h"
 
-/* Collective. Those that do not depend on the layers: the counters by shape and, if there are
- * products, who can use which block. */
-weft_status tables_start(Product *product, bool has_products);
+typedef struct {
+    char *memory;
+    /* Bits for the rows of op(A), the columns of op(B), and the summed dimension of either. */
+    uint64_t *marks[4];
+    int64_t mark_words;
+    uint64_t *presence; /* all of the product's, end to end */
+    int64_t presence_words;
+    uint64_t *own_words[2];
+    Tallies tallies;
+} Tables;
 
-/* Collective. The classes, partial sums and filter thresholds, anew for the product's layers. */
-weft_status tables_complete(Product *product, Sums *sums);
+/* Gives the product its sets of live indices, with no members. False without memory. */
+bool tables_allocate(Tables *tables, Product *product);
 
-/* Whatever the status of the others. */
-void tables_free(Product *product, Sums *sums);
+/* Once those are counted: lays out the rest, and zeroes what patterns will be added to. */
+void tables_lay_out(Tables *tables, Product *product);
 
-/* What each of the two takes. The first differs between ranks, and the second does not. */
-int64_t tables_start_bytes(const Product *product);
-int64_t tables_complete_bytes(const Product *product);
+/* What that takes on a rank with so many threads, with the counters by shape. */
+int64_t tables_bytes(const Product *product, int64_t threads);
+
+/* Fills in what follows from the product's layers: the classes, and the rank's live rows and
+ * columns.
+ */
+void tables_follow_layers(const Tables *tables, Product *product);

@@ -1,0 +1,104 @@
+/* A counting sort, in which each thread takes the labels of some rows. */
+#include "sparse/exchange/panel.h"
+
+#include "sparse/matrix/shares.h"
+
+#include <string.h>
+
+typedef struct {
+    Panel *panel;
+    const Arrivals *arrivals;
+    IndexSet own;
+    int first_free, first_summed;
+    bool free_is_row;
+    bool is_by_rows; /* each message comes in the order of the panel's rows */
+} Indexing;
+
+static inline int free_of(const Indexing *indexing, const Label *label) {
+    return index_set_number(&indexing->own, label->free) - indexing->first_free;
+}
+
+static inline int row_of(const Indexing *indexing, const Label *label) {
+    return indexing->free_is_row ? free_of(indexing, label)
+                                 : label->summed - indexing->first_summed;
+}
+
+static const Label *first_in_row(const Indexing *indexing, const Label *label, int64_t count,
+                                 int64_t row) {
+    while (count > 0) {
+        const int64_t half = count / 2;
+        const bool is_before = row_of(indexing, label + half) < row;
+        label += is_before ? half + 1 : 0;
+        count = is_before ? count - half - 1 : half;
+    }
+    return label;
+}
+
+/* With `places`, puts each block at its row's cursor; without, counts the rows. */
+static inline __attribute__((always_inline)) void visit_labels(Indexing indexing, Range rows,
+                                                               bool places) {
+    const Panel panel = *indexing.panel;
+    const Loads loads = indexing.arrivals->loads;
+    for (const Load *load = loads.begin; load < loads.end; load++) {
+        const char *message = indexing.arrivals->messages[load - loads.begin];
+        const Label *label = (const Label *)message;
+        const Label *end = label + load->blocks;
+        if (indexing.is_by_rows) {
+            end = first_in_row(&indexing, label, load->blocks, rows.end);
+            label = first_in_row(&indexing, label, load->blocks, rows.begin);
+        }
+        for (; label < end; label++) {
+            const int row = row_of(&indexing, label);
+            if (row < rows.begin || row >= rows.end) {
+                continue;
+            }
+            if (places) {
+                const int column = indexing.free_is_row ? label->summed - indexing.first_summed
+                                                        : free_of(&indexing, label);
+                panel.blocks[panel.starts[row + 1]++] =
+                    (Block){column, {label->norm}, (char *)((intptr_t)message + label->offset)};
+            } else {
+                panel.starts[row + 2]++;
+            }
+        }
+    }
+}
+
+void panel_index(Panel *panel, const Product *product, int input, const Scope *scope,
+                 const Arrivals *arrivals) {
+    const Indexing indexing = {panel,
+                               arrivals,
+                               product->own[input],
+                               scope->first[input],
+                               scope->first[SUMMED],
+                               .free_is_row = input == INPUT_A,
+                               .is_by_rows = product->inputs[input].op == WEFT_OP_N};
+    const int rows = panel->row_count = scope->count[input == INPUT_A ? ROWS : SUMMED];
+    int64_t blocks = 0;
+    panel->bytes = 0;
+    for (const Load *load = arrivals->loads.begin; load < arrivals->loads.end; load++) {
+        blocks += load->blocks;
+        panel->bytes += load->bytes;
+    }
+    const int shares = threads_for_blocks(product->context, blocks, 0);
+    memset(panel->starts, 0, sizeof(int) * ((size_t)rows + 2));
+    EACH_SHARE(product->context, share, shares) {
+        visit_labels(indexing, share_of(rows, share, shares), false);
+    }
+    for (int row = 0; row < rows; row++) {
+        panel->starts[row + 2] += panel->starts[row + 1];
+    }
+    EACH_SHARE(product->context, share, shares) {
+        visit_labels(indexing, share_of(rows, share, shares), true);
+    }
+    if (arrivals->loads.end - arrivals->loads.begin < 2) {
+        return;
+    }
+    EACH_SHARE(product->context, share, shares) {
+        const Range own = share_of(rows, share, shares);
+        for (const int *start = panel->starts + own.begin; start < panel->starts + own.end;
+             start++) {
+            blocks_merge_runs(panel->blocks + *start, start[1] - *start, arrivals->spare + *start);
+        }
+    }
+}

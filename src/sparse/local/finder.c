@@ -1,0 +1,265 @@
+/* A row's products are listed block of A by block of A, sorted by column and cut into runs. Nothing
+ * is as long as a row of C could be, so a thin row costs no more than its products. Where rows are
+ * well filled, the sorting is done once for all of them. */
+#include "sparse/local/finder.h"
+
+#include "sparse/local/filter.h"
+#include "sparse/local/symbolic.h"
+
+#include <string.h>
+
+enum {
+    ANY_KIND = -1,
+    /* A kept pattern is searched for in a row of B that is so many times as long. */
+    SEARCH_RATIO = 16,
+};
+
+/* Each block of A leads to a place in B's panel that the last stack has pushed out of cache. */
+static inline int64_t products_of(const Work *work, int64_t a) {
+    enum { BLOCKS_PER_LINE = CACHE_LINE / sizeof(Block), MOST_REQUESTED = 16 * BLOCKS_PER_LINE };
+    const KBlock *k_block = &work->k_blocks[work->a->blocks[a].column];
+    const int count = k_block->is_merged ? 0 : k_block->end - k_block->begin;
+    const Block *b = work->b->blocks + k_block->begin;
+    for (int done = 0; done < count && done < MOST_REQUESTED; done += 4 * BLOCKS_PER_LINE) {
+        for (int line = 0; line < 4; line++) {
+            __builtin_prefetch(b + done + (int64_t)line * BLOCKS_PER_LINE);
+        }
+    }
+    return count;
+}
+
+int64_t finder_most_products(const Work *work, Range a) {
+    int64_t products = 0;
+    for (int64_t place = a.begin; place < a.end; place++) {
+        products += products_of(work, place);
+    }
+    return products;
+}
+
+/* Dropped products must be counted, so only if there are none can any be passed over. */
+static bool may_follow_c(const Work *work, const RowPart *part, const KBlock *k_block) {
+    const Product *product = work->product;
+    const Row *row = &work->rows[part->row];
+    if (!product->retains_sparsity ||
+        product->c->rows[row->local].count >= (k_block->end - k_block->begin) / SEARCH_RATIO) {
+        return false;
+    }
+    const float norm =
+        exact_norm(product, &work->a->blocks[part->a.begin], row->size, k_block->size);
+    return !filter_drops(filter_for(product, norm, row->threshold), k_block->least_norm);
+}
+
+/* The first place from `b` on whose column is not before the next that the row of C has. */
+static int next_in_c(const Work *work, int row, int b, int end) {
+    const BlockRow *list = &work->product->c->rows[work->rows[row].local];
+    const Block *blocks = work->b->blocks;
+    const int next = blocks_find(list->blocks, list->count, work->columns[blocks[b].column].global);
+    while (b < end && next < list->count) {
+        const int middle = b + (end - b) / 2;
+        const bool is_before =
+            work->columns[blocks[middle].column].global < list->blocks[next].column;
+        b = is_before ? middle + 1 : b;
+        end = is_before ? end : middle;
+    }
+    return end;
+}
+
+/* For one block of A that meets more than a batch: the next piece of its row of B, or 0. */
+static int next_piece(const Work *work, RowPart *part) {
+    const KBlock *k_block = &work->k_blocks[work->a->blocks[part->a.begin].column];
+    int b = k_block->begin + part->b_skip + part->b_most;
+    const bool follows_c = b < k_block->end && may_follow_c(work, part, k_block);
+    b = follows_c ? next_in_c(work, part->row, b, k_block->end) : b;
+    part->b_skip = b - k_block->begin;
+    return part->b_most = (int)smaller(k_block->end - b, follows_c ? 1 : work->batch);
+}
+
+int finder_next_part(const Work *work, RowPart *part, int64_t a_end) {
+    int products = part->b_most < INT32_MAX ? next_piece(work, part) : 0;
+    while (products == 0 && part->a.end < a_end) {
+        *part = whole_part(part->row, (Range){part->a.end, part->a.end});
+        for (int64_t more = 0; part->a.end < a_end &&
+                               products + (more = products_of(work, part->a.end)) <= work->batch;
+             part->a.end++) {
+            products += (int)more;
+        }
+        if (part->a.begin == part->a.end) {
+            *part = (RowPart){part->row, {part->a.begin, part->a.begin + 1}, 0, 0};
+            products = next_piece(work, part);
+        }
+    }
+    return products;
+}
+
+/* The places in B's panel that a block of k has in a part. */
+static inline Range part_in_b(const RowPart *part, const KBlock *k_block) {
+    const int64_t begin = k_block->begin + part->b_skip;
+    return (Range){begin, k_block->is_merged ? begin : smaller(begin + part->b_most, k_block->end)};
+}
+
+/* A part before the filter. */
+typedef struct {
+    int64_t products;
+    int sources;      /* blocks of A that have any */
+    Range columns;    /* from the first that they reach to the last */
+    uint64_t k_kinds; /* a bit for each */
+} Outlook;
+
+static Outlook look_at(const Work *work, const RowPart *part) {
+    Outlook outlook = {.columns = {INT32_MAX, 0}};
+    for (int64_t a = part->a.begin; a < part->a.end; a++) {
+        const KBlock *k_block = &work->k_blocks[work->a->blocks[a].column];
+        const Range places = part_in_b(part, k_block);
+        if (places.begin < places.end) {
+            outlook.products += places.end - places.begin;
+            outlook.sources++;
+            outlook.columns.begin =
+                smaller(outlook.columns.begin, work->b->blocks[places.begin].column);
+            outlook.columns.end =
+                larger(outlook.columns.end, work->b->blocks[places.end - 1].column + 1);
+            outlook.k_kinds |= (uint64_t)1 << k_block->kind;
+        }
+    }
+    return outlook;
+}
+
+/* Lists the products that pass the filter, for one kind of k, and returns the end of the list. */
+static Pair *list_pairs(const Work *work, const Scratch *scratch, RowPart part, int kind,
+                        Pair *restrict next) {
+    const Row row = work->rows[part.row];
+    Block *const b_blocks = work->b->blocks;
+    for (int place = (int)part.a.begin; place < part.a.end; place++) {
+        Block *a = &work->a->blocks[place];
+        const KBlock k_block = work->k_blocks[a->column];
+        if (kind != ANY_KIND && k_block.kind != kind) {
+            continue;
+        }
+        const Range places = part_in_b(&part, &k_block);
+        Filter filter = filter_for(work->product, a->norm, row.threshold);
+        for (int b = (int)places.begin; b < places.end; b++) {
+            const int column = b_blocks[b].column;
+            if (filter_drops_blocks(work->product, &filter, a, &b_blocks[b], row.size,
+                                    &work->columns[column].size, k_block.size)) {
+                work_counts(work, scratch, part.row, work->columns[column].kind)[k_block.kind]
+                    .filtered++;
+            } else {
+                *next++ = (Pair){place, b, column, k_block.size, k_block.kind};
+            }
+        }
+    }
+    return next;
+}
+
+/* Lists the columns in `reached`, and returns how many they are. Whether a pair starts a run is as
+ * good as random, so that is computed and not branched on. */
+static int cut_into_runs(Found *found, int count, int *restrict reached) {
+    const Pair *pairs = found->list.pairs;
+    PairRun *restrict runs = found->runs;
+    int run_count = 0;
+    int last = -1;
+    for (int i = 0, column = -1, k = 0; i < count; i++) {
+        const bool is_new_column = pairs[i].column != column;
+        last += is_new_column;
+        runs[run_count] = (PairRun){i, last};
+        run_count += is_new_column | (pairs[i].k != k);
+        reached[last] = column = pairs[i].column;
+        k = pairs[i].k;
+    }
+    runs[found->count = run_count].first = count;
+    return last + 1;
+}
+
+void finder_find(Work *work, const Scratch *scratch, const RowPart *part, Found *found) {
+    const Outlook outlook = look_at(work, part);
+    /* Where blocks of C have several products, those of one kind of k should form a run. */
+    const bool by_kind = outlook.products > outlook.columns.end - outlook.columns.begin;
+    Pair *end = found->list.pairs;
+    for (uint64_t kinds = by_kind ? outlook.k_kinds : 1; kinds;) {
+        const int kind = bits_pop(&kinds);
+        end = list_pairs(work, scratch, *part, by_kind ? kind : ANY_KIND, end);
+    }
+    const int count = (int)(end - found->list.pairs);
+    if (outlook.sources > 1) {
+        pairs_sort(&found->list, count, outlook.columns);
+    }
+    symbolic_admit(work, scratch, part->row, cut_into_runs(found, count, scratch->reached));
+}
+
+void finder_list_full_row(Work *work, Range k_blocks, Range columns) {
+    FullRow *full = &work->full_row;
+    int64_t count = 0;
+    uint64_t kinds = 0;
+    for (const KBlock *k_block = work->k_blocks + k_blocks.begin;
+         k_block < work->k_blocks + k_blocks.end; k_block++) {
+        count += k_block->end - k_block->begin;
+        kinds |= (uint64_t)1 << k_block->kind;
+    }
+    *full = (FullRow){full->room, 0, full->list, (int)k_blocks.begin, FLT_MAX};
+    if (count > full->room || k_blocks.end - k_blocks.begin > work->batch) {
+        return;
+    }
+    while (kinds) {
+        const int kind = bits_pop(&kinds);
+        for (int t = 0; t < k_blocks.end - k_blocks.begin; t++) {
+            const KBlock k_block = work->k_blocks[k_blocks.begin + t];
+            for (int b = k_block.begin; k_block.kind == kind && b < k_block.end; b++) {
+                const Block *block = &work->b->blocks[b];
+                full->list.pairs[full->count++] =
+                    (Pair){t, b, block->column, k_block.size, k_block.kind};
+                full->least_norm =
+                    fabsf(block->norm) < full->least_norm ? fabsf(block->norm) : full->least_norm;
+            }
+        }
+    }
+    pairs_sort(&full->list, full->count, columns);
+}
+
+/* Returns how many of the pairs pass the filter, which then come first. */
+static int filter_pairs(const Work *work, const Scratch *scratch, int index, Pair *pairs,
+                        int count) {
+    const Row row = work->rows[index];
+    int kept = 0;
+    for (const Pair *pair = pairs; pair < pairs + count; pair++) {
+        Block *a = &work->a->blocks[pair->a];
+        const Column *column = &work->columns[pair->column];
+        Filter filter = filter_for(work->product, a->norm, row.threshold);
+        if (filter_drops_blocks(work->product, &filter, a, &work->b->blocks[pair->b], row.size,
+                                &column->size, pair->k)) {
+            work_counts(work, scratch, index, column->kind)[pair->k_kind].filtered++;
+        } else {
+            pairs[kept++] = *pair;
+        }
+    }
+    return kept;
+}
+
+int finder_pick(Work *work, const Scratch *scratch, int row, Range a, int first, int room,
+                Found *found) {
+    const FullRow full = work->full_row;
+    const Block *a_blocks = work->a->blocks;
+    int *restrict places = scratch->a_places;
+    float least_norm = FLT_MAX;
+    for (int place = (int)a.begin; place < a.end; place++) {
+        places[a_blocks[place].column - full.first_k_block] = place;
+        least_norm =
+            fabsf(a_blocks[place].norm) < least_norm ? fabsf(a_blocks[place].norm) : least_norm;
+    }
+    const Pair *offered = full.list.pairs + first;
+    Pair *restrict picked = found->list.pairs;
+    int count = 0;
+    for (const Pair *end = full.list.pairs + full.count; offered < end && count < room; offered++) {
+        const int place = places[offered->a];
+        memcpy(&picked[count], offered, sizeof *offered);
+        picked[count].a = place;
+        count += place >= 0;
+    }
+    for (int64_t place = a.begin; place < a.end; place++) {
+        places[a_blocks[place].column - full.first_k_block] = -1;
+    }
+    if (filter_drops(filter_for(work->product, least_norm, work->rows[row].threshold),
+                     full.least_norm)) {
+        count = filter_pairs(work, scratch, row, picked, count);
+    }
+    symbolic_admit(work, scratch, row, cut_into_runs(found, count, scratch->reached));
+    return (int)(offered - full.list.pairs);
+}
