@@ -48,25 +48,29 @@ static uint64_t signature_of(const Product *product, weft_scalar beta, unsigned 
     return hash_add(hash, (int64_t)sparse_signature(product->c));
 }
 
-/* The processor's kernels read B either way. They read a transposed A along k, beside a plain B.
- * Any other is turned once, which costs little beside the products that then use it. A device's
- * kernels take only plain blocks. */
+/* The processor's kernels read a transposed A along k, beside a plain B, and a transposed B that is
+ * narrow: in a wide one, each k of a tile would lie in another cache line. Any other is turned
+ * once, which costs little beside the products that then use it. A device's kernels take only plain
+ * blocks. */
 static void choose_turning(Product *product) {
+    enum { WIDEST_TRANSPOSED_B = 48 };
     Input *a = &product->inputs[INPUT_A];
     Input *b = &product->inputs[INPUT_B];
-    const weft_context *context = product->context;
+    const bool uses_devices = product->context->uses_devices;
+    const double n = blocking_mean_size(product->blockings[COLUMNS]);
     const bool runs_along_k =
         b->op == WEFT_OP_N &&
-        backend_stack_runs_along_k(blocking_mean_size(product->blockings[ROWS]),
-                                   blocking_mean_size(product->blockings[COLUMNS]),
+        backend_stack_runs_along_k(blocking_mean_size(product->blockings[ROWS]), n,
                                    blocking_mean_size(product->blockings[SUMMED]));
-    a->is_turned = a->op != WEFT_OP_N && (context->uses_devices || !runs_along_k);
-    b->is_turned = b->op != WEFT_OP_N && context->uses_devices;
+    a->is_turned = a->op != WEFT_OP_N && (uses_devices || !runs_along_k);
+    b->is_turned = b->op != WEFT_OP_N && (uses_devices || n > WIDEST_TRANSPOSED_B);
 }
 
 static void start_step(SparsePlan *plan, SparseStep step) {
-    panels_start(&plan->panel_exchanges[INPUT_A], &step);
-    panels_start(&plan->panel_exchanges[INPUT_B], &step);
+    if (counts_may_meet(&plan->counts, &plan->product, &step)) {
+        panels_start(&plan->panel_exchanges[INPUT_A], &step);
+        panels_start(&plan->panel_exchanges[INPUT_B], &step);
+    }
 }
 
 static void return_panels(SparsePlan *plan) {
@@ -81,9 +85,11 @@ static void run_step(SparsePlan *plan, SparseStep step) {
     if (step.shift == 0 && step.windows[SUMMED] == 0) {
         sums_begin(&plan->sums, &step);
     }
-    panels_take(a, &step);
-    panels_take(b, &step);
-    tiles_multiply(&plan->work, &plan->regions, &step, &a->panel, &b->panel);
+    if (counts_may_meet(&plan->counts, product, &step)) {
+        panels_take(a, &step);
+        panels_take(b, &step);
+        tiles_multiply(&plan->work, &plan->regions, &step, &a->panel, &b->panel);
+    }
     return_panels(plan);
     if (step.shift + 1 == product->layers.shifts &&
         step.windows[SUMMED] + 1 == product->cuts.windows[SUMMED]) {

@@ -24,13 +24,24 @@ static inline void count_block(void *user, const Routed *routed, int receiver) {
         aligned_block_bytes(counting->element_bytes * routed->size[ROWS] * routed->size[COLUMNS]);
 }
 
+typedef struct {
+    const Tallies *tallies;
+    const Product *product;
+    int input;
+    const SparseStep *step;
+} CountingPass;
+
+static void count_share(const void *user, int share, int shares) {
+    (void)shares;
+    const CountingPass *pass = user;
+    Counting counting = {tallies_of(pass->tallies, share), elements[pass->product->c->type].bytes};
+    route_blocks(pass->product, pass->input, pass->step, share, count_block, &counting);
+}
+
 void tallies_add(const Tallies *tallies, const Product *product, int input,
                  const SparseStep *step) {
-    const int threads = product->inputs[input].threads;
-    EACH_SHARE(product->context, share, threads) {
-        Counting counting = {tallies_of(tallies, share), elements[product->c->type].bytes};
-        route_blocks(product, input, step, share, count_block, &counting);
-    }
+    each_share(product->context, product->inputs[input].threads, count_share,
+               &(CountingPass){tallies, product, input, step});
 }
 
 int64_t counts_rounds(const Product *product, int input) {
@@ -66,13 +77,68 @@ int64_t counts_bytes(const Counts *counts) {
     const int64_t sent = counts->sent.list.memory.bytes;
     const int64_t received = counts->received.list.memory.bytes;
     return sent + received + larger(sent, received) +
+           bits_words(counts->rounds) * (int64_t)sizeof *counts->filled +
            2 * (counts->rounds + 1L) * (int64_t)sizeof(int);
 }
 
-static void list_messages(LoadList *list, const Product *product, int input,
+static uint64_t filled_bit(const Product *product, int round) {
+    return (uint64_t)(round / product->layers.shifts);
+}
+
+/* Finding the empty windows takes a pass over the blocks and a collective. That can pay if two
+ * dimensions are cut. */
+static bool seeks_empty_windows(const Product *product) {
+    const int *windows = product->cuts.windows;
+    return (windows[ROWS] > 1) + (windows[COLUMNS] > 1) + (windows[SUMMED] > 1) >= 2;
+}
+
+/* -1 for an index that is not live. */
+static int window_of(const Product *product, int d, int index) {
+    const IndexSet *live = &product->live[d];
+    return index_set_has(live, index) ? index_set_number(live, index) / (int)product->cuts.spans[d]
+                                      : -1;
+}
+
+static void mark_filled(const Counts *counts, const Product *product, int input) {
+    const int of_rows = free_dimension(product, input) == ROWS ? input : SUMMED;
+    const int of_columns = of_rows == SUMMED ? input : SUMMED;
+    SparseStep step = {0};
+    for (Walk walk = walk_all(product->inputs[input].matrix); walk_next_row(&walk);) {
+        step.windows[of_rows] = window_of(product, of_rows, walk.global_row);
+        for (; step.windows[of_rows] >= 0 && walk.block < walk.end; walk.block++) {
+            step.windows[of_columns] = window_of(product, of_columns, walk.block->column);
+            if (step.windows[of_columns] >= 0) {
+                bits_set(counts->filled, filled_bit(product, counts_round(product, input, &step)));
+            }
+        }
+    }
+}
+
+static bool is_filled(const Counts *counts, const Product *product, int round) {
+    return !seeks_empty_windows(product) || bits_test(counts->filled, filled_bit(product, round));
+}
+
+void counts_share_filled(const Counts *counts, const Product *product) {
+    if (seeks_empty_windows(product)) {
+        comm_unite(&product->context->comm, counts->filled, (int)bits_words(counts->rounds));
+    }
+}
+
+bool counts_may_meet(const Counts *counts, const Product *product, const SparseStep *step) {
+    return is_filled(counts, product, counts_round(product, INPUT_A, step)) &&
+           is_filled(counts, product, counts_round(product, INPUT_B, step));
+}
+
+static void list_messages(Counts *counts, const Product *product, int input,
                           const Tallies *tallies) {
     const int shares = product->inputs[input].threads;
+    if (seeks_empty_windows(product)) {
+        mark_filled(counts, product, input);
+    }
     for (int round = 0; round < counts_rounds(product, input); round++) {
+        if (!is_filled(counts, product, first_round(product, input) + round)) {
+            continue;
+        }
         const SparseStep step = step_of_round(product, input, round);
         memset(tallies->tallies, 0, sizeof(Tally) * (size_t)(shares * tallies->stride));
         tallies_add(tallies, product, input, &step);
@@ -83,7 +149,7 @@ static void list_messages(LoadList *list, const Product *product, int input,
                 load.bytes += tallies_of(tallies, share)[rank].bytes;
             }
             if (load.blocks > 0) {
-                loads_append(list, load);
+                loads_append(&counts->sent.list, load);
             }
         }
     }
@@ -127,21 +193,22 @@ static void include_round(Counts *counts, const Product *product, int round) {
                 larger(before.senders, now.senders)};
 }
 
-static bool allocate_starts(Counts *counts, int64_t rounds) {
+static bool allocate_lists(Counts *counts, int64_t rounds) {
     if (rounds < INT_MAX) {
         counts->rounds = (int)rounds;
         counts->sent.starts = calloc((size_t)rounds + 1, sizeof(int));
         counts->received.starts = calloc((size_t)rounds + 1, sizeof(int));
+        counts->filled = calloc((size_t)bits_words(rounds), sizeof *counts->filled);
     }
-    return counts->sent.starts && counts->received.starts;
+    return counts->sent.starts && counts->received.starts && counts->filled;
 }
 
 bool counts_make(Counts *counts, const Product *product, const Tallies *tallies) {
     *counts = (Counts){0};
-    const bool can_count = tallies && allocate_starts(counts, counts_rounds(product, INPUT_A) +
-                                                                  counts_rounds(product, INPUT_B));
+    const bool can_count = tallies && allocate_lists(counts, counts_rounds(product, INPUT_A) +
+                                                                 counts_rounds(product, INPUT_B));
     for (int input = INPUT_A; can_count && input <= INPUT_B; input++) {
-        list_messages(&counts->sent.list, product, input, tallies);
+        list_messages(counts, product, input, tallies);
     }
     if (!loads_trade(&product->context->comm, &counts->sent.list, &counts->received.list) ||
         !can_count) {
@@ -160,5 +227,6 @@ void counts_free(Counts *counts) {
     free(counts->sent.starts);
     free(counts->received.list.memory.items);
     free(counts->received.starts);
+    free(counts->filled);
     *counts = (Counts){0};
 }

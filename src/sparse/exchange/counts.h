@@ -53,6 +53,7 @@ typedef struct {
     int rounds;
     RoundLoads sent, received; /* the rank's messages to itself are in both */
     Peaks peaks[2];
+    uint64_t *filled; /* a bit for the shifts of each pair of windows: whether it has blocks */
 } Counts;
 
 int64_t counts_rounds(const Product *product, int input);
@@ -63,6 +64,12 @@ int counts_round(const Product *product, int input, const SparseStep *step);
  * way. */
 bool counts_make(Counts *counts, const Product *product, const Tallies *tallies);
 void counts_free(Counts *counts);
+
+/* Collective, once. Until then a rank knows only which windows its own blocks fill. */
+void counts_share_filled(const Counts *counts, const Product *product);
+
+/* False if an input has no block in a step's windows, as in most steps of a banded pattern. */
+bool counts_may_meet(const Counts *counts, const Product *product, const SparseStep *step);
 
 int64_t counts_bytes(const Counts *counts);
 

@@ -64,6 +64,26 @@ static inline __attribute__((always_inline)) void visit_labels(Indexing indexing
     }
 }
 
+static void count_rows(const void *user, int share, int shares) {
+    const Indexing *indexing = user;
+    visit_labels(*indexing, share_of(indexing->panel->row_count, share, shares), false);
+}
+
+static void place_blocks(const void *user, int share, int shares) {
+    const Indexing *indexing = user;
+    visit_labels(*indexing, share_of(indexing->panel->row_count, share, shares), true);
+}
+
+static void merge_messages(const void *user, int share, int shares) {
+    const Indexing *indexing = user;
+    const Panel *panel = indexing->panel;
+    const Range rows = share_of(panel->row_count, share, shares);
+    for (const int *start = panel->starts + rows.begin; start < panel->starts + rows.end; start++) {
+        blocks_merge_runs(panel->blocks + *start, start[1] - *start,
+                          indexing->arrivals->spare + *start);
+    }
+}
+
 void panel_index(Panel *panel, const Product *product, int input, const Scope *scope,
                  const Arrivals *arrivals) {
     const Indexing indexing = {panel,
@@ -82,23 +102,12 @@ void panel_index(Panel *panel, const Product *product, int input, const Scope *s
     }
     const int shares = threads_for_blocks(product->context, blocks, 0);
     memset(panel->starts, 0, sizeof(int) * ((size_t)rows + 2));
-    EACH_SHARE(product->context, share, shares) {
-        visit_labels(indexing, share_of(rows, share, shares), false);
-    }
+    each_share(product->context, shares, count_rows, &indexing);
     for (int row = 0; row < rows; row++) {
         panel->starts[row + 2] += panel->starts[row + 1];
     }
-    EACH_SHARE(product->context, share, shares) {
-        visit_labels(indexing, share_of(rows, share, shares), true);
-    }
-    if (arrivals->loads.end - arrivals->loads.begin < 2) {
-        return;
-    }
-    EACH_SHARE(product->context, share, shares) {
-        const Range own = share_of(rows, share, shares);
-        for (const int *start = panel->starts + own.begin; start < panel->starts + own.end;
-             start++) {
-            blocks_merge_runs(panel->blocks + *start, start[1] - *start, arrivals->spare + *start);
-        }
+    each_share(product->context, shares, place_blocks, &indexing);
+    if (arrivals->loads.end - arrivals->loads.begin > 1) {
+        each_share(product->context, shares, merge_messages, &indexing);
     }
 }

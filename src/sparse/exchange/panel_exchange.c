@@ -149,6 +149,31 @@ static void find_cursors(const PanelExchange *panels, const SparseStep *step, Lo
     }
 }
 
+typedef struct {
+    const PanelExchange *panels;
+    const SparseStep *step;
+    Cargo cargo;
+    char *const *messages;
+} PackingPass;
+
+static void pack_share(const void *user, int share, int shares) {
+    (void)shares;
+    const PackingPass *pass = user;
+    const Product *product = pass->panels->product;
+    const int input = pass->panels->input;
+    Packing packing = {product,
+                       input,
+                       pass->cargo,
+                       product->c->type,
+                       elements[product->c->type].bytes,
+                       product->filter_eps > 0,
+                       product->blockings[input]->locals,
+                       product->classes.places,
+                       pass->messages,
+                       tallies_of(&pass->panels->tallies, share)};
+    route_blocks(product, input, pass->step, share, pack_block, &packing);
+}
+
 /* One pass over the rank's blocks in the step's windows fills these messages, one after another. */
 static void pack(const PanelExchange *panels, const SparseStep *step, Loads loads, char *box,
                  Cargo cargo) {
@@ -161,20 +186,8 @@ static void pack(const PanelExchange *panels, const SparseStep *step, Loads load
         box += cargo == COPIED_VALUES ? message_bytes(load) : label_bytes(load);
     }
     find_cursors(panels, step, loads);
-    const int shares = product->inputs[panels->input].threads;
-    EACH_SHARE(context, share, shares) {
-        Packing packing = {product,
-                           panels->input,
-                           cargo,
-                           product->c->type,
-                           elements[product->c->type].bytes,
-                           product->filter_eps > 0,
-                           product->blockings[panels->input]->locals,
-                           product->classes.places,
-                           messages,
-                           tallies_of(&panels->tallies, share)};
-        route_blocks(product, panels->input, step, share, pack_block, &packing);
-    }
+    each_share(context, product->inputs[panels->input].threads, pack_share,
+               &(PackingPass){panels, step, cargo, messages});
     meter_stop(&context->meter, &event);
 }
 

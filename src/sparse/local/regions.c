@@ -163,26 +163,26 @@ static void survey_strip(const Region *region) {
     }
 }
 
-static void survey_band(const Region *region) {
+/* Each thread takes some blocks of k. */
+static void survey_band(const void *user, int share, int shares) {
+    const Region *region = user;
     const Work *work = region->work;
     const Panel *a = work->a;
     const Product *product = work->product;
-    EACH_SHARE(product->context, share, work->team) {
-        const Range k_blocks = share_of(work->scope.count[SUMMED], share, work->team);
-        for (int64_t index = region->band.begin; index < region->band.end; index++) {
-            const Row row = work->rows[index];
-            const Range places = panel_row(a, index, k_blocks);
-            for (Block *block = a->blocks + places.begin; block < a->blocks + places.end; block++) {
-                KBlockFill *fill = &region->regions->fills[block->column];
-                const float norm =
-                    region->trusts_bounds
-                        ? fabsf(block->norm)
-                        : exact_norm(product, block, row.size, work->k_blocks[block->column].size);
-                fill->height += row.size;
-                fill->is_eligible &=
-                    is_tame(norm) &&
-                    !filter_drops(filter_for(product, norm, row.threshold), fill->least_norm);
-            }
+    const Range k_blocks = share_of(work->scope.count[SUMMED], share, shares);
+    for (int64_t index = region->band.begin; index < region->band.end; index++) {
+        const Row row = work->rows[index];
+        const Range places = panel_row(a, index, k_blocks);
+        for (Block *block = a->blocks + places.begin; block < a->blocks + places.end; block++) {
+            KBlockFill *fill = &region->regions->fills[block->column];
+            const float norm =
+                region->trusts_bounds
+                    ? fabsf(block->norm)
+                    : exact_norm(product, block, row.size, work->k_blocks[block->column].size);
+            fill->height += row.size;
+            fill->is_eligible &=
+                is_tame(norm) &&
+                !filter_drops(filter_for(product, norm, row.threshold), fill->least_norm);
         }
     }
 }
@@ -191,7 +191,7 @@ static void survey_band(const Region *region) {
 static int64_t survey(Region *region) {
     const Work *work = region->work;
     survey_strip(region);
-    survey_band(region);
+    each_share(work->product->context, work->team, survey_band, region);
     region->has_rest = false;
     const double area = (double)region->height * region->width;
     const double blocks = (double)(region->band.end - region->band.begin) *

@@ -140,23 +140,32 @@ static float least_norm(const Work *work, const KBlock *k_block) {
     return least;
 }
 
-void work_enter_tile(const Work *work, Range k_blocks, Range columns) {
-    const Product *product = work->product;
-    const int shares = threads_for_blocks(product->context, k_blocks.end - k_blocks.begin, 0);
-    const bool needs_least = product->retains_sparsity && product->filter_eps > 0;
-    EACH_SHARE(product->context, share, shares) {
-        const Range own = share_of(k_blocks.end - k_blocks.begin, share, shares);
-        for (int64_t t = k_blocks.begin + own.begin; t < k_blocks.begin + own.end; t++) {
-            KBlock *k_block = &work->k_blocks[t];
-            const Range places = panel_row(work->b, t, columns);
-            k_block->begin = (int)places.begin;
-            k_block->end = (int)places.end;
-            k_block->is_merged = false;
-            if (needs_least && places.end - places.begin > work->batch) {
-                k_block->least_norm = least_norm(work, k_block);
-            }
+typedef struct {
+    const Work *work;
+    Range k_blocks, columns;
+} Tile;
+
+static void enter_share_of_tile(const void *user, int share, int shares) {
+    const Tile *tile = user;
+    const Work *work = tile->work;
+    const bool needs_least = work->product->retains_sparsity && work->product->filter_eps > 0;
+    const Range own = share_of(tile->k_blocks.end - tile->k_blocks.begin, share, shares);
+    for (int64_t t = tile->k_blocks.begin + own.begin; t < tile->k_blocks.begin + own.end; t++) {
+        KBlock *k_block = &work->k_blocks[t];
+        const Range places = panel_row(work->b, t, tile->columns);
+        k_block->begin = (int)places.begin;
+        k_block->end = (int)places.end;
+        k_block->is_merged = false;
+        if (needs_least && places.end - places.begin > work->batch) {
+            k_block->least_norm = least_norm(work, k_block);
         }
     }
+}
+
+void work_enter_tile(const Work *work, Range k_blocks, Range columns) {
+    const weft_context *context = work->product->context;
+    each_share(context, threads_for_blocks(context, k_blocks.end - k_blocks.begin, 0),
+               enter_share_of_tile, &(Tile){work, k_blocks, columns});
 }
 
 int64_t work_total_size(const Work *work, int d, Range range) {

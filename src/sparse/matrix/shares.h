@@ -15,13 +15,21 @@ static inline int team_for(const weft_context *context, int64_t shares) {
     return shares > 1 ? context->backend.threads : 1;
 }
 
-/* A loop's head. Each share goes to one thread. */
-// NOLINTBEGIN(bugprone-macro-parentheses)
-#define SHARES_PRAGMA(text) _Pragma(#text)
-#define EACH_SHARE(context, share, shares)                                                         \
-    SHARES_PRAGMA(omp parallel for num_threads(team_for(context, shares)))                         \
-    for (int share = 0; share < (shares); share++)
-// NOLINTEND(bugprone-macro-parentheses)
+typedef void ShareTask(const void *user, int share, int shares);
+
+/* Each share goes to one thread. Even a team of one costs OpenMP a system call, which a small
+ * multiply would notice. */
+static inline void each_share(const weft_context *context, int shares, ShareTask *task,
+                              const void *user) {
+    if (shares == 1) {
+        task(user, 0, 1);
+        return;
+    }
+#pragma omp parallel for num_threads(context->backend.threads)
+    for (int share = 0; share < shares; share++) {
+        task(user, share, shares);
+    }
+}
 
 static inline Range share_of(int64_t count, int share, int shares) {
     return (Range){count * share / shares, count * (share + 1) / shares};

@@ -23,8 +23,10 @@ enum {
     LEAST_GENEROUS_LIMIT = 256 << 10,
 };
 
-/* Of the limit: windows are never quite even. */
+/* Of the limit: windows are never quite even. Each time that they turn out too uneven for that, the
+ * aim is lowered. */
 #define AIM 0.9
+#define LOWER_AIM 0.75
 
 /* Bytes on the rank that needs the most. */
 typedef struct {
@@ -170,7 +172,7 @@ static weft_status search_windows(SparsePlan *plan, Search *search, bool is_frug
         tables_follow_layers(&plan->tables, product);
     }
     search->least = SATURATED;
-    for (double aim = AIM * limit;; aim *= AIM * AIM) {
+    for (double aim = LOWER_AIM * limit;; aim *= LOWER_AIM) {
         TRY(measure(plan, search));
         const bool copies =
             total_bytes(product, search, COPIED) < total_bytes(product, search, IN_PLACE);
@@ -263,6 +265,7 @@ weft_status sparse_plan(SparsePlan *plan, const Survey *survey) {
         sums_close(&plan->sums);
         return sparse_plan(plan, survey);
     }
+    counts_share_filled(&plan->counts, product);
     return WEFT_OK;
 }
 
