@@ -39,36 +39,54 @@ add_dependencies(weft weft_blas)
 target_link_libraries(weft PUBLIC MPI::MPI_C PRIVATE $<BUILD_INTERFACE:weft_settings>)
 target_compile_definitions(weft INTERFACE OMPI_SKIP_MPICXX MPICH_SKIP_MPICXX)
 
-# The drop-in calls the library only through weft.h, and leaves BLACS's symbols to the program. It
-# compiles in the axis arithmetic, since it checks arguments before there is a grid to ask.
+# The drop-ins call the library only through weft.h. Each has its own copy of the code in dropin/.
+add_library(weft_dropin_objects OBJECT base/loaded.c dropin/launcher.c dropin/loader.c)
+add_library(weft_roster_objects OBJECT dropin/roster.c)
+add_library(weft_session_objects OBJECT dropin/engine.c dropin/failure.c dropin/mpi_mismatch.c
+  dropin/record.c dropin/record_files.c dropin/session.c dropin/tally.c)
+
+# ScaLAPACK's leaves BLACS's symbols to the program. It compiles in the axis arithmetic, since it
+# checks arguments before there is a grid to ask.
 file(GLOB pblas_sources CONFIGURE_DEPENDS scalapack/*.c)
 list(FILTER pblas_sources EXCLUDE REGEX "/plain_names\\.c$")
 add_library(weft_pblas_objects OBJECT ${pblas_sources} base/operations.c layout/axis.c)
-add_library(weft_scalapack_objects OBJECT scalapack/plain_names.c dropin/roster.c)
-add_library(weft_dropin_objects OBJECT base/loaded.c dropin/launcher.c dropin/loader.c)
-target_include_directories(weft_dropin_objects PRIVATE .)
-foreach(name pblas scalapack)
+add_library(weft_scalapack_objects OBJECT scalapack/plain_names.c)
+file(GLOB dbm_sources CONFIGURE_DEPENDS dbm/*.c)
+add_library(weft_dbm_objects OBJECT ${dbm_sources})
+
+foreach(name dropin roster session pblas scalapack dbm)
   target_include_directories(weft_${name}_objects PRIVATE . include)
-  weft_add_library(weft_${name}
-    $<TARGET_OBJECTS:weft_${name}_objects> $<TARGET_OBJECTS:weft_dropin_objects>)
-  target_link_libraries(weft_${name} PRIVATE ${CMAKE_DL_LIBS})
+  set(${name} $<TARGET_OBJECTS:weft_${name}_objects>)
 endforeach()
-target_link_libraries(weft_pblas_objects PRIVATE MPI::MPI_C)
-target_compile_definitions(weft_scalapack_objects PRIVATE WEFT_WITHOUT_MPI)
-target_link_libraries(weft_pblas PUBLIC weft)
-target_link_libraries(weft_scalapack PUBLIC weft_pblas)
-# Preloaded, it also lands in shells and launchers, which have no BLACS to bind to.
-# It is never unloaded, since MPI keeps its callbacks.
-target_link_options(weft_pblas PRIVATE LINKER:-z,lazy,-z,nodelete)
+weft_add_library(weft_pblas ${pblas} ${session} ${dropin})
+weft_add_library(weft_scalapack ${scalapack} ${roster} ${dropin})
+weft_add_library(weft_dbm ${dbm} ${session} ${roster} ${dropin})
+foreach(name session pblas dbm)
+  target_link_libraries(weft_${name}_objects PRIVATE MPI::MPI_C)
+endforeach()
+foreach(name roster scalapack)
+  target_compile_definitions(weft_${name}_objects PRIVATE WEFT_WITHOUT_MPI)
+endforeach()
+target_link_libraries(weft_dbm_objects PRIVATE OpenMP::OpenMP_C)
+target_link_libraries(weft_pblas PUBLIC weft PRIVATE ${CMAKE_DL_LIBS})
+target_link_libraries(weft_scalapack PUBLIC weft_pblas PRIVATE ${CMAKE_DL_LIBS})
+target_link_libraries(weft_dbm PUBLIC weft PRIVATE ${CMAKE_DL_LIBS} OpenMP::OpenMP_C)
+# Preloaded, they also land in shells and launchers, which have no BLACS to bind to.
+# They are never unloaded, since MPI keeps their callbacks.
+foreach(name pblas dbm)
+  target_link_options(weft_${name} PRIVATE LINKER:-z,lazy,-z,nodelete)
+endforeach()
 # The deeper Weft's MPI lies among the dependencies, the surer that the program's own comes first.
 target_link_options(weft_scalapack PRIVATE LINKER:--as-needed)
 weft_keep_linked(weft_scalapack pdgemm_)
+weft_keep_linked(weft_dbm dbm_multiply)
 
 if(WEFT_STATIC)
   target_link_libraries(weft_static INTERFACE MPI::MPI_C ${weft_private_libraries})
   target_compile_definitions(weft_static INTERFACE OMPI_SKIP_MPICXX MPICH_SKIP_MPICXX)
   target_link_libraries(weft_pblas_static INTERFACE weft_static)
   target_link_libraries(weft_scalapack_static INTERFACE weft_pblas_static)
+  target_link_libraries(weft_dbm_static INTERFACE weft_static)
 endif()
 
 # Unit tests reach the functions that the shared library hides through this.

@@ -4,7 +4,7 @@ set(package_folder ${CMAKE_INSTALL_LIBDIR}/cmake/weft)
 
 # Siblings are found by a relative path, and dependencies where they were at build time, so that
 # nothing needs an environment variable.
-set(libraries weft weft_pblas weft_scalapack)
+set(libraries weft weft_pblas weft_scalapack weft_dbm)
 set_target_properties(${libraries} weft_blas PROPERTIES
   INSTALL_RPATH "$ORIGIN" INSTALL_RPATH_USE_LINK_PATH ON)
 install(TARGETS ${libraries} EXPORT weft-targets)

@@ -1,4 +1,6 @@
-"""The peers, installed from conda-forge with one MPI and one BLAS, which Weft then uses too."""
+"""The peers, installed from conda-forge with one MPI and one BLAS, which Weft then uses too.
+
+As a program, this installs them and prints the words that start one."""
 
 import platform
 import shutil
@@ -28,7 +30,8 @@ def install(prefix: Path, *packages: str) -> None:
         sys.exit("race: the peers come from conda-forge, so micromamba must be on the PATH")
     print(f"Installing {' '.join(packages)} in {prefix}", file=sys.stderr)
     if subprocess.run(["micromamba", "create", "--quiet", "--yes", "--prefix", prefix,
-                       "--override-channels", "--channel", "conda-forge", *packages]).returncode:
+                       "--override-channels", "--channel", "conda-forge", *packages],
+                      stdout=sys.stderr).returncode:
         sys.exit("race: the peers could not be installed")
     marker.touch()
 
@@ -43,3 +46,7 @@ def install_peers(folder: Path) -> Peers:
         glibc = folder / "glibc/x86_64-conda-linux-gnu/sysroot/lib64"
         loader = [f"{glibc}/ld-linux-x86-64.so.2", "--library-path", f"{glibc}:{prefix}/lib"]
     return Peers(prefix / "lib", folder / "mkl/lib", f"{prefix}/bin/mpirun", loader)
+
+
+if __name__ == "__main__":
+    print(*install_peers(Path(__file__).resolve().parents[2] / "build-race").loader, sep="\n")

@@ -101,7 +101,8 @@ static void enrol(Routine *routine) {
         check_variables(list);
         keeps_time = verbosity() != SILENT;
     }
-    routine->fate = is_listed(list, routine) ? ROUTINE_SERVED : ROUTINE_PASSED_ON;
+    routine->fate =
+        !routine->is_declined && is_listed(list, routine) ? ROUTINE_SERVED : ROUTINE_PASSED_ON;
     Routine **link = &called;
     while (*link) {
         link = &(*link)->next;
@@ -132,15 +133,20 @@ static int64_t microseconds_of(const Routine *routine) {
     return (routine->nanoseconds + (routine->depth ? now() : 0)) / 1000;
 }
 
-bool routine_enter(Routine *routine) {
+bool routine_is_served(Routine *routine) {
     if (routine->fate == ROUTINE_UNCALLED) {
         enrol(routine);
     }
+    return routine->fate == ROUTINE_SERVED;
+}
+
+bool routine_enter(Routine *routine) {
+    const bool is_served = routine_is_served(routine);
     if (keeps_time) {
         start_clock(&outermost);
         start_clock(routine);
     }
-    return routine->fate == ROUTINE_SERVED;
+    return is_served;
 }
 
 void routine_leave(Routine *routine) {
@@ -153,7 +159,7 @@ void routine_leave(Routine *routine) {
 void *routine_replaced(const char *symbol, void **known) {
     *known = *known ? *known : loader_find_replaced(symbol);
     if (!*known) {
-        launcher_abort("WEFT_ROUTINES leaves out %s, but the program has no other: its library "
+        launcher_abort("a call must go to the program's own %s, but it has none: its library "
                        "must be a shared one",
                        symbol);
     }
@@ -169,6 +175,9 @@ __attribute__((destructor)) static void report(void) {
     }
     bool has_served = false;
     for (const Routine *routine = called; routine; routine = routine->next) {
+        if (routine->calls == 0) {
+            continue;
+        }
         const bool is_served = routine->fate == ROUTINE_SERVED;
         const int64_t microseconds = microseconds_of(routine);
         fprintf(stderr, "weft: rank %d: %s: %s %" PRId64 " call%s in %" PRId64 ".%06" PRId64 " s\n",
@@ -186,6 +195,6 @@ __attribute__((destructor)) static void report(void) {
                 weft_about(WEFT_ABOUT_BLAS_FILE),
                 weft_blas_most_callers() == 1 ? "; only one thread may call it" : "");
     } else {
-        fprintf(stderr, "weft: rank %d: no call was served\n", rank);
+        fprintf(stderr, "weft: rank %d: %s\n", rank, roster_idle_words);
     }
 }

@@ -10,13 +10,20 @@
 
 typedef struct Routine {
     const char *name, *family; /* such as "pztranc" and "tran"; either selects it */
+    bool is_declined;          /* stands for the calls of a routine that Weft cannot serve */
     enum { ROUTINE_UNCALLED, ROUTINE_SERVED, ROUTINE_PASSED_ON } fate;
     int depth; /* the program's own may come back under a second name */
     int64_t calls, nanoseconds;
     struct Routine *next;
 } Routine;
 
-/* Whether Weft is to serve the call. A wrong variable ends the program. */
+/* The drop-in defines what WEFT_VERBOSE says if it has served nothing. */
+extern const char roster_idle_words[];
+
+/* Whether Weft is to serve the routine. A wrong variable ends the program. */
+bool routine_is_served(Routine *routine);
+
+/* The same, and a call starts. */
 bool routine_enter(Routine *routine);
 void routine_leave(Routine *routine);
 

@@ -2,14 +2,10 @@
 #pragma once
 
 #include "base/operations.h"
+#include "dropin/call.h"
 #include "weft.h"
 
 #include <string.h>
-
-/* A rank's view of a BLACS grid. All is -1 if it is not a member. */
-typedef struct {
-    int shape[2], position[2];
-} Placement;
 
 /* One dimension of a submatrix and of the matrix around it. Indices start at 0. */
 typedef struct {
@@ -50,7 +46,7 @@ typedef struct {
 
 enum { MOST_FLAGS = 4 };
 
-typedef struct {
+struct Call {
     const char *name; /* such as PDGEMM */
     const Positions *positions;
     const Operation *operation;
@@ -67,7 +63,7 @@ typedef struct {
     bool b_is_a;
     weft_solver solver; /* if the operation is one */
     int eigenproblem;
-} Call;
+};
 
 static inline bool scalar_equals(weft_scalar scalar, double value) {
     return scalar.real == value && scalar.imaginary == 0;

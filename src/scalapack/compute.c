@@ -1,10 +1,11 @@
 #include "scalapack/compute.h"
 
 #include "base/integers.h"
+#include "dropin/failure.h"
+#include "dropin/record.h"
 #include "scalapack/check.h"
 #include "scalapack/descriptor.h"
-#include "scalapack/failure.h"
-#include "scalapack/record.h"
+#include "scalapack/host.h"
 
 #include <stdlib.h>
 #include <string.h>
@@ -169,6 +170,12 @@ static void run_in_slabs(const Call *call, const Session *session, int64_t slabs
     }
 }
 
+Session *session_of_context(const Call *call, const Placement *placement) {
+    int handle = 0;
+    HOST_CALL(blacs_get_, &call->context, &(int){BLACS_GRID_COMMUNICATOR}, &handle);
+    return session_find(call, MPI_Comm_f2c(handle), placement);
+}
+
 int compute(const Call *call, const Session *session) {
     weft_context *context = session->engine->context;
     const double start = session->records ? record_start(context) : 0;
@@ -224,7 +231,7 @@ static bool passes_checks(const Call *call) {
 }
 
 static int compute_in_session(Call *call, const Placement *placement) {
-    const Session *session = session_find(call, placement);
+    const Session *session = session_of_context(call, placement);
     call->operands[A].grid = call->operands[B].grid = call->operands[C].grid = session->grid;
     return compute(call, session);
 }

@@ -1,7 +1,11 @@
 /* Handing a call to Weft. */
 #pragma once
 
-#include "scalapack/session.h"
+#include "dropin/session.h"
+#include "scalapack/call.h"
+
+/* That of the call's BLACS context. Collective the first time. */
+Session *session_of_context(const Call *call, const Placement *placement);
 
 /* Collective. The call has been checked, and its operands have their grids. */
 int compute(const Call *call, const Session *session);

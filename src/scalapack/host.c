@@ -2,53 +2,10 @@
 
 #include "dropin/launcher.h"
 #include "dropin/loader.h"
+#include "dropin/mpi_mismatch.h"
+#include "scalapack/call.h"
 
 #include <dlfcn.h>
-#include <mpi.h>
-#include <string.h>
-
-typedef struct {
-    char name[64];
-    const char *file;
-    bool is_open_mpi;
-} MpiLibrary;
-
-/* MPI_Get_library_version takes no handle, so it can be called in any MPI. The profiling name is
- * used because a tool may have put itself in front of the other. */
-static MpiLibrary identify_mpi(void *version_function) {
-    static char version[1 << 14]; /* MPICH's may take 8 KiB, whatever this mpi.h says */
-    __typeof__(PMPI_Get_library_version) *get_version = NULL;
-    *(void **)&get_version = version_function;
-    get_version(version, &(int){0});
-    MpiLibrary library = {.file = loader_file_of(version_function)};
-    size_t length = 0;
-    for (const char *letter = version;
-         *letter && !strchr(",\n", *letter) && length + 1 < sizeof library.name; letter++) {
-        if (!strchr(" \t", *letter) || !strchr(" \t", letter[1])) {
-            library.name[length++] = (char)(*letter == '\t' ? ' ' : *letter);
-        }
-    }
-    void *handle = dlopen(library.file, RTLD_LAZY | RTLD_NOLOAD);
-    library.is_open_mpi = handle && dlsym(handle, "ompi_mpi_comm_world");
-    return library;
-}
-
-/* Two files alone are no fault: MPICH and its descendants share their handles, and Weft then just
- * runs on the program's. Open MPI's handles are pointers, where theirs are integers. */
-static void check_mpi(void) {
-    void *used = dlsym(RTLD_DEFAULT, "PMPI_Get_library_version");
-    void *linked = loader_find_linked("PMPI_Get_library_version");
-    if (!used || !linked || used == linked) {
-        return;
-    }
-    const MpiLibrary programs = identify_mpi(used);
-    const MpiLibrary wefts = identify_mpi(linked);
-    if (programs.is_open_mpi != wefts.is_open_mpi) {
-        launcher_abort("the program runs on %s (%s), but Weft was built with %s (%s): build it "
-                       "with the program's MPI",
-                       programs.name, programs.file, wefts.name, wefts.file);
-    }
-}
 
 static void *find_if_private(const char *name) {
     return dlsym(RTLD_DEFAULT, name) ? NULL : loader_find(name, NULL);
@@ -69,11 +26,22 @@ const Host *host(void) {
     static Host functions;
     static bool is_known;
     if (!is_known) {
-        check_mpi();
+        const char *mismatch = mpi_mismatch();
+        if (mismatch) {
+            launcher_abort("%s", mismatch);
+        }
         check_one_blacs();
 #define FIND(name) *(void **)&functions.name = find_if_private(#name);
         FOR_EACH_HOST_FUNCTION(FIND)
         is_known = true;
     }
     return &functions;
+}
+
+const char *call_name(const Call *call) {
+    return call->name;
+}
+
+void call_end_program(const Call *call) {
+    HOST_CALL(Cblacs_abort, call->context, 1);
 }

@@ -1,24 +1,13 @@
-#include "scalapack/job_text.h"
+/* A call as the keys of a job. */
+#include "dropin/record.h"
+#include "scalapack/call.h"
 
 #include <inttypes.h>
-#include <math.h>
 #include <string.h>
 
 static void write_pair(FILE *text, const char *before, const char *key, int64_t row,
                        int64_t column) {
     fprintf(text, "%s\"%s\": [%" PRId64 ", %" PRId64 "]", before, key, row, column);
-}
-
-/* JSON has no infinity or NaN, and any other value takes the same time. */
-static void write_scalar(FILE *text, const char *key, weft_scalar scalar) {
-    if (!isfinite(scalar.real) || !isfinite(scalar.imaginary)) {
-        scalar = weft_real(2);
-    }
-    if (scalar.imaginary == 0) {
-        fprintf(text, ", \"%s\": %.17g", key, scalar.real);
-    } else {
-        fprintf(text, ", \"%s\": [%.17g, %.17g]", key, scalar.real, scalar.imaginary);
-    }
 }
 
 static void write_matrix(FILE *text, const Call *call, int operand) {
@@ -71,14 +60,14 @@ static void write_parameters(FILE *text, const Call *call) {
         fprintf(text, ", \"eigenproblem\": %d", call->eigenproblem);
     }
     if (operation->takes_alpha) {
-        write_scalar(text, "alpha", call->alpha);
+        record_write_scalar(text, "alpha", call->alpha);
     }
     if (operation->takes_beta) {
-        write_scalar(text, "beta", call->beta);
+        record_write_scalar(text, "beta", call->beta);
     }
 }
 
-void job_text_write(FILE *text, const Call *call, int ranks) {
+void call_write_job(FILE *text, const Call *call, int ranks) {
     fprintf(text, "\"name\": \"%s\", \"operation\": \"%s\", \"type\": \"%s\"", call->name,
             call->operation->name, weft_type_name(call->type));
     write_parameters(text, call);

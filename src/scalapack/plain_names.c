@@ -2,6 +2,8 @@
 #include "dropin/roster.h"
 #include "scalapack/routines.h"
 
+const char roster_idle_words[] = "no call was served";
+
 #define DEFINE_NAME(symbol, weft_function, routine, KIND, T)                                       \
     WEFT_PBLAS_API void symbol(WEFT_##KIND##_PARAMETERS(T)) {                                      \
         static void *replaced;                                                                     \

@@ -173,5 +173,5 @@ void redistribute(Call *call, MatrixArguments source, MatrixArguments target) {
     Fault fault = {0};
     read_side(call, A, &source, &fault);
     read_side(call, C, &target, &fault);
-    share_and_copy(call, session_find(call, &placement), &fault);
+    share_and_copy(call, session_of_context(call, &placement), &fault);
 }

@@ -115,6 +115,7 @@ int main(int count, char **arguments) {
         {'N', 'T', 35, 5, 5},   {'N', 'T', 275, 5, 5},  {'N', 'T', 275, 8, 8}};
     if (count > 1) {
         void *library = dlopen(arguments[1], RTLD_NOW);
+        expect_context("%s", library ? "" : dlerror());
         EXPECT(library);
         *(void **)&peer_single = dlsym(library, "libxsmm_dispatch_gemm");
         *(void **)&peer_batched = dlsym(library, "libxsmm_dispatch_brgemm");

@@ -117,7 +117,8 @@ class InstallTest(unittest.TestCase):
             "weft": set(re.findall(r"^WEFT_API [^;(]*?(\w+)\(", headers, re.M)),
             "weft_pblas": {f"weft_{name}{end}" for name in ROUTINES for end in ("", "_")}
             | {f"weft_{name}" for name in C_ROUTINES},
-            "weft_scalapack": {f"{name}_" for name in ROUTINES} | C_ROUTINES}
+            "weft_scalapack": {f"{name}_" for name in ROUTINES} | C_ROUTINES,
+            "weft_dbm": {"dbm_multiply", "dbm_distribution_new"}}
         for library, names in expected.items():
             for option, ending in ("--dynamic", f"so.{VERSION}"), ("--extern-only", "a"):
                 listing = run("nm", option, "--defined-only", self.lib / f"lib{library}.{ending}")

@@ -103,8 +103,8 @@ double job_note(const Job *job, const char *name) {
 
 static void recognise_record(Job *job) {
     const double calls = job_note(job, "calls");
-    job->has_plain_arrays = calls >= 1 && job_note(job, "seconds") >= 0 && !job_is_sparse(job);
-    job->recorded_calls = job->has_plain_arrays ? calls : 0;
+    job->recorded_calls = calls >= 1 && job_note(job, "seconds") >= 0 ? calls : 0;
+    job->has_plain_arrays = job->recorded_calls > 0 && !job_is_sparse(job);
 }
 
 Outcome job_normalise(Job *job, const char *place, bool has_contenders) {

@@ -93,7 +93,8 @@ void print_replay(const Standing *standings, int count, const Contenders *conten
     }
     const int rival = contenders_rival(contenders);
     if (timed > 0 && rival < 0) {
-        printf("\nWith --against scalapack, a replay ends with what the program would gain.\n");
+        printf("\nWith --against %s, a replay ends with what the program would gain.\n",
+               job_is_sparse(standings->job) ? "dbm=libcp2k.so" : "scalapack");
     } else if (timed > 0) {
         print_table(cases, timed, contenders->list[rival].name, program_seconds);
     }

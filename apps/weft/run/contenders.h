@@ -36,10 +36,10 @@ static inline bool job_calls_scalapack(const Job *job, const Contenders *contend
     return job->verify == VERIFY_SCALAPACK || contenders_include_library(contenders);
 }
 
-/* The first that is a ScaLAPACK, or -1. */
+/* The first that a recorded program might have called, or -1. */
 static inline int contenders_rival(const Contenders *contenders) {
     for (int i = 0; i < contenders->count; i++) {
-        if (!contenders->list[i].is_limit && !contenders->list[i].is_dbm) {
+        if (!contenders->list[i].is_limit) {
             return i;
         }
     }

@@ -5,7 +5,7 @@
 
 /* A recorded p?trmm is a multiply, which only its replay does in place. */
 int in_place_source(const Job *job) {
-    return job_operation(job)->works_in_place || job->recorded_calls > 0
+    return job_operation(job)->works_in_place || job->has_plain_arrays
                ? pblas_overwritten_input(job)
                : -1;
 }

@@ -3,7 +3,10 @@
  * Many programs make a grid for each task and never free it. Buffers for each would add up. */
 #pragma once
 
-#include "scalapack/call.h"
+#include "dropin/call.h"
+#include "weft.h"
+
+#include <stdbool.h>
 
 /* More grids than a program copies between in one phase of its work. */
 enum { KNOWN_GRIDS = 8 };

@@ -1,12 +1,12 @@
-#include "scalapack/record.h"
+#include "dropin/record.h"
 
+#include "dropin/failure.h"
 #include "dropin/launcher.h"
-#include "scalapack/failure.h"
-#include "scalapack/job_text.h"
-#include "scalapack/record_files.h"
+#include "dropin/record_files.h"
 
 #include <errno.h>
 #include <locale.h>
+#include <math.h>
 #include <stdlib.h>
 #include <string.h>
 
@@ -45,6 +45,18 @@ double record_start(weft_context *context) {
     return MPI_Wtime();
 }
 
+/* JSON has no infinity or NaN, and any other value takes the same time. */
+void record_write_scalar(FILE *text, const char *key, weft_scalar scalar) {
+    if (!isfinite(scalar.real) || !isfinite(scalar.imaginary)) {
+        scalar = weft_real(2);
+    }
+    if (scalar.imaginary == 0) {
+        fprintf(text, ", \"%s\": %.17g", key, scalar.real);
+    } else {
+        fprintf(text, ", \"%s\": [%.17g, %.17g]", key, scalar.real, scalar.imaginary);
+    }
+}
+
 static bool tally_call(const Call *call, int call_ranks, int64_t nanoseconds) {
     char *key = NULL;
     size_t length = 0;
@@ -53,7 +65,7 @@ static bool tally_call(const Call *call, int call_ranks, int64_t nanoseconds) {
         return false;
     }
     locale_t program_locale = uselocale(plain_locale);
-    job_text_write(text, call, call_ranks);
+    call_write_job(text, call, call_ranks);
     uselocale(program_locale);
     const bool added =
         fclose(text) == 0 &&

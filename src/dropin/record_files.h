@@ -4,7 +4,7 @@
  * takes from a third file, which holds the tallies themselves. */
 #pragma once
 
-#include "scalapack/tally.h"
+#include "dropin/tally.h"
 
 enum { JOBS_FILE, RANKS_FILE, TALLY_FILE, RECORD_FILES };
 

@@ -1,6 +1,4 @@
-#include "scalapack/failure.h"
-
-#include "scalapack/host.h"
+#include "dropin/failure.h"
 
 #include <stdio.h>
 #include <stdlib.h>
@@ -13,10 +11,10 @@ void call_abort_together(const Call *call, MPI_Comm communicator, const char *ca
     int rank = 0;
     MPI_Comm_rank(communicator, &rank);
     if (rank == 0) {
-        fprintf(stderr, "weft: %s: %s\n", call->name, cause);
+        fprintf(stderr, "weft: %s: %s\n", call_name(call), cause);
     }
     MPI_Barrier(communicator); /* or another rank's abort could cut the line off */
-    HOST_CALL(Cblacs_abort, call->context, 1);
+    call_end_program(call);
     abort();
 }
 

@@ -1,4 +1,4 @@
-#include "scalapack/record_files.h"
+#include "dropin/record_files.h"
 
 #include <fcntl.h>
 #include <inttypes.h>
@@ -8,8 +8,8 @@
 #include <time.h>
 #include <unistd.h>
 
-/* This many lines stay within the 16 MiB that a job file may have. */
-enum { MOST_JOBS = 20000 };
+/* A job file may have 16 MiB. */
+enum { MOST_JOBS = 20000, MOST_BYTES = 15 << 20 };
 
 /* Files that were last written before this are an earlier run's. */
 static struct timespec program_start;
@@ -73,19 +73,20 @@ static void write_jobs(FILE *file, Tally *calls) {
     const double so_far =
         (double)(now.tv_sec - program_start.tv_sec) + seconds(now.tv_nsec - program_start.tv_nsec);
     fputc('[', file);
-    for (int64_t i = 0; i < calls->count && i < MOST_JOBS; i++) {
-        const TallyEntry *entry = calls->entries[i];
+    int kept = 0;
+    for (; kept < calls->count && kept < MOST_JOBS && ftello(file) < MOST_BYTES; kept++) {
+        const TallyEntry *entry = calls->entries[kept];
         fprintf(file,
                 "%s\n  {%s, \"notes\": {\"calls\": %" PRId64
                 ", \"seconds\": %.9f, \"program_seconds\": %.3f}}",
-                i > 0 ? "," : "", entry->key, entry->sums[CALLS], seconds(entry->sums[NANOSECONDS]),
-                so_far);
+                kept > 0 ? "," : "", entry->key, entry->sums[CALLS],
+                seconds(entry->sums[NANOSECONDS]), so_far);
     }
     fputs("\n]\n", file);
-    if (calls->count > MOST_JOBS) {
+    if (calls->count > kept) {
         fprintf(stderr,
                 "weft: warning: WEFT_RECORD keeps the %d costliest of %" PRId64 " distinct calls\n",
-                MOST_JOBS, calls->count);
+                kept, calls->count);
     }
 }
 

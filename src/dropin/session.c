@@ -1,8 +1,8 @@
-#include "scalapack/session.h"
+#include "dropin/session.h"
 
-#include "scalapack/failure.h"
-#include "scalapack/host.h"
-#include "scalapack/record.h"
+#include "base/operations.h"
+#include "dropin/failure.h"
+#include "dropin/record.h"
 
 #include <stdlib.h>
 
@@ -10,8 +10,9 @@ static int session_key = MPI_KEYVAL_INVALID;
 static Session *sessions; /* the newest first */
 static atomic_bool has_orphans;
 
-/* If a message is pending when BLACS frees a communicator, MPICH calls this later: on any thread,
- * and from inside the call that completes the message, where MPI must not be entered again. */
+/* If a message is pending when the program frees a communicator, MPICH calls this later: on any
+ * thread, and from inside the call that completes the message, where MPI must not be entered again.
+ */
 static int mark_orphan(MPI_Comm communicator, int key, void *value, void *extra) {
     (void)communicator, (void)key, (void)extra;
     ((Session *)value)->is_orphan = true;
@@ -76,7 +77,7 @@ static Session *start_session(const Call *call, const Placement *placement, MPI_
     session->communicator = communicator;
     MPI_Comm_size(communicator, &session->ranks);
     if (session->ranks != placement->shape[ROW] * placement->shape[COLUMN]) {
-        call_abort(call, "this BLACS does not give the communicator of a grid");
+        call_abort(call, "the communicator of its grid has another size than the grid");
     }
     /* In this order, a grid inherits the engine of one that was freed just before it. */
     Engine *shared = engine_share(communicator);
@@ -101,13 +102,10 @@ static Session *attached_to(MPI_Comm communicator) {
     return found ? session : NULL;
 }
 
-Session *session_find(const Call *call, const Placement *placement) {
+Session *session_find(const Call *call, MPI_Comm communicator, const Placement *placement) {
     if (session_key == MPI_KEYVAL_INVALID) {
         register_with_mpi();
     }
-    int handle = 0;
-    HOST_CALL(blacs_get_, &call->context, &(int){BLACS_GRID_COMMUNICATOR}, &handle);
-    MPI_Comm communicator = MPI_Comm_f2c(handle);
     if (has_orphans && attached_to(communicator)) { /* a new session chooses its own moment */
         free_orphans();
     }

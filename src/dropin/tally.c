@@ -1,4 +1,4 @@
-#include "scalapack/tally.h"
+#include "dropin/tally.h"
 
 #include <search.h>
 #include <stdlib.h>

@@ -1,7 +1,10 @@
-/* ScaLAPACK's routines have no status, so a failure ends the program. */
+/* The routines that a drop-in replaces have no status, so a failure ends the program. */
 #pragma once
 
-#include "scalapack/call.h"
+#include "dropin/call.h"
+
+#include <mpi.h>
+#include <stdint.h>
 
 /* For a failure that this rank may be alone with. */
 _Noreturn void call_abort(const Call *call, const char *cause);

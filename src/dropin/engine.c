@@ -1,13 +1,13 @@
-#include "scalapack/engine.h"
+#include "dropin/engine.h"
 
+#include "base/operations.h"
+#include "dropin/failure.h"
 #include "dropin/launcher.h"
-#include "scalapack/descriptor.h"
-#include "scalapack/failure.h"
 
 #include <stdlib.h>
 
 /* More sets of ranks than a program has in use together: the world, and a few kinds of group.
- * Further engines allocate their buffers in each call, as ScaLAPACK does. */
+ * Further engines allocate their buffers in each call, as ScaLAPACK and DBM do. */
 enum { MOST_WITH_BUFFERS = 8 };
 
 static Engine *engines; /* the newest first */
@@ -54,7 +54,7 @@ static void agree_on_facts(Engine *engine, MPI_Comm communicator) {
     engine->keeps_buffers = most[WITH_BUFFERS] < MOST_WITH_BUFFERS;
 }
 
-/* BLACS numbers a grid's ranks by rows, however the program laid them out. The planner takes
+/* A grid's communicator numbers its ranks by rows, however they were laid out. The planner takes
  * consecutive ranks to share a node, which holds in the launcher's order. */
 static void create_context(Engine *engine, const Call *call, MPI_Comm communicator) {
     int world_rank = 0;
@@ -120,7 +120,7 @@ weft_grid *engine_map_grid(const Engine *engine, const Call *call, MPI_Comm comm
         ranks[cell] = -1;
     }
     const int own = placement->position[ROW] * shape[COLUMN] + placement->position[COLUMN];
-    if (placement_is_member(placement) && own < count) {
+    if (placement->position[ROW] >= 0 && own < count) {
         ranks[own] = engine->rank;
     }
     MPI_Allreduce(MPI_IN_PLACE, ranks, count, MPI_INT, MPI_MAX, communicator);

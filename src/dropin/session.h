@@ -1,0 +1,24 @@
+/* What Weft keeps for one of the program's grids.
+ *
+ * The numbers of freed grids are reused, so a session hangs on the grid's communicator as an MPI
+ * attribute. It ends with the next call after that has been freed, or when MPI ends. */
+#pragma once
+
+#include "dropin/engine.h"
+
+#include <stdatomic.h>
+
+typedef struct Session {
+    /* The program's. Only collectives may be used on it, which MPI keeps apart from its messages.
+     */
+    MPI_Comm communicator;
+    int ranks;
+    Engine *engine; /* NULL once MPI has ended */
+    weft_grid *grid;
+    bool records;          /* the same on every rank */
+    atomic_bool is_orphan; /* the communicator is gone */
+    struct Session *next;
+} Session;
+
+/* Collective the first time. The communicator's ranks must make up the grid. */
+Session *session_find(const Call *call, MPI_Comm communicator, const Placement *placement);

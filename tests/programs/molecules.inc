@@ -1,0 +1,31 @@
+# Four water and four ammonia molecules in a periodic box.
+&SUBSYS
+  &CELL
+    ABC 6.4 3.4 3.4
+    MULTIPLE_UNIT_CELL 1 2 2
+  &END CELL
+  &TOPOLOGY
+    MULTIPLE_UNIT_CELL 1 2 2
+  &END TOPOLOGY
+  &COORD
+    O  0.00  0.00  0.00
+    H  0.76  0.59  0.00
+    H -0.76  0.59  0.00
+    N  3.20  0.30  0.50
+    H  3.20  1.24  0.88
+    H  4.01 -0.17  0.88
+    H  2.39 -0.17  0.88
+  &END COORD
+  &KIND H
+    BASIS_SET ${BASIS-DZVP-GTH}
+    POTENTIAL GTH-PADE-q1
+  &END KIND
+  &KIND N
+    BASIS_SET ${BASIS-DZVP-GTH}
+    POTENTIAL GTH-PADE-q5
+  &END KIND
+  &KIND O
+    BASIS_SET ${BASIS-DZVP-GTH}
+    POTENTIAL GTH-PADE-q6
+  &END KIND
+&END SUBSYS
