@@ -70,7 +70,7 @@ endforeach()
 target_link_libraries(weft_dbm_objects PRIVATE OpenMP::OpenMP_C)
 target_link_libraries(weft_pblas PUBLIC weft PRIVATE ${CMAKE_DL_LIBS})
 target_link_libraries(weft_scalapack PUBLIC weft_pblas PRIVATE ${CMAKE_DL_LIBS})
-target_link_libraries(weft_dbm PUBLIC weft PRIVATE ${CMAKE_DL_LIBS} OpenMP::OpenMP_C)
+target_link_libraries(weft_dbm PUBLIC weft PRIVATE ${CMAKE_DL_LIBS} OpenMP::OpenMP_C Threads::Threads)
 # Preloaded, they also land in shells and launchers, which have no BLACS to bind to.
 # They are never unloaded, since MPI keeps their callbacks.
 foreach(name pblas dbm)

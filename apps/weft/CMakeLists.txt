@@ -15,6 +15,9 @@ endif()
 
 add_executable(weft_command main.c)
 target_link_libraries(weft_command PRIVATE weft_command_parts)
+get_filename_component(manual ${weft_manual_folder} ABSOLUTE BASE_DIR ${CMAKE_INSTALL_PREFIX})
+file(RELATIVE_PATH to_manual ${CMAKE_INSTALL_FULL_BINDIR} ${manual})
+target_compile_definitions(weft_command PRIVATE MANUAL_FROM_COMMAND="${to_manual}")
 set_target_properties(weft_command PROPERTIES OUTPUT_NAME weft
   RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/bin)
 

@@ -6,9 +6,22 @@
 #include "plot/plot.h"
 #include "run/run.h"
 
+#include <libgen.h>
 #include <signal.h>
 #include <stdio.h>
 #include <stdlib.h>
+
+/* Relative to the program, since a prefix may be moved. */
+static void print_manual_folder(void) {
+    char *program = realpath("/proc/self/exe", NULL);
+    char *beside = format_text("%s/" MANUAL_FROM_COMMAND, dirname(program));
+    char *folder = realpath(beside, NULL);
+    printf("\nThe manual is in %s. Start with README.md; jobs.md lists every key.\n",
+           folder ? folder : beside);
+    free(folder);
+    free(beside);
+    free(program);
+}
 
 /* Help needs no MPI, so that it works on a login node. Under a launcher, one rank prints it. */
 static void print_help(Command command) {
@@ -17,6 +30,7 @@ static void print_help(Command command) {
     }
     if (command == COMMAND_HELP) {
         fputs(usage, stdout);
+        print_manual_folder();
     } else {
         printf("weft %s\n", weft_about(WEFT_ABOUT_VERSION));
     }

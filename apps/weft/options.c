@@ -36,7 +36,6 @@ const char usage[] =
     "A job:  {\"operation\": \"multiply\", \"size\": 4096, \"grid\": [2, 3], \"block\": 64,\n"
     "         \"a\": {\"file\": \"a.npy\"}, \"c\": {\"save\": \"c.npy\"}, \"verify\": \"probe\"}\n"
     "A sweep: {\"size\": 4096, \"sweep\": {\"block\": [32, 64, 128], \"grid\": \"all\"}}\n"
-    "docs/jobs.md lists every key.\n"
     "\n"
     "Exit status: 0 all is well; 1 a result failed verification; 2 bad job, option or input\n"
     "file; 3 not enough memory, a failed write or a missing library; 4 a sweep was stopped\n"

@@ -5,6 +5,9 @@ set(package_folder ${CMAKE_INSTALL_LIBDIR}/cmake/weft)
 # Siblings are found by a relative path, and dependencies where they were at build time, so that
 # nothing needs an environment variable.
 set(libraries weft weft_pblas weft_scalapack weft_dbm)
+if(weft_has_fortran)
+  list(APPEND libraries weft_fortran)
+endif()
 set_target_properties(${libraries} weft_blas PROPERTIES
   INSTALL_RPATH "$ORIGIN" INSTALL_RPATH_USE_LINK_PATH ON)
 install(TARGETS ${libraries} EXPORT weft-targets)
@@ -15,6 +18,20 @@ if(WEFT_STATIC)
 endif()
 file(GLOB headers CONFIGURE_DEPENDS src/include/*.h)
 install(FILES ${headers} TYPE INCLUDE)
+
+# The manual is one folder, so the README's links to the pages lose theirs. The build tree has it
+# too, for its command's help.
+set(manual ${PROJECT_BINARY_DIR}/share/doc/weft)
+file(GLOB pages CONFIGURE_DEPENDS docs/*.md docs/*.png docs/*.svg)
+file(READ README.md readme)
+string(REPLACE "](docs/" "](" readme "${readme}")
+file(WRITE ${manual}/README.md "${readme}")
+set_property(DIRECTORY APPEND PROPERTY CMAKE_CONFIGURE_DEPENDS README.md)
+foreach(page ${pages})
+  get_filename_component(name ${page} NAME)
+  file(CREATE_LINK ${page} ${manual}/${name} SYMBOLIC)
+endforeach()
+install(FILES ${pages} ${manual}/README.md DESTINATION ${weft_manual_folder})
 
 if(WEFT_COMMAND)
   file(RELATIVE_PATH to_libraries ${CMAKE_INSTALL_FULL_BINDIR} ${CMAKE_INSTALL_FULL_LIBDIR})

@@ -5,10 +5,13 @@ set(CPACK_STRIP_FILES ON)
 set(CPACK_DEBIAN_FILE_NAME DEB-DEFAULT)
 set(CPACK_DEBIAN_PACKAGE_SECTION science)
 set(CPACK_DEBIAN_PACKAGE_DESCRIPTION
-  "A C library, an mpirun command, and a drop-in for ScaLAPACK's p?gemm.")
+  "A library for C, Fortran and Python, an mpirun command, and drop-ins for ScaLAPACK and CP2K.")
 set(CPACK_DEBIAN_PACKAGE_SHLIBDEPS ON)
 set(CPACK_DEBIAN_PACKAGE_GENERATE_SHLIBS ON)
 set(CPACK_DEBIAN_PACKAGE_RECOMMENDS "mpi-default-bin, mpi-default-dev")
+set(CPACK_DEBIAN_PACKAGE_SUGGESTS "gfortran, python3-numpy, python3-mpi4py, python3-scipy")
+# CMake 3.18 ignores this.
+set(CPACK_PRE_BUILD_SCRIPTS ${CMAKE_CURRENT_LIST_DIR}/DebianPython.cmake)
 
 set(CPACK_SOURCE_GENERATOR TGZ)
 set(CPACK_SOURCE_PACKAGE_FILE_NAME weft-${PROJECT_VERSION})

@@ -56,7 +56,8 @@ class Case:
     def label(self) -> str:
         job = self.job
         if self.section == "sparse" and "size" not in job:
-            sizes = " x ".join(f"{min(side)} to {max(side)}" for side in job["block_sizes"].values())
+            sizes = " x ".join(f"{min(side)} to {max(side)}"
+                               for side in job["block_sizes"].values())
             return f"{job['name']}: blocks of {sizes}, occupancy {job['a.occupancy']}"
         if self.section == "sparse":
             count = job["size"] * len(job["block_sizes"]) // sum(job["block_sizes"])

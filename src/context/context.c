@@ -60,14 +60,18 @@ static weft_status set_up(weft_context *context) {
     return allocate_lists(context);
 }
 
-static weft_status check_communicator(MPI_Comm communicator) {
+static weft_status check_mpi(void) {
     int initialized = 0;
     int finalized = 0;
     MPI_Initialized(&initialized);
     MPI_Finalized(&finalized);
-    if (!initialized || finalized) {
-        return FAIL(WEFT_ERROR_ARGUMENT, "a context needs MPI to be running");
-    }
+    return initialized && !finalized
+               ? WEFT_OK
+               : FAIL(WEFT_ERROR_ARGUMENT, "a context needs MPI to be running");
+}
+
+static weft_status check_communicator(MPI_Comm communicator) {
+    TRY(check_mpi());
     int is_inter = 0;
     if (communicator != MPI_COMM_NULL) {
         MPI_Comm_test_inter(communicator, &is_inter);
@@ -103,6 +107,12 @@ weft_status weft_context_create(MPI_Comm communicator, weft_context **context) {
     }
     *context = made;
     return WEFT_OK;
+}
+
+weft_status weft_context_create_fortran(int communicator, weft_context **context) {
+    *context = NULL;
+    TRY(check_mpi());
+    return weft_context_create(MPI_Comm_f2c(communicator), context);
 }
 
 void weft_context_free(weft_context *context) {

@@ -92,6 +92,69 @@ weft_status weft_grid_create_mapped(weft_context *context, int rows, int columns
     return WEFT_OK;
 }
 
+/* `ranks` is scratch, with a place for each rank. */
+static weft_status map_positions(weft_context *context, int (*positions)[2], int *ranks,
+                                 weft_grid **grid) {
+    int shape[2] = {0, 0};
+    int members = 0;
+    for (int rank = 0; rank < context->comm.ranks; rank++) {
+        members += positions[rank][ROWS] >= 0;
+        for (int d = ROWS; d <= COLUMNS; d++) {
+            shape[d] = positions[rank][d] < shape[d] ? shape[d] : positions[rank][d] + 1;
+        }
+        ranks[rank] = -1;
+    }
+    if ((int64_t)shape[ROWS] * shape[COLUMNS] != members) {
+        return FAIL(WEFT_ERROR_ARGUMENT, "the positions of %d ranks do not fill a %d x %d grid",
+                    members, shape[ROWS], shape[COLUMNS]);
+    }
+    for (int rank = 0; rank < context->comm.ranks; rank++) {
+        const int *position = positions[rank];
+        if (position[ROWS] >= 0) {
+            int *cell = &ranks[position[ROWS] * shape[COLUMNS] + position[COLUMNS]];
+            if (*cell >= 0) {
+                return FAIL(WEFT_ERROR_ARGUMENT, "ranks %d and %d are both at (%d, %d)", *cell,
+                            rank, position[ROWS], position[COLUMNS]);
+            }
+            *cell = rank;
+        }
+    }
+    return weft_grid_create_mapped(context, shape[ROWS], shape[COLUMNS], ranks, grid);
+}
+
+static weft_status check_position(const Communicator *comm, int row, int column) {
+    const bool is_outside = row == -1 && column == -1;
+    return is_outside || (row >= 0 && column >= 0 && row < comm->ranks && column < comm->ranks)
+               ? WEFT_OK
+               : FAIL(WEFT_ERROR_ARGUMENT, "no grid of %d ranks has rank %d's position (%d, %d)",
+                      comm->ranks, comm->rank, row, column);
+}
+
+weft_status weft_grid_create_from_positions(weft_context *context, int row, int column,
+                                            weft_grid **grid) {
+    *grid = NULL;
+    TRY(check_shape(context, 1, 1));
+    const Communicator *comm = &context->comm;
+    int(*positions)[2] = calloc((size_t)comm->ranks, sizeof *positions);
+    int *ranks = calloc((size_t)comm->ranks, sizeof *ranks);
+    weft_status status =
+        comm_agree(comm, positions && ranks ? check_position(comm, row, column)
+                                            : FAIL(WEFT_ERROR_MEMORY, "out of memory for a grid"));
+    if (status == WEFT_OK) {
+        positions[comm->rank][ROWS] = row;
+        positions[comm->rank][COLUMNS] = column;
+        comm_sum_ints(comm, *positions, 2 * comm->ranks);
+        status = comm_agree(comm, map_positions(context, positions, ranks, grid));
+    }
+    if (status != WEFT_OK) {
+        weft_grid_free(*grid);
+        *grid = NULL;
+    }
+    free(positions);
+    free(ranks);
+    return status;
+}
+
 void weft_grid_free(weft_grid *grid) {
     free(grid);
 }

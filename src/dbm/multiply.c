@@ -6,6 +6,7 @@
 #include "dropin/record.h"
 
 #include <omp.h>
+#include <pthread.h>
 
 static void check(const Call *call, weft_status status) {
     if (status != WEFT_OK) {
@@ -16,11 +17,12 @@ static void check(const Call *call, weft_status status) {
 static void borrow_blocks(const Call *call, int operand, weft_sparse *matrix) {
     bool has_failed = false;
     static char cause[256];
+    static pthread_mutex_t turn = PTHREAD_MUTEX_INITIALIZER;
 #pragma omp parallel
     {
         DbmIterator *iterator = NULL;
         dbm.start(&iterator, call->operands[operand].matrix);
-#pragma omp critical(weft_dbm_borrow)
+        pthread_mutex_lock(&turn);
         while (!has_failed && dbm.has_next(iterator)) {
             int row = 0;
             int column = 0;
@@ -31,6 +33,7 @@ static void borrow_blocks(const Call *call, int operand, weft_sparse *matrix) {
                 has_failed = true;
             }
         }
+        pthread_mutex_unlock(&turn);
         dbm.stop(iterator);
     }
     if (has_failed) {

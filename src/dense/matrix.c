@@ -202,6 +202,20 @@ weft_status weft_matrix_wrap(const weft_grid *grid, weft_type type, const weft_l
     return publish(&draft, matrix);
 }
 
+weft_status weft_matrix_wrap_descriptor(const weft_grid *grid, weft_type type,
+                                        const int *descriptor, void *data, weft_matrix **matrix) {
+    *matrix = NULL;
+    if (!descriptor || descriptor[0] < 1 || descriptor[0] > 2) {
+        return FAIL(WEFT_ERROR_ARGUMENT, "the descriptor's type is not 1 or 2");
+    }
+    /* Type 2 has the first block's sizes before the others'. */
+    const int *first = descriptor + 4;
+    const int *rest = descriptor[0] == 2 ? first + 2 : first;
+    const weft_layout layout = {descriptor[2], descriptor[3], rest[0], rest[1],
+                                first[0],      first[1],      rest[2], rest[3]};
+    return weft_matrix_wrap(grid, type, &layout, data, rest[4], matrix);
+}
+
 weft_status weft_matrix_wrap_on_device(const weft_grid *grid, weft_type type,
                                        const weft_layout *layout, void *buffer, int64_t offset,
                                        int64_t stride, weft_matrix **matrix) {

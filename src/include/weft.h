@@ -11,7 +11,9 @@
  *             exits, and prints only when asked to. An error inside MPI itself is fatal.
  * Ownership   Whoever makes a handle frees it: views before their parents, matrices before their
  *             grid, grids before their context, contexts before MPI_Finalize. Freeing NULL does
- *             nothing. Strings that Weft returns are Weft's.
+ *             nothing. Strings that Weft returns are Weft's. For the sake of garbage collectors, a
+ *             matrix on the host may outlive its grid and context, though only to be asked for its
+ *             local part and freed, and any thread may free one that no call is using.
  * Threads     Call Weft from one thread at a time. MPI_THREAD_FUNNELED is enough, and so are
  *             64 KiB of free stack.
  * Traps       Weft's own arithmetic raises no floating-point trap, and a copy with alpha = 1
@@ -86,6 +88,9 @@ typedef struct weft_context weft_context;
 #ifndef WEFT_WITHOUT_MPI
 WEFT_API weft_status weft_context_create(MPI_Comm communicator, weft_context **context);
 #endif
+
+/* The same from Fortran's handle of a communicator, which is also what mpi4py's py2f gives. */
+WEFT_API weft_status weft_context_create_fortran(int communicator, weft_context **context);
 
 /* Collective. */
 WEFT_API void weft_context_free(weft_context *context);
@@ -264,6 +269,11 @@ WEFT_API weft_status weft_grid_create(weft_context *context, int rows, int colum
 WEFT_API weft_status weft_grid_create_mapped(weft_context *context, int rows, int columns,
                                              const int *ranks, weft_grid **grid);
 
+/* Collective. Puts each rank where it says that it is, or with -1 and -1 outside. With what
+ * blacs_gridinfo gives, this is the BLACS grid, however that was made. */
+WEFT_API weft_status weft_grid_create_from_positions(weft_context *context, int row, int column,
+                                                     weft_grid **grid);
+
 WEFT_API void weft_grid_free(weft_grid *grid);
 
 /* This rank's place in the grid, or -1 and -1 outside it. */
@@ -306,10 +316,17 @@ WEFT_API weft_status weft_matrix_wrap(const weft_grid *grid, weft_type type,
                                       const weft_layout *layout, void *data, int64_t stride,
                                       weft_matrix **matrix);
 
-/* The same two in the memory of each rank's device. `buffer` is a CUDA device pointer or a cl_mem,
- * and the data starts `offset` elements into it, at an address that is a multiple of an element's
- * size. The caller's own work on it must be complete when Weft is called; Weft's is on return.
- * weft_copy moves values between host and device. Such a matrix is one on all ranks or on none. */
+/* weft_matrix_wrap with the layout and stride of a ScaLAPACK descriptor of 9 or 11 entries. Its
+ * BLACS context is not looked at, so ranks outside the grid must fill in the rest too. */
+WEFT_API weft_status weft_matrix_wrap_descriptor(const weft_grid *grid, weft_type type,
+                                                 const int *descriptor, void *data,
+                                                 weft_matrix **matrix);
+
+/* Creating and wrapping in the memory of each rank's device. `buffer` is a CUDA device pointer or a
+ * cl_mem, and the data starts `offset` elements into it, at an address that is a multiple of an
+ * element's size. The caller's own work on it must be complete when Weft is called; Weft's is on
+ * return. weft_copy moves values between host and device. Such a matrix is one on all ranks or on
+ * none. */
 WEFT_API weft_status weft_matrix_create_on_device(const weft_grid *grid, weft_type type,
                                                   const weft_layout *layout, weft_matrix **matrix);
 WEFT_API weft_status weft_matrix_wrap_on_device(const weft_grid *grid, weft_type type,

@@ -7,6 +7,7 @@ import os
 import re
 import shutil
 import subprocess
+import sys
 import tempfile
 import unittest
 from pathlib import Path
@@ -17,6 +18,7 @@ CMAKE = os.environ["CMAKE"]
 CPACK = str(Path(CMAKE).with_name("cpack"))
 SCALAPACK = os.environ["SCALAPACK"]
 VERSION = os.environ["VERSION"]
+HAS_FORTRAN = os.environ["HAS_FORTRAN"] == "TRUE"
 LU = ROOT / "tests/scalapack/lu_program.c"
 JOBS = str(os.cpu_count())
 STRICT = ["-Wall", "-Wextra", "-Wpedantic", "-Werror"]
@@ -35,6 +37,7 @@ def needs(*programs):
 
 
 needs_scalapack = unittest.skipUnless(Path(SCALAPACK).exists(), "needs ScaLAPACK")
+needs_fortran = unittest.skipUnless(HAS_FORTRAN, "needs mpi_f08 and its compiler")
 
 
 def run(*command, **variables):
@@ -70,8 +73,8 @@ class InstallTest(unittest.TestCase):
         cls.addClassCleanup(os.chdir, os.getcwd())
         cls.folder = Path(folder.name).resolve()
         os.chdir(cls.folder)
-        for page in "library.md", "scalapack.md":
-            for code in code_blocks(page, "(?:c|fortran)"):
+        for page in "library.md", "scalapack.md", "fortran.md", "python.md":
+            for code in code_blocks(page, "(?:c|fortran|python)"):
                 Path(re.search(r"\w+\.\w+", code)[0]).write_text(code)
 
         run(CPACK, "--config", os.environ["CPACK_SOURCE"], "-B", cls.folder)
@@ -94,11 +97,11 @@ class InstallTest(unittest.TestCase):
         run(*command, f"-Wl,-rpath,{self.lib}", "-o", "program")
         return "./program"
 
-    def cmake_project(self, name, lines, *options):
+    def cmake_project(self, name, lines, *options, language="C", source="multiply.c"):
         Path(name).mkdir()
         Path(name, "CMakeLists.txt").write_text(
-            f"cmake_minimum_required(VERSION 3.18)\nproject({name} C)\n"
-            f"add_executable(program ../multiply.c)\n{lines}")
+            f"cmake_minimum_required(VERSION 3.18)\nproject({name} {language})\n"
+            f"add_executable(program ../{source})\n{lines}")
         run(CMAKE, "-S", name, "-B", f"{name}/build", *options)
         run(CMAKE, "--build", f"{name}/build", "--parallel", JOBS)
         return self.folder / name / "build"
@@ -112,7 +115,7 @@ class InstallTest(unittest.TestCase):
         self.assertEqual(json.loads(Path("report.jsonl").read_text())["status"], "ok")
 
     def test_libraries_export_only_public_names(self):
-        headers = "".join(path.read_text() for path in (self.prefix / "include").iterdir())
+        headers = "".join(path.read_text() for path in self.prefix.glob("include/*.h"))
         expected = {
             "weft": set(re.findall(r"^WEFT_API [^;(]*?(\w+)\(", headers, re.M)),
             "weft_pblas": {f"weft_{name}{end}" for name in ROUTINES for end in ("", "_")}
@@ -153,16 +156,20 @@ class InstallTest(unittest.TestCase):
         for program in "program", "static":
             self.assertEqual(launch(build / program), "C[3][0] = 1500")
 
+    def repository(self):
+        if not Path("repository").exists():
+            shutil.copytree(self.source, "repository")
+            git = ["git", "-C", "repository", "-c", "user.name=Test", "-c", "user.email=t@invalid"]
+            run(*git, "init", "--initial-branch=main")
+            run(*git, "add", ".")
+            run(*git, "commit", "--no-verify", "--message=Import")
+        return f"file://{self.folder}/repository"
+
     @needs("git")
     def test_fetch_content(self):
-        shutil.copytree(self.source, "repository")
-        git = ["git", "-C", "repository", "-c", "user.name=Test", "-c", "user.email=test@invalid"]
-        run(*git, "init", "--initial-branch=main")
-        run(*git, "add", ".")
-        run(*git, "commit", "--no-verify", "--message=Import")
         has_scalapack = Path(SCALAPACK).exists()
         lines = code_blocks("install.md", "cmake")[1] + lu_targets("scalapack") * has_scalapack
-        build = self.cmake_project("fetched", lines, f"-DWEFT_URL=file://{self.folder}/repository")
+        build = self.cmake_project("fetched", lines, f"-DWEFT_URL={self.repository()}")
         self.assertEqual(launch(build / "program"), "C[3][0] = 1500")
         if has_scalapack:
             self.assert_lu_reaches_weft(build / "lu_scalapack")
@@ -213,6 +220,44 @@ class InstallTest(unittest.TestCase):
         program = self.compile("cc", *STRICT, "both.c", *self.flags("weft_pblas"), SCALAPACK)
         self.assert_reaches_weft(program, "400 400")
 
+    def assert_prints_what_it_says(self, source, *command, **variables):
+        self.assertEqual(launch(*command, **variables),
+                         re.search("[#!] prints (.*)", Path(source).read_text())[1])
+
+    @needs_fortran
+    @needs_scalapack
+    def test_fortran_module(self):
+        for source in "gram.f90", "described.f90", "blocks.f90":
+            self.assert_prints_what_it_says(source, self.compile(
+                "mpifort", *STRICT, "-std=f2008", source, *self.flags("weft_fortran"), SCALAPACK))
+        lines = code_blocks("fortran.md", "cmake")[0] + (
+            "add_executable(static ../gram.f90)\n"
+            "target_link_libraries(static PRIVATE weft::fortran_static)\n")
+        build = self.cmake_project("fortran", lines, f"-DCMAKE_PREFIX_PATH={self.prefix}",
+                                   language="Fortran", source="gram.f90")
+        for program in "program", "static":
+            self.assert_prints_what_it_says("gram.f90", build / program)
+
+    def test_python_package(self):
+        [package] = self.prefix.glob("lib/python3*/site-packages/weft")
+        for source in "gram.py", "solve.py", "purify.py":
+            self.assert_prints_what_it_says(source, sys.executable, "-m", "mpi4py", source,
+                                            PYTHONPATH=str(package.parent))
+
+    @needs("git")
+    def test_pip(self):
+        run(sys.executable, "-m", "venv", "--system-site-packages", "venv")
+        run("venv/bin/pip", "install", "--no-index", "git+" + self.repository(),
+            CMAKE_ARGS="-DCMAKE_BUILD_TYPE=Debug -DWEFT_CUDA=OFF")
+        self.assert_prints_what_it_says("gram.py", "venv/bin/python", "gram.py")
+
+    def test_help_names_the_manual_whose_links_hold(self):
+        manual = self.prefix / "share/doc/weft"
+        self.assertIn(f" {manual}.", run(self.prefix / "bin/weft", "--help"))
+        for page in manual.glob("*.md"):
+            for name in re.findall(r"\]\(([^#):]+)[#)]", page.read_text()):
+                self.assertTrue((manual / name).exists(), f"{page.name} links to {name}")
+
     @needs("groff")
     def test_man_page_has_every_option(self):
         page = run("sh", "-c", 'groff -man -Tascii -P-cbou -ww "$0" 2>&1',
@@ -227,6 +272,10 @@ class InstallTest(unittest.TestCase):
         self.assertIn("libhwloc", run("dpkg-deb", "--field", package, "Depends"))
         run("dpkg-deb", "--extract", package, "unpacked")
         self.assertIn(VERSION, run("unpacked/usr/bin/weft", "--version"))
+        self.assertTrue(Path("unpacked/usr/share/doc/weft/jobs.md").exists())
+        self.assertEqual(Path("unpacked/usr/include/weft/weft.mod").exists(), HAS_FORTRAN)
+        self.assert_prints_what_it_says("gram.py", sys.executable, "gram.py",
+                                        PYTHONPATH="unpacked/usr/lib/python3/dist-packages")
 
 
 if __name__ == "__main__":

@@ -37,6 +37,7 @@ int MPI_Comm_split(MPI_Comm comm, int colour, int key, MPI_Comm *part);
 int MPI_Comm_split_type(MPI_Comm comm, int type, int key, int info, MPI_Comm *part);
 int MPI_Comm_dup(MPI_Comm comm, MPI_Comm *copy);
 int MPI_Comm_free(MPI_Comm *comm);
+#define MPI_Comm_f2c(handle) ((void)(handle), MPI_COMM_NULL) /* no Fortran runs here */
 
 int MPI_Barrier(MPI_Comm comm);
 int MPI_Bcast(void *data, int count, MPI_Datatype type, int root, MPI_Comm comm);

@@ -1,0 +1,154 @@
+! Block-sparse matrices: making them, and finding their blocks.
+module weft_sparse_matrices
+  use weft_c_interface
+  use weft_failures
+  use weft_handles
+  use weft_values
+  implicit none
+  private :: blocking_to_c, blocking_from_c, lacks_owners
+
+  ! Without owners, the blocks are dealt cyclically.
+  type :: weft_blocking
+    integer, allocatable :: sizes(:), owners(:)
+  end type
+
+  type :: weft_block
+    integer :: row = 0, column = 0, rows = 0, columns = 0
+    integer(c_int64_t) :: first_row = 0, first_column = 0
+    type(c_block), private :: cursor
+  end type
+
+contains
+
+  logical function lacks_owners(blocking)
+    type(weft_blocking), intent(in) :: blocking
+    lacks_owners = .false.
+    if (allocated(blocking%owners)) lacks_owners = size(blocking%owners) /= size(blocking%sizes)
+  end function
+
+  type(c_blocking) function blocking_to_c(blocking) result(lists)
+    type(weft_blocking), intent(in), target :: blocking
+    lists = c_blocking(size(blocking%sizes), c_null_ptr, c_null_ptr)
+    if (lists%count == 0) return
+    lists%sizes = c_loc(blocking%sizes)
+    if (allocated(blocking%owners)) lists%owners = c_loc(blocking%owners)
+  end function
+
+  type(weft_blocking) function blocking_from_c(lists) result(blocking)
+    type(c_blocking), intent(in) :: lists
+    integer(c_int), pointer :: list(:)
+    allocate (blocking%sizes(lists%count), blocking%owners(lists%count))
+    if (lists%count == 0) return
+    call c_f_pointer(lists%sizes, list, [lists%count])
+    blocking%sizes(:) = list
+    call c_f_pointer(lists%owners, list, [lists%count])
+    blocking%owners(:) = list
+  end function
+
+  subroutine weft_sparse_create(grid, type, rows, columns, matrix, status)
+    type(weft_grid), intent(in) :: grid
+    integer, intent(in) :: type
+    type(weft_blocking), intent(in), target :: rows, columns
+    type(weft_sparse), intent(out) :: matrix
+    integer, intent(out), optional :: status
+    if (.not. (allocated(rows%sizes) .and. allocated(columns%sizes))) then
+      call refuse('a blocking has no sizes', status)
+    else if (any([lacks_owners(rows), lacks_owners(columns)])) then
+      call refuse('a blocking needs as many owners as sizes', status)
+    else
+      call report_indexed(c_sparse_create(grid%handle, type, blocking_to_c(rows), &
+                                          blocking_to_c(columns), matrix%handle), status)
+    end if
+  end subroutine
+
+  subroutine weft_sparse_create_like(model, matrix, status)
+    type(weft_sparse), intent(in) :: model
+    type(weft_sparse), intent(out) :: matrix
+    integer, intent(out), optional :: status
+    call report(c_sparse_create_like(model%handle, matrix%handle), status)
+  end subroutine
+
+  subroutine weft_sparse_free(matrix)
+    type(weft_sparse), intent(inout) :: matrix
+    call c_sparse_free(matrix%handle)
+    matrix = weft_sparse()
+  end subroutine
+
+  subroutine weft_sparse_balance(sizes, parts, owners, status)
+    integer, intent(in) :: sizes(:), parts
+    integer, allocatable, intent(out) :: owners(:)
+    integer, intent(out), optional :: status
+    allocate (owners(size(sizes)))
+    call report(c_sparse_balance(size(sizes), sizes, parts, owners), status)
+  end subroutine
+
+  type(weft_grid) function weft_sparse_grid(matrix)
+    type(weft_sparse), intent(in) :: matrix
+    weft_sparse_grid%handle = c_sparse_grid(matrix%handle)
+  end function
+
+  pure integer function weft_sparse_type(matrix)
+    type(weft_sparse), intent(in) :: matrix
+    weft_sparse_type = c_sparse_type(matrix%handle)
+  end function
+
+  pure integer(c_int64_t) function weft_sparse_rows(matrix)
+    type(weft_sparse), intent(in) :: matrix
+    weft_sparse_rows = c_sparse_rows(matrix%handle)
+  end function
+
+  pure integer(c_int64_t) function weft_sparse_columns(matrix)
+    type(weft_sparse), intent(in) :: matrix
+    weft_sparse_columns = c_sparse_columns(matrix%handle)
+  end function
+
+  type(weft_blocking) function weft_sparse_row_blocking(matrix)
+    type(weft_sparse), intent(in) :: matrix
+    weft_sparse_row_blocking = blocking_from_c(c_sparse_row_blocking(matrix%handle))
+  end function
+
+  type(weft_blocking) function weft_sparse_column_blocking(matrix)
+    type(weft_sparse), intent(in) :: matrix
+    weft_sparse_column_blocking = blocking_from_c(c_sparse_column_blocking(matrix%handle))
+  end function
+
+  elemental integer function weft_sparse_owner(matrix, row, column)
+    type(weft_sparse), intent(in) :: matrix
+    integer, intent(in) :: row, column
+    weft_sparse_owner = c_sparse_owner(matrix%handle, row - 1, column - 1)
+  end function
+
+  subroutine weft_sparse_reserve(matrix, rows, columns, status)
+    type(weft_sparse), intent(inout) :: matrix
+    integer, intent(in) :: rows(:), columns(:)
+    integer, intent(out), optional :: status
+    if (size(rows) /= size(columns)) then
+      call refuse('there are ' // decimal(size(rows)) // ' rows of blocks to reserve, but ' // &
+                  decimal(size(columns)) // ' columns', status)
+    else
+      call report_indexed(c_sparse_reserve(matrix%handle, size(rows, kind=c_int64_t), rows - 1, &
+                                           columns - 1), status)
+    end if
+  end subroutine
+
+  ! After the last block, `block` is ready for another walk.
+  logical function weft_sparse_next(matrix, block)
+    type(weft_sparse), intent(in) :: matrix
+    type(weft_block), intent(inout) :: block
+    type(c_block) :: next
+    next = block%cursor
+    weft_sparse_next = c_sparse_next(matrix%handle, next) /= 0
+    block = weft_block(next%row + 1, next%column + 1, next%rows, next%columns, next%first_row + 1, &
+                       next%first_column + 1, merge(next, c_block(), weft_sparse_next))
+  end function
+
+  pure integer(c_int64_t) function weft_sparse_local_blocks(matrix)
+    type(weft_sparse), intent(in) :: matrix
+    weft_sparse_local_blocks = c_sparse_local_blocks(matrix%handle)
+  end function
+
+  subroutine weft_sparse_clear(matrix)
+    type(weft_sparse), intent(inout) :: matrix
+    call c_sparse_clear(matrix%handle)
+  end subroutine
+end module

@@ -1,0 +1,216 @@
+! The body of a module for one ELEMENT, whose weft_type is ELEMENT_TYPE.
+  use weft_arrays
+  use weft_c_interface
+  use weft_constants
+  use weft_failures
+  use weft_handles
+  use weft_values
+  implicit none
+  private
+  public :: weft_matrix_wrap, weft_matrix_wrap_descriptor, weft_matrix_data, weft_blas_gemm, &
+    weft_sparse_put, weft_sparse_borrow, weft_sparse_get, weft_sparse_get_diagonal, &
+    weft_sparse_set_diagonal, weft_sparse_scale_rows, weft_sparse_scale_columns
+
+  interface weft_matrix_wrap
+    module procedure wrap
+  end interface
+  interface weft_matrix_wrap_descriptor
+    module procedure wrap_descriptor, wrap_descriptor_flat
+  end interface
+  interface weft_matrix_data
+    module procedure point_to_part
+  end interface
+  interface weft_blas_gemm
+    module procedure gemm
+  end interface
+  interface weft_sparse_put
+    module procedure put
+  end interface
+  interface weft_sparse_borrow
+    module procedure borrow
+  end interface
+  interface weft_sparse_get
+    module procedure point_to_block
+  end interface
+  interface weft_sparse_get_diagonal
+    module procedure get_diagonal
+  end interface
+  interface weft_sparse_set_diagonal
+    module procedure set_diagonal
+  end interface
+  interface weft_sparse_scale_rows
+    module procedure scale_rows
+  end interface
+  interface weft_sparse_scale_columns
+    module procedure scale_columns
+  end interface
+
+  ! An array without elements has no address, and borrows this one.
+  ELEMENT, target :: nothing
+
+contains
+
+  type(array) function described(values)
+    ELEMENT, target :: values(:, :)
+    described = array(ELEMENT_TYPE, c_loc(nothing), shape(values, c_int64_t), &
+                      max(1, size(values, 1)))
+    if (any(described%extents == 0)) return
+    described%address = c_loc(values(1, 1))
+    described%stride = stride_between(described%address, &
+                                      c_loc(values(min(2, size(values, 1)), 1)), &
+                                      c_loc(values(1, min(2, size(values, 2)))), described)
+  end function
+
+  type(array) function as_column(values) result(column)
+    ELEMENT, target :: values(:)
+    column = array(ELEMENT_TYPE, c_loc(nothing), [size(values, kind=c_int64_t), 1_c_int64_t], 0)
+    if (column%extents(1) == 0) return
+    column%address = c_loc(values(1))
+    column%stride = stride_between(column%address, &
+                                   c_loc(values(min(2_c_int64_t, column%extents(1)))), &
+                                   column%address, column)
+  end function
+
+  subroutine point_to(address, stride, extents, values)
+    type(c_ptr), intent(in) :: address
+    integer(c_int64_t), intent(in) :: stride, extents(2)
+    ELEMENT, pointer, intent(out) :: values(:, :)
+    ELEMENT, pointer :: padded(:, :)
+    call c_f_pointer(merge(address, c_loc(nothing), all(extents > 0)), padded, [stride, extents(2)])
+    values => padded(:extents(1), :)
+  end subroutine
+
+  subroutine wrap(grid, layout, values, matrix, status)
+    type(weft_grid), intent(in) :: grid
+    type(weft_layout), intent(in) :: layout
+    ELEMENT, target :: values(:, :)
+    type(weft_matrix), intent(out) :: matrix
+    integer, intent(out), optional :: status
+    call wrap_array(grid, layout, described(values), matrix, status)
+  end subroutine
+
+  subroutine wrap_descriptor(grid, descriptor, values, matrix, status)
+    type(weft_grid), intent(in) :: grid
+    integer, intent(in) :: descriptor(:)
+    ELEMENT, target :: values(:, :)
+    type(weft_matrix), intent(out) :: matrix
+    integer, intent(out), optional :: status
+    call wrap_described(grid, descriptor, described(values), matrix, status)
+  end subroutine
+
+  subroutine wrap_descriptor_flat(grid, descriptor, values, matrix, status)
+    type(weft_grid), intent(in) :: grid
+    integer, intent(in) :: descriptor(:)
+    ELEMENT, target :: values(:)
+    type(weft_matrix), intent(out) :: matrix
+    integer, intent(out), optional :: status
+    call wrap_described(grid, descriptor, as_column(values), matrix, status)
+  end subroutine
+
+  subroutine point_to_part(matrix, values, status)
+    type(weft_matrix), intent(in) :: matrix
+    ELEMENT, pointer, intent(out) :: values(:, :)
+    integer, intent(out), optional :: status
+    values => null()
+    if (.not. is_on_host_as(matrix, ELEMENT_TYPE, status)) return
+    call point_to(c_matrix_data(matrix%handle), c_matrix_stride(matrix%handle), &
+                  local_extents(matrix), values)
+  end subroutine
+
+  subroutine gemm(op_a, op_b, alpha, a, b, beta, c, status)
+    character(*), intent(in) :: op_a, op_b
+    class(*), intent(in) :: alpha, beta
+    ELEMENT, intent(in), target :: a(:, :), b(:, :)
+    ELEMENT, intent(inout), target :: c(:, :)
+    integer, intent(out), optional :: status
+    call multiply_arrays(letter(op_a), letter(op_b), scalar(alpha), described(a), described(b), &
+                         scalar(beta), described(c), status)
+  end subroutine
+
+  ! Here and below, `contiguous` would spare the copy, but gfortran 12 does not always honour it.
+  subroutine put(matrix, row, column, values, status)
+    type(weft_sparse), intent(inout) :: matrix
+    integer, intent(in) :: row, column
+    ELEMENT, intent(in) :: values(:, :)
+    integer, intent(out), optional :: status
+    ELEMENT, allocatable, target :: packed(:, :)
+    type(array) :: given
+    allocate (packed, source=values)
+    given = described(packed)
+    if (.not. fits_block(matrix, row, column, given, status)) return
+    call report_indexed(c_sparse_put(matrix%handle, row - 1, column - 1, given%address), status)
+  end subroutine
+
+  subroutine borrow(matrix, row, column, values, status)
+    type(weft_sparse), intent(inout) :: matrix
+    integer, intent(in) :: row, column
+    ELEMENT, target :: values(:, :)
+    integer, intent(out), optional :: status
+    type(array) :: given
+    given = described(values)
+    if (.not. fits_block(matrix, row, column, given, status)) return
+    call report_indexed(c_sparse_borrow(matrix%handle, row - 1, column - 1, given%address), status)
+  end subroutine
+
+  ! Not associated if the block does not exist on this rank.
+  subroutine point_to_block(matrix, row, column, values, status)
+    type(weft_sparse), intent(in) :: matrix
+    integer, intent(in) :: row, column
+    ELEMENT, pointer, intent(out) :: values(:, :)
+    integer, intent(out), optional :: status
+    integer(c_int64_t) :: extents(2)
+    type(c_ptr) :: address
+    values => null()
+    if (.not. finds_block(matrix, row, column, ELEMENT_TYPE, extents, status)) return
+    address = c_sparse_get(matrix%handle, row - 1, column - 1)
+    if (c_associated(address)) call point_to(address, extents(1), extents, values)
+  end subroutine
+
+  subroutine get_diagonal(matrix, values, status)
+    type(weft_sparse), intent(in) :: matrix
+    ELEMENT, intent(out) :: values(:)
+    integer, intent(out), optional :: status
+    ELEMENT, allocatable, target :: packed(:)
+    type(array) :: given
+    allocate (packed, mold=values)
+    given = as_column(packed)
+    if (.not. fits_vector(matrix, given, [.true., .true.], status)) return
+    call report(c_sparse_get_diagonal(matrix%handle, given%address), status)
+    values = packed
+  end subroutine
+
+  subroutine set_diagonal(matrix, values, status)
+    type(weft_sparse), intent(inout) :: matrix
+    ELEMENT, intent(in) :: values(:)
+    integer, intent(out), optional :: status
+    ELEMENT, allocatable, target :: packed(:)
+    type(array) :: given
+    allocate (packed, source=values)
+    given = as_column(packed)
+    if (.not. fits_vector(matrix, given, [.true., .true.], status)) return
+    call report(c_sparse_set_diagonal(matrix%handle, given%address), status)
+  end subroutine
+
+  subroutine scale_rows(matrix, factors, status)
+    type(weft_sparse), intent(inout) :: matrix
+    ELEMENT, intent(in) :: factors(:)
+    integer, intent(out), optional :: status
+    ELEMENT, allocatable, target :: packed(:)
+    type(array) :: given
+    allocate (packed, source=factors)
+    given = as_column(packed)
+    if (.not. fits_vector(matrix, given, [.true., .false.], status)) return
+    call report(c_sparse_scale_rows(matrix%handle, given%address), status)
+  end subroutine
+
+  subroutine scale_columns(matrix, factors, status)
+    type(weft_sparse), intent(inout) :: matrix
+    ELEMENT, intent(in) :: factors(:)
+    integer, intent(out), optional :: status
+    ELEMENT, allocatable, target :: packed(:)
+    type(array) :: given
+    allocate (packed, source=factors)
+    given = as_column(packed)
+    if (.not. fits_vector(matrix, given, [.false., .true.], status)) return
+    call report(c_sparse_scale_columns(matrix%handle, given%address), status)
+  end subroutine

@@ -1,0 +1,295 @@
+"""Products, sums and copies, for dense and block-sparse matrices alike.
+
+Every check here looks only at what all ranks know, so all of them raise or none does."""
+
+from __future__ import annotations
+
+import os
+from abc import ABC, abstractmethod
+from dataclasses import dataclass
+from numbers import Complex
+from typing import TYPE_CHECKING, Any, Callable, TypeVar
+
+import numpy
+from numpy.typing import DTypeLike
+
+from .constants import Op
+from .values import Array, element_type
+
+if TYPE_CHECKING:
+    from .context import Context
+    from .resources import Grid
+
+Same = TypeVar("Same", bound="Operand")
+
+# By whether a view is transposed and conjugated. C has no op for the last.
+_OPS = {(False, False): int(Op.N), (True, False): int(Op.T), (True, True): int(Op.C),
+        (False, True): 0}
+
+
+class Storage:
+    """A C matrix, which views of it share. Freeing it is local."""
+
+    context: Context
+    grid: Grid
+    dtype: numpy.dtype[Any]
+    shape: tuple[int, int]
+    handle = 0
+
+
+@dataclass(frozen=True)
+class Sparsity:
+    """What only a product of block-sparse matrices takes."""
+
+    filter_eps: float
+    retains: bool
+    provider: Callable[[Array, Array], None] | None
+
+
+class Operand(ABC):
+    """A matrix that is spread over a context's ranks, perhaps seen transposed or conjugated."""
+
+    __array_ufunc__ = None  # so that NumPy's scalars leave a product to __rmul__
+    is_sparse = False
+
+    def __init__(self, storage: Storage, transposed: bool = False, conjugated: bool = False):
+        self._storage = storage
+        self._transposed = transposed
+        self._conjugated = conjugated and storage.dtype.kind == "c"
+        self._op = _OPS[transposed, self._conjugated]
+        self.context, self.grid, self.dtype = storage.context, storage.grid, storage.dtype
+        self.shape = storage.shape[::-1] if transposed else storage.shape
+
+    def __repr__(self) -> str:
+        return f"<weft.{type(self).__name__} {self.shape[0]} x {self.shape[1]} {self.dtype}>"
+
+    @property
+    def T(self: Same) -> Same:
+        """The transpose, in the same memory."""
+        return type(self)(self._storage, not self._transposed, self._conjugated)
+
+    @property
+    def H(self: Same) -> Same:
+        """The conjugate transpose, in the same memory."""
+        return type(self)(self._storage, not self._transposed, not self._conjugated)
+
+    def conj(self: Same) -> Same:
+        """The conjugate, in the same memory. An operation that reads it makes a copy."""
+        return type(self)(self._storage, self._transposed, not self._conjugated)
+
+    def copy(self: Same) -> Same:
+        """Collective."""
+        return copy(self)
+
+    def astype(self: Same, dtype: DTypeLike) -> Same:
+        """Collective. A copy with another type of element."""
+        return copy(self, self._like(element_type(dtype)))
+
+    @abstractmethod
+    def gather(self, root: int | None = 0) -> Any:
+        """Collective. The whole matrix on `root` and None elsewhere, or with None on every rank."""
+
+    @abstractmethod
+    def save(self, path: str | os.PathLike[str]) -> None:
+        """Collective. The name's ending gives the format."""
+
+    def __copy__(self: Same) -> Same:
+        return self.copy()
+
+    def __deepcopy__(self: Same, memo: object) -> Same:
+        return self.copy()
+
+    def __reduce__(self) -> str:
+        raise TypeError("a distributed matrix cannot be pickled: gather or save it")
+
+    def __array__(self, *arguments: object, **options: object) -> Array:
+        raise TypeError("a distributed matrix is no array: use gather(), or .local for a part")
+
+    def __matmul__(self: Same, other: Same) -> Same:
+        return matmul(self, other) if isinstance(other, Operand) else NotImplemented
+
+    def __add__(self: Same, other: Same) -> Same:
+        return add(self, other) if isinstance(other, Operand) else NotImplemented
+
+    def __sub__(self: Same, other: Same) -> Same:
+        return add(self, other, beta=-1) if isinstance(other, Operand) else NotImplemented
+
+    def __mul__(self: Same, factor: complex) -> Same:
+        return copy(self, alpha=factor) if isinstance(factor, Complex) else NotImplemented
+
+    __rmul__ = __mul__
+
+    def __truediv__(self: Same, divisor: complex) -> Same:
+        return self * (1 / complex(divisor)) if isinstance(divisor, Complex) else NotImplemented
+
+    def __neg__(self: Same) -> Same:
+        return self * -1
+
+    def __imatmul__(self: Same, other: Same) -> Same:
+        matmul(self, other, self)
+        return self
+
+    def __iadd__(self: Same, other: Same) -> Same:
+        copy(other, self, beta=1)
+        return self
+
+    def __isub__(self: Same, other: Same) -> Same:
+        copy(other, self, alpha=-1, beta=1)
+        return self
+
+    def __imul__(self: Same, factor: complex) -> Same:
+        return copy(self, self, alpha=factor)
+
+    def __itruediv__(self: Same, divisor: complex) -> Same:
+        return copy(self, self, alpha=1 / complex(divisor))
+
+    def _readable(self: Same, dtype: numpy.dtype[Any]) -> Same:
+        """The same values in a form that C can read with an op."""
+        result = self if self.dtype == dtype else self._converted(dtype)
+        return result if result._op else result.H.copy().H
+
+    def _as_stored(self: Same) -> Same:
+        """The same values in a form that needs no op."""
+        return self if self._op == Op.N else self.copy()
+
+    def _handle(self) -> int:
+        """For the calls that work on what is stored."""
+        self.context._handle()
+        if self._op != Op.N:
+            raise ValueError("this needs the matrix itself or a copy(), not its .T, .H or conj()")
+        return self._storage.handle
+
+    @abstractmethod
+    def _like(self: Same, dtype: numpy.dtype[Any]) -> Same:
+        """Zeros of this view's shape."""
+
+    @abstractmethod
+    def _for_product(self: Same, a: Any, b: Any, dtype: numpy.dtype[Any]) -> Same:
+        """Zeros for a product of which this is a factor."""
+
+    @abstractmethod
+    def _converted(self: Same, dtype: numpy.dtype[Any]) -> Same: ...
+
+    @abstractmethod
+    def _overlaps(self, other: Operand) -> bool: ...
+
+    @abstractmethod
+    def _is_same_view(self, other: Operand) -> bool: ...
+
+    # These write a matrix without an op, from readable ones that do not overlap it.
+
+    @abstractmethod
+    def _multiply(self, alpha: complex, a: Any, b: Any, beta: complex,
+                  sparsity: Sparsity | None) -> None: ...
+
+    @abstractmethod
+    def _update(self, alpha: complex, a: Any, beta: complex) -> None: ...
+
+    @abstractmethod
+    def _scale(self, factor: complex) -> None: ...
+
+
+def check_together(*operands: Operand) -> None:
+    for operand in operands:
+        if not isinstance(operand, Operand):
+            raise TypeError(f"expected a matrix of Weft's, not {type(operand).__name__}")
+        if operand.context is not operands[0].context:
+            raise ValueError("the matrices belong to different contexts")
+    operands[0].context._handle()
+
+
+def result_type(a: Operand, b: Operand, *factors: complex) -> numpy.dtype[Any]:
+    """As in NumPy 2, a factor can make a result complex, but not more precise."""
+    dtype = a.dtype if a.dtype == b.dtype else numpy.result_type(a.dtype, b.dtype)
+    for factor in factors:
+        if not isinstance(factor, (float, int, Complex)):
+            raise TypeError(f"a factor is a number, not {type(factor).__name__}")
+        if factor.imag:
+            dtype = numpy.result_type(dtype, "complex64")
+    return dtype
+
+
+def check_out(out: Operand, shape: tuple[int, ...], dtype: numpy.dtype[Any], casting: Any) -> None:
+    if out.shape != shape:
+        raise ValueError(f"the result has shape {shape}, but out has {out.shape}")
+    if out.dtype != dtype and not numpy.can_cast(dtype, out.dtype, casting):
+        raise TypeError(f"the result is {dtype}, but out is {out.dtype}")
+
+
+def _apart_from(out: Operand, operand: Same) -> Same:
+    return (operand.copy() if out._overlaps(operand) else operand)._readable(out.dtype)
+
+
+def _multiply(alpha: complex, a: Operand, b: Operand, beta: complex, out: Operand,
+              sparsity: Sparsity | None) -> None:
+    if out._conjugated:
+        _multiply(alpha.conjugate(), a.conj(), b.conj(), beta.conjugate(), out.conj(), sparsity)
+    elif out._transposed:
+        _multiply(alpha, b.T, a.T, beta, out.T, sparsity)
+    else:
+        out._multiply(alpha, _apart_from(out, a), _apart_from(out, b), beta, sparsity)
+
+
+def matmul(a: Same, b: Same, out: Same | None = None, *, alpha: complex = 1,
+           beta: complex = 0, filter_eps: float = 0, retain_sparsity: bool = False,
+           provider: Callable[[Array, Array], None] | None = None) -> Same:
+    """Collective. out = alpha * a @ b + beta * out. It is block-sparse if both factors are.
+
+    The last three arguments are for that case. `provider` is told the rows and columns of this
+    rank's new blocks, and may lend `out` arrays for them with `borrow`."""
+    check_together(a, b, a if out is None else out)
+    if a.shape[1] != b.shape[0]:
+        raise ValueError(f"shapes {a.shape} and {b.shape} cannot be multiplied")
+    is_sparse = a.is_sparse and b.is_sparse
+    if not is_sparse and (filter_eps or retain_sparsity or provider):
+        raise ValueError("filter_eps, retain_sparsity and provider need two block-sparse factors")
+    dtype = result_type(a, b, alpha, beta)
+    if out is None:
+        out = (b if a.is_sparse else a)._for_product(a, b, dtype)
+    elif out.is_sparse != is_sparse:
+        raise TypeError(f"the result is {'block-sparse' if is_sparse else 'dense'}, but out is not")
+    check_out(out, (a.shape[0], b.shape[1]), dtype, "safe")
+    _multiply(alpha, a, b, beta, out,
+              Sparsity(float(filter_eps), retain_sparsity, provider) if is_sparse else None)
+    return out
+
+
+def _update(alpha: complex, a: Operand, beta: complex, out: Operand) -> None:
+    if out._conjugated:
+        _update(alpha.conjugate(), a.conj(), beta.conjugate(), out.conj())
+    elif out._transposed:
+        _update(alpha, a.T, beta, out.T)
+    elif not out._is_same_view(a):
+        out._update(alpha, _apart_from(out, a), beta)
+    elif alpha + beta != 1:
+        out._scale(alpha + beta)
+
+
+def copy(a: Same, out: Same | None = None, *, alpha: complex = 1, beta: complex = 0) -> Same:
+    """Collective. out = alpha * a + beta * out, between any layouts and grids."""
+    check_together(a, a if out is None else out)
+    dtype = result_type(a, a, alpha, beta)
+    if out is None:
+        out = a._like(dtype)
+    check_out(out, a.shape, dtype, "same_kind")
+    _update(alpha, a, beta, out)
+    return out
+
+
+def add(a: Same, b: Same, out: Same | None = None, *, alpha: complex = 1,
+        beta: complex = 1) -> Same:
+    """Collective. out = alpha * a + beta * b. A new result is block-sparse if both terms are."""
+    check_together(a, b, a if out is None else out)
+    if a.shape != b.shape:
+        raise ValueError(f"shapes {a.shape} and {b.shape} cannot be added")
+    dtype = result_type(a, b, alpha, beta)
+    if out is None:
+        out = (b if a.is_sparse and not b.is_sparse else a)._like(dtype)
+    check_out(out, a.shape, dtype, "same_kind")
+    if out._is_same_view(b):
+        _update(alpha, a, beta, out)
+    else:
+        second = b.copy() if out._overlaps(b) else b
+        _update(alpha, a, 0, out)
+        _update(beta, second, 1, out)
+    return out

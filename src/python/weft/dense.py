@@ -1,0 +1,289 @@
+"""Dense block-cyclic matrices."""
+
+from __future__ import annotations
+
+import ctypes
+import os
+from typing import TYPE_CHECKING, Any
+
+import numpy
+
+from .algebra import Operand, Sparsity, Storage, copy
+from .constants import Op, Structure, Triangle
+from .library import check, create, lib
+from .signatures import Layout
+from .values import TYPES, Array, array_at, choice, column_stride, layout, scalar
+
+if TYPE_CHECKING:
+    from .context import Context
+    from .resources import Grid
+
+_OTHER = {Triangle.LOWER: Triangle.UPPER, Triangle.UPPER: Triangle.LOWER}
+
+
+class DenseStorage(Storage):
+    structure, triangle = Structure.GENERAL, Triangle.LOWER
+    corner = 0, 0  # in the matrix that owns the memory
+
+    def __init__(self, context: Context, grid: Grid, dtype: numpy.dtype[Any], handle: int,
+                 keeps: object = None) -> None:
+        self.context, self.grid, self.dtype, self.keeps = context, grid, dtype, keeps
+        self.memory = object()  # the same in its views
+        self.layout = lib.weft_matrix_layout(handle)
+        self.shape = self.layout.rows, self.layout.columns
+        self.is_on_device = bool(lib.weft_matrix_is_on_device(handle))
+        self._free = lib.weft_matrix_free
+        if self.is_on_device:
+            context._resources.on_device.add(handle)
+            self._free = context._resources.dropped_on_device.append
+        self.handle = handle
+
+    def __del__(self) -> None:
+        if self.handle:
+            self._free(self.handle)
+
+    def _view(self, handle: int, row: int = 0, column: int = 0) -> DenseStorage:
+        self.context._resources.free_dropped()
+        # Not the parent itself, or a loop that takes views of views would keep them all.
+        owner = self.keeps if isinstance(self.keeps, DenseStorage) else self
+        view = DenseStorage(self.context, self.grid, self.dtype, handle, owner)
+        view.memory, view.corner = self.memory, (self.corner[0] + row, self.corner[1] + column)
+        return view
+
+    def part(self, row: int, column: int, rows: int, columns: int) -> DenseStorage:
+        self.context._handle()
+        handle = create(lib.weft_matrix_view, self.handle, row, column, rows, columns)
+        return self._view(handle, row, column)
+
+    def seen_as(self, structure: Structure, triangle: Triangle) -> DenseStorage:
+        self.context._handle()
+        view = self._view(create(lib.weft_matrix_view_as, self.handle, structure, triangle))
+        view.structure, view.triangle = structure, triangle
+        return view
+
+
+def zeros(context: Context, grid: Grid, dtype: numpy.dtype[Any], spread: Layout,
+          on_device: bool = False) -> Matrix:
+    context._handle()
+    context._resources.free_dropped()
+    constructor = lib.weft_matrix_create_on_device if on_device else lib.weft_matrix_create
+    handle = create(constructor, grid.handle, TYPES[dtype], ctypes.byref(spread))
+    return Matrix(DenseStorage(context, grid, dtype, handle))
+
+
+def around(context: Context, grid: Grid, spread: Layout, array: Array) -> Matrix:
+    """The array must hold this rank's part by columns."""
+    handle = create(lib.weft_matrix_wrap, grid.handle, TYPES[array.dtype], ctypes.byref(spread),
+                    array.ctypes.data, column_stride(array))
+    return Matrix(DenseStorage(context, grid, array.dtype, handle, array))
+
+
+def whole_on(context: Context, root: int | None, shape: tuple[int, ...], array: Array) -> Matrix:
+    """A matrix that lies whole on one rank, or on each."""
+    grid = context.grid(1, context.size) if root is None else context.grid_of([[root]])
+    block = [max(extent, 1) for extent in shape]
+    return around(context, grid, layout(shape, block, source=None if root is None else 0), array)
+
+
+def _bounds(index: object, extent: int) -> tuple[int, int]:
+    if index is Ellipsis:
+        return 0, extent
+    if not isinstance(index, slice):
+        raise TypeError(f"a matrix takes slices such as [2:3, :], not {index!r}")
+    start, stop, step = index.indices(extent)
+    if step != 1:
+        raise ValueError(f"a slice has a step of 1, not {step}")
+    return start, max(stop - start, 0)
+
+
+class Matrix(Operand):
+    """A dense matrix in blocks that are dealt over a grid. A Context makes them."""
+
+    _storage: DenseStorage
+    __iter__ = None
+
+    @property
+    def block(self) -> tuple[int, int]:
+        sizes = self._storage.layout.block_rows, self._storage.layout.block_columns
+        return sizes[::-1] if self._transposed else sizes
+
+    @property
+    def is_on_device(self) -> bool:
+        return self._storage.is_on_device
+
+    @property
+    def local(self) -> Array:
+        """This rank's part as it is stored, in the matrix's own memory, which it keeps alive."""
+        if self._conjugated or self.is_on_device:
+            raise ValueError("a matrix that is conjugated or on a device has no local array")
+        handle = self._storage.handle
+        shape = lib.weft_matrix_local_rows(handle), lib.weft_matrix_local_columns(handle)
+        part = array_at(self._storage, lib.weft_matrix_data(handle), self.dtype, shape,
+                        lib.weft_matrix_stride(handle))
+        return part.T if self._transposed else part
+
+    @local.setter
+    def local(self, values: Any) -> None:
+        self.local[...] = values
+
+    def _global_indices(self, of_stored_columns: bool) -> Array:
+        self.context._handle()
+        handle = self._storage.handle
+        count, find = ((lib.weft_matrix_local_columns, lib.weft_matrix_global_column)
+                       if of_stored_columns else
+                       (lib.weft_matrix_local_rows, lib.weft_matrix_global_row))
+        return numpy.fromiter((find(handle, i) for i in range(count(handle))), numpy.int64)
+
+    @property
+    def global_rows(self) -> Array:
+        """Where the rows of `local` lie in the whole matrix."""
+        return self._global_indices(self._transposed)
+
+    @property
+    def global_columns(self) -> Array:
+        return self._global_indices(not self._transposed)
+
+    def device_buffer(self) -> tuple[int, int, int]:
+        """The CUDA pointer or cl_mem of this rank's part, and its offset and stride in elements."""
+        offset = ctypes.c_int64()
+        buffer = lib.weft_matrix_buffer(self._handle(), ctypes.byref(offset))
+        return buffer or 0, offset.value, lib.weft_matrix_stride(self._handle())
+
+    def shares_local_memory(self, other: Matrix) -> bool:
+        self.context._handle()
+        other.context._handle()
+        return bool(lib.weft_matrix_overlaps(self._storage.handle, other._storage.handle))
+
+    def __getitem__(self, key: Any) -> Matrix:
+        """A part, in the same memory."""
+        indices = key if isinstance(key, tuple) else (key, ...)
+        if len(indices) != 2:
+            raise IndexError(f"a matrix has two dimensions, not {len(indices)}")
+        if self._storage.structure != Structure.GENERAL:
+            raise ValueError(f"a {self.structure} view has no parts: take them of its copy()")
+        bounds = list(map(_bounds, indices, self.shape))
+        (row, rows), (column, columns) = bounds[::-1] if self._transposed else bounds
+        return Matrix(self._storage.part(row, column, rows, columns), self._transposed,
+                      self._conjugated)
+
+    def __setitem__(self, key: Any, value: Operand | complex) -> None:
+        """Collective for a matrix."""
+        part = self[key]
+        if isinstance(value, Operand):
+            copy(value, part)
+        elif numpy.ndim(value) > 0:
+            raise TypeError("a part takes a number, or a matrix of Weft's: scatter the array")
+        elif self._conjugated:
+            part.conj()[...] = value.conjugate()
+        else:
+            # Converted apart, since a rank without elements would not notice a wrong type.
+            part.local[...] = numpy.asarray(value).astype(self.dtype, casting="same_kind")
+
+    @property
+    def structure(self) -> str:
+        return str(lib.weft_structure_name(self._storage.structure).decode())
+
+    @property
+    def triangle(self) -> str:
+        """Which one a view with a structure stores."""
+        stored = self._storage.triangle
+        return (_OTHER[stored] if self._transposed else stored).name.lower()
+
+    def _seen_as(self, structure: Structure, triangle: str) -> Matrix:
+        side = choice(Triangle, triangle)
+        view = self._storage.seen_as(structure, _OTHER[side] if self._transposed else side)
+        return Matrix(view, self._transposed, self._conjugated)
+
+    def general(self) -> Matrix:
+        """All that is stored."""
+        return self._seen_as(Structure.GENERAL, "lower")
+
+    def symmetric(self, triangle: str = "lower") -> Matrix:
+        """A view in which one triangle stands for the whole. The other is never touched."""
+        return self._seen_as(Structure.SYMMETRIC, triangle)
+
+    def hermitian(self, triangle: str = "lower") -> Matrix:
+        return self._seen_as(Structure.HERMITIAN, triangle)
+
+    def triangular(self, triangle: str = "lower", unit: bool = False) -> Matrix:
+        return self._seen_as(Structure.UNIT_TRIANGULAR if unit else Structure.TRIANGULAR, triangle)
+
+    def fill_other_triangle(self) -> None:
+        """Collective. Writes the mirror, or zeros, into the triangle that a view does not store."""
+        check(lib.weft_fill_other_triangle(self.context._handle(), self._storage.handle))
+
+    def gather(self, root: int | None = 0) -> Array | None:
+        has_it = root is None or root == self.context.rank
+        self.context._handle()
+        array = self.context._resources.agree(
+            lambda: numpy.empty(self.shape if has_it else (0, 0), self.dtype, "F"))
+        copy(self, whole_on(self.context, root, self.shape, array))
+        return array if has_it else None
+
+    def save(self, path: str | os.PathLike[str]) -> None:
+        whole = self._plain()
+        check(lib.weft_matrix_save(whole._handle(), os.fsencode(path)))
+
+    def _plain(self) -> Matrix:
+        """The same values on the host, all of them stored, and with no op."""
+        if self._op == Op.N and not self._storage.structure and not self.is_on_device:
+            return self
+        result = zeros(self.context, self.grid, self.dtype, layout(self.shape, self.block))
+        copy(self, result)
+        return result
+
+    def _as_stored(self) -> Matrix:
+        if self._op == Op.N:
+            return self
+        return self.copy()._seen_as(self._storage.structure, self.triangle)
+
+    def _like(self, dtype: numpy.dtype[Any]) -> Matrix:
+        spread = Layout(*self.shape, *self.block) if self._transposed else self._storage.layout
+        return zeros(self.context, self.grid, dtype, spread, self.is_on_device)
+
+    def _for_product(self, a: Operand, b: Operand, dtype: numpy.dtype[Any]) -> Matrix:
+        left, right = (factor if isinstance(factor, Matrix) else self for factor in (a, b))
+        spread = Layout(a.shape[0], b.shape[1], left.block[0], right.block[1])
+        return zeros(self.context, self.grid, dtype, spread,
+                     left.is_on_device and right.is_on_device)
+
+    def _converted(self, dtype: numpy.dtype[Any]) -> Matrix:
+        stored = self._storage
+        result = zeros(self.context, self.grid, dtype, stored.layout)
+        result.local[...] = Matrix(stored).local
+        view = result._storage.seen_as(stored.structure, stored.triangle)
+        return Matrix(view, self._transposed, self._conjugated)
+
+    def _overlaps(self, other: Operand) -> bool:
+        ours, theirs = self._storage, other._storage
+        return isinstance(theirs, DenseStorage) and ours.memory is theirs.memory and all(
+            max(first, second) < min(first + ours.shape[d], second + theirs.shape[d])
+            for d, (first, second) in enumerate(zip(ours.corner, theirs.corner)))
+
+    def _is_same_view(self, other: Operand) -> bool:
+        ours, theirs = self._storage, other._storage
+        return (isinstance(theirs, DenseStorage) and ours.memory is theirs.memory
+                and (ours.corner, ours.shape, ours.structure, self._op)
+                == (theirs.corner, theirs.shape, theirs.structure, other._op)
+                and (not ours.structure or ours.triangle == theirs.triangle))
+
+    def _multiply(self, alpha: complex, a: Any, b: Any, beta: complex,
+                  sparsity: Sparsity | None) -> None:
+        if a.is_sparse:
+            a._apply(alpha, b._plain(), beta, self)
+        elif b.is_sparse:
+            self._update(alpha, (b.T @ a.T).T, beta)
+        else:
+            check(lib.weft_multiply(self.context._handle(), a._op, b._op, scalar(alpha),
+                                    a._storage.handle, b._storage.handle, scalar(beta),
+                                    self._storage.handle))
+
+    def _update(self, alpha: complex, a: Any, beta: complex) -> None:
+        source = a.to_dense() if a.is_sparse else a
+        check(lib.weft_copy(self.context._handle(), source._op, scalar(alpha),
+                            source._storage.handle, scalar(beta), self._storage.handle))
+
+    def _scale(self, factor: complex) -> None:
+        # A product of no terms, which also works on a device or a triangle.
+        whole = self.general()
+        self._multiply(0, whole[:, :0], whole[:0, :], factor, None)

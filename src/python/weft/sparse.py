@@ -1,0 +1,295 @@
+"""Block-sparse matrices."""
+
+from __future__ import annotations
+
+import ctypes
+import os
+from typing import TYPE_CHECKING, Any, Iterator, Sequence
+
+import numpy
+from numpy.typing import ArrayLike
+
+from . import dense, triplets
+from .algebra import Operand, Sparsity, Storage, check_together
+from .constants import RETAIN_SPARSITY, Status
+from .library import check, create, lib
+from .signatures import Block, Blocking, Provider, Scalar
+from .values import DEFAULT_BLOCK, TYPES, Array, Pair, array_at, integer, integers, layout, scalar
+
+if TYPE_CHECKING:
+    from .context import Context
+    from .resources import Grid
+
+
+def _balanced(sizes: Array, parts: int) -> Array:
+    owners = numpy.empty_like(sizes)
+    check(lib.weft_sparse_balance(len(sizes), sizes.ctypes.data, parts, owners.ctypes.data))
+    return owners
+
+
+def _list_at(address: int, count: int) -> Array:
+    values = array_at(None, address, numpy.dtype(numpy.intc), (count, 1), count)[:, 0].copy()
+    values.flags.writeable = False
+    return values
+
+
+class SparseStorage(Storage):
+    def __init__(self, context: Context, grid: Grid, dtype: numpy.dtype[Any], handle: int) -> None:
+        self.context, self.grid, self.dtype = context, grid, dtype
+        self._free = lib.weft_sparse_free
+        self.handle = handle
+        self.shape = lib.weft_sparse_rows(handle), lib.weft_sparse_columns(handle)
+        cuts = lib.weft_sparse_row_blocking(handle), lib.weft_sparse_column_blocking(handle)
+        self.sizes = [_list_at(cut.sizes, cut.count) for cut in cuts]
+        self.owners = [_list_at(cut.owners, cut.count) for cut in cuts]
+        self.borrowed: dict[tuple[int, int], Array] = {}
+
+    def __del__(self) -> None:
+        if self.handle:
+            self._free(self.handle)
+
+
+def empty(context: Context, grid: Grid, dtype: numpy.dtype[Any], sizes: Sequence[Array],
+          owners: Sequence[Array | None] = (None, None)) -> SparseMatrix:
+    """The lists hold C's integers, for rows and for columns. Missing owners are balanced."""
+    context._handle()
+    lists = [(cut, _balanced(cut, parts) if given is None else given)
+             for cut, given, parts in zip(sizes, owners, grid.shape)]
+    if any(cut.ndim != 1 or cut.shape != given.shape for cut, given in lists):
+        raise ValueError("block sizes and their owners are lists of one length")
+    blockings = [ctypes.byref(Blocking(len(cut), cut.ctypes.data, given.ctypes.data))
+                 for cut, given in lists]
+    handle = create(lib.weft_sparse_create, grid.handle, TYPES[dtype], *blockings)
+    return SparseMatrix(SparseStorage(context, grid, dtype, handle))
+
+
+class SparseMatrix(Operand):
+    """A matrix that is cut into blocks, of which only some exist. A Context makes them."""
+
+    _storage: SparseStorage
+    is_sparse = True
+
+    @property
+    def block_sizes(self) -> tuple[Array, Array]:
+        """Of the rows, and of the columns."""
+        sizes = self._storage.sizes
+        return sizes[self._transposed], sizes[not self._transposed]
+
+    @property
+    def local_blocks(self) -> int:
+        """How many blocks this rank holds."""
+        self.context._handle()
+        return int(lib.weft_sparse_local_blocks(self._storage.handle))
+
+    def owner(self, row: int, column: int) -> int:
+        """The rank where a block lives, whether it exists or not."""
+        rank: int = lib.weft_sparse_owner(self._handle(), integer(row), integer(column))
+        if rank < 0:
+            raise IndexError(f"block ({row}, {column}) is outside the matrix")
+        return rank
+
+    def _block_shape(self, row: int, column: int) -> tuple[int, int]:
+        self.owner(row, column)
+        return int(self._storage.sizes[0][row]), int(self._storage.sizes[1][column])
+
+    def _checked(self, values: ArrayLike, shape: tuple[int, ...]) -> Array:
+        array = numpy.asarray(values).astype(self.dtype, "F", "same_kind")
+        if array.shape != shape:
+            raise ValueError(f"the values have shape {array.shape}, not {shape}")
+        return array
+
+    def get_block(self, row: int, column: int) -> Array | None:
+        """A copy, since operations move blocks; None if it does not exist on this rank."""
+        shape = self._block_shape(row, column)
+        address = lib.weft_sparse_get(self._handle(), row, column)
+        return array_at(self, address, self.dtype, shape, shape[0]).copy("F") if address else None
+
+    def put_block(self, row: int, column: int, values: ArrayLike) -> None:
+        """On the block's owner: makes it exist, with a copy of the values."""
+        array = self._checked(values, self._block_shape(row, column))
+        check(lib.weft_sparse_put(self._handle(), row, column, array.ctypes.data))
+
+    def borrow(self, row: int, column: int, array: Array) -> None:
+        """On the block's owner: makes it exist in an array, which operations read and write."""
+        shape = self._block_shape(row, column)
+        if (array.shape, array.dtype) != (shape, self.dtype) or not (array.flags.f_contiguous
+                                                                     and array.flags.behaved):
+            raise ValueError(f"block ({row}, {column}) needs a writable {self.dtype} array of "
+                             f"shape {shape}, in Fortran's order")
+        check(lib.weft_sparse_borrow(self._handle(), row, column, array.ctypes.data))
+        self._storage.borrowed[row, column] = array
+
+    def reserve(self, rows: ArrayLike, columns: ArrayLike) -> None:
+        """On their owner: makes blocks exist. New ones are zeros."""
+        lists = integers(rows), integers(columns)
+        if lists[0].shape != lists[1].shape:
+            raise ValueError("there must be as many rows as columns")
+        check(lib.weft_sparse_reserve(self._handle(), lists[0].size,
+                                      *(indices.ctypes.data for indices in lists)))
+
+    def blocks(self) -> Iterator[tuple[int, int, Array]]:
+        """The row, the column and a copy of each of this rank's blocks."""
+        for row, column in [(block.row, block.column) for block in self._walk()]:
+            values = self.get_block(row, column)
+            if values is not None:
+                yield row, column, values
+
+    def _walk(self) -> Iterator[Block]:
+        handle, block = self._handle(), Block()
+        while lib.weft_sparse_next(handle, ctypes.byref(block)):
+            yield block
+
+    def clear(self) -> None:
+        """Removes this rank's blocks."""
+        lib.weft_sparse_clear(SparseMatrix(self._storage)._handle())
+        self._storage.borrowed.clear()
+
+    def filter(self, eps: float) -> None:
+        """Removes those of this rank's blocks whose Frobenius norm is below eps."""
+        lib.weft_sparse_filter(SparseMatrix(self._storage)._handle(), float(eps))
+
+    def scale_rows(self, factors: ArrayLike) -> None:
+        """Every rank gives the factors of all rows."""
+        vector = self._checked(factors, self.shape[:1])
+        check(lib.weft_sparse_scale_rows(self._handle(), vector.ctypes.data))
+
+    def scale_columns(self, factors: ArrayLike) -> None:
+        vector = self._checked(factors, self.shape[1:])
+        check(lib.weft_sparse_scale_columns(self._handle(), vector.ctypes.data))
+
+    # The rest is collective.
+
+    def _number(self, value: Scalar) -> complex:
+        return complex(value.real, value.imaginary) if self.dtype.kind == "c" else float(value.real)
+
+    def norm(self) -> float:
+        """The Frobenius norm."""
+        return float(lib.weft_sparse_norm(SparseMatrix(self._storage)._handle()))
+
+    def largest(self) -> float:
+        """The largest magnitude of an element."""
+        return float(lib.weft_sparse_largest(SparseMatrix(self._storage)._handle()))
+
+    def trace(self) -> complex:
+        total = self._number(lib.weft_sparse_trace(SparseMatrix(self._storage)._handle()))
+        return total.conjugate() if self._conjugated else total
+
+    def gershgorin(self) -> float:
+        """The largest sum of magnitudes in a row, which no eigenvalue exceeds."""
+        stored, bound = self._as_stored(), ctypes.c_double()
+        check(lib.weft_sparse_gershgorin(stored._handle(), ctypes.byref(bound)))
+        return bound.value
+
+    def vdot(self, other: SparseMatrix) -> complex:
+        """The sum of conj(self) * other over all elements."""
+        check_together(self, other)
+        if not other.is_sparse:
+            raise TypeError("vdot needs two block-sparse matrices")
+        a, b, total = self._as_stored(), other._as_stored(), Scalar()
+        check(lib.weft_sparse_dot(a._handle(), b._handle(), ctypes.byref(total)))
+        return self._number(total)
+
+    def diagonal(self) -> Array:
+        """All of it, on every rank."""
+        values = numpy.empty(min(self.shape), self.dtype)
+        check(lib.weft_sparse_get_diagonal(SparseMatrix(self._storage)._handle(),
+                                           values.ctypes.data))
+        return values.conj() if self._conjugated else values
+
+    def set_diagonal(self, values: ArrayLike) -> None:
+        handle = self._handle()
+        vector = self.context._resources.agree(lambda: self._checked(values, (min(self.shape),)))
+        check(lib.weft_sparse_set_diagonal(handle, vector.ctypes.data))
+
+    def add_to_diagonal(self, value: complex) -> None:
+        check(lib.weft_sparse_add_to_diagonal(self._handle(), scalar(value)))
+
+    def to_dense(self, block: Pair = DEFAULT_BLOCK) -> dense.Matrix:
+        stored = self._as_stored()
+        result = dense.zeros(self.context, self.grid, self.dtype, layout(self.shape, block))
+        check(lib.weft_sparse_to_dense(stored._handle(), result._handle()))
+        return result
+
+    def gather(self, root: int | None = 0) -> Any:
+        """It is SciPy's csr_array, without the zeros inside blocks."""
+        return triplets.gather(self._as_stored(), root)
+
+    def save(self, path: str | os.PathLike[str]) -> None:
+        stored = self._as_stored()
+        check(lib.weft_sparse_save(stored._handle(), os.fsencode(path)))
+
+    def _owners_on(self, grid: Grid, dimension: int) -> Array | None:
+        """Its own, if a result can keep them."""
+        fit = grid is self.grid and not self._transposed
+        return self._storage.owners[dimension] if fit else None
+
+    def _like(self, dtype: numpy.dtype[Any]) -> SparseMatrix:
+        if dtype != self.dtype or self._transposed:
+            return empty(self.context, self.grid, dtype, self.block_sizes,
+                         [self._owners_on(self.grid, dimension) for dimension in (0, 1)])
+        handle = create(lib.weft_sparse_create_like, SparseMatrix(self._storage)._handle())
+        return SparseMatrix(SparseStorage(self.context, self.grid, dtype, handle))
+
+    def _for_product(self, a: SparseMatrix, b: SparseMatrix,
+                     dtype: numpy.dtype[Any]) -> SparseMatrix:
+        return empty(self.context, a.grid, dtype, (a.block_sizes[0], b.block_sizes[1]),
+                     (a._owners_on(a.grid, 0), b._owners_on(a.grid, 1)))
+
+    def _converted(self, dtype: numpy.dtype[Any]) -> SparseMatrix:
+        stored = SparseMatrix(self._storage)
+        result = stored._like(dtype)
+
+        def convert() -> None:
+            for block in stored.blocks():
+                result.put_block(*block)
+
+        self.context._resources.agree(convert)
+        return SparseMatrix(result._storage, self._transposed, self._conjugated)
+
+    def _overlaps(self, other: Operand) -> bool:
+        return other._storage is self._storage
+
+    def _is_same_view(self, other: Operand) -> bool:
+        return self._overlaps(other) and self._op == other._op
+
+    def _multiply(self, alpha: complex, a: SparseMatrix, b: SparseMatrix, beta: complex,
+                  sparsity: Sparsity | None) -> None:
+        assert sparsity
+        arguments = (self.context._handle(), a._op, b._op, scalar(alpha), a._storage.handle,
+                     b._storage.handle, scalar(beta), self._storage.handle, sparsity.filter_eps,
+                     RETAIN_SPARSITY if sparsity.retains else 0)
+        provider, errors = sparsity.provider, []
+        if provider is None:
+            check(lib.weft_sparse_multiply(*arguments))
+            return
+
+        def provide(c: int, count: int, rows: int, columns: int, user: None) -> int:
+            try:
+                assert provider
+                provider(_list_at(rows, count), _list_at(columns, count))
+            except Exception as error:
+                errors.append(error)
+            return Status.ERROR_ARGUMENT if errors else Status.OK
+
+        def raise_own() -> None:
+            if errors:
+                raise errors.pop()
+
+        status = lib.weft_sparse_multiply_into(*arguments, Provider(provide), None)
+        self.context._resources.agree(raise_own)
+        check(status)
+
+    def _apply(self, alpha: complex, x: dense.Matrix, beta: complex, y: dense.Matrix) -> None:
+        check(lib.weft_sparse_multiply_dense(self.context._handle(), self._op, scalar(alpha),
+                                             self._storage.handle, x._handle(), scalar(beta),
+                                             y._handle()))
+
+    def _update(self, alpha: complex, a: Operand, beta: complex) -> None:
+        if isinstance(a, dense.Matrix):
+            whole, a = a._plain(), self._like(self.dtype)
+            check(lib.weft_sparse_from_dense(a._handle(), whole._handle()))
+        check(lib.weft_sparse_add(self.context._handle(), a._op, scalar(alpha), a._storage.handle,
+                                  scalar(beta), self._storage.handle))
+
+    def _scale(self, factor: complex) -> None:
+        check(lib.weft_sparse_scale(self._handle(), scalar(factor)))

@@ -1,0 +1,105 @@
+"""Python's values as C takes them. ctypes would cut an integer short without a word."""
+
+from __future__ import annotations
+
+import operator
+from enum import IntEnum
+from typing import Any, Sequence, TypeVar, Union
+
+import numpy
+from numpy.typing import ArrayLike, DTypeLike, NDArray
+
+from .constants import REPLICATED, Type
+from .signatures import Layout, Scalar
+
+Array = NDArray[Any]
+Pair = Union[int, Sequence[int]]
+Choice = TypeVar("Choice", bound=IntEnum)
+
+DEFAULT_BLOCK = 64
+TYPES = {numpy.dtype(member.name.lower()): member for member in Type}
+
+
+def integer(value: Any, bits: int = 32) -> int:
+    number = operator.index(value)
+    if number.bit_length() >= bits:
+        raise ValueError(f"{number} does not fit in {bits} bits")
+    return number
+
+
+def integers(values: ArrayLike) -> Array:
+    array = numpy.asarray(values)
+    if array.size > 0 and array.dtype.kind not in "iu":
+        raise TypeError(f"expected whole numbers, not {array.dtype}")
+    narrow = numpy.array(array, numpy.intc, order="C")
+    if (narrow != array).any():
+        raise ValueError("a number does not fit in 32 bits")
+    return narrow
+
+
+def pair(value: Pair, name: str, bits: int = 64) -> tuple[int, int]:
+    """For rows and for columns. One number stands for both."""
+    both = numpy.ravel(numpy.array(value, object))
+    if numpy.ndim(value) > 0 and len(both) != 2:
+        raise ValueError(f"{name} is a number or a pair, not {value!r}")
+    return integer(both[0], bits), integer(both[-1], bits)
+
+
+def scalar(value: complex) -> Scalar:
+    return Scalar(value.real, value.imag)
+
+
+def choice(kind: type[Choice], name: str) -> Choice:
+    member = kind.__members__.get(str(name).upper().replace("-", "_"))
+    if member is None:
+        raise ValueError(f"{name!r} is not one of {', '.join(each.name.lower() for each in kind)}")
+    return member
+
+
+def element_type(dtype: DTypeLike) -> numpy.dtype[Any]:
+    found = numpy.dtype(dtype)
+    if found not in TYPES:
+        raise TypeError(f"a matrix holds {', '.join(map(str, TYPES))}; not {found}")
+    return found
+
+
+def holding_type(dtype: numpy.dtype[Any]) -> numpy.dtype[Any]:
+    """The type of element that data of a NumPy type becomes."""
+    if dtype.kind in "biu":
+        return numpy.dtype(float)
+    return element_type(numpy.result_type(dtype, "float32") if dtype.kind in "fc" else dtype)
+
+
+def layout(shape: Pair, block: Pair, first_block: Pair = 0, source: Pair | None = 0) -> Layout:
+    """With no source, every rank of the grid holds everything."""
+    return Layout(*pair(shape, "shape"), *pair(block, "block"), *pair(first_block, "first_block"),
+                  *pair(REPLICATED if source is None else source, "source", 32))
+
+
+def column_stride(array: Array) -> int:
+    """In elements; 0 unless it is a matrix that is stored by columns, which BLAS could use."""
+    if array.ndim != 2 or not array.flags.aligned:
+        return 0
+    if array.flags.f_contiguous:
+        return max(1, array.shape[0])
+    stride, rest = divmod(array.strides[1], array.itemsize)
+    has_columns = array.shape[0] == 1 or array.strides[0] == array.itemsize
+    return stride if has_columns and rest == 0 and stride >= array.shape[0] else 0
+
+
+class Memory:
+    """Weft's memory as NumPy sees it. An array that is made of this keeps the owner alive."""
+
+    def __init__(self, owner: object, address: int, dtype: numpy.dtype[Any],
+                 shape: tuple[int, int], stride: int) -> None:
+        self.owner = owner
+        self.__array_interface__ = {"version": 3, "data": (address, False), "typestr": dtype.str,
+                                    "shape": shape,
+                                    "strides": (dtype.itemsize, stride * dtype.itemsize)}
+
+
+def array_at(owner: object, address: int, dtype: numpy.dtype[Any], shape: tuple[int, int],
+             stride: int) -> Array:
+    if 0 in shape:
+        return numpy.empty(shape, dtype, "F")
+    return numpy.asarray(Memory(owner, address, dtype, shape, stride))
