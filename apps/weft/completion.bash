@@ -7,6 +7,7 @@ _weft_keys() {
         storage block_sizes filter_eps retain_sparsity seed \
         backend device device_memory offload residence \
         {a,b}.structure {a,b,c}.triangle b.same_as side complex_products eigenproblem \
+        {a,b,c,verify}.{header,index,decimal,format,order} \
         algorithm layers memory_limit verify verify.file verify.tolerance warmup repeat
 }
 
@@ -21,7 +22,9 @@ _weft_values() {
     side) echo left right ;;
     type) echo float32 float64 complex64 complex128 ;;
     trans_[ab]) echo N T C ;;
-    grid_order) echo row column ;;
+    *.decimal) echo point comma ;;
+    *.format) echo auto table ;;
+    grid_order | *.order) echo row column ;;
     [abc].fill) echo random zeros ones identity ;;
     algorithm) echo auto stationary-{a,b,c} layered ;;
     backend) echo cpu cuda opencl auto ;;
@@ -51,12 +54,14 @@ _weft() {
     elif [[ $word == -* && ${COMP_WORDS[1]} == plot ]]; then
         choices='-o --output'
     elif [[ $word == -* && ${COMP_WORDS[1]} == plan ]]; then
-        choices='--ranks --ranks-per-node --json --set'
+        choices='--ranks --ranks-per-node --json --set --verbose'
+    elif [[ $word == -* && ${COMP_WORDS[1]} == compare ]]; then
+        choices='--max-slowdown'
     elif [[ $word == -* ]]; then
         choices='--set --report --resume --against --calls --trace --verbose --quiet --help --version'
     elif ((COMP_CWORD == 1)); then
         compopt -o filenames 2>/dev/null
-        mapfile -t COMPREPLY < <(compgen -W 'run plan plot info' -- "$word"
+        mapfile -t COMPREPLY < <(compgen -W 'run plan plot compare info' -- "$word"
             compgen -o plusdirs -f -X '!*.json' -- "$word")
         return
     fi

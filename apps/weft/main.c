@@ -1,3 +1,4 @@
+#include "compare/compare.h"
 #include "json.h"
 #include "options.h"
 #include "output/print.h"
@@ -56,11 +57,12 @@ static Outcome run_under_mpi(const Options *options, Outcome parsed) {
     return outcome;
 }
 
-/* Like help, it works on a login node. */
-static Outcome plot_without_mpi(const Options *options, Outcome parsed) {
-    const Outcome outcome = parsed == SUCCESS && is_first_rank()
-                                ? plot(options->report_path, options->page_path)
-                                : parsed;
+/* Like help, these work on a login node. */
+static Outcome read_reports(const Options *options, Outcome outcome) {
+    if (outcome == SUCCESS && is_first_rank()) {
+        outcome = options->command == COMMAND_PLOT ? plot(&options->reports, options->page_path)
+                                                   : compare_reports(options);
+    }
     if (outcome != SUCCESS) {
         print_failure();
     }
@@ -75,8 +77,8 @@ int main(int count, char **arguments) {
     Outcome outcome = options_parse(count, arguments, &options);
     if (options.command == COMMAND_HELP || options.command == COMMAND_VERSION) {
         print_help(options.command);
-    } else if (options.command == COMMAND_PLOT) {
-        outcome = plot_without_mpi(&options, outcome);
+    } else if (options.command == COMMAND_PLOT || options.command == COMMAND_COMPARE) {
+        outcome = read_reports(&options, outcome);
     } else {
         outcome = run_under_mpi(&options, outcome);
     }

@@ -1,5 +1,6 @@
 #include "options.h"
 
+#include "report/rows.h"
 #include "spelling.h"
 
 #include <stdlib.h>
@@ -10,7 +11,8 @@ const char usage[] =
     "\n"
     "usage: mpirun -np RANKS weft [run] JOB.json [options]\n"
     "       weft plan JOB.json --ranks N [--ranks-per-node R] [--json] [--set KEY=VALUE]\n"
-    "       weft plot REPORT -o PAGE.html\n"
+    "       weft plot REPORT... -o PAGE.html\n"
+    "       weft compare BEFORE AFTER [--max-slowdown PERCENT]\n"
     "       weft info | --help | --version\n"
     "\n"
     "Without mpirun it runs on one rank. A JOB of - is read from standard input, and --set\n"
@@ -18,7 +20,7 @@ const char usage[] =
     "\n"
     "  --set KEY=VALUE          override a job key, such as m=8192 or a.block=32\n"
     "  --report FILE            append one record per case: JSON Lines, or CSV if FILE ends\n"
-    "                           in .csv\n"
+    "                           in .csv; give it twice for both\n"
     "  --resume                 skip the cases that the report already holds\n"
     "  --against NAME[=LIB.so]  also time a contender on the same data, in turns: scalapack,\n"
     "                           limit (no communication), or a library with ScaLAPACK's symbols\n"
@@ -32,6 +34,11 @@ const char usage[] =
     "  --ranks N                the ranks to plan for\n"
     "  --ranks-per-node R       how many share a node: all of up to 128, or else 1\n"
     "  --json                   print a line of JSON per case\n"
+    "  --verbose                show each case of a sweep, before their ranking\n"
+    "\n"
+    "weft compare shows each case's time in one report over that in another.\n"
+    "\n"
+    "  --max-slowdown PERCENT   end with status 1 if a case is slower by more, or now fails\n"
     "\n"
     "A job:  {\"operation\": \"multiply\", \"size\": 4096, \"grid\": [2, 3], \"block\": 64,\n"
     "         \"a\": {\"file\": \"a.npy\"}, \"c\": {\"save\": \"c.npy\"}, \"verify\": \"probe\"}\n"
@@ -67,7 +74,7 @@ static Outcome take_value(const Option *option, const char *value) {
 static Outcome take_option(char ***cursor, Options *options) {
     const Option of_run[] = {
         {"--set", .list = &options->settings},
-        {"--report", .value = &options->report_path},
+        {"--report", .list = &options->reports},
         {"--against", .list = &options->contenders},
         {"--calls", .flag = &options->lists_calls},
         {"--resume", .flag = &options->resumes},
@@ -83,12 +90,14 @@ static Outcome take_option(char ***cursor, Options *options) {
         {"--ranks", .value = &options->ranks},
         {"--ranks-per-node", .value = &options->ranks_per_node},
         {"--json", .flag = &options->as_json},
+        {"--verbose", .flag = &options->verbose},
         {0},
     };
-    const Option *known =
-        (const Option *[]){
-            [COMMAND_RUN] = of_run, [COMMAND_PLAN] = of_plan, [COMMAND_PLOT] = of_plot}
-            [options->command];
+    const Option of_compare[] = {{"--max-slowdown", .value = &options->max_slowdown}, {0}};
+    const Option *known = (const Option *[]){[COMMAND_RUN] = of_run,
+                                             [COMMAND_PLAN] = of_plan,
+                                             [COMMAND_PLOT] = of_plot,
+                                             [COMMAND_COMPARE] = of_compare}[options->command];
     const char *argument = **cursor;
     const size_t length = strcspn(argument, "=");
     Spelling spelling = spelling_start(argument);
@@ -109,22 +118,46 @@ static Outcome take_option(char ***cursor, Options *options) {
 }
 
 static Outcome take_file(const char *path, Options *options) {
-    const bool plots = options->command == COMMAND_PLOT;
-    const char **place = plots ? &options->report_path : &options->job_path;
-    if (*place) {
-        return FAILURE(BAD_INPUT, "one %s at a time, not both %s and %s",
-                       plots ? "report" : "job file", *place, path);
+    if (options->command == COMMAND_PLOT || options->command == COMMAND_COMPARE) {
+        options->reports.items[options->reports.count++] = path;
+    } else if (options->job_path) {
+        return FAILURE(BAD_INPUT, "one job file at a time, not both %s and %s", options->job_path,
+                       path);
+    } else {
+        options->job_path = path;
     }
-    *place = path;
+    return SUCCESS;
+}
+
+static Outcome check_reports(const Options *options) {
+    const Words *reports = &options->reports;
+    if (options->resumes && reports->count == 0) {
+        return FAILURE(BAD_INPUT, "--resume needs --report, which says what is done");
+    }
+    if (reports->count > MOST_REPORTS ||
+        (reports->count == 2 && names_csv(reports->items[0]) == names_csv(reports->items[1]))) {
+        return FAILURE(BAD_INPUT,
+                       "--report is given twice for one format; the other is JSON Lines or .csv");
+    }
+    for (int i = 0; options->trace_path && i < reports->count; i++) {
+        if (strcmp(options->trace_path, reports->items[i]) == 0) {
+            return FAILURE(BAD_INPUT, "--trace and --report both name %s", options->trace_path);
+        }
+    }
     return SUCCESS;
 }
 
 static Outcome check_complete(const Options *options) {
     if (options->command == COMMAND_PLOT) {
-        return options->report_path && options->page_path
+        return options->reports.count > 0 && options->page_path
                    ? SUCCESS
                    : FAILURE(BAD_INPUT,
                              "plot needs a report and a page: weft plot REPORT -o PAGE.html");
+    }
+    if (options->command == COMMAND_COMPARE) {
+        return options->reports.count == 2
+                   ? SUCCESS
+                   : FAILURE(BAD_INPUT, "compare needs two reports: weft compare BEFORE AFTER");
     }
     if (!options->job_path && options->settings.count == 0) {
         return FAILURE(BAD_INPUT, "no job: name a file, or try --set size=2048; see weft --help");
@@ -132,14 +165,7 @@ static Outcome check_complete(const Options *options) {
     if (options->command == COMMAND_PLAN && !options->ranks) {
         return FAILURE(BAD_INPUT, "plan needs the number of ranks: weft plan JOB.json --ranks N");
     }
-    if (options->resumes && !options->report_path) {
-        return FAILURE(BAD_INPUT, "--resume needs --report, which says what is done");
-    }
-    if (options->trace_path && options->report_path &&
-        strcmp(options->trace_path, options->report_path) == 0) {
-        return FAILURE(BAD_INPUT, "--trace and --report both name %s", options->trace_path);
-    }
-    return SUCCESS;
+    return check_reports(options);
 }
 
 static Command find_command(char **arguments) {
@@ -151,18 +177,19 @@ static Command find_command(char **arguments) {
             return COMMAND_VERSION;
         }
     }
-    if (*arguments && strcmp(*arguments, "plot") == 0) {
-        return COMMAND_PLOT;
+    static const char *const names[] = {"run", "plan", "plot", "compare", "info"};
+    for (Command command = COMMAND_RUN; *arguments && command <= COMMAND_INFO; command++) {
+        if (strcmp(*arguments, names[command]) == 0) {
+            return command;
+        }
     }
-    if (*arguments && strcmp(*arguments, "plan") == 0) {
-        return COMMAND_PLAN;
-    }
-    return *arguments && strcmp(*arguments, "info") == 0 ? COMMAND_INFO : COMMAND_RUN;
+    return COMMAND_RUN;
 }
 
 Outcome options_parse(int count, char **arguments, Options *options) {
     char **cursor = arguments + 1;
     *options = (Options){.command = find_command(cursor),
+                         .reports.items = allocate((size_t)count, sizeof(char *)),
                          .settings.items = allocate((size_t)count, sizeof(char *)),
                          .contenders.items = allocate((size_t)count, sizeof(char *))};
     if (options->command == COMMAND_INFO && count > 2) {
@@ -180,6 +207,7 @@ Outcome options_parse(int count, char **arguments, Options *options) {
 }
 
 void options_free(Options *options) {
+    free(options->reports.items);
     free(options->settings.items);
     free(options->contenders.items);
 }

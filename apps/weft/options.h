@@ -9,6 +9,7 @@ typedef enum {
     COMMAND_RUN,
     COMMAND_PLAN,
     COMMAND_PLOT,
+    COMMAND_COMPARE,
     COMMAND_INFO,
     COMMAND_HELP,
     COMMAND_VERSION
@@ -19,10 +20,14 @@ typedef struct {
     int count;
 } Words;
 
+/* That a run writes. */
+enum { MOST_REPORTS = 2 };
+
 typedef struct {
     Command command;
     const char *job_path; /* NULL if the job comes from --set alone */
-    const char *report_path, *trace_path, *page_path;
+    const char *trace_path, *page_path, *max_slowdown;
+    Words reports;                      /* to write, plot or compare */
     const char *ranks, *ranks_per_node; /* to plan for */
     Words settings;                     /* KEY=VALUE */
     Words contenders;                   /* NAME or NAME=LIBRARY */

@@ -9,6 +9,8 @@
 cd "$PBS_O_WORKDIR" || exit
 
 # PBS gives little notice, so timeout sends SIGUSR1 two minutes early and mpirun passes it on.
+# Where PoCL is installed, mpirun would load it through this plug-in, and lose the signal to it.
+export HWLOC_PLUGINS_BLACKLIST=hwloc_opencl
 status=0
 timeout --foreground --preserve-status --signal=USR1 58m \
     mpirun --map-by "slot:PE=$OMP_NUM_THREADS" \

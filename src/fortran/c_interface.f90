@@ -586,6 +586,43 @@ module weft_c_interface
       type(c_ptr), value :: matrix
       character(kind=c_char), intent(in) :: path(*)
     end function
+    integer(c_int) function c_file_inspect_as(context, path, flags, type, rows, columns) &
+        bind(c, name="weft_file_inspect_as")
+      import
+      type(c_ptr), value :: context
+      character(kind=c_char), intent(in) :: path(*)
+      integer(c_int), value :: flags
+      integer(c_int), intent(inout) :: type
+      integer(c_int64_t), intent(out) :: rows, columns
+    end function
+    integer(c_int) function c_matrix_load_as(matrix, path, flags) &
+        bind(c, name="weft_matrix_load_as")
+      import
+      type(c_ptr), value :: matrix
+      character(kind=c_char), intent(in) :: path(*)
+      integer(c_int), value :: flags
+    end function
+    integer(c_int) function c_matrix_save_as(matrix, path, flags) &
+        bind(c, name="weft_matrix_save_as")
+      import
+      type(c_ptr), value :: matrix
+      character(kind=c_char), intent(in) :: path(*)
+      integer(c_int), value :: flags
+    end function
+    integer(c_int) function c_sparse_load_as(matrix, path, flags) &
+        bind(c, name="weft_sparse_load_as")
+      import
+      type(c_ptr), value :: matrix
+      character(kind=c_char), intent(in) :: path(*)
+      integer(c_int), value :: flags
+    end function
+    integer(c_int) function c_sparse_save_as(matrix, path, flags) &
+        bind(c, name="weft_sparse_save_as")
+      import
+      type(c_ptr), value :: matrix
+      character(kind=c_char), intent(in) :: path(*)
+      integer(c_int), value :: flags
+    end function
     integer(c_int64_t) function c_counter_read(context, counter) bind(c, name="weft_counter_read")
       import
       type(c_ptr), value :: context

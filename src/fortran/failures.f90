@@ -5,7 +5,7 @@ module weft_failures
   use weft_values
   implicit none
   private
-  public :: weft_error_message, report, report_indexed, refuse
+  public :: weft_error_message, report, report_indexed, report_shape, refuse
 
   ! Allocated while the latest failure is one that the binding has worded.
   character(:), allocatable :: own_message
@@ -41,6 +41,16 @@ contains
     else
       call report(code, status)
     end if
+  end subroutine
+
+  subroutine report_shape(code, extents, rows, columns, status)
+    integer(c_int), intent(in) :: code
+    integer(c_int64_t), intent(in) :: extents(2)
+    class(*), intent(inout) :: rows, columns
+    integer, intent(out), optional :: status
+    call store(merge(extents(1), 0_c_int64_t, code == WEFT_OK), rows)
+    call store(merge(extents(2), 0_c_int64_t, code == WEFT_OK), columns)
+    call report(code, status)
   end subroutine
 
   subroutine refuse(message, status)

@@ -1,7 +1,6 @@
 ! Matrix files. A name's trailing blanks do not count.
 module weft_files
   use weft_c_interface
-  use weft_constants
   use weft_failures
   use weft_handles
   use weft_values
@@ -24,10 +23,7 @@ contains
     integer(c_int64_t) :: extents(2)
     integer(c_int) :: code
     code = c_file_inspect(context%handle, c_text(path), type, extents(1), extents(2))
-    if (code /= WEFT_OK) extents = -1
-    call store(extents(1), rows)
-    call store(extents(2), columns)
-    call report(code, status)
+    call report_shape(code, extents, rows, columns, status)
   end subroutine
 
   subroutine weft_file_digits(context, path, digits, status)
@@ -64,5 +60,50 @@ contains
     character(*), intent(in) :: path
     integer, intent(out), optional :: status
     call report(c_sparse_save(matrix%handle, c_text(path)), status)
+  end subroutine
+
+  subroutine weft_file_inspect_as(context, path, flags, type, rows, columns, status)
+    type(weft_context), intent(in) :: context
+    character(*), intent(in) :: path
+    integer, intent(in) :: flags
+    integer, intent(inout) :: type
+    class(*), intent(inout) :: rows, columns
+    integer, intent(out), optional :: status
+    integer(c_int64_t) :: extents(2)
+    integer(c_int) :: code
+    code = c_file_inspect_as(context%handle, c_text(path), flags, type, extents(1), extents(2))
+    call report_shape(code, extents, rows, columns, status)
+  end subroutine
+
+  subroutine weft_matrix_load_as(matrix, path, flags, status)
+    type(weft_matrix), intent(inout) :: matrix
+    character(*), intent(in) :: path
+    integer, intent(in) :: flags
+    integer, intent(out), optional :: status
+    call report(c_matrix_load_as(matrix%handle, c_text(path), flags), status)
+  end subroutine
+
+  subroutine weft_matrix_save_as(matrix, path, flags, status)
+    type(weft_matrix), intent(in) :: matrix
+    character(*), intent(in) :: path
+    integer, intent(in) :: flags
+    integer, intent(out), optional :: status
+    call report(c_matrix_save_as(matrix%handle, c_text(path), flags), status)
+  end subroutine
+
+  subroutine weft_sparse_load_as(matrix, path, flags, status)
+    type(weft_sparse), intent(inout) :: matrix
+    character(*), intent(in) :: path
+    integer, intent(in) :: flags
+    integer, intent(out), optional :: status
+    call report(c_sparse_load_as(matrix%handle, c_text(path), flags), status)
+  end subroutine
+
+  subroutine weft_sparse_save_as(matrix, path, flags, status)
+    type(weft_sparse), intent(in) :: matrix
+    character(*), intent(in) :: path
+    integer, intent(in) :: flags
+    integer, intent(out), optional :: status
+    call report(c_sparse_save_as(matrix%handle, c_text(path), flags), status)
   end subroutine
 end module

@@ -1,7 +1,6 @@
 ! Dense matrices and their views.
 module weft_matrices
   use weft_c_interface
-  use weft_constants
   use weft_failures
   use weft_handles
   use weft_values
@@ -26,10 +25,7 @@ contains
     integer(c_int64_t) :: extents(2)
     integer(c_int) :: code
     code = c_local_shape(grid%handle, layout, extents(1), extents(2))
-    if (code /= WEFT_OK) extents = 0
-    call store(extents(1), rows)
-    call store(extents(2), columns)
-    call report(code, status)
+    call report_shape(code, extents, rows, columns, status)
   end subroutine
 
   subroutine weft_matrix_create(grid, type, layout, matrix, status)

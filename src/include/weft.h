@@ -616,8 +616,9 @@ WEFT_API weft_status weft_sparse_to_dense(const weft_sparse *sparse, weft_matrix
 
 /* ---- Files ----
  *
- * A name's ending gives the format: .npy; .mtx or .mtx.gz, Matrix Market; .txt or .dat, the text of
- * ScaLAPACK's p?lawrite; .bin, raw values by columns. Every rank must see the file by that name. */
+ * A name's ending gives the format: .npy; .mtx or .mtx.gz, Matrix Market; .csv or .tsv, a table;
+ * .txt or .dat, the text of ScaLAPACK's p?lawrite or, unless it starts with two whole numbers, a
+ * table; .bin, raw values by columns. Every rank must see the file by that name. */
 
 /* Whether a name has one of those endings. */
 WEFT_API weft_status weft_file_check_name(const char *path);
@@ -640,9 +641,34 @@ WEFT_API weft_status weft_matrix_load(weft_matrix *matrix, const char *path);
 WEFT_API weft_status weft_matrix_save(const weft_matrix *matrix, const char *path);
 
 /* Collective. Likewise for a block-sparse matrix. Loading replaces its blocks with those for which
- * the file lists an entry or, if it lists every element, one that is not 0. */
+ * the file lists an entry or, if it lists every element, one that is not 0. Saving as
+ * Matrix Market leaves out the zeros inside blocks. */
 WEFT_API weft_status weft_sparse_load(weft_sparse *matrix, const char *path);
 WEFT_API weft_status weft_sparse_save(const weft_sparse *matrix, const char *path);
+
+/* What a file does not tell by itself. A table that is ambiguous without one of these is refused,
+ * and the message names the job key in quotes: "header", "index", "decimal" or "format". */
+typedef enum {
+    WEFT_FILE_HEADER = 1, /* a table's first row is not the matrix's, even if it is numbers */
+    WEFT_FILE_NO_HEADER = 2,
+    WEFT_FILE_INDEX = 4, /* likewise its first column */
+    WEFT_FILE_NO_INDEX = 8,
+    WEFT_FILE_DECIMAL_POINT = 16,
+    WEFT_FILE_DECIMAL_COMMA = 32,
+    WEFT_FILE_TABLE = 64,   /* a .txt or .dat file is a table, also for saving */
+    WEFT_FILE_BY_ROWS = 128 /* a .bin file is in C's order, also for saving */
+} weft_file_flag;
+
+/* Collective. The same five with such flags. Inspecting only counts a text file's lines, and leaves
+ * it to the load to parse them. */
+WEFT_API weft_status weft_file_inspect_as(weft_context *context, const char *path, unsigned flags,
+                                          weft_type *type, int64_t *rows, int64_t *columns);
+WEFT_API weft_status weft_matrix_load_as(weft_matrix *matrix, const char *path, unsigned flags);
+WEFT_API weft_status weft_matrix_save_as(const weft_matrix *matrix, const char *path,
+                                         unsigned flags);
+WEFT_API weft_status weft_sparse_load_as(weft_sparse *matrix, const char *path, unsigned flags);
+WEFT_API weft_status weft_sparse_save_as(const weft_sparse *matrix, const char *path,
+                                         unsigned flags);
 
 /* ---- Counters ---- */
 

@@ -20,7 +20,7 @@
 static const char too_long[] = "the line is longer than 4096 characters";
 static const char not_text[] = "the line is UTF-16 or not text at all";
 
-void lines_describe(const Lines *lines, const char *format, ...) {
+void line_describe(const char *path, int64_t number, const char *format, ...) {
     char cause[STATUS_MESSAGE_BYTES / 2];
     va_list arguments;
     va_start(arguments, format);
@@ -30,7 +30,7 @@ void lines_describe(const Lines *lines, const char *format, ...) {
     for (char *letter = cause; *letter; letter++) {
         *letter = (char)(*letter >= ' ' && *letter <= '~' ? *letter : '?');
     }
-    status_describe("%s: line %" PRId64 ": %s", lines->path, lines->number, cause);
+    status_describe("%s: line %" PRId64 ": %s", path, number, cause);
 }
 
 weft_status lines_open(Lines *lines, const char *path) {
@@ -129,7 +129,7 @@ bool lines_at_line_end(Lines *lines) {
 
 /* Fortran may write the exponent with D or Q, and with no letter at all if it has three digits. It
  * may also put a negative number right after another. */
-static const char *scan_real(const char *text, double *value) {
+const char *scan_real(const char *text, double *value) {
     const char *digits = text + (*text == '+' || *text == '-');
     char *end = NULL;
     if (isalpha((unsigned char)*digits)) {

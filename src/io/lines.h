@@ -39,7 +39,11 @@ weft_status lines_take_real(Lines *lines, const char *what, double *value);
 weft_status lines_take_whole(Lines *lines, const char *what, int64_t least, int64_t most,
                              int64_t *value);
 
+/* The end of the number at the start of a text of at most LONGEST_LINE; NULL if there is none. */
+const char *scan_real(const char *text, double *value);
+
 /* A read error with the file's name and the line's number. */
-void lines_describe(const Lines *lines, const char *format, ...)
-    __attribute__((format(printf, 2, 3)));
-#define LINE_FAILURE(lines, ...) (lines_describe(lines, __VA_ARGS__), WEFT_ERROR_READ)
+void line_describe(const char *path, int64_t number, const char *format, ...)
+    __attribute__((format(printf, 3, 4)));
+#define LINE_FAILURE(lines, ...)                                                                   \
+    (line_describe((lines)->path, (lines)->number, __VA_ARGS__), WEFT_ERROR_READ)

@@ -48,7 +48,7 @@ static weft_status parse_type(const char *text, const char *path, ValueFormat *f
 
 /* Such as (3, 4), or (3L, 4L) from Python 2. */
 static weft_status parse_shape(const char *text, const char *path, ArrayFile *array) {
-    int64_t extents[2] = {0, 0};
+    int64_t extents[2] = {0, 1}; /* a vector is a column */
     int count = 0;
     const char *next = text + 1 + strspn(text + 1, SPACE);
     for (; isdigit((unsigned char)*next); count++) {
@@ -59,9 +59,9 @@ static weft_status parse_shape(const char *text, const char *path, ArrayFile *ar
     if (*next != ')') {
         return FAIL(WEFT_ERROR_READ, "%s: the shape in its header is damaged", path);
     }
-    if (count != 2) {
-        return FAIL(WEFT_ERROR_READ, "%s: it holds a %d-dimensional array, but a matrix has 2%s",
-                    path, count, count == 1 ? "; save it with reshape(-1, 1)" : "");
+    if (count != 1 && count != 2) {
+        return FAIL(WEFT_ERROR_READ, "%s: it holds a %d-dimensional array, but a matrix has 2",
+                    path, count);
     }
     if (larger(extents[0], extents[1]) > WEFT_MAX_EXTENT) {
         return FAIL(WEFT_ERROR_READ, "%s: its header gives more than 2^40 rows or columns", path);

@@ -83,7 +83,27 @@ static weft_status run_rounds(const Rounds *rounds) {
     return WEFT_OK;
 }
 
+/* Blocks are delivered only as they are stored. */
+static weft_status write_transposed(const Stretches *stretches) {
+    const weft_sparse *matrix = stretches->matrix.sparse;
+    const weft_blocking rows = weft_sparse_row_blocking(matrix);
+    const weft_blocking columns = weft_sparse_column_blocking(matrix);
+    Stretches by_columns = *stretches;
+    by_columns.by_rows = false;
+    TRY(weft_sparse_create(
+        matrix->grid, matrix->type, &(weft_blocking){columns.count, columns.sizes, NULL},
+        &(weft_blocking){rows.count, rows.sizes, NULL}, &by_columns.matrix.sparse));
+    weft_status status = weft_sparse_add(matrix->grid->context, WEFT_OP_T, weft_real(1), matrix,
+                                         weft_real(0), by_columns.matrix.sparse);
+    status = status == WEFT_OK ? stretches_run(&by_columns) : status;
+    weft_sparse_free(by_columns.matrix.sparse);
+    return status;
+}
+
 weft_status stretches_run(const Stretches *stretches) {
+    if (stretches->matrix.sparse && stretches->writes && stretches->by_rows) {
+        return write_transposed(stretches);
+    }
     Rounds rounds = {.job = stretches,
                      .context = any_grid(stretches->matrix)->context,
                      .line_length =

@@ -12,7 +12,7 @@ typedef weft_status StretchAccess(void *user, void *values, int64_t first, int64
 
 typedef struct {
     AnyMatrix matrix;
-    bool by_rows; /* the file's order, as C has it; only for reading */
+    bool by_rows; /* the file's order, as C has it */
     int64_t most; /* values in a stretch */
     bool writes;
     StretchAccess *access;

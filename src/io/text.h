@@ -20,11 +20,14 @@ typedef struct {
     bool is_compressed;
 } TextFile;
 
+/* Whether the first line with content is two whole numbers, written as such. */
+bool text_starts_with_sizes(const char *path);
+
 weft_status text_read_header(const char *path, FormatKind kind, TextFile *text);
 
-/* Collective. With no matrix as its target, it only checks the entries. */
+/* Collective. With no matrix as its target, it only checks the entries, or only their number. */
 weft_status text_read(const Communicator *comm, AnyMatrix target, const char *path,
-                      const TextFile *text);
+                      const TextFile *text, bool only_counts);
 
 /* Collective. */
 weft_status text_write(AnyMatrix source, Format format, const Output *output);

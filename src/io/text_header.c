@@ -113,6 +113,22 @@ static weft_status read_header(Lines *lines, FormatKind kind, TextFile *text) {
     return read_sizes(lines, text);
 }
 
+bool text_starts_with_sizes(const char *path) {
+    Lines lines;
+    bool does =
+        lines_open(&lines, path) == WEFT_OK && lines_read_content(&lines) == WEFT_OK && lines.next;
+    for (int size = 0; does && size < 2; size++) {
+        lines.next += strspn(lines.next, " \t");
+        lines.next += *lines.next == '+';
+        const size_t digits = strspn(lines.next, "0123456789");
+        lines.next += digits;
+        does = digits > 0;
+    }
+    does = does && lines_at_line_end(&lines);
+    lines_close(&lines);
+    return does;
+}
+
 weft_status text_read_header(const char *path, FormatKind kind, TextFile *text) {
     Lines lines;
     weft_status status = lines_open(&lines, path);

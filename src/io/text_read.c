@@ -192,11 +192,13 @@ static weft_status read_counted(Reader *reader, AnyMatrix target, int64_t own_en
 }
 
 weft_status text_read(const Communicator *comm, AnyMatrix target, const char *path,
-                      const TextFile *text) {
+                      const TextFile *text, bool only_counts) {
     Reader reader = {.comm = comm, .text = text};
     int64_t entries = 0;
     weft_status status = comm_agree(comm, count_own(&reader, path, &entries));
-    if (status == WEFT_OK) {
+    int64_t total = entries;
+    comm_sum(comm, &total, 1);
+    if (status == WEFT_OK && !(only_counts && total == text->entries)) {
         status = read_counted(&reader, target, entries);
     }
     free(reader.batch);

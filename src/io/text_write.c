@@ -8,6 +8,7 @@
 
 #include <inttypes.h>
 #include <stdio.h>
+#include <string.h>
 #include <zlib.h>
 
 enum { PIECE_ENTRIES = 1 << 15, LONGEST_ENTRY = 96, PIECE_BYTES = PIECE_ENTRIES * LONGEST_ENTRY };
@@ -16,20 +17,29 @@ typedef struct {
     const Communicator *comm;
     const Output *output;
     weft_type type;
+    char separator;          /* of a table; otherwise 0 */
+    int64_t columns;         /* of a table */
     char *text, *compressed; /* the second is NULL for a plain file */
     int64_t length;          /* of the text */
     int64_t written;         /* by all ranks */
 } Writer;
 
 /* With the digits that give the same number back. */
-static void add_value(Writer *writer, const void *values, int64_t index) {
+static void add_value(Writer *writer, const void *values, int64_t index, char ending) {
     const Element *element = &elements[writer->type];
     const int digits = element->bytes / (element->is_complex ? 2 : 1) == sizeof(float) ? 9 : 17;
     const weft_scalar value = element_load(writer->type, values, index);
     char *end = writer->text + writer->length;
-    writer->length += element->is_complex
-                          ? sprintf(end, "%.*g %.*g\n", digits, value.real, digits, value.imaginary)
-                          : sprintf(end, "%.*g\n", digits, value.real);
+    end += sprintf(end, "%.*g", digits, value.real);
+    /* A row of whole numbers could be taken for sizes, a header or an index. */
+    if (writer->separator && !strpbrk(writer->text + writer->length, ".en")) {
+        end = stpcpy(end, ".0");
+    }
+    if (element->is_complex) {
+        end += sprintf(end, writer->separator ? "%+.*gj" : " %.*g", digits, value.imaginary);
+    }
+    *end++ = ending;
+    writer->length = end - writer->text;
 }
 
 /* The compressed length, or -1 without memory. Digits and spaces always shrink. */
@@ -64,14 +74,29 @@ static weft_status write_pieces(Writer *writer) {
 }
 
 static weft_status write_stretch(void *user, void *values, int64_t first, int64_t count) {
-    (void)first;
+    Writer *writer = user;
     for (int64_t index = 0; index < count; index++) {
-        add_value(user, values, index);
+        const bool ends_line = !writer->separator || (first + index + 1) % writer->columns == 0;
+        add_value(writer, values, index, (char)(ends_line ? '\n' : writer->separator));
     }
     return write_pieces(user);
 }
 
-/* Zeros inside a block are listed too, so that the file gives the same blocks back. */
+/* Moves on to the next element that is not 0, if `index` is at none. False at the end. */
+static bool find_entry(const weft_sparse *matrix, weft_block *block, int64_t *index) {
+    for (;; ++*index) {
+        while (*index >= (int64_t)block->rows * block->columns) {
+            if (!weft_sparse_next(matrix, block)) {
+                return false;
+            }
+            *index = 0;
+        }
+        if (!scalar_is(element_load(matrix->type, block->values, *index), 0)) {
+            return true;
+        }
+    }
+}
+
 static weft_status write_coordinates(Writer *writer, const weft_sparse *matrix,
                                      int64_t own_entries) {
     int64_t rounds = divide_up(own_entries, PIECE_ENTRIES);
@@ -81,15 +106,12 @@ static weft_status write_coordinates(Writer *writer, const weft_sparse *matrix,
     for (; rounds > 0; rounds--) {
         for (int entry = 0; entry < PIECE_ENTRIES && own_entries > 0;
              entry++, own_entries--, index++) {
-            while (index >= (int64_t)block.rows * block.columns &&
-                   weft_sparse_next(matrix, &block)) {
-                index = 0;
-            }
+            find_entry(matrix, &block, &index);
             const int64_t rows = larger(block.rows, 1);
             writer->length +=
                 sprintf(writer->text + writer->length, "%" PRId64 " %" PRId64 " ",
                         block.first_row + index % rows + 1, block.first_column + index / rows + 1);
-            add_value(writer, block.values, index);
+            add_value(writer, block.values, index, '\n');
         }
         TRY(write_pieces(writer));
     }
@@ -99,12 +121,13 @@ static weft_status write_coordinates(Writer *writer, const weft_sparse *matrix,
 static weft_status write_all(Writer *writer, AnyMatrix source, FormatKind kind) {
     const bool has_indices = source.sparse && kind == FORMAT_MARKET;
     int64_t own_entries = 0;
-    for (weft_block block = {0}; has_indices && weft_sparse_next(source.sparse, &block);) {
-        own_entries += (int64_t)block.rows * block.columns;
+    weft_block block = {0};
+    for (int64_t index = 0; has_indices && find_entry(source.sparse, &block, &index); index++) {
+        own_entries++;
     }
     int64_t entries = own_entries;
     comm_sum(writer->comm, &entries, 1);
-    if (writer->comm->rank == 0) {
+    if (writer->comm->rank == 0 && kind != FORMAT_TABLE) {
         char *end = writer->text;
         if (kind == FORMAT_MARKET) {
             end += sprintf(end, "%%%%MatrixMarket matrix %s %s general\n",
@@ -121,6 +144,7 @@ static weft_status write_all(Writer *writer, AnyMatrix source, FormatKind kind) 
         return write_coordinates(writer, source.sparse, own_entries);
     }
     return stretches_run(&(Stretches){.matrix = source,
+                                      .by_rows = kind == FORMAT_TABLE,
                                       .most = PIECE_ENTRIES,
                                       .writes = true,
                                       .access = write_stretch,
@@ -131,6 +155,8 @@ weft_status text_write(AnyMatrix source, Format format, const Output *output) {
     Writer writer = {.comm = &any_grid(source)->context->comm,
                      .output = output,
                      .type = any_type(source),
+                     .separator = (char)(format.kind == FORMAT_TABLE ? format.separator : 0),
+                     .columns = any_extent(source, COLUMNS),
                      .text = memory_allocate(PIECE_BYTES),
                      .compressed = format.is_compressed ? memory_allocate(PIECE_BYTES) : NULL};
     const bool has_memory = writer.text && (writer.compressed || !format.is_compressed);

@@ -1,5 +1,6 @@
 """Resuming jobs whose cases save files, and read what others have saved."""
 
+import re
 import unittest
 from pathlib import Path
 
@@ -81,17 +82,28 @@ class ChainTest(CommandTest):
             self.assertEqual(self.resume([square("x", "x"), {"size": 3}]), cases)
             self.assert_power("x", x, 2)
 
-    def test_a_file_that_turns_out_not_to_fit(self):
-        make("x", order=5)
-        jobs = [square("x", "t"), {**square("t", "out"), "m": 4}, {"size": 3}]
-        self.assertEqual(self.resume(jobs, status=2), [1])
-        self.assert_one_error(self.last, '"m" is 4', "5 x 5")
-        make("x", order=5)
+    def test_a_chain_is_checked_before_anything_runs(self):
+        x = make("x", order=5)
         make("t", order=4)
-        self.assertEqual(self.resume(jobs, status=2), [1, 2, 3])
-        self.assert_one_error(self.last, '"m" is 4', "5 x 5")
-        self.assertEqual([record["status"] for record in self.read_report(self.report)],
-                         ["ok", "ok", "error", "ok"])
+        for ending in "npy", "csv", "bin":
+            first = {**square("x", "t"), "c.save": "t." + ending}
+            second = {"a.file": "t." + ending, "b.file": "x.npy", "c.save": "out.npy", "k": 5}
+            self.assertEqual(self.resume([first, {**second, "m": 4}], status=2), [])
+            self.assert_one_error(self.last, "case 2", "4 x 5" if ending == "bin" else "5 x 5")
+            self.write_job([first, {**second, "m": 5}])
+            self.assertIn("5 x 5 x 5", self.weft("plan", "job.json", "--ranks", 4).stdout)
+            self.assertEqual(self.resume([first, {**second, "m": 5}]), [1, 2])
+            self.assertRegex(self.last.stdout, f"A from t.{ending}.*; B from x.npy; C starts as "
+                                               "zeros, saved to out.npy")
+            self.assert_power("out", x, 3)
+
+    def test_random_data_that_meets_a_file(self):
+        make("x")
+        for keys, warned in (({"n": 4}, "B"), ({"b.file": "x.npy", "beta": 1}, "C"),
+                             ({"n": 4, "b.fill": "random"}, ""), ({"b.same_as": "a"}, "")):
+            result = self.weft(self.write_job({"a.file": "x.npy", **keys}), ranks=2)
+            self.assertEqual("".join(re.findall(r"(.) is random, and meets", result.stderr)), warned)
+            self.assertIn("operands   A from x.npy; B ", result.stdout)
 
 
 if __name__ == "__main__":

@@ -64,7 +64,7 @@ class SchemaTest(CommandTest):
 
 class HabitTest(CommandTest):
     def test_completion_has_every_option_key_and_word(self):
-        self.assertEqual(complete("--") | complete("plan", "--"),
+        self.assertEqual(complete("--") | complete("plan", "--") | complete("compare", "--"),
                          set(re.findall(r"--[\w-]+", self.weft("--help").stdout)))
         self.assertEqual(complete("--set", ""), {key + "=" for key in KEYS})
         for key, facts in KEYS.items():

@@ -132,8 +132,8 @@ class MarketTest(CommandTest):
         summed = np.array([[0, -0.0, 5], [-0.0, 0, 0], [5, 0, 0]], "f4")
         for name in "mtx.npy", "sparse.npy":
             self.assertEqual(np.load(name).tobytes(), summed.tobytes())
-        self.assertEqual(sorted(line for line in Path("sparse.mtx").read_text().splitlines()
-                                if "-" in line), ["1 2 -0", "2 1 -0"])
+        self.assertEqual(sorted(Path("sparse.mtx").read_text().splitlines()[2:]),
+                         ["1 3 5", "3 1 5"])
 
     def test_sparse_products(self):
         a, b, c = thin_matrix(60, 50, 0.02), thin_matrix(60, 70, 0.02), thin_matrix(50, 70, 0.02)

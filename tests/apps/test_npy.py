@@ -141,7 +141,7 @@ class NpyTest(CommandTest):
         np.save("good.npy", random_matrix(6, 4))
         good = Path("good.npy").read_bytes()
         np.save("complex.npy", random_matrix(6, 4, "complex64"))
-        np.save("vector.npy", np.ones(5))
+        np.save("cube.npy", np.ones((5, 1, 1)))
         np.save("text.npy", np.array([["a"]]))
         Path("cut.npy").write_bytes(good[:-8])
         Path("header.npy").write_bytes(good[:40])
@@ -149,7 +149,7 @@ class NpyTest(CommandTest):
         Path("other.npy").write_text("1 2\n3 4\n")
         for name, words in [("missing", "No such file"), ("cut", "cut off"), ("header", "cut off"),
                             ("huge", "cut off"), ("other", "not a .npy"), ("text", "dtype"),
-                            ("vector", "1-dimensional"), ("complex", "complex values")]:
+                            ("cube", "3-dimensional"), ("complex", "complex values")]:
             self.assert_refused({"operation": "transpose", "type": "d", "a.file": name + ".npy",
                                  "c.save": "out.npy"}, "job.json", name + ".npy", words, ranks=3)
         self.assert_refused({"m": 7, "n": 2, "a.file": "good.npy"}, '"m" is 7', "6 x 4")

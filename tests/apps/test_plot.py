@@ -29,10 +29,11 @@ class PlotTest(CommandTest):
             page = self.plot(report)
             self.assertEqual(page.find(".//h2").text, NAME + " (12 cases)")
             self.assertEqual([figure.get("class") for figure in page.iter("figure")],
-                             ["rates"] * 3 + ["heat"] * 3 + ["scaling", "cases", "ranks", "ranks"])
+                             ["rates"] * 5 + ["heat"] * 3 + ["scaling", "cases", "ranks", "ranks"])
             self.assertIn("limit", page.find(".//div[@class='legend']").itertext())
         records = self.read_report("r.jsonl")
-        best = [max(r["gflops"] for r in records if r["sweep"]["block"] == block)
+        best = [max(r["gflops"] for r in records if r["sweep"]["block"] == block
+                    and r["job"]["type"] == "float32")
                 for block in (2, 8, 32)]
         chart = page.find(".//figure[@class='rates']/svg")
         ticks = [float(text.text) for text in chart.findall("text[@text-anchor='end']")]

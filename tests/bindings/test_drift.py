@@ -58,7 +58,8 @@ class Python(unittest.TestCase):
         code = "".join(path.read_text() for path in (ROOT / "src/python/weft").glob("*.py"))
         known_without_asking = {"weft_type_size", "weft_matrix_type", "weft_sparse_type",
                                 "weft_sparse_grid", "weft_file_check_name"}
-        self.assertEqual(set(BOUND) - set(re.findall(r"lib\.(weft_\w+)", code)),
+        called = set(re.findall(r"lib\.(weft_\w+)", code))
+        self.assertEqual({name for name in BOUND if not called & {name, name + "_as"}},
                          known_without_asking)
 
     def test_constants(self):

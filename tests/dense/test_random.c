@@ -354,7 +354,7 @@ static void check_forecast(const Case *run, int64_t limit, bool shares_memory) {
     MPI_Comm_free(&node);
     MPI_Bcast(&node_ranks, 1, MPI_INT, 0, run->ranks); /* the last node may have fewer */
     Forecast forecast;
-    EXPECT_FINE(forecast_make(&job, shares_memory ? node_ranks : 1, &forecast));
+    EXPECT_FINE(forecast_make(&job, shares_memory ? node_ranks : 1, true, &forecast));
     for (int figure = FLOPS; figure <= MESSAGES; figure++) {
         EXPECT_EQUAL(weft_counter_read(run->context, figures[figure].counter),
                      forecast.ranks[rank_in(run->ranks)][figure]);

@@ -48,7 +48,13 @@ def seed_market(corpus):
     (corpus / "compressed").write_bytes(gzip.compress(text, mtime=0))
 
 
-SEEDS = {".json": seed_jobs, ".npy": seed_npy, ".mtx": seed_market}
+def seed_tables(corpus):
+    for number, text in enumerate(['\ufefftitle;;\r\n"";"x"\r\n"1";1,5e-3;\r\n', "1 2.0D0 # c\n3 nan",
+                                   ",0,1\n0,(1+2j),\u22123i\n1,4,5\n", "a\tb\n\n0.5\t-7\n"]):
+        (corpus / f"seed{number}").write_bytes(text.encode())
+
+
+SEEDS = {".json": seed_jobs, ".npy": seed_npy, ".mtx": seed_market, ".csv": seed_tables}
 
 
 def main(program, ending, *options):

@@ -1,18 +1,11 @@
 #include "job/identity.h"
 
+#include "hash.h"
 #include "job/keys.h"
 
 #include <inttypes.h>
 #include <stdio.h>
 #include <sys/stat.h>
-
-/* FNV-1a. Stored reports hold its results, so it must not change. */
-static uint64_t hash_text(uint64_t hash, const char *text) {
-    do {
-        hash = (hash ^ (unsigned char)*text) * 0x100000001b3U;
-    } while (*text++);
-    return hash;
-}
 
 static uint64_t hash_number(uint64_t hash, int64_t number) {
     char text[24];
@@ -41,7 +34,7 @@ void job_identify(const Job *job, const Words *contenders, char id[CASE_ID_BYTES
     anonymous.complex_products = job->complex_products == 4 ? UNSET : job->complex_products;
     cJSON *json = job_to_json(&anonymous);
     char *text = cJSON_PrintUnformatted(json);
-    uint64_t hash = hash_number(hash_text(0xcbf29ce484222325U, text), size_of(MPI_COMM_WORLD));
+    uint64_t hash = hash_number(hash_text(HASH_START, text), size_of(MPI_COMM_WORLD));
     cJSON_free(text);
     cJSON_Delete(json);
     uint64_t in_any_order = 0;

@@ -21,9 +21,17 @@ enum { RESIDENCE_HOST, RESIDENCE_DEVICE };
 enum { TRIANGLE_LOWER, TRIANGLE_UPPER, TRIANGLE_BOTH };
 enum { SIDE_LEFT, SIDE_RIGHT };
 enum { VERIFY_PROBE, VERIFY_SCALAPACK, VERIFY_NONE };
+enum { DECIMAL_POINT, DECIMAL_COMMA };
+enum { FORMAT_BY_ENDING, FORMAT_AS_TABLE };
+
+/* What a file does not tell by itself. */
+typedef struct {
+    int64_t header, index, decimal, format, order;
+} FileKeys;
 
 typedef struct {
     const char *file, *save;
+    FileKeys keys;
     int64_t fill;
     int64_t grid[2], block[2], first_block[2], source[2], shape[2], offset[2];
     double occupancy;
@@ -48,7 +56,8 @@ typedef struct {
     int64_t backend, device, device_memory, offload, residence;
     int64_t verify;
     const char *verify_file; /* instead of `verify` */
-    bool verifies_whole_c;   /* that file is not only the operand's part */
+    FileKeys verify_keys;
+    bool verifies_whole_c; /* that file is not only the operand's part */
     double tolerance;
     int64_t warmup, repeat;
     int64_t storage;
@@ -67,6 +76,17 @@ static inline void set_default(int64_t *field, int64_t value) {
 
 static inline bool job_is_sparse(const Job *job) {
     return job->storage == STORAGE_BLOCK_SPARSE;
+}
+
+enum { INPUT_FILES = OPERANDS + 1 };
+
+/* NULL where there is none. */
+static inline const char *input_file(const Job *job, int number) {
+    return number < OPERANDS ? job->matrices[number].file : job->verify_file;
+}
+
+static inline const FileKeys *input_keys(const Job *job, int number) {
+    return number < OPERANDS ? &job->matrices[number].keys : &job->verify_keys;
 }
 
 /* NaN unless the notes have such a number. */

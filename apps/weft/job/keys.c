@@ -75,6 +75,14 @@ static const char *residence_name(int index) {
     return (const char *[]){"host", "device", NULL}[index];
 }
 
+static const char *decimal_name(int index) {
+    return (const char *[]){"point", "comma", NULL}[index];
+}
+
+static const char *format_name(int index) {
+    return (const char *[]){"auto", "table", NULL}[index];
+}
+
 /* JSON numbers are doubles, which hold whole numbers up to this. */
 #define EXACT (((int64_t)1 << 53) - 1)
 
@@ -104,6 +112,17 @@ enum { MOST_CALLS = 1000000 };
     {letter ".pattern", &word_kind, FIELD(matrices[operand].pattern),                              \
      (conditions) | ONLY_SPARSE, .words = pattern_name},                                           \
     {letter ".save", &path_kind, FIELD(matrices[operand].save), .applies_to = (conditions)}
+
+#define FILE_KEYS(group, place, conditions)                                                        \
+    {group ".header", &truth_kind, (place) + offsetof(FileKeys, header),                           \
+     .applies_to = (conditions)},                                                                  \
+    {group ".index", &truth_kind, (place) + offsetof(FileKeys, index), .applies_to = (conditions)},\
+    {group ".decimal", &word_kind, (place) + offsetof(FileKeys, decimal), conditions,              \
+     .words = decimal_name},                                                                       \
+    {group ".format", &word_kind, (place) + offsetof(FileKeys, format), conditions,                \
+     .words = format_name},                                                                        \
+    {group ".order", &word_kind, (place) + offsetof(FileKeys, order), conditions,                  \
+     .words = order_name}
 // clang-format on
 
 static const Key keys[] = {
@@ -162,6 +181,10 @@ static const Key keys[] = {
     {"complex_products", &integer_kind, FIELD(complex_products), WITH_PRODUCTS | ONLY_DENSE,
      .least = 3, .most = 4},
     {"eigenproblem", &integer_kind, FIELD(eigenproblem), WITH_EIGENPROBLEM, .least = 1, .most = 3},
+    FILE_KEYS("a", FIELD(matrices[A].keys), 0),
+    FILE_KEYS("b", FIELD(matrices[B].keys), WITH_OWN_B),
+    FILE_KEYS("c", FIELD(matrices[C].keys), 0),
+    FILE_KEYS("verify", FIELD(verify_keys), 0),
 };
 
 enum { KEYS = sizeof keys / sizeof *keys };

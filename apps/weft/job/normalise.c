@@ -64,11 +64,30 @@ static void normalise_sparse(Job *job, const char *place) {
     set_default(&job->retain_sparsity, false);
 }
 
-static Outcome normalise_contents(Job *job, int operand) {
+/* At their defaults they are unset, and so stay out of case_id. */
+static void normalise_file_keys(FileKeys *keys, bool has_file) {
+    keys->format = keys->format == FORMAT_BY_ENDING ? UNSET : keys->format;
+    keys->order = keys->order == WEFT_COLUMN_MAJOR ? UNSET : keys->order;
+    *keys = has_file ? *keys : (FileKeys){UNSET, UNSET, UNSET, UNSET, UNSET};
+}
+
+static bool has_input_file(const Job *job) {
+    return job->matrices[A].file || job->matrices[B].file || job->matrices[C].file;
+}
+
+static Outcome normalise_contents(Job *job, int operand, const char *place) {
     JobMatrix *matrix = &job->matrices[operand];
     if (matrix->file && matrix->fill != UNSET) {
         return FAILURE(BAD_INPUT, "\"%c\" has both a \"file\" and a \"fill\"; give one of them",
                        operand_letter(operand));
+    }
+    normalise_file_keys(&matrix->keys, matrix->file || matrix->save);
+    if (!matrix->file && matrix->fill == UNSET && has_input_file(job) &&
+        (operand != C || !is_zero(job->beta))) {
+        warn_once(place,
+                  "%c is random, and meets a matrix from a file; give \"%c.file\", or \"%c.fill\" "
+                  "if that is meant",
+                  'A' + operand, operand_letter(operand), operand_letter(operand));
     }
     if (!matrix->file) {
         set_default(&matrix->fill, operand == C && is_zero(job->beta) ? FILL_ZEROS : FILL_RANDOM);
@@ -85,6 +104,7 @@ static Outcome normalise_verification(Job *job) {
     if (!job->verify_file && !isnan(job->tolerance)) {
         return FAILURE(BAD_INPUT, "\"verify.tolerance\" needs \"verify.file\"");
     }
+    normalise_file_keys(&job->verify_keys, job->verify_file);
     if (!job->verify_file) {
         set_default(&job->verify, VERIFY_PROBE);
     }
@@ -137,7 +157,7 @@ Outcome job_normalise(Job *job, const char *place, bool has_contenders) {
     set_default(&job->repeat, has_contenders ? 3 : 1);
     for (int operand = A; operand < OPERANDS; operand++) {
         CHECK(job_uses(job, operand) && job_stored_as(job, operand) == operand
-                  ? normalise_contents(job, operand)
+                  ? normalise_contents(job, operand, place)
                   : SUCCESS);
     }
     if (job_is_sparse(job)) {

@@ -10,8 +10,5 @@ Outcome job_normalise(Job *job, const char *place, bool has_contenders);
 /* Collective. Sets the type, the sizes and the shapes, from the files where there are some. */
 Outcome job_resolve_shapes(Job *job, weft_context *world);
 
-/* Collective. For when a file may have changed since a job was resolved. */
-void job_forget_files(void);
-
 /* Sets the ranks, threads, grids and blocks. */
 Outcome job_resolve_layouts(Job *job, const char *place, const weft_context *world);

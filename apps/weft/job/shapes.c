@@ -1,14 +1,13 @@
 /* The type and the sizes: what the job says, what its files hold, and whether those agree. */
+#include "job/files.h"
 #include "job/resolve.h"
 #include "job/structure.h"
 
 #include <float.h>
 #include <inttypes.h>
-#include <limits.h>
 #include <math.h>
 #include <stdio.h>
 #include <string.h>
-#include <sys/stat.h>
 
 static const char size_letters[] = "mnk";
 
@@ -20,44 +19,11 @@ typedef struct {
     const char *size_origins[SIZES]; /* the file that a size came from, if one did */
 } Finder;
 
-static int inspected_count;
-
-void job_forget_files(void) {
-    inspected_count = 0;
-}
-
-/* Inspecting a text file reads all of it, and the cases of a sweep name the same ones. */
-static weft_status inspect_once(weft_context *world, const char *path, weft_type *type,
-                                int64_t shape[2]) {
-    enum { KEPT = 2 * (OPERANDS + 1) };
-    static struct {
-        char path[PATH_MAX];
-        weft_type type;
-        int64_t shape[2];
-    } files[KEPT];
-    for (int i = 0; i < inspected_count && i < KEPT; i++) {
-        if (strcmp(files[i].path, path) == 0) {
-            *type = files[i].type;
-            memcpy(shape, files[i].shape, sizeof files[i].shape);
-            return WEFT_OK;
-        }
-    }
-    const weft_status status = weft_file_inspect(world, path, type, &shape[ROW], &shape[COLUMN]);
-    const bool tells_its_type = status == WEFT_OK && shape[ROW] >= 0;
-    if (tells_its_type) {
-        const int i = inspected_count++ % KEPT;
-        snprintf(files[i].path, sizeof files[i].path, "%s", path);
-        files[i].type = *type;
-        memcpy(files[i].shape, shape, sizeof files[i].shape);
-    }
-    return status;
-}
-
-static Outcome inspect(const Finder *finder, const char *key, const char *path, weft_type *type,
-                       int64_t shape[2]) {
+static Outcome inspect(const Finder *finder, const char *key, int number, FileFacts *facts) {
     const int64_t wanted = finder->job->type;
-    CHECK(at(key, from_library(inspect_once(finder->world, path, type, shape))));
-    if (wanted != UNSET && is_complex(*type) && !is_complex(wanted)) {
+    const char *path = input_file(finder->job, number);
+    CHECK(at(key, file_inspect(finder->world, path, input_keys(finder->job, number), facts)));
+    if (wanted != UNSET && is_complex(facts->type) && !is_complex(wanted)) {
         return FAILURE(BAD_INPUT, "%s: %s holds complex values, but \"type\" is %s", key, path,
                        weft_type_name((weft_type)wanted));
     }
@@ -90,16 +56,16 @@ static Outcome take_file(Finder *finder, int operand) {
     JobMatrix *matrix = &finder->job->matrices[operand];
     char key[16];
     snprintf(key, sizeof key, "\"%c.file\"", operand_letter(operand));
-    weft_type type = WEFT_FLOAT64;
-    int64_t shape[2];
-    CHECK(inspect(finder, key, matrix->file, &type, shape));
+    FileFacts facts;
+    CHECK(inspect(finder, key, operand, &facts));
+    const int64_t *shape = facts.shape;
     finder->is_raw[operand] = shape[ROW] < 0;
     if (finder->is_raw[operand]) {
         return SUCCESS;
     }
     finder->any_file = true;
-    finder->any_complex |= is_complex(type);
-    finder->any_double |= !is_single(type);
+    finder->any_complex |= is_complex(facts.type);
+    finder->any_double |= !is_single(facts.type);
     if (matrix->shape[ROW] == UNSET && matrix->offset[ROW] == UNSET) {
         CHECK(take_sizes_from_file(finder, operand, shape));
     } else if (matrix->shape[ROW] != UNSET &&
@@ -164,10 +130,8 @@ static Outcome check_scalar(const char *key, weft_scalar scalar, int64_t type) {
 }
 
 static bool has_bytes_of(const char *path, int64_t type, const int64_t shape[2]) {
-    struct stat facts;
-    return stat(path, &facts) == 0 && (double)facts.st_size == (double)shape[ROW] *
-                                                                   (double)shape[COLUMN] *
-                                                                   weft_type_size((weft_type)type);
+    return file_bytes(path) ==
+           (double)shape[ROW] * (double)shape[COLUMN] * weft_type_size((weft_type)type);
 }
 
 static Outcome check_raw_file(const Job *job, const char *path, const int64_t shape[2]) {
@@ -182,9 +146,9 @@ static Outcome check_raw_file(const Job *job, const char *path, const int64_t sh
 static Outcome check_reference(const Finder *finder) {
     Job *job = finder->job;
     const int64_t *whole = job->matrices[C].shape;
-    weft_type type = WEFT_FLOAT64;
-    int64_t shape[2];
-    CHECK(inspect(finder, "\"verify.file\"", job->verify_file, &type, shape));
+    FileFacts facts;
+    CHECK(inspect(finder, "\"verify.file\"", OPERANDS, &facts));
+    const int64_t *shape = facts.shape;
     if (shape[ROW] < 0) {
         job->verifies_whole_c = has_bytes_of(job->verify_file, job->type, whole);
         return job->verifies_whole_c ? SUCCESS : check_raw_file(job, job->verify_file, job->sizes);

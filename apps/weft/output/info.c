@@ -1,5 +1,5 @@
+#include "output/environment.h"
 #include "output/print.h"
-#include "output/record.h"
 #include "output/units.h"
 
 #include <inttypes.h>

@@ -1,5 +1,6 @@
 #include "output/print.h"
 
+#include "job/files.h"
 #include "job/label.h"
 #include "output/standard.h"
 #include "output/table.h"
@@ -49,8 +50,41 @@ static void print_layout(const char *label, const Job *job, const JobMatrix *mat
     printf("\n");
 }
 
+static void print_file(const char *verb, const char *path, const FileKeys *keys) {
+    const char *slash = strrchr(path, '/');
+    printf("%s", verb);
+    print_on_one_line(slash ? slash + 1 : path);
+    if (file_has_ending(path, ".bin")) {
+        printf(" by %s", keys->order == WEFT_ROW_MAJOR ? "rows" : "columns");
+    }
+}
+
+void print_sources(const Job *job) {
+    static const char *const fills[] = {"random", "zeros", "ones", "the identity"};
+    for (int operand = A; operand < OPERANDS; operand++) {
+        const JobMatrix *matrix = &job->matrices[operand];
+        if (!job_uses(job, operand)) {
+            continue;
+        }
+        printf("%s%c ", operand == A ? "" : "; ", 'A' + operand);
+        if (job_stored_as(job, operand) != operand) {
+            printf("is A");
+        } else if (matrix->file) {
+            print_file("from ", matrix->file, &matrix->keys);
+        } else {
+            printf("%s %s", operand == C ? "starts as" : "is", fills[matrix->fill]);
+        }
+        if (matrix->save) {
+            print_file(", saved to ", matrix->save, &matrix->keys);
+        }
+    }
+}
+
 void print_problem(const Job *job) {
     print_heading(job);
+    printf(TOPIC, "operands");
+    print_sources(job);
+    printf("\n");
     print_layout("grid", job, &job->matrices[C]);
     for (int input = A; input <= B; input++) {
         const JobMatrix *matrix = &job->matrices[input];

@@ -9,6 +9,7 @@
 
 /* The heading and the layouts. */
 void print_problem(const Job *job);
+void print_sources(const Job *job); /* of the operands, without a line feed */
 void print_algorithm(const char *name, int64_t steps, int64_t classes, int64_t layers);
 
 /* On the first rank. */
@@ -19,6 +20,9 @@ void print_case_line(const Result *result, const Contenders *contenders, int ind
 
 /* On the first rank. The best setting of each problem, and how the cases went. */
 void print_standings(const Standing *standings, int count);
+
+/* Sorts the trials, and prints a ranking for each set of swept keys. */
+void print_winners(Trial *trials, int count, bool is_measured);
 
 /* On the first rank. What a recorded program would gain; nothing for other jobs. */
 void print_replay(const Standing *standings, int count, const Contenders *contenders);

@@ -67,8 +67,7 @@ Progress progress_start(const Standing *standings, int count, bool wants_bar) {
         .count = count, .start = MPI_Wtime(), .has_bar = wants_bar && writes_to_terminal()};
     for (int i = 0; i < count; i++) {
         progress.done += standings[i].is_done;
-        progress.work_left +=
-            standings[i].is_done || standings[i].awaits_files ? 0 : work_of(standings[i].job);
+        progress.work_left += standings[i].is_done ? 0 : work_of(standings[i].job);
     }
     return progress;
 }

@@ -2,16 +2,10 @@
 
 #include "job/keys.h"
 #include "job/label.h"
+#include "output/environment.h"
 
 #include <string.h>
-
-const char *mpi_name(void) {
-    static char name[MPI_MAX_LIBRARY_VERSION_STRING];
-    int length = 0;
-    MPI_Get_library_version(name, &length);
-    name[strcspn(name, ",\n")] = '\0';
-    return name;
-}
+#include <time.h>
 
 static cJSON *timing_json(const Timing *timing) {
     cJSON *json = cJSON_CreateObject();
@@ -102,21 +96,6 @@ static void add_measurements(cJSON *record, const Result *result, const Contende
     }
 }
 
-static cJSON *environment_json(const Result *result) {
-    cJSON *json = cJSON_CreateObject();
-    cJSON_AddStringToObject(json, "weft", weft_about(WEFT_ABOUT_VERSION));
-    cJSON_AddStringToObject(json, "mpi", mpi_name());
-    cJSON_AddStringToObject(json, "blas", weft_about(WEFT_ABOUT_BLAS));
-    cJSON_AddStringToObject(json, "blas_core", weft_about(WEFT_ABOUT_BLAS_CORE));
-    cJSON_AddStringToObject(json, "simd", weft_about(WEFT_ABOUT_SIMD));
-    cJSON_AddStringToObject(json, "cpu", weft_about(WEFT_ABOUT_CPU));
-    json_add(json, "threads", json_integer(result->own.threads));
-    if (result->own.backend != WEFT_BACKEND_CPU) {
-        cJSON_AddStringToObject(json, "device", result->own.device_name);
-    }
-    return json;
-}
-
 /* What "auto" came to, unless the ranks found different things. */
 static int64_t common_backend(const Result *result) {
     for (int rank = 1; rank < result->job.ranks; rank++) {
@@ -125,6 +104,29 @@ static int64_t common_backend(const Result *result) {
         }
     }
     return result->ranks[0].backend;
+}
+
+static void add_job(cJSON *record, const Job *job) {
+    cJSON_AddStringToObject(record, "problem", problem_label(job).text);
+    if (job->setting) {
+        json_add(record, "sweep", json_exact_copy(job->setting));
+    }
+    json_add(record, "job", job_to_json(job));
+}
+
+Subject subject_of_job(const Job *job) {
+    cJSON *record = cJSON_CreateObject();
+    add_job(record, job);
+    cJSON *fields = fields_take(record);
+    const Subject subject = subject_of(fields);
+    cJSON_Delete(fields);
+    return subject;
+}
+
+static void add_date(cJSON *record) {
+    char date[32];
+    strftime(date, sizeof date, "%Y-%m-%dT%H:%M:%SZ", gmtime(&(time_t){time(NULL)}));
+    cJSON_AddStringToObject(record, "date", date);
 }
 
 cJSON *record_make(const Result *result, const Contenders *contenders) {
@@ -138,20 +140,17 @@ cJSON *record_make(const Result *result, const Contenders *contenders) {
     if (result->outcome != SUCCESS) {
         cJSON_AddStringToObject(record, "message", result->message);
     }
-    cJSON_AddStringToObject(record, "problem", problem_label(&result->job).text);
-    if (result->job.setting) {
-        json_add(record, "sweep", json_exact_copy(result->job.setting));
-    }
     Job job = result->job;
     if (job_has_products(&job) && result->own.counters[WEFT_COUNTER_STEPS] > 0) {
         job.algorithm = result->own.counters[WEFT_COUNTER_ALGORITHM];
         job.layers = result->own.counters[WEFT_COUNTER_LAYERS];
     }
     job.backend = result->is_measured ? common_backend(result) : job.backend;
-    json_add(record, "job", job_to_json(&job));
+    add_job(record, &job);
     if (result->is_measured) {
         add_measurements(record, result, contenders);
     }
     json_add(record, "environment", environment_json(result));
+    add_date(record);
     return record;
 }

@@ -85,7 +85,7 @@ void print_replay(const Standing *standings, int count, const Contenders *conten
         const double calls = job->recorded_calls;
         if (calls > 0 && standing->is_done && standing->outcome == SUCCESS) {
             cases[timed++] = (Routine){job->name, calls, calls * standing->score.rival_seconds,
-                                       calls * standing->score.seconds};
+                                       calls * standing->score.times.median};
             program_seconds = fmax(program_seconds, job_note(job, "program_seconds"));
         } else {
             missing += calls > 0;

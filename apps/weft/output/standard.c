@@ -23,3 +23,9 @@ Outcome standard_output_close(void) {
             cause ? strerror(cause) : "");
     return NO_RESOURCE;
 }
+
+void print_on_one_line(const char *text) {
+    for (; *text; text++) {
+        putchar((unsigned char)*text < ' ' ? ' ' : *text);
+    }
+}

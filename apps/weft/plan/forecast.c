@@ -32,7 +32,7 @@ static Outcome describe_operand(weft_plan *plan, const Job *job, int operand) {
 /* A block-sparse case is taken as the dense one, thinned by the occupancies; a file as full. */
 static int64_t read_figure(const weft_plan *plan, const Job *job, int rank, int figure) {
     const int64_t dense = weft_plan_read(plan, rank, figures[figure].counter);
-    if (!job_is_sparse(job) || figure == MESSAGES) {
+    if (!job_is_sparse(job)) {
         return dense;
     }
     if (figure == WORKSPACE) {
@@ -80,7 +80,7 @@ static void weigh_rivals(weft_plan *plan, Forecast *forecast) {
     }
 }
 
-static Outcome fill(weft_plan *plan, Forecast *forecast) {
+static Outcome fill(weft_plan *plan, bool with_rivals, Forecast *forecast) {
     const Job *job = &forecast->job;
     for (int operand = A; operand < OPERANDS; operand++) {
         CHECK(job_uses(job, operand) ? describe_operand(plan, job, operand) : SUCCESS);
@@ -91,7 +91,8 @@ static Outcome fill(weft_plan *plan, Forecast *forecast) {
     weft_plan_set(plan, WEFT_OPTION_THREADS, job->threads);
     weft_plan_set(plan, WEFT_OPTION_LAYERS, job->layers == UNSET ? 0 : job->layers);
     CHECK(summarise(plan, job,
-                    job->algorithm == UNSET ? WEFT_ALGORITHM_STATIONARY_C : job->algorithm,
+                    job->algorithm == UNSET || job_is_sparse(job) ? WEFT_ALGORITHM_STATIONARY_C
+                                                                  : job->algorithm,
                     &forecast->chosen));
     forecast->ranks = allocate((size_t)job->ranks, sizeof *forecast->ranks);
     for (int rank = 0; rank < job->ranks; rank++) {
@@ -99,17 +100,18 @@ static Outcome fill(weft_plan *plan, Forecast *forecast) {
             forecast->ranks[rank][figure] = read_figure(plan, job, rank, figure);
         }
     }
-    if (job->algorithm != UNSET && forecast->chosen.steps > 0) {
+    if (with_rivals && job->algorithm != UNSET && !job_is_sparse(job) &&
+        forecast->chosen.steps > 0) {
         weigh_rivals(plan, forecast);
     }
     return SUCCESS;
 }
 
-Outcome forecast_make(const Job *job, int ranks_per_node, Forecast *forecast) {
+Outcome forecast_make(const Job *job, int ranks_per_node, bool with_rivals, Forecast *forecast) {
     *forecast = (Forecast){.job = *job, .ranks_per_node = ranks_per_node};
     weft_plan *plan = NULL;
     CHECK(from_library(weft_plan_create((int)job->ranks, ranks_per_node, &plan)));
-    const Outcome outcome = fill(plan, forecast);
+    const Outcome outcome = fill(plan, with_rivals, forecast);
     weft_plan_free(plan);
     return outcome;
 }
@@ -128,6 +130,9 @@ char *forecast_reason(const Forecast *forecast, const Summary *rival) {
     const Summary *chosen = &forecast->chosen;
     if (*rival->refusal) {
         return format_text("%s", rival->refusal);
+    }
+    if (forecast->roomy_limit > 0 && rival->algorithm == forecast->roomy.algorithm) {
+        return format_text("it needs a larger memory_limit");
     }
     if (rival->seconds < chosen->seconds && forecast->job.algorithm != WEFT_ALGORITHM_AUTO) {
         return format_text("the job asks for another");

@@ -2,6 +2,7 @@
 #pragma once
 
 #include "job/job.h"
+#include "report/ranking.h"
 
 enum { FLOPS, SENT, RECEIVED, MESSAGES, WORKSPACE, FIGURES };
 
@@ -11,6 +12,10 @@ typedef struct {
 } Figure;
 
 extern const Figure figures[FIGURES];
+
+static inline bool figure_is_known(const Job *job, int figure) {
+    return !job_is_sparse(job) || figure != MESSAGES;
+}
 
 typedef struct {
     weft_algorithm algorithm;
@@ -30,11 +35,22 @@ typedef struct {
     int64_t (*ranks)[FIGURES];
     Summary rivals[MOST_RIVALS];
     int rival_count;
+    Summary roomy;       /* the plan with more memory */
+    int64_t roomy_limit; /* 0 unless that is worth having */
 } Forecast;
 
 /* The job is resolved. Free the forecast whatever the outcome. */
-Outcome forecast_make(const Job *job, int ranks_per_node, Forecast *forecast);
+Outcome forecast_make(const Job *job, int ranks_per_node, bool with_rivals, Forecast *forecast);
 void forecast_free(Forecast *forecast);
+
+/* Only a dense product has a model of its time, and steps that a run will match. */
+static inline bool forecast_has_time(const Forecast *forecast) {
+    return forecast->job.algorithm != UNSET && !job_is_sparse(&forecast->job) &&
+           forecast->chosen.seconds > 0;
+}
+
+void forecast_weigh_memory(Forecast *forecast);
+char *forecast_memory_advice(const Forecast *forecast); /* the caller frees it */
 
 /* Why a rival lost, in a few words. The caller frees it. */
 char *forecast_reason(const Forecast *forecast, const Summary *rival);
@@ -46,3 +62,13 @@ const char *forecast_algorithm(const Job *job, const Summary *summary);
 
 void forecast_print(const Forecast *forecast, bool follows_another);
 void forecast_print_json(const Forecast *forecast);
+
+/* A sweep's cases, as they are and with more memory. */
+typedef struct {
+    Trial *trials, *roomy;
+    int count;
+} Planned;
+
+void planned_add(Planned *planned, const Forecast *forecast, int number);
+void planned_print(Planned *planned, int cases);
+void planned_free(const Planned *planned);

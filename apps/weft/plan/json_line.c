@@ -13,7 +13,7 @@ static cJSON *json_count(double value) {
                                                    : json_real(value);
 }
 
-static void add_summary(cJSON *json, const Job *job, const Summary *summary) {
+static void add_choice(cJSON *json, const Job *job, const Summary *summary) {
     cJSON_AddStringToObject(json, "algorithm", forecast_algorithm(job, summary));
     if (*summary->refusal) {
         return;
@@ -26,10 +26,18 @@ static void add_summary(cJSON *json, const Job *job, const Summary *summary) {
     if (job->algorithm != UNSET) {
         json_add(json, "model_seconds", json_real(summary->seconds));
     }
-    for (int figure = 0; figure < FIGURES; figure++) {
-        cJSON *spread = cJSON_AddObjectToObject(json, figures[figure].name);
-        json_add(spread, "mean", json_count(summary->means[figure]));
-        json_add(spread, "max", json_count(summary->maxima[figure]));
+}
+
+static void add_summary(cJSON *json, const Job *job, const Summary *summary) {
+    if (!job_is_sparse(job)) {
+        add_choice(json, job, summary);
+    }
+    for (int figure = 0; figure < FIGURES && !*summary->refusal; figure++) {
+        if (figure_is_known(job, figure)) {
+            cJSON *spread = cJSON_AddObjectToObject(json, figures[figure].name);
+            json_add(spread, "mean", json_count(summary->means[figure]));
+            json_add(spread, "max", json_count(summary->maxima[figure]));
+        }
     }
 }
 
@@ -52,7 +60,9 @@ static void add_ranks(cJSON *line, const Forecast *forecast) {
         cJSON *json = cJSON_CreateObject();
         json_add(json, "rank", json_integer(rank));
         for (int figure = 0; figure < FIGURES; figure++) {
-            json_add(json, figures[figure].name, json_integer(forecast->ranks[rank][figure]));
+            if (figure_is_known(&forecast->job, figure)) {
+                json_add(json, figures[figure].name, json_integer(forecast->ranks[rank][figure]));
+            }
         }
         cJSON_AddItemToArray(ranks, json);
     }
@@ -61,7 +71,7 @@ static void add_ranks(cJSON *line, const Forecast *forecast) {
 void forecast_print_json(const Forecast *forecast) {
     const Summary *chosen = &forecast->chosen;
     Job job = forecast->job;
-    if (job.algorithm != UNSET && chosen->steps > 0) {
+    if (job.algorithm != UNSET && !job_is_sparse(&job) && chosen->steps > 0) {
         job.algorithm = chosen->algorithm;
         job.layers = chosen->split[K];
     }
@@ -73,6 +83,11 @@ void forecast_print_json(const Forecast *forecast) {
     if (job.algorithm != UNSET) {
         json_add(line, "lower_bound_bytes", json_real(forecast_lower_bound(&job)));
         add_rivals(line, forecast);
+    }
+    if (forecast->roomy_limit > 0) {
+        cJSON *roomy = cJSON_AddObjectToObject(line, "with_more_memory");
+        json_add(roomy, "memory_limit", json_integer(forecast->roomy_limit));
+        add_summary(roomy, &job, &forecast->roomy);
     }
     if (job.ranks <= MOST_RANKS_LISTED) {
         add_ranks(line, forecast);

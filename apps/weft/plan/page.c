@@ -16,25 +16,38 @@ static void print_choice(const Forecast *forecast) {
     const Summary *chosen = &forecast->chosen;
     printf(TOPIC "%" PRId64 ", %d per node; memory limit %s each\n", "ranks", job->ranks,
            forecast->ranks_per_node, in_bytes((double)job->memory_limit).text);
+    if (job_is_sparse(job)) {
+        printf(TOPIC
+               "a dense case on one layer, thinned by the occupancies; workspace is the limit. "
+               "Steps, layers and messages follow from the patterns, in the run\n",
+               "estimate");
+        return;
+    }
     print_algorithm(forecast_algorithm(job, chosen), chosen->steps, chosen->classes,
                     chosen->split[K]);
-    if (job_is_sparse(job)) {
-        printf(TOPIC "a dense case thinned by the occupancies; workspace is the limit\n",
-               "estimate");
-    } else if (job_has_products(job) && chosen->steps > 0) {
+    if (job_has_products(job) && chosen->steps > 0) {
         const double bound = forecast_lower_bound(job);
         printf(TOPIC "m, n and k among %d x %d x %d ranks\n", "split", chosen->split[M],
                chosen->split[N], chosen->split[K]);
         printf(TOPIC "%s per rank; the lower bound, with any layout and memory, is %s\n", "sent",
                in_bytes(chosen->means[SENT]).text, in_bytes(bound).text);
     }
+    if (forecast->roomy_limit > 0) {
+        char *advice = forecast_memory_advice(forecast);
+        printf(TOPIC "%s\n", "memory", advice);
+        free(advice);
+    }
 }
 
-static void add_figures(Table *table, const double values[FIGURES]) {
+static void add_figures(Table *table, const Job *job, const double values[FIGURES]) {
     table_add(table, "%.0f", values[FLOPS]);
     table_add(table, "%s", in_bytes(values[SENT]).text);
     table_add(table, "%s", in_bytes(values[RECEIVED]).text);
-    table_add(table, "%.0f", values[MESSAGES]);
+    if (figure_is_known(job, MESSAGES)) {
+        table_add(table, "%.0f", values[MESSAGES]);
+    } else {
+        table_add(table, "-");
+    }
     table_add(table, "%s", in_bytes(values[WORKSPACE]).text);
 }
 
@@ -63,15 +76,15 @@ static void print_ranks(const Forecast *forecast) {
                 values[figure] = (double)forecast->ranks[rank][figure];
             }
             table_add(&table, "%d", rank);
-            add_figures(&table, values);
+            add_figures(&table, job, values);
             table_add(&table, "%s", in_bytes(matrices).text);
         }
     }
     table_add(&table, "mean");
-    add_figures(&table, forecast->chosen.means);
+    add_figures(&table, job, forecast->chosen.means);
     table_add(&table, "%s", in_bytes(total / (double)job->ranks).text);
     table_add(&table, "max");
-    add_figures(&table, forecast->chosen.maxima);
+    add_figures(&table, job, forecast->chosen.maxima);
     table_add(&table, "%s", in_bytes(most).text);
     printf("\n");
     table_finish(&table);

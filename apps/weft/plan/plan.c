@@ -1,5 +1,6 @@
 #include "plan/plan.h"
 
+#include "job/files.h"
 #include "job/list.h"
 #include "job/resolve.h"
 #include "job/run_size.h"
@@ -53,16 +54,26 @@ static Outcome resolve(JobList *list, int index, weft_context *world) {
     CHECK(job_resolve_layouts(job, place, world));
     CHECK(job_is_sparse(job) ? sparse_check_job(job) : SUCCESS);
     budget_choose_limit(job, world);
+    files_promise(job);
     return SUCCESS;
 }
 
-static Outcome plan_case(const Options *options, const Job *job, int ranks_per_node, int index) {
+/* `planned` is NULL unless the cases are ranked. */
+static Outcome plan_case(const Options *options, const Job *job, int ranks_per_node, int index,
+                         Planned *planned) {
+    const bool prints = !planned || options->verbose;
     Forecast forecast;
-    const Outcome outcome = forecast_make(job, ranks_per_node, &forecast);
-    if (outcome == SUCCESS && is_first_rank() && options->as_json) {
-        forecast_print_json(&forecast);
-    } else if (outcome == SUCCESS && is_first_rank()) {
-        forecast_print(&forecast, index > 0);
+    const Outcome outcome = forecast_make(job, ranks_per_node, prints, &forecast);
+    if (outcome == SUCCESS && is_first_rank()) {
+        forecast_weigh_memory(&forecast);
+        if (options->as_json) {
+            forecast_print_json(&forecast);
+        } else if (prints) {
+            forecast_print(&forecast, index > 0);
+        }
+        if (planned) {
+            planned_add(planned, &forecast, index);
+        }
     }
     forecast_free(&forecast);
     return outcome;
@@ -78,13 +89,23 @@ static Outcome plan_list(const Options *options, JobList *list, weft_context *wo
         const Outcome resolved = resolve(list, index, world);
         CHECK(at(job_list_place(list, index), resolved));
     }
+    bool ranks = false;
     for (int index = 0; index < list->count; index++) {
-        const Outcome outcome = plan_case(options, &list->jobs[index], ranks_per_node, index);
+        ranks |= list->jobs[index].setting && list->count > 1 && !options->as_json;
+    }
+    Planned planned = {0};
+    for (int index = 0; index < list->count; index++) {
+        const Outcome outcome =
+            plan_case(options, &list->jobs[index], ranks_per_node, index, ranks ? &planned : NULL);
         if (at(job_list_place(list, index), outcome) != SUCCESS) {
             print_failure();
             *worst = outcome > *worst ? outcome : *worst;
         }
     }
+    if (ranks && is_first_rank()) {
+        planned_print(&planned, list->count);
+    }
+    planned_free(&planned);
     return SUCCESS;
 }
 
@@ -97,6 +118,7 @@ Outcome plan_jobs(const Options *options) {
     if (outcome != SUCCESS) {
         print_failure();
     }
+    files_forget();
     job_list_free(&list);
     weft_context_free(world);
     return outcome != SUCCESS ? outcome : worst;

@@ -1,9 +1,19 @@
-/* Each of these writes one figure of the page. */
+/* Each of these writes one part of the page. */
 #pragma once
 
+#include "compare/comparison.h"
 #include "plot/svg.h"
 
-/* Weft's and the contenders' rates against one key. */
+/* A list or a table with more rows starts closed. */
+enum { OPEN_ROWS = 10 };
+
+void write_comparison(FILE *page, const Comparison *comparison);
+void write_winners(FILE *page, const Studies *studies, const Study *study);
+
+/* All that are drawn by the next two. */
+void draw_keys(FILE *page, const Studies *studies, const Study *study);
+
+/* Weft's and the contenders' rates against one key. The study's title ends their headings. */
 void draw_rates(FILE *page, const Studies *studies, const Study *study, const Levels *levels);
 
 void draw_heat_map(FILE *page, const Study *study, const Levels *across, const Levels *upward);

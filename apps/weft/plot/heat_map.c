@@ -79,6 +79,7 @@ void draw_heat_map(FILE *page, const Study *study, const Levels *across, const L
     write_escaped(page, across->key);
     fputs(" and ", page);
     write_escaped(page, upward->key);
+    write_escaped(page, study->title);
     chart_start_legend(page);
     write_figure(page, map.low);
     fprintf(page,

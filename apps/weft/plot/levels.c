@@ -1,15 +1,14 @@
 #include "plot/levels.h"
 
 #include "order.h"
-#include "report/fields.h"
 
 #include <math.h>
 #include <stdlib.h>
 #include <string.h>
 
 typedef struct {
-    double number; /* infinity for a word, which then comes last */
-    const char *text;
+    double number; /* by which they are ordered; infinity for a word, which then comes last */
+    char *text;
     int point;
 } Value;
 
@@ -18,44 +17,83 @@ static int compare_values(const void *a, const void *b) {
     return order != 0 ? order : strverscmp(((const Value *)a)->text, ((const Value *)b)->text);
 }
 
-Levels levels_find(const Study *study, const char *key) {
-    const size_t count = (size_t)study->count;
-    Levels levels = {key, allocate(count, sizeof(char *)), 0, true, allocate(count, sizeof(int))};
-    Value *values = allocate(count, sizeof *values);
-    for (int i = 0; i < study->count; i++) {
-        const cJSON *setting = study->points[i].setting;
-        values[i] =
-            (Value){fmin(field_number(setting, key), INFINITY), field_text(setting, key), i};
-        levels.is_numeric &= isfinite(values[i].number);
-    }
-    qsort(values, count, sizeof *values, compare_values);
-    for (int i = 0; i < study->count; i++) {
-        if (i == 0 || compare_values(&values[i - 1], &values[i]) != 0) {
-            levels.texts[levels.count++] = values[i].text;
+/* Takes the values and their texts. */
+static Levels collect(Levels levels, Value *values, int count) {
+    levels.texts = allocate((size_t)count, sizeof(char *));
+    levels.of_point = allocate((size_t)count, sizeof(int));
+    qsort(values, (size_t)count, sizeof *values, compare_values);
+    for (const Value *value = values, *last = NULL; value < values + count; value++) {
+        if (last && compare_values(last, value) == 0) {
+            free(value->text);
+        } else {
+            levels.texts[levels.count++] = value->text;
+            last = value;
         }
-        levels.of_point[values[i].point] = levels.count - 1;
+        levels.of_point[value->point] = levels.count - 1;
     }
     free(values);
     return levels;
 }
 
+Levels levels_find(const Study *study, const char *key) {
+    Levels levels = {format_text("%s", key), .is_numeric = true, .is_setting = key_is_setting(key)};
+    Value *values = allocate((size_t)study->count, sizeof *values);
+    for (int i = 0; i < study->count; i++) {
+        const cJSON *setting = study->points[i].setting;
+        values[i] = (Value){fmin(field_number(setting, key), INFINITY),
+                            format_text("%s", field_text(setting, key)), i};
+        levels.is_numeric &= isfinite(values[i].number);
+    }
+    return collect(levels, values, study->count);
+}
+
 void levels_free(const Levels *levels) {
+    for (int level = 0; level < levels->count; level++) {
+        free(levels->texts[level]);
+    }
+    free(levels->key);
     free(levels->texts);
     free(levels->of_point);
 }
 
-static bool decides(const Study *study, const Levels *cause, const Levels *effect) {
-    int *seen = allocate((size_t)cause->count, sizeof *seen); /* a level of the effect, plus 1 */
-    bool holds = true;
+static Value *paired_values(const Study *study, const Levels *first, const Levels *second,
+                            const char *gap) {
+    Value *values = allocate((size_t)study->count, sizeof *values);
     for (int i = 0; i < study->count; i++) {
-        int *known = &seen[cause->of_point[i]];
-        holds &= *known == 0 || *known == effect->of_point[i] + 1;
-        *known = effect->of_point[i] + 1;
+        const int a = first->of_point[i];
+        const int b = second->of_point[i];
+        values[i] = (Value){(double)a * second->count + b,
+                            format_text("%s%s%s", first->texts[a], gap, second->texts[b]), i};
     }
-    free(seen);
-    return holds;
+    return values;
 }
 
-bool levels_are_tied(const Study *study, const Levels *first, const Levels *second) {
-    return decides(study, first, second) || decides(study, second, first);
+Levels levels_join(const Study *study, const Levels *first, const Levels *second) {
+    const bool are_sizes =
+        !first->key[strspn(first->key, "mnkx")] && !second->key[strspn(second->key, "mnkx")];
+    const char *gap = are_sizes ? "x" : ", ";
+    const Levels both = collect((Levels){format_text("%s%s%s", first->key, gap, second->key),
+                                         .is_setting = first->is_setting && second->is_setting},
+                                paired_values(study, first, second, gap), study->count);
+    levels_free(first);
+    levels_free(second);
+    return both;
+}
+
+Levels levels_select(const Levels *levels, const int *points, int count) {
+    Value *values = allocate((size_t)count, sizeof *values);
+    for (int i = 0; i < count; i++) {
+        const int level = levels->of_point[points[i]];
+        values[i] = (Value){level, format_text("%s", levels->texts[level]), i};
+    }
+    return collect((Levels){format_text("%s", levels->key), .is_numeric = levels->is_numeric,
+                            .is_setting = levels->is_setting},
+                   values, count);
+}
+
+int levels_count_pairs(const Study *study, const Levels *first, const Levels *second) {
+    const Levels pairs =
+        collect((Levels){0}, paired_values(study, first, second, ""), study->count);
+    levels_free(&pairs);
+    return pairs.count;
 }

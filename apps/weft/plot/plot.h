@@ -1,6 +1,6 @@
-/* weft plot: a report as one HTML page that needs nothing else. Nothing here calls MPI. */
+/* weft plot: reports as one HTML page that needs nothing else. Nothing here calls MPI. */
 #pragma once
 
-#include "outcome.h"
+#include "options.h"
 
-Outcome plot(const char *report_path, const char *page_path);
+Outcome plot(const Words *reports, const char *page_path);

@@ -64,7 +64,7 @@ void draw_rank_times(FILE *page, const Point *point, const char *role, double mo
     for (int share = 0; share < SHARES; share++) {
         legend_entry(page, share_colours[share], share_names[share]);
     }
-    write_escaped(page, point->problem);
+    write_escaped(page, point->subject.problem);
     chart_start_drawing(page, HEIGHT);
     const Scale upward = draw_upward_axis(page, most * per_second);
     draw_titles(page, "rank", unit);

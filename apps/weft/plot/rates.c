@@ -104,6 +104,7 @@ void draw_rates(FILE *page, const Studies *studies, const Study *study, const Le
     chart_open(page, "rates");
     fputs("Rate against ", page);
     write_escaped(page, levels->key);
+    write_escaped(page, study->title);
     int runners[RUNNERS];
     const int count = legend_of_runners(page, studies, study, runners);
     chart_start_drawing(page, HEIGHT);
@@ -149,7 +150,7 @@ void draw_cases(FILE *page, const Studies *studies, const Study *study, int star
     const bool is_swept = study->points->setting->child;
     chart_open(page, "cases");
     fputs(is_swept ? "The fastest settings for " : "Rate of each case", page);
-    write_escaped(page, is_swept ? study->points[start].problem : "");
+    write_escaped(page, is_swept ? study->points[start].subject.problem : "");
     int runners[RUNNERS];
     const int count = legend_of_runners(page, studies, study, runners);
     const int pitch = BAR_LABEL + count * BAR;
@@ -160,7 +161,7 @@ void draw_cases(FILE *page, const Studies *studies, const Study *study, int star
         const Point *point = &study->points[i];
         const int y = (i - start) * pitch + BAR_LABEL;
         char *label = format_text("%s%s%s", point->label, is_swept ? "" : ": ",
-                                  is_swept ? "" : point->problem);
+                                  is_swept ? "" : point->subject.problem);
         draw_text(page, scale.from, y - 9, "start", label, 80);
         free(label);
         for (int bar = 0; bar < count; bar++) {

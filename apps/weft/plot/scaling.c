@@ -78,19 +78,16 @@ static void draw_curve(FILE *page, const Curve *curve, int series, const Scale *
 }
 
 static void draw_rank_labels(FILE *page, const Curve *all, const Scale *across) {
-    char(*texts)[24] = allocate((size_t)all->count, sizeof *texts);
     double *places = allocate((size_t)all->count, sizeof *places);
     const Levels levels = {.texts = allocate((size_t)all->count, sizeof(char *)),
                            .count = all->count};
     for (int step = 0; step < all->count; step++) {
-        snprintf(texts[step], sizeof *texts, "%.10g", all->steps[step].ranks);
-        levels.texts[step] = texts[step];
+        levels.texts[step] = format_text("%.10g", all->steps[step].ranks);
         places[step] = scale_place(across, all->steps[step].ranks);
     }
     draw_level_labels(page, &levels, places);
     levels_free(&levels);
     free(places);
-    free(texts);
 }
 
 static void draw_curves(FILE *page, const Curve *all, const Curve *curves, int count) {
@@ -126,8 +123,8 @@ void draw_scaling(FILE *page, const Study *study) {
     int count = 0;
     for (int start = 0, end = 0; start < study->count; start = end) {
         end = study_problem_end(study, start);
-        offer(make_curve(study->points[start].problem, study->points + start, end - start), curves,
-              &count);
+        offer(make_curve(study->points[start].subject.problem, study->points + start, end - start),
+              curves, &count);
     }
     if (all.count > 1) {
         draw_curves(page, &all, count > 0 ? curves : &all, count > 0 ? count : 1);

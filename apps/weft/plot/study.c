@@ -9,25 +9,6 @@
 #include <string.h>
 #include <unistd.h>
 
-static const char *after(const char *text, const char *prefix) {
-    return strncmp(text, prefix, strlen(prefix)) == 0 ? text + strlen(prefix) : NULL;
-}
-
-/* A pair such as [2,3] reads better as 2x3. */
-static cJSON *value_text(const cJSON *value) {
-    char *text = json_text(value);
-    const size_t length = strlen(text);
-    char *comma = strchr(text, ',');
-    const bool is_pair = comma && *text == '[' && strspn(text, "[]0123456789,") == length;
-    if (is_pair) {
-        *comma = 'x';
-        text[length - 1] = '\0';
-    }
-    cJSON *string = cJSON_CreateString(text + is_pair);
-    free(text);
-    return string;
-}
-
 static void read_setting(const cJSON *fields, Point *point) {
     TextBuffer label;
     text_buffer_open(&label);
@@ -35,10 +16,10 @@ static void read_setting(const cJSON *fields, Point *point) {
     for (const cJSON *value = fields->child; value; value = value->next) {
         const char *key = after(value->string, "sweep.");
         if (key) {
-            cJSON *text = value_text(value);
-            fprintf(label.stream, "%s%s=%s", point->setting->child ? " " : "", key,
-                    text->valuestring);
-            json_add(point->setting, key, text);
+            char *text = swept_text(value);
+            fprintf(label.stream, "%s%s=%s", point->setting->child ? " " : "", key, text);
+            cJSON_AddStringToObject(point->setting, key, text);
+            free(text);
         }
     }
     if (!point->setting->child) {
@@ -113,8 +94,31 @@ static bool have_same_keys(const cJSON *first, const cJSON *second) {
     return same;
 }
 
-/* Cases belong together if they come from one job, sweep the same keys and have one unit. */
+/* The environment, but for what the sweep itself changes. */
+static char *describe_conditions(const cJSON *fields, const cJSON *setting) {
+    TextBuffer buffer;
+    FILE *text = text_buffer_open(&buffer);
+    fprintf(text, "%s; Weft %s; %s; %s, %s kernels; SIMD %s", field_text(fields, "environment.cpu"),
+            field_text(fields, "environment.weft"), field_text(fields, "environment.mpi"),
+            field_text(fields, "environment.blas"), field_text(fields, "environment.blas_core"),
+            field_text(fields, "environment.simd"));
+    if (!field(setting, "threads") && field_number(fields, "job.threads") > 0) {
+        fprintf(text, "; threads: %.0f", field_number(fields, "job.threads"));
+    }
+    if (field(fields, "environment.device") && !field(setting, "backend") &&
+        !field(setting, "device")) {
+        fprintf(text, "; %s", field_text(fields, "environment.device"));
+    }
+    if (strchr(field_text(fields, "environment.variables"), '=')) {
+        fprintf(text, "; %s", field_text(fields, "environment.variables"));
+    }
+    return text_buffer_close(&buffer);
+}
+
+/* Cases belong together if they come from one job, sweep the same keys, and have one unit and one
+ * environment. */
 static Study *find_study(Studies *studies, const cJSON *fields, const cJSON *setting) {
+    char *conditions = describe_conditions(fields, setting);
     const char *unit = field(fields, "gflops") ? "GFLOP/s" : "GB/s";
     const char *title = !setting->child          ? "Single cases"
                         : field(setting, "name") ? "Sweep"
@@ -122,24 +126,27 @@ static Study *find_study(Studies *studies, const cJSON *fields, const cJSON *set
     for (int i = studies->count - 1; i >= 0; i--) {
         Study *study = &studies->studies[i];
         if (strcmp(study->unit, unit) == 0 && strcmp(study->title, title) == 0 &&
+            strcmp(study->conditions, conditions) == 0 &&
             have_same_keys(study->points->setting, setting)) {
+            free(conditions);
             return study;
         }
     }
     studies->studies = grow(studies->studies, studies->count, sizeof(Study));
-    studies->studies[studies->count] = (Study){format_text("%s", title), .unit = unit};
+    studies->studies[studies->count] =
+        (Study){format_text("%s", title), .unit = unit, .conditions = conditions};
     return &studies->studies[studies->count++];
 }
 
-static void add_case(Studies *studies, const cJSON *fields) {
+static void add_case(const cJSON *fields, void *user) {
+    Studies *studies = user;
     const double seconds = field_number(fields, "seconds.median");
     if (strcmp(field_text(fields, "status"), "ok") != 0 || !(seconds > 0) ||
         !(field_rate(fields) >= 0)) {
         cJSON_AddItemToArray(studies->failures, cJSON_CreateString(field_text(fields, "message")));
         return;
     }
-    Point point = {.problem = format_text("%s", field_text(fields, "problem")),
-                   .seconds = seconds,
+    Point point = {subject_of(fields), times_in(fields), .seconds = seconds,
                    .ranks = fmax(field_number(fields, "job.ranks"), 1),
                    .record = field_number(fields, "record")};
     read_setting(fields, &point);
@@ -151,12 +158,6 @@ static void add_case(Studies *studies, const cJSON *fields) {
     Study *study = find_study(studies, fields, point.setting);
     study->points = grow(study->points, study->count, sizeof point);
     study->points[study->count++] = point;
-    if (!studies->machine) {
-        studies->machine = format_text(
-            "%s; Weft %s; %s; %s kernels", field_text(fields, "environment.cpu"),
-            field_text(fields, "environment.weft"), field_text(fields, "environment.mpi"),
-            field_text(fields, "environment.blas_core"));
-    }
 }
 
 static int by_record(const void *a, const void *b) {
@@ -166,7 +167,10 @@ static int by_record(const void *a, const void *b) {
 static int by_problem_and_time(const void *a, const void *b) {
     const Point *first = a;
     const Point *second = b;
-    const int order = strverscmp(first->problem, second->problem);
+    const int order = strverscmp(first->subject.problem, second->subject.problem);
+    if (order == 0 && first->subject.work != second->subject.work) {
+        return first->subject.work < second->subject.work ? -1 : 1;
+    }
     return order != 0 ? order : compare_reals(&first->seconds, &second->seconds);
 }
 
@@ -179,7 +183,7 @@ static void sort_points(const Studies *studies, int (*order)(const void *, const
 static Outcome read_csv_ranks(const Studies *studies, const char *path) {
     sort_points(studies, by_record);
     Rows rows;
-    const Outcome outcome = rows_open(&rows, path);
+    const Outcome outcome = rows_open(&rows, path, true);
     while (outcome == SUCCESS && rows_next(&rows)) {
         const Point wanted = {.record = field_number(rows.fields, "record")};
         for (int i = 0; i < studies->count && !isnan(wanted.record); i++) {
@@ -198,20 +202,7 @@ static Outcome read_csv_ranks(const Studies *studies, const char *path) {
 Outcome studies_read(const char *path, Studies *studies) {
     *studies = (Studies){
         .runners = {format_text("Weft")}, .runner_count = 1, .failures = cJSON_CreateArray()};
-    Rows rows;
-    Outcome outcome = rows_open(&rows, path);
-    int unreadable = 0;
-    while (outcome == SUCCESS && rows_next(&rows)) {
-        if (rows.fields) {
-            add_case(studies, rows.fields);
-        }
-        unreadable += !rows.fields && !strchr("\r\n", *rows.start);
-    }
-    if (outcome == SUCCESS && unreadable + rows_are_torn(&rows) > 0) {
-        warn("%s: lines that are not whole records are left out: %d", path,
-             unreadable + rows_are_torn(&rows));
-    }
-    rows_close(&rows);
+    Outcome outcome = records_read(path, add_case, studies);
     if (outcome == SUCCESS && names_csv(path)) {
         char *second_path = ranks_path(path);
         outcome = access(second_path, F_OK) == 0 ? read_csv_ranks(studies, second_path) : SUCCESS;
@@ -225,27 +216,41 @@ void studies_free(Studies *studies) {
     for (int i = 0; i < studies->count; i++) {
         const Study *study = &studies->studies[i];
         for (const Point *point = study->points; point < study->points + study->count; point++) {
-            free(point->problem);
+            subject_free(&point->subject);
             free(point->label);
             free(point->times);
             cJSON_Delete(point->setting);
         }
         free(study->points);
         free(study->title);
+        free(study->conditions);
     }
     for (int runner = 0; runner < studies->runner_count; runner++) {
         free(studies->runners[runner]);
     }
     free(studies->studies);
-    free(studies->machine);
     cJSON_Delete(studies->failures);
 }
 
 int study_problem_end(const Study *study, int start) {
     int end = start + 1;
     while (end < study->count &&
-           !strcmp(study->points[end].problem, study->points[start].problem)) {
+           study->points[end].subject.work == study->points[start].subject.work) {
         end++;
     }
     return end;
+}
+
+int study_largest(const Study *study, const bool *is_taken) {
+    const double rounding = 1e-6;
+    int largest = -1;
+    double most = -1;
+    for (int i = 0; i < study->count; i++) {
+        const double work = study->points[i].rates[WEFT].median * study->points[i].seconds;
+        if (!(is_taken && is_taken[i]) && work > most) {
+            largest = i;
+            most = work * (1 + rounding);
+        }
+    }
+    return largest;
 }

@@ -1,7 +1,7 @@
 /* A report's good cases, sorted into studies: the cases of one sweep, which share their charts. */
 #pragma once
 
-#include "json.h"
+#include "report/ranking.h"
 #include "run/contenders.h"
 
 /* From the median, the slowest and the fastest repeat. NaN if it was not measured. */
@@ -17,7 +17,8 @@ typedef struct {
 } RankTime;
 
 typedef struct {
-    char *problem;
+    Subject subject;
+    Times scatter;
     char *label;    /* what tells it from the other cases of its study */
     cJSON *setting; /* the swept keys, with their values as texts */
     double seconds, ranks;
@@ -32,6 +33,7 @@ typedef struct {
     const char *unit;
     Point *points; /* by problem, and then the fastest first */
     int count;
+    char *conditions; /* the environment that its cases share */
 } Study;
 
 typedef struct {
@@ -40,7 +42,6 @@ typedef struct {
     char *runners[RUNNERS]; /* Weft, and then the contenders */
     int runner_count;
     cJSON *failures; /* messages */
-    char *machine;
 } Studies;
 
 /* Free them whatever the outcome. */
@@ -49,3 +50,6 @@ void studies_free(Studies *studies);
 
 /* The place after the last point with the same problem as that at `start`. */
 int study_problem_end(const Study *study, int start);
+
+/* The first point with the most work, of those that are not taken; -1 if there is none. */
+int study_largest(const Study *study, const bool *is_taken);

@@ -5,7 +5,7 @@
 #include <stdlib.h>
 #include <string.h>
 
-enum { LETTER_WIDTH = 7, LONGEST_LABEL = 16 };
+enum { LETTER_WIDTH = 7, LONGEST_LABEL = 20 };
 
 void write_cut(FILE *page, const char *text, int most) {
     for (int letters = 0; *text; text++) {
@@ -23,6 +23,16 @@ void write_cut(FILE *page, const char *text, int most) {
 
 void write_escaped(FILE *page, const char *text) {
     write_cut(page, text, INT_MAX);
+}
+
+void write_cell(FILE *page, const char *name, const char *text) {
+    if (name) {
+        fprintf(page, "<td data-name=\"%s\">", name);
+    } else {
+        fputs("<td>", page);
+    }
+    write_escaped(page, text);
+    fputs("</td>", page);
 }
 
 void write_figure(FILE *page, double value) {

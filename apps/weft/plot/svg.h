@@ -12,6 +12,9 @@ enum { WIDTH = 560, HEIGHT = 310, LEFT = 76, RIGHT = 536, TOP = 12, BOTTOM = 262
 void write_cut(FILE *page, const char *text, int most);
 void write_escaped(FILE *page, const char *text);
 
+/* On a narrow page, a cell has its name in front of it. The first of a row has none. */
+void write_cell(FILE *page, const char *name, const char *text);
+
 /* Three digits, and no exponent for what is 1000 or more. */
 void write_figure(FILE *page, double value);
 

@@ -51,15 +51,19 @@ const char *csv_row_end(const char *start, const char *limit) {
     return NULL;
 }
 
-cJSON *csv_read_cells(const char *start, const char *end) {
+cJSON *csv_read_cells(const char *start, const char *end, char separator) {
     end -= end > start && end[-1] == '\r';
     cJSON *cells = cJSON_CreateArray();
     char *cell = allocate((size_t)(end - start) + 1, 1);
     size_t length = 0;
     bool is_quoted = false;
     for (const char *next = start; next <= end; next++) {
-        if (next == end || (*next == ',' && !is_quoted)) {
+        if (next == end || (*next == separator && !is_quoted)) {
             cell[length] = '\0';
+            char *comma = separator == ',' ? NULL : strchr(cell, ',');
+            if (comma && strspn(cell, "0123456789+-eE,") == length) {
+                *comma = '.';
+            }
             cJSON_AddItemToArray(cells, cJSON_CreateString(cell + (*cell == '\'')));
             length = 0;
         } else if (*next != '"') {

@@ -6,22 +6,27 @@
 #include <stdlib.h>
 #include <string.h>
 
-static void add_members(cJSON *fields, const char *prefix, const cJSON *object) {
-    for (const cJSON *member = object->child; member; member = member->next) {
-        char *name = format_text("%s%s%s", prefix, *prefix ? "." : "", member->string);
-        if (cJSON_IsObject(member) && strcmp(prefix, "sweep") != 0 &&
+/* `prefix` ends with its dot. */
+static void move_members(cJSON *fields, const char *prefix, cJSON *object) {
+    while (object->child) {
+        cJSON *member = cJSON_DetachItemViaPointer(object, object->child);
+        char *name = allocate(strlen(prefix) + strlen(member->string) + 2, 1);
+        char *end = stpcpy(stpcpy(name, prefix), member->string);
+        if (cJSON_IsObject(member) && strcmp(prefix, "sweep.") != 0 &&
             strcmp(name, "job.notes") != 0) {
-            add_members(fields, name, member);
+            *end = '.';
+            move_members(fields, name, member);
         } else {
-            json_add(fields, name, cJSON_Duplicate(member, true));
+            json_add(fields, name, member);
         }
         free(name);
     }
+    cJSON_Delete(object);
 }
 
-cJSON *fields_of(const cJSON *record) {
+cJSON *fields_take(cJSON *record) {
     cJSON *fields = cJSON_CreateObject();
-    add_members(fields, "", record);
+    move_members(fields, "", record);
     return fields;
 }
 

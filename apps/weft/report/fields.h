@@ -3,8 +3,15 @@
 
 #include "json.h"
 
-/* Arrays, notes and swept values stay whole. */
-cJSON *fields_of(const cJSON *record);
+#include <string.h>
+
+/* Takes the record apart. Arrays, notes and swept values stay whole. */
+cJSON *fields_take(cJSON *record);
+
+/* The rest of a name that starts so, or NULL. */
+static inline const char *after(const char *name, const char *prefix) {
+    return strncmp(name, prefix, strlen(prefix)) == 0 ? name + strlen(prefix) : NULL;
+}
 
 static inline cJSON *field(const cJSON *fields, const char *name) {
     return cJSON_GetObjectItemCaseSensitive(fields, name);

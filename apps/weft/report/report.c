@@ -71,7 +71,7 @@ static cJSON *start_row(const Report *report, const cJSON *record, cJSON *rows) 
 }
 
 static void fill_row(cJSON *row, const cJSON *object) {
-    cJSON *fields = fields_of(object);
+    cJSON *fields = fields_take(cJSON_Duplicate(object, true));
     for (const cJSON *value = fields->child; value; value = value->next) {
         if (!field(row, value->string) && value != field(fields, "ranks")) {
             json_add(row, value->string, cJSON_Duplicate(value, true));

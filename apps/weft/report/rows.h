@@ -8,6 +8,8 @@ typedef struct {
     char *text;
     size_t length;
     cJSON *columns; /* of CSV: an array of names, empty if the file has no header yet */
+    char separator;
+    bool is_only_read; /* so it may be as a spreadsheet has saved it again */
 
     const char *start, *end; /* of the present row with its line feed; at first, of the header */
     cJSON *fields;           /* of the present row; NULL if it is not a record */
@@ -19,11 +21,14 @@ bool names_csv(const char *path);
 char *ranks_path(const char *path);
 
 /* Refuses a file that is not a report. Close it whatever the outcome. */
-Outcome rows_open(Rows *rows, const char *path);
+Outcome rows_open(Rows *rows, const char *path, bool is_only_read);
 void rows_close(Rows *rows);
 
 /* False at the end. Whatever follows `end` then is a torn row. */
 bool rows_next(Rows *rows);
+
+/* Shows each record to `visit`, and warns of lines that are none. Fails if there is no record. */
+Outcome records_read(const char *path, void (*visit)(const cJSON *fields, void *user), void *user);
 
 static inline bool rows_are_torn(const Rows *rows) {
     return rows->end < rows->text + rows->length;

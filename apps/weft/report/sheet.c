@@ -48,7 +48,7 @@ static Outcome tidy(Sheet *sheet, Rows *rows, bool alone, RowFilter *stays, void
 
 static Outcome read_and_tidy(Sheet *sheet, bool alone, RowFilter *stays, void *user) {
     Rows rows;
-    Outcome outcome = rows_open(&rows, sheet->journal.path);
+    Outcome outcome = rows_open(&rows, sheet->journal.path, false);
     outcome = outcome == SUCCESS ? tidy(sheet, &rows, alone, stays, user) : outcome;
     sheet->columns = cJSON_Duplicate(rows.columns, true);
     rows_close(&rows);
@@ -107,7 +107,7 @@ static int add_columns(cJSON *columns, const cJSON *fields) {
 
 static Outcome copy_widened(FILE *stream, const char *path, int added) {
     Rows rows;
-    const Outcome outcome = rows_open(&rows, path);
+    const Outcome outcome = rows_open(&rows, path, false);
     while (outcome == SUCCESS && rows_next(&rows)) {
         const size_t length = (size_t)(rows.end - rows.start) - 1;
         fwrite(rows.start, 1, length - (length > 0 && rows.start[length - 1] == '\r'), stream);

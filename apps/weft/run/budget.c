@@ -1,5 +1,6 @@
 #include "run/budget.h"
 
+#include "job/files.h"
 #include "output/units.h"
 #include "run/limit.h"
 #include "run/scalapack_call.h"
@@ -109,6 +110,15 @@ void budget_choose_limit(Job *job, const weft_context *world) {
     }
 }
 
+static bool reads_market_file_densely(const Job *job) {
+    bool does = false;
+    for (int operand = A; operand < OPERANDS && !job_is_sparse(job); operand++) {
+        const char *path = job->matrices[operand].file;
+        does |= path && (file_has_ending(path, ".mtx") || file_has_ending(path, ".mtx.gz"));
+    }
+    return does;
+}
+
 Outcome budget_check(Job *job, const Contenders *contenders, const weft_context *world,
                      MPI_Comm node) {
     const int rank = rank_in(MPI_COMM_WORLD);
@@ -120,6 +130,10 @@ Outcome budget_check(Job *job, const Contenders *contenders, const weft_context 
     if (outcome == SUCCESS) {
         const double blas = job_has_products(job) ? BLAS_ADDRESS_BYTES * (double)job->threads : 0;
         outcome = check_address_space(need.matrices + need.copies + workspace + blas);
+    }
+    if (outcome != SUCCESS && reads_market_file_densely(job)) {
+        failure_describe("%s; if the file's matrix is sparse, set \"storage\" to block-sparse",
+                         failure_message());
     }
     return agree(MPI_COMM_WORLD, outcome);
 }

@@ -3,6 +3,7 @@
 #include "run/calls.h"
 #include "run/generate.h"
 #include "run/in_place.h"
+#include "run/inputs.h"
 
 #include <stdlib.h>
 
@@ -123,7 +124,7 @@ static Outcome open_operand(Case *run, int operand) {
         return SUCCESS;
     }
     if (file) {
-        return from_library(weft_matrix_load(matrix->whole, file));
+        return inputs_load(run->job, run->ranks, run->context, operand, matrix->whole);
     }
     generate(run->job, operand, &matrix->part);
     return SUCCESS;

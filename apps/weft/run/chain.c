@@ -1,6 +1,7 @@
 #include "run/chain.h"
 
-#include <libgen.h>
+#include "job/files.h"
+
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
@@ -14,20 +15,6 @@ struct FileUse {
     bool has_author;
     char author[CASE_ID_BYTES]; /* empty if its result was wrong */
 };
-
-/* One name for a file however it is reached, also before it exists. The caller frees it. */
-static char *true_name(const char *path) {
-    char *name = realpath(path, NULL);
-    if (!name) {
-        char *copy = format_text("%s", path);
-        char *folder = realpath(dirname(copy), NULL);
-        const char *last = strrchr(path, '/');
-        name = format_text("%s/%s", folder ? folder : "", folder && last ? last + 1 : path);
-        free(folder);
-        free(copy);
-    }
-    return name;
-}
 
 static int compare_uses(const void *a, const void *b) {
     const FileUse *first = a;
@@ -43,7 +30,7 @@ static void add_use(Chain *chain, Standing *standing, const char *path, bool sav
     if (path) {
         chain->uses = grow(chain->uses, chain->count, sizeof(FileUse));
         chain->uses[chain->count++] =
-            (FileUse){.name = true_name(path), .standing = standing, .saves = saves};
+            (FileUse){.name = file_true_name(path), .standing = standing, .saves = saves};
     }
 }
 
@@ -72,7 +59,7 @@ void chain_free(Chain *chain) {
 
 /* NULL if no case uses the file. */
 static FileUse *first_use(const Chain *chain, const char *path) {
-    char *name = true_name(path);
+    char *name = file_true_name(path);
     int low = 0;
     for (int high = chain->count; low < high;) {
         const int middle = low + (high - low) / 2;
@@ -142,7 +129,7 @@ void chain_undo_stale(const Chain *chain) {
 }
 
 static bool are_one_file(const char *first, const char *second) {
-    char *names[] = {true_name(first), true_name(second)};
+    char *names[] = {file_true_name(first), file_true_name(second)};
     const bool are_equal = strcmp(names[0], names[1]) == 0;
     free(names[0]);
     free(names[1]);

@@ -23,10 +23,3 @@ void chain_undo_stale(const Chain *chain);
 
 /* Whether the one saves a file that the other reads. */
 bool chain_feeds(const Job *saver, const Job *reader);
-
-enum { INPUT_FILES = OPERANDS + 1 };
-
-/* NULL where there is none. */
-static inline const char *input_file(const Job *job, int number) {
-    return number < OPERANDS ? job->matrices[number].file : job->verify_file;
-}

@@ -1,7 +1,7 @@
-/* All cases are checked before the first runs. But a case may read what an earlier one saves, so
- * its identity and its sizes hold only as long as its files do. */
+/* All cases are checked before the first runs, also against the files that earlier ones will save.
+ * A case's identity and sizes hold only as long as its files do. */
+#include "job/files.h"
 #include "job/resolve.h"
-#include "run/chain.h"
 #include "run/runner.h"
 #include "run/saves.h"
 #include "run/scalapack_call.h"
@@ -20,23 +20,16 @@ static bool reads_files(const Job *job) {
     return false;
 }
 
-static bool is_fed_by_earlier_case(const Job *jobs, int index) {
-    bool is_fed = false;
-    for (int earlier = index - 1; earlier >= 0 && !is_fed && is_first_rank(); earlier--) {
-        is_fed = chain_feeds(&jobs[earlier], &jobs[index]);
-    }
-    return first_rank_finds(is_fed);
-}
-
-/* All that follows from the type and the sizes. */
-static Outcome check_with_shapes(Runner *runner, Job *job, const char *place) {
+static Outcome resolve(Runner *runner, Job *job, const Standing *standing, const char *place) {
+    CHECK(job_resolve_shapes(job, runner->world));
     CHECK(job_resolve_layouts(job, place, runner->world));
     if (job->verify == VERIFY_SCALAPACK) {
         CHECK(at("\"verify\"", contenders_load_reference(&runner->contenders)));
     }
     CHECK(job_calls_scalapack(job, &runner->contenders) ? scalapack_check_job(job) : SUCCESS);
     CHECK(contenders_include_dbm(&runner->contenders) ? dbm_check_job(job) : SUCCESS);
-    return job_is_sparse(job) ? sparse_check_job(job) : SUCCESS;
+    CHECK(job_is_sparse(job) ? sparse_check_job(job) : SUCCESS);
+    return saves_prepare(job, standing->case_id, runner->list.values);
 }
 
 Outcome check_case(Runner *runner, int index, const char *place) {
@@ -52,13 +45,9 @@ Outcome check_case(Runner *runner, int index, const char *place) {
         standing->request = allocate(1, sizeof(Job));
         *standing->request = *job;
     }
-    const Outcome shaped = job_resolve_shapes(job, runner->world);
-    standing->awaits_files = shaped != SUCCESS && is_fed_by_earlier_case(runner->list.jobs, index);
-    if (!standing->awaits_files) {
-        CHECK(shaped);
-        CHECK(check_with_shapes(runner, job, place));
-    }
-    return saves_prepare(job, standing->case_id, runner->list.values);
+    CHECK(resolve(runner, job, standing, place));
+    files_promise(job);
+    return SUCCESS;
 }
 
 bool check_inputs_changed(const Runner *runner, int index) {
@@ -71,17 +60,14 @@ bool check_inputs_changed(const Runner *runner, int index) {
     if (is_first_rank()) {
         job_identify(standing->request, &runner->options->contenders, standing->case_id);
     }
-    return first_rank_finds(standing->awaits_files || strcmp(before, standing->case_id) != 0);
+    return first_rank_finds(strcmp(before, standing->case_id) != 0);
 }
 
 Outcome check_case_again(Runner *runner, int index, const char *place) {
     Standing *standing = &runner->standings[index];
     Job job = *standing->request;
-    job_forget_files();
-    CHECK(job_resolve_shapes(&job, runner->world));
-    CHECK(check_with_shapes(runner, &job, place));
-    CHECK(saves_prepare(&job, standing->case_id, runner->list.values));
+    files_forget();
+    CHECK(resolve(runner, &job, standing, place));
     runner->list.jobs[index] = job;
-    standing->awaits_files = false;
     return SUCCESS;
 }

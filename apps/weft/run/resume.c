@@ -1,11 +1,13 @@
 #include "run/resume.h"
 
+#include "output/environment.h"
 #include "run/chain.h"
 #include "run/saves.h"
 
 #include <glob.h>
 #include <stdlib.h>
 #include <string.h>
+#include <strings.h>
 #include <unistd.h>
 
 typedef struct {
@@ -20,6 +22,8 @@ typedef struct {
     int count;
     Chain chain;
     char *rival_field;
+    const char *path;
+    int kept;
 } Index;
 
 static int compare_slots(const void *a, const void *b) {
@@ -48,13 +52,13 @@ static int first_place(const Index *index, const char *case_id) {
 
 static Score score_in(const Index *index, const cJSON *fields) {
     const bool is_inconclusive = cJSON_IsFalse(field(fields, "verify.conclusive")) ||
-                                 strcmp(field_text(fields, "verify.conclusive"), "false") == 0;
-    return (Score){field_number(fields, "seconds.median"), field_rate(fields), is_inconclusive,
+                                 strcasecmp(field_text(fields, "verify.conclusive"), "false") == 0;
+    return (Score){times_in(fields), field_rate(fields), is_inconclusive,
                    field_number(fields, index->rival_field)};
 }
 
 static void mark_done(Standing *standing, Score score) {
-    standing->is_done = !standing->awaits_files;
+    standing->is_done = true;
     standing->score = score;
 }
 
@@ -72,6 +76,7 @@ static bool record_stays(const cJSON *fields, void *user) {
         head->standing->is_retried = true;
         return false;
     }
+    environment_check(index->path, fields, head->standing->job);
     for (int place = first + head->next; has_identity(index, place, case_id); place++) {
         Standing *standing = index->slots[place].standing;
         if (!standing->is_done && !strcmp(standing->job->name, field_text(fields, "job.name"))) {
@@ -133,20 +138,49 @@ static void remove_last_drafts(const Standing *standings, int count) {
     }
 }
 
-Outcome resume_report(Report *report, const char *path, Standing *standings, int count,
-                      const Contenders *contenders) {
+/* The second report follows the first. */
+static bool copy_stays(const cJSON *fields, void *user) {
+    Index *index = user;
+    const char *case_id = field_text(fields, "case_id");
+    const int first = first_place(index, case_id);
+    if (!has_identity(index, first, case_id)) {
+        return true;
+    }
+    const bool stays =
+        index->slots[first].standing->is_done && strcmp(field_text(fields, "status"), "ok") == 0;
+    index->kept += stays;
+    return stays;
+}
+
+static Outcome open_copy(Report *report, const char *path, Index *index) {
+    CHECK(report_open(report, path, copy_stays, index));
+    int done = 0;
+    for (int i = 0; i < index->count; i++) {
+        done += index->slots[i].standing->is_done;
+    }
+    if (index->kept < done) {
+        warn("%s: it lacks %d of the cases that %s holds, which do not run again", path,
+             done - index->kept, index->path);
+    }
+    return SUCCESS;
+}
+
+Outcome resume_reports(Report *reports, const Words *paths, Standing *standings, int count,
+                       const Contenders *contenders) {
     const int rival = contenders_rival(contenders);
     Index index = {allocate((size_t)count, sizeof(Slot)), count, chain_find(standings, count),
-                   format_text("against.%s.median", rival < 0 ? "" : contenders->list[rival].name)};
+                   format_text("against.%s.median", rival < 0 ? "" : contenders->list[rival].name),
+                   .path = paths->items[0]};
     for (int i = 0; i < count; i++) {
         index.slots[i].standing = &standings[i];
     }
     qsort(index.slots, (size_t)count, sizeof(Slot), compare_slots);
-    const Outcome outcome = report_open(report, path, record_stays, &index);
+    Outcome outcome = report_open(reports, index.path, record_stays, &index);
     use_spare_records(&index);
     chain_undo_stale(&index.chain);
     if (outcome == SUCCESS) {
         remove_last_drafts(standings, count);
+        outcome = paths->count > 1 ? open_copy(&reports[1], paths->items[1], &index) : SUCCESS;
     }
     chain_free(&index.chain);
     free(index.rival_field);

@@ -1,9 +1,11 @@
 #include "run/run.h"
 
+#include "job/files.h"
 #include "output/print.h"
 #include "output/record.h"
 #include "run/advice.h"
 #include "run/chain.h"
+#include "run/inputs.h"
 #include "run/resume.h"
 #include "run/runner.h"
 #include "run/stop.h"
@@ -11,15 +13,16 @@
 #include <stdio.h>
 #include <stdlib.h>
 
-static Outcome open_report(Runner *runner) {
-    const Options *options = runner->options;
-    if (!options->report_path || !is_first_rank()) {
-        return SUCCESS;
+static Outcome open_reports(Runner *runner) {
+    const Words *paths = &runner->options->reports;
+    if (runner->options->resumes && is_first_rank()) {
+        return resume_reports(runner->reports, paths, runner->standings, runner->list.count,
+                              &runner->contenders);
     }
-    return options->resumes
-               ? resume_report(&runner->report, options->report_path, runner->standings,
-                               runner->list.count, &runner->contenders)
-               : report_open(&runner->report, options->report_path, NULL, NULL);
+    for (int i = 0; i < paths->count && is_first_rank(); i++) {
+        CHECK(report_open(&runner->reports[i], paths->items[i], NULL, NULL));
+    }
+    return SUCCESS;
 }
 
 static Outcome prepare(Runner *runner) {
@@ -34,7 +37,8 @@ static Outcome prepare(Runner *runner) {
         const char *place = job_list_place(&runner->list, index);
         CHECK(at(place, check_case(runner, index, place)));
     }
-    CHECK(agree(MPI_COMM_WORLD, open_report(runner)));
+    files_forget();
+    CHECK(agree(MPI_COMM_WORLD, open_reports(runner)));
     bool carries_on = false;
     for (int index = 0; index < runner->list.count; index++) {
         carries_on |= runner->standings[index].is_done;
@@ -65,15 +69,21 @@ static Outcome record_case(Runner *runner, const Result *result, Standing *stand
         return SUCCESS;
     }
     const int rival = contenders_rival(&runner->contenders);
-    standing->score = (Score){result->seconds.median, result_rate(result),
-                              verdict_is_inconclusive(&result->verdict),
-                              rival < 0 ? 0 : result->against[rival].median};
+    standing->score = (Score){
+        {result->seconds.median, result->seconds.min, result->seconds.max, result->job.repeat > 1},
+        result_rate(result),
+        verdict_is_inconclusive(&result->verdict),
+        rival < 0 ? 0 : result->against[rival].median};
     progress_count(&runner->progress, &result->job, result->is_measured);
-    if (!runner->options->report_path) {
+    if (runner->options->reports.count == 0) {
         return SUCCESS;
     }
     cJSON *record = record_make(result, &runner->contenders);
-    const Outcome written = report_add(&runner->report, record);
+    /* The first tells --resume what is done, so it is written last. */
+    Outcome written = SUCCESS;
+    for (int i = runner->options->reports.count - 1; i >= 0 && written == SUCCESS; i--) {
+        written = report_add(&runner->reports[i], record);
+    }
     cJSON_Delete(record);
     standing->is_done = written == SUCCESS;
     return written;
@@ -105,12 +115,12 @@ static Outcome run_case(Runner *runner, int index) {
     Result result = {.outcome =
                          has_changed ? at(place, check_case_again(runner, index, place)) : SUCCESS,
                      .own.position = {-1, -1}};
-    /* Without sizes it has nothing to record. */
-    CHECK(standing->awaits_files ? result.outcome : SUCCESS);
     result.job = runner->list.jobs[index];
     snprintf(result.case_id, sizeof result.case_id, "%s", standing->case_id);
     if (result.outcome == SUCCESS) {
         progress_show(&runner->progress);
+        inputs_drop(&result.job);
+        inputs_foresee(index + 1 < runner->list.count ? &runner->list.jobs[index + 1] : NULL);
         execute(runner, &result, place);
         progress_hide(&runner->progress);
     }
@@ -148,8 +158,8 @@ static Outcome run_cases(Runner *runner) {
     share_standings(runner);
     runner->progress = progress_start(runner->standings, count, prints && count > 1);
     if (prints && runner->progress.done > 0) {
-        printf("%s already holds %d of %d cases\n", options->report_path, runner->progress.done,
-               count);
+        printf("%s already holds %d of %d cases\n", options->reports.items[0],
+               runner->progress.done, count);
     }
     Outcome outcome = SUCCESS;
     for (int index = 0; outcome == SUCCESS && index < count; index++) {
@@ -163,8 +173,8 @@ static Outcome run_cases(Runner *runner) {
     }
     if (outcome == STOPPED) {
         failure_describe("%s; %s", failure_message(),
-                         options->report_path ? "the same command with --resume carries on"
-                                              : "only a run with --report can be resumed");
+                         options->reports.count > 0 ? "the same command with --resume carries on"
+                                                    : "only a run with --report can be resumed");
     }
     return outcome;
 }
@@ -188,7 +198,11 @@ Outcome run_jobs(const Options *options) {
         outcome = worse(outcome, runner.standings[index].outcome);
     }
     trace_close(&runner.trace);
-    report_close(&runner.report);
+    for (int i = 0; i < MOST_REPORTS; i++) {
+        report_close(&runner.reports[i]);
+    }
+    inputs_drop(NULL);
+    files_forget();
     weft_context_free(runner.world);
     MPI_Comm_free(&runner.node);
     for (int index = 0; runner.standings && index < runner.list.count; index++) {

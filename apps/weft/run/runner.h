@@ -11,7 +11,7 @@ typedef struct {
     JobList list;
     Standing *standings;
     Contenders contenders;
-    Report report;
+    Report reports[MOST_REPORTS];
     Trace trace;
     Progress progress;
     weft_context *world;

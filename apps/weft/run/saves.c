@@ -1,5 +1,6 @@
 #include "run/saves.h"
 
+#include "job/files.h"
 #include "job/identity.h"
 #include "run/sweeper.h"
 #include "text_buffer.h"
@@ -81,13 +82,14 @@ bool saves_are_missing(const Job *job) {
 
 static Outcome save(const Case *run, int operand) {
     const char *path = run->job->matrices[operand].save;
+    const unsigned flags = file_flags(&run->job->matrices[operand].keys);
     const bool creates_file = rank_in(run->ranks) == 0;
     if (creates_file) {
         sweeper_watch(path);
     }
     const weft_status status = job_is_sparse(run->job)
-                                   ? weft_sparse_save(run->sparse.matrices[operand], path)
-                                   : weft_matrix_save(run->matrices[operand].whole, path);
+                                   ? weft_sparse_save_as(run->sparse.matrices[operand], path, flags)
+                                   : weft_matrix_save_as(run->matrices[operand].whole, path, flags);
     if (creates_file) {
         sweeper_watch(NULL);
     }

@@ -2,9 +2,11 @@
 #pragma once
 
 #include "job/identity.h"
+#include "report/ranking.h"
 
 typedef struct {
-    double seconds, rate;
+    Times times;
+    double rate;
     bool is_inconclusive; /* its verification */
     double rival_seconds; /* see contenders_rival */
 } Score;
@@ -17,7 +19,5 @@ typedef struct {
     Outcome outcome;
     Score score;
 
-    /* These on every rank. */
-    Job *request;      /* of a case that reads files: its job before they were looked at */
-    bool awaits_files; /* its job cannot be resolved until an earlier case has saved them */
+    Job *request; /* on every rank, of a case that reads files: its job before they were seen */
 } Standing;

@@ -1,5 +1,6 @@
 #include "sparse/matrices.h"
 
+#include "job/files.h"
 #include "run/calls.h"
 #include "sparse/patterns.h"
 
@@ -27,7 +28,8 @@ static Outcome open_operand(const Sparse *sparse, MPI_Comm ranks, int operand,
                             weft_sparse **matrix) {
     const char *file = sparse->job->matrices[operand].file;
     CHECK(sparse_create_like(sparse, operand, matrix));
-    return file ? from_library(weft_sparse_load(*matrix, file))
+    return file ? from_library(weft_sparse_load_as(*matrix, file,
+                                                   file_flags(input_keys(sparse->job, operand))))
                 : agree(ranks, pattern_generate(sparse->job, sparse->cuts, operand, rank_in(ranks),
                                                 *matrix));
 }

@@ -1,5 +1,7 @@
 #include "verify/verify.h"
 
+#include "job/files.h"
+#include "run/inputs.h"
 #include "run/scalapack_call.h"
 #include "verify/blocks.h"
 #include "verify/compare.h"
@@ -74,8 +76,9 @@ static Outcome compare_blocks(const Case *run, const char *file, weft_type preci
                               Verdict *verdict) {
     weft_sparse *reference = NULL;
     CHECK(sparse_create_like(&run->sparse, C, &reference));
-    Outcome outcome = from_library(file ? weft_sparse_load(reference, file)
-                                        : weft_sparse_from_dense(reference, run->other_c.whole));
+    Outcome outcome =
+        from_library(file ? weft_sparse_load_as(reference, file, file_flags(&run->job->verify_keys))
+                          : weft_sparse_from_dense(reference, run->other_c.whole));
     if (outcome == SUCCESS) {
         outcome = verify_by_blocks(run, reference, precision, verdict);
     }
@@ -132,8 +135,8 @@ static Outcome verify_by_file(const Case *run, Verdict *verdict) {
         return compare_blocks(run, job->verify_file, precision, verdict);
     }
     start_reference(run);
-    CHECK(from_library(weft_matrix_load(
-        job->verifies_whole_c ? run->other_c.whole : run->other_c.operand, job->verify_file)));
+    CHECK(inputs_load(run->job, run->ranks, run->context, OPERANDS,
+                      job->verifies_whole_c ? run->other_c.whole : run->other_c.operand));
     return compare_dense(run, precision, verdict);
 }
 
@@ -179,6 +182,18 @@ static void warn_of_gaps(const Job *job, const Verdict *verdict) {
     }
 }
 
+/* A text file does not say to how many digits its values were rounded. */
+static void suggest_tolerance(const Job *job, const Verdict *verdict) {
+    const double rounded_to_three_digits = 1e-2;
+    if (job->verify_file && file_is_text(job->verify_file) && isnan(job->tolerance) &&
+        verdict->error < rounded_to_three_digits) {
+        failure_describe(
+            "%s; if the file has fewer digits than the type, set \"verify.tolerance\", "
+            "such as 1e-6 for 7 digits",
+            failure_message());
+    }
+}
+
 Outcome verify(const Case *run, const Scalapack *reference, Verdict *verdict) {
     *verdict = (Verdict){.method = "none"};
     if (run->job->verify == VERIFY_NONE) {
@@ -190,6 +205,8 @@ Outcome verify(const Case *run, const Scalapack *reference, Verdict *verdict) {
     }
     if (outcome == SUCCESS) {
         warn_of_gaps(run->job, verdict);
+    } else if (outcome == WRONG_RESULT) {
+        suggest_tolerance(run->job, verdict);
     }
     return at(outcome == WRONG_RESULT ? "verification failed" : "\"verify\"", outcome);
 }

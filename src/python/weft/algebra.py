@@ -90,8 +90,8 @@ class Operand(ABC):
         """Collective. The whole matrix on `root` and None elsewhere, or with None on every rank."""
 
     @abstractmethod
-    def save(self, path: str | os.PathLike[str]) -> None:
-        """Collective. The name's ending gives the format."""
+    def save(self, path: str | os.PathLike[str], **keys: bool | str) -> None:
+        """Collective. The name's ending gives the format, or format="table" or order="row"."""
 
     def __copy__(self: Same) -> Same:
         return self.copy()

@@ -120,6 +120,17 @@ class Solver(IntEnum):
     INVERT_DEFINITE = 7
 
 
+class FileFlag(IntEnum):
+    HEADER = 1
+    NO_HEADER = 2
+    INDEX = 4
+    NO_INDEX = 8
+    DECIMAL_POINT = 16
+    DECIMAL_COMMA = 32
+    TABLE = 64
+    BY_ROWS = 128
+
+
 class Counter(IntEnum):
     GEMM_CALLS = 0
     FLOPS = 1

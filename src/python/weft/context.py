@@ -19,8 +19,8 @@ from .engine import Engine
 from .library import check, create, lib
 from .resources import Grid
 from .sparse import SparseMatrix
-from .values import (DEFAULT_BLOCK, TYPES, Array, Pair, column_stride, element_type, holding_type,
-                     integer, integers, layout)
+from .values import (DEFAULT_BLOCK, TYPES, Array, Pair, column_stride, element_type, file_flags,
+                     holding_type, integer, integers, layout)
 
 _DEFAULT_SPARSE_BLOCK = 16
 
@@ -182,12 +182,13 @@ class Context(Engine):
             lib.weft_matrix_wrap_on_device, ranks.handle, TYPES[element], ctypes.byref(spread),
             buffer, integer(offset, 64), integer(stride, 64)))))
 
-    def inspect(self, path: str | os.PathLike[str]) -> FileFacts:
+    def inspect(self, path: str | os.PathLike[str], **keys: bool | str) -> FileFacts:
         """A matrix file's shape, the smallest type that holds it, and the digits that it keeps."""
         name, handle = os.fsencode(path), self._handle()
         code, digits = ctypes.c_int(Type.FLOAT64), ctypes.c_int()
         rows, columns = ctypes.c_int64(), ctypes.c_int64()
-        check(lib.weft_file_inspect(handle, name, *map(ctypes.byref, (code, rows, columns))))
+        check(lib.weft_file_inspect_as(handle, name, file_flags(keys),
+                                       *map(ctypes.byref, (code, rows, columns))))
         check(lib.weft_file_digits(handle, name, ctypes.byref(digits)))
         return FileFacts((rows.value, columns.value) if rows.value >= 0 else None,
                          numpy.dtype(lib.weft_type_name(code).decode()), digits.value)
@@ -195,17 +196,19 @@ class Context(Engine):
     def load(self, path: str | os.PathLike[str], dtype: DTypeLike | None = None, *,
              shape: tuple[int, int] | None = None, block: Pair = DEFAULT_BLOCK,
              grid: Grid | Pair | None = None, block_sizes: ArrayLike | None = None,
-             column_block_sizes: ArrayLike | None = None) -> Any:
-        """A matrix file, which every rank must see. It is block-sparse with `block_sizes`."""
+             column_block_sizes: ArrayLike | None = None, **keys: bool | str) -> Any:
+        """A matrix file, which every rank must see. It is block-sparse with `block_sizes`.
+
+        The keys are a job's: header, index, decimal, format and order."""
         if shape is None or dtype is None:
-            facts = self.inspect(path)
+            facts = self.inspect(path, **keys)
             shape, dtype = shape or facts.shape, facts.dtype if dtype is None else dtype
         if shape is None:
             raise ValueError(f"{path} does not tell its shape: give shape, and dtype")
         if block_sizes is None:
             matrix = self.zeros(shape, dtype, block=block, grid=grid)
-            check(lib.weft_matrix_load(matrix._handle(), os.fsencode(path)))
+            check(lib.weft_matrix_load_as(matrix._handle(), os.fsencode(path), file_flags(keys)))
             return matrix
         blocks = self._cut_into(shape, dtype, grid, block_sizes, column_block_sizes)
-        check(lib.weft_sparse_load(blocks._handle(), os.fsencode(path)))
+        check(lib.weft_sparse_load_as(blocks._handle(), os.fsencode(path), file_flags(keys)))
         return blocks

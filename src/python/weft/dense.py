@@ -12,7 +12,7 @@ from .algebra import Operand, Sparsity, Storage, copy
 from .constants import Op, Structure, Triangle
 from .library import check, create, lib
 from .signatures import Layout
-from .values import TYPES, Array, array_at, choice, column_stride, layout, scalar
+from .values import TYPES, Array, array_at, choice, column_stride, file_flags, layout, scalar
 
 if TYPE_CHECKING:
     from .context import Context
@@ -220,9 +220,9 @@ class Matrix(Operand):
         copy(self, whole_on(self.context, root, self.shape, array))
         return array if has_it else None
 
-    def save(self, path: str | os.PathLike[str]) -> None:
+    def save(self, path: str | os.PathLike[str], **keys: bool | str) -> None:
         whole = self._plain()
-        check(lib.weft_matrix_save(whole._handle(), os.fsencode(path)))
+        check(lib.weft_matrix_save_as(whole._handle(), os.fsencode(path), file_flags(keys)))
 
     def _plain(self) -> Matrix:
         """The same values on the host, all of them stored, and with no op."""

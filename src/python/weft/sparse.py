@@ -14,7 +14,8 @@ from .algebra import Operand, Sparsity, Storage, check_together
 from .constants import RETAIN_SPARSITY, Status
 from .library import check, create, lib
 from .signatures import Block, Blocking, Provider, Scalar
-from .values import DEFAULT_BLOCK, TYPES, Array, Pair, array_at, integer, integers, layout, scalar
+from .values import (DEFAULT_BLOCK, TYPES, Array, Pair, array_at, file_flags, integer, integers,
+                     layout, scalar)
 
 if TYPE_CHECKING:
     from .context import Context
@@ -214,9 +215,9 @@ class SparseMatrix(Operand):
         """It is SciPy's csr_array, without the zeros inside blocks."""
         return triplets.gather(self._as_stored(), root)
 
-    def save(self, path: str | os.PathLike[str]) -> None:
+    def save(self, path: str | os.PathLike[str], **keys: bool | str) -> None:
         stored = self._as_stored()
-        check(lib.weft_sparse_save(stored._handle(), os.fsencode(path)))
+        check(lib.weft_sparse_save_as(stored._handle(), os.fsencode(path), file_flags(keys)))
 
     def _owners_on(self, grid: Grid, dimension: int) -> Array | None:
         """Its own, if a result can keep them."""

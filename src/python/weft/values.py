@@ -9,7 +9,7 @@ from typing import Any, Sequence, TypeVar, Union
 import numpy
 from numpy.typing import ArrayLike, DTypeLike, NDArray
 
-from .constants import REPLICATED, Type
+from .constants import REPLICATED, FileFlag, Type
 from .signatures import Layout, Scalar
 
 Array = NDArray[Any]
@@ -74,6 +74,26 @@ def layout(shape: Pair, block: Pair, first_block: Pair = 0, source: Pair | None 
     """With no source, every rank of the grid holds everything."""
     return Layout(*pair(shape, "shape"), *pair(block, "block"), *pair(first_block, "first_block"),
                   *pair(REPLICATED if source is None else source, "source", 32))
+
+
+_FILE_FLAGS: dict[str, dict[Any, int]] = {
+    "header": {True: FileFlag.HEADER, False: FileFlag.NO_HEADER},
+    "index": {True: FileFlag.INDEX, False: FileFlag.NO_INDEX},
+    "decimal": {"point": FileFlag.DECIMAL_POINT, "comma": FileFlag.DECIMAL_COMMA},
+    "format": {"table": FileFlag.TABLE},
+    "order": {"row": FileFlag.BY_ROWS, "column": 0}}
+
+
+def file_flags(keys: dict[str, bool | str]) -> int:
+    """From the keys with which a job describes a file."""
+    flags = 0
+    for key, value in keys.items():
+        if key not in _FILE_FLAGS:
+            raise TypeError(f"unexpected keyword argument {key!r}")
+        if value not in _FILE_FLAGS[key]:
+            raise ValueError(f"{key} is one of {list(_FILE_FLAGS[key])}, not {value!r}")
+        flags |= _FILE_FLAGS[key][value]
+    return flags
 
 
 def column_stride(array: Array) -> int:

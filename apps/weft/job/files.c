@@ -1,0 +1,137 @@
+#include "job/files.h"
+
+#include <libgen.h>
+#include <search.h>
+#include <stdlib.h>
+#include <strings.h>
+#include <sys/stat.h>
+
+typedef struct {
+    char *name;
+    unsigned flags; /* with which it was read */
+    FileFacts facts;
+    double bytes;
+} Known;
+
+/* Inspecting a text file reads all of it, and the cases of a sweep name the same ones. */
+static void *inspected, *promised;
+
+unsigned file_flags(const FileKeys *keys) {
+    return (keys->header == UNSET ? 0
+            : keys->header        ? WEFT_FILE_HEADER
+                                  : WEFT_FILE_NO_HEADER) |
+           (keys->index == UNSET ? 0
+            : keys->index        ? WEFT_FILE_INDEX
+                                 : WEFT_FILE_NO_INDEX) |
+           (keys->decimal == DECIMAL_POINT ? WEFT_FILE_DECIMAL_POINT : 0) |
+           (keys->decimal == DECIMAL_COMMA ? WEFT_FILE_DECIMAL_COMMA : 0) |
+           (keys->format == FORMAT_AS_TABLE ? WEFT_FILE_TABLE : 0) |
+           (keys->order == WEFT_ROW_MAJOR ? WEFT_FILE_BY_ROWS : 0);
+}
+
+bool file_has_ending(const char *path, const char *ending) {
+    return strlen(path) >= strlen(ending) &&
+           strcasecmp(path + strlen(path) - strlen(ending), ending) == 0;
+}
+
+bool file_is_text(const char *path) {
+    return !file_has_ending(path, ".npy") && !file_has_ending(path, ".bin");
+}
+
+char *file_true_name(const char *path) {
+    char *name = realpath(path, NULL);
+    if (!name) {
+        char *copy = format_text("%s", path);
+        char *folder = realpath(dirname(copy), NULL);
+        const char *last = strrchr(path, '/');
+        name = format_text("%s/%s", folder ? folder : "", folder && last ? last + 1 : path);
+        free(folder);
+        free(copy);
+    }
+    return name;
+}
+
+static int compare_known(const void *a, const void *b) {
+    const Known *first = a;
+    const Known *second = b;
+    const int order = strcmp(first->name, second->name);
+    return order != 0 ? order : (int)first->flags - (int)second->flags;
+}
+
+static const Known *find(void *const *tree, const char *name, unsigned flags) {
+    Known *const *found = tfind(&(Known){(char *)name, .flags = flags}, tree, compare_known);
+    return found ? *found : NULL;
+}
+
+static void release(void *known) {
+    free(((Known *)known)->name);
+    free(known);
+}
+
+/* Takes the name. */
+static void remember(void **tree, Known known) {
+    Known *copy = allocate(1, sizeof *copy);
+    *copy = known;
+    Known **place = or_abort(tsearch(copy, tree, compare_known));
+    if (*place != copy) {
+        release(*place);
+        *place = copy;
+    }
+}
+
+static const Known *promise_of(const char *path) {
+    char *name = promised ? file_true_name(path) : NULL;
+    const Known *known = name ? find(&promised, name, 0) : NULL;
+    free(name);
+    return known;
+}
+
+Outcome file_inspect(weft_context *world, const char *path, const FileKeys *keys,
+                     FileFacts *facts) {
+    const unsigned flags = file_flags(keys);
+    const Known *known = promise_of(path);
+    /* Ranks that reach a file by different links must not part ways here. */
+    int is_promised = known != NULL;
+    if (promised) {
+        MPI_Bcast(&is_promised, 1, MPI_INT, 0, MPI_COMM_WORLD);
+    }
+    known = is_promised ? known : find(&inspected, path, flags);
+    *facts = known ? known->facts : (FileFacts){.type = WEFT_FLOAT64};
+    if (is_promised) {
+        MPI_Bcast(facts, sizeof *facts, MPI_BYTE, 0, MPI_COMM_WORLD);
+    } else if (!known) {
+        CHECK(from_library(weft_file_inspect_as(world, path, flags, &facts->type,
+                                                &facts->shape[ROW], &facts->shape[COLUMN])));
+        remember(&inspected, (Known){format_text("%s", path), flags, *facts, 0});
+    }
+    return SUCCESS;
+}
+
+double file_bytes(const char *path) {
+    const Known *known = promise_of(path);
+    struct stat facts;
+    return known ? known->bytes : stat(path, &facts) == 0 ? (double)facts.st_size : -1;
+}
+
+/* The names that a sweep saves hold a case_id, which no job can know. */
+void files_promise(const Job *job) {
+    for (int operand = A; operand < OPERANDS && !job->setting; operand++) {
+        const char *path = job->matrices[operand].save;
+        const int64_t *shape = job->matrices[operand].shape;
+        if (path) {
+            const weft_type wide = is_complex(job->type) ? WEFT_COMPLEX128 : WEFT_FLOAT64;
+            FileFacts facts = {file_is_text(path) ? wide : (weft_type)job->type,
+                               {shape[ROW], shape[COLUMN]}};
+            facts = file_has_ending(path, ".bin") ? (FileFacts){WEFT_FLOAT64, {-1, -1}} : facts;
+            remember(&promised, (Known){file_true_name(path), 0, facts,
+                                        (double)shape[ROW] * (double)shape[COLUMN] *
+                                            weft_type_size((weft_type)job->type)});
+        }
+    }
+}
+
+void files_forget(void) {
+    tdestroy(inspected, release);
+    tdestroy(promised, release);
+    inspected = promised = NULL;
+}

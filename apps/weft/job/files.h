@@ -1,0 +1,28 @@
+/* What a job's files hold, or will hold once an earlier case has saved them. */
+#pragma once
+
+#include "job/job.h"
+
+typedef struct {
+    weft_type type;
+    int64_t shape[2]; /* -1 and -1 if the file tells neither that nor its type */
+} FileFacts;
+
+unsigned file_flags(const FileKeys *keys);
+bool file_has_ending(const char *path, const char *ending);
+bool file_is_text(const char *path);
+
+/* One name for a file however it is reached, also before it exists. The caller frees it. */
+char *file_true_name(const char *path);
+
+/* Collective. */
+Outcome file_inspect(weft_context *world, const char *path, const FileKeys *keys, FileFacts *facts);
+
+/* The length of a raw file, or -1. */
+double file_bytes(const char *path);
+
+/* Until they are forgotten, the files that this resolved job saves count as being there. */
+void files_promise(const Job *job);
+
+/* For when files may have changed since they were looked at. */
+void files_forget(void);

@@ -1,0 +1,74 @@
+/* A study's advice, and the table of its winners. Each row is one case. */
+#include "output/units.h"
+#include "plot/charts.h"
+
+#include <math.h>
+#include <stdlib.h>
+
+static void write_figure_cell(FILE *page, const char *runner, const char *unit, double rate) {
+    fputs("<td class=\"figure\" data-name=\"", page);
+    write_escaped(page, runner);
+    fprintf(page, ", %s\">", unit);
+    if (!isnan(rate)) {
+        write_figure(page, rate);
+    }
+    fputs("</td>", page);
+}
+
+static void write_winner(FILE *page, const Studies *studies, const Study *study,
+                         const Contest *contest) {
+    const Point *best = &study->points[contest->trials->number];
+    char *setting = format_text("%s%s%s", best->subject.setting,
+                                contest_tie(contest) ? "; within the noise of " : "",
+                                contest_tie(contest) ? contest_tie(contest) : "");
+    fputs("<tr>", page);
+    write_cell(page, NULL, best->subject.problem);
+    write_cell(page, "Best", setting);
+    free(setting);
+    fprintf(page, "<td class=\"figure\" data-name=\"Time\">%s</td>",
+            in_seconds(best->seconds).text);
+    for (int runner = 0; runner < studies->runner_count; runner++) {
+        write_figure_cell(page, studies->runners[runner], study->unit, best->rates[runner].median);
+    }
+    fprintf(page,
+            "<td class=\"figure\" data-name=\"Cases\">%d</td>"
+            "<td class=\"figure\" data-name=\"Slowest takes\">%.2f×</td>",
+            contest->count, contest->trials[contest->count - 1].times.median / best->seconds);
+    if (contest->advised) {
+        fprintf(page, "<td class=\"figure\" data-name=\"Advice loses\">%.1f%%</td>",
+                contest_loss(contest));
+    }
+    fputs("</tr>\n", page);
+}
+
+void write_winners(FILE *page, const Studies *studies, const Study *study) {
+    Trial *trials = allocate((size_t)study->count, sizeof *trials);
+    for (int i = 0; i < study->count; i++) {
+        trials[i] = (Trial){study->points[i].subject, study->points[i].scatter, .number = i};
+    }
+    const Ranking ranking = ranking_make(trials, study->count);
+    char *advice = ranking_advice(&ranking, true);
+    if (advice) {
+        fputs("<p class=\"advice\">", page);
+        write_escaped(page, advice);
+        fputs("</p>\n", page);
+    }
+    fprintf(page,
+            "<details%s><summary>The best case of each problem (%d)</summary><table><tr>"
+            "<th>Problem</th><th>Best</th><th>Time</th>",
+            ranking.count <= OPEN_ROWS ? " open=\"\"" : "", ranking.count);
+    for (int runner = 0; runner < studies->runner_count; runner++) {
+        fputs("<th>", page);
+        write_escaped(page, studies->runners[runner]);
+        fprintf(page, "<br/>%s</th>", study->unit);
+    }
+    fprintf(page, "<th>Cases</th><th>Slowest<br/>takes</th>%s</tr>\n",
+            advice ? "<th>Advice<br/>loses</th>" : "");
+    for (int i = 0; i < ranking.count; i++) {
+        write_winner(page, studies, study, &ranking.contests[i]);
+    }
+    fputs("</table></details>\n", page);
+    free(advice);
+    free(ranking.contests);
+    free(trials);
+}
