@@ -38,7 +38,7 @@ static void print_help(Command command) {
 }
 
 static void *allocate_json(size_t bytes) {
-    return reallocate(NULL, bytes, 1);
+    return or_abort(malloc(bytes > 0 ? bytes : 1));
 }
 
 static Outcome run_under_mpi(const Options *options, Outcome parsed) {

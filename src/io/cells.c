@@ -2,6 +2,7 @@
 
 #include "io/lines.h"
 
+#include <float.h>
 #include <limits.h>
 #include <math.h>
 #include <stdlib.h>
@@ -45,7 +46,7 @@ bool cell_next(const char **row, char separator, Cell *cell) {
         return false;
     }
     const char *end = *start == '"' ? closing_quote(start + 1) : start;
-    while (!ends_cell(*end, separator) && !starts_comment(end)) {
+    while (is_digit(*end) || (!ends_cell(*end, separator) && !starts_comment(end))) {
         end++;
     }
     *row = end + (*end != '\0' && *end != '#');
@@ -63,6 +64,9 @@ bool cell_next(const char **row, char separator, Cell *cell) {
 }
 
 bool row_has_content(const char *row) {
+    if (is_digit(*row) || *row == '-') {
+        return true;
+    }
     const char *first = row + strspn(row, " \t\r\"");
     const bool is_error = strncmp(first, "#N/A", 4) == 0 ||
                           (*first == '#' && first[1 + strspn(first + 1, "ABDEFILMNRUV/0")] == '!');
@@ -93,34 +97,40 @@ char row_separator(const char *row, bool has_decimal_commas) {
     return has_tab && !has_spaces && !strstr(row, "\t\t") ? '\t' : ' ';
 }
 
-/* Most tables hold few digits. Those and a small power of ten are exact as doubles, so one
- * multiplication or division rounds as strtod would (Clinger, PLDI 1990). */
-static bool read_short_real(Cell cell, char decimal, double *value) {
-    static const double powers[] = {1e0,  1e1,  1e2,  1e3,  1e4,  1e5,  1e6,  1e7,
-                                    1e8,  1e9,  1e10, 1e11, 1e12, 1e13, 1e14, 1e15,
-                                    1e16, 1e17, 1e18, 1e19, 1e20, 1e21, 1e22};
-    const char *next = cell.text + (*cell.text == '-');
+static const char *add_digits(const char *next, const char *end, uint64_t *digits, int *count) {
+    for (; next < end && is_digit(*next); next++) {
+        *digits = 10 * *digits + (uint64_t)(*next - '0');
+        *count += *count > 0 || *next != '0';
+    }
+    return next;
+}
+
+/* Most numbers have at most 19 digits and a small exponent. In long double they come out so nearly
+ * right that only those next to a tie between two doubles need strtod, which is far slower. */
+static bool read_usual_real(Cell cell, char decimal, double *value) {
+    static const long double powers[] = {1e0L,  1e1L,  1e2L,  1e3L,  1e4L,  1e5L,  1e6L,
+                                         1e7L,  1e8L,  1e9L,  1e10L, 1e11L, 1e12L, 1e13L,
+                                         1e14L, 1e15L, 1e16L, 1e17L, 1e18L, 1e19L, 1e20L,
+                                         1e21L, 1e22L, 1e23L, 1e24L, 1e25L, 1e26L, 1e27L};
+    const char *start = cell.text + (*cell.text == '-');
     const char *end = cell.text + cell.length;
     uint64_t digits = 0;
     int count = 0;
-    int point = -1;
-    for (; next < end && (is_digit(*next) || (*next == decimal && point < 0)); next++) {
-        point = *next == decimal ? count : point;
-        count += *next != decimal;
-        digits = *next == decimal ? digits : 10 * digits + (uint64_t)(*next - '0');
-    }
-    int exponent = point < 0 ? 0 : point - count;
+    const char *point = add_digits(start, end, &digits, &count);
+    const char *next =
+        point < end && *point == decimal ? add_digits(point + 1, end, &digits, &count) : point;
+    int exponent = next > point ? (int)(point + 1 - next) : 0;
     if (end - next == 4 && (*next | 0x20) == 'e' && (next[1] == '+' || next[1] == '-') &&
         is_digit(next[2]) && is_digit(next[3])) {
         exponent += (next[1] == '-' ? -1 : 1) * (10 * (next[2] - '0') + next[3] - '0');
         next = end;
     }
-    if (next != end || count == 0 || count > 19 || digits >> 53 || abs(exponent) > 22) {
+    if (next != end || point == start || count > 19 || abs(exponent) > 27) {
         return false;
     }
-    *value = exponent < 0 ? (double)digits / powers[-exponent] : (double)digits * powers[exponent];
-    *value = *cell.text == '-' ? -*value : *value;
-    return true;
+    const long double near = exponent < 0 ? digits / powers[-exponent] : digits * powers[exponent];
+    *value = copysign((double)near, *cell.text == '-' ? -1 : 1);
+    return (double)(near * (1 - 4 * LDBL_EPSILON)) == (double)(near * (1 + 4 * LDBL_EPSILON));
 }
 
 /* Such as 1+2i, -3j or, from NumPy, 1+-2j. The unit has been cut off. */
@@ -157,7 +167,7 @@ static size_t copy_plainly(Cell cell, char decimal, char plain[LONGEST_NUMBER]) 
 
 CellKind cell_read(Cell cell, char decimal, weft_scalar *value) {
     value->imaginary = 0;
-    if (read_short_real(cell, decimal, &value->real)) {
+    if (read_usual_real(cell, decimal, &value->real)) {
         return CELL_REAL;
     }
     char plain[LONGEST_NUMBER];

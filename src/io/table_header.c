@@ -98,7 +98,8 @@ static weft_status read_top(TableLines *lines, bool has_decimal_commas, Top *top
     return top->count > 0 ? WEFT_OK
                           : FAIL(WEFT_ERROR_READ, "%s: %s", lines->path,
                                  lines->after == 0 ? "the file is empty"
-                                                   : "no line at its top is a row of numbers");
+                                                   : "no line at its top is a row of numbers; only "
+                                                     "the first column may hold text");
 }
 
 static bool are_whole(const Row *rows, int count) {

@@ -52,11 +52,11 @@ class Browser(CommandTest):
     def test_a_sweep_of_shapes(self):
         self.records(SHAPES, "--against", "limit", ranks=2)
         self.assertEqual(self.look_at("report.jsonl")["charts"][:10], [
-            "Rate against mxnxk",
-            *(f"Rate against {key}, for mxnxk = {shape}" for key in ("block", "grid")
+            "Rate against m x n x k",
+            *(f"Rate against {key}, for m x n x k = {shape}" for key in ("block", "grid")
               for shape in ("20x90x300", "90x20x90", "90x90x20")),
-            "Weft's rate by mxnxk and block", "Weft's rate by mxnxk and grid",
-            "Weft's rate by block and grid, for mxnxk = 20x90x300"])
+            "Weft's rate by m x n x k and block", "Weft's rate by m x n x k and grid",
+            "Weft's rate by block and grid, for m x n x k = 20x90x300"])
 
     def test_each_row_of_a_sparse_sweep_is_one_case(self):
         records = self.records(SPARSE, "--against", "limit", ranks=2)

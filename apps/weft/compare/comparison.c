@@ -1,6 +1,7 @@
 #include "compare/comparison.h"
 
 #include "hash.h"
+#include "job/values.h"
 #include "report/rows.h"
 #include "text_buffer.h"
 
@@ -12,7 +13,10 @@ static void note_fact(cJSON *environment, const char *name, const cJSON *value) 
     enum { MOST_VALUES = 8 };
     cJSON *values = field(environment, name);
     values = values ? values : cJSON_AddArrayToObject(environment, name);
-    char *text = cJSON_IsNumber(value) ? format_text("%d", value->valueint) : json_text(value);
+    double count = 0;
+    const bool is_count =
+        (!strcmp(name, "threads") || !strcmp(name, "ranks")) && read_number(value, &count);
+    char *text = is_count ? format_text("%.0f", count) : json_text(value);
     const cJSON *known = values->child;
     while (known && strcmp(known->valuestring, text) != 0) {
         known = known->next;
@@ -84,7 +88,7 @@ static Candidate *candidates_of(const Side *side, int likeness, int *count) {
 }
 
 static Outcome read_side(Side *side) {
-    CHECK(records_read(side->path, add_case, side));
+    CHECK(records_read(side->path, true, add_case, side));
     int count = 0;
     Candidate *candidates = candidates_of(side, BY_ID_AND_NAME, &count);
     for (int i = 0; i + 1 < count; i++) {

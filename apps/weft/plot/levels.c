@@ -70,11 +70,12 @@ static Value *paired_values(const Study *study, const Levels *first, const Level
 
 Levels levels_join(const Study *study, const Levels *first, const Levels *second) {
     const bool are_sizes =
-        !first->key[strspn(first->key, "mnkx")] && !second->key[strspn(second->key, "mnkx")];
+        !first->key[strspn(first->key, "mnk x")] && !second->key[strspn(second->key, "mnk x")];
     const char *gap = are_sizes ? "x" : ", ";
-    const Levels both = collect((Levels){format_text("%s%s%s", first->key, gap, second->key),
-                                         .is_setting = first->is_setting && second->is_setting},
-                                paired_values(study, first, second, gap), study->count);
+    const Levels both =
+        collect((Levels){format_text("%s%s%s", first->key, are_sizes ? " x " : gap, second->key),
+                         .is_setting = first->is_setting && second->is_setting},
+                paired_values(study, first, second, gap), study->count);
     levels_free(first);
     levels_free(second);
     return both;

@@ -19,7 +19,7 @@ static const char style[] =
     "h1{font-size:1.5em;margin:1em 0 0}h2{font-size:1.2em;margin:1.2em 0 "
     ".4em}h3{font-size:1em;margin:0}\n"
     ".charts{display:grid;grid-template-columns:repeat(auto-fill,minmax(min(460px,100%),1fr));"
-    "gap:1.5em;margin-top:1.2em}figure{margin:0}\n"
+    "gap:1.5em;margin-top:1.2em}figure{margin:0;max-width:620px}\n"
     "figure:not(.ranks)+.ranks{grid-column-start:1}\n"
     "figcaption,.legend,.machine{font-size:13px;color:#555;margin:.3em 0}\n"
     ".legend span{margin-right:.8em;display:inline-block}\n"

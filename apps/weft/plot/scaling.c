@@ -126,7 +126,8 @@ void draw_scaling(FILE *page, const Study *study) {
         offer(make_curve(study->points[start].subject.problem, study->points + start, end - start),
               curves, &count);
     }
-    if (all.count > 1) {
+    /* Single cases on different ranks need not be one problem that grows. */
+    if (all.count > 1 && (count > 0 || study->points->setting->child)) {
         draw_curves(page, &all, count > 0 ? curves : &all, count > 0 ? count : 1);
     }
     for (int i = 0; i < count; i++) {

@@ -202,7 +202,7 @@ static Outcome read_csv_ranks(const Studies *studies, const char *path) {
 Outcome studies_read(const char *path, Studies *studies) {
     *studies = (Studies){
         .runners = {format_text("Weft")}, .runner_count = 1, .failures = cJSON_CreateArray()};
-    Outcome outcome = records_read(path, add_case, studies);
+    Outcome outcome = records_read(path, false, add_case, studies);
     if (outcome == SUCCESS && names_csv(path)) {
         char *second_path = ranks_path(path);
         outcome = access(second_path, F_OK) == 0 ? read_csv_ranks(studies, second_path) : SUCCESS;

@@ -59,6 +59,9 @@ cJSON *csv_read_cells(const char *start, const char *end, char separator) {
     bool is_quoted = false;
     for (const char *next = start; next <= end; next++) {
         if (next == end || (*next == separator && !is_quoted)) {
+            while (length > 0 && next[-1] == ' ' && cell[length - 1] == ' ') {
+                length--;
+            }
             cell[length] = '\0';
             char *comma = separator == ',' ? NULL : strchr(cell, ',');
             if (comma && strspn(cell, "0123456789+-eE,") == length) {
@@ -67,7 +70,8 @@ cJSON *csv_read_cells(const char *start, const char *end, char separator) {
             cJSON_AddItemToArray(cells, cJSON_CreateString(cell + (*cell == '\'')));
             length = 0;
         } else if (*next != '"') {
-            cell[length++] = *next;
+            cell[length] = *next;
+            length += is_quoted || length > 0 || *next != ' ';
         } else if (is_quoted && next + 1 < end && next[1] == '"') {
             cell[length++] = *next++;
         } else {

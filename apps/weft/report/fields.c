@@ -10,16 +10,20 @@
 static void move_members(cJSON *fields, const char *prefix, cJSON *object) {
     while (object->child) {
         cJSON *member = cJSON_DetachItemViaPointer(object, object->child);
-        char *name = allocate(strlen(prefix) + strlen(member->string) + 2, 1);
+        char *name = or_abort(cJSON_malloc(strlen(prefix) + strlen(member->string) + 2));
         char *end = stpcpy(stpcpy(name, prefix), member->string);
         if (cJSON_IsObject(member) && strcmp(prefix, "sweep.") != 0 &&
             strcmp(name, "job.notes") != 0) {
-            *end = '.';
+            stpcpy(end, ".");
             move_members(fields, name, member);
+            cJSON_free(name);
         } else {
-            json_add(fields, name, member);
+            /* A long report would spend much of its time on cJSON's copies of names. */
+            cJSON_free(member->type & cJSON_StringIsConst ? NULL : member->string);
+            member->type &= ~cJSON_StringIsConst;
+            member->string = name;
+            cJSON_AddItemToArray(fields, member);
         }
-        free(name);
     }
     cJSON_Delete(object);
 }

@@ -10,7 +10,8 @@ cJSON *fields_take(cJSON *record);
 
 /* The rest of a name that starts so, or NULL. */
 static inline const char *after(const char *name, const char *prefix) {
-    return strncmp(name, prefix, strlen(prefix)) == 0 ? name + strlen(prefix) : NULL;
+    return *name == *prefix && strncmp(name, prefix, strlen(prefix)) == 0 ? name + strlen(prefix)
+                                                                          : NULL;
 }
 
 static inline cJSON *field(const cJSON *fields, const char *name) {

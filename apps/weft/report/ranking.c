@@ -46,6 +46,11 @@ static double log_over(double seconds, const Trial *winner) {
     return log(fmax(seconds, SHORTEST_TIME) / fmax(winner->times.median, SHORTEST_TIME));
 }
 
+static bool beats(const Overall *a, const Overall *b) {
+    return !b->setting || a->times.median < b->times.median ||
+           (a->times.median == b->times.median && a->number < b->number);
+}
+
 static void weigh_setting(Ranking *ranking, const Entry *start, const Entry *end) {
     Times sum = {.is_repeated = true};
     int problems = 0;
@@ -59,16 +64,16 @@ static void weigh_setting(Ranking *ranking, const Entry *start, const Entry *end
             problems++;
         }
     }
-    const Overall overall = {
-        start->trial->subject.setting,
-        {exp(sum.median), exp(sum.fastest), exp(sum.slowest), sum.is_repeated}};
+    const Overall overall = {start->trial->subject.setting,
+                             {exp(sum.median), exp(sum.fastest), exp(sum.slowest), sum.is_repeated},
+                             start->trial->number};
     if (problems < ranking->count) {
         return;
     }
-    if (!ranking->best.setting || overall.times.median < ranking->best.times.median) {
+    if (beats(&overall, &ranking->best)) {
         ranking->second = ranking->best;
         ranking->best = overall;
-    } else if (!ranking->second.setting || overall.times.median < ranking->second.times.median) {
+    } else if (beats(&overall, &ranking->second)) {
         ranking->second = overall;
     }
 }

@@ -34,6 +34,7 @@ typedef struct {
 typedef struct {
     const char *setting; /* NULL if there is none */
     Times times;
+    int number; /* of one of its cases, for ties */
 } Overall;
 
 typedef struct {

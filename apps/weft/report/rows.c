@@ -103,11 +103,14 @@ static cJSON *read_csv_row(const Rows *rows, const char *end) {
     cJSON *cells = csv_read_cells(rows->end, end, rows->separator);
     cJSON *fields = cJSON_CreateObject();
     const cJSON *column = rows->columns->child;
-    const cJSON *cell = cells->child;
-    for (; column && cell; column = column->next, cell = cell->next) {
+    cJSON *cell = cells->child;
+    for (; column && cell; column = column->next) {
+        cJSON *next = cell->next;
         if (*cell->valuestring) {
-            cJSON_AddStringToObject(fields, column->valuestring, cell->valuestring);
+            cJSON_AddItemToObjectCS(fields, column->valuestring,
+                                    cJSON_DetachItemViaPointer(cells, cell));
         }
+        cell = next;
     }
     while (rows->is_only_read && cell && !*cell->valuestring) {
         cell = cell->next;
@@ -119,8 +122,24 @@ static cJSON *read_csv_row(const Rows *rows, const char *end) {
     return fields;
 }
 
+/* On many ranks, their entries are nearly all of a record. */
+static cJSON *parse_without_ranks(const char *start, const char *end) {
+    static const char opening[] = ",\"ranks\":[{\"rank\":0,";
+    static const char closing[] = "}],\"environment\":{";
+    const char *from = memmem(start, (size_t)(end - start), opening, strlen(opening));
+    const char *to = from ? memmem(from, (size_t)(end - from), closing, strlen(closing)) : NULL;
+    if (!to) {
+        return parse_line(start, end);
+    }
+    to += strlen("}]");
+    char *rest = format_text("%.*s%.*s", (int)(from - start), start, (int)(end - to), to);
+    cJSON *record = parse_line(rest, rest + strlen(rest));
+    free(rest);
+    return record;
+}
+
 static cJSON *read_json_row(const Rows *rows, const char *end) {
-    cJSON *record = parse_line(rows->end, end);
+    cJSON *record = (rows->skips_ranks ? parse_without_ranks : parse_line)(rows->end, end);
     if (cJSON_IsObject(record)) {
         return fields_take(record);
     }
@@ -150,9 +169,11 @@ bool rows_next(Rows *rows) {
     return true;
 }
 
-Outcome records_read(const char *path, void (*visit)(const cJSON *fields, void *user), void *user) {
+Outcome records_read(const char *path, bool skips_ranks,
+                     void (*visit)(const cJSON *fields, void *user), void *user) {
     Rows rows;
     const Outcome outcome = rows_open(&rows, path, true);
+    rows.skips_ranks = skips_ranks;
     int records = 0;
     int unreadable = 0;
     while (outcome == SUCCESS && rows_next(&rows)) {

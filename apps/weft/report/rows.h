@@ -9,6 +9,7 @@ typedef struct {
     size_t length;
     cJSON *columns; /* of CSV: an array of names, empty if the file has no header yet */
     char separator;
+    bool skips_ranks;
     bool is_only_read; /* so it may be as a spreadsheet has saved it again */
 
     const char *start, *end; /* of the present row with its line feed; at first, of the header */
@@ -28,7 +29,8 @@ void rows_close(Rows *rows);
 bool rows_next(Rows *rows);
 
 /* Shows each record to `visit`, and warns of lines that are none. Fails if there is no record. */
-Outcome records_read(const char *path, void (*visit)(const cJSON *fields, void *user), void *user);
+Outcome records_read(const char *path, bool skips_ranks,
+                     void (*visit)(const cJSON *fields, void *user), void *user);
 
 static inline bool rows_are_torn(const Rows *rows) {
     return rows->end < rows->text + rows->length;
