@@ -5,7 +5,7 @@ _weft_keys() {
     echo name notes operation type size m n k trans_a trans_b alpha beta grid grid_order ranks \
         threads block {a,b,c}.{file,fill,grid,block,first_block,source,shape,offset,occupancy,pattern,save} \
         storage block_sizes filter_eps retain_sparsity seed \
-        backend device device_memory offload residence \
+        backend device device_memory offload residence transport \
         {a,b}.structure {a,b,c}.triangle b.same_as side complex_products eigenproblem \
         {a,b,c,verify}.{header,index,decimal,format,order} \
         algorithm layers memory_limit verify verify.file verify.tolerance warmup repeat
@@ -30,6 +30,7 @@ _weft_values() {
     backend) echo cpu cuda opencl auto ;;
     offload) echo auto all ;;
     residence) echo host device ;;
+    transport) echo host mpi nccl ;;
     storage) echo dense block-sparse ;;
     [abc].pattern) echo random decay ;;
     verify) echo probe scalapack none ;;

@@ -4,11 +4,12 @@
 #include <stdatomic.h>
 
 enum { DATA, RECEIPT, REQUESTS_PER_MESSAGE };
-/* A channel has a tag for each request of each hop, and one for announcements. */
-enum { ANNOUNCEMENT = (LATER_HOP + 1) * REQUESTS_PER_MESSAGE, TAGS_PER_CHANNEL };
+/* A channel has a tag for each request of a first hop and of a later one, and one for
+ * announcements. */
+enum { ANNOUNCEMENT = 2 * REQUESTS_PER_MESSAGE, TAGS_PER_CHANNEL };
 
-static int tag(const Channel *channel, Hop hop, int purpose) {
-    return channel->number * TAGS_PER_CHANNEL + (int)hop * REQUESTS_PER_MESSAGE + purpose;
+static int tag(const Channel *channel, int hop, int purpose) {
+    return channel->number * TAGS_PER_CHANNEL + (hop > FIRST_HOP) * REQUESTS_PER_MESSAGE + purpose;
 }
 
 static MPI_Request *request(Batch *batch, int index, int purpose) {
@@ -31,7 +32,7 @@ bool exchange_hands_over(const Channel *channel, int peer, int64_t bytes) {
 }
 
 static int add_posting(const Channel *channel, Batch *batch, int peer, const void *place,
-                       int64_t bytes, Hop hop) {
+                       int64_t bytes, int hop) {
     assert(bytes <= EXCHANGE_MOST_BYTES);
     const int index = batch->count++;
     const char *neighbour = neighbour_memory(channel, peer);
@@ -42,22 +43,34 @@ static int add_posting(const Channel *channel, Batch *batch, int peer, const voi
                                        bytes,
                                        .posted = meter_observed_time(channel->meter)};
     batch->uses_network = batch->uses_network || !neighbour;
-    *request(batch, index, RECEIPT) = MPI_REQUEST_NULL;
+    *request(batch, index, DATA) = *request(batch, index, RECEIPT) = MPI_REQUEST_NULL;
     return index;
 }
 
-void exchange_receive(const Channel *channel, Batch *batch, int peer, void *buffer, int64_t bytes,
-                      Hop hop) {
-    const int index = add_posting(channel, batch, peer, buffer, bytes, hop);
+static void post_data(const Channel *channel, Batch *batch, int index, const void *data) {
     Posting *posting = &batch->postings[index];
-    MPI_Irecv(posting->neighbour ? &posting->offset : buffer,
-              posting->neighbour ? (int)sizeof posting->offset : (int)bytes, MPI_BYTE, peer,
-              tag(channel, hop, DATA), channel->comm->all, request(batch, index, DATA));
+    const Parcel parcel = {posting->neighbour ? &posting->offset : (void *)data,
+                           posting->neighbour ? (int64_t)sizeof posting->offset : posting->bytes,
+                           posting->peer,
+                           posting->hop,
+                           tag(channel, posting->hop, DATA),
+                           batch->sends,
+                           request(batch, index, DATA)};
+    if (channel->link) {
+        link_add(channel->link, &parcel);
+    } else {
+        parcel_post(channel->comm, &parcel);
+    }
+}
+
+void exchange_receive(const Channel *channel, Batch *batch, int peer, void *buffer, int64_t bytes,
+                      int hop) {
+    post_data(channel, batch, add_posting(channel, batch, peer, buffer, bytes, hop), buffer);
     channel->meter->counters[WEFT_COUNTER_BYTES_RECEIVED] += bytes;
 }
 
 void exchange_send(const Channel *channel, Batch *batch, int peer, const void *data, int64_t bytes,
-                   Hop hop) {
+                   int hop) {
     batch->sends = true;
     const int index = add_posting(channel, batch, peer, data, bytes, hop);
     const Posting *posting = &batch->postings[index];
@@ -66,9 +79,7 @@ void exchange_send(const Channel *channel, Batch *batch, int peer, const void *d
                   request(batch, index, RECEIPT));
         atomic_thread_fence(memory_order_release);
     }
-    MPI_Isend(posting->neighbour ? &posting->offset : data,
-              posting->neighbour ? (int)sizeof posting->offset : (int)bytes, MPI_BYTE, peer,
-              tag(channel, hop, DATA), channel->comm->all, request(batch, index, DATA));
+    post_data(channel, batch, index, data);
     channel->meter->counters[WEFT_COUNTER_MESSAGES_SENT]++;
     channel->meter->counters[WEFT_COUNTER_BYTES_SENT] += bytes;
 }

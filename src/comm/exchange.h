@@ -1,8 +1,8 @@
 /* Batches of messages between ranks, through MPI or shared memory: what pipeline.h is made of.
  *
  * Nothing here blocks but the calls that say they wait, and every receive is posted by a call that
- * does not, so no message relies on MPI buffering it. Between two ranks, a channel's messages of
- * one hop match in the order in which they were posted.
+ * does not, so no message relies on MPI buffering it. Between two ranks, a channel's messages on
+ * their first hop match in the order in which they were posted, and so do those on later hops.
  *
  * Data is sent from the workspace. If the receiver can read that, only the offset travels, the
  * receiver uses the data where it lies, and its receipt tells the sender that the space is free. */
@@ -10,7 +10,7 @@
 
 #include "base/bump.h"
 #include "base/meter.h"
-#include "comm/workspace.h"
+#include "comm/link.h"
 
 /* Planners keep a message below this, so that its size fits MPI's int. */
 #ifndef EXCHANGE_MOST_BYTES /* a test lowers it */
@@ -28,14 +28,11 @@ typedef struct {
     Meter *meter;
     int number;           /* channels that are in use together need different ones */
     int64_t copied_bytes; /* up to this size, MPI carries even a neighbour's data */
+    Link *link;           /* if the workspace is device memory */
 } Channel;
 
-/* Whether a message comes from its origin, or from a rank that relays it. */
-typedef enum { FIRST_HOP, LATER_HOP } Hop;
-
 typedef struct {
-    int peer;
-    Hop hop;
+    int peer, hop;
     const char *neighbour; /* the peer's workspace, or NULL if the data goes through MPI */
     int64_t offset;        /* of the data in the workspace that holds it */
     int64_t bytes, posted;
@@ -59,11 +56,11 @@ bool exchange_hands_over(const Channel *channel, int peer, int64_t bytes);
 
 /* `buffer` lies in the workspace, and is unused for a neighbour. */
 void exchange_receive(const Channel *channel, Batch *batch, int peer, void *buffer, int64_t bytes,
-                      Hop hop);
+                      int hop);
 
 /* `data` lies in the workspace, and must stay as it is until exchange_wait_all. */
 void exchange_send(const Channel *channel, Batch *batch, int peer, const void *data, int64_t bytes,
-                   Hop hop);
+                   int hop);
 
 /* The data of a batch's receive number `index`. It can be read until it is released. */
 const void *exchange_wait(const Channel *channel, Batch *batch, int index);

@@ -2,8 +2,6 @@
 
 #include <assert.h>
 
-enum { RELAYS_PER_RANK = 3 };
-
 int64_t boxes_bytes(const Boxes *boxes) {
     const int64_t bytes = boxes->slots * (boxes->outbox + boxes->inbox);
     /* Still in proportion, so that a planner sees which way is down. */
@@ -64,7 +62,7 @@ void pipeline_send(Pipeline *pipeline, int peer, const void *data, int64_t bytes
     pipeline->coming.uses_network |= batch->uses_network;
 }
 
-void pipeline_expect(Pipeline *pipeline, int peer, int64_t bytes, Hop hop) {
+void pipeline_expect(Pipeline *pipeline, int peer, int64_t bytes, int hop) {
     const Boxes *boxes = &pipeline->boxes;
     const int slot = (int)(pipeline->started % SLOTS);
     RoundState *round = &pipeline->coming;
@@ -91,12 +89,6 @@ void pipeline_pass_on(Pipeline *pipeline, int peer) {
         (Relay){round->expected - 1, peer};
 }
 
-void pipeline_start(Pipeline *pipeline) {
-    assert(pipeline->started - pipeline->finished < SLOTS);
-    pipeline->rounds[pipeline->started++ % SLOTS] = pipeline->coming;
-    pipeline->coming = (RoundState){0};
-}
-
 /* Whether all is relayed. */
 static bool relay(Pipeline *pipeline, int slot, bool waits) {
     const Channel *channel = &pipeline->channel;
@@ -107,11 +99,34 @@ static bool relay(Pipeline *pipeline, int slot, bool waits) {
             return false;
         }
         const void *data = exchange_wait(channel, &lane->receives[slot], next->message);
-        exchange_send(channel, &lane->relayed[slot], next->peer, data,
-                      lane->receives[slot].postings[next->message].bytes, LATER_HOP);
+        const Posting *received = &lane->receives[slot].postings[next->message];
+        exchange_send(channel, &lane->relayed[slot], next->peer, data, received->bytes,
+                      received->hop + 1);
         round->relayed++;
     }
     return true;
+}
+
+void pipeline_start(Pipeline *pipeline) {
+    assert(pipeline->started - pipeline->finished < SLOTS);
+    const int slot = (int)(pipeline->started++ % SLOTS);
+    pipeline->rounds[slot] = pipeline->coming;
+    pipeline->coming = (RoundState){0};
+    Link *link = pipeline->channel.link;
+    if (link && link_relays_ahead(link)) {
+        relay(pipeline, slot, true);
+    }
+    if (link) {
+        link_start(link, &pipeline->moved[slot]);
+    }
+}
+
+/* Later work on the device may then read the oldest round's inbox, and fill its outbox. */
+static void await_on_device(const Pipeline *pipeline) {
+    const int slot = (int)(pipeline->finished % SLOTS);
+    if (pipeline->channel.link && pipeline->rounds[slot].taken == 0) {
+        device_await(pipeline->channel.link->device, STREAM_COMPUTE, &pipeline->moved[slot]);
+    }
 }
 
 void pipeline_relay(Pipeline *pipeline) {
@@ -126,6 +141,7 @@ void pipeline_relay(Pipeline *pipeline) {
 const void *pipeline_take(Pipeline *pipeline) {
     const int slot = (int)(pipeline->finished % SLOTS);
     pipeline_relay(pipeline);
+    await_on_device(pipeline);
     return exchange_wait(&pipeline->channel, &pipeline->lane->receives[slot],
                          pipeline->rounds[slot].taken++);
 }
@@ -137,6 +153,7 @@ void pipeline_release(Pipeline *pipeline) {
 }
 
 void pipeline_finish(Pipeline *pipeline) {
+    await_on_device(pipeline);
     pipeline_release(pipeline);
     pipeline->finished++;
 }
@@ -168,5 +185,8 @@ void pipeline_close(Pipeline *pipeline) {
         exchange_wait_all(&pipeline->channel, &pipeline->lane->receives[slot]);
         exchange_wait_sent(&pipeline->channel, &pipeline->lane->sends[slot]);
         exchange_wait_sent(&pipeline->channel, &pipeline->lane->relayed[slot]);
+        if (pipeline->channel.link) {
+            device_forget(pipeline->channel.link->device, &pipeline->moved[slot]);
+        }
     }
 }

@@ -42,6 +42,7 @@ typedef struct {
 } Lane;
 
 /* A round has room for a message to and from each rank, and for three relays to each. */
+enum { RELAYS_PER_RANK = 3, PARCELS_PER_RANK = 2 + RELAYS_PER_RANK };
 void lane_lay_out(Lane *lane, Bump *bump, int ranks);
 
 /* Lets MPI move the lane's messages, without waiting. */
@@ -64,6 +65,7 @@ typedef struct {
     int outbox; /* the slot that was last claimed */
     int64_t started, finished;
     RoundState coming, rounds[SLOTS];
+    DeviceEvent moved[SLOTS]; /* over a link */
 } Pipeline;
 
 /* Takes boxes_bytes from `*memory`, which lies in the channel's workspace. */
@@ -76,7 +78,7 @@ char *pipeline_claim(Pipeline *pipeline, int64_t bytes);
 void pipeline_send(Pipeline *pipeline, int peer, const void *data, int64_t bytes);
 
 /* Relayed messages are expected in the order in which their last sender expected them. */
-void pipeline_expect(Pipeline *pipeline, int peer, int64_t bytes, Hop hop);
+void pipeline_expect(Pipeline *pipeline, int peer, int64_t bytes, int hop);
 
 /* Passes the message that was last expected on to a peer. It must come from another node. */
 void pipeline_pass_on(Pipeline *pipeline, int peer);
@@ -89,7 +91,7 @@ void pipeline_start(Pipeline *pipeline);
 void pipeline_relay(Pipeline *pipeline);
 
 /* The next message that was expected. It can be read until it is released, or the round finished.
- */
+ * Over a link, that is by work that joins STREAM_COMPUTE in that time. */
 const void *pipeline_take(Pipeline *pipeline);
 void pipeline_release(Pipeline *pipeline);
 void pipeline_finish(Pipeline *pipeline);

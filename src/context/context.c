@@ -19,6 +19,7 @@ static void lay_out_lists(weft_context *context, Bump *bump) {
     context->audience.ranks = bump_take(bump, ranks + 1L, sizeof(int));
     context->audience.starts = bump_take(bump, ranks + 1L, sizeof(int));
     context->children = bump_take(bump, ranks + 1L, sizeof(int));
+    context->link.parcels = bump_take(bump, (int64_t)PARCELS_PER_RANK * ranks, sizeof(Parcel));
     for (int lane = 0; lane < LANES; lane++) {
         lane_lay_out(&context->lanes[lane], bump, ranks);
         for (int slot = 0; slot < SLOTS; slot++) {
@@ -159,7 +160,7 @@ uint64_t context_signature(const weft_context *context) {
     const DeviceSettings *settings = &context->devices.settings;
     const int64_t switches = context->shared_memory | context->uses_devices << 1 |
                              settings->takes_all << 2 | context->uses_3m << 3 |
-                             context->hardware.threads << 4;
+                             context->link.transport << 4 | context->hardware.threads << 6;
     return hash_add(hash_add(hash_add(method, context->memory_limit), settings->memory_limit),
                     switches);
 }

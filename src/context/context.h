@@ -27,6 +27,7 @@ struct weft_context {
 
     DeviceChoice devices;
     bool uses_devices; /* some rank has one, or lacks the one that it must have */
+    Link link;
 
     /* These lists have room for every rank, and lie in one allocation. */
     void *lists;
@@ -76,8 +77,14 @@ static inline weft_status context_cross_check(weft_context *context, weft_status
     return agreed != WEFT_OK ? agreed : status;
 }
 
+/* Where the present call has its buffers. */
+static inline const Workspace *context_workspace(const weft_context *context) {
+    return context->link.device ? &context->link.boxes : &context->workspace;
+}
+
 static inline Channel context_channel(weft_context *context, int lane) {
-    return (Channel){&context->comm, &context->workspace, &context->meter, .number = lane};
+    return (Channel){&context->comm, context_workspace(context), &context->meter, .number = lane,
+                     .link = context->link.device ? &context->link : NULL};
 }
 
 /* Waits until neighbours have read all that earlier calls left for them, which frees the lanes. */
@@ -88,7 +95,7 @@ weft_status context_reserve(weft_context *context, const Machine *machine, int64
 
 /* Where a call's buffers start. A workspace of no bytes has no address. */
 static inline char *context_room(const weft_context *context, Budget budget) {
-    char *memory = context->workspace.memory;
+    char *memory = context_workspace(context)->memory;
     return budget.held_bytes > 0 ? memory + budget.held_bytes : memory;
 }
 

@@ -151,6 +151,7 @@ weft_status devices_choose(weft_context *context, weft_backend backend, int numb
 
 void devices_release(weft_context *context) {
     DeviceChoice *choice = &context->devices;
+    link_disconnect(&context->link, context->backend.device);
     device_close(context->backend.device);
     context->backend.device = NULL;
     context->uses_devices = false;

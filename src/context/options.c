@@ -27,6 +27,13 @@ const char *weft_offload_name(weft_offload offload) {
     return offload == WEFT_OFFLOAD_AUTO ? "auto" : offload == WEFT_OFFLOAD_ALL ? "all" : NULL;
 }
 
+const char *weft_transport_name(weft_transport transport) {
+    static const char *const names[] = {[WEFT_TRANSPORT_HOST] = "host",
+                                        [WEFT_TRANSPORT_MPI] = "mpi",
+                                        [WEFT_TRANSPORT_NCCL] = "nccl"};
+    return (size_t)transport < sizeof names / sizeof *names ? names[transport] : NULL;
+}
+
 /* Batch scripts often export a variable with nothing in it, which means the same as not at all. */
 static const char *variable(const char *name) {
     const char *value = getenv(name);
@@ -47,6 +54,10 @@ static const char *backend_name(int index) {
 
 static const char *offload_name(int index) {
     return weft_offload_name((weft_offload)index);
+}
+
+static const char *transport_name(int index) {
+    return weft_transport_name((weft_transport)index);
 }
 
 /* These leave the value as it is if the variable is not set. */
@@ -116,6 +127,9 @@ weft_status options_start(weft_context *context) {
     int uses_3m = 0;
     TRY(read_word("WEFT_COMPLEX_PRODUCTS", products_name, "3 or 4", &uses_3m));
     context->uses_3m = uses_3m;
+    int transport = WEFT_TRANSPORT_HOST;
+    TRY(read_word("WEFT_TRANSPORT", transport_name, "host, mpi or nccl", &transport));
+    context->link.transport = (weft_transport)transport;
     TRY(read_bytes("WEFT_MEMORY_LIMIT", &context->memory_limit));
     return read_device_variables(&context->devices);
 }
@@ -173,6 +187,11 @@ weft_status weft_context_set(weft_context *context, weft_option option, int64_t 
         }
         context->uses_3m = value == 3;
         return WEFT_OK;
+    case WEFT_OPTION_TRANSPORT:
+        TRY(check_range("the transport", value, WEFT_TRANSPORT_NCCL));
+        TRY(link_find((weft_transport)value));
+        context->link.transport = (weft_transport)value;
+        return WEFT_OK;
     }
     return FAIL(WEFT_ERROR_ARGUMENT, "there is no option %d", (int)option);
 }
@@ -199,6 +218,8 @@ int64_t weft_context_get(const weft_context *context, weft_option option) {
         return context->devices.settings.is_verbose;
     case WEFT_OPTION_COMPLEX_PRODUCTS:
         return context->uses_3m ? 3 : 4;
+    case WEFT_OPTION_TRANSPORT:
+        return context->link.transport;
     }
     return -1;
 }

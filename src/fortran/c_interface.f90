@@ -120,6 +120,10 @@ module weft_c_interface
       import
       integer(c_int), value :: offload
     end function
+    type(c_ptr) function c_transport_name(transport) bind(c, name="weft_transport_name")
+      import
+      integer(c_int), value :: transport
+    end function
     integer(c_int) function c_device_count(backend, count) bind(c, name="weft_device_count")
       import
       integer(c_int), value :: backend

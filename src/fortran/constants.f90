@@ -32,7 +32,7 @@ module weft_constants
   integer, parameter :: WEFT_OPTION_ALGORITHM = 0, WEFT_OPTION_MEMORY_LIMIT = 1, &
     WEFT_OPTION_THREADS = 2, WEFT_OPTION_SHARED_MEMORY = 3, WEFT_OPTION_CROSS_CHECK = 4, &
     WEFT_OPTION_LAYERS = 5, WEFT_OPTION_DEVICE_MEMORY = 6, WEFT_OPTION_OFFLOAD = 7, &
-    WEFT_OPTION_DEVICE_VERBOSE = 8, WEFT_OPTION_COMPLEX_PRODUCTS = 9
+    WEFT_OPTION_DEVICE_VERBOSE = 8, WEFT_OPTION_COMPLEX_PRODUCTS = 9, WEFT_OPTION_TRANSPORT = 10
 
   ! weft_node_fact
   integer, parameter :: WEFT_NODE_LEADER = 0, WEFT_NODE_RANKS = 1, WEFT_NODE_CORES = 2, &
@@ -48,6 +48,9 @@ module weft_constants
 
   ! weft_offload
   integer, parameter :: WEFT_OFFLOAD_AUTO = 0, WEFT_OFFLOAD_ALL = 1
+
+  ! weft_transport
+  integer, parameter :: WEFT_TRANSPORT_HOST = 0, WEFT_TRANSPORT_MPI = 1, WEFT_TRANSPORT_NCCL = 2
 
   ! weft_order
   integer, parameter :: WEFT_ROW_MAJOR = 0, WEFT_COLUMN_MAJOR = 1

@@ -30,6 +30,12 @@ contains
     text = text_of(c_backend_name(backend))
   end function
 
+  function weft_transport_name(transport) result(text)
+    integer, intent(in) :: transport
+    character(:), allocatable :: text
+    text = text_of(c_transport_name(transport))
+  end function
+
   function weft_offload_name(offload) result(text)
     integer, intent(in) :: offload
     character(:), allocatable :: text

@@ -7,7 +7,8 @@ module weft
   use weft_handles, only: weft_context, weft_grid, weft_matrix, weft_sparse, weft_plan, &
     weft_observer
   use weft_facts, only: weft_type_size, weft_type_name, weft_algorithm_name, weft_backend_name, &
-    weft_offload_name, weft_structure_name, weft_about, weft_blas_set_threads, &
+    weft_offload_name, weft_transport_name, &
+    weft_structure_name, weft_about, weft_blas_set_threads, &
     weft_blas_most_callers
   use weft_contexts, only: weft_context_create, weft_context_create_fortran, weft_context_free, &
     weft_context_trim, weft_context_set, weft_context_get, weft_default_memory_limit, &

@@ -141,7 +141,10 @@ typedef enum {
     /* Of how many real products a dense complex one is made on the processor: 4, or 3 for the 3M
      * method, which is faster and has a weaker error bound. It starts as WEFT_COMPLEX_PRODUCTS, or
      * else 4. */
-    WEFT_OPTION_COMPLEX_PRODUCTS = 9
+    WEFT_OPTION_COMPLEX_PRODUCTS = 9,
+    /* A weft_transport, for calls whose matrices all lie on the device. Setting one that the
+     * process lacks gives WEFT_ERROR_UNAVAILABLE. It starts as WEFT_TRANSPORT, or else host. */
+    WEFT_OPTION_TRANSPORT = 10
 } weft_option;
 
 /* Takes effect at the next collective call. Getting an unknown option gives -1. */
@@ -213,9 +216,17 @@ typedef enum {
     WEFT_OFFLOAD_ALL = 1
 } weft_offload;
 
-/* Names such as "cuda" and "all". Both are numbered from 0; past the last this is NULL. */
+/* How data on a device reaches other ranks. */
+typedef enum {
+    WEFT_TRANSPORT_HOST = 0, /* through the hosts' memory */
+    WEFT_TRANSPORT_MPI = 1,  /* from device to device, by a GPU-aware MPI */
+    WEFT_TRANSPORT_NCCL = 2
+} weft_transport;
+
+/* Names such as "cuda", "all" and "nccl". All are numbered from 0; past the last this is NULL. */
 WEFT_API const char *weft_backend_name(weft_backend backend);
 WEFT_API const char *weft_offload_name(weft_offload offload);
+WEFT_API const char *weft_transport_name(weft_transport transport);
 
 /* Only Weft makes these. Later releases add fields at the end. */
 typedef struct {

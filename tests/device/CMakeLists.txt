@@ -75,7 +75,7 @@ add_executable(test_device_random ../dense/test_random.c)
 target_link_libraries(test_device_random PRIVATE test_support weft_command_parts mpi_spy
   small_tiles)
 set_target_properties(test_device_random PROPERTIES ENABLE_EXPORTS ON)
-foreach(name streaming residents failures)
+foreach(name streaming residents failures transports)
   test_program(${name} device_spy small_tiles)
 endforeach()
 
@@ -94,21 +94,36 @@ foreach(backend opencl cuda)
   device_test(failures_${backend} RANKS 2 COMMAND test_failures ${backend} residents)
 endforeach()
 
+foreach(transport mpi nccl)
+  device_test(transport_cuda_${transport} RANKS 2 COMMAND test_transports ${transport} 60)
+endforeach()
+
 get_target_property(definitions weft_devices COMPILE_DEFINITIONS)
 if(WEFT_HAS_CUDA IN_LIST definitions)
   find_package(CUDAToolkit REQUIRED QUIET)
   set(fakes ${CMAKE_CURRENT_BINARY_DIR}/fake)
-  add_library(fake_cuda SHARED fake_cuda.c)
-  set_target_properties(fake_cuda PROPERTIES C_VISIBILITY_PRESET default LIBRARY_OUTPUT_DIRECTORY
-    ${fakes})
-  target_compile_definitions(fake_cuda PRIVATE WEFT_HAS_CUDA)
-  target_include_directories(fake_cuda SYSTEM PRIVATE
-    $<TARGET_PROPERTY:weft_devices,INCLUDE_DIRECTORIES>)
-  target_link_libraries(fake_cuda PRIVATE weft_dependency::BLAS)
-  file(MAKE_DIRECTORY ${fakes})
-  foreach(name libcuda.so.1 libcublas.so.${CUDAToolkit_VERSION_MAJOR})
-    file(CREATE_LINK libfake_cuda.so ${fakes}/${name} SYMBOLIC)
-  endforeach()
+  # Each is found under the real libraries' names in a folder below `fakes`.
+  function(stand_in name folder)
+    cmake_parse_arguments(PARSE_ARGV 2 the "" "" "AS;NEEDS")
+    add_library(${name} SHARED ${name}.c)
+    set_target_properties(${name} PROPERTIES C_VISIBILITY_PRESET default LIBRARY_OUTPUT_DIRECTORY
+      ${fakes}/${folder})
+    target_compile_definitions(${name} PRIVATE WEFT_HAS_CUDA)
+    target_include_directories(${name} SYSTEM PRIVATE ${PROJECT_SOURCE_DIR}/src
+      $<TARGET_PROPERTY:weft_devices,INCLUDE_DIRECTORIES>)
+    target_link_libraries(${name} PRIVATE ${the_NEEDS})
+    file(MAKE_DIRECTORY ${fakes}/${folder})
+    foreach(file IN LISTS the_AS)
+      file(CREATE_LINK lib${name}.so ${fakes}/${folder}/${file} SYMBOLIC)
+    endforeach()
+  endfunction()
+  set(release ${CUDAToolkit_VERSION_MAJOR})
+  stand_in(fake_cuda . AS libcuda.so.1 libcublas.so.${release} NEEDS weft_dependency::BLAS)
+  target_sources(fake_cuda PRIVATE fake_copy.c)
+  stand_in(fake_nvrtc kernels AS libnvrtc.so.${release})
+  stand_in(fake_nccl nccl AS libnccl.so.2 NEEDS fake_cuda MPI::MPI_C)
+  stand_in(fake_aware_mpi . NEEDS fake_cuda MPI::MPI_C)
+
   set(fake LD_LIBRARY_PATH=${fakes})
   set(fake_folder FAKE_CUDA=${fakes})
   weft_test(random_fake_cuda RANKS 4 COMMAND test_random 56 cuda ENVIRONMENT ${fake})
@@ -122,6 +137,17 @@ if(WEFT_HAS_CUDA IN_LIST definitions)
   weft_test(streaming_fake_cuda_slices RANKS 2 COMMAND test_streaming cuda ENVIRONMENT ${fake}
     FAKE_CUDA_MODE=SLICES)
   weft_test(failures_fake_cuda QUICK RANKS 3 COMMAND test_failures cuda ENVIRONMENT ${fake})
+
+  set(with_kernels LD_LIBRARY_PATH=${fakes}:${fakes}/kernels:${fakes}/nccl FAKE_CUDA_MODE=MANY)
+  weft_test(random_fake_cuda_residents RANKS 4 COMMAND test_random 56 cuda residents ENVIRONMENT
+    ${with_kernels})
+  foreach(ranks 1 2 4 6)
+    weft_test(transport_fake_nccl_${ranks} RANKS ${ranks} COMMAND test_transports nccl 60
+      ENVIRONMENT ${with_kernels})
+    weft_test(transport_fake_mpi_${ranks} RANKS ${ranks}
+      COMMAND env LD_PRELOAD=$<TARGET_FILE:fake_aware_mpi> $<TARGET_FILE:test_transports> mpi 60
+      ENVIRONMENT ${with_kernels})
+  endforeach()
 
   find_library(CUDA_STUB cuda PATHS ${CUDAToolkit_LIBRARY_DIR}/stubs NO_DEFAULT_PATH)
   if(CUDA_STUB)

@@ -109,6 +109,7 @@ static weft_status clear(DeviceSession *session, Stream stream, DeviceAddress ta
 
 /* A stream that reports an error has stopped all the same. */
 static weft_status drain(DeviceSession *session, Stream stream) {
+    device_spy.drains++;
     TRY(real->drain(session, stream));
     hazards_drained(stream);
     return next_call("drain", WEFT_ERROR_DEVICE);

@@ -11,6 +11,7 @@ typedef struct {
     int64_t alive;        /* buffers, pinned buffers, events and kernels */
     int64_t allocations;  /* of either kind of buffer, so far */
     int64_t waits;        /* of the host for an event */
+    int64_t drains;
 } DeviceSpy;
 
 extern DeviceSpy device_spy;

@@ -1,34 +1,30 @@
 /* Stands in for libcuda and libcublas, so that the CUDA layer and the driver's events run without a
- * GPU. It has two devices, and runs no kernel but the probe.
+ * GPU. It has two devices. It runs no kernel but the probe and, with fake_nvrtc.c, the copy.
  *
  * It is as unhelpful as the manual allows: queued work runs only when something waits for it, so a
  * missing dependency gives a wrong result every time. Fresh memory holds NaN, the host cannot read
  * it, and a call that breaks a rule ends the program. FAKE_CUDA_MODE may hold these words:
  *
- *   INSTANT     it has an H100's memory and drops all work, which leaves the host's share of the
- * time SLICES      the devices are slices of one GPU, and have one address BUSY        another
- * process has the device to itself DROPPED     the toolkit no longer compiles for its architecture
+ *   INSTANT     it has an H100's memory and drops all work, which leaves the host's share
+ *   SLICES      the devices are slices of one GPU, and have one address
+ *   MANY        there are eight devices
+ *   BUSY        another process has the device to itself
+ *   DROPPED     the toolkit no longer compiles for its architecture
  *   NO_HANDLE   cuBLAS does not start
  *   NO_GEMM     cuBLAS starts, and has no code for the device
- *   FAULT       all products but the probe's fail */
+ *   FAULT       all products but the probe's fail
+ *   LAME        likewise, on the second device alone */
 #ifdef WEFT_HAS_CUDA
+#include "fake_cuda.h"
+
 #include <cublas_v2.h>
-#include <cuda.h>
-#include <stdbool.h>
-#include <stdio.h>
-#include <stdlib.h>
 #include <string.h>
 
-#define RULE(condition)                                                                            \
-    ((condition) ? (void)0                                                                         \
-                 : (fprintf(stderr, "fake CUDA: %s: %s\n", __func__, #condition), abort()))
+enum { MOST_DEVICES = 8, MOST_BLOCKS = 256, POLLS_OF_A_WAIT = 20 };
 
-/* Added to a host address, this makes one that faults. */
-#define DEVICE_TAG ((CUdeviceptr)1 << 60)
+#define DEVICES (fake_is_set("MANY") ? MOST_DEVICES : 2)
 
-enum { DEVICES = 2, MOST_BLOCKS = 256 };
-
-static bool is_set(const char *word) {
+bool fake_is_set(const char *word) {
     const char *mode = getenv("FAKE_CUDA_MODE");
     return mode && strstr(mode, word);
 }
@@ -52,6 +48,8 @@ typedef struct Work {
     const void *source; /* NULL clears the target */
     size_t bytes;
     Gemm gemm;
+    void (*run)(const void *note);
+    void *note;
 } Work;
 
 struct CUstream_st {
@@ -62,13 +60,18 @@ struct CUstream_st {
 struct CUevent_st {
     CUstream stream;
     long position;
+    int polls;
+};
+
+struct CUmod_st {
+    bool has_source, is_double, is_complex, is_probe, is_copy;
 };
 
 struct cublasContext {
     CUstream stream;
 };
 
-static struct CUctx_st { int holders; } contexts[DEVICES];
+static struct CUctx_st { int holders; } contexts[MOST_DEVICES];
 
 static struct {
     char *memory;
@@ -76,11 +79,11 @@ static struct {
     bool is_pinned;
 } blocks[MOST_BLOCKS];
 
-static _Thread_local int pushed;
+static _Thread_local int pushed, current;
 static int objects;
 
 static void *make(size_t bytes) {
-    RULE(pushed == 1);
+    RULE(pushed > 0);
     void *object = calloc(1, bytes);
     RULE(object);
     objects++;
@@ -88,21 +91,25 @@ static void *make(size_t bytes) {
 }
 
 static CUresult destroy(void *object) {
-    RULE(pushed == 1 && object);
+    RULE(pushed > 0 && object);
     free(object);
     objects--;
     return CUDA_SUCCESS;
 }
 
 __attribute__((destructor)) static void check_at_exit(void) {
-    RULE(pushed == 0 && (objects == 0 || contexts[0].holders + contexts[1].holders > 0));
+    int holders = 0;
+    for (int device = 0; device < MOST_DEVICES; device++) {
+        holders += contexts[device].holders;
+    }
+    RULE(pushed == 0 && (objects == 0 || holders > 0));
 }
 
 /* ---- Devices and contexts ---- */
 
 CUresult cuInit(unsigned flags) {
     RULE(flags == 0);
-    is_instant = is_set("INSTANT");
+    is_instant = fake_is_set("INSTANT");
     return CUDA_SUCCESS;
 }
 
@@ -136,8 +143,8 @@ CUresult cuDeviceGetName(char *name, int length, CUdevice device) {
 
 CUresult cuDeviceGetPCIBusId(char *address, int length, CUdevice device) {
     RULE(length >= 13);
-    snprintf(address, (size_t)length, "0000:%02X:00.0",
-             0x3b + 0x60 * (device && !is_set("SLICES")));
+    const int place = fake_is_set("SLICES") ? 0 : device;
+    snprintf(address, (size_t)length, "0000:%02X:00.0", 0x3b + 0x60 * (place % 2) + place / 2);
     return CUDA_SUCCESS;
 }
 
@@ -159,7 +166,8 @@ CUresult cuDeviceTotalMem(size_t *bytes, CUdevice device) {
 
 CUresult cuDeviceGetAttribute(int *value, CUdevice_attribute attribute, CUdevice device) {
     (void)device;
-    *value = attribute == CU_DEVICE_ATTRIBUTE_COMPUTE_CAPABILITY_MAJOR ? (is_set("DROPPED") ? 2 : 9)
+    *value = attribute == CU_DEVICE_ATTRIBUTE_COMPUTE_CAPABILITY_MAJOR
+                 ? (fake_is_set("DROPPED") ? 2 : 9)
              : attribute == CU_DEVICE_ATTRIBUTE_COMPUTE_CAPABILITY_MINOR    ? 0
              : attribute == CU_DEVICE_ATTRIBUTE_MAX_SHARED_MEMORY_PER_BLOCK ? 48 << 10
                                                                             : 1024;
@@ -167,7 +175,7 @@ CUresult cuDeviceGetAttribute(int *value, CUdevice_attribute attribute, CUdevice
 }
 
 CUresult cuDevicePrimaryCtxRetain(CUcontext *context, CUdevice device) {
-    if (is_set("BUSY")) {
+    if (fake_is_set("BUSY")) {
         return CUDA_ERROR_DEVICE_UNAVAILABLE;
     }
     *context = &contexts[device];
@@ -181,14 +189,20 @@ CUresult cuDevicePrimaryCtxRelease(CUdevice device) {
 }
 
 CUresult cuCtxPushCurrent(CUcontext context) {
-    RULE(context->holders > 0 && pushed++ == 0);
+    RULE(context->holders > 0 && (pushed++ == 0 || context == &contexts[current]));
+    current = (int)(context - contexts);
     return CUDA_SUCCESS;
 }
 
 CUresult cuCtxPopCurrent(CUcontext *context) {
-    RULE(pushed-- == 1);
+    RULE(pushed-- > 0);
     *context = contexts;
     return CUDA_SUCCESS;
+}
+
+int fake_current_device(void) {
+    RULE(pushed > 0);
+    return current;
 }
 
 /* ---- Memory ---- */
@@ -217,7 +231,7 @@ static int find_block(uintptr_t address, size_t bytes, bool is_pinned) {
     return i;
 }
 
-static char *on_device(CUdeviceptr pointer, size_t bytes) {
+char *fake_memory(CUdeviceptr pointer, size_t bytes) {
     char *memory = blocks[find_block(pointer - DEVICE_TAG, bytes, false)].memory;
     return memory + (pointer - DEVICE_TAG - (uintptr_t)memory);
 }
@@ -231,7 +245,7 @@ static CUresult remove_block(uintptr_t address, bool is_pinned) {
 }
 
 CUresult cuMemGetInfo(size_t *unused, size_t *total) {
-    RULE(pushed == 1);
+    RULE(pushed > 0);
     *unused = *total = MEMORY_BYTES;
     for (int i = 0; i < MOST_BLOCKS; i++) {
         *unused -= blocks[i].memory && !blocks[i].is_pinned ? blocks[i].bytes : 0;
@@ -285,12 +299,15 @@ static void multiply(const Gemm *gemm) {
 }
 
 static CUresult run_until(CUstream stream, long position) {
-    RULE(pushed == 1);
+    RULE(pushed > 0);
     for (; stream->done < position; stream->done++) {
         Work *work = stream->first;
         if (work->awaited) {
             run_until(work->awaited->stream, work->awaited->position);
             destroy(work->awaited);
+        } else if (work->run) {
+            work->run(work->note);
+            destroy(work->note);
         } else if (work->gemm.bytes) {
             multiply(&work->gemm);
         } else if (work->source) {
@@ -313,6 +330,11 @@ static CUresult queue(CUstream stream, Work work) {
     stream->last = queued;
     stream->queued++;
     return CUDA_SUCCESS;
+}
+
+void fake_queue(CUstream stream, void (*run)(const void *note), const void *note, size_t bytes) {
+    RULE(!is_instant);
+    queue(stream, (Work){.run = run, .note = memcpy(make(bytes), note, bytes)});
 }
 
 CUresult cuStreamCreateWithPriority(CUstream *stream, unsigned flags, int priority) {
@@ -346,13 +368,17 @@ CUresult cuEventDestroy(CUevent event) {
 }
 
 CUresult cuEventRecord(CUevent event, CUstream stream) {
-    RULE(pushed == 1);
-    *event = (struct CUevent_st){stream, stream->queued};
+    RULE(pushed > 0);
+    *event = (struct CUevent_st){stream, stream->queued, 0};
     return CUDA_SUCCESS;
 }
 
+/* To ask again and again is to wait. */
 CUresult cuEventQuery(CUevent event) {
-    RULE(pushed == 1);
+    RULE(pushed > 0);
+    if (++event->polls == POLLS_OF_A_WAIT) {
+        run_until(event->stream, event->position);
+    }
     return event->stream->done >= event->position ? CUDA_SUCCESS : CUDA_ERROR_NOT_READY;
 }
 
@@ -363,25 +389,29 @@ CUresult cuEventSynchronize(CUevent event) {
 CUresult cuMemcpyHtoDAsync(CUdeviceptr target, const void *source, size_t bytes, CUstream stream) {
     find_block((uintptr_t)source, bytes, true);
     return queue(stream,
-                 (Work){.target = on_device(target, bytes), .source = source, .bytes = bytes});
+                 (Work){.target = fake_memory(target, bytes), .source = source, .bytes = bytes});
 }
 
 CUresult cuMemcpyDtoHAsync(void *target, CUdeviceptr source, size_t bytes, CUstream stream) {
     find_block((uintptr_t)target, bytes, true);
     return queue(stream,
-                 (Work){.target = target, .source = on_device(source, bytes), .bytes = bytes});
+                 (Work){.target = target, .source = fake_memory(source, bytes), .bytes = bytes});
 }
 
 CUresult cuMemsetD32Async(CUdeviceptr target, unsigned value, size_t count, CUstream stream) {
     RULE(value == 0 && target % 4 == 0);
-    return queue(stream, (Work){.target = on_device(target, 4 * count), .bytes = 4 * count});
+    return queue(stream, (Work){.target = fake_memory(target, 4 * count), .bytes = 4 * count});
 }
 
 /* ---- Kernels ---- */
 
 CUresult cuModuleLoadData(CUmodule *module, const void *image) {
-    RULE(memcmp(image, "\177ELF", 4) == 0);
-    *module = make(1);
+    const bool has_source = memcmp(image, "#def", 4) == 0;
+    RULE(has_source || memcmp(image, "\177ELF", 4) == 0);
+    *module = make(sizeof **module);
+    (*module)->has_source = has_source;
+    (*module)->is_double = has_source && strstr(image, "#define IS_DOUBLE 1");
+    (*module)->is_complex = has_source && strstr(image, "#define IS_COMPLEX 1");
     return CUDA_SUCCESS;
 }
 
@@ -390,8 +420,9 @@ CUresult cuModuleUnload(CUmodule module) {
 }
 
 CUresult cuModuleGetFunction(CUfunction *function, CUmodule module, const char *name) {
-    RULE(pushed == 1 && *name);
-    *(bool *)module = strcmp(name, "probe") == 0;
+    RULE(pushed > 0 && *name);
+    module->is_probe = strcmp(name, "probe") == 0;
+    module->is_copy = module->has_source && strcmp(name, "copy_runs") == 0;
     *function = (CUfunction)module;
     return CUDA_SUCCESS;
 }
@@ -399,15 +430,20 @@ CUresult cuModuleGetFunction(CUfunction *function, CUmodule module, const char *
 CUresult cuLaunchKernel(CUfunction function, unsigned groups, unsigned groups_y, unsigned groups_z,
                         unsigned threads, unsigned threads_y, unsigned threads_z, unsigned shared,
                         CUstream stream, void **arguments, void **extra) {
-    RULE(pushed == 1 && function && stream && arguments && !extra && shared == 0);
+    RULE(pushed > 0 && function && stream && arguments && !extra && shared == 0);
     RULE(groups > 0 && threads <= 1024 && groups_y * groups_z * threads_y * threads_z == 1);
-    return is_instant || *(bool *)function ? CUDA_SUCCESS : CUDA_ERROR_NOT_SUPPORTED;
+    const struct CUmod_st *module = (CUmodule)function;
+    if (module->is_copy) {
+        fake_launch_copy(stream, module->is_double, module->is_complex, arguments);
+    }
+    return is_instant || module->is_probe || module->is_copy ? CUDA_SUCCESS
+                                                             : CUDA_ERROR_NOT_SUPPORTED;
 }
 
 /* ---- cuBLAS ---- */
 
 cublasStatus_t cublasCreate(cublasHandle_t *handle) {
-    if (is_set("NO_HANDLE")) {
+    if (fake_is_set("NO_HANDLE")) {
         return CUBLAS_STATUS_NOT_INITIALIZED;
     }
     *handle = make(sizeof **handle);
@@ -439,9 +475,10 @@ static cublasStatus_t queue_gemm(cublasHandle_t handle, Gemm gemm, const void *c
         const size_t stride = (size_t)gemm.strides[i];
         RULE(rows > 0 && columns > 0 && stride >= rows && (CUdeviceptr)pointers[i] % size == 0);
         gemm.matrices[i] =
-            on_device((CUdeviceptr)pointers[i], ((columns - 1) * stride + rows) * size);
+            fake_memory((CUdeviceptr)pointers[i], ((columns - 1) * stride + rows) * size);
     }
-    if (is_set("NO_GEMM") || (is_set("FAULT") && gemm.k > 1)) {
+    const bool is_faulty = fake_is_set("FAULT") || (fake_is_set("LAME") && current == 1);
+    if (fake_is_set("NO_GEMM") || (is_faulty && gemm.k > 1)) {
         return CUBLAS_STATUS_EXECUTION_FAILED;
     }
     queue(handle->stream, (Work){.gemm = gemm});

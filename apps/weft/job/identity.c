@@ -31,6 +31,7 @@ void job_identify(const Job *job, const Words *contenders, char id[CASE_ID_BYTES
     anonymous.backend = job->backend == WEFT_BACKEND_CPU ? UNSET : job->backend;
     anonymous.offload = job->offload == WEFT_OFFLOAD_AUTO ? UNSET : job->offload;
     anonymous.residence = job->residence == RESIDENCE_HOST ? UNSET : job->residence;
+    anonymous.transport = job->transport == WEFT_TRANSPORT_HOST ? UNSET : job->transport;
     anonymous.complex_products = job->complex_products == 4 ? UNSET : job->complex_products;
     cJSON *json = job_to_json(&anonymous);
     char *text = cJSON_PrintUnformatted(json);

@@ -53,7 +53,7 @@ typedef struct {
     int64_t ranks, threads;
     JobMatrix matrices[OPERANDS];
     int64_t seed, algorithm, layers, memory_limit;
-    int64_t backend, device, device_memory, offload, residence;
+    int64_t backend, device, device_memory, offload, residence, transport;
     int64_t verify;
     const char *verify_file; /* instead of `verify` */
     FileKeys verify_keys;

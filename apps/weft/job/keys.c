@@ -71,6 +71,10 @@ static const char *offload_name(int index) {
     return weft_offload_name((weft_offload)index);
 }
 
+static const char *transport_name(int index) {
+    return weft_transport_name((weft_transport)index);
+}
+
 static const char *residence_name(int index) {
     return (const char *[]){"host", "device", NULL}[index];
 }
@@ -161,6 +165,7 @@ static const Key keys[] = {
     {"device_memory", &bytes_kind, FIELD(device_memory), 0, true, .least = 1, .most = EXACT},
     {"offload", &word_kind, FIELD(offload), WITH_PRODUCTS, .words = offload_name},
     {"residence", &word_kind, FIELD(residence), ONLY_DENSE, .words = residence_name},
+    {"transport", &word_kind, FIELD(transport), ONLY_DENSE, .words = transport_name},
     {"verify", &word_kind, FIELD(verify), .words = verify_name},
     {"verify.file", &path_kind, .offset = FIELD(verify_file)},
     {"verify.tolerance", &real_kind, .offset = FIELD(tolerance)},

@@ -99,6 +99,16 @@ static void resolve_device(Job *job, const char *place, const weft_context *worl
     set_default(&job->residence, RESIDENCE_HOST);
 }
 
+/* One that a job names must exist even where it carries nothing, so that a wrong setting shows. */
+static void resolve_transport(Job *job, const char *place, const weft_context *world) {
+    if (job->residence == RESIDENCE_DEVICE) {
+        set_default(&job->transport, weft_context_get(world, WEFT_OPTION_TRANSPORT));
+    } else if (job->transport > WEFT_TRANSPORT_HOST) {
+        warn_once(place, "\"transport\" carries nothing unless the matrices lie on a device: set "
+                         "\"backend\" to cuda and \"residence\" to device");
+    }
+}
+
 /* It stays unset unless it makes a difference. */
 static void resolve_products(Job *job, const weft_context *world) {
     const int64_t products = job->complex_products == UNSET
@@ -120,6 +130,7 @@ Outcome job_resolve_layouts(Job *job, const char *place, const weft_context *wor
         job->threads = weft_context_get(world, WEFT_OPTION_THREADS);
     }
     resolve_device(job, place, world);
+    resolve_transport(job, place, world);
     resolve_products(job, world);
     if (job->residence == RESIDENCE_DEVICE && job_has_structure(job)) {
         return FAILURE(BAD_INPUT, "a job with a structure or a triangle needs \"residence\" host; "

@@ -31,6 +31,7 @@ static void add_variables(cJSON *json) {
                                         "WEFT_DEVICE_MEMORY",
                                         "WEFT_MEMORY_LIMIT",
                                         "WEFT_OFFLOAD",
+                                        "WEFT_TRANSPORT",
                                         "WEFT_SHARED_MEMORY",
                                         "WEFT_SIMD",
                                         "WEFT_STACKS",

@@ -118,7 +118,12 @@ static void print_device(const Result *result) {
         printf("; devices did %.3g%% of the flops",
                100 * (double)result_total(result, WEFT_COUNTER_DEVICE_FLOPS) / (double)flops);
     }
-    printf("%s\n", result->job.residence == RESIDENCE_DEVICE ? "; the matrices lie there" : "");
+    const Job *job = &result->job;
+    printf("%s", job->residence == RESIDENCE_DEVICE ? "; the matrices lie there" : "");
+    if (job->residence == RESIDENCE_DEVICE && job->transport != WEFT_TRANSPORT_HOST) {
+        printf(", and travel by %s", weft_transport_name((weft_transport)job->transport));
+    }
+    printf("\n");
 }
 
 static void print_choices(const Result *result) {

@@ -16,17 +16,12 @@ static bool is_among(const char *key, const char *const *words) {
 }
 
 bool key_is_setting(const char *key) {
-    static const char *const settings[] = {"name",      "notes",
-                                           "grid",      "grid_order",
-                                           "ranks",     "threads",
-                                           "block",     "first_block",
-                                           "source",    "algorithm",
-                                           "layers",    "memory_limit",
-                                           "backend",   "device",
-                                           "offload",   "device_memory",
-                                           "residence", "complex_products",
-                                           "warmup",    "repeat",
-                                           "save",      NULL};
+    static const char *const settings[] = {
+        "name",          "notes",        "grid",        "grid_order",       "ranks",
+        "threads",       "block",        "first_block", "source",           "algorithm",
+        "layers",        "memory_limit", "backend",     "device",           "offload",
+        "device_memory", "residence",    "transport",   "complex_products", "warmup",
+        "repeat",        "save",         NULL};
     return is_among(key, settings) || after(key, "verify");
 }
 

@@ -163,6 +163,10 @@ static Outcome open_grid(Case *run, int operand) {
 
 static Outcome open_device(const Case *run) {
     const Job *job = run->job;
+    if (job->transport != UNSET) {
+        CHECK(agree(run->ranks, from_library(weft_context_set(run->context, WEFT_OPTION_TRANSPORT,
+                                                              job->transport))));
+    }
     if (job->backend == WEFT_BACKEND_CPU &&
         weft_context_backend(run->context) == WEFT_BACKEND_CPU) {
         return SUCCESS;

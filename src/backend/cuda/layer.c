@@ -39,6 +39,18 @@ static void *native_context(DeviceSession *session) {
     return ((CudaSession *)session)->context;
 }
 
+static weft_status hold(DeviceSession *session) {
+    return cuda_enter(session);
+}
+
+static void let_go(void) {
+    cuda_leave(WEFT_OK);
+}
+
+static void *native_stream(DeviceSession *session, Stream stream) {
+    return queue(session, stream);
+}
+
 static weft_status free_bytes(DeviceSession *session, int64_t *bytes) {
     size_t unused = 0;
     size_t total = 0;
@@ -180,6 +192,9 @@ const DeviceApi cuda_api = {
     .open = cuda_open,
     .close = cuda_close,
     .native_context = native_context,
+    .hold = hold,
+    .let_go = let_go,
+    .native_stream = native_stream,
     .free_bytes = free_bytes,
     .allocate = allocate,
     .release = release,

@@ -76,6 +76,11 @@ struct DeviceApi {
     void (*close)(DeviceSession *session);
     /* The CUcontext or cl_context, in which a caller can make buffers. */
     void *(*native_context)(DeviceSession *session);
+    /* For MPI and NCCL, and NULL where they cannot take a buffer. The context is the calling
+     * thread's current one from `hold` until `let_go`. */
+    weft_status (*hold)(DeviceSession *session);
+    void (*let_go)(void);
+    void *(*native_stream)(DeviceSession *session, Stream stream);
 
     weft_status (*free_bytes)(DeviceSession *session, int64_t *bytes);
     weft_status (*allocate)(DeviceSession *session, int64_t bytes, void **buffer);

@@ -60,6 +60,11 @@ weft_status copy_prepare(weft_context *context, Copy *copy) {
         (CopyProblem){c->type, copy->op != WEFT_OP_N, a->distribution, c->distribution, a->band};
     copy->machine = context_machine(context, matrix_smallest_bytes(a) + matrix_smallest_bytes(c));
     machine_take_budget(&copy->machine, copy->budget);
+    const int64_t device_limit = context->devices.settings.memory_limit;
+    if (device_limit > 0 && device_work_is_direct(context, a, a, c)) {
+        copy->machine.memory_limit =
+            smaller(copy->machine.memory_limit, device_limit / 4 + (int64_t)sizeof(PlanCache));
+    }
     if (!plan_cache_find(&context->plans, copy->signature, &copy->plan, sizeof copy->plan)) {
         TRY(copy_plan(&copy->problem, &copy->machine, &copy->plan));
         plan_cache_store(&context->plans, copy->signature, &copy->plan, sizeof copy->plan);
@@ -130,10 +135,14 @@ weft_status weft_copy(weft_context *context, weft_op op, weft_scalar alpha, cons
     }
     TRY(copy.machine.hardware.threads == context->hardware.threads ? WEFT_OK
                                                                    : copy_prepare(context, &copy));
-    TRY(context_reserve(context, &copy.machine, boxes_bytes(&copy.plan.boxes)));
+    const bool is_direct = device_work_is_direct(context, a, a, c);
+    const int64_t box_bytes = boxes_bytes(&copy.plan.boxes);
+    TRY(context_reserve(context, &copy.machine, is_direct ? 0 : box_bytes));
     DeviceWork work;
     if (has_residents) {
-        TRY(device_work_begin(context, &(DeviceNeeds){{a}, .output = c}, &work));
+        const DeviceNeeds needs = {
+            {a}, c, .is_direct = is_direct, .box_bytes = is_direct ? box_bytes : 0};
+        TRY(device_work_begin(context, &needs, &work));
     }
     copy_run(context, &copy);
     return has_residents ? device_work_end(context, &work) : WEFT_OK;

@@ -36,7 +36,9 @@ static weft_status release(weft_context *context, DeviceWork *work) {
     device_forget_pair(device, &work->input_panels[0]);
     device_forget_pair(device, &work->input_panels[1]);
     *work = (DeviceWork){0};
-    return device_finish(device);
+    const weft_status status = device_finish(device);
+    link_close(&context->link);
+    return status;
 }
 
 static bool is_resident(const weft_matrix *matrix) {
@@ -89,8 +91,11 @@ static void take_panels(const DeviceNeeds *needs, DeviceWork *work) {
     Device *device = work->device;
     const int64_t inputs = round_up(needs->input_panel_bytes[0], device->facts.alignment) +
                            round_up(needs->input_panel_bytes[1], device->facts.alignment);
-    const int64_t least = inputs + needs->output_panel_bytes;
-    work->overlaps = work->copier.parts[STREAM_UPLOAD] && work->copier.outbound != STREAM_COMPUTE &&
+    const int64_t least =
+        inputs + round_up(needs->output_panel_bytes, device->facts.alignment) + needs->box_bytes;
+    /* A link keeps in step with one stream, and no bus makes its panels slow to put together. */
+    work->overlaps = !needs->is_direct && work->copier.parts[STREAM_UPLOAD] &&
+                     work->copier.outbound != STREAM_COMPUTE &&
                      least + inputs <= device_room(device) / 2;
     work->panels = least > 0 ? device_take(device, least + work->overlaps * inputs) : NULL;
     for (int input = 0; input < 2; input++) {
@@ -100,6 +105,7 @@ static void take_panels(const DeviceNeeds *needs, DeviceWork *work) {
         pair[1] = work->overlaps ? device_part(device, work->panels, bytes) : pair[0];
     }
     work->output_panels = device_part(device, work->panels, needs->output_panel_bytes);
+    work->boxes = device_part(device, work->panels, needs->box_bytes);
 }
 
 static weft_status take(weft_context *context, const DeviceNeeds *needs, DeviceWork *work) {
@@ -123,7 +129,10 @@ static weft_status take(weft_context *context, const DeviceNeeds *needs, DeviceW
 
 weft_status device_work_begin(weft_context *context, const DeviceNeeds *needs, DeviceWork *work) {
     *work = (DeviceWork){0};
-    const weft_status status = comm_agree(&context->comm, take(context, needs, work));
+    weft_status status = comm_agree(&context->comm, take(context, needs, work));
+    if (status == WEFT_OK && needs->is_direct) {
+        status = link_open(&context->link, &context->comm, work->device, work->boxes);
+    }
     if (status != WEFT_OK) {
         release(context, work);
     }
@@ -152,7 +161,7 @@ void device_work_multiply(weft_context *context, DeviceWork *work, const GemmTas
     /* Without terms there is only the sum of the earlier steps to bring home. */
     weft_event event = meter_start(task->k > 0 ? WEFT_EVENT_GEMM : WEFT_EVENT_COPY);
     streamer_multiply(&work->streamer, task, buffers, is_last);
-    if (is_last) {
+    if (is_last && !context->link.device) {
         device_drain(work->device);
     }
     local_count_gemm(context, task, products, &event);

@@ -10,7 +10,7 @@ typedef struct {
     Copier copier;
     Streamer streamer;
     /* Where the panels of matrices on the device are put together: the whole, and its parts. */
-    void *panels, *output_panels;
+    void *panels, *output_panels, *boxes;
     DoubleBuffer input_panels[2];
     bool overlaps; /* there is room to put one panel together while the last is multiplied */
 } DeviceWork;
@@ -19,7 +19,16 @@ typedef struct {
     const weft_matrix *inputs[2], *output; /* a missing input is NULL */
     int64_t input_panel_bytes[2], output_panel_bytes;
     const StreamerNeeds *products; /* NULL for a copy */
+    bool is_direct;
+    int64_t box_bytes; /* of a direct call */
 } DeviceNeeds;
+
+/* Whether a call's messages go from device to device. A copy gives its input twice. */
+static inline bool device_work_is_direct(const weft_context *context, const weft_matrix *a,
+                                         const weft_matrix *b, const weft_matrix *c) {
+    return context->link.transport != WEFT_TRANSPORT_HOST && a->is_on_device && b->is_on_device &&
+           c->is_on_device;
+}
 
 /* Whether a product of matrices on the host goes to the devices. It is the same on every rank. */
 bool device_work_takes(const weft_context *context, weft_type type, int64_t m, int64_t n,

@@ -54,8 +54,8 @@ static bool goes_to_devices(const weft_context *context, const Multiply *multipl
                               operand_extent(multiply->inputs[A], multiply->ops[A], COLUMNS)));
 }
 
-/* Panels on the device shrink with the workspace, until they take a quarter of a device memory
- * limit or can shrink no more. */
+/* Panels and boxes on the device shrink with the workspace, until they take a quarter of a device
+ * memory limit or can shrink no more. */
 static weft_status plan_within_limits(const weft_context *context, Multiply *multiply) {
     const Method method = {context->algorithm, context->layers, multiply->budget.memory_limit > 0};
     const int64_t device_limit = context->devices.settings.memory_limit;
@@ -90,6 +90,8 @@ weft_status multiply_prepare(weft_context *context, Multiply *multiply) {
     machine_take_budget(&multiply->machine, multiply->budget);
     multiply->machine.uses_3m = context->uses_3m && elements[problem->type].is_complex;
     multiply->machine.uses_device = goes_to_devices(context, multiply);
+    multiply->is_direct =
+        device_work_is_direct(context, multiply->inputs[A], multiply->inputs[B], multiply->c);
     MultiplyPlan *plan = &multiply->plan;
     if (multiply_only_scales(multiply)) {
         return WEFT_OK;
@@ -128,7 +130,8 @@ weft_status weft_multiply(weft_context *context, weft_op op_a, weft_op op_b, wef
     TRY(multiply.machine.hardware.threads == context->hardware.threads
             ? WEFT_OK
             : multiply_prepare(context, &multiply));
-    TRY(context_reserve(context, &multiply.machine, multiply.plan.workspace_bytes));
+    TRY(context_reserve(context, &multiply.machine,
+                        multiply.is_direct ? 0 : multiply.plan.workspace_bytes));
     TRY(multiply_run(context, &multiply));
     multiply_note_plan(context, &multiply.plan);
     return WEFT_OK;

@@ -14,7 +14,7 @@ typedef struct {
     uint64_t signature;
     MultiplyProblem problem;
     Machine machine;
-    bool is_small;
+    bool is_small, is_direct;
     MultiplyPlan plan; /* unless it only scales */
 } Multiply;
 

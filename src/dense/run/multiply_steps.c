@@ -117,7 +117,7 @@ static int64_t panel_bytes(const Multiply *multiply, Operand operand) {
 /* A tile's own part is added only after the next tile, so on the device too they take turns. */
 static char *room_for_output(Stepper *stepper, int64_t bytes) {
     Transfer *transfer = &stepper->transfers[C];
-    if (!stepper->multiply->c->is_on_device) {
+    if (!stepper->work->output_panels) {
         return pipeline_claim(&transfer->pipeline, bytes);
     }
     return (char *)stepper->work->output_panels + transfer->pipeline.started %
@@ -145,7 +145,8 @@ static void open_output(Stepper *stepper) {
         const int64_t bytes = area * elements[c->type].bytes;
         stepper->panels[C] =
             panel_at(stepper, C, bytes > 0 ? room_for_output(stepper, bytes) : NULL,
-                     stepper->work->output_panels);
+                     stepper->multiply->is_direct ? transfer_buffer(transfer)
+                                                  : stepper->work->output_panels);
     }
     const Band *bands = stepper->triangular.staircase.bands;
     if (area > 0 && (bands[A].is_partial || bands[B].is_partial) && !stepper->work->device) {
@@ -284,16 +285,30 @@ static void run_step(Stepper *stepper, const Step *previous, const Step *next) {
     }
 }
 
+/* In a direct call C's panel lies in an outbox, as it does on the host. */
 static int64_t device_panel_bytes(const Multiply *multiply, Operand operand) {
-    const int panels = operand == C ? multiply->plan.boxes[C].slots : 1;
+    const int panels = operand != C ? 1 : multiply->is_direct ? 0 : multiply->plan.boxes[C].slots;
     return multiply_operand(multiply, operand)->is_on_device
                ? panels * panel_bytes(multiply, operand)
                : 0;
 }
 
+static int64_t device_box_bytes(const Multiply *multiply) {
+    const Boxes *boxes = multiply->plan.boxes;
+    return multiply->is_direct
+               ? boxes_bytes(&boxes[A]) + boxes_bytes(&boxes[B]) + boxes_bytes(&boxes[C])
+               : 0;
+}
+
 int64_t multiply_device_panel_bytes(const Multiply *multiply) {
     return device_panel_bytes(multiply, A) + device_panel_bytes(multiply, B) +
-           device_panel_bytes(multiply, C);
+           device_panel_bytes(multiply, C) + device_box_bytes(multiply);
+}
+
+static bool streams_input(const Multiply *multiply, Operand input) {
+    /* A panel that reaches the host in one piece goes up from there, wherever its matrix lies. */
+    return !multiply->inputs[input]->is_on_device ||
+           (!multiply->is_direct && !boxes_are_local(&multiply->plan.boxes[input]));
 }
 
 static void open_transfers(Stepper *stepper) {
@@ -367,22 +382,21 @@ static void run_steps(weft_context *context, const Multiply *multiply, DeviceWor
 
 static weft_status begin_on_devices(weft_context *context, const Multiply *multiply,
                                     DeviceWork *work) {
-    const MultiplyPlan *plan = &multiply->plan;
-    const int64_t *tile = plan->schedule.tile;
-    /* A panel that arrives in one piece goes up from its message, wherever its matrix lies. */
-    const StreamerNeeds products = {
-        multiply->c->type,
-        tile[M],
-        tile[N],
-        tile[K],
-        .streams_a = !multiply->inputs[A]->is_on_device || !boxes_are_local(&plan->boxes[A]),
-        .streams_b = !multiply->inputs[B]->is_on_device || !boxes_are_local(&plan->boxes[B]),
-        .streams_c = !multiply->c->is_on_device};
+    const int64_t *tile = multiply->plan.schedule.tile;
+    const StreamerNeeds products = {multiply->c->type,
+                                    tile[M],
+                                    tile[N],
+                                    tile[K],
+                                    .streams_a = streams_input(multiply, A),
+                                    .streams_b = streams_input(multiply, B),
+                                    .streams_c = !multiply->c->is_on_device};
     const DeviceNeeds needs = {{multiply->inputs[A], multiply->inputs[B]},
                                multiply->c,
                                {device_panel_bytes(multiply, A), device_panel_bytes(multiply, B)},
                                device_panel_bytes(multiply, C),
-                               &products};
+                               &products,
+                               multiply->is_direct,
+                               device_box_bytes(multiply)};
     return device_work_begin(context, &needs, work);
 }
 

@@ -32,7 +32,7 @@ static inline GemmTask multiply_task(const Multiply *multiply, const Place panel
                       .c_stride = panels[C].stride};
 }
 
-/* The device memory in which the plan puts together the panels of matrices that lie there. */
+/* The device memory for the panels of matrices that lie there, and for a direct call's boxes. */
 int64_t multiply_device_panel_bytes(const Multiply *multiply);
 
 /* Collective. The workspace must be reserved. Only a device can still fail. */

@@ -25,9 +25,11 @@ static bool is_own(const Transfer *transfer, const Message *message) {
     return message->peer == transfer->context->comm.rank;
 }
 
-static Place message_place(const Message *message, const void *data) {
-    return (Place){(char *)data, message->overlaps[ROWS].count,
-                   .numberings = {{.packed = true}, {.packed = true}}};
+static Place message_place(const Transfer *transfer, const Message *message, const void *data) {
+    return (Place){(char *)data,
+                   message->overlaps[ROWS].count,
+                   {{.packed = true}, {.packed = true}},
+                   transfer_buffer(transfer)};
 }
 
 bool message_locate(const Redistribution *redistribution, const Message *message, Side side,
@@ -80,8 +82,7 @@ static void expect_broadcasts(Transfer *transfer, const Round *round, Message *m
          message++) {
         const Broadcast broadcast = broadcast_from(message->peer, audience, spread);
         const int parent = broadcast_parent(&broadcast, comm->rank, &hops);
-        pipeline_expect(&transfer->pipeline, parent, message_bytes(transfer, message),
-                        hops > 1 ? LATER_HOP : FIRST_HOP);
+        pipeline_expect(&transfer->pipeline, parent, message_bytes(transfer, message), hops);
         int *children = transfer->context->children;
         for (int i = 0, end = broadcast_children(&broadcast, comm->rank, children); i < end; i++) {
             pipeline_pass_on(&transfer->pipeline, children[i]);
@@ -125,7 +126,7 @@ static LocalCopy describe_pack(const void *user, int index) {
     const Copies *copies = user;
     const Packed *packed = &copies->messages[index];
     return (LocalCopy){packed->message, *copies->source,
-                       message_place(packed->message, packed->data),
+                       message_place(copies->transfer, packed->message, packed->data),
                        .update = {.alpha = weft_real(1),
                                   .stream = is_streamed(copies->transfer, packed->message)}};
 }
@@ -203,14 +204,14 @@ void transfer_start(Transfer *transfer, const Round *round, const Place *source)
 static LocalCopy describe_arrival(const void *user, int index) {
     const Copies *copies = user;
     const Packed *packed = &copies->messages[(int64_t)index * copies->group];
-    return (LocalCopy){
-        packed->message,
-        packed->data ? message_place(packed->message, packed->data) : *copies->source,
-        *copies->target,
-        copies->transfer->transpose,
-        *copies->update,
-        copies->group > 1 ? copies->group : 0,
-        packed};
+    return (LocalCopy){packed->message,
+                       packed->data ? message_place(copies->transfer, packed->message, packed->data)
+                                    : *copies->source,
+                       *copies->target,
+                       copies->transfer->transpose,
+                       *copies->update,
+                       copies->group > 1 ? copies->group : 0,
+                       packed};
 }
 
 static int compare_rows(const void *a, const void *b) {
@@ -269,7 +270,7 @@ bool transfer_borrow(Transfer *transfer, Place *place) {
     const Message *message = pending->messages;
     transfer->is_borrowed = pending->count == 1 && !transfer->redistribution.band.is_partial;
     if (transfer->is_borrowed && !is_own(transfer, message)) {
-        *place = message_place(message, pipeline_take(&transfer->pipeline));
+        *place = message_place(transfer, message, pipeline_take(&transfer->pipeline));
     } else if (transfer->is_borrowed) {
         transfer->is_borrowed = message_locate(&transfer->redistribution, message, SOURCE,
                                                transfer->type, &pending->source, place);

@@ -27,6 +27,12 @@ void transfer_open(Transfer *transfer, weft_context *context, int lane,
                    const Redistribution *redistribution, weft_type type, bool transpose,
                    const Boxes *boxes, char **memory);
 
+/* The device memory that holds its messages, or NULL if they are on the host. */
+static inline void *transfer_buffer(const Transfer *transfer) {
+    const Link *link = transfer->pipeline.channel.link;
+    return link ? link->boxes.memory : NULL;
+}
+
 /* Posts the round's receives, then packs and sends. The source must last until the round is
  * finished. If it was claimed from the pipeline, parts of it are sent uncopied. With NULL as its
  * data, the rank has already put its own part in place. */

@@ -56,6 +56,7 @@ class Option(IntEnum):
     OFFLOAD = 7
     DEVICE_VERBOSE = 8
     COMPLEX_PRODUCTS = 9
+    TRANSPORT = 10
 
 
 class NodeFact(IntEnum):
@@ -84,6 +85,12 @@ class Backend(IntEnum):
 class Offload(IntEnum):
     AUTO = 0
     ALL = 1
+
+
+class Transport(IntEnum):
+    HOST = 0
+    MPI = 1
+    NCCL = 2
 
 
 class Order(IntEnum):

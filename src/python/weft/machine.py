@@ -9,7 +9,7 @@ from typing import Any
 import numpy
 
 from . import signatures
-from .constants import Algorithm, Backend, Counter, Offload, Op, Option, Topic
+from .constants import Algorithm, Backend, Counter, Offload, Op, Option, Topic, Transport
 from .library import check, create, lib
 from .values import TYPES, Array, choice, column_stride, element_type, integer, scalar
 
@@ -80,6 +80,8 @@ def encode_option(name: str, value: int | str) -> tuple[Option, int]:
         return option, choice(Algorithm, value)
     if option == Option.OFFLOAD:
         return option, choice(Offload, value)
+    if option == Option.TRANSPORT:
+        return option, choice(Transport, value)
     raise TypeError(f"{name} is a number, not {value!r}")
 
 
@@ -87,4 +89,6 @@ def decode(key: Option | Counter, value: int) -> Any:
     """The value of an option or a counter, as a word if it has one."""
     if key.name == "ALGORITHM":
         return lib.weft_algorithm_name(value).decode()
+    if key.name == "TRANSPORT":
+        return lib.weft_transport_name(value).decode()
     return lib.weft_offload_name(value).decode() if key.name == "OFFLOAD" else value

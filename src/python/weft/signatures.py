@@ -63,6 +63,7 @@ SIGNATURES: "dict[str, tuple[Any, ...]]" = {
     "weft_blas_most_callers": (Int,),
     "weft_backend_name": (Text, Int),
     "weft_offload_name": (Text, Int),
+    "weft_transport_name": (Text, Int),
     "weft_device_count": (Int, Int, Address),
     "weft_device_describe": (Int, Int, Int, Address),
     "weft_context_use": (Int, Address, Int, Int),

@@ -204,6 +204,17 @@ int MPI_Testall(int count, MPI_Request *requests, int *are_complete, MPI_Status 
     return *are_complete ? MPI_Waitall(count, requests, statuses) : MPI_SUCCESS;
 }
 
+int MPI_Abort(MPI_Comm comm, int code) {
+    (void)comm;
+    exit(code);
+}
+
+int MPI_Iprobe(int peer, int tag, MPI_Comm comm, int *has_arrived, MPI_Status *status) {
+    (void)peer, (void)tag, (void)status;
+    *has_arrived = 0;
+    return MPI_Abort(comm, EXIT_FAILURE);
+}
+
 int MPI_Test(MPI_Request *request, int *is_complete, MPI_Status *status) {
     return MPI_Testall(1, request, is_complete, status);
 }

@@ -54,6 +54,9 @@ int MPI_Wait(MPI_Request *request, MPI_Status *status);
 int MPI_Waitall(int count, MPI_Request *requests, MPI_Status *statuses);
 int MPI_Test(MPI_Request *request, int *is_complete, MPI_Status *status);
 int MPI_Testall(int count, MPI_Request *requests, int *are_complete, MPI_Status *statuses);
+/* Only calls on a device use these, and a simulated rank has none. Both end the program. */
+int MPI_Iprobe(int peer, int tag, MPI_Comm comm, int *has_arrived, MPI_Status *status);
+int MPI_Abort(MPI_Comm comm, int code);
 
 /* Only declared, so that the rest of comm/ compiles. The link fails if a multiply reaches one. */
 enum { MPI_ANY_SOURCE = -2 };
