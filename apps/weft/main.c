@@ -17,7 +17,7 @@ static void print_manual_folder(void) {
     char *program = realpath("/proc/self/exe", NULL);
     char *beside = format_text("%s/" MANUAL_FROM_COMMAND, dirname(program));
     char *folder = realpath(beside, NULL);
-    printf("\nThe manual is in %s. Start with README.md; jobs.md lists every key.\n",
+    printf("\nThe manual is in %s. Begin with start.md; jobs.md lists every key.\n",
            folder ? folder : beside);
     free(folder);
     free(beside);

@@ -93,7 +93,7 @@ def main() -> int:
     print(*(text for text in tables.render(records).values() if text != tables.NOT_RACED), sep="\n")
     if page := options.publish:
         everything = latest_records(cases, options.results)
-        page.write_text(tables.fill_page(page.read_text(), tables.render(everything)))
+        page.write_text(tables.fill_page(page.read_text(), tables.render_for_manual(everything)))
         page.with_name("race.svg").write_text(chart.draw(everything))
     return any(result.status != "ok" for record in records
                for name, result in record.results.items() if name not in PEERS)

@@ -2,7 +2,9 @@
 
 import math
 import re
+import statistics
 from collections.abc import Iterator
+from itertools import compress
 
 from racing import targets
 from racing.contenders import DROP_IN, LIMIT, NO_SHARING, PEERS, WEFT
@@ -139,22 +141,63 @@ def summary_rows(section: str, records: list[Record]) -> Iterator[tuple[str, str
                           list(map(targets.auto_goal, records)))
 
 
+def machines_text(sections: dict[str, list[Record]]) -> str:
+    settings = {"{cpu}; {mpi}; {blas}".format(**record.environment)
+                for records in sections.values() for record in records if record.environment}
+    return "".join(f"\nMeasured on: {setting}.\n" for setting in sorted(settings))
+
+
 def summary_text(sections: dict[str, list[Record]]) -> str:
     rows = [{"Work": SECTION_TITLES[section], "Target": what, "Figure": figure,
              "Verdict": verdict(is_met)}
             for section, records in sections.items() if records
             for what, figure, is_met in summary_rows(section, records)]
-    if not rows:
-        return NOT_RACED
-    settings = {"{cpu}; {mpi}; {blas}".format(**record.environment)
-                for records in sections.values() for record in records if record.environment}
-    return table(rows) + "".join(f"\nMeasured on: {setting}.\n" for setting in sorted(settings))
+    return table(rows) + machines_text(sections) if rows else NOT_RACED
+
+
+def standing_row(work: str, peer: str, leads: list[tuple[float, str]]) -> dict[str, str]:
+    """Each lead is the peer's time over Weft's, with its case."""
+    worst, case = min(leads)
+    return {"Work": work, "Peer": peer,
+            "Weft is faster in": f"{sum(lead > 1 for lead, _ in leads)} of {len(leads)} cases",
+            "Lead, in the mean": number(statistics.geometric_mean(lead for lead, _ in leads)),
+            "At worst": number(worst), "Where it loses most": case if worst < 1 else ""}
+
+
+def standings_text(sections: dict[str, list[Record]]) -> str:
+    rows = [standing_row(SECTION_TITLES[section], peer, leads)
+            for section, records in sections.items() for peer in PEERS
+            if (leads := [(lead, record.case.label) for record in records
+                          if (lead := targets.ratio(record, [peer], [WEFT]))])]
+    return table(rows) + machines_text(sections) if rows else NOT_RACED
+
+
+def without_targets(text: str) -> str:
+    """The manual gives figures, and leaves judging them to the race's own output."""
+    lines: list[str] = []
+    kept: list[bool] = []
+    for line in re.sub(r" (met|\*\*missed\*\*)(?= \|)", "", text).split("\n"):
+        cells = line[2:-2].split(" | ")
+        if line.startswith("| Case |"):
+            kept = [not cell.startswith("Target") for cell in cells]
+        lines.append(f"| {' | '.join(compress(cells, kept))} |" if line.startswith("|") else line)
+    return "\n".join(lines)
+
+
+def by_section(records: list[Record]) -> dict[str, list[Record]]:
+    return {section: [record for record in records if record.case.section == section]
+            for section in SECTION_TITLES}
+
+
+def render_for_manual(records: list[Record]) -> dict[str, str]:
+    sections = by_section(records)
+    return {**{section: without_targets(section_text(own)) for section, own in sections.items()},
+            "standings": standings_text(sections)}
 
 
 def render(records: list[Record]) -> dict[str, str]:
     """A text for each section, and the summary."""
-    sections = {section: [record for record in records if record.case.section == section]
-                for section in SECTION_TITLES}
+    sections = by_section(records)
     return {**{section: section_text(own) for section, own in sections.items()},
             "summary": summary_text(sections)}
 

@@ -102,7 +102,8 @@ class ChainTest(CommandTest):
         for keys, warned in (({"n": 4}, "B"), ({"b.file": "x.npy", "beta": 1}, "C"),
                              ({"n": 4, "b.fill": "random"}, ""), ({"b.same_as": "a"}, "")):
             result = self.weft(self.write_job({"a.file": "x.npy", **keys}), ranks=2)
-            self.assertEqual("".join(re.findall(r"(.) is random, and meets", result.stderr)), warned)
+            self.assertEqual("".join(re.findall(r"(.) is random, and meets", result.stderr)),
+                             warned)
             self.assertIn("operands   A from x.npy; B ", result.stdout)
 
 

@@ -37,8 +37,9 @@ class Compare(CommandTest):
         self.assertEqual([row[:2] for row in rows(text)],
                          [("4.000", "slower"), ("0.500", "faster"), ("1.010", "within scatter"),
                           ("1.000", "within scatter")])
-        for words in (f"4 ratios is {2.02 ** 0.25:.3f}", "Only in before: s: multiply float64 8x8x8 "
-                      "NN, block=1", "Only in after: s: multiply float64 9x9x9 NN, block=4"):
+        for words in (f"4 ratios is {2.02 ** 0.25:.3f}",
+                      "Only in before: s: multiply float64 8x8x8 NN, block=1",
+                      "Only in after: s: multiply float64 9x9x9 NN, block=4"):
             self.assertIn(words, text)
         self.assertRegex(text, r"differ:\n  blas_core: .* -> .*Other.*\n\n")
         self.compare("before.jsonl", "after.jsonl", "--max-slowdown", "301%")
@@ -68,7 +69,8 @@ class Compare(CommandTest):
             self.assertIn("environments are the same", text)
         self.weft("plot", "a.jsonl", "again.csv", "-o", "page.html")
         released = ROOT / "tests/released/0.1.0"
-        self.assertNotIn("Only in", self.compare(released / "report.csv", released / "report.jsonl"))
+        self.assertNotIn("Only in",
+                         self.compare(released / "report.csv", released / "report.jsonl"))
 
     def test_refusals(self):
         self.records({"size": 3})
@@ -86,7 +88,8 @@ class Compare(CommandTest):
         self.assertRegex(result.stderr, "keeps cases whose .*variables was .*WEFT_SHARED_MEMORY=0")
         self.assertEqual([len(self.read_cases(name)) for name in ("r.jsonl", "r.csv")], [6, 6])
         self.weft("plot", "r.csv", "-o", "page.html")
-        self.assertEqual(re.findall(r"<h2>s \((\d) cases", Path("page.html").read_text()), ["4", "2"])
+        self.assertEqual(re.findall(r"<h2>s \((\d) cases", Path("page.html").read_text()),
+                         ["4", "2"])
 
 
 class Advice(CommandTest):
@@ -114,9 +117,11 @@ class Advice(CommandTest):
     def test_plan_ranks_a_sweep(self):
         job = {"sweep": {"size": [3000, 5000], "block": [64, 2000], "grid": "all"}}
         lines = [json.loads(line) for line in self.plan(job, 16, "--json").splitlines()]
-        best = min(range(10), key=lambda i: lines[i]["model_seconds"] * lines[i + 10]["model_seconds"])
+        best = min(range(10),
+                   key=lambda i: lines[i]["model_seconds"] * lines[i + 10]["model_seconds"])
         text, setting = self.plan(job, 16), lines[best]["job"]
-        self.assertIn("Use block={} grid={}x{}.".format(setting["block"][0], *setting["grid"]), text)
+        self.assertIn("Use block={} grid={}x{}.".format(setting["block"][0], *setting["grid"]),
+                      text)
         self.assertLess(len(text.splitlines()), 15)
 
     def test_plan_says_what_more_memory_would_bring(self):

@@ -41,7 +41,8 @@ READABLE = [
     (".txt", '"V1" "V2" "V3"\n"1" 1.5 -2 300\n"2" 4 5.25 -0.006\n', SMALL),
     (".txt", "   1.5000000e+00  -2.0000000e+00   3.0000000e+02\n   4.0D0  5.25  -6.0D-3", SMALL),
     (".csv", "1.5+1i,-2+1i,300+1i\n4+1i,5.25+1i,-0.006+1i\n", SMALL + 1j),
-    (".csv", "\ufeffStiffness, run 7;;\r\n;;\r\nx;y;z\r\n1,5;-2;300;\r\n;;\r\n4;5,25;\u22120,006;\r\n",
+    (".csv",
+     "\ufeffStiffness, run 7;;\r\n;;\r\nx;y;z\r\n1,5;-2;300;\r\n;;\r\n4;5,25;\u22120,006;\r\n",
      SMALL),
     (".csv", 'sep=,\n"x, in m",y,z\n"1.5","-2","300"\n\n"4","5.25","-0.006"\n,,\n', SMALL),
     (".csv", "Matrix A\n% by hand\n1.5, -2, 3e2  # first\n4, +5.25, -.006", SMALL),
@@ -59,14 +60,16 @@ AMBIGUOUS = [
     (".csv", "0,1\n1,0\n", ["line 1", '"header"'], {"header": False}, [[0, 1], [1, 0]]),
     (".csv", "1.5,x,3\n4,5,6\n", ["line 1", '"header"'], {"header": True}, [[4, 5, 6]]),
     (".csv", "2024\n4,5.5\n", ["line 2", "2 values", '"header"'], {"header": True}, [[4, 5.5]]),
-    (".tsv", "1,5\t2\n3\t4,25\n", ["line 1", '"decimal"'], {"decimal": "comma"}, [[1.5, 2], [3, 4.25]]),
+    (".tsv", "1,5\t2\n3\t4,25\n", ["line 1", '"decimal"'], {"decimal": "comma"},
+     [[1.5, 2], [3, 4.25]]),
     (".csv", "x\n1,5\n7,25\n", ["line 2", '"decimal"'], {"decimal": "comma"}, [[1.5], [7.25]]),
     (".txt", "5 7\n3 4\n", ['"format"'], {"format": "table"}, [[5, 7], [3, 4]]),
 ]
 
 
 def copy(source, target, **keys):
-    return {"operation": "redistribute", "a": {"file": source, **keys}, "c.save": target, "block": 2}
+    return {"operation": "redistribute", "a": {"file": source, **keys}, "c.save": target,
+            "block": 2}
 
 
 class Tables(CommandTest):
@@ -80,7 +83,8 @@ class Tables(CommandTest):
 
     def test_all_give_the_same_matrix(self):
         for ranks in 1, 5:
-            self.assert_read([(ending, text, {}, matrix) for ending, text, matrix in READABLE], ranks)
+            self.assert_read([(ending, text, {}, matrix) for ending, text, matrix in READABLE],
+                             ranks)
 
     def test_what_is_ambiguous_names_its_line_and_key(self):
         for ending, text, words, _, _ in AMBIGUOUS:
@@ -148,8 +152,8 @@ class Tables(CommandTest):
         self.assert_refused(job, '"verify.tolerance"', status=1)
         self.records({**job, "verify.tolerance": 1e-6})
         order = 2_000_000
-        Path("t.mtx").write_text(f"%%MatrixMarket matrix coordinate real general\n{order} {order} 2\n"
-                                 "1 1 3\n1 2 4\n")
+        Path("t.mtx").write_text("%%MatrixMarket matrix coordinate real general\n"
+                                 f"{order} {order} 2\n1 1 3\n1 2 4\n")
         job = {"a.file": "t.mtx", "b.file": "t.mtx", "trans_a": "T", "c.save": "c.mtx"}
         self.assert_refused(job, '"storage"', status=3)
         self.records({**job, "storage": "block-sparse"})

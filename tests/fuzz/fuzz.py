@@ -49,7 +49,8 @@ def seed_market(corpus):
 
 
 def seed_tables(corpus):
-    for number, text in enumerate(['\ufefftitle;;\r\n"";"x"\r\n"1";1,5e-3;\r\n', "1 2.0D0 # c\n3 nan",
+    for number, text in enumerate(['\ufefftitle;;\r\n"";"x"\r\n"1";1,5e-3;\r\n',
+                                   "1 2.0D0 # c\n3 nan",
                                    ",0,1\n0,(1+2j),\u22123i\n1,4,5\n", "a\tb\n\n0.5\t-7\n"]):
         (corpus / f"seed{number}").write_bytes(text.encode())
 

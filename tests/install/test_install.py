@@ -251,6 +251,16 @@ class InstallTest(unittest.TestCase):
             CMAKE_ARGS="-DCMAKE_BUILD_TYPE=Debug -DWEFT_CUDA=OFF")
         self.assert_prints_what_it_says("gram.py", "venv/bin/python", "gram.py")
 
+    def test_getting_started(self):
+        exec(code_blocks("start.md", "python")[0])
+        for name, job in zip(("product.json", "sweep.json"), code_blocks("start.md", "json")):
+            Path(name).write_text(job)
+        script = "".join(code_blocks("start.md", "sh"))
+        text = run("sh", "-ec", script.replace("mpirun -np", str(ROOT / "scripts/launch")),
+                   PATH=f"{self.prefix}/bin:{os.environ['PATH']}")
+        for words in "A from a.npy; B from b.csv", "passed by probe", "Use block=", "are planned":
+            self.assertIn(words, text)
+
     def test_help_names_the_manual_whose_links_hold(self):
         manual = self.prefix / "share/doc/weft"
         self.assertIn(f" {manual}.", run(self.prefix / "bin/weft", "--help"))

@@ -83,8 +83,8 @@ class TablesTest(CommandTest):
         page.write_text(manual)
         self.race("copy", "--publish", page)
         text = page.read_text()
-        self.assert_rows(text, "≤ 4 | 2.00 ±10% met | 8.00 ±10% | 999 ±10% | 4.00 met",
-                         "1.00 s ±10% | 7.00 ±10%")
+        self.assert_rows(text, "1.00 s ±10% | 2.00 ±10% | 8.00 ±10% | 999 ±10% | 4.00",
+                         "1.00 s ±10% | 7.00 ±10%", "ScaLAPACK | 1 of 1 cases | 4.00 | 4.00")
         self.assertIn("Abacus; MPI 9; BLAS 8", text)
         self.assertEqual(text.count("Not raced yet."), 6)
         self.assertEqual(*([line for line in each.splitlines() if line.startswith(("#", "<!--"))]
