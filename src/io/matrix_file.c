@@ -45,10 +45,10 @@ static weft_status with_advice(const Header *header, weft_status status) {
 
 static weft_status read_header(const char *path, unsigned flags, Header *header) {
     const bool describes_table = flags & ~(unsigned)WEFT_FILE_BY_ROWS;
-    if (header->format.kind == FORMAT_LAWRITE &&
-        (describes_table || !text_starts_with_sizes(path))) {
+    if (header->format.kind == FORMAT_LAWRITE && describes_table) {
         header->format.kind = FORMAT_TABLE;
     }
+    TRY(text_tell_kind(path, &header->format.kind));
     if (header->format.kind == FORMAT_TABLE) {
         return table_read_header(path, flags, &header->table);
     }
@@ -125,10 +125,9 @@ weft_status weft_file_digits(weft_context *context, const char *path, int *digit
     const locale_t host = enter_plain_locale(context);
     weft_status status = format_of(path, 0, &header.format);
     /* A table may need flags to be read, and has no fixed number of digits. */
-    int64_t is_table = status == WEFT_OK && context->comm.rank == 0 &&
-                       (header.format.kind == FORMAT_TABLE ||
-                        (header.format.kind == FORMAT_LAWRITE && !text_starts_with_sizes(path))) &&
-                       access(path, R_OK) == 0;
+    int64_t is_table = status == WEFT_OK && context->comm.rank == 0 && access(path, R_OK) == 0 &&
+                       text_tell_kind(path, &header.format.kind) == WEFT_OK &&
+                       header.format.kind == FORMAT_TABLE;
     comm_most(&context->comm, &is_table, 1);
     status = is_table ? WEFT_OK : share_header(&context->comm, path, 0, &header);
     TRY(leave_plain_locale(context, host, status));

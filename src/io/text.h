@@ -20,8 +20,9 @@ typedef struct {
     bool is_compressed;
 } TextFile;
 
-/* Whether the first line with content is two whole numbers, written as such. */
-bool text_starts_with_sizes(const char *path);
+/* Turns FORMAT_LAWRITE into FORMAT_TABLE, unless the first line with content is two whole numbers,
+ * written as such. */
+weft_status text_tell_kind(const char *path, FormatKind *kind);
 
 weft_status text_read_header(const char *path, FormatKind kind, TextFile *text);
 

@@ -113,20 +113,25 @@ static weft_status read_header(Lines *lines, FormatKind kind, TextFile *text) {
     return read_sizes(lines, text);
 }
 
-bool text_starts_with_sizes(const char *path) {
+weft_status text_tell_kind(const char *path, FormatKind *kind) {
+    if (*kind != FORMAT_LAWRITE) {
+        return WEFT_OK;
+    }
     Lines lines;
-    bool does =
-        lines_open(&lines, path) == WEFT_OK && lines_read_content(&lines) == WEFT_OK && lines.next;
-    for (int size = 0; does && size < 2; size++) {
+    weft_status status = lines_open(&lines, path);
+    status = status == WEFT_OK ? lines_read_content(&lines) : status;
+    bool has_sizes = status == WEFT_OK && lines.next;
+    for (int size = 0; has_sizes && size < 2; size++) {
         lines.next += strspn(lines.next, " \t");
         lines.next += *lines.next == '+';
         const size_t digits = strspn(lines.next, "0123456789");
         lines.next += digits;
-        does = digits > 0;
+        has_sizes = digits > 0;
     }
-    does = does && lines_at_line_end(&lines);
+    *kind = has_sizes && lines_at_line_end(&lines) ? FORMAT_LAWRITE : FORMAT_TABLE;
     lines_close(&lines);
-    return does;
+    /* What is wrong with the file itself is for its reader to say. */
+    return status == WEFT_ERROR_MEMORY ? status : WEFT_OK;
 }
 
 weft_status text_read_header(const char *path, FormatKind kind, TextFile *text) {

@@ -1,5 +1,5 @@
 /* Preloaded, this makes MPI take the memory of the stand-in for CUDA. Like a real GPU-aware MPI, it
- * waits for no stream. */
+ * waits for no stream. With FAKE_CUDA_MODE at UNAWARE, it says that it does not. */
 #ifdef WEFT_HAS_CUDA
 #include "fake_cuda.h"
 
@@ -7,12 +7,12 @@
 
 #ifdef MPIX_GPU_SUPPORT_CUDA
 int MPIX_GPU_query_support(int kind, int *answer) {
-    *answer = kind == MPIX_GPU_SUPPORT_CUDA;
+    *answer = kind == MPIX_GPU_SUPPORT_CUDA && !fake_is_set("UNAWARE");
     return MPI_SUCCESS;
 }
 #else
 int MPIX_Query_cuda_support(void) {
-    return 1;
+    return !fake_is_set("UNAWARE");
 }
 #endif
 

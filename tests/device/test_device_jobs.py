@@ -1,6 +1,7 @@
 """Back ends as the command and the drop-in offer them."""
 
 import csv
+import ctypes.util
 import os
 import subprocess
 import unittest
@@ -42,7 +43,7 @@ class WithoutDevices(CommandTest):
 
     def test_defaults_leave_the_case_id_alone(self):
         defaults = {"backend": "cpu", "device": "auto", "device_memory": "auto", "offload": "auto",
-                    "residence": "host"}
+                    "residence": "host", "transport": "host"}
         identities = [self.records({"size": 8, **keys})[0]["case_id"]
                       for keys in ({}, defaults, {"offload": "all"})]
         self.assertEqual(identities[0], identities[1])
@@ -50,7 +51,8 @@ class WithoutDevices(CommandTest):
         self.assertIn("are ignored", self.last.stderr)
 
     def test_bad_variables(self):
-        for name, value in (("WEFT_BACKEND", "gpu"), ("WEFT_DEVICE", "1x")):
+        for name, value in (("WEFT_BACKEND", "gpu"), ("WEFT_DEVICE", "1x"),
+                            ("WEFT_TRANSPORT", "rccl")):
             self.assert_refused({"size": 8}, f'{name} is "{value}"', environment={name: value},
                                 ranks=1)
 
@@ -133,6 +135,73 @@ class OnFakeCuda(CommandTest):
         result = compare()
         self.assertEqual(result.returncode, 0, result.stderr)
         self.assertRegex(compare(FAKE_CUDA_MODE="FAULT").stderr, "weft: P[A-Z2]+: cuda device")
+
+
+def fake_cuda(*folders, mode="MANY", aware=False):
+    root = os.environ["FAKE_CUDA"]
+    return {"LD_LIBRARY_PATH": ":".join(f"{root}/{name}" for name in (".", "kernels", *folders)),
+            "FAKE_CUDA_MODE": mode, "LD_PRELOAD": f"{root}/libfake_aware_mpi.so" if aware else ""}
+
+
+@needs_toolkit
+class Transports(CommandTest):
+    JOB = {"size": 120, "block": 16, "backend": "cuda", "residence": "device"}
+
+    def test_results_and_traffic_equal_the_hosts(self):
+        generator = numpy.random.default_rng(2)
+        a, b = (generator.uniform(-1, 1, shape) for shape in ((70, 90), (70, 50)))
+        numpy.save("a", a)
+        numpy.save("b", b)
+        job = {"a.file": "a.npy", "b.file": "b.npy", "c.save": "{case}.npy", "trans_a": "T",
+               "block": 8, "backend": "cuda", "residence": "device",
+               "sweep": {"transport": ["host", "mpi", "nccl"]}}
+        records = self.records(job, ranks=4, environment=fake_cuda("nccl", aware=True))
+        self.assertEqual([record["job"]["transport"] for record in records],
+                         ["host", "mpi", "nccl"])
+        for record in records:
+            numpy.testing.assert_allclose(numpy.load(record["case_id"] + ".npy"), a.T @ b,
+                                          atol=1e-12)
+            self.assertEqual([rank["bytes_sent"] for rank in record["ranks"]],
+                             [rank["bytes_sent"] for rank in records[0]["ranks"]])
+
+    @unittest.skipIf(ctypes.util.find_library("nccl"), "NCCL is installed")
+    def test_without_nccl(self):
+        self.assert_refused({**self.JOB, "transport": "nccl"}, "needs NCCL", "libnccl.so.2",
+                            status=3, environment=fake_cuda())
+        self.assert_refused(self.JOB, "needs NCCL", status=3,
+                            environment={**fake_cuda(), "WEFT_TRANSPORT": "nccl"})
+
+    def test_an_mpi_that_says_nothing_of_gpus(self):
+        environment = fake_cuda(aware=True, mode="UNAWARE")
+        self.assert_refused({**self.JOB, "transport": "mpi"}, "needs a GPU-aware MPI", status=3,
+                            environment=environment)
+
+    def test_nccl_needs_a_gpu_for_each_rank(self):
+        job = {**self.JOB, "transport": "nccl"}
+        self.assert_refused({**job, "device": 1}, "one of 2 that share Fake B", status=3,
+                            environment=fake_cuda("nccl"))
+        self.assert_refused(job, "ncclCommInitRank failed", status=3,
+                            environment=fake_cuda("nccl", mode="NO_PEERS"))
+
+    def test_one_device_that_fails_leaves_none_waiting(self):
+        for transport in ("mpi", "nccl"):
+            self.assert_refused({**self.JOB, "transport": transport}, "Fake B", "cublasDgemm",
+                                status=3, ranks=4,
+                                environment=fake_cuda("nccl", mode="MANY LAME", aware=True))
+
+    def test_messages_count_as_device_memory(self):
+        job = {**self.JOB, "size": 400, "transport": "nccl"}
+        roomy, tight = self.records({**job, "sweep": {"device_memory": ["auto", "600KiB"]}},
+                                    ranks=2, environment=fake_cuda("nccl"))
+        self.assertGreater(*(record["ranks"][0]["messages_sent"] for record in (tight, roomy)))
+        self.assert_refused({**job, "device_memory": 1000}, "device memory limit", status=3,
+                            environment=fake_cuda("nccl"))
+
+    @needs_opencl
+    def test_opencl_has_no_direct_transport(self):
+        job = {**self.JOB, "backend": "opencl", "transport": "nccl"}
+        self.assert_refused(job, "needs a cuda device", status=3,
+                            environment={**fake_cuda("nccl"), **OPENCL})
 
 
 if __name__ == "__main__":

@@ -146,7 +146,7 @@ int main(int count, char **arguments) {
     const weft_backend backend = start_test(2, (char *[]){NULL, "cuda"});
     const weft_transport transport =
         strcmp(arguments[1], "mpi") == 0 ? WEFT_TRANSPORT_MPI : WEFT_TRANSPORT_NCCL;
-    const Setting setting = setting_open(backend, 0);
+    const Setting setting = setting_open(backend, 16 << 20);
     const bool runs =
         weft_context_set(setting.context, WEFT_OPTION_TRANSPORT, transport) == WEFT_OK &&
         (transport == WEFT_TRANSPORT_MPI || setting.context->devices.sharers == 1);
