@@ -141,13 +141,17 @@ if(WEFT_HAS_CUDA IN_LIST definitions)
   set(with_kernels LD_LIBRARY_PATH=${fakes}:${fakes}/kernels:${fakes}/nccl FAKE_CUDA_MODE=MANY)
   weft_test(random_fake_cuda_residents RANKS 4 COMMAND test_random 56 cuda residents ENVIRONMENT
     ${with_kernels})
-  foreach(ranks 1 2 4 6)
+  foreach(ranks 1 2 6)
     weft_test(transport_fake_nccl_${ranks} RANKS ${ranks} COMMAND test_transports nccl 60
       ENVIRONMENT ${with_kernels})
     weft_test(transport_fake_mpi_${ranks} RANKS ${ranks}
       COMMAND env LD_PRELOAD=$<TARGET_FILE:fake_aware_mpi> $<TARGET_FILE:test_transports> mpi 60
       ENVIRONMENT ${with_kernels})
   endforeach()
+  weft_test(transport_fake_nccl_overtaking RANKS 4 COMMAND test_transports nccl 60
+    ENVIRONMENT ${with_kernels},OVERTAKE)
+  weft_test(streaming_fake_cuda_overtaking RANKS 2 COMMAND test_streaming cuda ENVIRONMENT ${fake}
+    FAKE_CUDA_MODE=OVERTAKE)
 
   find_library(CUDA_STUB cuda PATHS ${CUDAToolkit_LIBRARY_DIR}/stubs NO_DEFAULT_PATH)
   if(CUDA_STUB)

@@ -8,6 +8,7 @@
  *   INSTANT     it has an H100's memory and drops all work, which leaves the host's share
  *   SLICES      the devices are slices of one GPU, and have one address
  *   MANY        there are eight devices
+ *   OVERTAKE    a stream that is waited for runs ahead of the one that waits, as far as it may
  *   BUSY        another process has the device to itself
  *   DROPPED     the toolkit no longer compiles for its architecture
  *   NO_HANDLE   cuBLAS does not start
@@ -298,8 +299,24 @@ static void multiply(const Gemm *gemm) {
             gemm->matrices[2], &gemm->strides[2], 1, 1);
 }
 
+/* The last event that the stream still has to wait for on its way to the position. */
+static struct CUevent_st last_awaited(CUstream stream, long position) {
+    struct CUevent_st last = {0};
+    const Work *work = stream->first;
+    for (long place = stream->done; place < position; place++, work = work->next) {
+        if (work->awaited && work->awaited->stream->done < work->awaited->position) {
+            last = *work->awaited;
+        }
+    }
+    return last;
+}
+
 static CUresult run_until(CUstream stream, long position) {
     RULE(pushed > 0);
+    const struct CUevent_st ahead = last_awaited(stream, fake_is_set("OVERTAKE") ? position : 0);
+    if (ahead.stream) {
+        run_until(ahead.stream, ahead.position);
+    }
     for (; stream->done < position; stream->done++) {
         Work *work = stream->first;
         if (work->awaited) {
