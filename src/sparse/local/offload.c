@@ -419,7 +419,7 @@ weft_status offload_finish(Work *work) {
                           offload->products,         offload->runs,
                           offload->sorted_runs,      offload->shapes,
                           offload->column_loads,     offload->pairs,
-                          offload->spare_pairs,      offload->pair_runs};
+                          offload->pair_runs};
     for (size_t i = 0; i < sizeof lists / sizeof *lists; i++) {
         free(lists[i].items);
     }

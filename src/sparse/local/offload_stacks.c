@@ -1,25 +1,13 @@
 /* Stacks for a device. They hold the products of many rows, since a launch needs thousands of
  * groups. Every row has its own part of the batch's lists, so nothing depends on which thread took
- * it. The batch is then binned: a stack for each common shape, and a mixed one for the rest. */
-#include "sparse/local/offload_state.h"
+ * it. */
+#include "sparse/local/offload_bins.h"
 #include "sparse/local/stacks.h"
 
 #include <omp.h>
-#include <string.h>
 
-enum { MIXED = 0 };
-
-/* A row's part of the batch's lists. */
-typedef struct {
-    int number; /* of the row in the batch */
-    int first;  /* of its products, and of its runs, which are no more */
-    int runs;
-} RowShare;
-
-typedef struct {
-    int64_t flops;
-    int bin;
-} ShapeTally;
+/* Another thread made the blocks of C, so they are asked for early. */
+enum { RUNS_AHEAD = 16 };
 
 static Range blocks_in_slab(const Offload *offload, int64_t row) {
     return panel_row(offload->work->a, row, offload->k_blocks);
@@ -34,18 +22,17 @@ static void list_products(const Offload *offload, const Pair *pairs, int count,
     }
 }
 
-/* Puts what the finder lists for a row in the device's terms. Its pairs stay, in case a stack is
- * left to the CPU. */
-static void find_runs(Offload *offload, const Scratch *scratch, int row, RowShare *share) {
+/* Puts what the finder lists for a row in the device's terms. */
+static void find_runs(Offload *offload, const Scratch *scratch, int row, RowShare *share,
+                      int64_t longest) {
     Work *work = offload->work;
-    Pair *pairs = (Pair *)offload->pairs.items + share->first;
-    Found found = {{pairs, (Pair *)offload->spare_pairs.items + share->first},
-                   (PairRun *)offload->pair_runs.items + share->first + share->number,
-                   0};
+    Pair *own = (Pair *)offload->pairs.items + 2 * longest * scratch->thread;
+    Found found = {
+        {own, own + longest}, (PairRun *)offload->pair_runs.items + longest * scratch->thread, 0};
     const RowPart whole = whole_part(row, blocks_in_slab(offload, row));
     finder_find(work, scratch, &whole, &found);
     const int count = found.runs[found.count].first;
-    memmove(pairs, found.list.pairs, sizeof *pairs * (size_t)count);
+    const Pair *pairs = found.list.pairs;
     list_products(offload, pairs, count, (DeviceProduct *)offload->products.items + share->first);
     const ShapeCounts *origin =
         shape_table_at(&work->product->context->shapes, scratch->thread, 0, 0);
@@ -67,25 +54,53 @@ static void find_runs(Offload *offload, const Scratch *scratch, int row, RowShar
     }
 }
 
-/* Returns the number of runs, which then lie end to end. */
-static int find_batch(Offload *offload, Range rows) {
+/* False if the rows have no products, or memory ran out. */
+static bool find_batch(Offload *offload, Range rows, RowShare *shares) {
     const Work *work = offload->work;
-    RowShare *parts = offload->rows.items;
-#pragma omp parallel for num_threads(work->team) schedule(guided)
+    int64_t products = 0;
+    int64_t longest = 0;
+    for (RowShare *share = shares; share < shares + (rows.end - rows.begin); share++) {
+        share->first = (int)products;
+        products += share->most;
+        longest = larger(longest, share->most + 1);
+    }
+    if (products == 0 ||
+        !offload_reserve(offload, &offload->products, products, sizeof(DeviceProduct)) ||
+        !offload_reserve(offload, &offload->runs, products, sizeof(ProductRun))) {
+        return false;
+    }
+    /* Each thread sorts in a list of its own, and all of those take little more than the batch. */
+    const int team = (int)smaller(work->team, products / longest + 1);
+    if (!offload_reserve(offload, &offload->pairs, 2 * longest * team, sizeof(Pair)) ||
+        !offload_reserve(offload, &offload->pair_runs, team * longest, sizeof(PairRun))) {
+        return false;
+    }
+#pragma omp parallel for num_threads(team) schedule(guided)
     for (int64_t row = rows.begin; row < rows.end; row++) {
         find_runs(offload, &work->scratches[omp_get_thread_num()], (int)row,
-                  &parts[row - rows.begin]);
+                  &shares[row - rows.begin], longest);
     }
-    ProductRun *runs = offload->runs.items;
-    int count = 0;
-    for (const RowShare *part = parts; part < parts + (rows.end - rows.begin); part++) {
-        memmove(runs + count, runs + part->first, sizeof *runs * (size_t)part->runs);
-        count += part->runs;
-    }
-    return count;
+    return true;
 }
 
 /* ---- On the CPU after all ---- */
+
+static int place_in_panel(const Panel *panel, int row, int column) {
+    const int start = panel->starts[row];
+    return start + blocks_find(panel->blocks + start, panel->starts[row + 1] - start, column);
+}
+
+/* Few stacks come back, so finding their pairs again costs less than keeping them all. */
+static void recall_pairs(const Offload *offload, const ProductRun *run, Range part, Pair *pairs) {
+    const Work *work = offload->work;
+    const DeviceProduct *products = (DeviceProduct *)offload->products.items + run->group.first;
+    for (int64_t i = part.begin; i < part.end; i++) {
+        const int t = products[i].k_block;
+        *pairs++ =
+            (Pair){place_in_panel(work->a, run->row, t), place_in_panel(work->b, t, run->column),
+                   run->column, work->k_blocks[t].size, work->k_blocks[t].kind};
+    }
+}
 
 /* The block's own mark must stay, so the stack gets a stand-in for it. */
 static void run_on_cpu(const Offload *offload, const Scratch *scratch, const ProductRun *run) {
@@ -95,9 +110,8 @@ static void run_on_cpu(const Offload *offload, const Scratch *scratch, const Pro
     OpenStack stack = {.work = work, .scratch = scratch};
     for (int done = 0; done < run->group.count; done += work->batch) {
         const int count = (int)smaller(run->group.count - done, work->batch);
-        const Found piece = {{(Pair *)offload->pairs.items + run->group.first + done, NULL},
-                             (PairRun[]){{0, 0}, {count, 0}},
-                             1};
+        recall_pairs(offload, run, (Range){done, done + count}, scratch->list.pairs);
+        const Found piece = {scratch->list, (PairRun[]){{0, 0}, {count, 0}}, 1};
         stack_add(&stack, run->row, &piece, &(Block *){&stand_in});
         stack_flush(&stack);
     }
@@ -122,30 +136,13 @@ static void multiply_on_cpu(const Offload *offload, const DeviceStack *stack) {
 
 /* ---- On the device ---- */
 
-static void count_on_device(const Offload *offload, const DeviceStack *stack, int64_t flops) {
-    weft_context *context = offload->work->product->context;
-    const ProductRun *end = stack->runs + stack->count;
-    bool is_uniform = true;
-    for (const ProductRun *run = stack->runs; run < end; run++) {
-        is_uniform &=
-            run->group.m == stack->runs->group.m && run->group.n == stack->runs->group.n &&
-            stack->products[run->group.first].k == stack->products[stack->runs->group.first].k;
-    }
-    for (const ProductRun *run = stack->runs; run < end; run++) {
-        ShapeCounts *counts = &context->shapes.counts[run->shape];
-        counts->on_device += run->group.count;
-        counts->uniform += is_uniform ? run->group.count : 0;
-        counts->flops += run->flops;
-    }
-    context->meter.counters[WEFT_COUNTER_DEVICE_FLOPS] += flops;
-}
-
 /* If the device's C fills up on the way, the stack goes in several launches. */
 static void multiply_on_device(Offload *offload, DeviceStack stack, ProductRun *runs,
                                const Tiling *tiling) {
     StackEngine *engine = &offload->engine;
     for (const ProductRun *end = runs + stack.count; runs < end && offload_is_well(offload);) {
         for (stack.runs = runs; runs < end; runs++) {
+            __builtin_prefetch(runs[smaller(end - runs - 1, RUNS_AHEAD)].block, 1);
             const int64_t place = residents_place(&offload->residents, engine, runs->block,
                                                   (int64_t)runs->group.m * runs->group.n);
             if (place < 0) {
@@ -164,123 +161,62 @@ static void multiply_on_device(Offload *offload, DeviceStack stack, ProductRun *
     }
 }
 
-static void multiply_bin(Offload *offload, ProductRun *runs, int count, bool is_uniform) {
-    DeviceStack stack = {.runs = runs, .count = count, .products = offload->products.items};
-    if (is_uniform) {
-        stack.m = runs->group.m;
-        stack.n = runs->group.n;
-        stack.k = stack.products[runs->group.first].k;
-    }
-    int64_t flops = 0;
-    for (int i = 0; i < count; i++) {
-        flops += runs[i].flops;
+static void multiply_bin(Offload *offload, const Bin bins[BINS], int number) {
+    const Bin *bin = &bins[number];
+    DeviceStack stack = {
+        .runs = bin->runs, .count = bin->count, .products = offload->products.items};
+    if (number != MIXED) {
+        stack.m = bin->runs->group.m;
+        stack.n = bin->runs->group.n;
+        stack.k = stack.products[bin->runs->group.first].k;
     }
     Tiling tiling;
-    if (flops >= offload->engine.settings.least_flops &&
+    if (bin->flops >= offload->engine.settings.least_flops &&
         stack_engine_offer(&offload->engine, &stack, &tiling)) {
-        multiply_on_device(offload, stack, runs, &tiling);
-        count_on_device(offload, &stack, flops);
+        multiply_on_device(offload, stack, bin->runs, &tiling);
+        bins_count(offload, bins, number);
     } else {
         multiply_on_cpu(offload, &stack);
     }
 }
 
-/* ---- Binning ---- */
-
-/* The last kind of a dimension may stand for several sizes. */
-static bool is_one_shape(const ShapeTable *table, int shape) {
-    return shape_table_read(table, shape, WEFT_SHAPE_M) > 0 &&
-           shape_table_read(table, shape, WEFT_SHAPE_N) > 0 &&
-           shape_table_read(table, shape, WEFT_SHAPE_K) > 0;
-}
-
-/* Gives each common shape a bin after the mixed one, and returns the batch's flops. */
-static int64_t choose_bins(const Offload *offload, int count) {
-    const StackSettings *settings = &offload->engine.settings;
-    const ShapeTable *table = &offload->work->product->context->shapes;
-    const ProductRun *runs = offload->runs.items;
-    ShapeTally *tallies = offload->shapes.items;
+/* Returns the flops. */
+static int64_t multiply_batch(Offload *offload, Range rows, RowShare *shares) {
+    Bin bins[BINS];
+    if (!find_batch(offload, rows, shares) ||
+        !bins_fill(offload, shares, (int)(rows.end - rows.begin), bins)) {
+        return 0;
+    }
     int64_t flops = 0;
-    memset(tallies, 0, sizeof *tallies * (size_t)shape_table_count(table));
-    for (int i = 0; i < count; i++) {
-        tallies[runs[i].shape].flops += runs[i].flops;
-        flops += runs[i].flops;
-    }
-    const int64_t least =
-        larger(settings->uniform_flops, divide_up(flops, larger(settings->shapes, 1)));
-    for (int shape = 0, bins = 0; shape < shape_table_count(table) && bins < settings->shapes;
-         shape++) {
-        if (tallies[shape].flops >= least && is_one_shape(table, shape)) {
-            tallies[shape].bin = ++bins;
-        }
-    }
-    return flops;
-}
-
-static int64_t multiply_batch(Offload *offload, int count) {
-    const int64_t flops = choose_bins(offload, count);
-    const ShapeTally *tallies = offload->shapes.items;
-    const ProductRun *runs = offload->runs.items;
-    ProductRun *sorted = offload->sorted_runs.items;
-    int ends[MOST_UNIFORM_SHAPES + 2] = {0};
-    for (int i = 0; i < count; i++) {
-        ends[tallies[runs[i].shape].bin + 1]++;
-    }
-    for (int bin = 0; bin <= MOST_UNIFORM_SHAPES; bin++) {
-        ends[bin + 1] += ends[bin];
-    }
-    for (int i = 0; i < count; i++) {
-        sorted[ends[tallies[runs[i].shape].bin]++] = runs[i];
-    }
     /* The mixed stack comes last: if it is left to the CPU, the device is busy meanwhile. */
-    for (int bin = MOST_UNIFORM_SHAPES; bin >= MIXED; bin--) {
-        const int begin = bin > MIXED ? ends[bin - 1] : 0;
-        if (ends[bin] > begin) {
-            multiply_bin(offload, sorted + begin, ends[bin] - begin, bin != MIXED);
+    for (int bin = BINS - 1; bin >= MIXED; bin--) {
+        if (bins[bin].count > 0) {
+            multiply_bin(offload, bins, bin);
         }
+        flops += bins[bin].flops;
     }
     return flops;
-}
-
-/* Gives their parts to as many rows as fit a batch, and returns the products that they may have. */
-static int64_t plan_batch(const Offload *offload, Range *batch, int64_t end) {
-    RowShare *parts = offload->rows.items;
-    int64_t products = 0;
-    for (; batch->end < end; batch->end++) {
-        const int64_t more =
-            finder_most_products(offload->work, blocks_in_slab(offload, batch->end));
-        if (products + more > offload->engine.rooms.products) {
-            break;
-        }
-        parts[batch->end - batch->begin] =
-            (RowShare){(int)(batch->end - batch->begin), (int)products, 0};
-        products += more;
-    }
-    return products;
 }
 
 void offload_stacks(Offload *offload, Range rows) {
-    weft_context *context = offload->work->product->context;
+    if (!offload_reserve(offload, &offload->rows, rows.end - rows.begin, sizeof(RowShare))) {
+        return;
+    }
     weft_event event = meter_start(WEFT_EVENT_STACKS);
-    offload_reserve(offload, &offload->rows, rows.end - rows.begin, sizeof(RowShare));
-    offload_reserve(offload, &offload->shapes, shape_table_count(&context->shapes),
-                    sizeof(ShapeTally));
+    RowShare *shares = offload->rows.items;
+#pragma omp parallel for num_threads(offload->work->team) schedule(static)
+    for (int64_t row = rows.begin; row < rows.end; row++) {
+        shares[row - rows.begin] = (RowShare){
+            .most = (int)finder_most_products(offload->work, blocks_in_slab(offload, row))};
+    }
     for (Range batch = {rows.begin, rows.begin}; batch.end < rows.end && offload_is_well(offload);
          batch.begin = batch.end) {
-        const int64_t products = plan_batch(offload, &batch, rows.end);
-        if (products > 0 && offload_reserve(offload, &offload->pairs, products, sizeof(Pair)) &&
-            offload_reserve(offload, &offload->spare_pairs, products, sizeof(Pair)) &&
-            offload_reserve(offload, &offload->pair_runs, products + batch.end - batch.begin,
-                            sizeof(PairRun)) &&
-            offload_reserve(offload, &offload->products, products, sizeof(DeviceProduct)) &&
-            offload_reserve(offload, &offload->runs, products, sizeof(ProductRun))) {
-            const int count = find_batch(offload, batch);
-            if (count > 0 &&
-                offload_reserve(offload, &offload->sorted_runs, count, sizeof(ProductRun))) {
-                event.flops += multiply_batch(offload, count);
-            }
+        for (int64_t room = offload->engine.rooms.products;
+             batch.end < rows.end && (room -= shares[batch.end - rows.begin].most) >= 0;) {
+            batch.end++;
         }
+        event.flops += multiply_batch(offload, batch, shares + (batch.begin - rows.begin));
         work_progress(offload->work);
     }
-    meter_stop(&context->meter, &event);
+    meter_stop(&offload->work->product->context->meter, &event);
 }

@@ -18,7 +18,7 @@ struct Offload {
     List places[2]; /* of uint32_t: where the blocks of each panel lie there */
 
     List pieces, placements, column_loads;
-    List rows, pairs, spare_pairs, pair_runs, products, runs, sorted_runs, shapes;
+    List rows, pairs, pair_runs, products, runs, sorted_runs, shapes;
 };
 
 /* False if memory ran out or anything else has failed. */
