@@ -101,7 +101,7 @@ static weft_status write_transposed(const Stretches *stretches) {
 }
 
 weft_status stretches_run(const Stretches *stretches) {
-    if (stretches->matrix.sparse && stretches->writes && stretches->by_rows) {
+    if (!stretches->matrix.dense && stretches->writes && stretches->by_rows) {
         return write_transposed(stretches);
     }
     Rounds rounds = {.job = stretches,

@@ -1,6 +1,6 @@
 include_directories(${PROJECT_SOURCE_DIR}/src)
 foreach(name stand_in strange)
-  add_library(dbm_${name} SHARED stand_in.c ../support/expect.c)
+  add_library(dbm_${name} SHARED stand_in.c $<TARGET_OBJECTS:expectations>)
   target_include_directories(dbm_${name} PRIVATE ..)
   target_link_libraries(dbm_${name} PUBLIC MPI::MPI_C OpenMP::OpenMP_C m)
 endforeach()

@@ -131,7 +131,7 @@ static void TYPED(stack)(const Stack *stack) {
     for (const ProductGroup *group = stack->groups; group < stack->groups + stack->count;) {
         const int m = group->m;
         const int n = group->n;
-        if (HAS_CUBE(m) && n == m && group->k == m && group->count <= MOST_CUBES && is_plain) {
+        if (is_plain && HAS_CUBE(m) && n == m && group->k == m && group->count <= MOST_CUBES) {
             group = TYPED(cubes)[m - 1](stack, group, &job);
             continue;
         }

@@ -81,7 +81,7 @@ INLINE void TYPED(multiply_tile)(const Job *job, int64_t top, int64_t left, int6
     const int64_t first_request =
         (number - (is_for_b ? 0 : job->requests.tiles_for_b)) * request_step * sizes.k;
     const int64_t to_coming =
-        job->ahead * (int64_t)sizeof(BlockProduct) + (is_for_b ? offsetof(BlockProduct, b) : 0);
+        job->ahead * (int64_t)sizeof(BlockProduct) + is_for_b * (int64_t)offsetof(BlockProduct, b);
     const int64_t last = smaller((vectors - 1) * VECTOR_BYTES, sizes.height - VECTOR_BYTES - top);
     Vector sums[8 * COMPONENTS][3];
     EACH_SUM {
@@ -158,7 +158,7 @@ static void (*const TYPED(tiles)[4 * 8])(const Job *, const TileGrid *) = {EACH_
 static void TYPED(cut_into_tiles)(BlockTiling *tiling, int m, int n) {
     const int vectors = (m * COMPONENTS + LANES - 1) / LANES;
     *tiling = (BlockTiling){.m = m, .n = n};
-    const bool prefers_pairs = n > MOST_COLUMNS(3) && n <= MOST_COLUMNS(2);
+    const bool prefers_pairs = n > MOST_COLUMNS(3) ? n <= MOST_COLUMNS(2) : false;
     const int pairs = prefers_pairs ? vectors / 2 - vectors % 2 : vectors * 2 % 3;
     if (vectors == 1) {
         tiling_add(tiling, 0, 1, m * COMPONENTS == LANES, MOST_COLUMNS(1));

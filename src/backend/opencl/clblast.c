@@ -35,7 +35,7 @@ weft_status opencl_gemm(DeviceSession *session, const GemmTask *task, const Gemm
         cl_double d;
         cl_float2 c;
         cl_double2 z;
-    } alpha, beta;
+    } alpha = {0}, beta = {0};
     element_store(task->type, &alpha, 0, task->alpha);
     element_store(task->type, &beta, 0, task->beta);
 #define GEMM(function, member)                                                                     \

@@ -55,8 +55,9 @@ static inline __attribute__((always_inline)) void visit_labels(Indexing indexing
             if (places) {
                 const int column = indexing.free_is_row ? label->summed - indexing.first_summed
                                                         : free_of(&indexing, label);
-                panel.blocks[panel.starts[row + 1]++] =
-                    (Block){column, {label->norm}, (char *)((intptr_t)message + label->offset)};
+                // NOLINTNEXTLINE(performance-no-int-to-ptr): a block may lie outside its message
+                char *values = (char *)((intptr_t)message + label->offset);
+                panel.blocks[panel.starts[row + 1]++] = (Block){column, {label->norm}, values};
             } else {
                 panel.starts[row + 2]++;
             }

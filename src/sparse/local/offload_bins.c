@@ -100,7 +100,8 @@ bool bins_fill(Offload *offload, const RowShare *rows, int row_count, Bin bins[B
         count += rows[row].runs;
     }
     /* Each table must be worth reading, and lie in cache lines of its own. */
-    const int lot_count = (int)smaller(smaller(offload->work->team, MOST_LOTS), count / shapes + 1);
+    const int lot_count =
+        (int)smaller(smaller(offload->work->team, MOST_LOTS), count / larger(shapes, 1) + 1);
     const int64_t stride = shapes + CACHE_LINE / (int64_t)sizeof(ShapeTally) + 1;
     if (!offload_reserve(offload, &offload->shapes, (lot_count + 1) * stride, sizeof(ShapeTally)) ||
         !offload_reserve(offload, &offload->sorted_runs, count + 1, sizeof(ProductRun))) {

@@ -58,7 +58,7 @@ static void find_runs(Offload *offload, const Scratch *scratch, int row, RowShar
 static bool find_batch(Offload *offload, Range rows, RowShare *shares) {
     const Work *work = offload->work;
     int64_t products = 0;
-    int64_t longest = 0;
+    int64_t longest = 1;
     for (RowShare *share = shares; share < shares + (rows.end - rows.begin); share++) {
         share->first = (int)products;
         products += share->most;

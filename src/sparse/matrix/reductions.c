@@ -88,7 +88,7 @@ weft_status weft_sparse_gershgorin(const weft_sparse *matrix, double *bound) {
     traps_suspend(1);
     sparse_put_in_order(matrix);
     Largest largest = {0, 0};
-    for (Range part = {0, 0}; status == WEFT_OK && part.end < rows->count;) {
+    for (Range part = {0, 0}; sums && status == WEFT_OK && part.end < rows->count;) {
         part = (Range){part.end, blocking_find(rows, rows->starts[part.end] + ROWS_AT_ONCE)};
         const int count = (int)(rows->starts[part.end] - rows->starts[part.begin]);
         sum_own_rows(matrix, part, sums);

@@ -113,7 +113,7 @@ void estimate_cuts(Product *product, const Survey *survey, const Weights *weight
         cuts_choose(&demand, &coarsest, weights, fmax(aim, LEAST_ROOM * demand.fixed));
     /* Shifts cut the summed dimension like windows, and need fewer messages. */
     const int pieces = cuts.windows[SUMMED];
-    int shifts = (int)smaller(pieces, most_shifts);
+    int shifts = (int)larger(smaller(pieces, most_shifts), 1);
     while (most_shifts % shifts != 0) {
         shifts++;
     }

@@ -49,11 +49,11 @@ static void size_local_buffers(SparsePlan *plan, int64_t limit) {
                     larger(smaller(limit / 16, hardware_cached_bytes(&product->context->hardware)),
                            SMALLEST_SUMS_BOX));
     const int64_t batch = limit / 16 / threads / BYTES_PER_BATCH_ENTRY;
-    plan->work = (Work){
-        .product = product,
-        .threads = threads,
-        .batch = (int)larger(smaller(batch, LARGEST_BATCH), SMALLEST_BATCH),
-        .full_row.room = (int)smaller(larger(limit, 0) / 32 / 2 / sizeof(Pair), LONGEST_FULL_ROW)};
+    plan->work = (Work){.product = product,
+                        .threads = threads,
+                        .batch = (int)larger(smaller(batch, LARGEST_BATCH), SMALLEST_BATCH),
+                        .full_row.room = (int)smaller(
+                            larger(limit, 0) / 32 / 2 / (int64_t)sizeof(Pair), LONGEST_FULL_ROW)};
     plan->regions = regions_within(product, limit / 3);
 }
 
@@ -172,7 +172,7 @@ static weft_status search_windows(SparsePlan *plan, Search *search, bool is_frug
         tables_follow_layers(&plan->tables, product);
     }
     search->least = SATURATED;
-    for (double aim = LOWER_AIM * limit;; aim *= LOWER_AIM) {
+    for (int recounts = 1;; recounts++) {
         TRY(measure(plan, search));
         const bool copies =
             total_bytes(product, search, COPIED) < total_bytes(product, search, IN_PLACE);
@@ -184,7 +184,7 @@ static weft_status search_windows(SparsePlan *plan, Search *search, bool is_frug
             return WEFT_OK;
         }
         const Demand demand = demand_of(product, need, needed);
-        const double wanted = is_frugal ? 0.5 * (double)needed : aim;
+        const double wanted = is_frugal ? 0.5 * (double)needed : limit * pow(LOWER_AIM, recounts);
         const Cuts cuts = cuts_choose(&demand, &demand.cuts, &weights,
                                       fmin(wanted, (double)(needed - box_excess)));
         if (demand_with(&demand, &cuts) > (double)needed - 1) {
