@@ -99,7 +99,18 @@ static Range next_piece(const Work *work, int d, int64_t begin, int edge, int64_
     return piece;
 }
 
+/* What the regions leave may be most of the work, so it needs its slabs as much as without them. */
+static void multiply_rest(Work *work, Range band, int slabs) {
+    weft_event event = meter_start(WEFT_EVENT_STACKS);
+    for (int slab = 0; slab < slabs; slab++) {
+        event.flops +=
+            stacks_multiply(work, band, share_of(work->scope.count[SUMMED], slab, slabs));
+    }
+    meter_stop(&work->product->context->meter, &event);
+}
+
 static void multiply_by_regions(Work *work, Regions *regions, int edge) {
+    const int slabs = choose_tiles(work).slabs;
     int64_t columns_left = work_total_size(work, COLUMNS, work_all(work, COLUMNS));
     for (Range strip = {0, 0}; strip.end < work->scope.count[COLUMNS];) {
         strip = next_piece(work, COLUMNS, strip.end, edge, &columns_left);
@@ -108,9 +119,7 @@ static void multiply_by_regions(Work *work, Regions *regions, int edge) {
         for (Range band = {0, 0}; band.end < work->scope.count[ROWS];) {
             band = next_piece(work, ROWS, band.end, edge, &rows_left);
             if (regions_multiply(regions, work, band, strip)) {
-                weft_event event = meter_start(WEFT_EVENT_STACKS);
-                event.flops = stacks_multiply(work, band, work_all(work, SUMMED));
-                meter_stop(&work->product->context->meter, &event);
+                multiply_rest(work, band, slabs);
             }
         }
     }
