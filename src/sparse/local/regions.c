@@ -138,24 +138,18 @@ static bool is_tame(float norm) {
     return norm <= FLT_MAX;
 }
 
-static void survey_strip(const Region *region) {
+static void measure_strip(const Region *region) {
     const Work *work = region->work;
     const int kinds = work->product->blockings[COLUMNS]->kinds.count;
 #pragma omp parallel for num_threads(work->team)
     for (int t = 0; t < work->scope.count[SUMMED]; t++) {
         const KBlock *k_block = &work->k_blocks[t];
-        KBlockFill fill = {.least_norm = FLT_MAX,
-                           .is_eligible = k_block->size <= region->regions->depth};
+        KBlockFill fill = {0};
         KindShare *shares = memset(region->regions->shares + (int64_t)t * kinds, 0,
                                    sizeof(KindShare) * (size_t)kinds);
         for (Block *b = work->b->blocks + k_block->begin; b < work->b->blocks + k_block->end; b++) {
             const Column *column = &work->columns[b->column];
-            const float norm = region->trusts_bounds
-                                   ? fabsf(b->norm)
-                                   : exact_norm(work->product, b, k_block->size, column->size);
             fill.width += column->size;
-            fill.least_norm = norm < fill.least_norm ? norm : fill.least_norm;
-            fill.is_eligible &= is_tame(norm);
             shares[column->kind].blocks++;
             shares[column->kind].width += column->size;
         }
@@ -164,46 +158,77 @@ static void survey_strip(const Region *region) {
 }
 
 /* Each thread takes some blocks of k. */
-static void survey_band(const void *user, int share, int shares) {
+static void measure_band(const void *user, int share, int shares) {
     const Region *region = user;
     const Work *work = region->work;
-    const Panel *a = work->a;
-    const Product *product = work->product;
     const Range k_blocks = share_of(work->scope.count[SUMMED], share, shares);
+    for (int64_t row = region->band.begin; row < region->band.end; row++) {
+        const Range places = panel_row(work->a, row, k_blocks);
+        for (int64_t place = places.begin; place < places.end; place++) {
+            region->regions->fills[work->a->blocks[place].column].height += work->rows[row].size;
+        }
+    }
+}
+
+static float norm_in(const Region *region, Block *block, int rows, int columns) {
+    return region->trusts_bounds ? fabsf(block->norm)
+                                 : exact_norm(region->work->product, block, rows, columns);
+}
+
+static void check_strip(const Region *region, int t) {
+    const Work *work = region->work;
+    KBlock *k_block = &work->k_blocks[t];
+    float least_norm = FLT_MAX;
+    for (int b = k_block->begin; k_block->is_merged && b < k_block->end; b++) {
+        Block *block = &work->b->blocks[b];
+        const float norm = norm_in(region, block, k_block->size, work->columns[block->column].size);
+        least_norm = norm < least_norm ? norm : least_norm;
+        k_block->is_merged = is_tame(norm);
+    }
+    region->regions->fills[t].least_norm = least_norm;
+}
+
+/* A norm costs a pass over its block, so it is taken only while its block of k may be merged. */
+static void check_norms(const void *user, int share, int shares) {
+    const Region *region = user;
+    const Work *work = region->work;
+    const Range k_blocks = share_of(work->scope.count[SUMMED], share, shares);
+    for (int64_t t = k_blocks.begin; t < k_blocks.end; t++) {
+        check_strip(region, (int)t);
+    }
     for (int64_t index = region->band.begin; index < region->band.end; index++) {
         const Row row = work->rows[index];
-        const Range places = panel_row(a, index, k_blocks);
-        for (Block *block = a->blocks + places.begin; block < a->blocks + places.end; block++) {
-            KBlockFill *fill = &region->regions->fills[block->column];
-            const float norm =
-                region->trusts_bounds
-                    ? fabsf(block->norm)
-                    : exact_norm(product, block, row.size, work->k_blocks[block->column].size);
-            fill->height += row.size;
-            fill->is_eligible &=
-                is_tame(norm) &&
-                !filter_drops(filter_for(product, norm, row.threshold), fill->least_norm);
+        const Range places = panel_row(work->a, index, k_blocks);
+        for (Block *a = work->a->blocks + places.begin; a < work->a->blocks + places.end; a++) {
+            KBlock *k_block = &work->k_blocks[a->column];
+            if (k_block->is_merged) {
+                const float norm = norm_in(region, a, row.size, k_block->size);
+                k_block->is_merged =
+                    is_tame(norm) && !filter_drops(filter_for(work->product, norm, row.threshold),
+                                                   region->regions->fills[a->column].least_norm);
+            }
         }
     }
 }
 
 /* Marks the blocks of k that are merged, and returns their depth. */
-static int64_t survey(Region *region) {
+static int64_t merge(Region *region) {
     const Work *work = region->work;
-    survey_strip(region);
-    each_share(work->product->context, work->team, survey_band, region);
-    region->has_rest = false;
+    const KBlockFill *fills = region->regions->fills;
     const double area = (double)region->height * region->width;
     const double blocks = (double)(region->band.end - region->band.begin) *
                           (double)(region->strip.end - region->strip.begin);
     const double least_area = area * least_fill(region->regions, sqrt(area / blocks));
+    for (int t = 0; t < work->scope.count[SUMMED]; t++) {
+        work->k_blocks[t].is_merged = work->k_blocks[t].size <= region->regions->depth &&
+                                      (double)(fills[t].height * fills[t].width) >= least_area;
+    }
+    each_share(work->product->context, work->team, check_norms, region);
+    region->has_rest = false;
     int64_t depth = 0;
     for (int t = 0; t < work->scope.count[SUMMED]; t++) {
-        const KBlockFill *fill = &region->regions->fills[t];
-        const int64_t real_area = fill->height * fill->width;
-        work->k_blocks[t].is_merged = fill->is_eligible && (double)real_area >= least_area;
         depth += work->k_blocks[t].is_merged ? work->k_blocks[t].size : 0;
-        region->has_rest |= !work->k_blocks[t].is_merged && real_area > 0;
+        region->has_rest |= !work->k_blocks[t].is_merged && fills[t].height * fills[t].width > 0;
     }
     return depth;
 }
@@ -263,10 +288,12 @@ bool region_choose(Region *region) {
         region->trusts_bounds =
             work->products ==
             saturating_product((int64_t)counts[ROWS] * counts[COLUMNS], counts[SUMMED]);
-        depth = survey(region);
+        measure_strip(region);
+        each_share(work->product->context, work->team, measure_band, region);
+        depth = merge(region);
         if (region->trusts_bounds && region->has_rest) {
             region->trusts_bounds = false;
-            depth = survey(region);
+            depth = merge(region);
         }
     }
     if (depth < LEAST_DEPTH) {

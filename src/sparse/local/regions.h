@@ -12,8 +12,7 @@
 typedef struct {
     int64_t height, width; /* of its blocks in the band and in the strip */
     float least_norm;      /* of those in the strip */
-    bool is_eligible;
-    int offset; /* in the plain matrices */
+    int offset;            /* in the plain matrices */
 } KBlockFill;
 
 typedef struct {
