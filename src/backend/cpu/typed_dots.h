@@ -7,15 +7,16 @@
 
 /* Beside the sums, registers hold one vector of A and one for each column of B. A complex product
  * has two sums, and B's vector also with its parts swapped. */
-#define DOT_COLUMNS (REGISTERS / 8 / COMPONENTS)
+#define DOT_COLUMNS(rows)                                                                          \
+    (REGISTERS / COMPONENTS == 32 && (rows) <= 5 ? 5 : REGISTERS / 8 / COMPONENTS)
 #define DOT_ROWS (COMPONENTS == 1 ? 6 : 4)
 
 #define EACH_DOT_ROW _Pragma("GCC unroll 6") for (int64_t i = 0; i < rows; i++)
-#define EACH_DOT_SUM _Pragma("GCC unroll 4") for (int64_t s = 0; s < columns * COMPONENTS; s++)
+#define EACH_DOT_SUM _Pragma("GCC unroll 5") for (int64_t s = 0; s < columns * COMPONENTS; s++)
 
-INLINE void TYPED(add_dots)(Vector sums[][4], const REAL *a, const REAL *b, int64_t length,
+INLINE void TYPED(add_dots)(Vector sums[][5], const REAL *a, const REAL *b, int64_t length,
                             int64_t rows, int64_t columns, int64_t lanes, bool is_short) {
-    Vector factors[4];
+    Vector factors[5];
     EACH_DOT_SUM {
         const Vector x = TYPED(load_lanes)(b + s / COMPONENTS * length, lanes, is_short);
         factors[s] = s % COMPONENTS ? SHUFFLE(x, x, EACH_LANE(SWAPPED, 0)) : x;
@@ -53,7 +54,7 @@ INLINE Vector TYPED(sum_across)(Vector *vectors, int64_t count) {
 }
 
 /* Adds up the sums for `count` numbers down a column, from the tile's number `first` on. */
-INLINE void TYPED(store_dots)(const Job *job, REAL *c, Vector sums[][4], int64_t column,
+INLINE void TYPED(store_dots)(const Job *job, REAL *c, Vector sums[][5], int64_t column,
                               int64_t first, int64_t count) {
     Vector parts[LANES];
 #pragma GCC unroll 16
@@ -73,7 +74,7 @@ INLINE void TYPED(store_dots)(const Job *job, REAL *c, Vector sums[][4], int64_t
 INLINE void TYPED(multiply_dots)(const Job *job, int64_t top, int64_t left, int64_t rows,
                                  int64_t columns) {
     const int64_t length = job->sizes.k * COMPONENTS;
-    Vector sums[6][4];
+    Vector sums[6][5];
     EACH_DOT_ROW {
         EACH_DOT_SUM {
             sums[i][s] = (Vector){0};
@@ -97,7 +98,7 @@ INLINE void TYPED(multiply_dots)(const Job *job, int64_t top, int64_t left, int6
             TYPED(add_dots)(sums, a, b, length, rows, columns, rest, true);
         }
     } while (++product < job->end);
-#pragma GCC unroll 4
+#pragma GCC unroll 5
     for (int64_t j = 0; j < columns; j++) {
         REAL *c = (REAL *)(job->c + (left + j) * job->sizes.height) + top * COMPONENTS;
 #pragma GCC unroll 4
@@ -111,7 +112,7 @@ INLINE void TYPED(multiply_dots)(const Job *job, int64_t top, int64_t left, int6
 /* In a grid of such tiles, a "vector" is one row. */
 #define DOT_FUNCTION(rows, width)                                                                  \
     static void TYPED(dots_##rows##_##width)(const Job *job, const TileGrid *grid) {               \
-        const bool fits = (rows) <= DOT_ROWS && (width) <= DOT_COLUMNS;                            \
+        const bool fits = (rows) <= DOT_ROWS && (width) <= DOT_COLUMNS(rows);                      \
         for (int i = 0; fits && i < grid->down; i++) {                                             \
             for (int j = 0; j < grid->across; j++) {                                               \
                 TYPED(multiply_dots)                                                               \
@@ -120,19 +121,19 @@ INLINE void TYPED(multiply_dots)(const Job *job, int64_t top, int64_t left, int6
         }                                                                                          \
     }
 #define DOT_NAME(rows, width) TYPED(dots_##rows##_##width),
-#define EACH_DOT_WIDTH(f, r) f(r, 1) f(r, 2) f(r, 3) f(r, 4)
+#define EACH_DOT_WIDTH(f, r) f(r, 1) f(r, 2) f(r, 3) f(r, 4) f(r, 5)
 #define EACH_DOT_TILE(f)                                                                           \
     EACH_DOT_WIDTH(f, 1)                                                                           \
     EACH_DOT_WIDTH(f, 2)                                                                           \
     EACH_DOT_WIDTH(f, 3) EACH_DOT_WIDTH(f, 4) EACH_DOT_WIDTH(f, 5) EACH_DOT_WIDTH(f, 6)
 
 EACH_DOT_TILE(DOT_FUNCTION)
-static void (*const TYPED(dots)[6 * 4])(const Job *, const TileGrid *) = {EACH_DOT_TILE(DOT_NAME)};
+static void (*const TYPED(dots)[6 * 5])(const Job *, const TileGrid *) = {EACH_DOT_TILE(DOT_NAME)};
 
 static void TYPED(cut_into_dots)(BlockTiling *tiling, int m, int n) {
     const Pieces rows = pieces_of(m, DOT_ROWS);
     *tiling = (BlockTiling){.m = m, .n = n};
-    tiling_add(tiling, 0, rows.longer, rows.size + 1, DOT_COLUMNS);
+    tiling_add(tiling, 0, rows.longer, rows.size + 1, DOT_COLUMNS(rows.size + 1));
     tiling_add(tiling, rows.longer * (rows.size + 1), rows.count - rows.longer, rows.size,
-               DOT_COLUMNS);
+               DOT_COLUMNS(rows.size));
 }

@@ -115,7 +115,7 @@ static void TYPED(multiply_group)(const Stack *stack, const ProductGroup *group,
             if (stack->op_a == WEFT_OP_N) {
                 TYPED(tiles)[grid->vectors * 8 + grid->columns - 1](job, grid);
             } else {
-                TYPED(dots)[(grid->vectors - 1) * 4 + grid->columns - 1](job, grid);
+                TYPED(dots)[(grid->vectors - 1) * 5 + grid->columns - 1](job, grid);
             }
         }
     }
