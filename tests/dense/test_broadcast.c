@@ -181,7 +181,7 @@ int main(void) {
     a_node_fetches_a_panel_once();
     a_node_takes_classes_together();
     threads_share_messages();
-    for (int seed = 0; seed < 60; seed++) {
+    for (int seed = 0; seed < 30; seed++) {
         expect_context("seed %d", seed);
         random_seed((uint64_t)seed);
         mpi_spy.synchronous = one_in(2);

@@ -21,6 +21,8 @@ VERSION = os.environ["VERSION"]
 HAS_FORTRAN = os.environ["HAS_FORTRAN"] == "TRUE"
 LU = ROOT / "tests/scalapack/lu_program.c"
 JOBS = str(os.cpu_count())
+# Weft is built three times here, and the optimiser would take most of the time.
+UNOPTIMISED = "-DCMAKE_BUILD_TYPE=None"
 STRICT = ["-Wall", "-Wextra", "-Wpedantic", "-Werror"]
 
 FAMILIES = {"sdcz": "gemm geadd gemr2d symm syrk syr2k trmm trsm tradd trmr2d "
@@ -80,7 +82,7 @@ class InstallTest(unittest.TestCase):
         run(CPACK, "--config", os.environ["CPACK_SOURCE"], "-B", cls.folder)
         run("tar", "xf", f"weft-{VERSION}.tar.gz")
         cls.source = cls.folder / f"weft-{VERSION}"
-        run(CMAKE, "-S", cls.source, "-B", "tree")
+        run(CMAKE, "-S", cls.source, "-B", "tree", UNOPTIMISED)
         run(CMAKE, "--build", "tree", "--parallel", JOBS)
         run(CMAKE, "--install", "tree", "--prefix", cls.folder / "first")
         if shutil.which("dpkg-shlibdeps"):
@@ -169,7 +171,8 @@ class InstallTest(unittest.TestCase):
     def test_fetch_content(self):
         has_scalapack = Path(SCALAPACK).exists()
         lines = code_blocks("install.md", "cmake")[1] + lu_targets("scalapack") * has_scalapack
-        build = self.cmake_project("fetched", lines, f"-DWEFT_URL={self.repository()}")
+        build = self.cmake_project("fetched", lines, f"-DWEFT_URL={self.repository()}",
+                                   UNOPTIMISED)
         self.assertEqual(launch(build / "program"), "C[3][0] = 1500")
         if has_scalapack:
             self.assert_lu_reaches_weft(build / "lu_scalapack")
@@ -248,7 +251,7 @@ class InstallTest(unittest.TestCase):
     def test_pip(self):
         run(sys.executable, "-m", "venv", "--system-site-packages", "venv")
         run("venv/bin/pip", "install", "--no-index", "git+" + self.repository(),
-            CMAKE_ARGS="-DCMAKE_BUILD_TYPE=Debug -DWEFT_CUDA=OFF")
+            CMAKE_ARGS=f"{UNOPTIMISED} -DWEFT_CUDA=OFF")
         self.assert_prints_what_it_says("gram.py", "venv/bin/python", "gram.py")
 
     def test_getting_started(self):

@@ -14,11 +14,21 @@ TESTERS = Path(os.environ["TESTERS"])
 
 
 class NetlibTest(CommandTest):
+    def enter_inputs(self, program):
+        """Without refinement. There each column of the grid runs its own p?lacon, and if they do
+        not get the same bits, ScaLAPACK hangs, with Weft or without."""
+        folder = self.folder / "inputs"
+        folder.mkdir(exist_ok=True)
+        for path in program.parent.glob("*.dat"):
+            (folder / path.name).write_text(
+                re.sub(r"^T(?=\s.*Iter\. Ref\.)", "F", path.read_text(), flags=re.M))
+        os.chdir(folder)
+
     def run_tester(self, program, routines):
         """A run that records proves that the calls reach Weft."""
         record = self.folder / f"{program.name}.json"
         for variables in {"WEFT_RECORD": str(record)}, {}:
-            os.chdir(program.parent)
+            self.enter_inputs(program)
             result = run_preloaded(program, 4, **variables)
             self.assertEqual(result.returncode, 0, result.stdout + result.stderr)
             yield result.stdout
