@@ -26,6 +26,11 @@ int rank_in(MPI_Comm ranks) {
     return rank;
 }
 
+bool all_find(MPI_Comm ranks, bool finding) {
+    MPI_Allreduce(MPI_IN_PLACE, &finding, 1, MPI_C_BOOL, MPI_LAND, ranks);
+    return finding;
+}
+
 int size_of(MPI_Comm ranks) {
     int size = 0;
     MPI_Comm_size(ranks, &size);

@@ -43,6 +43,9 @@ static inline Outcome at(const char *place, Outcome outcome) {
 /* Collective. All get the outcome and message of the lowest rank that failed. */
 Outcome agree(MPI_Comm ranks, Outcome outcome);
 
+/* Collective. */
+bool all_find(MPI_Comm ranks, bool finding);
+
 int rank_in(MPI_Comm ranks);
 int size_of(MPI_Comm ranks);
 

@@ -1,6 +1,9 @@
 """Tables as people save them, vectors, and raw files by rows."""
 
+import ctypes
 import io
+import os
+import struct
 import unittest
 from pathlib import Path
 
@@ -23,6 +26,15 @@ def savetxt(matrix, **options):
 
 def frame(matrix, names=None, index=None):
     return pd.DataFrame(matrix, index, names and list(names))
+
+
+def count_opens(path, action):
+    """Closes are watched too, or inotify would merge the opens into one event."""
+    libc, opened, closed = ctypes.CDLL(None), 0x20, 0x10
+    with open(libc.inotify_init1(os.O_NONBLOCK), "rb") as events:
+        libc.inotify_add_watch(events.fileno(), path.encode(), opened | closed)
+        action()
+        return [mask for _, mask, _, _ in struct.iter_unpack("iIII", events.read())].count(opened)
 
 
 READABLE = [
@@ -144,6 +156,33 @@ class Tables(CommandTest):
                      ranks=3)
         for name, power in ("1", 2), ("2", 4), ("3", 4):
             np.testing.assert_allclose(np.load(name + ".npy"), np.linalg.matrix_power(x, power))
+
+    def test_a_file_is_parsed_once(self):
+        np.savetxt("x.csv", RANDOM.uniform(-1, 1, (9, 9)), delimiter=",")
+        for storage in "dense", "block-sparse":
+            once = {"storage": storage, "a.file": "x.csv", "n": 9, "b.fill": "random"}
+            often = {"storage": storage, "a.file": "x.csv", "b.file": "x.csv",
+                     "sweep": {"alpha": [1, 2, 3]}}
+            self.assertEqual(count_opens("x.csv", lambda: self.records(often, ranks=1)),
+                             count_opens("x.csv", lambda: self.records(once, ranks=1)))
+
+    def test_kept_blocks_are_those_that_the_file_gives(self):
+        entries = {(1, 2): 1.5, (4, 9): 0.0, (9, 1): -3.25, (6, 6): 7.0, (2, 7): 0.5}
+        Path("x.mtx").write_text(
+            "%%MatrixMarket matrix coordinate real general\n9 9 5\n"
+            + "".join(f"{row} {column} {value}\n" for (row, column), value in entries.items()))
+        x = np.zeros((9, 9))
+        for (row, column), value in entries.items():
+            x[row - 1, column - 1] = value
+        cases = [(2, [1, 4]), (2, [2, 2]), (2, [3, 1]), (3, [3, 1]), (3, [2, 2])]
+        records = self.records(
+            [{"storage": "block-sparse", "a.file": "x.mtx", "b.file": "x.mtx", "grid": grid,
+              "block_sizes": [size], "c.save": f"{i}.npy"} for i, (size, grid) in enumerate(cases)],
+            ranks=4)
+        for i, (size, _) in enumerate(cases):
+            blocks = len({((row - 1) // size, (column - 1) // size) for row, column in entries})
+            self.assertEqual([records[i]["blocks"][name] for name in "ab"], [blocks] * 2)
+            np.testing.assert_equal(np.load(f"{i}.npy"), x @ x)
 
     def test_hints(self):
         np.save("x.npy", X)

@@ -124,7 +124,8 @@ static Outcome open_operand(Case *run, int operand) {
         return SUCCESS;
     }
     if (file) {
-        return inputs_load(run->job, run->ranks, run->context, operand, matrix->whole);
+        return inputs_load(run->job, run->ranks, run->context, operand,
+                           (AnyMatrix){.dense = matrix->whole});
     }
     generate(run->job, operand, &matrix->part);
     return SUCCESS;

@@ -2,26 +2,46 @@
 
 #include "job/files.h"
 
-#include <stdlib.h>
 #include <sys/stat.h>
 
-/* Each case has a context of its own, so the values lie in a plain array. */
+/* A file, and how a case takes it. */
 typedef struct {
     const char *path;
     unsigned flags;
+    const cJSON *block_sizes[2]; /* NULL if dense */
+} Input;
+
+typedef struct {
+    Input input;
     int64_t type, ranks;
     struct timespec changed;
-    void *values;
+    Parcel parcel;
 } Kept;
 
 static Kept kept[INPUT_FILES];
 static const Job *next_job;
 
-static bool reads(const Job *job, int first, const Kept *file) {
+static Input input_of(const Job *job, int number) {
+    Input input = {input_file(job, number), .flags = file_flags(input_keys(job, number))};
+    for (int d = ROW; d <= COLUMN && input.path && job_is_sparse(job); d++) {
+        input.block_sizes[d] = job->block_sizes[job_size_along(job, number < C ? number : C, d)];
+    }
+    return input;
+}
+
+static bool is_same(Input a, Input b) {
+    bool is = a.path && b.path && strcmp(a.path, b.path) == 0 && a.flags == b.flags;
+    for (int d = ROW; d <= COLUMN; d++) {
+        is &= a.block_sizes[d] == b.block_sizes[d] ||
+              cJSON_Compare(a.block_sizes[d], b.block_sizes[d], true);
+    }
+    return is;
+}
+
+static bool reads(const Job *job, int first, Input input) {
     bool does = false;
-    for (int number = first; job && !job_is_sparse(job) && number < INPUT_FILES; number++) {
-        does |= input_file(job, number) && strcmp(input_file(job, number), file->path) == 0 &&
-                file_flags(input_keys(job, number)) == file->flags;
+    for (int number = first; job && number < INPUT_FILES; number++) {
+        does |= is_same(input_of(job, number), input);
     }
     return does;
 }
@@ -32,84 +52,55 @@ void inputs_foresee(const Job *next) {
 
 void inputs_drop(const Job *job) {
     for (Kept *file = kept; file < kept + INPUT_FILES; file++) {
-        if (file->path && !reads(job, 0, file)) {
-            free(file->values);
+        if (!reads(job, 0, file->input)) {
+            parcel_free(&file->parcel);
             *file = (Kept){0};
         }
     }
 }
 
-static bool all_find(MPI_Comm ranks, bool finding) {
-    MPI_Allreduce(MPI_IN_PLACE, &finding, 1, MPI_C_BOOL, MPI_LAND, ranks);
-    return finding;
-}
-
-/* The one that has this file, or else a free one, or NULL. */
-static Kept *place_for(const Kept *wanted) {
+/* The one that has this input, or else a free one, or NULL. */
+static Kept *place_for(Input input) {
     Kept *place = NULL;
     for (Kept *file = kept; file < kept + INPUT_FILES; file++) {
-        if (file->path && !strcmp(file->path, wanted->path) && file->flags == wanted->flags) {
+        if (is_same(file->input, input)) {
             return file;
         }
-        place = file->path ? place : file;
+        place = file->input.path ? place : file;
     }
     return place;
 }
 
 static bool is_fresh(const Kept *file, const Kept *wanted) {
-    return file && file->values && file->type == wanted->type && file->ranks == wanted->ranks &&
+    return file && file->parcel.values && file->type == wanted->type &&
+           file->ranks == wanted->ranks &&
            memcmp(&file->changed, &wanted->changed, sizeof file->changed) == 0;
 }
 
-/* Copies between the matrix and whole columns of it on each rank. */
-static Outcome exchange(weft_context *context, Kept *file, weft_matrix *matrix, bool keeps) {
-    const weft_layout own = weft_matrix_layout(matrix);
-    const weft_layout layout = {own.rows, own.columns, own.rows + 1,
-                                .block_columns = own.columns / file->ranks + 1};
-    weft_grid *grid = NULL;
-    weft_matrix *copy = NULL;
-    weft_grid_create(context, 1, (int)file->ranks, WEFT_ROW_MAJOR, &grid);
-    weft_matrix_wrap(grid, (weft_type)file->type, &layout, file->values, own.rows, &copy);
-    const weft_status status = weft_copy(context, WEFT_OP_N, weft_real(1), keeps ? matrix : copy,
-                                         weft_real(0), keeps ? copy : matrix);
-    weft_matrix_free(copy);
-    weft_grid_free(grid);
-    return from_library(status);
-}
-
-static void keep(MPI_Comm ranks, weft_context *context, Kept *place, Kept file,
-                 weft_matrix *matrix) {
-    const weft_layout layout = weft_matrix_layout(matrix);
-    const int64_t bytes = (layout.rows + 1) * (layout.columns / file.ranks + 1) *
-                          weft_type_size((weft_type)file.type);
-    /* The case's memory check did not count it. */
-    const bool has_room = place && 8 * bytes * weft_node(context, WEFT_NODE_RANKS) <
-                                       weft_node(context, WEFT_NODE_FREE_BYTES);
-    file.values = has_room ? malloc((size_t)bytes) : NULL;
-    if (!all_find(ranks, file.values) || !place ||
-        exchange(context, &file, matrix, true) != SUCCESS) {
-        free(file.values);
-        return;
-    }
-    free(place->values);
-    *place = file;
+static Outcome load(Input input, AnyMatrix matrix) {
+    return from_library(matrix.dense ? weft_matrix_load_as(matrix.dense, input.path, input.flags)
+                                     : weft_sparse_load_as(matrix.sparse, input.path, input.flags));
 }
 
 Outcome inputs_load(const Job *job, MPI_Comm ranks, weft_context *context, int number,
-                    weft_matrix *matrix) {
-    Kept file = {input_file(job, number), file_flags(input_keys(job, number)), job->type,
-                 .ranks = job->ranks};
-    struct stat facts;
-    file.changed = stat(file.path, &facts) == 0 ? facts.st_ctim : file.changed;
-    Kept *place = place_for(&file);
-    if (file_is_text(file.path) && all_find(ranks, is_fresh(place, &file)) && place) {
-        return exchange(context, place, matrix, false);
+                    AnyMatrix matrix) {
+    Kept file = {input_of(job, number), job->type, .ranks = job->ranks};
+    if (!file_is_text(file.input.path)) {
+        return load(file.input, matrix);
     }
-    CHECK(from_library(weft_matrix_load_as(matrix, file.path, file.flags)));
-    const int later = number + 1 + (number == A && job_stored_as(job, B) == A);
-    const bool is_read_again = reads(job, later, &file) || reads(next_job, 0, &file);
-    if (file_is_text(file.path) && is_read_again) {
-        keep(ranks, context, place, file, matrix);
+    struct stat facts;
+    file.changed = stat(file.input.path, &facts) == 0 ? facts.st_ctim : file.changed;
+    Kept *place = place_for(file.input);
+    if (all_find(ranks, is_fresh(place, &file)) && place) {
+        return parcel_unpack(ranks, context, &place->parcel, matrix);
+    }
+    CHECK(load(file.input, matrix));
+    const int later = number + 1 + (number == A && matrix.dense && job_stored_as(job, B) == A);
+    const bool is_read_again = reads(job, later, file.input) || reads(next_job, 0, file.input);
+    if (is_read_again && all_find(ranks, place) && place &&
+        parcel_pack(ranks, context, matrix, &file.parcel)) {
+        parcel_free(&place->parcel);
+        *place = file;
     }
     return SUCCESS;
 }

@@ -1,7 +1,7 @@
 #include "sparse/matrices.h"
 
-#include "job/files.h"
 #include "run/calls.h"
+#include "run/inputs.h"
 #include "sparse/patterns.h"
 
 #include <limits.h>
@@ -28,8 +28,8 @@ static Outcome open_operand(const Sparse *sparse, MPI_Comm ranks, int operand,
                             weft_sparse **matrix) {
     const char *file = sparse->job->matrices[operand].file;
     CHECK(sparse_create_like(sparse, operand, matrix));
-    return file ? from_library(weft_sparse_load_as(*matrix, file,
-                                                   file_flags(input_keys(sparse->job, operand))))
+    return file ? inputs_load(sparse->job, ranks, sparse->context, operand,
+                              (AnyMatrix){.sparse = *matrix})
                 : agree(ranks, pattern_generate(sparse->job, sparse->cuts, operand, rank_in(ranks),
                                                 *matrix));
 }

@@ -76,9 +76,9 @@ static Outcome compare_blocks(const Case *run, const char *file, weft_type preci
                               Verdict *verdict) {
     weft_sparse *reference = NULL;
     CHECK(sparse_create_like(&run->sparse, C, &reference));
-    Outcome outcome =
-        from_library(file ? weft_sparse_load_as(reference, file, file_flags(&run->job->verify_keys))
-                          : weft_sparse_from_dense(reference, run->other_c.whole));
+    Outcome outcome = file ? inputs_load(run->job, run->ranks, run->context, OPERANDS,
+                                         (AnyMatrix){.sparse = reference})
+                           : from_library(weft_sparse_from_dense(reference, run->other_c.whole));
     if (outcome == SUCCESS) {
         outcome = verify_by_blocks(run, reference, precision, verdict);
     }
@@ -135,8 +135,9 @@ static Outcome verify_by_file(const Case *run, Verdict *verdict) {
         return compare_blocks(run, job->verify_file, precision, verdict);
     }
     start_reference(run);
-    CHECK(inputs_load(run->job, run->ranks, run->context, OPERANDS,
-                      job->verifies_whole_c ? run->other_c.whole : run->other_c.operand));
+    CHECK(inputs_load(
+        run->job, run->ranks, run->context, OPERANDS,
+        (AnyMatrix){.dense = job->verifies_whole_c ? run->other_c.whole : run->other_c.operand}));
     return compare_dense(run, precision, verdict);
 }
 
