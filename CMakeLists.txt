@@ -38,7 +38,7 @@ if(WEFT_WERROR)
   add_compile_options($<$<COMPILE_LANGUAGE:C>:-Werror> "$<${gfortran}:-Werror;-std=f2008>")
 endif()
 if(WEFT_SANITIZE)
-  add_compile_options(-fsanitize=address,undefined -fno-sanitize-recover=all -g)
+  add_compile_options(-fsanitize=address,undefined -fno-sanitize-recover=all -g1)
   add_link_options(-fsanitize=address,undefined)
 endif()
 

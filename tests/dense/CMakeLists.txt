@@ -27,4 +27,5 @@ weft_test(random_uncached_2 RANKS 2 COMMAND test_random 80 uncached)
 weft_test(random_uncached_6 QUICK RANKS 6 COMMAND test_random 48 uncached)
 
 test_program(broadcast weft mpi_spy)
-weft_test(broadcast QUICK RANKS 16 COMMAND test_broadcast)
+weft_test(broadcast RANKS 16 COMMAND test_broadcast)
+weft_test(broadcast_short QUICK RANKS 16 COMMAND test_broadcast 8)

@@ -4,6 +4,8 @@
 #include "support/mpi_spy.h"
 #include "weft_plan.h"
 
+#include <stdlib.h>
+
 enum { RANKS = 16, A = 0, B = 1, C = 2 };
 
 typedef struct {
@@ -173,15 +175,19 @@ static void threads_share_messages(void) {
     }
 }
 
-int main(void) {
+/* With an argument, it runs only so many of the random cases. */
+int main(int argc, char **argv) {
     int provided = 0;
     MPI_Init_thread(NULL, NULL, MPI_THREAD_FUNNELED, &provided);
     MPI_Comm_rank(MPI_COMM_WORLD, &rank);
-    a_narrow_panel_is_sent_four_times_at_most();
-    a_node_fetches_a_panel_once();
-    a_node_takes_classes_together();
-    threads_share_messages();
-    for (int seed = 0; seed < 30; seed++) {
+    if (argc == 1) {
+        a_narrow_panel_is_sent_four_times_at_most();
+        a_node_fetches_a_panel_once();
+        a_node_takes_classes_together();
+        threads_share_messages();
+    }
+    const long seeds = argc == 1 ? 30 : strtol(argv[1], NULL, 10);
+    for (int seed = 0; seed < seeds; seed++) {
         expect_context("seed %d", seed);
         random_seed((uint64_t)seed);
         mpi_spy.synchronous = one_in(2);
