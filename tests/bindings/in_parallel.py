@@ -270,7 +270,7 @@ class Data(Case):
         self.assertEqual(counters["flops"], 60 * a.local.size)
         self.assertEqual(sum(event["flops"] for event in events if event["kind"] == "gemm"),
                          counters["flops"])
-        plan = weft.Plan(WORLD.size, WORLD.size, **options)
+        plan = weft.Plan(WORLD.size, WORLD.bcast(self.context.node()["ranks"]), **options)
         for name in "abc":
             plan.operand(name, 30, block=4)
         plan.multiply()

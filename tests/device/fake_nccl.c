@@ -12,7 +12,7 @@
 #include <mpi.h>
 #include <string.h>
 
-enum { MOST_MESSAGES = 64, MOST_RANKS = 16, SYSTEM_ERROR = 2 };
+enum { MOST_MESSAGES = 64, SYSTEM_ERROR = 2 };
 
 struct ncclComm {
     MPI_Comm ranks;
@@ -43,8 +43,20 @@ ncclResult_t ncclGetUniqueId(ncclUniqueId *identity) {
     return ncclSuccess;
 }
 
+static int count_sharers(const struct ncclComm *comm) {
+    MPI_Comm node = MPI_COMM_NULL;
+    MPI_Comm sharers = MPI_COMM_NULL;
+    int count = 0;
+    PMPI_Comm_split_type(comm->ranks, MPI_COMM_TYPE_SHARED, 0, MPI_INFO_NULL, &node);
+    PMPI_Comm_split(node, comm->device, 0, &sharers);
+    PMPI_Comm_size(sharers, &count);
+    PMPI_Comm_free(&sharers);
+    PMPI_Comm_free(&node);
+    return count;
+}
+
 ncclResult_t ncclCommInitRank(struct ncclComm **comm, int ranks, ncclUniqueId identity, int rank) {
-    RULE(memcmp(&identity, &IDENTITY, sizeof identity) == 0 && ranks <= MOST_RANKS);
+    RULE(memcmp(&identity, &IDENTITY, sizeof identity) == 0 && rank < ranks);
     if (fake_is_set("NO_PEERS")) {
         return (ncclResult_t)SYSTEM_ERROR;
     }
@@ -52,11 +64,7 @@ ncclResult_t ncclCommInitRank(struct ncclComm **comm, int ranks, ncclUniqueId id
     RULE(made);
     *made = (struct ncclComm){.device = fake_current_device()};
     PMPI_Comm_split(MPI_COMM_WORLD, 0, rank, &made->ranks);
-    int devices[MOST_RANKS];
-    PMPI_Allgather(&made->device, 1, MPI_INT, devices, 1, MPI_INT, made->ranks);
-    for (int other = 0; other < ranks; other++) {
-        RULE((devices[other] == made->device) == (other == rank));
-    }
+    RULE(count_sharers(made) == 1);
     *comm = made;
     return ncclSuccess;
 }

@@ -140,7 +140,7 @@ static void check_choices(weft_backend backend) {
            backend == WEFT_BACKEND_OPENCL);
     EXPECT_OK(weft_context_use(context, backend, count - 1));
     EXPECT_EQUAL(weft_context_device(context)->number, count - 1);
-    EXPECT_EQUAL(context->backend.device->sharers, setting.ranks);
+    EXPECT_EQUAL(context->backend.device->sharers, weft_node(context, WEFT_NODE_RANKS));
 
     expect_failure(weft_context_use(context, 9, 0), WEFT_ERROR_ARGUMENT, "no back end 9");
     expect_failure(weft_context_use(context, backend, -2), WEFT_ERROR_ARGUMENT, "start at 0");

@@ -96,7 +96,7 @@ class InstallTest(unittest.TestCase):
                    PKG_CONFIG_PATH=str(self.lib / "pkgconfig")).split()
 
     def compile(self, *command):
-        run(*command, f"-Wl,-rpath,{self.lib}", "-o", "program")
+        run(*command, f"-Wl,-rpath,{self.lib}:{Path(SCALAPACK).resolve().parent}", "-o", "program")
         return "./program"
 
     def cmake_project(self, name, lines, *options, language="C", source="multiply.c"):
