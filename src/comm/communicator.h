@@ -3,6 +3,8 @@
 
 #include "weft.h"
 
+#include <stddef.h>
+
 /* The largest tags that every MPI has. Exchanges count theirs from 0. */
 enum { LOADS_TAG = 32766, PAIR_TAG };
 

@@ -15,7 +15,7 @@ typedef struct {
     Input input;
     int64_t type, ranks;
     struct timespec changed;
-    Parcel parcel;
+    Stash stash;
 } Kept;
 
 static Kept kept[INPUT_FILES];
@@ -53,7 +53,7 @@ void inputs_foresee(const Job *next) {
 void inputs_drop(const Job *job) {
     for (Kept *file = kept; file < kept + INPUT_FILES; file++) {
         if (!reads(job, 0, file->input)) {
-            parcel_free(&file->parcel);
+            stash_free(&file->stash);
             *file = (Kept){0};
         }
     }
@@ -72,7 +72,7 @@ static Kept *place_for(Input input) {
 }
 
 static bool is_fresh(const Kept *file, const Kept *wanted) {
-    return file && file->parcel.values && file->type == wanted->type &&
+    return file && file->stash.values && file->type == wanted->type &&
            file->ranks == wanted->ranks &&
            memcmp(&file->changed, &wanted->changed, sizeof file->changed) == 0;
 }
@@ -92,14 +92,14 @@ Outcome inputs_load(const Job *job, MPI_Comm ranks, weft_context *context, int n
     file.changed = stat(file.input.path, &facts) == 0 ? facts.st_ctim : file.changed;
     Kept *place = place_for(file.input);
     if (all_find(ranks, is_fresh(place, &file)) && place) {
-        return parcel_unpack(ranks, context, &place->parcel, matrix);
+        return stash_unpack(ranks, context, &place->stash, matrix);
     }
     CHECK(load(file.input, matrix));
     const int later = number + 1 + (number == A && matrix.dense && job_stored_as(job, B) == A);
     const bool is_read_again = reads(job, later, file.input) || reads(next_job, 0, file.input);
     if (is_read_again && all_find(ranks, place) && place &&
-        parcel_pack(ranks, context, matrix, &file.parcel)) {
-        parcel_free(&place->parcel);
+        stash_pack(ranks, context, matrix, &file.stash)) {
+        stash_free(&place->stash);
         *place = file;
     }
     return SUCCESS;

@@ -2,7 +2,7 @@
  * case reads it too. */
 #pragma once
 
-#include "run/parcel.h"
+#include "run/stash.h"
 
 /* Before a case runs: the one that follows it, or NULL. */
 void inputs_foresee(const Job *next);

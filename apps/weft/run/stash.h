@@ -17,14 +17,13 @@ typedef struct {
     int (*blocks)[2];
     int position[2];
     int *owners[2];
-} Parcel;
+} Stash;
 
 /* Collective on the context's ranks. False on all of them if one has no memory to spare. */
-bool parcel_pack(MPI_Comm ranks, weft_context *context, AnyMatrix matrix, Parcel *parcel);
+bool stash_pack(MPI_Comm ranks, weft_context *context, AnyMatrix matrix, Stash *stash);
 
 /* Collective on the same ranks. The type, shape and block sizes of a block-sparse matrix must be
  * those that were packed, but it may be laid out in any way. */
-Outcome parcel_unpack(MPI_Comm ranks, weft_context *context, const Parcel *parcel,
-                      AnyMatrix matrix);
+Outcome stash_unpack(MPI_Comm ranks, weft_context *context, const Stash *stash, AnyMatrix matrix);
 
-void parcel_free(Parcel *parcel);
+void stash_free(Stash *stash);
