@@ -49,9 +49,9 @@ function(weft_test name)
   add_test(NAME ${name} COMMAND ${program} ${test_COMMAND} WORKING_DIRECTORY ${folder})
   set_tests_properties(${name} PROPERTIES
     SKIP_RETURN_CODE 77 TIMEOUT 400 ENVIRONMENT "${test_ENVIRONMENT}")
-  # Many ranks that give way to another test's busy ones take ten times as long.
-  if(test_RANKS GREATER 8 OR name MATCHES "^random_(synchronous|uncached_6|structured_6)$")
-    set_tests_properties(${name} PROPERTIES RUN_SERIAL ON)
+  # Ranks that must give way to another test's busy ones take up to ten times as long.
+  if(test_RANKS)
+    set_tests_properties(${name} PROPERTIES PROCESSORS ${test_RANKS})
   endif()
 endfunction()
 

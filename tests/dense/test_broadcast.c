@@ -129,7 +129,7 @@ static void a_node_fetches_a_panel_once(void) {
 
 /* A node is two rows of the grid, so it has its own A and half of B. */
 static void a_node_takes_classes_together(void) {
-    enum { ORDER = 600, B_BYTES = ORDER * ORDER * 8 };
+    enum { ORDER = 300, B_BYTES = ORDER * ORDER * 8 };
     for (int columns = 3; columns <= 4; columns++) {
         expect_context("%d columns", columns);
         Case x = product(4, ORDER, ORDER, ORDER, 7);

@@ -61,6 +61,9 @@ find_path(WEFT_NETLIB_TESTERS xdlu
 set(drop_in DROP_IN=$<TARGET_FILE:weft_scalapack>)
 python_test(record ENVIRONMENT ${drop_in} PROGRAM=$<TARGET_FILE:recorded_program>)
 python_test(netlib ENVIRONMENT ${drop_in} TESTERS=${WEFT_NETLIB_TESTERS})
+if(TEST netlib)
+  set_tests_properties(netlib PROPERTIES PROCESSORS 4)
+endif()
 python_test(host_programs ENVIRONMENT ${drop_in} PROGRAM=$<TARGET_FILE:recorded_program>
             LU=$<TARGET_FILE:lu_program> LU_MODULE=$<TARGET_FILE:lu_module>
             LU_ON_OTHER_MPI=${lu_on_other_mpi} SCALAPACK=${ScaLAPACK_LIBRARY})
