@@ -13,15 +13,36 @@ enum { COPIES_AT_ONCE = 32 };
 typedef struct {
     char *values;
     weft_op op;
+    bool runs_along_k;
     int64_t stride, element_bytes;
 } Plain;
+
+typedef struct {
+    const Region *region;
+    const RegionCall *call;
+    Plain plains[2];
+} Gathering;
 
 static Plain plain_of(const Region *region, int input, int depth) {
     const weft_op op = input_panel_op(&region->work->product->inputs[input]);
     const int side = input == INPUT_A ? region->height : region->width;
-    return (Plain){input == INPUT_A ? region->regions->a : region->regions->b, op,
-                   (op == WEFT_OP_N) == (input == INPUT_A) ? side : depth,
-                   elements[region->work->product->c->type].bytes};
+    const bool runs_along_k = (op == WEFT_OP_N) != (input == INPUT_A);
+    return (Plain){input == INPUT_A ? region->regions->a : region->regions->b, op, runs_along_k,
+                   runs_along_k ? depth : side, elements[region->work->product->c->type].bytes};
+}
+
+/* Some rows of op(A), or columns of op(B). */
+static void clear(Plain plain, Range lines, int depth) {
+    const int64_t bytes = (lines.end - lines.begin) * plain.element_bytes;
+    if (plain.runs_along_k) {
+        memset(plain.values + lines.begin * depth * plain.element_bytes, 0,
+               (size_t)(bytes * depth));
+        return;
+    }
+    for (int64_t l = 0; l < depth; l++) {
+        memset(plain.values + (lines.begin + l * plain.stride) * plain.element_bytes, 0,
+               (size_t)bytes);
+    }
 }
 
 /* Copies that wait for one call to the back end. */
@@ -79,35 +100,55 @@ static void gather_row_of_a(const Region *region, BlockCopies *list, Plain plain
     }
 }
 
-static void gather_row_of_b(const Region *region, BlockCopies *list, Plain plain, int64_t t) {
+static void gather_row_of_b(const Region *region, BlockCopies *list, Plain plain, int64_t t,
+                            Range columns) {
     const Work *work = region->work;
     const KBlock k_block = work->k_blocks[t];
     const int top = region->regions->fills[t].offset;
     const int *offsets = region->regions->column_offsets;
-    for (const Block *b = work->b->blocks + k_block.begin, *end = work->b->blocks + k_block.end;
-         k_block.is_merged && b < end; b++) {
+    const Range places = k_block.is_merged ? panel_row(work->b, t, columns) : (Range){0, 0};
+    for (const Block *b = work->b->blocks + places.begin, *end = work->b->blocks + places.end;
+         b < end; b++) {
         copies_add(list, into_plain(b, k_block.size, work->columns[b->column].size, plain, top,
                                     offsets[b->column - region->strip.begin]));
     }
 }
 
-static void gather(const Region *region, Range k_blocks, int depth) {
-    const Plain a = plain_of(region, INPUT_A, depth);
-    const Plain b = plain_of(region, INPUT_B, depth);
-#pragma omp parallel num_threads(region->work->team)
-    {
-        BlockCopies list;
-        copies_start(&list, region->work->product, false);
-#pragma omp for nowait
-        for (int64_t row = region->band.begin; row < region->band.end; row++) {
-            gather_row_of_a(region, &list, a, row, k_blocks);
-        }
-#pragma omp for nowait
-        for (int64_t t = k_blocks.begin; t < k_blocks.end; t++) {
-            gather_row_of_b(region, &list, b, t);
-        }
-        copies_flush(&list);
+/* One of so many shares of the band's rows of A, or of the strip's columns of B. If the call has
+ * absent blocks, the share's part of the plain matrix is set to zero. */
+static Range start_share(const Gathering *gathering, int input, int share, int shares) {
+    const Region *region = gathering->region;
+    const Range all = input == INPUT_A ? region->band : region->strip;
+    const Range own = share_of(all.end - all.begin, share, shares);
+    const Range lines = {all.begin + own.begin, all.begin + own.end};
+    if (gathering->call->padding > 0 && own.begin < own.end) {
+        const int *offsets =
+            input == INPUT_A ? region->regions->row_offsets : region->regions->column_offsets;
+        const int64_t end =
+            offsets[own.end - 1] +
+            work_size(region->work, input == INPUT_A ? ROWS : COLUMNS, lines.end - 1);
+        clear(gathering->plains[input], (Range){offsets[own.begin], end}, gathering->call->depth);
     }
+    return lines;
+}
+
+/* Threads divide A by rows and B by columns, as they do in BLAS, so that each finds most of what it
+ * multiplies in its own cache. */
+static void gather_share(const void *user, int share, int shares) {
+    const Gathering *gathering = user;
+    const Region *region = gathering->region;
+    const Range k_blocks = gathering->call->k_blocks;
+    BlockCopies list;
+    copies_start(&list, region->work->product, false);
+    const Range rows = start_share(gathering, INPUT_A, share, shares);
+    for (int64_t row = rows.begin; row < rows.end; row++) {
+        gather_row_of_a(region, &list, gathering->plains[INPUT_A], row, k_blocks);
+    }
+    const Range columns = start_share(gathering, INPUT_B, share, shares);
+    for (int64_t t = k_blocks.begin; t < k_blocks.end; t++) {
+        gather_row_of_b(region, &list, gathering->plains[INPUT_B], t, columns);
+    }
+    copies_flush(&list);
 }
 
 static void multiply_some(const Region *region, const RegionCall *call) {
@@ -116,15 +157,11 @@ static void multiply_some(const Region *region, const RegionCall *call) {
     weft_context *context = work->product->context;
     const Element *element = &elements[work->product->c->type];
     const int depth = call->depth;
-    weft_event event = meter_start(WEFT_EVENT_COPY);
-    if (call->padding > 0) {
-        memset(regions->a, 0, (size_t)region->height * (size_t)depth * (size_t)element->bytes);
-        memset(regions->b, 0, (size_t)region->width * (size_t)depth * (size_t)element->bytes);
-    }
-    gather(region, call->k_blocks, depth);
-    meter_stop(&context->meter, &event);
     const Plain a = plain_of(region, INPUT_A, depth);
     const Plain b = plain_of(region, INPUT_B, depth);
+    weft_event event = meter_start(WEFT_EVENT_COPY);
+    each_share(context, work->team, gather_share, &(Gathering){region, call, {a, b}});
+    meter_stop(&context->meter, &event);
     const GemmTask task = {work->product->c->type,
                            a.op,
                            b.op,
