@@ -52,19 +52,16 @@ static uint64_t signature_of(const Product *product, weft_scalar beta, unsigned 
  * narrow: in a wide one, each k of a tile would lie in another cache line. Any other is turned
  * once, which costs little beside the products that then use it. A device's kernels take only plain
  * blocks. */
-static void choose_turning(Product *product, const Survey *survey) {
+static void choose_turning(Product *product) {
     enum { WIDEST_TRANSPOSED_B = 48 };
     Input *a = &product->inputs[INPUT_A];
     Input *b = &product->inputs[INPUT_B];
     const bool uses_devices = product->context->uses_devices;
     const double n = blocking_mean_size(product->blockings[COLUMNS]);
-    /* A block of A meets one row of the blocks of B that its column of the grid has. */
-    const double uses = (double)survey->blocks[INPUT_B] * product->c->grid->map.shape[ROWS] /
-                        product->live[SUMMED].count;
     const bool runs_along_k =
         b->op == WEFT_OP_N &&
-        backend_stack_runs_along_k(product->c->type, blocking_mean_size(product->blockings[ROWS]),
-                                   n, blocking_mean_size(product->blockings[SUMMED]), uses);
+        backend_stack_runs_along_k(blocking_mean_size(product->blockings[ROWS]), n,
+                                   blocking_mean_size(product->blockings[SUMMED]));
     a->is_turned = a->op != WEFT_OP_N && (uses_devices || !runs_along_k);
     b->is_turned = b->op != WEFT_OP_N && (uses_devices || n > WIDEST_TRANSPOSED_B);
 }
@@ -153,10 +150,7 @@ static weft_status multiply(SparsePlan *plan, const Survey *survey, weft_scalar 
                             const Provider *provider) {
     weft_context *context = plan->product.context;
     weft_sparse *c = plan->product.result;
-    if (survey->has_products) {
-        choose_turning(&plan->product, survey);
-        TRY(sparse_plan(plan, survey));
-    }
+    TRY(survey->has_products ? sparse_plan(plan, survey) : WEFT_OK);
     note_plan(&plan->product, survey);
     weft_status status = provider->provide ? provide(plan, survey, provider) : WEFT_OK;
     weft_event event = meter_start(WEFT_EVENT_COPY);
@@ -204,8 +198,11 @@ weft_status weft_sparse_multiply_into(weft_context *context, weft_op op_a, weft_
                                    .filter_eps = filter_eps,
                                    .retains_sparsity = flags & WEFT_RETAIN_SPARSITY}};
     weft_status status = check(&plan.product, beta, flags);
-    const uint64_t signature =
-        status == WEFT_OK ? signature_of(&plan.product, beta, flags, &provider) : 0;
+    uint64_t signature = 0;
+    if (status == WEFT_OK) {
+        choose_turning(&plan.product);
+        signature = signature_of(&plan.product, beta, flags, &provider);
+    }
     Survey survey;
     status = survey_take(&survey, &plan.tables, &plan.product, status, signature);
     status = status == WEFT_OK ? multiply(&plan, &survey, beta, &provider) : status;

@@ -1,12 +1,11 @@
 /* Work on single blocks and on stacks of block products. */
 #include "backend/blas/blas.h"
 #include "backend/cpu/kernels.h"
-#include "base/element.h"
 
 /* From this size on, BLAS earns back what it spends on packing each block. */
 enum { LEAST_BLAS_BLOCK = 64 };
 
-enum { LEAST_LONG_K = 32, VERY_LONG_K_BYTES = 1100, LEAST_FILLING_M = 12, MANY_USES = 6 };
+enum { LEAST_LONG_K = 32 };
 
 void backend_copy_block(const Backend *backend, weft_type type, const BlockCopy *block,
                         bool transpose, const Update *update) {
@@ -46,12 +45,9 @@ bool backend_stack_uses_blas(const Backend *backend, int m, int n) {
 }
 
 /* Each element of C ends in a sum across a vector, which k must be long enough to pay for. And A's
- * block must be narrow, or turning it once costs less than those sums. So it does too if the block
- * is used often and its columns then fill vectors, unless k is very long. */
-bool backend_stack_runs_along_k(weft_type type, double m, double n, double k, double uses) {
-    const bool turning_pays =
-        uses >= MANY_USES && m >= LEAST_FILLING_M && k * elements[type].bytes < VERY_LONG_K_BYTES;
-    return k >= LEAST_LONG_K && k >= 2 * (m + n) && !turning_pays;
+ * block must be narrow, or turning it once costs less than those sums. */
+bool backend_stack_runs_along_k(double m, double n, double k) {
+    return k >= LEAST_LONG_K && k >= 2 * (m + n);
 }
 
 void backend_stack(const Backend *backend, const Stack *stack) {

@@ -50,8 +50,8 @@ static void look_at_own_blocks(const Tables *tables, Product *product, int64_t v
         marks[!free_dimension(product, input)] = tables->marks[SUMMED + input];
         const int64_t blocks = weft_sparse_local_blocks(own->matrix);
         const int64_t bytes = sparse_each_row((weft_sparse *)own->matrix, mark_live, marks);
-        const bool may_be_copied = product->context->comm.ranks > 1 || own->op != WEFT_OP_N;
-        own->threads = threads_for_blocks(product->context, blocks, may_be_copied ? bytes : 0);
+        const bool is_copied = product->context->comm.ranks > 1 || own->is_turned;
+        own->threads = threads_for_blocks(product->context, blocks, is_copied ? bytes : 0);
         operand_bytes += matrix_bytes(own->matrix, blocks, bytes);
         votes[BLOCKS + input] = -blocks;
         votes[BYTES + input] = -bytes;
