@@ -72,8 +72,11 @@ INLINE void TYPED(store_dots)(const Job *job, REAL *c, Vector sums[][5], int64_t
 }
 
 INLINE void TYPED(multiply_dots)(const Job *job, int64_t top, int64_t left, int64_t rows,
-                                 int64_t columns) {
+                                 int64_t columns, int64_t number) {
     const int64_t length = job->sizes.k * COMPONENTS;
+    const int64_t step_in_a = job->requests.steps[0];
+    const int64_t step_in_b = job->requests.steps[1];
+    const int64_t earlier_steps = number * length / LANES;
     Vector sums[6][5];
     EACH_DOT_ROW {
         EACH_DOT_SUM {
@@ -84,14 +87,14 @@ INLINE void TYPED(multiply_dots)(const Job *job, int64_t top, int64_t left, int6
     do {
         const REAL *a = (const REAL *)product->a + top * length;
         const REAL *b = (const REAL *)product->b + left * length;
-        const REAL *coming_a = (const REAL *)product[job->ahead].a + left * length;
-        const REAL *coming_b = (const REAL *)product[job->ahead].b + left * length;
+        const char *coming_a = (const char *)product[job->ahead].a + earlier_steps * step_in_a;
+        const char *coming_b = (const char *)product[job->ahead].b + earlier_steps * step_in_b;
         int64_t rest = length;
         for (; rest >= LANES; rest -= LANES, a += LANES, b += LANES) {
             __builtin_prefetch(coming_a);
             __builtin_prefetch(coming_b);
-            coming_a += columns * LANES;
-            coming_b += columns * LANES;
+            coming_a += step_in_a;
+            coming_b += step_in_b;
             TYPED(add_dots)(sums, a, b, length, rows, columns, LANES, false);
         }
         if (rest > 0) {
@@ -116,7 +119,8 @@ INLINE void TYPED(multiply_dots)(const Job *job, int64_t top, int64_t left, int6
         for (int i = 0; fits && i < grid->down; i++) {                                             \
             for (int j = 0; j < grid->across; j++) {                                               \
                 TYPED(multiply_dots)                                                               \
-                (job, grid->top + i * (rows), grid->left + j * (width), rows, width);              \
+                (job, grid->top + i * (rows), grid->left + j * (width), rows, width,               \
+                 grid->number + i * grid->across + j);                                             \
             }                                                                                      \
         }                                                                                          \
     }
@@ -136,4 +140,6 @@ static void TYPED(cut_into_dots)(BlockTiling *tiling, int m, int n) {
     tiling_add(tiling, 0, rows.longer, rows.size + 1, DOT_COLUMNS(rows.size + 1));
     tiling_add(tiling, rows.longer * (rows.size + 1), rows.count - rows.longer, rows.size,
                DOT_COLUMNS(rows.size));
+    tiling->requests.steps[0] = (int)divide_up((int64_t)m * VECTOR_BYTES, tiling->tiles);
+    tiling->requests.steps[1] = (int)divide_up((int64_t)n * VECTOR_BYTES, tiling->tiles);
 }
