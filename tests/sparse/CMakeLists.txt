@@ -4,6 +4,7 @@ foreach(ranks 1 2 4 6)
   weft_test(sparse_${ranks} RANKS ${ranks} COMMAND test_sparse 180)
 endforeach()
 weft_test(sparse_synchronous QUICK RANKS 3 COMMAND test_sparse 60 synchronous)
+weft_test(sparse_tiled RANKS 2 COMMAND test_sparse 180 tiled)
 
 test_program(sparse_algebra weft)
 target_sources(test_sparse_algebra PRIVATE model.c)

@@ -1,5 +1,6 @@
 /* Seeded random block-sparse operations against plain loops over dense copies, and the filter
- * against a restatement of its rule. usage: test_sparse CASES [synchronous | device | declining]
+ * against a restatement of its rule.
+ * usage: test_sparse CASES [synchronous | tiled | device | declining]
  *
  * With "device" the environment must force all work onto one; with "declining", offer it all. */
 #include "lender.h"
@@ -325,7 +326,7 @@ static Texture random_texture(bool is_filled) {
     return (Texture){one_in(12) ? 0 : fabs(random_real()), 0, one_in(2) ? 0 : 5};
 }
 
-static void make_operands(Case *x, bool is_filled) {
+static void make_operands(Case *x, bool is_filled, bool has_long_k) {
     Cut cuts[3];
     const bool is_large = !is_filled && one_in(12);
     for (int d = 0; d < 3; d++) {
@@ -334,6 +335,9 @@ static void make_operands(Case *x, bool is_filled) {
         cuts[d] = is_large    ? random_cut(count, 50, 90, 2)
                   : is_filled ? random_cut(count, one_in(6) ? 0 : 3, 7, 1 + random_below(3))
                               : random_cut(count, 0, 14, 1 + random_below(6));
+    }
+    if (has_long_k) {
+        cuts[2] = random_cut(8, 70, 150, 3);
     }
     const bool a_plain = x->ops[0] == WEFT_OP_N;
     const bool b_plain = x->ops[1] == WEFT_OP_N;
@@ -359,7 +363,7 @@ static int random_layers(const int shape[2]) {
     return layers;
 }
 
-static void check_case(int number, int ranks) {
+static void check_case(int number, int ranks, bool has_long_k) {
     static const weft_op ops[] = {WEFT_OP_N, WEFT_OP_T, WEFT_OP_C};
     random_seed((uint64_t)number * 100 + (uint64_t)ranks);
     expect_context("case %d on %d ranks", number, ranks);
@@ -376,7 +380,7 @@ static void check_case(int number, int ranks) {
     EXPECT_OK(weft_context_set(x.context, WEFT_OPTION_LAYERS, random_layers(x.shapes[2])));
     /* In a filled case, this lets some terms pass the filter whole and others not. */
     x.eps = number % 10 == 0 ? 3 * cabs(value_of(x.alpha)) : x.eps;
-    make_operands(&x, number % 5 == 0);
+    make_operands(&x, number % 5 == 0, has_long_k);
     if (number % 7 < 2) {
         check_multiply_in_lent_memory(x);
     } else {
@@ -403,8 +407,13 @@ int main(int count, char **arguments) {
     EXPECT(count > 1);
     const char *mode = count > 2 ? arguments[2] : "";
     mpi_spy.synchronous = strcmp(mode, "synchronous") == 0;
+    /* With so small a cache, B is cut into slabs and strips as in a large multiply. */
+    const bool is_tiled = strcmp(mode, "tiled") == 0;
+    if (is_tiled) {
+        setenv("HWLOC_SYNTHETIC", "l2:4(size=4096) core:1 pu:1", 1);
+    }
     for (int number = 0; number < strtol(arguments[1], NULL, 10); number++) {
-        check_case(number, ranks);
+        check_case(number, ranks, is_tiled && number % 5 > 2);
     }
     expect_context("the paths taken");
     EXPECT(filtered > 0 && windowed > 0);

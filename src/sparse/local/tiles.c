@@ -21,6 +21,9 @@
 #define FULL_ROW_SHARE 0.85
 
 enum { LEAST_ROWS_FOR_FULL_ROW = 16, LEAST_LONG_BLOCK = 2048 };
+enum { LEAST_VERY_LONG_K = 80, LEAST_K_OVER_M = 7, LEAST_BYTES_PER_VISIT = 12 << 10 };
+/* So many of C's blocks move aside for new ones in the time that a visit to a row takes. */
+enum { MOVES_PER_VISIT = 32 };
 
 typedef struct {
     int slabs, strips;
@@ -46,8 +49,25 @@ static Footprint footprint_in_c(const Work *work) {
                            elements[work->product->c->type].bytes};
 }
 
-/* A tile of B should stay in cache while the rows of A run past. If all of C does too, slabs of
- * long blocks cost nothing, and are made thin enough for the second level. */
+/* A slab costs a visit to each row, and to the blocks of C that it reaches. That is little beside
+ * products of long blocks, if all of C stays in cache or its blocks are far smaller than B's. */
+static bool are_slabs_cheap(const Work *work, Footprint c, double slabs) {
+    const double b_block = (double)work->b->bytes / panel_blocks(work->b);
+    if (b_block < LEAST_LONG_BLOCK) {
+        return false;
+    }
+    if (c.bytes <= 2 * (double)hardware_cached_bytes(&work->product->context->hardware)) {
+        return true;
+    }
+    const double m = blocking_mean_size(work->product->blockings[ROWS]);
+    const double k = blocking_mean_size(work->product->blockings[SUMMED]);
+    const double visits = slabs * (work->scope.count[ROWS] + c.blocks / MOVES_PER_VISIT);
+    return k >= LEAST_VERY_LONG_K && k >= LEAST_K_OVER_M * m &&
+           (double)work->products * b_block >= LEAST_BYTES_PER_VISIT * visits;
+}
+
+/* A tile of B should stay in cache while the rows of A run past. Where slabs are cheap, they are
+ * made thin enough for the second level. */
 static Tiles choose_tiles(const Work *work) {
     const Hardware *hardware = &work->product->context->hardware;
     const double near = (double)hardware_cached_bytes(hardware);
@@ -58,8 +78,9 @@ static Tiles choose_tiles(const Work *work) {
         return (Tiles){1, 1};
     }
     const Footprint c = footprint_in_c(work);
-    if (c.bytes <= 2 * near && b_bytes / panel_blocks(work->b) >= LEAST_LONG_BLOCK) {
-        return (Tiles){(int)fmin(ceil(b_bytes / near), work->scope.count[SUMMED]), 1};
+    const double thin_slabs = fmin(ceil(b_bytes / near), work->scope.count[SUMMED]);
+    if (are_slabs_cheap(work, c, thin_slabs)) {
+        return (Tiles){(int)thin_slabs, 1};
     }
     const double wanted = ceil(
         fmax(b_bytes / (TILE_OVER_SHARE * far),
