@@ -76,6 +76,31 @@ static void check(weft_context *context, const weft_grid *grid, const Case *x) {
     }
 }
 
+/* As many blocks again, in shorter rows, fit the pages that the long rows have warmed. */
+static void check_reuse(weft_context *context, const weft_grid *grid) {
+    enum { SIZE = 24, STEP = 5, ROWS = 8 * STEP, COLUMNS = 10240, HUGE_SLACK = 4 << 20 };
+    weft_sparse *c = pattern_create(grid, &(Pattern){ROWS, COLUMNS, .size = SIZE}, WEFT_OP_N);
+    int64_t resident[2];
+    for (int call = 0; call < 2; call++) {
+        const Pattern rows = {1, ROWS, SIZE, 100, .column_step = call == 0 ? STEP : 0};
+        const Pattern columns = {1, COLUMNS, SIZE, 100, .column_step = call == 0 ? 0 : STEP};
+        weft_sparse *a = pattern_create(grid, &rows, WEFT_OP_N);
+        weft_sparse *b = pattern_create(grid, &columns, WEFT_OP_N);
+        weft_sparse_clear(c);
+        EXPECT_OK(weft_sparse_multiply(context, WEFT_OP_T, WEFT_OP_N, weft_real(1), a, b,
+                                       weft_real(0), c, 0, 0));
+        EXPECT_EQUAL(weft_sparse_local_blocks(c), ROWS * COLUMNS / STEP / 4);
+        weft_sparse_free(a);
+        weft_sparse_free(b);
+        weft_context_trim(context);
+        resident[call] = reset_peak();
+    }
+    const int64_t added = resident[1] - resident[0];
+    expect_context("a second pattern: %lld bytes more", (long long)added);
+    EXPECT(added <= HUGE_SLACK);
+    weft_sparse_free(c);
+}
+
 int main(void) {
     static const Case cases[] = {
         {"plain", {24, 1600, 16, 30, .seed = 1}, {1600, 24, 16, 30, .seed = 2}, WEFT_OP_N, 1},
@@ -93,6 +118,7 @@ int main(void) {
     for (const Case *x = cases; x < cases + sizeof cases / sizeof *cases; x++) {
         check(context, grid, x);
     }
+    check_reuse(context, grid);
     weft_grid_free(grid);
     weft_context_free(context);
     MPI_Finalize();

@@ -27,6 +27,10 @@ typedef struct {
 /* Blocks start at multiples of this. */
 enum { BLOCK_ALIGNMENT = 16 };
 
+/* Blocks are best taken about so many bytes at a time. Much larger pieces leave the ends of chunks
+ * untouched, so that every new filling of the arena would reach cold pages. */
+enum { ARENA_PIECE_BYTES = 256 << 10 };
+
 static inline int64_t aligned_block_bytes(int64_t bytes) {
     return (bytes + BLOCK_ALIGNMENT - 1) & -BLOCK_ALIGNMENT;
 }

@@ -122,31 +122,43 @@ void sparse_break_promises(weft_sparse *matrix, int local_row) {
     row->count = kept;
 }
 
-bool sparse_keep_promises(weft_sparse *matrix, int thread, int local_row, Range places) {
-    if (places.begin == places.end) {
-        return true;
-    }
+/* Gives memory to the promised blocks from `begin` on, until a piece is full. Returns the next
+ * block, or NULL without memory. */
+static Block *keep_piece(weft_sparse *matrix, int thread, int local_row, Block *begin,
+                         const Block *end) {
     /* A thin row's widths would each come from another line of the list. */
     const Blocking *columns = &matrix->blockings[COLUMNS];
     const int *widths = columns->kinds.count == 1 ? &columns->largest : columns->sizes;
     const int mask = columns->kinds.count == 1 ? 0 : -1;
     const int64_t column_bytes =
         (int64_t)sparse_height(matrix, local_row) * elements[matrix->type].bytes;
-    Block *const begin = matrix->rows[local_row].blocks + places.begin;
-    const Block *end = matrix->rows[local_row].blocks + places.end;
     int64_t bytes = 0;
-    for (const Block *block = begin; block < end; block++) {
-        bytes += !block->values * aligned_block_bytes(column_bytes * widths[block->column & mask]);
+    Block *stop = begin;
+    for (; stop < end && bytes < ARENA_PIECE_BYTES; stop++) {
+        bytes += !stop->values * aligned_block_bytes(column_bytes * widths[stop->column & mask]);
     }
     char *next = arena_take(&matrix->arena, thread, bytes);
     if (!next) {
-        sparse_break_promises(matrix, local_row);
-        return false;
+        return NULL;
     }
-    for (Block *block = begin; block < end; block++) {
+    for (Block *block = begin; block < stop; block++) {
         const bool is_promised = !block->values;
         block->values = is_promised ? next : block->values;
         next += is_promised * aligned_block_bytes(column_bytes * widths[block->column & mask]);
+    }
+    return stop;
+}
+
+bool sparse_keep_promises(weft_sparse *matrix, int thread, int local_row, Range places) {
+    Block *blocks = matrix->rows[local_row].blocks;
+    while (places.begin < places.end) {
+        const Block *next =
+            keep_piece(matrix, thread, local_row, blocks + places.begin, blocks + places.end);
+        if (!next) {
+            sparse_break_promises(matrix, local_row);
+            return false;
+        }
+        places.begin = next - blocks;
     }
     return true;
 }

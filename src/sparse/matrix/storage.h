@@ -70,8 +70,8 @@ weft_status sparse_out_of_memory(const weft_sparse *matrix);
 bool sparse_promise(weft_sparse *matrix, int local_row, const int *columns, int count,
                     Block **found, Range *places);
 
-/* Gives memory to the promised blocks among some places of a row, in one piece. If there is none,
- * they are removed, and it returns false. */
+/* Gives memory to the promised blocks among some places of a row. If it runs out, those without
+ * any are removed, and it returns false. */
 bool sparse_keep_promises(weft_sparse *matrix, int thread, int local_row, Range places);
 
 void sparse_break_promises(weft_sparse *matrix, int local_row);
