@@ -5,7 +5,8 @@ macro(weft_add_kernels name vector_bytes)
   target_link_libraries(weft_kernels_${name} PRIVATE weft_settings)
   target_compile_options(weft_kernels_${name} PRIVATE ${ARGN})
   if(WEFT_SANITIZE)
-    # AddressSanitizer sees the same faults, and these checks take a third of the time to compile.
+    # These checks take a third of the time to compile. AddressSanitizer still sees a bad pointer
+    # that is used, though not one that is only computed.
     target_compile_options(weft_kernels_${name} PRIVATE
       -fno-sanitize=null,pointer-overflow,object-size)
   endif()

@@ -140,6 +140,7 @@ static void TYPED(cut_into_dots)(BlockTiling *tiling, int m, int n) {
     tiling_add(tiling, 0, rows.longer, rows.size + 1, DOT_COLUMNS(rows.size + 1));
     tiling_add(tiling, rows.longer * (rows.size + 1), rows.count - rows.longer, rows.size,
                DOT_COLUMNS(rows.size));
+    /* Each tile asks for an equal share of both coming blocks, a step for each vector of k. */
     tiling->requests.steps[0] = (int)divide_up((int64_t)m * VECTOR_BYTES, tiling->tiles);
     tiling->requests.steps[1] = (int)divide_up((int64_t)n * VECTOR_BYTES, tiling->tiles);
 }
