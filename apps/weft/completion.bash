@@ -7,7 +7,7 @@ _weft_keys() {
         storage block_sizes filter_eps retain_sparsity seed \
         backend device device_memory offload residence transport \
         {a,b}.structure {a,b,c}.triangle b.same_as side complex_products eigenproblem \
-        {a,b,c,verify}.{header,index,decimal,format,order} \
+        {a,b,c,verify}.{header,index,skip_rows,empty,decimal,format,order} \
         algorithm layers memory_limit verify verify.file verify.tolerance warmup repeat
 }
 
@@ -23,7 +23,8 @@ _weft_values() {
     type) echo float32 float64 complex64 complex128 ;;
     trans_[ab]) echo N T C ;;
     *.decimal) echo point comma ;;
-    *.format) echo auto table ;;
+    *.empty) echo nan skip ;;
+    *.format) echo auto table lawrite ;;
     grid_order | *.order) echo row column ;;
     [abc].fill) echo random zeros ones identity ;;
     algorithm) echo auto stationary-{a,b,c} layered ;;

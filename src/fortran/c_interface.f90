@@ -590,6 +590,9 @@ module weft_c_interface
       type(c_ptr), value :: matrix
       character(kind=c_char), intent(in) :: path(*)
     end function
+    type(c_ptr) function c_file_left_out() bind(c, name="weft_file_left_out")
+      import
+    end function
     integer(c_int) function c_file_inspect_as(context, path, flags, type, rows, columns) &
         bind(c, name="weft_file_inspect_as")
       import

@@ -106,4 +106,9 @@ contains
     integer, intent(out), optional :: status
     call report(c_sparse_save_as(matrix%handle, c_text(path), flags), status)
   end subroutine
+
+  function weft_file_left_out() result(text)
+    character(:), allocatable :: text
+    text = text_of(c_file_left_out())
+  end function
 end module

@@ -37,7 +37,7 @@ module weft
   use weft_files, only: weft_file_check_name, weft_file_inspect, weft_file_digits, &
     weft_matrix_load, weft_matrix_save, weft_sparse_load, weft_sparse_save, &
     weft_file_inspect_as, weft_matrix_load_as, weft_matrix_save_as, weft_sparse_load_as, &
-    weft_sparse_save_as
+    weft_sparse_save_as, weft_file_left_out
   use weft_plans, only: weft_plan_create, weft_plan_free, weft_plan_set, weft_plan_operand, &
     weft_plan_view, weft_plan_view_as, weft_plan_multiply, weft_plan_update_rank_2k, &
     weft_plan_copy, weft_plan_multiply_in_place, weft_plan_solve, weft_plan_apply_solver, &

@@ -657,8 +657,8 @@ WEFT_API weft_status weft_matrix_save(const weft_matrix *matrix, const char *pat
 WEFT_API weft_status weft_sparse_load(weft_sparse *matrix, const char *path);
 WEFT_API weft_status weft_sparse_save(const weft_sparse *matrix, const char *path);
 
-/* What a file does not tell by itself. A table that is ambiguous without one of these is refused,
- * and the message names the job key in quotes: "header", "index", "decimal" or "format". */
+/* What a file does not tell by itself. Text that is ambiguous without one of these is refused, and
+ * the message names the job key in quotes, such as "header" or "skip_rows". */
 typedef enum {
     WEFT_FILE_HEADER = 1, /* a table's first row is not the matrix's, even if it is numbers */
     WEFT_FILE_NO_HEADER = 2,
@@ -666,8 +666,13 @@ typedef enum {
     WEFT_FILE_NO_INDEX = 8,
     WEFT_FILE_DECIMAL_POINT = 16,
     WEFT_FILE_DECIMAL_COMMA = 32,
-    WEFT_FILE_TABLE = 64,   /* a .txt or .dat file is a table, also for saving */
-    WEFT_FILE_BY_ROWS = 128 /* a .bin file is in C's order, also for saving */
+    WEFT_FILE_TABLE = 64,        /* a .txt or .dat file is a table, also for saving */
+    WEFT_FILE_BY_ROWS = 128,     /* a .bin file is in C's order, also for saving */
+    WEFT_FILE_LAWRITE = 256,     /* a .txt or .dat file is p?lawrite's text */
+    WEFT_FILE_COMPLEX = 512,     /* it is so if in doubt; a load into a complex matrix implies it */
+    WEFT_FILE_EMPTY_NAN = 1024,  /* an empty cell or NA is NaN */
+    WEFT_FILE_EMPTY_SKIP = 2048, /* rows of empty cells are left out */
+    WEFT_FILE_SKIP_ROW = 16384   /* n times this leaves out the first n lines, for n < 131072 */
 } weft_file_flag;
 
 /* Collective. The same five with such flags. Inspecting only counts a text file's lines, and leaves
@@ -680,6 +685,10 @@ WEFT_API weft_status weft_matrix_save_as(const weft_matrix *matrix, const char *
 WEFT_API weft_status weft_sparse_load_as(weft_sparse *matrix, const char *path, unsigned flags);
 WEFT_API weft_status weft_sparse_save_as(const weft_sparse *matrix, const char *path,
                                          unsigned flags);
+
+/* What this thread's last inspection or load left out of a table, such as "line 1 (names),
+ * column 1 (index)", or "" if it left out nothing but blank lines. It lasts until the next one. */
+WEFT_API const char *weft_file_left_out(void);
 
 /* ---- Counters ---- */
 

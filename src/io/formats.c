@@ -2,14 +2,16 @@
 
 #include "base/status.h"
 
+#include <limits.h>
 #include <string.h>
 #include <strings.h>
 
 static weft_status check_flags(unsigned flags) {
-    static const unsigned pairs[] = {WEFT_FILE_HEADER | WEFT_FILE_NO_HEADER,
-                                     WEFT_FILE_INDEX | WEFT_FILE_NO_INDEX,
-                                     WEFT_FILE_DECIMAL_POINT | WEFT_FILE_DECIMAL_COMMA};
-    bool are_wrong = flags >= 2 * WEFT_FILE_BY_ROWS;
+    static const unsigned pairs[] = {
+        WEFT_FILE_HEADER | WEFT_FILE_NO_HEADER, WEFT_FILE_INDEX | WEFT_FILE_NO_INDEX,
+        WEFT_FILE_DECIMAL_POINT | WEFT_FILE_DECIMAL_COMMA, WEFT_FILE_TABLE | WEFT_FILE_LAWRITE,
+        WEFT_FILE_EMPTY_NAN | WEFT_FILE_EMPTY_SKIP};
+    bool are_wrong = flags > INT_MAX || flags % WEFT_FILE_SKIP_ROW >= 2 * WEFT_FILE_EMPTY_SKIP;
     for (size_t i = 0; i < sizeof pairs / sizeof *pairs; i++) {
         are_wrong |= (flags & pairs[i]) == pairs[i];
     }

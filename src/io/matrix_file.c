@@ -44,11 +44,11 @@ static weft_status with_advice(const Header *header, weft_status status) {
 }
 
 static weft_status read_header(const char *path, unsigned flags, Header *header) {
-    const bool describes_table = flags & ~(unsigned)WEFT_FILE_BY_ROWS;
-    if (header->format.kind == FORMAT_LAWRITE && describes_table) {
-        header->format.kind = FORMAT_TABLE;
+    if (header->format.kind == FORMAT_LAWRITE && !(flags & WEFT_FILE_LAWRITE)) {
+        const bool describes_table = flags & ~(unsigned)(WEFT_FILE_BY_ROWS | WEFT_FILE_COMPLEX);
+        header->format.kind = describes_table ? FORMAT_TABLE : FORMAT_LAWRITE;
+        TRY(text_tell_kind(path, &header->format.kind));
     }
-    TRY(text_tell_kind(path, &header->format.kind));
     if (header->format.kind == FORMAT_TABLE) {
         return table_read_header(path, flags, &header->table);
     }
@@ -69,6 +69,23 @@ static weft_status read_header(const char *path, unsigned flags, Header *header)
     return status;
 }
 
+static _Thread_local char left_out[64];
+
+const char *weft_file_left_out(void) {
+    return left_out;
+}
+
+static void note_left_out(const Table *table) {
+    char *end = left_out;
+    *end = '\0';
+    if (table->first_line > 1) {
+        end += sprintf(end, "the lines above line %" PRId64, table->first_line);
+    }
+    if (table->has_index) {
+        sprintf(end, "%scolumn 1 (index)", end > left_out ? ", " : "");
+    }
+}
+
 static weft_status share_header(const Communicator *comm, const char *path, unsigned flags,
                                 Header *header) {
     *header = (Header){.array = {.rows = -1, .columns = -1}};
@@ -77,6 +94,7 @@ static weft_status share_header(const Communicator *comm, const char *path, unsi
                                                               : status));
     comm_broadcast(comm, header, sizeof *header);
     Table *table = &header->table;
+    note_left_out(table);
     if (header->format.kind == FORMAT_TABLE) {
         TRY(table_count(comm, path, table));
         header->array =

@@ -10,7 +10,7 @@ typedef struct {
     Dialect dialect;
     bool has_index;     /* a first column that is not the matrix's */
     bool finds_decimal; /* nothing has told yet whether it is a point or a comma */
-    bool is_complex;
+    bool is_complex, empty_is_nan;
     int64_t rows, columns;
     int64_t first_line;       /* the number of the first row's */
     int64_t body, file_bytes; /* where the rows start and end */
@@ -46,6 +46,8 @@ typedef struct {
 weft_status table_lines_open(TableLines *lines, const char *path, int64_t begin, int64_t end,
                              int64_t number);
 void table_lines_close(TableLines *lines);
+
+weft_status table_lines_skip(TableLines *lines, int64_t count);
 
 /* Reads on to a line with content. */
 weft_status table_lines_next(TableLines *lines);

@@ -199,6 +199,8 @@ static weft_status find_index(const TableLines *lines, unsigned flags, const Top
 static weft_status read_header(TableLines *lines, unsigned flags, Table *table) {
     Top top = {0};
     Row header = {0};
+    TRY(table_lines_skip(lines, flags / WEFT_FILE_SKIP_ROW));
+    table->empty_is_nan = flags & WEFT_FILE_EMPTY_NAN;
     TRY(read_top(lines, flags & WEFT_FILE_DECIMAL_COMMA, &top));
     TRY(take_header(lines, flags, &top, &header));
     TRY(find_index(lines, flags, &top, &header, &table->has_index));

@@ -49,6 +49,14 @@ void table_lines_close(TableLines *lines) {
     free(lines->buffer);
 }
 
+weft_status table_lines_skip(TableLines *lines, int64_t count) {
+    for (; count > 0; count--) {
+        TRY(read_line(lines));
+        lines->number += lines->text != NULL;
+    }
+    return WEFT_OK;
+}
+
 weft_status table_lines_next(TableLines *lines) {
     do {
         TRY(read_line(lines));

@@ -110,6 +110,10 @@ static weft_status parse_row(Reader *reader) {
         if (column < 0 || column >= table->columns) {
             continue;
         }
+        if (table->empty_is_nan && strncmp(cell.text, "NA", (size_t)cell.length) == 0 &&
+            cell.length != 1) {
+            cell = (Cell){"nan", 3, false};
+        }
         const CellKind kind = cell_read(cell, table->dialect.decimal, &value);
         if (kind > CELL_COMPLEX) {
             return refuse_cell(reader, cell, column, kind);

@@ -104,6 +104,12 @@ class Tables(CommandTest):
             self.assert_refused(copy("a" + ending, "c.npy"), *words)
         self.assert_read([(ending, text, keys, x) for ending, text, _, keys, x in AMBIGUOUS], 2)
 
+    def test_the_output_says_what_was_left_out(self):
+        Path("a.csv").write_text("7 8\n,x,y\n0,,2.5\n1,NA,4\n")
+        self.records({**copy("a.csv", "c.npy", skip_rows=1, empty="nan"), "verify": "none"})
+        np.testing.assert_array_equal(np.load("c.npy"), [[np.nan, 2.5], [np.nan, 4]])
+        self.assertRegex(self.last.stdout, r"A from a.csv without .*line.*, column 1 \(index\)")
+
     def test_faults(self):
         rows = "1.5,2.5,3.5\n" * 40
         for text, *words in [

@@ -26,7 +26,11 @@ unsigned file_flags(const FileKeys *keys) {
            (keys->decimal == DECIMAL_POINT ? WEFT_FILE_DECIMAL_POINT : 0) |
            (keys->decimal == DECIMAL_COMMA ? WEFT_FILE_DECIMAL_COMMA : 0) |
            (keys->format == FORMAT_AS_TABLE ? WEFT_FILE_TABLE : 0) |
-           (keys->order == WEFT_ROW_MAJOR ? WEFT_FILE_BY_ROWS : 0);
+           (keys->format == FORMAT_AS_LAWRITE ? WEFT_FILE_LAWRITE : 0) |
+           (keys->order == WEFT_ROW_MAJOR ? WEFT_FILE_BY_ROWS : 0) |
+           (keys->empty == EMPTY_NAN ? WEFT_FILE_EMPTY_NAN : 0) |
+           (keys->empty == EMPTY_SKIP ? WEFT_FILE_EMPTY_SKIP : 0) |
+           (keys->skip_rows == UNSET ? 0 : (unsigned)keys->skip_rows * WEFT_FILE_SKIP_ROW);
 }
 
 bool file_has_ending(const char *path, const char *ending) {
@@ -86,9 +90,21 @@ static const Known *promise_of(const char *path) {
     return known;
 }
 
+static int compare_texts(const void *a, const void *b) {
+    return strcmp(a, b);
+}
+
+/* Jobs are copied freely and outlive files_forget, so one copy of each text lasts to the end. */
+static const char *intern(const char *text) {
+    static void *texts;
+    char **found = tfind(text, &texts, compare_texts);
+    found = found ? found : or_abort(tsearch(format_text("%s", text), &texts, compare_texts));
+    return *found;
+}
+
 Outcome file_inspect(weft_context *world, const char *path, const FileKeys *keys,
-                     FileFacts *facts) {
-    const unsigned flags = file_flags(keys);
+                     bool wants_complex, FileFacts *facts) {
+    const unsigned flags = file_flags(keys) | (wants_complex ? WEFT_FILE_COMPLEX : 0);
     const Known *known = promise_of(path);
     /* Ranks that reach a file by different links must not part ways here. */
     int is_promised = known != NULL;
@@ -102,6 +118,7 @@ Outcome file_inspect(weft_context *world, const char *path, const FileKeys *keys
     } else if (!known) {
         CHECK(from_library(weft_file_inspect_as(world, path, flags, &facts->type,
                                                 &facts->shape[ROW], &facts->shape[COLUMN])));
+        facts->left_out = *weft_file_left_out() ? intern(weft_file_left_out()) : NULL;
         remember(&inspected, (Known){format_text("%s", path), flags, *facts, 0});
     }
     return SUCCESS;
@@ -121,8 +138,9 @@ void files_promise(const Job *job) {
         if (path) {
             const weft_type wide = is_complex(job->type) ? WEFT_COMPLEX128 : WEFT_FLOAT64;
             FileFacts facts = {file_is_text(path) ? wide : (weft_type)job->type,
-                               {shape[ROW], shape[COLUMN]}};
-            facts = file_has_ending(path, ".bin") ? (FileFacts){WEFT_FLOAT64, {-1, -1}} : facts;
+                               .shape = {shape[ROW], shape[COLUMN]}};
+            facts =
+                file_has_ending(path, ".bin") ? (FileFacts){WEFT_FLOAT64, {-1, -1}, NULL} : facts;
             remember(&promised, (Known){file_true_name(path), 0, facts,
                                         (double)shape[ROW] * (double)shape[COLUMN] *
                                             weft_type_size((weft_type)job->type)});

@@ -5,7 +5,8 @@
 
 typedef struct {
     weft_type type;
-    int64_t shape[2]; /* -1 and -1 if the file tells neither that nor its type */
+    int64_t shape[2];     /* -1 and -1 if the file tells neither that nor its type */
+    const char *left_out; /* of a table, in words; NULL if nothing is */
 } FileFacts;
 
 unsigned file_flags(const FileKeys *keys);
@@ -15,8 +16,9 @@ bool file_is_text(const char *path);
 /* One name for a file however it is reached, also before it exists. The caller frees it. */
 char *file_true_name(const char *path);
 
-/* Collective. */
-Outcome file_inspect(weft_context *world, const char *path, const FileKeys *keys, FileFacts *facts);
+/* Collective. A complex type settles whether text is p?lawrite's or a table of two columns. */
+Outcome file_inspect(weft_context *world, const char *path, const FileKeys *keys,
+                     bool wants_complex, FileFacts *facts);
 
 /* The length of a raw file, or -1. */
 double file_bytes(const char *path);

@@ -22,11 +22,12 @@ enum { TRIANGLE_LOWER, TRIANGLE_UPPER, TRIANGLE_BOTH };
 enum { SIDE_LEFT, SIDE_RIGHT };
 enum { VERIFY_PROBE, VERIFY_SCALAPACK, VERIFY_NONE };
 enum { DECIMAL_POINT, DECIMAL_COMMA };
-enum { FORMAT_BY_ENDING, FORMAT_AS_TABLE };
+enum { FORMAT_BY_ENDING, FORMAT_AS_TABLE, FORMAT_AS_LAWRITE };
+enum { EMPTY_NAN, EMPTY_SKIP };
 
 /* What a file does not tell by itself. */
 typedef struct {
-    int64_t header, index, decimal, format, order;
+    int64_t header, index, decimal, format, order, skip_rows, empty;
 } FileKeys;
 
 typedef struct {
@@ -65,6 +66,8 @@ typedef struct {
     double filter_eps;
     int64_t retain_sparsity;
     int64_t side, complex_products, eigenproblem;
+
+    const char *left_out[OPERANDS + 1]; /* of each input file, in words; NULL if nothing is */
 
     double recorded_calls; /* how many of a program's it stands for, if WEFT_RECORD wrote it */
     bool has_plain_arrays; /* as a ScaLAPACK program's: from malloc, with no padding */

@@ -84,7 +84,11 @@ static const char *decimal_name(int index) {
 }
 
 static const char *format_name(int index) {
-    return (const char *[]){"auto", "table", NULL}[index];
+    return (const char *[]){"auto", "table", "lawrite", NULL}[index];
+}
+
+static const char *empty_name(int index) {
+    return (const char *[]){"nan", "skip", NULL}[index];
 }
 
 /* JSON numbers are doubles, which hold whole numbers up to this. */
@@ -126,7 +130,11 @@ enum { MOST_CALLS = 1000000 };
     {group ".format", &word_kind, (place) + offsetof(FileKeys, format), conditions,                \
      .words = format_name},                                                                        \
     {group ".order", &word_kind, (place) + offsetof(FileKeys, order), conditions,                  \
-     .words = order_name}
+     .words = order_name},                                                                         \
+    {group ".skip_rows", &integer_kind, (place) + offsetof(FileKeys, skip_rows), conditions,       \
+     .least = 0, .most = INT_MAX / WEFT_FILE_SKIP_ROW},                                            \
+    {group ".empty", &word_kind, (place) + offsetof(FileKeys, empty), conditions,                  \
+     .words = empty_name}
 // clang-format on
 
 static const Key keys[] = {

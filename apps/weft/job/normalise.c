@@ -68,7 +68,8 @@ static void normalise_sparse(Job *job, const char *place) {
 static void normalise_file_keys(FileKeys *keys, bool has_file) {
     keys->format = keys->format == FORMAT_BY_ENDING ? UNSET : keys->format;
     keys->order = keys->order == WEFT_COLUMN_MAJOR ? UNSET : keys->order;
-    *keys = has_file ? *keys : (FileKeys){UNSET, UNSET, UNSET, UNSET, UNSET};
+    keys->skip_rows = keys->skip_rows == 0 ? UNSET : keys->skip_rows;
+    *keys = has_file ? *keys : (FileKeys){UNSET, UNSET, UNSET, UNSET, UNSET, UNSET, UNSET};
 }
 
 static bool has_input_file(const Job *job) {

@@ -22,7 +22,9 @@ typedef struct {
 static Outcome inspect(const Finder *finder, const char *key, int number, FileFacts *facts) {
     const int64_t wanted = finder->job->type;
     const char *path = input_file(finder->job, number);
-    CHECK(at(key, file_inspect(finder->world, path, input_keys(finder->job, number), facts)));
+    CHECK(at(key, file_inspect(finder->world, path, input_keys(finder->job, number),
+                               wanted != UNSET && is_complex(wanted), facts)));
+    finder->job->left_out[number] = facts->left_out;
     if (wanted != UNSET && is_complex(facts->type) && !is_complex(wanted)) {
         return FAILURE(BAD_INPUT, "%s: %s holds complex values, but \"type\" is %s", key, path,
                        weft_type_name((weft_type)wanted));

@@ -59,6 +59,13 @@ static void print_file(const char *verb, const char *path, const FileKeys *keys)
     }
 }
 
+static void print_input(const char *verb, const Job *job, int number) {
+    print_file(verb, input_file(job, number), input_keys(job, number));
+    if (job->left_out[number]) {
+        printf(" without %s", job->left_out[number]);
+    }
+}
+
 void print_sources(const Job *job) {
     static const char *const fills[] = {"random", "zeros", "ones", "the identity"};
     for (int operand = A; operand < OPERANDS; operand++) {
@@ -70,13 +77,16 @@ void print_sources(const Job *job) {
         if (job_stored_as(job, operand) != operand) {
             printf("is A");
         } else if (matrix->file) {
-            print_file("from ", matrix->file, &matrix->keys);
+            print_input("from ", job, operand);
         } else {
             printf("%s %s", operand == C ? "starts as" : "is", fills[matrix->fill]);
         }
         if (matrix->save) {
             print_file(", saved to ", matrix->save, &matrix->keys);
         }
+    }
+    if (job->left_out[OPERANDS]) {
+        print_input("; the reference from ", job, OPERANDS);
     }
 }
 

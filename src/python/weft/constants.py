@@ -136,6 +136,11 @@ class FileFlag(IntEnum):
     DECIMAL_COMMA = 32
     TABLE = 64
     BY_ROWS = 128
+    LAWRITE = 256
+    COMPLEX = 512
+    EMPTY_NAN = 1024
+    EMPTY_SKIP = 2048
+    SKIP_ROW = 16384
 
 
 class Counter(IntEnum):

@@ -13,7 +13,7 @@ from numpy.typing import ArrayLike, DTypeLike
 
 from . import dense, sparse, triplets
 from .algebra import copy
-from .constants import Type
+from .constants import FileFlag, Type
 from .dense import DenseStorage, Matrix
 from .engine import Engine
 from .library import check, create, lib
@@ -30,6 +30,7 @@ class FileFacts:
     shape: tuple[int, int] | None  # a .bin file tells neither this nor the type
     dtype: numpy.dtype[Any]
     digits: int
+    left_out: str  # the lines and columns of a table that are not the matrix's
 
 
 def _cut(extent: int, block_sizes: ArrayLike) -> Array:
@@ -182,33 +183,39 @@ class Context(Engine):
             lib.weft_matrix_wrap_on_device, ranks.handle, TYPES[element], ctypes.byref(spread),
             buffer, integer(offset, 64), integer(stride, 64)))))
 
-    def inspect(self, path: str | os.PathLike[str], **keys: bool | str) -> FileFacts:
+    def inspect(self, path: str | os.PathLike[str], **keys: int | str) -> FileFacts:
         """A matrix file's shape, the smallest type that holds it, and the digits that it keeps."""
+        return self._inspect(path, file_flags(keys))
+
+    def _inspect(self, path: str | os.PathLike[str], flags: int) -> FileFacts:
         name, handle = os.fsencode(path), self._handle()
         code, digits = ctypes.c_int(Type.FLOAT64), ctypes.c_int()
         rows, columns = ctypes.c_int64(), ctypes.c_int64()
-        check(lib.weft_file_inspect_as(handle, name, file_flags(keys),
+        check(lib.weft_file_inspect_as(handle, name, flags,
                                        *map(ctypes.byref, (code, rows, columns))))
+        left_out = lib.weft_file_left_out().decode()
         check(lib.weft_file_digits(handle, name, ctypes.byref(digits)))
         return FileFacts((rows.value, columns.value) if rows.value >= 0 else None,
-                         numpy.dtype(lib.weft_type_name(code).decode()), digits.value)
+                         numpy.dtype(lib.weft_type_name(code).decode()), digits.value, left_out)
 
     def load(self, path: str | os.PathLike[str], dtype: DTypeLike | None = None, *,
              shape: tuple[int, int] | None = None, block: Pair = DEFAULT_BLOCK,
              grid: Grid | Pair | None = None, block_sizes: ArrayLike | None = None,
-             column_block_sizes: ArrayLike | None = None, **keys: bool | str) -> Any:
+             column_block_sizes: ArrayLike | None = None, **keys: int | str) -> Any:
         """A matrix file, which every rank must see. It is block-sparse with `block_sizes`.
 
-        The keys are a job's: header, index, decimal, format and order."""
+        The keys are a job's: header, index, skip_rows, empty, decimal, format and order."""
+        flags = file_flags(keys)
         if shape is None or dtype is None:
-            facts = self.inspect(path, **keys)
+            is_complex = dtype is not None and numpy.dtype(dtype).kind == "c"
+            facts = self._inspect(path, flags | FileFlag.COMPLEX * is_complex)
             shape, dtype = shape or facts.shape, facts.dtype if dtype is None else dtype
         if shape is None:
             raise ValueError(f"{path} does not tell its shape: give shape, and dtype")
         if block_sizes is None:
             matrix = self.zeros(shape, dtype, block=block, grid=grid)
-            check(lib.weft_matrix_load_as(matrix._handle(), os.fsencode(path), file_flags(keys)))
+            check(lib.weft_matrix_load_as(matrix._handle(), os.fsencode(path), flags))
             return matrix
         blocks = self._cut_into(shape, dtype, grid, block_sizes, column_block_sizes)
-        check(lib.weft_sparse_load_as(blocks._handle(), os.fsencode(path), file_flags(keys)))
+        check(lib.weft_sparse_load_as(blocks._handle(), os.fsencode(path), flags))
         return blocks

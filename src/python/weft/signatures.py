@@ -154,6 +154,7 @@ SIGNATURES: "dict[str, tuple[Any, ...]]" = {
     "weft_matrix_save_as": (Int, Address, Text, Int),
     "weft_sparse_load_as": (Int, Address, Text, Int),
     "weft_sparse_save_as": (Int, Address, Text, Int),
+    "weft_file_left_out": (Text,),
     "weft_counter_read": (Long, Address, Int),
     "weft_counters_reset": (None, Address),
     "weft_shape_count": (Int, Address),

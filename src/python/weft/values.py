@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import operator
 from enum import IntEnum
-from typing import Any, Sequence, TypeVar, Union
+from typing import Any, Mapping, Sequence, TypeVar, Union
 
 import numpy
 from numpy.typing import ArrayLike, DTypeLike, NDArray
@@ -80,14 +80,18 @@ _FILE_FLAGS: dict[str, dict[Any, int]] = {
     "header": {True: FileFlag.HEADER, False: FileFlag.NO_HEADER},
     "index": {True: FileFlag.INDEX, False: FileFlag.NO_INDEX},
     "decimal": {"point": FileFlag.DECIMAL_POINT, "comma": FileFlag.DECIMAL_COMMA},
-    "format": {"table": FileFlag.TABLE},
+    "empty": {"nan": FileFlag.EMPTY_NAN, "skip": FileFlag.EMPTY_SKIP},
+    "format": {"auto": 0, "table": FileFlag.TABLE, "lawrite": FileFlag.LAWRITE},
     "order": {"row": FileFlag.BY_ROWS, "column": 0}}
 
 
-def file_flags(keys: dict[str, bool | str]) -> int:
+def file_flags(keys: Mapping[str, int | str]) -> int:
     """From the keys with which a job describes a file."""
-    flags = 0
-    for key, value in keys.items():
+    others = dict(keys)
+    flags = integer(others.pop("skip_rows", 0)) * FileFlag.SKIP_ROW
+    if not 0 <= flags < 2**31:
+        raise ValueError(f"skip_rows is from 0 to {2**31 // FileFlag.SKIP_ROW - 1}")
+    for key, value in others.items():
         if key not in _FILE_FLAGS:
             raise TypeError(f"unexpected keyword argument {key!r}")
         if value not in _FILE_FLAGS[key]:
