@@ -99,7 +99,7 @@ static int check_on_grid(const Call *call, const SolverArguments *arguments,
     for (int i = 0; i <= has_second; i++) {
         HOST_CALL(chk1mat_, AS_LISTED(arguments, i), &info);
     }
-    if (info == 0 && !arguments->takes_any_alignment) {
+    if (info == 0) {
         const bool has_work =
             !arguments->work_length || has_enough_work(call, arguments, placement);
         info = check_first(arguments);

@@ -10,7 +10,7 @@ typedef struct {
     int sizes[2];                /* the order, and the second matrix's columns */
     int size_positions[2], descriptor_positions[2];
     int row_code, column_code;
-    bool has_square_second, takes_any_alignment;
+    bool has_square_second;
     int flags[2], flag_count; /* the first arguments */
     bool flags_are_right[2];
     const int *work_length; /* or NULL */

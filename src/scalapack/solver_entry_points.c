@@ -63,32 +63,21 @@ static void solve(const char *name, weft_type type, WEFT_POTRS_PARAMETERS(void))
     *info = check_and_finish(&call, &arguments);
 }
 
-static int check_triangle(const Call *call, const char *uplo, char diagonal, MatrixArguments a) {
-    SolverArguments arguments = {{a}, {call->sizes[M]}, {3}, {7}, -6, .column_code = -6};
-    add_triangle(&arguments, call, uplo);
-    add_flag(&arguments, diagonal != 'N', diagonal == 'N' || diagonal == 'U');
-    return solver_check_arguments(call, &arguments);
-}
-
 static void invert(const char *name, weft_type type, WEFT_TRTRI_PARAMETERS(void)) {
     Call call = start_call(name, type, INVERT, WEFT_INVERT_TRIANGLE, uplo, *n);
-    call.operands[A].structure = capital(diag) == 'N' ? WEFT_TRIANGULAR : WEFT_UNIT_TRIANGULAR;
-    *info = check_triangle(&call, uplo, capital(diag), MATRIX(a));
-    *info = *info != 0 ? *info : finish_call(&call, (MatrixArguments[2]){MATRIX(a)});
+    const bool is_unit = capital(diag) != 'N';
+    call.operands[A].structure = is_unit ? WEFT_UNIT_TRIANGULAR : WEFT_TRIANGULAR;
+    SolverArguments arguments = {{MATRIX(a)}, {*n}, {3}, {7}, -6, .column_code = -6};
+    add_triangle(&arguments, &call, uplo);
+    add_flag(&arguments, is_unit, !is_unit || capital(diag) == 'U');
+    *info = check_and_finish(&call, &arguments);
 }
 
-/* ScaLAPACK 2.2 leaves the flag and the alignment to the p?trtri that it calls. */
-static void invert_factored(const char *name, const char *inner_name, weft_type type,
-                            WEFT_POTRF_PARAMETERS(void)) {
+static void invert_factored(const char *name, weft_type type, WEFT_POTRF_PARAMETERS(void)) {
     Call call = start_call(name, type, CHOLESKY_INVERT, WEFT_CHOLESKY_INVERT, uplo, *n);
-    SolverArguments arguments = {{MATRIX(a)}, {*n}, {2}, {6}, .takes_any_alignment = true};
-    add_flag(&arguments, (int)call.triangle, true);
-    *info = solver_check_arguments(&call, &arguments);
-    if (*info == 0 && *n > 0) {
-        const Call inner = start_call(inner_name, type, INVERT, WEFT_INVERT_TRIANGLE, uplo, *n);
-        *info = check_triangle(&inner, uplo, 'N', MATRIX(a));
-        *info = *info != 0 ? *info : finish_call(&call, arguments.matrices);
-    }
+    SolverArguments arguments = {{MATRIX(a)}, {*n}, {2}, {6}, -5, .column_code = -5};
+    add_triangle(&arguments, &call, uplo);
+    *info = check_and_finish(&call, &arguments);
 }
 
 /* ScaLAPACK's checks nothing itself, and leaves that to the PBLAS that it calls. */
@@ -121,8 +110,7 @@ static void reduce(const char *name, weft_type type, WEFT_SYNGST_PARAMETERS(void
 // clang-format off
 #define DEFINE_FOR_TYPE(x, X, sy, SY, T, type)                                                     \
     DEFINE(p##x##potrf, POTRF, T, factor, "P" X "POTRF", type, POTRF_ARGUMENTS)                    \
-    DEFINE(p##x##potri, POTRF, T, invert_factored, "P" X "POTRI", "P" X "TRTRI", type,             \
-           POTRF_ARGUMENTS)                                                                        \
+    DEFINE(p##x##potri, POTRF, T, invert_factored, "P" X "POTRI", type, POTRF_ARGUMENTS)           \
     DEFINE(p##x##potrs, POTRS, T, solve, "P" X "POTRS", type, POTRS_ARGUMENTS)                     \
     DEFINE(p##x##trtri, TRTRI, T, invert, "P" X "TRTRI", type, TRTRI_ARGUMENTS)                    \
     DEFINE(p##x##lauum, LAUUM, T, square, "P" X "LAUUM", type, LAUUM_ARGUMENTS)                    \
