@@ -67,6 +67,11 @@ static inline int64_t solve_order(const SolveTask *task) {
     return task->side == WEFT_LEFT ? task->m : task->n;
 }
 
+/* Whether the first unknown is solved first. */
+static inline bool solve_runs_forward(const SolveTask *task) {
+    return (task->is_lower == (task->op == WEFT_OP_N)) == (task->side == WEFT_LEFT);
+}
+
 /* As many as a multiply by the same triangle has. */
 static inline double solve_products(const SolveTask *task) {
     return (double)task->m * (double)task->n * (double)(solve_order(task) + 1) / 2;
@@ -151,6 +156,8 @@ void backend_copy_blocks(const Backend *backend, weft_type type, const BlockCopy
                          bool adds);
 double backend_squared_norm(const Backend *backend, weft_type type, const void *values,
                             int64_t count);
+bool backend_is_finite(const Backend *backend, weft_type type, const void *values, int64_t rows,
+                       int64_t columns, int64_t stride);
 
 /* Calls to the products and the solve below stand between these two, which borrow
  * BLAS's thread setting. blas_open must have succeeded. */
@@ -173,6 +180,19 @@ static inline double cholesky_products(int64_t order) {
     const int64_t products = order * (order + 1) * (order + 2) / 6;
     return (double)products;
 }
+
+/* X = L^-1, where only the lower triangle of L is read, and X's upper one is scratch. As in LAPACK,
+ * X T - I is small for the triangle T that the caller stores: L, or L^H if `is_upper`. */
+typedef struct {
+    weft_type type;
+    bool is_upper;
+    int64_t order, stride;
+    const void *l;
+    void *x;
+} InvertTask;
+
+void backend_invert(const Backend *backend, const InvertTask *task);
+double invert_products(int64_t order, bool is_upper);
 
 /* On the calling thread alone. */
 void backend_stack(const Backend *backend, const Stack *stack);

@@ -144,12 +144,19 @@ static void forecast_solve(Sequence *sequence, const LeafSolve *leaf) {
 
 static void forecast_factor(Sequence *sequence, weft_matrix *leaf, int64_t start) {
     (void)start;
-    rank_counts_factor(&((weft_plan *)sequence->user)->counts, leaf);
+    rank_counts_leaf(&((weft_plan *)sequence->user)->counts, leaf,
+                     cholesky_products(leaf->layout.rows));
+}
+
+static void forecast_invert(Sequence *sequence, const weft_matrix *l, weft_matrix *x,
+                            bool is_upper) {
+    rank_counts_leaf(&((weft_plan *)sequence->user)->counts, x,
+                     invert_products(l->layout.rows, is_upper));
 }
 
 static weft_status count_script(weft_plan *plan, Script script) {
     static const Performer forecaster = {forecast_copy, forecast_multiply, forecast_solve,
-                                         forecast_factor};
+                                         forecast_factor, forecast_invert};
     Sequence sequence;
     TRY(sequence_rehearse(&sequence, &plan->context, &script));
     const Machine machine = context_machine(&plan->context, script.operand_bytes);

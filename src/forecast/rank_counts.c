@@ -221,8 +221,7 @@ void rank_counts_solve(RankCounts *counts, const LeafSolve *leaf) {
     }
 }
 
-void rank_counts_factor(RankCounts *counts, const weft_matrix *leaf) {
-    const double products = cholesky_products(leaf->layout.rows);
+void rank_counts_leaf(RankCounts *counts, const weft_matrix *leaf, double products) {
     add_products(counts,
                  grid_rank_at(leaf->grid, leaf->layout.source_row, leaf->layout.source_column),
                  leaf->type, (Flops){products, products});

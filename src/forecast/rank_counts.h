@@ -28,4 +28,4 @@ void rank_counts_clear(RankCounts *counts);
 weft_status rank_counts_copy(RankCounts *counts, const Copy *copy);
 weft_status rank_counts_multiply(RankCounts *counts, const Multiply *multiply);
 void rank_counts_solve(RankCounts *counts, const LeafSolve *leaf);
-void rank_counts_factor(RankCounts *counts, const weft_matrix *leaf);
+void rank_counts_leaf(RankCounts *counts, const weft_matrix *leaf, double products);

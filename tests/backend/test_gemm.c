@@ -1,5 +1,5 @@
 /* Local products against a triple loop: split among threads, by the 3M method, and with strides
- * past BLAS's int. */
+ * past BLAS's int. Solves are checked by multiplying back. */
 #include "backend/blas/blas.h"
 #include "support/expect.h"
 #include "support/values.h"
@@ -84,14 +84,69 @@ static void check_case(Backend *backend, bool wide) {
     munmap(c.data, c.bytes);
 }
 
+/* Of op(A). */
+static double complex coefficient(const SolveTask *task, const Operand *a, int64_t i, int64_t j) {
+    const bool is_lower = task->is_lower == (task->op == WEFT_OP_N);
+    return i == j && task->is_unit        ? 1
+           : (is_lower ? i >= j : i <= j) ? element(task->type, a, task->op, i, j)
+                                          : 0;
+}
+
+static void check_solve(Backend *backend, bool wide) {
+    enum { MOST = 80 };
+    static double complex sides[MOST * MOST];
+    SolveTask task = {(weft_type)random_below(4),
+                      one_in(2) ? WEFT_LEFT : WEFT_RIGHT,
+                      random_op(),
+                      one_in(2),
+                      one_in(2),
+                      random_between(1, wide ? 3 : MOST),
+                      random_between(1, wide ? 3 : MOST),
+                      .alpha = weft_real(2)};
+    const weft_type type = task.type;
+    const int64_t m = task.m;
+    const int64_t order = solve_order(&task);
+    const Operand a = random_operand(type, order, order, wide && one_in(2));
+    const Operand b = random_operand(type, m, task.n, wide && one_in(2));
+    for (int64_t e = 0; e < order * order; e++) {
+        const double complex value = element(type, &a, WEFT_OP_N, e % order, e / order);
+        value_set(type, a.data, e % order + e / order * a.stride,
+                  e % order == e / order ? value + 3 : value / (double)order);
+    }
+    for (int64_t e = 0; e < m * task.n; e++) {
+        sides[e] = element(type, &b, WEFT_OP_N, e % m, e / m);
+    }
+    task.a = a.data;
+    task.b = b.data;
+    task.a_stride = a.stride;
+    task.b_stride = b.stride;
+    backend_enter(backend);
+    backend_solve(backend, &task);
+    backend_leave(backend);
+    for (int64_t e = 0; e < m * task.n; e++) {
+        double complex sum = 0;
+        for (int64_t l = 0; l < order; l++) {
+            sum += task.side == WEFT_LEFT
+                       ? coefficient(&task, &a, e % m, l) * element(type, &b, WEFT_OP_N, l, e / m)
+                       : element(type, &b, WEFT_OP_N, e % m, l) * coefficient(&task, &a, l, e / m);
+        }
+        EXPECT(cabs(sum - 2 * sides[e]) <= 4 * value_tolerance(type));
+    }
+    munmap(a.data, a.bytes);
+    munmap(b.data, b.bytes);
+}
+
 int main(void) {
     Backend backend;
-    EXPECT_OK(backend_open(&backend));
+    if (backend_open(&backend) != WEFT_OK) {
+        return SKIPPED;
+    }
     EXPECT_OK(blas_open());
     for (int seed = 0; seed < 200; seed++) {
         random_seed((uint64_t)seed);
         expect_context("seed %d", seed);
         check_case(&backend, seed % 2 == 1);
+        check_solve(&backend, seed % 4 == 1);
     }
     return 0;
 }

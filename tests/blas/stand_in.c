@@ -95,10 +95,6 @@ void sgemm_(void) {
 #define UNUSED_ROUTINE(name) void name(void) __attribute__((alias("sgemm_")))
 UNUSED_ROUTINE(cgemm_);
 UNUSED_ROUTINE(zgemm_);
-UNUSED_ROUTINE(strsm_);
-UNUSED_ROUTINE(dtrsm_);
-UNUSED_ROUTINE(ctrsm_);
-UNUSED_ROUTINE(ztrsm_);
 
 #if defined(FLEXIBLAS)
 

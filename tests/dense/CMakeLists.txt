@@ -4,6 +4,9 @@ weft_test(plans COMMAND test_plans 12)
 test_program(pitfalls weft)
 weft_test(pitfalls QUICK RANKS 6 COMMAND test_pitfalls)
 
+test_program(non_finite weft)
+weft_test(non_finite QUICK RANKS 4 COMMAND test_non_finite)
+
 test_program(solver_calls weft)
 weft_test(solver_calls QUICK RANKS 5 COMMAND test_solver_calls)
 

@@ -3,6 +3,7 @@
 #include "support/expect.h"
 #include "weft.h"
 
+#include <math.h>
 #include <string.h>
 
 enum { ORDER = 400, BAD = 300 };
@@ -47,6 +48,20 @@ static void expect_failure(weft_solver solver, weft_matrix *a, const weft_matrix
     EXPECT(strstr(weft_error_message(), words));
 }
 
+/* The reciprocal of the second element overflows, which is nothing to the first. */
+static void check_tiny_diagonal(const weft_grid *grid, weft_triangle triangle) {
+    double values[] = {1, 0, 0, 1e-310};
+    weft_matrix *a = NULL;
+    weft_matrix *view = NULL;
+    EXPECT_OK(weft_matrix_wrap(grid, WEFT_FLOAT64, &(weft_layout){2, 2, 2, .block_columns = 2},
+                               values, 2, &a));
+    EXPECT_OK(weft_matrix_view_as(a, WEFT_TRIANGULAR, triangle, &view));
+    EXPECT_OK(weft_apply_solver(context, WEFT_INVERT_TRIANGLE, view, NULL, NULL));
+    EXPECT(!weft_matrix_data(a) || (values[0] == 1 && isinf(values[3])));
+    weft_matrix_free(view);
+    weft_matrix_free(a);
+}
+
 int main(int count, char **arguments) {
     MPI_Init(&count, &arguments);
     int rank = 0;
@@ -77,6 +92,9 @@ int main(int count, char **arguments) {
     fill(m[A], BAD + 1);
     EXPECT_OK(weft_apply_solver(context, WEFT_CHOLESKY, m[SYMMETRIC], NULL, NULL));
     expect_factor(m[A], ORDER);
+
+    check_tiny_diagonal(grid, WEFT_LOWER);
+    check_tiny_diagonal(grid, WEFT_UPPER);
 
     for (int i = MATRICES - 1; i >= 0; i--) {
         weft_matrix_free(m[i]);

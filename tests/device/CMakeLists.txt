@@ -131,6 +131,8 @@ if(WEFT_HAS_CUDA IN_LIST definitions)
     ${fake})
   weft_test(random_fake_cuda_structured RANKS 4 COMMAND test_random 120 cuda structured ENVIRONMENT
     ${fake})
+  weft_test(non_finite_fake_cuda RANKS 4 COMMAND test_non_finite ENVIRONMENT ${fake}
+    WEFT_BACKEND=cuda WEFT_OFFLOAD=all)
   weft_test(random_fake_cuda_solvers RANKS 2 COMMAND test_random 48 cuda solvers ENVIRONMENT ${fake})
   weft_test(streaming_fake_cuda_1 QUICK RANKS 1 COMMAND test_streaming cuda ENVIRONMENT ${fake})
   weft_test(streaming_fake_cuda_4 RANKS 4 COMMAND test_streaming cuda ENVIRONMENT ${fake})

@@ -1,5 +1,7 @@
 /* The Cholesky family through Weft and through the real ScaLAPACK: the same results, INFO, reports
  * to PXERBLA and answers to workspace queries, for seeded random calls that are right or wrong.
+ * With infinities, NaN and tiny diagonals in them, these routines, p?trmm and p?trsm must be finite
+ * wherever ScaLAPACK's are.
  *
  * usage: test_solvers CASES */
 #include "scalapack/cases.h"
@@ -15,6 +17,7 @@ typedef void Lauum(WEFT_LAUUM_PARAMETERS(void));
 typedef void Potrf(WEFT_POTRF_PARAMETERS(void));
 typedef void Potrs(WEFT_POTRS_PARAMETERS(void));
 typedef void Trtri(WEFT_TRTRI_PARAMETERS(void));
+typedef void Trmm(WEFT_TRMM_PARAMETERS(void));
 typedef void Sygst(WEFT_SYGST_PARAMETERS(void));
 typedef void Syngst(WEFT_SYNGST_PARAMETERS(void));
 
@@ -28,16 +31,18 @@ static Potrf *const potrfs[4][2] = BY_TYPE(Potrf, potrf);
 static Potrf *const potris[4][2] = BY_TYPE(Potrf, potri);
 static Potrs *const potrses[4][2] = BY_TYPE(Potrs, potrs);
 static Trtri *const trtris[4][2] = BY_TYPE(Trtri, trtri);
+static Trmm *const trmms[4][2] = BY_TYPE(Trmm, trmm);
+static Trmm *const trsms[4][2] = BY_TYPE(Trmm, trsm);
 static Sygst *const sygsts[4][2] = SY_OR_HE(Sygst, gst);
 static Syngst *const syngsts[4][2] = SY_OR_HE(Syngst, ngst);
 
-enum { POTRF, POTRI, TRTRI, LAUUM, POTRS, SYGST, SYNGST, ROUTINES };
+enum { POTRF, POTRI, TRTRI, LAUUM, POTRS, SYGST, SYNGST, SOLVERS, TRMM = SOLVERS, TRSM };
 enum { WORK_LENGTH = 1 << 17 };
 
 typedef struct {
     int routine, order, sides, eigenproblem, work_length;
     weft_type type;
-    char triangle, diagonal;
+    char triangle, diagonal, side, op;
     Array arrays[2];
     Submatrix a, b;
 } Call;
@@ -74,6 +79,12 @@ static Reply make(const Call *call, int twin) {
     } else if (call->routine == POTRS) {
         potrses[type][twin](uplo, n, &call->sides, ARGUMENTS(call->a, twin),
                             ARGUMENTS(call->b, twin), &reply.info);
+    } else if (call->routine >= TRMM) {
+        double one[2];
+        value_set(type, one, 0, 1);
+        (call->routine == TRMM ? trmms : trsms)[type][twin](
+            &call->side, uplo, &call->op, &call->diagonal, n, &call->sides, one,
+            ARGUMENTS(call->a, twin), ARGUMENTS(call->b, twin));
     } else if (call->routine == SYGST) {
         sygsts[type][twin](&call->eigenproblem, uplo, n, ARGUMENTS(call->a, twin),
                            ARGUMENTS(call->b, twin), &reply.scale, &reply.info);
@@ -103,12 +114,20 @@ static void set(const TestGrid *grid, const Submatrix *part, int row, int column
     }
 }
 
+static bool is_general(const Call *call, int number) {
+    return number == 1 && (call->routine == POTRS || call->routine >= TRMM);
+}
+
+static bool is_stored(const Call *call, int number, int i, int j) {
+    return is_general(call, number) || (toupper(call->triangle) == 'L' ? i >= j : i <= j);
+}
+
 /* Well conditioned. What lies around it keeps a value of its own. */
 static void make_matrix(const TestGrid *grid, Call *call, int number, int block, int corner,
                         int source) {
-    const bool is_general = number == 1 && call->routine == POTRS;
-    const int columns = is_general ? call->sides : call->order;
-    const int whole[2] = {corner + call->order + random_below(3), corner + columns};
+    const int rows = number == 0 && call->side == 'R' ? call->sides : call->order;
+    const int columns = is_general(call, number) ? call->sides : rows;
+    const int whole[2] = {corner + rows + random_below(3), corner + columns};
     const int sources[2] = {source % grid->shape[0], source % grid->shape[1]};
     Array *array = &call->arrays[number];
     *array = (Array){call->type,
@@ -123,13 +142,12 @@ static void make_matrix(const TestGrid *grid, Call *call, int number, int block,
     Submatrix *part = number == 0 ? &call->a : &call->b;
     *part = (Submatrix){array, corner, corner};
     for (int j = 0; j < columns; j++) {
-        for (int i = 0; i < call->order; i++) {
+        for (int i = 0; i < rows; i++) {
             const double complex value = random_real() + random_real() * I;
-            const bool is_stored = is_general || (toupper(call->triangle) == 'L' ? i >= j : i <= j);
             set(grid, part, i, j,
-                !is_stored ? NAN
-                : i == j   ? 4 + creal(value)
-                           : value / sqrt(call->order));
+                !is_stored(call, number, i, j) ? NAN
+                : i == j                       ? 4 + creal(value)
+                                               : value / sqrt(rows));
         }
     }
 }
@@ -153,38 +171,60 @@ static void spoil(Call *call) {
         static const int spoiled[][2] = {{0, 2}, {2, 0},  {3, -1}, {4, 0},
                                          {5, 0}, {6, -1}, {7, 9},  {8, 0}};
         const int *entry = spoiled[random_below(8)];
-        if (call->routine != POTRI || entry[0] / 2 != 2) { /* that would divide by the block */
-            part->array->descriptor[entry[0]] = entry[1];
-        }
+        part->array->descriptor[entry[0]] = entry[1];
     }
 }
 
-static void compare_values(const Array *array) {
+static bool is_finite(double complex value) {
+    return isfinite(creal(value)) && isfinite(cimag(value));
+}
+
+/* With `may_be_finite`, Weft may have a number where ScaLAPACK has none. */
+static void compare_values(const Array *array, bool may_be_finite) {
     for (int64_t i = 0; i < array->count; i++) {
         const double complex expected = value_get(array->type, array->twins[REFERENCE], i);
         const double complex got = value_get(array->type, array->twins[WEFT], i);
-        EXPECT(isnan(creal(expected)) ? isnan(creal(got))
-                                      : cabs(got - expected) <= 20 * value_tolerance(array->type) *
-                                                                    (1 + cabs(expected)));
+        const double tolerance = 20 * value_tolerance(array->type) * (1 + cabs(expected));
+        EXPECT(is_finite(expected) ? cabs(got - expected) <= tolerance
+                                   : may_be_finite || isnan(creal(got)));
     }
+}
+
+static void free_arrays(const Call *call) {
+    for (int i = 0; i < 2; i++) {
+        free(call->arrays[i].twins[REFERENCE]);
+        free(call->arrays[i].twins[WEFT]);
+    }
+}
+
+/* Before 2.2.2, ScaLAPACK's p?potri runs on after a bad argument. Since then it checks as p?potrf
+ * does, but that a misaligned row has the code of a misaligned column. */
+static void compare_refusals_of_potri(const Call *call) {
+    Call factor = *call;
+    factor.routine = POTRF;
+    const int info = make(&factor, REFERENCE).info;
+    const bool is_misaligned =
+        info == -4 && call->a.row > 1 && (call->a.row - 1) % call->a.array->descriptor[4] != 0;
+    const Reply got = make(call, WEFT);
+    EXPECT_EQUAL(got.reported, info >= 0 ? 0 : is_misaligned ? 5 : -info);
+    EXPECT(info >= 0 ? got.info >= 0 : got.info == -got.reported && strstr(got.routine, "POTRI"));
 }
 
 static int outcomes[3]; /* of INFO below, at and above 0 */
 
 /* A spoiled call may still be valid, but on another part of its array, which holds NaN. */
 static void compare(const Call *call, bool has_nan, bool is_spoiled) {
+    if (call->routine == POTRI && is_spoiled) {
+        compare_refusals_of_potri(call);
+        return;
+    }
     const Reply expected = make(call, REFERENCE);
     const Reply got = make(call, WEFT);
+    has_nan |= is_spoiled && call->routine == POTRF && expected.info >= 0;
     if (has_nan) { /* either verdict will do, but the ranks must come back with the same */
         int range[2] = {got.info, -got.info};
         MPI_Allreduce(MPI_IN_PLACE, range, 2, MPI_INT, MPI_MAX, MPI_COMM_WORLD);
         EXPECT_EQUAL(range[0], -range[1]);
-        return;
-    }
-    /* If its descriptor is wrong, the reference's p?potri may name any other fault instead. */
-    if (strstr(expected.routine, "POTRI") && got.info != expected.info) {
-        EXPECT(got.info < 0 &&
-               (expected.info == -1 || expected.info == -5 || expected.info == -606));
         return;
     }
     EXPECT_EQUAL(got.info, expected.info);
@@ -192,18 +232,16 @@ static void compare(const Call *call, bool has_nan, bool is_spoiled) {
     EXPECT(strcmp(got.routine, expected.routine) == 0 && got.scale == expected.scale);
     EXPECT(got.work[0] == expected.work[0] && got.work[1] == expected.work[1]);
     outcomes[(got.info >= 0) + (got.info > 0)]++;
-    /* A factorisation may stop anywhere, and the reference's p?potri goes on after a refusal. */
-    const bool is_unspecified =
-        call->routine == POTRF ? got.info > 0 : call->routine == POTRI && got.info < 0;
+    const bool is_unspecified = call->routine == POTRF && got.info > 0; /* it may stop anywhere */
     for (int i = 0; i < 2 && !is_unspecified && !(is_spoiled && got.info == 0); i++) {
-        compare_values(&call->arrays[i]);
+        compare_values(&call->arrays[i], false);
     }
 }
 
 static void compare_one(const TestGrid *grid, int number) {
-    const bool is_spoiled = number % ROUTINES != LAUUM && one_in(2);
+    const bool is_spoiled = number % SOLVERS != LAUUM && one_in(2);
     const int most = is_spoiled || one_in(3) ? 20 : one_in(3) ? 600 : 100;
-    Call call = {number % ROUTINES,
+    Call call = {number % SOLVERS,
                  (int)random_between(!one_in(10), most),
                  (int)random_between(0, most),
                  (int)random_between(1, 3),
@@ -230,10 +268,47 @@ static void compare_one(const TestGrid *grid, int number) {
         spoil(&call);
     }
     compare(&call, has_nan, is_spoiled);
-    for (int i = 0; i < 2; i++) {
-        free(call.arrays[i].twins[REFERENCE]);
-        free(call.arrays[i].twins[WEFT]);
+    free_arrays(&call);
+}
+
+static void compare_non_finite(const TestGrid *grid, int number) {
+    static const int routines[] = {POTRI, TRTRI, LAUUM, POTRS, SYGST, TRMM, TRSM};
+    const int most = one_in(3) ? 20 : one_in(6) ? 400 : 100;
+    Call call = {
+        routines[number % 7],      (int)random_between(1, most),       (int)random_between(1, most),
+        (int)random_between(1, 3), .type = (weft_type)random_below(4), "LU"[random_below(2)],
+        "NNU"[random_below(3)],    .op = "NTC"[random_below(3)]};
+    call.side = call.routine >= TRMM && one_in(2) ? 'R' : 'L';
+    const int block = (int)random_between(1, one_in(2) ? 8 : 64);
+    expect_context("non-finite case %d: routine %d, type %d, %c, order %d, block %d", number,
+                   call.routine, call.type, call.triangle, call.order, block);
+    make_matrix(grid, &call, 0, block, 1, 0);
+    make_matrix(grid, &call, 1, block, 1, 0);
+    /* Its reciprocal overflows. */
+    const double tiny = value_tolerance(call.type) > 1e-10 ? 1e-44 : 1e-320;
+    const double values[] = {tiny, INFINITY, -INFINITY, NAN};
+    /* OpenBLAS's scal gives 0 for a factor of 0, and sscal also for a NaN, whatever the vector
+     * holds. ScaLAPACK is then finite by mistake. So an infinite diagonal, whose reciprocal is 0,
+     * is the only flaw of its call, and in float32 no diagonal is NaN. */
+    const bool is_alone = one_in(3);
+    for (int flaws = is_alone ? 1 : (int)random_between(2, 3); flaws > 0; flaws--) {
+        const int matrix = call.routine >= POTRS ? random_below(2) : 0;
+        const int rows = matrix == 0 && call.side == 'R' ? call.sides : call.order;
+        const int kind = random_below(4);
+        int i = 0;
+        int j = 0;
+        do {
+            j = random_below(is_general(&call, matrix) ? call.sides : rows);
+            i = kind == 0 && j < rows ? j : random_below(rows);
+        } while (!is_stored(&call, matrix, i, j));
+        const bool misleads = isnan(values[kind]) ? call.type == WEFT_FLOAT32 : !is_alone;
+        set(grid, matrix == 0 ? &call.a : &call.b, i, j, i == j && misleads ? tiny : values[kind]);
     }
+    EXPECT_EQUAL(make(&call, REFERENCE).info, 0);
+    EXPECT_EQUAL(make(&call, WEFT).info, 0);
+    compare_values(&call.arrays[0], true);
+    compare_values(&call.arrays[1], true);
+    free_arrays(&call);
 }
 
 int main(int count, char **arguments) {
@@ -245,6 +320,7 @@ int main(int count, char **arguments) {
         const TestGrid grid = random_grid(true);
         for (const int end = number + 50; number < end; number++) {
             compare_one(&grid, number);
+            compare_non_finite(&grid, number);
         }
         grid_free(&grid);
     }

@@ -110,31 +110,3 @@ void blas_gemm(const GemmTask *task) {
         }
     }
 }
-
-bool blas_takes_stride(int64_t stride) {
-    return stride <= BLAS_MOST_INT;
-}
-
-static void call_trsm(const SolveTask *task, int64_t m, int64_t n, void *b) {
-    const char flags[4] = {(char)task->side, task->is_lower ? 'L' : 'U', (char)task->op,
-                           task->is_unit ? 'U' : 'N'};
-    const BlasInteger sizes[2] = {m, n};
-    const BlasInteger strides[2] = {smaller(task->a_stride, BLAS_MOST_INT),
-                                    smaller(task->b_stride, BLAS_MOST_INT)};
-    weft_scalar alpha;
-    element_store(task->type, &alpha, 0, task->alpha);
-    routines.trsm[task->type](&flags[0], &flags[1], &flags[2], &flags[3], &sizes[0], &sizes[1],
-                              &alpha, task->a, &strides[0], b, &strides[1], 1, 1, 1, 1);
-}
-
-/* Only the right-hand sides can be many. */
-void blas_solve(const SolveTask *task) {
-    const int64_t m_step = BLAS_MOST_INT / 2;
-    const int64_t n_step = blas_takes_stride(task->b_stride) ? m_step : 1;
-    for (int64_t j = 0; j < task->n; j += n_step) {
-        for (int64_t i = 0; i < task->m; i += m_step) {
-            call_trsm(task, smaller(m_step, task->m - i), smaller(n_step, task->n - j),
-                      (char *)task->b + (i + j * task->b_stride) * elements[task->type].bytes);
-        }
-    }
-}

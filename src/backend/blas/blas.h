@@ -22,8 +22,3 @@ void blas_restore_threads(const BlasThreads *before);
 
 /* Sizes and strides may pass BLAS's int, and sizes may be 0. */
 void blas_gemm(const GemmTask *task);
-
-bool blas_takes_stride(int64_t stride);
-
-/* If BLAS does not take both strides, A must be of order 1. */
-void blas_solve(const SolveTask *task);

@@ -3,9 +3,8 @@
 #include "backend/blas/routines.h"
 
 BlasGemm sgemm_, dgemm_, cgemm_, zgemm_;
-BlasTrsm strsm_, dtrsm_, ctrsm_, ztrsm_;
 
 weft_status routines_of_build(BlasRoutines *routines) {
-    *routines = (BlasRoutines){{sgemm_, dgemm_, cgemm_, zgemm_}, {strsm_, dtrsm_, ctrsm_, ztrsm_}};
+    *routines = (BlasRoutines){{sgemm_, dgemm_, cgemm_, zgemm_}};
     return WEFT_OK;
 }

@@ -6,11 +6,9 @@
 
 bool routines_look_up(void *scope, BlasRoutines *routines) {
     static const char *const gemms[BLAS_TYPES] = {"sgemm_", "dgemm_", "cgemm_", "zgemm_"};
-    static const char *const trsms[BLAS_TYPES] = {"strsm_", "dtrsm_", "ctrsm_", "ztrsm_"};
     for (int type = 0; type < BLAS_TYPES; type++) {
         *(void **)&routines->gemm[type] = dlsym(scope, gemms[type]);
-        *(void **)&routines->trsm[type] = dlsym(scope, trsms[type]);
-        if (!routines->gemm[type] || !routines->trsm[type]) {
+        if (!routines->gemm[type]) {
             return false;
         }
     }

@@ -21,17 +21,10 @@ typedef void BlasGemm(const char *op_a, const char *op_b, const BlasInteger *m,
                       const void *beta, void *c, const BlasInteger *c_stride, size_t op_a_length,
                       size_t op_b_length);
 
-typedef void BlasTrsm(const char *side, const char *triangle, const char *op, const char *diagonal,
-                      const BlasInteger *m, const BlasInteger *n, const void *alpha, const void *a,
-                      const BlasInteger *a_stride, void *b, const BlasInteger *b_stride,
-                      size_t side_length, size_t triangle_length, size_t op_length,
-                      size_t diagonal_length);
-
 enum { BLAS_TYPES = WEFT_COMPLEX128 + 1 };
 
 typedef struct {
     BlasGemm *gemm[BLAS_TYPES];
-    BlasTrsm *trsm[BLAS_TYPES];
 } BlasRoutines;
 
 /* Through a handle for dlsym. False unless all are there. */

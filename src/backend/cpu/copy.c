@@ -185,6 +185,11 @@ void backend_copy_share(const Backend *backend, const CopyTask *task, int share,
     }
 }
 
+bool backend_is_finite(const Backend *backend, weft_type type, const void *values, int64_t rows,
+                       int64_t columns, int64_t stride) {
+    return backend->kernels->typed[type]->is_finite(values, rows, columns, stride);
+}
+
 int backend_copy_threads(const Backend *backend, int64_t bytes) {
     return (int)larger(
         smaller(smaller(backend->threads, MOST_COPYING_THREADS), bytes / LEAST_BYTES_PER_THREAD),

@@ -5,6 +5,7 @@
 #include "backend/cpu/vector.h"
 #include "base/memory.h"
 
+#include <float.h>
 #include <string.h>
 
 #define REAL float

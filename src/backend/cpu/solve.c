@@ -1,13 +1,9 @@
 /* Local triangular solves. Each thread takes a share of the right-hand sides. */
 #include "backend/blas/blas.h"
-#include "base/element.h"
+#include "backend/cpu/kernels.h"
 #include "base/integers.h"
 
-enum {
-    /* BLAS solves much more slowly than it multiplies, so it gets only triangles of this order. */
-    BLAS_ORDER = 32,
-    SHARE_MULTIPLE = 8,
-};
+enum { SHARE_MULTIPLE = 8 };
 
 /* The part that is `size` rows or columns of B from `start` on, with the same A. */
 static SolveTask lines_of(const SolveTask *task, bool are_rows, int64_t start, int64_t size) {
@@ -43,22 +39,22 @@ static void eliminate(const SolveTask *whole, int64_t cut, const SolveTask *solv
                           .c_stride = whole->b_stride});
 }
 
-static void solve_by_halves(const SolveTask *task) {
+static void solve_by_halves(const Backend *backend, const SolveTask *task) {
     const int64_t order = solve_order(task);
-    if (order <= (blas_takes_stride(larger(task->a_stride, task->b_stride)) ? BLAS_ORDER : 1)) {
-        blas_solve(task);
+    if (order <= KERNEL_SOLVE_ORDER) {
+        backend->kernels->typed[task->type]->solve(task);
         return;
     }
     const bool is_left = task->side == WEFT_LEFT;
-    const int64_t cut = order > BLAS_ORDER ? round_up(order / 2, BLAS_ORDER / 2) : order / 2;
+    const int64_t cut = round_up(order / 2, KERNEL_SOLVE_ORDER / 2);
     SolveTask halves[2] = {lines_of(task, is_left, 0, cut),
                            lines_of(task, is_left, cut, order - cut)};
     halves[1].a = element_of_a(task, cut, cut);
-    const int first = (task->is_lower == (task->op == WEFT_OP_N)) == is_left ? 0 : 1;
-    solve_by_halves(&halves[first]);
+    const int first = solve_runs_forward(task) ? 0 : 1;
+    solve_by_halves(backend, &halves[first]);
     eliminate(task, cut, &halves[first], &halves[!first]);
     halves[!first].alpha = weft_real(1);
-    solve_by_halves(&halves[!first]);
+    solve_by_halves(backend, &halves[!first]);
 }
 
 void backend_solve(const Backend *backend, const SolveTask *task) {
@@ -70,7 +66,7 @@ void backend_solve(const Backend *backend, const SolveTask *task) {
     for (int64_t start = 0; start < sides; start += share) {
         const SolveTask part = lines_of(task, by_rows, start, smaller(share, sides - start));
         const BlasThreads before = blas_set_threads(1);
-        solve_by_halves(&part);
+        solve_by_halves(backend, &part);
         blas_restore_threads(&before);
     }
 }

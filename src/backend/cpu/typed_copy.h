@@ -211,3 +211,25 @@ static double TYPED(squared_norm)(const void *values, int64_t count) {
     }
     return sum;
 }
+
+/* Adding 1 to an exponent of all ones carries into the sign. Integer arithmetic cannot trap. */
+static bool TYPED(is_finite)(const void *values, int64_t rows, int64_t columns, int64_t stride) {
+    typedef __typeof__(_Generic((REAL)0, float : 0U, double : 0ULL)) Word;
+    typedef Word Words __attribute__((vector_size(VECTOR_BYTES)));
+    const Word sign = (Word)1 << (8 * REAL_BYTES - 1);
+    const Word one = (Word)1 << (REAL_BYTES == 4 ? FLT_MANT_DIG - 1 : DBL_MANT_DIG - 1);
+    const int64_t length = rows * COMPONENTS;
+    Words sums = {0};
+    for (int64_t j = 0; j < columns; j++) {
+        const REAL *column = (const REAL *)values + j * stride * COMPONENTS;
+        for (int64_t i = 0; i < length; i += LANES) {
+            const Vector x = TYPED(load_lanes)(column + i, length - i, length - i < LANES);
+            sums |= ((Words)x & (sign - one)) + one;
+        }
+    }
+    Word carries = 0;
+    for (int lane = 0; lane < LANES; lane++) {
+        carries |= sums[lane] & sign;
+    }
+    return carries == 0;
+}

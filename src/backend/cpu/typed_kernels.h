@@ -105,9 +105,11 @@ INLINE void TYPED(store_lanes)(REAL *to, Vector x, int64_t lanes, bool is_short)
 #include "backend/cpu/typed_stack.h"
 #include "backend/cpu/typed_transpose.h"
 
-static const TypedKernels TYPED(table) = {TYPED(copy),         TYPED(transpose),
-                                          TYPED(copy_block),   TYPED(copy_blocks),
-                                          TYPED(squared_norm), TYPED(stack)};
+#include "backend/cpu/typed_solve.h"
+
+static const TypedKernels TYPED(table) = {
+    TYPED(copy),         TYPED(transpose), TYPED(copy_block), TYPED(copy_blocks),
+    TYPED(squared_norm), TYPED(is_finite), TYPED(solve),      TYPED(stack)};
 
 #undef COMPONENTS
 #undef TYPED

@@ -279,3 +279,14 @@ int64_t local_cholesky(weft_context *context, weft_matrix *leaf) {
     meter_stop(&context->meter, &event);
     return done;
 }
+
+void local_invert(weft_context *context, const weft_matrix *l, weft_matrix *x, bool is_upper) {
+    weft_event event = meter_start(WEFT_EVENT_GEMM);
+    event.m = event.n = event.k = x->local[ROWS];
+    backend_enter(&context->backend);
+    backend_invert(&context->backend,
+                   &(InvertTask){x->type, is_upper, event.m, x->stride, l->data, x->data});
+    backend_leave(&context->backend);
+    event.flops = elements[x->type].flops * (int64_t)invert_products(event.m, is_upper);
+    meter_stop(&context->meter, &event);
+}

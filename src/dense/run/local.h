@@ -60,3 +60,6 @@ void local_solve(weft_context *context, const SolveTask *task);
 
 /* As backend_cholesky, of a matrix that is all on this rank. */
 int64_t local_cholesky(weft_context *context, weft_matrix *leaf);
+
+/* As backend_invert. The two have one layout, and are all on this rank. */
+void local_invert(weft_context *context, const weft_matrix *l, weft_matrix *x, bool is_upper);

@@ -148,11 +148,6 @@ static void open_output(Stepper *stepper) {
                      stepper->multiply->is_direct ? transfer_buffer(transfer)
                                                   : stepper->work->output_panels);
     }
-    const Band *bands = stepper->triangular.staircase.bands;
-    if (area > 0 && (bands[A].is_partial || bands[B].is_partial) && !stepper->work->device) {
-        products_scale_output(&stepper->triangular, stepper->panel_beta);
-        stepper->panel_beta = weft_real(1);
-    }
 }
 
 static void receive_output(Stepper *stepper) {
@@ -213,16 +208,22 @@ static void multiply_on_processor(const GemmTask *task, double products, void *u
 }
 
 /* It takes whole panels, with zeros for what a triangle lacks. This only queues the product, and
- * the rank's next wait is what drives MPI. */
+ * the rank's next wait is what drives MPI. If the zeros might meet an infinity or NaN, the device
+ * returns its sum so far, and the processor takes this step. */
 static void multiply_on_device(Stepper *stepper, const GemmTask *task, bool is_last) {
     const Products *triangular = &stepper->triangular;
     const Place *panels = stepper->panels;
+    const GemmBuffers buffers = {panels[A].buffer, panels[B].buffer, panels[C].buffer};
     double products = gemm_products(task);
     if (products > 0 && staircase_has_steps(&triangular->staircase)) {
-        products_complete_inputs(triangular, &triangular->box);
+        if (!products_fill_with_zeros(triangular, &triangular->box)) {
+            const GemmTask no_terms = gemm_terms(task, 0, 0);
+            device_work_multiply(stepper->context, stepper->work, &no_terms, 0, &buffers, true);
+            products_run(triangular, task->beta);
+            return;
+        }
         products = staircase_products(&triangular->staircase, &triangular->box);
     }
-    const GemmBuffers buffers = {panels[A].buffer, panels[B].buffer, panels[C].buffer};
     device_work_multiply(stepper->context, stepper->work, task, products, &buffers, is_last);
 }
 

@@ -25,20 +25,25 @@ static void scale(const Products *products, const Box *part, Operand operand, co
                     &(Update){.alpha = factor});
 }
 
-void products_complete_inputs(const Products *products, const Box *part) {
+static bool is_finite(const Products *products, const Box *part, Operand input) {
+    Stripe lines[2];
+    const Place place = locate(products, part, input, lines);
+    return backend_is_finite(&products->context->backend, products->multiply->c->type, place.data,
+                             stripe_count(&lines[ROWS]), stripe_count(&lines[COLUMNS]),
+                             place.stride);
+}
+
+bool products_fill_with_zeros(const Products *products, const Box *part) {
+    bool has_zeros[2];
     for (Operand input = A; input <= B; input++) {
-        if (!staircase_covers(&products->staircase, part, input)) {
+        has_zeros[input] = !staircase_covers(&products->staircase, part, input);
+        if (has_zeros[input]) {
             const Band outside = band_complement(&products->multiply->problem.bands[input]);
             scale(products, part, input, &outside, weft_real(0));
         }
     }
-}
-
-void products_scale_output(const Products *products, weft_scalar beta) {
-    const Stripe *lines = products->box.lines;
-    if (!scalar_is(beta, 1) && stripe_count(&lines[M]) > 0 && stripe_count(&lines[N]) > 0) {
-        scale(products, &products->box, C, &products->staircase.bands[C], beta);
-    }
+    return (!has_zeros[A] || is_finite(products, part, B)) &&
+           (!has_zeros[B] || is_finite(products, part, A));
 }
 
 typedef struct {
@@ -51,7 +56,12 @@ static void multiply_box(const Box *box, void *user) {
     const Running *running = user;
     const Products *products = running->products;
     const Staircase *staircase = &products->staircase;
-    products_complete_inputs(products, box);
+    if (!products_fill_with_zeros(products, box)) {
+        Staircase exact = *staircase;
+        exact.crossed_area = 0;
+        staircase_visit(&exact, box, multiply_box, user);
+        return;
+    }
     Stripe lines[2];
     Place places[OPERANDS];
     for (Operand operand = A; operand < OPERANDS; operand++) {
@@ -75,5 +85,11 @@ static void multiply_box(const Box *box, void *user) {
 }
 
 void products_run(const Products *products, weft_scalar beta) {
+    /* With a triangular input, an element of C may lie in several boxes, or in none. */
+    const Band *bands = products->staircase.bands;
+    if ((bands[A].is_partial || bands[B].is_partial) && !scalar_is(beta, 1)) {
+        scale(products, &products->box, C, &bands[C], beta);
+        beta = weft_real(1);
+    }
     staircase_visit(&products->staircase, &products->box, multiply_box, &(Running){products, beta});
 }

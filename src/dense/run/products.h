@@ -19,11 +19,8 @@ typedef struct {
     const Place *panels; /* each starts at the box's corner */
 } Products;
 
-/* Beta must be 1 if A or B is triangular, since some of C then gets no product. */
 void products_run(const Products *products, weft_scalar beta);
 
-/* Makes the panels of triangular inputs zero outside their triangles, in a part of the box. */
-void products_complete_inputs(const Products *products, const Box *part);
-
-/* Scales what C takes of its panel. */
-void products_scale_output(const Products *products, weft_scalar beta);
+/* Makes the panels of triangular inputs zero outside their triangles, in a part of the box. False
+ * if those zeros might meet an infinity or NaN, so that the part cannot be multiplied whole. */
+bool products_fill_with_zeros(const Products *products, const Box *part);

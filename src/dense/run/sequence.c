@@ -54,6 +54,12 @@ void sequence_factor(Sequence *sequence, weft_matrix *leaf, int64_t start) {
     }
 }
 
+void sequence_invert(Sequence *sequence, const weft_matrix *l, weft_matrix *x, bool is_upper) {
+    if (sequence->performer) {
+        sequence->performer->invert(sequence, l, x, is_upper);
+    }
+}
+
 static weft_status rehearse_within(Sequence *sequence, weft_context *context, const Script *script,
                                    int64_t limit) {
     *sequence = (Sequence){context, .budget.memory_limit = limit, .pivot = NO_PIVOT};
@@ -125,13 +131,19 @@ static void run_factor(Sequence *sequence, weft_matrix *leaf, int64_t start) {
     comm_least(&sequence->context->comm, &sequence->pivot, 1);
 }
 
+static void run_invert(Sequence *sequence, const weft_matrix *l, weft_matrix *x, bool is_upper) {
+    if (x->local[ROWS] > 0 && x->local[COLUMNS] > 0) {
+        local_invert(sequence->context, l, x, is_upper);
+    }
+}
+
 weft_status sequence_run(weft_context *context, uint64_t signature, const Script *script) {
     TRY(context_cross_check(context, WEFT_OK, signature));
     return sequence_run_agreed(context, script, &(int64_t){0});
 }
 
 weft_status sequence_run_agreed(weft_context *context, const Script *script, int64_t *pivot) {
-    static const Performer runner = {run_copy, run_multiply, run_solve, run_factor};
+    static const Performer runner = {run_copy, run_multiply, run_solve, run_factor, run_invert};
     Sequence sequence;
     TRY(sequence_rehearse(&sequence, context, script));
     const Machine machine = context_machine(context, script->operand_bytes);

@@ -25,6 +25,7 @@ typedef struct {
     weft_status (*multiply)(Sequence *sequence, const Multiply *multiply);
     void (*solve)(Sequence *sequence, const LeafSolve *leaf);
     void (*factor)(Sequence *sequence, weft_matrix *leaf, int64_t start);
+    void (*invert)(Sequence *sequence, const weft_matrix *l, weft_matrix *x, bool is_upper);
 } Performer;
 
 typedef struct {
@@ -99,3 +100,6 @@ static inline weft_status sequence_clear(Sequence *sequence, weft_matrix *matrix
 
 /* Cholesky's, of a matrix that one rank has. `start` is the index of its first pivot. */
 void sequence_factor(Sequence *sequence, weft_matrix *leaf, int64_t start);
+
+/* As local_invert. */
+void sequence_invert(Sequence *sequence, const weft_matrix *l, weft_matrix *x, bool is_upper);

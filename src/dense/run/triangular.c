@@ -129,7 +129,7 @@ static weft_matrix borrow_shares(Sequence *sequence, const weft_matrix *slab, in
     return sequence_borrow(sequence, line, slab->type, &layout);
 }
 
-/* By substitution, as BLAS does it: no block is inverted. */
+/* By substitution: no block is inverted. */
 static weft_status solve_slab(Sequence *sequence, const Triangular *call, const Slab *slab) {
     const int met = met_dimension(call);
     const weft_scalar alpha = slab->is_first ? call->alpha : weft_real(1);
