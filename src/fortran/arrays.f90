@@ -15,7 +15,7 @@ module weft_arrays
   end type
 
   character(*), parameter :: scattered = &
-    'the array is a section with gaps in its columns, or with a negative step'
+    'the array is a component, or a section with gaps in its columns or with a negative step'
 
 contains
 
@@ -163,7 +163,7 @@ contains
       call refuse('the array is ' // shape_text(values%extents) // ', but block (' // &
                   decimal(row) // ', ' // decimal(column) // ') is ' // shape_text(extents), status)
     else if (all(extents > 0) .and. values%stride /= extents(1)) then
-      call refuse('a block cannot be borrowed from a section with gaps', status)
+      call refuse('a block cannot be borrowed from a component, or a section with gaps', status)
     else
       return
     end if
@@ -185,6 +185,13 @@ contains
     if (.not. fits) call refuse('the vector has ' // decimal(values%extents(1)) // &
                                 ' elements, not ' // decimal(needed), status)
   end function
+
+  ! Joins a collective call on the diagonal with no values, which C then refuses on all ranks.
+  subroutine refuse_on_all_ranks(matrix)
+    type(weft_sparse), intent(in) :: matrix
+    integer(c_int) :: unread
+    if (c_associated(matrix%handle)) unread = c_sparse_get_diagonal(matrix%handle, c_null_ptr)
+  end subroutine
 
   subroutine multiply_arrays(op_a, op_b, alpha, a, b, beta, c, status)
     integer(c_int), intent(in) :: op_a, op_b

@@ -458,6 +458,11 @@ module weft_c_interface
       type(c_ptr), value :: matrix
       type(c_scalar), value :: alpha
     end function
+    integer(c_int) function c_sparse_divide(matrix, divisor) bind(c, name="weft_sparse_divide")
+      import
+      type(c_ptr), value :: matrix
+      type(c_scalar), value :: divisor
+    end function
     subroutine c_sparse_filter(matrix, eps) bind(c, name="weft_sparse_filter")
       import
       type(c_ptr), value :: matrix

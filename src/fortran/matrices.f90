@@ -15,6 +15,14 @@ module weft_matrices
     module procedure global_column, global_column_wide
   end interface
 
+  ! That of weft_values, by its C name. Fortran 2008 lets no pure procedure stop the program itself.
+  interface
+    pure integer(c_int32_t) function narrow(number) bind(c, name="weft_fortran_narrow")
+      import
+      integer(c_int64_t), value :: number
+    end function
+  end interface
+
 contains
 
   subroutine weft_local_shape(grid, layout, rows, columns, status)
@@ -102,7 +110,7 @@ contains
   elemental integer(c_int32_t) function global_row(matrix, local_row)
     type(weft_matrix), intent(in) :: matrix
     integer(c_int32_t), intent(in) :: local_row
-    global_row = int(global_row_wide(matrix, int(local_row, c_int64_t)), c_int32_t)
+    global_row = narrow(global_row_wide(matrix, int(local_row, c_int64_t)))
   end function
 
   elemental integer(c_int64_t) function global_column_wide(matrix, local_column)
@@ -114,6 +122,6 @@ contains
   elemental integer(c_int32_t) function global_column(matrix, local_column)
     type(weft_matrix), intent(in) :: matrix
     integer(c_int32_t), intent(in) :: local_column
-    global_column = int(global_column_wide(matrix, int(local_column, c_int64_t)), c_int32_t)
+    global_column = narrow(global_column_wide(matrix, int(local_column, c_int64_t)))
   end function
 end module

@@ -1,6 +1,7 @@
 ! The dense operations.
 module weft_operations
   use weft_c_interface
+  use weft_constants
   use weft_failures
   use weft_handles
   use weft_values
@@ -70,7 +71,8 @@ contains
     call report(c_fill_other_triangle(context%handle, a%handle), status)
   end subroutine
 
-  ! `failed_at` is LAPACK's INFO: the row of a bad pivot, or 0.
+  ! `failed_at` is LAPACK's INFO: the row of a bad pivot, or 0. A caller that asks for it
+  ! handles a bad pivot, so the program goes on.
   subroutine weft_apply_solver(context, solver, a, factor, failed_at, status)
     type(weft_context), intent(in) :: context
     integer, intent(in) :: solver
@@ -80,14 +82,19 @@ contains
     integer, intent(out), optional :: status
     type(weft_matrix) :: given
     integer(c_int64_t) :: pivot
-    integer(c_int) :: code
+    integer(c_int) :: code, unread
+    character(:), allocatable :: message
     if (present(factor)) given = factor
     code = c_apply_solver(context%handle, solver, a%handle, given%handle, pivot)
     if (present(failed_at)) call store(pivot + 1, failed_at)
-    if (pivot >= 0) then
-      call report_indexed(code, status)
+    message = text_of(c_error_message())
+    if (pivot >= 0 .and. any(solver == [WEFT_INVERT_TRIANGLE, WEFT_CHOLESKY_INVERT])) then
+      message = 'A is singular: element ' // decimal(pivot + 1) // ' of its diagonal is zero'
+    end if
+    if (pivot >= 0 .and. present(failed_at) .and. .not. present(status)) then
+      call report(code, unread, message)
     else
-      call report(code, status)
+      call report(code, status, message)
     end if
   end subroutine
 end module

@@ -5,12 +5,17 @@ module weft_sparse_matrices
   use weft_handles
   use weft_values
   implicit none
-  private :: blocking_to_c, blocking_from_c, lacks_owners
+  private :: blocking_to_c, blocking_from_c, is_complete, new_blocking
 
   ! Without owners, the blocks are dealt cyclically.
   type :: weft_blocking
     integer, allocatable :: sizes(:), owners(:)
   end type
+
+  ! gfortran's own constructor takes the wrong elements of a section such as table(1, :).
+  interface weft_blocking
+    module procedure new_blocking
+  end interface
 
   type :: weft_block
     integer :: row = 0, column = 0, rows = 0, columns = 0
@@ -20,16 +25,27 @@ module weft_sparse_matrices
 
 contains
 
-  logical function lacks_owners(blocking)
-    type(weft_blocking), intent(in) :: blocking
-    lacks_owners = .false.
-    if (allocated(blocking%owners)) lacks_owners = size(blocking%owners) /= size(blocking%sizes)
+  type(weft_blocking) function new_blocking(sizes, owners) result(blocking)
+    integer, intent(in) :: sizes(:)
+    integer, intent(in), optional :: owners(:)
+    allocate (blocking%sizes, source=sizes)
+    if (present(owners)) allocate (blocking%owners, source=owners)
   end function
 
+  logical function is_complete(blocking)
+    type(weft_blocking), intent(in) :: blocking
+    is_complete = allocated(blocking%sizes)
+    if (is_complete .and. allocated(blocking%owners)) then
+      is_complete = size(blocking%owners) == size(blocking%sizes)
+    end if
+  end function
+
+  ! C refuses a negative count on all ranks, so none is left waiting.
   type(c_blocking) function blocking_to_c(blocking) result(lists)
     type(weft_blocking), intent(in), target :: blocking
-    lists = c_blocking(size(blocking%sizes), c_null_ptr, c_null_ptr)
-    if (lists%count == 0) return
+    lists = c_blocking(-1, c_null_ptr, c_null_ptr)
+    if (is_complete(blocking)) lists%count = size(blocking%sizes)
+    if (lists%count <= 0) return
     lists%sizes = c_loc(blocking%sizes)
     if (allocated(blocking%owners)) lists%owners = c_loc(blocking%owners)
   end function
@@ -51,13 +67,13 @@ contains
     type(weft_blocking), intent(in), target :: rows, columns
     type(weft_sparse), intent(out) :: matrix
     integer, intent(out), optional :: status
-    if (.not. (allocated(rows%sizes) .and. allocated(columns%sizes))) then
-      call refuse('a blocking has no sizes', status)
-    else if (any([lacks_owners(rows), lacks_owners(columns)])) then
-      call refuse('a blocking needs as many owners as sizes', status)
+    integer(c_int) :: code
+    code = c_sparse_create(grid%handle, type, blocking_to_c(rows), blocking_to_c(columns), &
+                           matrix%handle)
+    if (all([is_complete(rows), is_complete(columns)])) then
+      call report_indexed(code, status)
     else
-      call report_indexed(c_sparse_create(grid%handle, type, blocking_to_c(rows), &
-                                          blocking_to_c(columns), matrix%handle), status)
+      call refuse('a blocking needs sizes, and as many owners or none', status)
     end if
   end subroutine
 

@@ -30,6 +30,13 @@ contains
     call report(c_sparse_scale(matrix%handle, scalar(alpha)), status)
   end subroutine
 
+  subroutine weft_sparse_divide(matrix, divisor, status)
+    type(weft_sparse), intent(inout) :: matrix
+    class(*), intent(in) :: divisor
+    integer, intent(out), optional :: status
+    call report(c_sparse_divide(matrix%handle, scalar(divisor)), status)
+  end subroutine
+
   subroutine weft_sparse_filter(matrix, eps)
     type(weft_sparse), intent(inout) :: matrix
     real(c_double), intent(in) :: eps

@@ -50,25 +50,36 @@
 
 contains
 
+  ! Whatever keeps an array takes it as a pointer, for which no compiler passes a temporary copy.
   type(array) function described(values)
-    ELEMENT, target :: values(:, :)
-    described = array(ELEMENT_TYPE, c_loc(nothing), shape(values, c_int64_t), &
-                      max(1, size(values, 1)))
+    ELEMENT, pointer, intent(in) :: values(:, :)
+    integer(c_int64_t) :: first(2), second(2)
+    described = array(ELEMENT_TYPE, c_loc(nothing), 0, 1)
+    if (.not. associated(values)) return
+    described%extents = shape(values, c_int64_t)
+    described%stride = max(1_c_int64_t, described%extents(1))
     if (any(described%extents == 0)) return
-    described%address = c_loc(values(1, 1))
-    described%stride = stride_between(described%address, &
-                                      c_loc(values(min(2, size(values, 1)), 1)), &
-                                      c_loc(values(1, min(2, size(values, 2)))), described)
+    first = lbound(values, kind=c_int64_t)
+    second = min(first + 1, ubound(values, kind=c_int64_t))
+    described%address = c_loc(values(first(1), first(2)))
+    described%stride = stride_between(described%address, c_loc(values(second(1), first(2))), &
+                                      c_loc(values(first(1), second(2))), described)
+    ! For cells%v or z%im, gfortran 12 passes the address and the size of the whole cells. With only
+    ! one row no gap shows that, but the pointer then differs from its own section.
+    if (.not. associated(values, values(:, :))) described%stride = 0
   end function
 
   type(array) function as_column(values) result(column)
-    ELEMENT, target :: values(:)
-    column = array(ELEMENT_TYPE, c_loc(nothing), [size(values, kind=c_int64_t), 1_c_int64_t], 0)
+    ELEMENT, pointer, intent(in) :: values(:)
+    integer(c_int64_t) :: first, second
+    column = array(ELEMENT_TYPE, c_loc(nothing), [0, 1], 0)
+    if (associated(values)) column%extents(1) = size(values, kind=c_int64_t)
     if (column%extents(1) == 0) return
-    column%address = c_loc(values(1))
-    column%stride = stride_between(column%address, &
-                                   c_loc(values(min(2_c_int64_t, column%extents(1)))), &
-                                   column%address, column)
+    first = lbound(values, 1, c_int64_t)
+    second = min(first + 1, ubound(values, 1, c_int64_t))
+    column%address = c_loc(values(first))
+    column%stride = stride_between(column%address, c_loc(values(second)), column%address, column)
+    if (.not. associated(values, values(:))) column%stride = 0
   end function
 
   subroutine point_to(address, stride, extents, values)
@@ -83,7 +94,7 @@ contains
   subroutine wrap(grid, layout, values, matrix, status)
     type(weft_grid), intent(in) :: grid
     type(weft_layout), intent(in) :: layout
-    ELEMENT, target :: values(:, :)
+    ELEMENT, pointer, intent(in) :: values(:, :)
     type(weft_matrix), intent(out) :: matrix
     integer, intent(out), optional :: status
     call wrap_array(grid, layout, described(values), matrix, status)
@@ -92,7 +103,7 @@ contains
   subroutine wrap_descriptor(grid, descriptor, values, matrix, status)
     type(weft_grid), intent(in) :: grid
     integer, intent(in) :: descriptor(:)
-    ELEMENT, target :: values(:, :)
+    ELEMENT, pointer, intent(in) :: values(:, :)
     type(weft_matrix), intent(out) :: matrix
     integer, intent(out), optional :: status
     call wrap_described(grid, descriptor, described(values), matrix, status)
@@ -101,7 +112,7 @@ contains
   subroutine wrap_descriptor_flat(grid, descriptor, values, matrix, status)
     type(weft_grid), intent(in) :: grid
     integer, intent(in) :: descriptor(:)
-    ELEMENT, target :: values(:)
+    ELEMENT, pointer, intent(in) :: values(:)
     type(weft_matrix), intent(out) :: matrix
     integer, intent(out), optional :: status
     call wrap_described(grid, descriptor, as_column(values), matrix, status)
@@ -144,7 +155,7 @@ contains
   subroutine borrow(matrix, row, column, values, status)
     type(weft_sparse), intent(inout) :: matrix
     integer, intent(in) :: row, column
-    ELEMENT, target :: values(:, :)
+    ELEMENT, pointer, intent(in) :: values(:, :)
     integer, intent(out), optional :: status
     type(array) :: given
     given = described(values)
@@ -168,15 +179,18 @@ contains
 
   subroutine get_diagonal(matrix, values, status)
     type(weft_sparse), intent(in) :: matrix
-    ELEMENT, intent(out) :: values(:)
+    ELEMENT, intent(inout) :: values(:)
     integer, intent(out), optional :: status
     ELEMENT, allocatable, target :: packed(:)
     type(array) :: given
-    allocate (packed, mold=values)
+    allocate (packed, source=values)
     given = as_column(packed)
-    if (.not. fits_vector(matrix, given, [.true., .true.], status)) return
-    call report(c_sparse_get_diagonal(matrix%handle, given%address), status)
-    values = packed
+    if (fits_vector(matrix, given, [.true., .true.], status)) then
+      call report(c_sparse_get_diagonal(matrix%handle, given%address), status)
+      values = packed
+    else
+      call refuse_on_all_ranks(matrix)
+    end if
   end subroutine
 
   subroutine set_diagonal(matrix, values, status)
@@ -187,8 +201,11 @@ contains
     type(array) :: given
     allocate (packed, source=values)
     given = as_column(packed)
-    if (.not. fits_vector(matrix, given, [.true., .true.], status)) return
-    call report(c_sparse_set_diagonal(matrix%handle, given%address), status)
+    if (fits_vector(matrix, given, [.true., .true.], status)) then
+      call report(c_sparse_set_diagonal(matrix%handle, given%address), status)
+    else
+      call refuse_on_all_ranks(matrix)
+    end if
   end subroutine
 
   subroutine scale_rows(matrix, factors, status)

@@ -63,13 +63,18 @@ contains
     end select
   end function
 
+  integer(c_int32_t) function narrow(number) bind(c, name="weft_fortran_narrow")
+    integer(c_int64_t), value :: number
+    if (number > huge(narrow)) call halt(decimal(number) // ' needs an integer of 64 bits')
+    narrow = int(number, c_int32_t)
+  end function
+
   subroutine store(number, variable)
     integer(c_int64_t), intent(in) :: number
     class(*), intent(inout) :: variable
     select type (variable)
     type is (integer(c_int32_t))
-      if (number > huge(variable)) call halt(decimal(number) // ' needs an integer of 64 bits')
-      variable = int(number, c_int32_t)
+      variable = narrow(number)
     type is (integer(c_int64_t))
       variable = number
     class default

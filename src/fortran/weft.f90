@@ -33,7 +33,7 @@ module weft
     weft_sparse_norm, weft_sparse_trace, weft_sparse_largest, weft_sparse_gershgorin, &
     weft_sparse_dot, weft_sparse_add_to_diagonal, weft_sparse_add, weft_sparse_multiply, &
     weft_sparse_multiply_into, weft_sparse_multiply_dense, weft_sparse_from_dense, &
-    weft_sparse_to_dense
+    weft_sparse_to_dense, weft_sparse_divide
   use weft_files, only: weft_file_check_name, weft_file_inspect, weft_file_digits, &
     weft_matrix_load, weft_matrix_save, weft_sparse_load, weft_sparse_save, &
     weft_file_inspect_as, weft_matrix_load_as, weft_matrix_save_as, weft_sparse_load_as, &

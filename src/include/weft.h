@@ -542,6 +542,9 @@ WEFT_API void weft_sparse_clear(weft_sparse *matrix);
 /* Multiplies this rank's blocks by alpha; 0 makes them zero whatever they held. */
 WEFT_API weft_status weft_sparse_scale(weft_sparse *matrix, weft_scalar alpha);
 
+/* Divides this rank's blocks, which rounds once where scaling by 1 / divisor rounds twice. */
+WEFT_API weft_status weft_sparse_divide(weft_sparse *matrix, weft_scalar divisor);
+
 /* Removes those of this rank's blocks whose Frobenius norm is below eps, but none of size 0. */
 WEFT_API void weft_sparse_filter(weft_sparse *matrix, double eps);
 

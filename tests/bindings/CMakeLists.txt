@@ -27,7 +27,10 @@ endforeach()
 weft_test(fortran_6 QUICK RANKS 6 COMMAND test_fortran)
 weft_test(fortran_device RANKS 1 COMMAND test_fortran device)
 weft_test(fortran_stops COMMAND sh -c "! $<TARGET_FILE:test_fortran> stop 2>&1")
+weft_test(fortran_narrow RANKS 2 COMMAND test_fortran narrow)
 if(NOT WEFT_SANITIZE)
+  set_tests_properties(fortran_narrow PROPERTIES
+    PASS_REGULAR_EXPRESSION "weft: 2147483649 needs an integer of 64 bits")
   set_tests_properties(fortran_stops PROPERTIES FAIL_REGULAR_EXPRESSION "went on"
     PASS_REGULAR_EXPRESSION "weft: a 2 x 2 grid needs 4 ranks, but there are 1")
 endif()

@@ -94,6 +94,11 @@ contains
     call weft_copy(context, 'N', 1, scattered(whole), 0, a)
     call weft_apply_solver(context, WEFT_CHOLESKY, symmetric, failed_at=failed_at, status=status)
     call expect(status == WEFT_ERROR_PIVOT .and. failed_at == 6, 'a bad pivot')
+    whole(3, 3) = 0
+    call weft_copy(context, 'N', 1, scattered(whole), 0, a)
+    call weft_apply_solver(context, WEFT_INVERT_TRIANGLE, factor, failed_at=failed_at)
+    call expect(failed_at == 3, 'a zero on the diagonal')
+    call expect(index(weft_error_message(), 'element 3 of') > 0, 'its message')
   end subroutine
 
   subroutine test_refusals()
@@ -120,6 +125,46 @@ contains
     call weft_blas_gemm('N', 'N', 1, values(:2, :3), values(:2, :3), 0, values(3:, :), status)
     call expect_refusal(status, 'is no C of 6 x 8')
     call expect(weft_matrix_global_row(a, 4) == 0, 'no such row')
+  end subroutine
+
+  ! A compiler may pass a temporary copy of a component, and gfortran 12 a wrong address.
+  subroutine test_components()
+    type :: cell
+      real(real64) :: u = 1, v = 2
+    end type
+    type(cell), target :: cells(3, 3), row(1, 3), list(9)
+    complex(real64), target :: z(3, 3), one(1, 1)
+    real(real64), target :: shifted(-1:1, 0:2)
+    real(real64), allocatable, target :: never_allocated(:, :)
+    type(weft_matrix) :: a
+    type(weft_sparse) :: s
+    integer :: status
+    z = (1, 2)
+    one = (1, 2)
+    call weft_matrix_wrap(grid, everywhere([3, 3]), cells%v, a, status)
+    call expect_refusal(status, 'component')
+    call weft_matrix_wrap(grid, everywhere([3, 3]), z%re, a, status)
+    call expect_refusal(status, 'component')
+    call weft_matrix_wrap_descriptor(grid, [1, 0, 3, 3, 3, 3, -1, -1, 3], list%v, a, status)
+    call expect_refusal(status, 'does not hold')
+    call weft_sparse_create(grid, WEFT_FLOAT64, weft_blocking([3]), weft_blocking([3]), s)
+    call weft_sparse_borrow(s, 1, 1, z%im, status)
+    call expect_refusal(status, 'component')
+    ! One row has no gaps, so a compiler that describes it rightly may have it wrapped.
+    call weft_matrix_wrap(grid, everywhere([1, 3]), row%v, a, status)
+    if (status == WEFT_OK) call expect_close(gathered(a), row%v, 'a row of components')
+    call weft_matrix_wrap(grid, everywhere([1, 1]), one%im, a, status)
+    if (status == WEFT_OK) call expect_close(gathered(a), aimag(one), 'one component')
+
+    call weft_sparse_set_diagonal(s, z(:, 1)%im)
+    call weft_sparse_get_diagonal(s, cells(2, :)%u)
+    call expect(nint(sum(cells%u)) == 12, 'components that are copied')
+    call weft_sparse_free(s)
+    shifted = random(3, 3)
+    call weft_matrix_wrap(grid, everywhere([3, 3]), shifted, a)
+    call expect_close(gathered(a), shifted, 'other lower bounds')
+    call weft_matrix_wrap(grid, everywhere([0, 3]), never_allocated, a)
+    call weft_matrix_free(a)
   end subroutine
 
   subroutine test_files()

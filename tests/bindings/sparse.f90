@@ -84,7 +84,8 @@ contains
     call MPI_Allreduce(MPI_IN_PLACE, squares, 1, MPI_DOUBLE_PRECISION, MPI_SUM, MPI_COMM_WORLD)
     call expect(abs(squares - sum(product**2)) < 1d-11, 'the lent room')
     call weft_sparse_add(context, 'T', 3, a, -1, c)
-    call weft_sparse_scale(c, 0.5)
+    call weft_sparse_scale(c, 1.5)
+    call weft_sparse_divide(c, 3)
     call expect_blocks(c, (3 * transpose(left) - product) / 2, 'a sum')
     columns = random(n, 2)
     y = scattered(columns)
@@ -98,11 +99,12 @@ contains
   end subroutine
 
   subroutine test_sparse_figures()
-    real(real64) :: whole(n, n), bound
+    real(real64), target :: whole(n, n)
+    real(real64) :: bound
     complex(real64) :: dot
     type(weft_sparse) :: a
     type(weft_blocking) :: blocking
-    integer :: i, status
+    integer :: i, status, table(2, 5)
     a = random_pattern(whole)
     call weft_sparse_add_to_diagonal(a, 2)
     do i = 1, n
@@ -128,10 +130,20 @@ contains
     call expect_refusal(status, 'block (0, 1) is outside')
     call weft_sparse_borrow(a, 1, 1, whole(:3, :3), status)
     call expect_refusal(status, 'gaps')
-    call weft_sparse_set_diagonal(a, whole(2:, 1), status)
-    call expect_refusal(status, '14 elements, not 15')
+    call weft_sparse_set_diagonal(a, whole(merge(2, 1, rank == 0):, 1), status)
+    if (rank == 0) call expect_refusal(status, '14 elements, not 15')
+    call expect(status == WEFT_ERROR_ARGUMENT, 'a vector that one rank gets wrong')
     call weft_sparse_free(a)
     call weft_sparse_create(grid, WEFT_FLOAT64, weft_blocking(sizes, [0]), blocking, a, status)
     call expect_refusal(status, 'as many owners')
+    table(1, :) = sizes
+    table(2, :) = 0
+    call weft_sparse_create(grid, WEFT_FLOAT64, weft_blocking(table(1, :), owners=table(2, :)), &
+                            weft_blocking(table(1, 5:1:-1)), a)
+    blocking = weft_sparse_row_blocking(a)
+    call expect(all(blocking%sizes == sizes .and. blocking%owners == 0), 'sections')
+    blocking = weft_sparse_column_blocking(a)
+    call expect(all(blocking%sizes == sizes(5:1:-1)), 'a reversed section')
+    call weft_sparse_free(a)
   end subroutine
 end module

@@ -1,4 +1,4 @@
-! usage: test_fortran [stop | device]
+! usage: test_fortran [stop | narrow | device]
 program test_fortran
   use checks
   use dense
@@ -6,6 +6,7 @@ program test_fortran
   use typed
   implicit none
   character(8) :: mode
+  type(weft_matrix) :: wide
   integer :: seeds, status
 
   call get_command_argument(1, mode)
@@ -28,6 +29,9 @@ program test_fortran
   case ('stop')
     call weft_grid_create(context, 2, 2, WEFT_ROW_MAJOR, grid)
     print *, 'It went on.'
+  case ('narrow')
+    call weft_matrix_create(grid, WEFT_FLOAT32, weft_layout(0, 2_int64**32, 1, 2_int64**31), wide)
+    if (weft_matrix_global_column(wide, 1) /= 1) print *, 'It went on.'
   case ('device')
     call test_device()
   case default
@@ -38,6 +42,7 @@ program test_fortran
     call test_descriptors()
     call test_structures()
     call test_refusals()
+    call test_components()
     call test_files()
     call test_counters()
     call test_sparse_products()

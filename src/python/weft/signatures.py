@@ -123,6 +123,7 @@ SIGNATURES: "dict[str, tuple[Any, ...]]" = {
     "weft_sparse_local_blocks": (Long, Address),
     "weft_sparse_clear": (None, Address),
     "weft_sparse_scale": (Int, Address, Scalar),
+    "weft_sparse_divide": (Int, Address, Scalar),
     "weft_sparse_filter": (None, Address, Double),
     "weft_sparse_norm": (Double, Address),
     "weft_sparse_trace": (Scalar, Address),

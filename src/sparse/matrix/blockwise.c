@@ -6,6 +6,7 @@
 #include "sparse/matrix/norms.h"
 #include "sparse/matrix/walk.h"
 
+#include <complex.h>
 #include <math.h>
 #include <omp.h>
 #include <string.h>
@@ -97,6 +98,48 @@ void sparse_scale(weft_sparse *matrix, weft_scalar alpha) {
 weft_status weft_sparse_scale(weft_sparse *matrix, weft_scalar alpha) {
     TRY(operands_check_scalars(matrix->type, alpha, weft_real(0)));
     sparse_scale(matrix, alpha);
+    return WEFT_OK;
+}
+
+static void divide_values(weft_type type, void *values, int64_t count, weft_scalar divisor) {
+    const int64_t reals = count * (elements[type].is_complex ? 2 : 1);
+    if (divisor.imaginary != 0) {
+        for (int64_t i = 0; i < count; i++) {
+            const weft_scalar x = element_load(type, values, i);
+            const double complex quotient = __builtin_complex(x.real, x.imaginary) /
+                                            __builtin_complex(divisor.real, divisor.imaginary);
+            element_store(type, values, i, (weft_scalar){creal(quotient), cimag(quotient)});
+        }
+    } else if (type == WEFT_FLOAT32 || type == WEFT_COMPLEX64) {
+        for (float *x = values, *end = x + reals; x < end; x++) {
+            *x = (float)(*x / divisor.real);
+        }
+    } else {
+        for (double *x = values, *end = x + reals; x < end; x++) {
+            *x /= divisor.real;
+        }
+    }
+}
+
+static int64_t divide_row(weft_sparse *matrix, int row, int thread, const void *divisor) {
+    (void)thread;
+    const BlockRow list = matrix->rows[row];
+    for (const Block *block = list.blocks; block < list.blocks + list.count; block++) {
+        divide_values(matrix->type, block->values,
+                      sparse_block_elements(matrix, row, block->column),
+                      *(const weft_scalar *)divisor);
+    }
+    return 0;
+}
+
+weft_status weft_sparse_divide(weft_sparse *matrix, weft_scalar divisor) {
+    if (!elements[matrix->type].is_complex && divisor.imaginary != 0) {
+        return FAIL(WEFT_ERROR_ARGUMENT, "the divisor is complex, but the matrix is %s",
+                    elements[matrix->type].name);
+    }
+    traps_suspend(backend_of(matrix)->threads);
+    sparse_each_row(matrix, divide_row, &divisor);
+    traps_resume(backend_of(matrix)->threads);
     return WEFT_OK;
 }
 
