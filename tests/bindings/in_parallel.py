@@ -1,5 +1,6 @@
-"""The Python package against NumPy and SciPy, on every rank. All draw the same random numbers."""
+"""The Python package against NumPy and SciPy, on every rank."""
 
+import contextlib
 import gc
 import itertools
 import resource
@@ -13,76 +14,21 @@ from pathlib import Path
 import numpy
 import scipy.linalg
 import scipy.sparse
-from mpi4py import MPI
 
 import weft
-
-WORLD = MPI.COMM_WORLD
-TYPES = "float32", "float64", "complex64", "complex128"
-VIEWS = [(lambda x: x,) * 2, (lambda x: x.T,) * 2, (lambda x: x.conj(),) * 2,
-         (lambda x: x.H, lambda x: x.conj().T)]
+from case import IS_LAST, TYPES, WORLD, Case
+from operators import Operators, Solvers  # noqa: F401
 
 
 def resident_bytes():
     return int(Path("/proc/self/statm").read_text().split()[1]) * resource.getpagesize()
 
 
-class Case(unittest.TestCase):
-    def setUp(self):
-        self.random = numpy.random.default_rng(WORLD.size)
-        self.context = weft.Context(WORLD)
+class NeedsTwo(LookupError):
+    """It can be pickled, but not unpickled."""
 
-    def tearDown(self):
-        self.context.close()
-
-    def pick(self, options):
-        return options[self.random.integers(len(options))]
-
-    def array(self, rows, columns, dtype="float64"):
-        parts = self.random.uniform(-1, 1, (2, rows, columns))
-        return (parts[0] + 1j * parts[1] if "complex" in dtype else parts[0]).astype(dtype)
-
-    def grid(self):
-        rows = self.random.integers(1, WORLD.size + 1)
-        return self.pick([None, (rows, WORLD.size // rows), self.context.grid_of(
-            self.random.permutation(WORLD.size)[:rows * (WORLD.size // rows)].reshape(rows, -1))])
-
-    def scatter(self, array, **options):
-        root = int(self.random.integers(WORLD.size))
-        return self.context.scatter(array if WORLD.rank == root else None, root=root, **options)
-
-    def dense(self, rows, columns, dtype="float64"):
-        """A view of a part of a matrix in some layout, and NumPy's equal."""
-        ours, theirs = self.pick(VIEWS)
-        shape = theirs(numpy.empty((rows + 3, columns + 2))).shape
-        array = numpy.array(self.array(*shape, dtype), order=self.pick("CF"))
-        matrix = self.scatter(array, block=self.random.integers(1, 9, 2), grid=self.grid())
-        return ours(matrix)[2:-1, 2:], theirs(array)[2:-1, 2:]
-
-    def sparse(self, rows, columns, dtype="float64"):
-        """Likewise, from the sizes of the blocks."""
-        ours, theirs = self.pick(VIEWS)
-        if theirs(numpy.empty((1, 2))).shape != (1, 2):
-            rows, columns = columns, rows
-        exists = self.random.random((len(rows), len(columns))) < 0.4
-        array = self.array(sum(rows), sum(columns), dtype)
-        array *= exists.repeat(rows, 0).repeat(columns, 1)
-        source = self.pick([scipy.sparse.csr_matrix, scipy.sparse.coo_array, numpy.array])(array)
-        matrix = self.scatter(source, block_sizes=rows, column_block_sizes=columns,
-                              grid=self.grid())
-        return ours(matrix), theirs(array)
-
-    def check(self, matrix, expected, dtype=None):
-        whole = matrix.gather(None)
-        self.assertEqual((matrix.shape, whole.dtype), (expected.shape, dtype or expected.dtype))
-        numpy.testing.assert_allclose(whole.toarray() if matrix.is_sparse else whole, expected,
-                                      rtol=0, atol=500 * numpy.finfo(whole.dtype).eps)
-
-    def refuses(self, kind, words, function, *arguments, **options):
-        with self.assertRaisesRegex(kind, words) as caught:
-            function(*arguments, **options)
-        self.assertEqual(len(set(WORLD.allgather(repr(caught.exception)))), 1)
-        return caught.exception
+    def __init__(self, text, number):
+        super().__init__(text)
 
 
 class Algebra(Case):
@@ -139,38 +85,6 @@ class Algebra(Case):
         x[4:8, :4] = x[:4, :4] @ x[:4, 4:]
         self.check(a, x)
 
-    def test_solvers(self):
-        for dtype, triangle in itertools.product(TYPES[1::2], ("lower", "upper")):
-            y = self.array(11, 11, dtype)
-            x = y @ y.conj().T / 11 + numpy.eye(11)
-            keep = numpy.tril if triangle == "lower" else numpy.triu
-            f = scipy.linalg.cholesky(x, lower=triangle == "lower")
-            low = f if triangle == "lower" else f.conj().T
-            a = self.scatter(numpy.where(keep(x) != 0, x, numpy.nan), block=3).hermitian(triangle)
-            (b, z), inverse = self.dense(11, 4, dtype), numpy.linalg.inv
-            self.check(a @ b, x @ z)
-            factor = weft.cholesky(a)
-            self.check(factor.general(), f)
-            self.check(weft.solve(factor.H, b, alpha=2), 2 * inverse(f.conj().T) @ z)
-            self.check(weft.solve(factor, b.T, side="right"), z.T @ inverse(f))
-            self.check(weft.cholesky_solve(factor.H, b), inverse(x) @ z)
-            self.check(weft.cholesky_invert(factor), inverse(x))
-            self.check(weft.invert(factor.T), inverse(f.T))
-            self.check(weft.invert(factor.triangular(triangle, unit=True)),
-                       inverse(f - numpy.diag(f.diagonal() - 1)))
-            self.check(weft.invert(a), inverse(x))
-            self.check(weft.square_triangle(factor), low.conj().T @ low)
-            self.check(weft.standard_form(a, factor), numpy.eye(11, dtype=dtype))
-            self.check(weft.standard_form(a, factor, by_inverse=False), low.conj().T @ x @ low)
-            p, q = b.copy(), b.copy()
-            weft.multiply_in_place(factor, q)
-            self.check(q, f @ z)
-            self.assertTrue(weft.cholesky(a, out=a).shares_local_memory(a) or a.local.size == 0)
-            self.check(a.triangular(triangle), f)
-            weft.update_rank_2k(p, q.H, a)
-            a.fill_other_triangle()
-            self.check(a.general(), z @ (f @ z).conj().T + f @ z @ z.conj().T)
-
 
 class Data(Case):
     def test_arrays_of_any_kind(self):
@@ -183,6 +97,37 @@ class Data(Case):
         self.check(self.scatter(twice, block_sizes=2), twice.toarray() * 1.0)
         self.assertEqual(list(self.scatter(x, block_sizes=[1, 2, 2]).block_sizes[1]),
                          [1, 2, 2, 1, 2])
+
+    def test_the_callers_arrays_stay_as_they_are(self):
+        lists = [numpy.array(each) for each in ([1, 2, 4], [1, 1, 0], [0, 2, 3])]
+        for kind, is_writable in itertools.product(("csr", "csc"), (True, False)):
+            source = getattr(scipy.sparse, kind + "_matrix")(tuple(lists), copy=True)
+            arrays = source.data, source.indices, source.indptr
+            for array in arrays:
+                array.flags.writeable = is_writable
+            self.check(self.scatter(source), source.toarray() * 1.0)
+            numpy.testing.assert_equal([source.data, source.indices, source.indptr], lists)
+        masked = numpy.ma.masked_equal(numpy.eye(2), 0)
+        self.check(self.scatter(numpy.ma.array(numpy.eye(2))), numpy.eye(2))
+        a, s = self.context.zeros(2), self.context.sparse([2])
+        for use in (lambda: self.scatter(masked), lambda: self.scatter(list(masked)),
+                    lambda: self.context.wrap(masked.T, 2, source=None),
+                    lambda: s.put_block(0, 0, masked), lambda: s.borrow(0, 0, masked.T),
+                    lambda: s.set_diagonal(masked[0]), lambda: weft.blas_gemm(masked, masked),
+                    lambda: a.__setitem__(..., numpy.ma.masked)):
+            self.refuses(TypeError, "masked", use)
+
+    def test_global_indices_are_those_of_the_c_library(self):
+        for _ in range(30):
+            grid = self.context._as_grid(self.grid())
+            source = self.pick([None, [self.random.integers(parts) for parts in grid.shape]])
+            shape, block, first, corner = self.random.integers([0, 1, 0, 0], [40, 9, 12, 9],
+                                                               (2, 4)).T
+            a = self.context.zeros(shape, block=self.pick([block, block, 2 ** 62]), grid=grid,
+                                   first_block=first, source=source)[corner[0]:, corner[1]:]
+            for ours, count, find in zip((a.global_rows, a.global_columns), a.local.shape, (
+                    weft.lib.weft_matrix_global_row, weft.lib.weft_matrix_global_column)):
+                self.assertEqual(list(ours), [find(a._handle(), i) for i in range(count)])
 
     def test_local_parts(self):
         x = self.array(600, 11)
@@ -255,8 +200,6 @@ class Data(Case):
         self.assertEqual(WORLD.allreduce(sum(row["products"] for row in self.context.shapes())), 1)
         weft.matmul(a, a, c, retain_sparsity=True)
         self.assertEqual(WORLD.allreduce(c.local_blocks), 1)
-        self.refuses(ZeroDivisionError, "", weft.matmul, a, a,
-                     provider=lambda *_: 1 / (WORLD.size - 1 - WORLD.rank))
 
     def test_counters_options_and_plans(self):
         options = {"algorithm": "stationary-c", "memory_limit": "32MiB"}
@@ -299,19 +242,78 @@ class Failures(Case):
         self.refuses(TypeError, "slices", lambda: a[1, 1])
         self.refuses(TypeError, "", lambda: numpy.ones((3, 3)) @ a)
         self.refuses(TypeError, "complex128, but out is float64", weft.copy, a, a, alpha=1j)
-        self.refuses(ValueError, "triangular", weft.solve, a, a)
+        self.refuses(ValueError, r"\(3, 3\), not \(3, 4\)", weft.solve, a, a)
+        self.refuses(ValueError, "no out", weft.matmul, s, s.T, retain_sparsity=True)
 
     def test_what_one_rank_gets_wrong_is_raised_on_all(self):
         self.refuses(ValueError, "no array", self.scatter, None)
         self.refuses(ValueError, "not 3", self.scatter, numpy.ones((2, 2, 2)))
         self.refuses(TypeError, "<U1", self.scatter, [["a"]])
-        own = numpy.ones((4, 4), order="C" if WORLD.rank == WORLD.size - 1 else "F")
+        own = numpy.ones((4, 4), order="C" if IS_LAST else "F")
         self.refuses(ValueError, "by columns", self.context.wrap, own, 4, source=None)
         self.refuses(MemoryError, "cannot allocate", self.context.zeros, 2 ** 30, grid=(1, 1))
         x = numpy.diag([1, 1, 1, -1, 1])
         error = self.refuses(numpy.linalg.LinAlgError, "definite", weft.cholesky, self.scatter(x))
         self.assertEqual(error.index, 3)
-        self.check(self.scatter(x), x * 1.0)
+        a, s = self.scatter(x), self.scatter(x, block_sizes=1)
+        self.check(a, x * 1.0)
+        for use in a.save, s.save, self.context.load, self.context.inspect:
+            self.refuses(TypeError, "NoneType", use, None if IS_LAST else "a.npy")
+        self.refuses(ValueError, "shape", s.scale_rows, range(5 + IS_LAST))
+        self.refuses(AttributeError, "", s.add_to_diagonal, None if IS_LAST else 1)
+
+    @unittest.skipIf(WORLD.size == 1, "needs two ranks")
+    def test_ranks_that_give_different_numbers_are_refused(self):
+        numbers = WORLD.rank, 1 + IS_LAST, 1j if IS_LAST else 1, None if IS_LAST else 2
+        for a in self.dense(5, 5)[0], self.sparse([2, 3], [2, 3])[0]:
+            uses = a.__imul__, a.__itruediv__, a.__mul__, a.__truediv__
+            for use, number in itertools.product(uses, numbers):
+                self.refuses_and_keeps(a, ValueError, "different numbers", use, number)
+            for name, number in itertools.product(("alpha", "beta"), numbers[:2]):
+                self.refuses_and_keeps(a, ValueError, "different", weft.copy, a, a,
+                                       **{name: number})
+                self.refuses_and_keeps(a, ValueError, "different", weft.add, -a, 2 * a, a,
+                                       **{name: number})
+        s = a.copy()
+        for use in s.scale_rows, s.scale_columns, s.set_diagonal:
+            self.refuses_and_keeps(s, ValueError, "different vectors", use, [WORLD.rank] * 5)
+
+    def test_a_refused_sum_or_setting_changes_nothing(self):
+        a, c, other = (self.sparse(sizes, sizes)[0] for sizes in ([2, 3], [2, 3], [3, 2]))
+        self.refuses_and_keeps(c, ValueError, "block sizes", weft.add, a, other, c)
+        before = self.context.options
+        self.refuses(ValueError, "", self.context.set, memory_limit="1GiB", complex_products=7)
+        self.assertEqual(self.context.options, before)
+        a, b, c = (self.scatter(self.array(90, 90), block=block) for block in (4, 7, 4))
+        self.context.set(memory_limit=1)
+        before = c.local.copy()
+        self.refuses(MemoryError, "limit", weft.add, a, b.symmetric(), c)
+        self.refuses(MemoryError, "limit", weft.solve, b.triangular(), a, c)
+        numpy.testing.assert_equal(c.local, before)
+
+    def test_a_callbacks_exception_is_raised_on_all(self):
+        class Local(KeyError):
+            pass
+
+        x = self.array(6, 6)
+        a, s = self.scatter(x, block=1), self.scatter(x, block_sizes=1)
+        for error, kind in ((ZeroDivisionError("lost"), ZeroDivisionError),
+                            (KeyboardInterrupt("lost"), KeyboardInterrupt),
+                            (ValueError("lost", threading.Lock()), ValueError),
+                            (NeedsTwo("lost", 2), LookupError), (Local("lost"), KeyError)):
+            def fail(*_):
+                if IS_LAST:
+                    raise error
+
+            c = self.context.sparse([1] * 6)
+            self.refuses(kind, "lost", weft.matmul, s, s, c, provider=fail)
+            self.check(c, x @ x)
+            if IS_LAST:
+                self.context.observe(fail)
+            self.refuses(kind, "lost", lambda: a @ a)
+            self.refuses(kind, "lost", lambda: s @ s)
+            self.context.observe(None)
+        self.check(a @ a, x @ x)
 
     def test_matrices_outlive_their_context_safely(self):
         with weft.Context() as other:
@@ -357,6 +359,19 @@ class Lifetimes(Case):
 
         self.growth(20, step)
         self.assertLess(len(self.context._resources._siblings), 7)
+
+    def test_a_context_that_one_rank_leaves_by_an_exception_is_freed(self):
+        def mappings():
+            return Path("/proc/self/maps").read_text().count("\n")
+
+        for number in range(25):
+            if number == 5:
+                before = mappings()
+            with contextlib.suppress(ZeroDivisionError), weft.Context() as context:
+                context.zeros(200) @ context.zeros(200)
+                1 / WORLD.rank
+        self.assertLess(mappings() - before, 10)
+        self.assertLess(len(self.context._resources._siblings), 3)
 
     def test_other_threads_run_during_a_product(self):
         a, ticks, done = self.context.zeros(1000), [], threading.Event()

@@ -57,7 +57,8 @@ class Python(unittest.TestCase):
     def test_each_function_is_behind_a_method(self):
         code = "".join(path.read_text() for path in (ROOT / "src/python/weft").glob("*.py"))
         known_without_asking = {"weft_type_size", "weft_matrix_type", "weft_sparse_type",
-                                "weft_sparse_grid", "weft_file_check_name"}
+                                "weft_sparse_grid", "weft_file_check_name",
+                                "weft_matrix_global_row", "weft_matrix_global_column"}
         called = set(re.findall(r"lib\.(weft_\w+)", code))
         self.assertEqual({name for name in BOUND if not called & {name, name + "_as"}},
                          known_without_asking)

@@ -71,6 +71,20 @@ class Alone(CommandTest):
         self.assertNotEqual(result.returncode, 0)
         self.assertIn("ZeroDivisionError", result.stderr)
 
+    def test_ctrl_c_during_an_observed_call_is_not_lost(self):
+        result = self.python("""if True:
+            import _thread, threading, weft
+            context = weft.Context()
+            a = context.zeros(1000)
+            context.observe(len)
+            threading.Timer(0.1, _thread.interrupt_main).start()
+            try:
+                for _ in range(500):
+                    weft.matmul(a[:500], a, a[500:])
+            except KeyboardInterrupt:
+                print("interrupted")""")
+        self.assertEqual((result.stdout, result.stderr), ("interrupted\n", ""))
+
     def test_device(self):
         if not re.search("^opencl +0:", self.weft("info").stdout, re.M):
             self.skipTest("needs an OpenCL device")
@@ -82,9 +96,10 @@ class Alone(CommandTest):
                 assert context.device == weft.devices("opencl")[context.device.number]
                 a = weft.copy(context.scatter(x), context.zeros(20, on_device=True))
                 same = context.wrap_on_device(*a.device_buffer(), 20, float)
-                same *= 2
+                same *= 6
+                same /= 3
                 c = a @ a
-                assert c.is_on_device and context.counters()["device_flops"] == 16000
+                assert (c / 3).is_on_device and context.counters()["device_flops"] == 16000
                 assert numpy.allclose(c.gather(), 4 * x @ x)
                 del a, same, c
                 context.use("cpu")

@@ -4,17 +4,16 @@ Every check here looks only at what all ranks know, so all of them raise or none
 
 from __future__ import annotations
 
-import os
 from abc import ABC, abstractmethod
 from dataclasses import dataclass
-from numbers import Complex
+from numbers import Complex, Real
 from typing import TYPE_CHECKING, Any, Callable, TypeVar
 
 import numpy
 from numpy.typing import DTypeLike
 
 from .constants import Op
-from .values import Array, element_type
+from .values import Array, FileName, element_type
 
 if TYPE_CHECKING:
     from .context import Context
@@ -58,10 +57,12 @@ class Operand(ABC):
         self._conjugated = conjugated and storage.dtype.kind == "c"
         self._op = _OPS[transposed, self._conjugated]
         self.context, self.grid, self.dtype = storage.context, storage.grid, storage.dtype
-        self.shape = storage.shape[::-1] if transposed else storage.shape
+        self._team = storage.context._team
+        self.shape: tuple[int, int] = storage.shape[::-1] if transposed else storage.shape
 
     def __repr__(self) -> str:
-        return f"<weft.{type(self).__name__} {self.shape[0]} x {self.shape[1]} {self.dtype}>"
+        rows, columns = self.shape
+        return f"<weft.{type(self).__name__} {rows} x {columns} {self.dtype}{self._view_text()}>"
 
     @property
     def T(self: Same) -> Same:
@@ -78,7 +79,7 @@ class Operand(ABC):
         return type(self)(self._storage, self._transposed, not self._conjugated)
 
     def copy(self: Same) -> Same:
-        """Collective."""
+        """Collective. A general matrix with all of this one's values."""
         return copy(self)
 
     def astype(self: Same, dtype: DTypeLike) -> Same:
@@ -90,7 +91,7 @@ class Operand(ABC):
         """Collective. The whole matrix on `root` and None elsewhere, or with None on every rank."""
 
     @abstractmethod
-    def save(self, path: str | os.PathLike[str], **keys: bool | str) -> None:
+    def save(self, path: FileName, **keys: int | str) -> None:
         """Collective. The name's ending gives the format, or format="table" or order="row"."""
 
     def __copy__(self: Same) -> Same:
@@ -105,6 +106,14 @@ class Operand(ABC):
     def __array__(self, *arguments: object, **options: object) -> Array:
         raise TypeError("a distributed matrix is no array: use gather(), or .local for a part")
 
+    def __bool__(self) -> bool:
+        raise TypeError("a matrix is neither true nor false")
+
+    def __eq__(self, other: object) -> bool:
+        raise TypeError("distributed matrices cannot be compared: compare their gather(None)")
+
+    __hash__ = object.__hash__
+
     def __matmul__(self: Same, other: Same) -> Same:
         return matmul(self, other) if isinstance(other, Operand) else NotImplemented
 
@@ -115,38 +124,81 @@ class Operand(ABC):
         return add(self, other, beta=-1) if isinstance(other, Operand) else NotImplemented
 
     def __mul__(self: Same, factor: complex) -> Same:
-        return copy(self, alpha=factor) if isinstance(factor, Complex) else NotImplemented
+        return self._with_number(numpy.multiply, factor, False)
 
     __rmul__ = __mul__
 
     def __truediv__(self: Same, divisor: complex) -> Same:
-        return self * (1 / complex(divisor)) if isinstance(divisor, Complex) else NotImplemented
+        return self._with_number(numpy.divide, divisor, False)
 
     def __neg__(self: Same) -> Same:
-        return self * -1
+        return copy(self, alpha=-1)
 
     def __imatmul__(self: Same, other: Same) -> Same:
-        matmul(self, other, self)
-        return self
+        check_together(self, other)
+        self._check_can_hold(other._properties() & {"lower", "upper", "unit"})
+        return matmul(self, other, self)
 
     def __iadd__(self: Same, other: Same) -> Same:
-        copy(other, self, beta=1)
-        return self
+        return self._add_in_place(1, other)
 
     def __isub__(self: Same, other: Same) -> Same:
-        copy(other, self, alpha=-1, beta=1)
-        return self
+        return self._add_in_place(-1, other)
 
     def __imul__(self: Same, factor: complex) -> Same:
-        return copy(self, self, alpha=factor)
+        return self._with_number(numpy.multiply, factor, True)
 
     def __itruediv__(self: Same, divisor: complex) -> Same:
-        return copy(self, self, alpha=1 / complex(divisor))
+        return self._with_number(numpy.divide, divisor, True)
+
+    def _add_in_place(self: Same, sign: int, other: Same) -> Same:
+        check_together(self, other)
+        self._check_can_hold(other._properties() - {"unit"})
+        return copy(other, self, alpha=sign, beta=1)
+
+    def _with_number(self: Same, operation: numpy.ufunc, number: Any, in_place: bool) -> Same:
+        """NumPy's multiply or divide, with its type of result and its infinities and NaN."""
+        self.context._handle()
+        is_number = isinstance(number, Complex)
+        if is_number and not isinstance(number, numpy.generic):
+            number = float(number) if isinstance(number, Real) else complex(number)
+        self._team.check_same("numbers", [number] * is_number)
+        if not is_number:
+            return NotImplemented
+        dtype = element_type(numpy.result_type(self.dtype, number))
+        # A warning may be set to raise, and only the ranks that hold certain elements would see it.
+        with numpy.errstate(all="ignore"):
+            value = dtype.type(number)
+            keeps_zeros = operation(dtype.type(0), value) == 0
+            if self.is_sparse and not keeps_zeros:
+                raise ValueError(f"to {operation.__name__} by {value} would make the absent "
+                                 "blocks NaN: use to_dense()")
+            if in_place:
+                check_out(self, self.shape, dtype, "same_kind")
+                lost = {"unit", "hermitian"} if value.imag else {"unit"}
+                self._check_can_hold(self._properties() - lost if keeps_zeros else set())
+            # C does not read a matrix whose factor is 0, as BLAS does not.
+            if operation is numpy.multiply and value and keeps_zeros and dtype == self.dtype:
+                return copy(self, self if in_place else None, alpha=value)
+            return self._elementwise(operation, value, in_place)
+
+    def _properties(self) -> set[str]:
+        """Which of symmetric, hermitian, lower, upper and unit the structure makes certain."""
+        return set()
+
+    def _view_text(self) -> str:
+        return ""
+
+    def _check_can_hold(self, properties: set[str]) -> None:
+        """An in-place operator writes only the stored triangle, so it must keep the structure."""
+        if not self._properties() <= properties:
+            raise ValueError(f"{self!r} cannot hold the result: write x = x + y for x += y, or "
+                             "work on its copy()")
 
     def _readable(self: Same, dtype: numpy.dtype[Any]) -> Same:
         """The same values in a form that C can read with an op."""
         result = self if self.dtype == dtype else self._converted(dtype)
-        return result if result._op else result.H.copy().H
+        return result if result._op else result.H._as_stored().H
 
     def _as_stored(self: Same) -> Same:
         """The same values in a form that needs no op."""
@@ -171,7 +223,16 @@ class Operand(ABC):
     def _converted(self: Same, dtype: numpy.dtype[Any]) -> Same: ...
 
     @abstractmethod
-    def _overlaps(self, other: Operand) -> bool: ...
+    def _elementwise(self: Same, operation: numpy.ufunc, value: Any, in_place: bool) -> Same:
+        """Multiplies or divides by a NumPy scalar, which has the result's type."""
+
+    @abstractmethod
+    def _overlaps(self, other: Operand) -> bool:
+        """Collective."""
+
+    @abstractmethod
+    def _has_layout_of(self, other: Operand) -> bool:
+        """Whether adding the other to this one is local work, which C cannot refuse."""
 
     @abstractmethod
     def _is_same_view(self, other: Operand) -> bool: ...
@@ -236,7 +297,8 @@ def matmul(a: Same, b: Same, out: Same | None = None, *, alpha: complex = 1,
     """Collective. out = alpha * a @ b + beta * out. It is block-sparse if both factors are.
 
     The last three arguments are for that case. `provider` is told the rows and columns of this
-    rank's new blocks, and may lend `out` arrays for them with `borrow`."""
+    rank's new blocks, and may lend `out` arrays for them with `borrow`. If it raises an exception,
+    the product is completed in Weft's own memory, and then all ranks raise it."""
     check_together(a, b, a if out is None else out)
     if a.shape[1] != b.shape[0]:
         raise ValueError(f"shapes {a.shape} and {b.shape} cannot be multiplied")
@@ -244,6 +306,8 @@ def matmul(a: Same, b: Same, out: Same | None = None, *, alpha: complex = 1,
     if not is_sparse and (filter_eps or retain_sparsity or provider):
         raise ValueError("filter_eps, retain_sparsity and provider need two block-sparse factors")
     dtype = result_type(a, b, alpha, beta)
+    if out is None and retain_sparsity:
+        raise ValueError("retain_sparsity keeps the blocks of out, but there is no out")
     if out is None:
         out = (b if a.is_sparse else a)._for_product(a, b, dtype)
     elif out.is_sparse != is_sparse:
@@ -261,8 +325,12 @@ def _update(alpha: complex, a: Operand, beta: complex, out: Operand) -> None:
         _update(alpha, a.T, beta, out.T)
     elif not out._is_same_view(a):
         out._update(alpha, _apart_from(out, a), beta)
-    elif alpha + beta != 1:
-        out._scale(alpha + beta)
+    else:
+        out._team.check_same("numbers", [alpha, beta])
+        if beta:
+            out._update(alpha, a.copy(), beta)
+        elif alpha != 1:
+            out._scale(alpha)
 
 
 def copy(a: Same, out: Same | None = None, *, alpha: complex = 1, beta: complex = 0) -> Same:
@@ -276,6 +344,12 @@ def copy(a: Same, out: Same | None = None, *, alpha: complex = 1, beta: complex 
     return out
 
 
+def _add(alpha: complex, a: Operand, beta: complex, b: Operand, out: Same) -> Same:
+    _update(alpha, a, 0, out)
+    _update(beta, b, 1, out)
+    return out
+
+
 def add(a: Same, b: Same, out: Same | None = None, *, alpha: complex = 1,
         beta: complex = 1) -> Same:
     """Collective. out = alpha * a + beta * b. A new result is block-sparse if both terms are."""
@@ -284,12 +358,14 @@ def add(a: Same, b: Same, out: Same | None = None, *, alpha: complex = 1,
         raise ValueError(f"shapes {a.shape} and {b.shape} cannot be added")
     dtype = result_type(a, b, alpha, beta)
     if out is None:
-        out = (b if a.is_sparse and not b.is_sparse else a)._like(dtype)
+        return _add(alpha, a, beta, b, (b if a.is_sparse and not b.is_sparse else a)._like(dtype))
     check_out(out, a.shape, dtype, "same_kind")
+    out._team.check_same("numbers", [alpha, beta])
     if out._is_same_view(b):
-        _update(alpha, a, beta, out)
-    else:
-        second = b.copy() if out._overlaps(b) else b
-        _update(alpha, a, 0, out)
-        _update(beta, second, 1, out)
-    return out
+        return copy(a, out, alpha=alpha, beta=beta)
+    if out._is_same_view(a):
+        return copy(b, out, alpha=beta, beta=alpha)
+    # C must not refuse the second term once the first is in out.
+    if out._has_layout_of(b) and not out._overlaps(b):
+        return _add(alpha, a, beta, b, out)
+    return copy(_add(alpha, a, beta, b, out._like(dtype)), out)

@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 import ctypes
-import os
 from dataclasses import dataclass
 from functools import partial
 from typing import Any
@@ -19,8 +18,8 @@ from .engine import Engine
 from .library import check, create, lib
 from .resources import Grid
 from .sparse import SparseMatrix
-from .values import (DEFAULT_BLOCK, TYPES, Array, Pair, column_stride, element_type, file_flags,
-                     holding_type, integer, integers, layout)
+from .values import (DEFAULT_BLOCK, TYPES, Array, FileName, Pair, as_array, column_stride,
+                     element_type, file_arguments, holding_type, integer, integers, layout)
 
 _DEFAULT_SPARSE_BLOCK = 16
 
@@ -48,18 +47,21 @@ def _cut(extent: int, block_sizes: ArrayLike) -> Array:
 
 
 def _as_source(array: Any, is_root: bool) -> Any:
-    """SciPy's matrix, or a matrix that lies in memory by columns or by rows."""
+    """A CSR matrix without repeated entries, or an array that is stored by columns or by rows."""
     if not is_root:
         return None
     if array is None:
         raise ValueError("the root has no array to scatter")
-    source = array if hasattr(array, "tocsr") else numpy.asarray(array)
+    source = array if hasattr(array, "tocsr") else as_array(array)
     dtype = holding_type(source.dtype)
     if source.ndim not in (1, 2):
         raise ValueError(f"a matrix has two dimensions, not {source.ndim}")
     source = source.reshape((source.shape[0], 1)) if source.ndim == 1 else source
     if not isinstance(source, numpy.ndarray):
-        return source.astype(dtype, copy=False)
+        # SciPy sums repeated entries in place, even in astype.
+        canonical = source.tocsr(copy=True)
+        canonical.sum_duplicates()
+        return canonical.astype(dtype, copy=False)
     is_usable = source.dtype == dtype and (column_stride(source) or column_stride(source.T))
     return source if is_usable else source.astype(dtype, "F")
 
@@ -104,11 +106,11 @@ class Context(Engine):
                 column_block_sizes: ArrayLike | None = None, filter_eps: float = 0) -> Any:
         """A copy of the root's array. It is block-sparse from SciPy, or with `block_sizes`."""
         is_root = self.rank == self._checked_root(root)
-        source = self._resources.agree(partial(_as_source, array, is_root))
+        source = self._team.agree(partial(_as_source, array, is_root))
         is_dense = isinstance(source, numpy.ndarray)
         facts = is_root and (source.shape, source.dtype, is_dense,
                              is_dense and not column_stride(source))
-        shape, dtype, is_dense, is_by_rows = self._resources.communicator.bcast(facts, root)
+        shape, dtype, is_dense, is_by_rows = self._team.communicator.bcast(facts, root)
         result: Matrix | SparseMatrix
         if is_dense and block_sizes is None and column_block_sizes is None:
             if filter_eps:
@@ -146,19 +148,19 @@ class Context(Engine):
         ranks = self._as_grid(grid)
 
         def wrap_own() -> Matrix:
-            element_type(local.dtype)
+            element_type(as_array(local).dtype)
             _check_local(local, self.local_shape(shape, block=block, grid=ranks,
                                                  first_block=first_block, source=source))
             return dense.around(self, ranks, layout(shape, block, first_block, source), local)
 
-        return self._resources.agree(wrap_own)
+        return self._team.agree(wrap_own)
 
     def wrap_descriptor(self, local: Array, descriptor: ArrayLike, grid: Grid | Pair) -> Matrix:
         """Likewise, with the layout and stride of a ScaLAPACK descriptor."""
         ranks = self._as_grid(grid)
 
         def wrap_own() -> Matrix:
-            entries, dtype = integers(descriptor).ravel(), element_type(local.dtype)
+            entries, dtype = integers(descriptor).ravel(), element_type(as_array(local).dtype)
             if len(entries) < (11 if 2 in entries[:1] else 9):
                 raise ValueError(f"the descriptor has only {len(entries)} entries")
             handle = create(lib.weft_matrix_wrap_descriptor, ranks.handle, TYPES[dtype],
@@ -171,7 +173,7 @@ class Context(Engine):
                                  "stored by columns without gaps")
             return matrix
 
-        return self._resources.agree(wrap_own)
+        return self._team.agree(wrap_own)
 
     def wrap_on_device(self, buffer: int, offset: int, stride: int, shape: Pair, dtype: DTypeLike,
                        *, block: Pair = DEFAULT_BLOCK, grid: Grid | Pair | None = None,
@@ -179,43 +181,48 @@ class Context(Engine):
         """A matrix in a CUDA pointer or a cl_mem, which the caller keeps alive."""
         ranks, element = self._as_grid(grid), element_type(dtype)
         spread = layout(shape, block, first_block, source)
-        return self._resources.agree(lambda: Matrix(DenseStorage(self, ranks, element, create(
+        return self._team.agree(lambda: Matrix(DenseStorage(self, ranks, element, create(
             lib.weft_matrix_wrap_on_device, ranks.handle, TYPES[element], ctypes.byref(spread),
             buffer, integer(offset, 64), integer(stride, 64)))))
 
-    def inspect(self, path: str | os.PathLike[str], **keys: int | str) -> FileFacts:
+    def inspect(self, path: FileName, **keys: int | str) -> FileFacts:
         """A matrix file's shape, the smallest type that holds it, and the digits that it keeps."""
-        return self._inspect(path, file_flags(keys))
+        return self._inspect(*self._file_arguments(path, keys))
 
-    def _inspect(self, path: str | os.PathLike[str], flags: int) -> FileFacts:
-        name, handle = os.fsencode(path), self._handle()
+    def _file_arguments(self, path: FileName, keys: dict[str, int | str]) -> tuple[bytes, int]:
+        self._handle()
+        return self._team.agree(partial(file_arguments, path, keys))
+
+    def _inspect(self, name: bytes, flags: int) -> FileFacts:
         code, digits = ctypes.c_int(Type.FLOAT64), ctypes.c_int()
         rows, columns = ctypes.c_int64(), ctypes.c_int64()
-        check(lib.weft_file_inspect_as(handle, name, flags,
+        check(lib.weft_file_inspect_as(self._handle(), name, flags,
                                        *map(ctypes.byref, (code, rows, columns))))
         left_out = lib.weft_file_left_out().decode()
-        check(lib.weft_file_digits(handle, name, ctypes.byref(digits)))
+        check(lib.weft_file_digits(self._handle(), name, ctypes.byref(digits)))
         return FileFacts((rows.value, columns.value) if rows.value >= 0 else None,
                          numpy.dtype(lib.weft_type_name(code).decode()), digits.value, left_out)
 
-    def load(self, path: str | os.PathLike[str], dtype: DTypeLike | None = None, *,
+    def load(self, path: FileName, dtype: DTypeLike | None = None, *,
              shape: tuple[int, int] | None = None, block: Pair = DEFAULT_BLOCK,
              grid: Grid | Pair | None = None, block_sizes: ArrayLike | None = None,
              column_block_sizes: ArrayLike | None = None, **keys: int | str) -> Any:
         """A matrix file, which every rank must see. It is block-sparse with `block_sizes`.
 
         The keys are a job's: header, index, skip_rows, empty, decimal, format and order."""
-        flags = file_flags(keys)
+        name, flags = self._file_arguments(path, keys)
+        if block_sizes is None and column_block_sizes is not None:
+            raise ValueError("column_block_sizes needs block_sizes")
         if shape is None or dtype is None:
             is_complex = dtype is not None and numpy.dtype(dtype).kind == "c"
-            facts = self._inspect(path, flags | FileFlag.COMPLEX * is_complex)
+            facts = self._inspect(name, flags | FileFlag.COMPLEX * is_complex)
             shape, dtype = shape or facts.shape, facts.dtype if dtype is None else dtype
         if shape is None:
             raise ValueError(f"{path} does not tell its shape: give shape, and dtype")
         if block_sizes is None:
             matrix = self.zeros(shape, dtype, block=block, grid=grid)
-            check(lib.weft_matrix_load_as(matrix._handle(), os.fsencode(path), flags))
+            self._team.run(lib.weft_matrix_load_as, matrix._handle(), name, flags)
             return matrix
         blocks = self._cut_into(shape, dtype, grid, block_sizes, column_block_sizes)
-        check(lib.weft_sparse_load_as(blocks._handle(), os.fsencode(path), flags))
+        self._team.run(lib.weft_sparse_load_as, blocks._handle(), name, flags)
         return blocks

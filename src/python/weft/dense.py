@@ -3,16 +3,17 @@
 from __future__ import annotations
 
 import ctypes
-import os
+from functools import cached_property
 from typing import TYPE_CHECKING, Any
 
 import numpy
 
 from .algebra import Operand, Sparsity, Storage, copy
-from .constants import Op, Structure, Triangle
-from .library import check, create, lib
+from .constants import REPLICATED, Op, Structure, Triangle
+from .library import create, lib
 from .signatures import Layout
-from .values import TYPES, Array, array_at, choice, column_stride, file_flags, layout, scalar
+from .values import (TYPES, Array, FileName, array_at, as_array, choice, column_stride, layout,
+                     scalar)
 
 if TYPE_CHECKING:
     from .context import Context
@@ -26,9 +27,10 @@ class DenseStorage(Storage):
     corner = 0, 0  # in the matrix that owns the memory
 
     def __init__(self, context: Context, grid: Grid, dtype: numpy.dtype[Any], handle: int,
-                 keeps: object = None) -> None:
+                 keeps: object = None, is_wrapped: bool = True) -> None:
         self.context, self.grid, self.dtype, self.keeps = context, grid, dtype, keeps
         self.memory = object()  # the same in its views
+        self.is_wrapped = is_wrapped  # so other matrices may lie in the same memory
         self.layout = lib.weft_matrix_layout(handle)
         self.shape = self.layout.rows, self.layout.columns
         self.is_on_device = bool(lib.weft_matrix_is_on_device(handle))
@@ -42,11 +44,17 @@ class DenseStorage(Storage):
         if self.handle:
             self._free(self.handle)
 
+    @cached_property
+    def diagonal(self) -> Any:
+        """This rank's elements of the diagonal: their global index, local row and local column."""
+        whole = Matrix(self)
+        return numpy.intersect1d(whole.global_rows, whole.global_columns, True, return_indices=True)
+
     def _view(self, handle: int, row: int = 0, column: int = 0) -> DenseStorage:
         self.context._resources.free_dropped()
         # Not the parent itself, or a loop that takes views of views would keep them all.
         owner = self.keeps if isinstance(self.keeps, DenseStorage) else self
-        view = DenseStorage(self.context, self.grid, self.dtype, handle, owner)
+        view = DenseStorage(self.context, self.grid, self.dtype, handle, owner, self.is_wrapped)
         view.memory, view.corner = self.memory, (self.corner[0] + row, self.corner[1] + column)
         return view
 
@@ -68,7 +76,7 @@ def zeros(context: Context, grid: Grid, dtype: numpy.dtype[Any], spread: Layout,
     context._resources.free_dropped()
     constructor = lib.weft_matrix_create_on_device if on_device else lib.weft_matrix_create
     handle = create(constructor, grid.handle, TYPES[dtype], ctypes.byref(spread))
-    return Matrix(DenseStorage(context, grid, dtype, handle))
+    return Matrix(DenseStorage(context, grid, dtype, handle, is_wrapped=False))
 
 
 def around(context: Context, grid: Grid, spread: Layout, array: Array) -> Matrix:
@@ -124,15 +132,22 @@ class Matrix(Operand):
 
     @local.setter
     def local(self, values: Any) -> None:
-        self.local[...] = values
+        self.local[...] = as_array(values)
 
     def _global_indices(self, of_stored_columns: bool) -> Array:
         self.context._handle()
-        handle = self._storage.handle
-        count, find = ((lib.weft_matrix_local_columns, lib.weft_matrix_global_column)
-                       if of_stored_columns else
-                       (lib.weft_matrix_local_rows, lib.weft_matrix_global_row))
-        return numpy.fromiter((find(handle, i) for i in range(count(handle))), numpy.int64)
+        stored, d = self._storage.layout, of_stored_columns
+        count = (lib.weft_matrix_local_rows, lib.weft_matrix_local_columns)[d](self._storage.handle)
+        source, local = (stored.source_row, stored.source_column)[d], numpy.arange(count)
+        if source == REPLICATED or self.grid.position is None:
+            return local
+        extent, parts = max(self._storage.shape[d], 1), self.grid.shape[d]
+        block = min((stored.block_rows, stored.block_columns)[d], extent)
+        first = min((stored.first_rows, stored.first_columns)[d] or block, extent)
+        # The blocks after the first are cyclic from the part after the source.
+        part = (self.grid.position[d] - source - 1) % parts
+        cycles, offsets = numpy.divmod(local - first * (part == parts - 1), block)
+        return numpy.where(cycles < 0, local, first + (cycles * parts + part) * block + offsets)
 
     @property
     def global_rows(self) -> Array:
@@ -177,7 +192,7 @@ class Matrix(Operand):
             part.conj()[...] = value.conjugate()
         else:
             # Converted apart, since a rank without elements would not notice a wrong type.
-            part.local[...] = numpy.asarray(value).astype(self.dtype, casting="same_kind")
+            part.local[...] = as_array(value).astype(self.dtype, casting="same_kind")
 
     @property
     def structure(self) -> str:
@@ -189,10 +204,30 @@ class Matrix(Operand):
         stored = self._storage.triangle
         return (_OTHER[stored] if self._transposed else stored).name.lower()
 
+    def _view_text(self) -> str:
+        return f", {self.structure} view, {self.triangle}" if self._storage.structure else ""
+
+    def _properties(self) -> set[str]:
+        structure = self._storage.structure
+        if structure in (Structure.SYMMETRIC, Structure.HERMITIAN):
+            return {self.structure} if self.dtype.kind == "c" else {"symmetric", "hermitian"}
+        if structure == Structure.UNIT_TRIANGULAR:
+            return {self.triangle, "unit"}
+        return {self.triangle} if structure else set()
+
     def _seen_as(self, structure: Structure, triangle: str) -> Matrix:
         side = choice(Triangle, triangle)
         view = self._storage.seen_as(structure, _OTHER[side] if self._transposed else side)
         return Matrix(view, self._transposed, self._conjugated)
+
+    def _with_structure(self, structure: Structure, triangle: str) -> Matrix:
+        """A view of a view may read only what that stores."""
+        view, own = self._seen_as(structure, triangle), self._storage.structure
+        lacks_diagonal = own == Structure.UNIT_TRIANGULAR != structure
+        if own and (view.triangle != self.triangle or lacks_diagonal):
+            raise ValueError(f"{self!r} does not store all of that triangle: take the view of its "
+                             "copy(), or of its general()")
+        return view
 
     def general(self) -> Matrix:
         """All that is stored."""
@@ -200,29 +235,30 @@ class Matrix(Operand):
 
     def symmetric(self, triangle: str = "lower") -> Matrix:
         """A view in which one triangle stands for the whole. The other is never touched."""
-        return self._seen_as(Structure.SYMMETRIC, triangle)
+        return self._with_structure(Structure.SYMMETRIC, triangle)
 
     def hermitian(self, triangle: str = "lower") -> Matrix:
-        return self._seen_as(Structure.HERMITIAN, triangle)
+        return self._with_structure(Structure.HERMITIAN, triangle)
 
     def triangular(self, triangle: str = "lower", unit: bool = False) -> Matrix:
-        return self._seen_as(Structure.UNIT_TRIANGULAR if unit else Structure.TRIANGULAR, triangle)
+        structure = Structure.UNIT_TRIANGULAR if unit else Structure.TRIANGULAR
+        return self._with_structure(structure, triangle)
 
     def fill_other_triangle(self) -> None:
         """Collective. Writes the mirror, or zeros, into the triangle that a view does not store."""
-        check(lib.weft_fill_other_triangle(self.context._handle(), self._storage.handle))
+        self._team.run(lib.weft_fill_other_triangle, self.context._handle(), self._storage.handle)
 
     def gather(self, root: int | None = 0) -> Array | None:
         has_it = root is None or root == self.context.rank
         self.context._handle()
-        array = self.context._resources.agree(
+        array = self._team.agree(
             lambda: numpy.empty(self.shape if has_it else (0, 0), self.dtype, "F"))
         copy(self, whole_on(self.context, root, self.shape, array))
         return array if has_it else None
 
-    def save(self, path: str | os.PathLike[str], **keys: bool | str) -> None:
-        whole = self._plain()
-        check(lib.weft_matrix_save_as(whole._handle(), os.fsencode(path), file_flags(keys)))
+    def save(self, path: FileName, **keys: int | str) -> None:
+        arguments, whole = self.context._file_arguments(path, keys), self._plain()
+        self._team.run(lib.weft_matrix_save_as, whole._handle(), *arguments)
 
     def _plain(self) -> Matrix:
         """The same values on the host, all of them stored, and with no op."""
@@ -250,15 +286,37 @@ class Matrix(Operand):
     def _converted(self, dtype: numpy.dtype[Any]) -> Matrix:
         stored = self._storage
         result = zeros(self.context, self.grid, dtype, stored.layout)
-        result.local[...] = Matrix(stored).local
+        with numpy.errstate(all="ignore"):
+            result.local[...] = Matrix(stored).local
         view = result._storage.seen_as(stored.structure, stored.triangle)
         return Matrix(view, self._transposed, self._conjugated)
 
+    def _elementwise(self, operation: numpy.ufunc, value: Any, in_place: bool) -> Matrix:
+        source = self._plain()
+        if in_place or (source is not self and value.dtype == self.dtype):
+            result = source
+        else:
+            result = source._like(value.dtype)
+        operation(source.local, value, out=result.local, dtype=value.dtype)
+        if in_place:
+            return copy(result, self)
+        return copy(result, self._like(value.dtype)) if self.is_on_device else result
+
     def _overlaps(self, other: Operand) -> bool:
         ours, theirs = self._storage, other._storage
-        return isinstance(theirs, DenseStorage) and ours.memory is theirs.memory and all(
-            max(first, second) < min(first + ours.shape[d], second + theirs.shape[d])
-            for d, (first, second) in enumerate(zip(ours.corner, theirs.corner)))
+        if not isinstance(theirs, DenseStorage):
+            return False
+        if ours.memory is not theirs.memory:
+            return (ours.is_wrapped or theirs.is_wrapped) and bool(
+                self._team.maximum(lib.weft_matrix_overlaps(ours.handle, theirs.handle))[0])
+        return all(max(first, second) < min(first + ours.shape[d], second + theirs.shape[d])
+                   for d, (first, second) in enumerate(zip(ours.corner, theirs.corner)))
+
+    def _has_layout_of(self, other: Operand) -> bool:
+        ours, theirs = self._storage, other._storage
+        return (isinstance(theirs, DenseStorage) and not (ours.structure or theirs.structure)
+                and (ours.grid, bytes(ours.layout), ours.is_on_device, self._op)
+                == (theirs.grid, bytes(theirs.layout), theirs.is_on_device, other._op))
 
     def _is_same_view(self, other: Operand) -> bool:
         ours, theirs = self._storage, other._storage
@@ -274,14 +332,13 @@ class Matrix(Operand):
         elif b.is_sparse:
             self._update(alpha, (b.T @ a.T).T, beta)
         else:
-            check(lib.weft_multiply(self.context._handle(), a._op, b._op, scalar(alpha),
-                                    a._storage.handle, b._storage.handle, scalar(beta),
-                                    self._storage.handle))
+            self._team.run(lib.weft_multiply, self.context._handle(), a._op, b._op, scalar(alpha),
+                           a._storage.handle, b._storage.handle, scalar(beta), self._storage.handle)
 
     def _update(self, alpha: complex, a: Any, beta: complex) -> None:
         source = a.to_dense() if a.is_sparse else a
-        check(lib.weft_copy(self.context._handle(), source._op, scalar(alpha),
-                            source._storage.handle, scalar(beta), self._storage.handle))
+        self._team.run(lib.weft_copy, self.context._handle(), source._op, scalar(alpha),
+                       source._storage.handle, scalar(beta), self._storage.handle)
 
     def _scale(self, factor: complex) -> None:
         # A product of no terms, which also works on a device or a triangle.

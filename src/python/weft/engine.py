@@ -9,6 +9,7 @@ from numpy.typing import ArrayLike
 
 from .constants import (DEFAULT_DEVICE, Backend, Counter, EventKind, NodeFact, Op, Option, Order,
                         ShapeCounter)
+from .errors import Error
 from .library import check, create, lib
 from .machine import Device, decode, device_at, encode_option
 from .resources import Grid, Resources, position_in
@@ -42,10 +43,11 @@ class Engine:
         if not isinstance(communicator, MPI.Comm):
             raise TypeError(f"expected an mpi4py communicator, not {type(communicator).__name__}")
         self._resources = Resources(self, communicator)
+        self._team = self._resources.team
         self._is_open = True
         self.rank: int = communicator.rank
         self.size: int = communicator.size
-        self._resources.agree(lambda: self.set(**options))
+        self._team.agree(lambda: self.set(**options))
 
     def _handle(self) -> int:
         if not self._is_open:
@@ -85,8 +87,16 @@ class Engine:
 
     def set(self, **options: int | str) -> None:
         """Such as threads=2, memory_limit="256MiB" or algorithm="stationary-c"."""
-        for name, value in options.items():
-            check(lib.weft_context_set(self._handle(), *encode_option(name, value)))
+        handle = self._handle()
+        settings = dict(map(encode_option, options, options.values()))
+        before = {option: lib.weft_context_get(handle, option) for option in settings}
+        try:
+            for setting in settings.items():
+                check(lib.weft_context_set(handle, *setting))
+        except Error:
+            for setting in before.items():
+                lib.weft_context_set(handle, *setting)
+            raise
 
     @property
     def options(self) -> dict[str, Any]:
@@ -131,15 +141,17 @@ class Engine:
                 for shape in range(lib.weft_shape_count(handle))]
 
     def observe(self, observer: Callable[[dict[str, Any]], object] | None) -> None:
-        """Calls a function after each local product, copy, wait and message. None ends that."""
+        """Calls a function after each local product, copy, wait and message. None ends that.
+
+        If the function raises an exception, the operation ends first, and all ranks raise it."""
         def tell(event: Any, user: None) -> None:
             assert observer
             fields = {field[0]: getattr(event.contents, field[0]) for field in Event._fields_}
             observer({**fields, "kind": EventKind(fields["kind"]).name.lower()})
 
-        callback = None if observer is None else Observer(tell)
+        callback = None if observer is None else self._team.callback(Observer, tell)
         lib.weft_context_observe(self._handle(), callback, None)
-        self._resources.observer = callback
+        self._team.observer = callback
 
     def _cached_grid(self, key: Hashable, shape: tuple[int, int], make: Callable[[], int]) -> Grid:
         grids = self._resources.grids
@@ -163,8 +175,8 @@ class Engine:
     def grid_from_positions(self, row: int, column: int) -> Grid:
         """Collective. Each rank says where it is, as BLACS has told it, or -1 and -1."""
         handle = self._handle()
-        place = self._resources.agree(lambda: (integer(row), integer(column)))
-        places = tuple(self._resources.communicator.allgather(place))
+        place = self._team.agree(lambda: (integer(row), integer(column)))
+        places = tuple(self._team.communicator.allgather(place))
         rows, columns = (max(indices) + 1 for indices in zip(*places))
         return self._cached_grid(places, (rows, columns), lambda: create(
             lib.weft_grid_create_from_positions, handle, *place))

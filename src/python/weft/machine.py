@@ -11,7 +11,7 @@ import numpy
 from . import signatures
 from .constants import Algorithm, Backend, Counter, Offload, Op, Option, Topic, Transport
 from .library import check, create, lib
-from .values import TYPES, Array, choice, column_stride, element_type, integer, scalar
+from .values import TYPES, Array, as_array, choice, column_stride, element_type, integer, scalar
 
 
 @dataclass(frozen=True)
@@ -57,6 +57,7 @@ def set_blas_threads(count: int) -> None:
 
 def blas_gemm(a: Array, b: Array, alpha: complex = 1) -> Array:
     """alpha * a @ b for two arrays of this rank's, on the BLAS that Weft uses."""
+    a, b = as_array(a), as_array(b)
     if a.ndim != 2 or b.ndim != 2 or a.shape[1] != b.shape[0]:
         raise ValueError(f"shapes {a.shape} and {b.shape} cannot be multiplied")
     dtype = element_type(numpy.result_type(a, b))

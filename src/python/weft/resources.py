@@ -10,14 +10,13 @@ import itertools
 import weakref
 from collections import defaultdict
 from dataclasses import dataclass
-from typing import TYPE_CHECKING, Any, Callable, Hashable, Iterator, TypeVar
+from typing import TYPE_CHECKING, Callable, Hashable, Iterator
 
 from .library import create, lib
+from .team import Team
 
 if TYPE_CHECKING:
     from mpi4py import MPI
-
-Result = TypeVar("Result")
 
 # By the ranks in the world. All of those make their contexts in one order, and number them alike.
 _open: dict[tuple[int, ...], dict[int, Resources]] = defaultdict(dict)
@@ -52,21 +51,19 @@ class Resources:
     def __init__(self, user: object, communicator: MPI.Intracomm) -> None:
         """Collective."""
         from mpi4py import MPI
-        from mpi4py.util import pkl5
         self.handle = create(lib.weft_context_create_fortran, communicator.py2f())
         self.user: Callable[[], object] = weakref.ref(user)
         self.grids: dict[Hashable, Grid] = {}
-        self.observer: object = None
         # Freeing these uses the context, so it waits for the thread that is calling Weft.
         self.on_device: set[int] = set()
         self.dropped_on_device: list[int] = []
-        # Plain mpi4py sends no object of 2 GiB.
-        self.communicator = pkl5.Intracomm(communicator.Dup())
+        self.team = Team(communicator)
 
         ranks = _world_ranks(communicator)
         self._siblings, self._number = _open[ranks], next(_numbers[ranks])
-        unused = {number for number, other in self._siblings.items() if other.user() is None}
-        for number in sorted(self.communicator.allreduce(unused, MPI.BAND)):
+        # Some ranks may have closed a context that the others left by an exception.
+        used = {number for number, other in self._siblings.items() if other.user() is not None}
+        for number in sorted(set(self._siblings) - self.team.communicator.allreduce(used, MPI.BOR)):
             self._siblings[number].free()
         self._siblings[self._number] = self
 
@@ -87,19 +84,4 @@ class Resources:
         for grid in self.grids.values():
             lib.weft_grid_free(grid.handle)
         lib.weft_context_free(self.handle)
-        self.communicator.Free()
-
-    def agree(self, step: Callable[[], Result]) -> Result:
-        """Collective. If the step fails on any rank, all raise the lowest one's exception."""
-        from mpi4py import MPI
-        result: Any = None
-        error = None
-        try:
-            result = step()
-        except Exception as caught:
-            error = caught
-        rank, ranks = self.communicator.rank, self.communicator.size
-        first = self.communicator.allreduce(ranks if error is None else rank, MPI.MIN)
-        if first < ranks:
-            raise self.communicator.bcast(error, first)
-        return result  # type: ignore[no-any-return]
+        self.team.communicator.Free()

@@ -1,19 +1,26 @@
-"""Solves, the Cholesky family, and the products that only views with a structure have.
+"""Solves, the Cholesky family, and products with a triangular matrix. All are collective.
 
-All are collective. `out` may be the matrix that is read, and then no memory is taken."""
+A view such as a.triangular() or a.hermitian() states which triangle is read. A general matrix must
+itself be triangular or Hermitian. A result is whole, unless `out` is a view: then only the triangle
+of that view is written. `out` may be the input, and a call that fails leaves it as it was."""
 
 from __future__ import annotations
 
 import ctypes
+from typing import Any
+
+import numpy
 
 from .algebra import check_out, check_together, copy, result_type
-from .constants import Side, Solver, Structure
+from .constants import Op, Side, Solver, Structure
 from .dense import Matrix
 from .errors import PivotError
-from .library import check, failure, lib
+from .library import lib
 from .values import choice, scalar
 
 _TRIANGLES = Structure.TRIANGULAR, Structure.UNIT_TRIANGULAR
+# How far a general matrix may be from Hermitian, in epsilons of its largest element.
+_HERMITIAN_TOLERANCE = 1000
 
 
 def _check_dense(*matrices: Matrix | None) -> None:
@@ -23,48 +30,135 @@ def _check_dense(*matrices: Matrix | None) -> None:
         raise TypeError("this needs dense matrices")
 
 
-def _check_factor(factor: Matrix, b: Matrix, dimension: int, out: Matrix | None) -> None:
-    """Before `out` is overwritten."""
-    _check_dense(factor, b, out)
-    if factor._storage.structure not in _TRIANGLES:
-        raise ValueError(f"the factor is {factor.structure}: give its triangular() view, or what "
-                         "cholesky() returns")
-    if factor.shape != (b.shape[dimension],) * 2:
-        raise ValueError(f"a factor of shape {factor.shape} does not fit shape {b.shape}")
-    if out is not None and out._overlaps(factor):
-        raise ValueError("out overlaps the factor")
+def _check_square(a: Matrix, order: int) -> None:
+    if a.shape != (order, order):
+        raise ValueError(f"this needs a matrix of shape {(order, order)}, not {a.shape}")
+    if a.is_on_device:
+        raise ValueError("this needs matrices on the host")
 
 
-def _holding(b: Matrix, factor: Matrix, out: Matrix | None, alpha: complex = 1) -> Matrix:
-    """The matrix in which the work is done, with b's values."""
+def _as_triangular(a: Matrix, order: int) -> Matrix:
+    """The view that was given, or the one that a general matrix's zeros allow."""
+    _check_square(a, order)
+    if a._storage.structure in _TRIANGLES:
+        return a
+    if not a._storage.structure:
+        stored = Matrix(a._storage)
+
+        def find_nonzeros() -> list[Any]:
+            rows, columns = stored.global_rows, stored.global_columns[:, None]
+            is_nonzero = stored.local.T != 0
+            return [(is_nonzero & (rows < columns)).any(), (is_nonzero & (rows > columns)).any()]
+
+        sides = a._team.maximum(*map(bool, a._team.agree(find_nonzeros)))
+        has_upper, has_lower = sides[::-1] if a._transposed else sides
+        if not (has_upper and has_lower):
+            return a.triangular("upper" if has_upper else "lower")
+    raise ValueError(f"{a!r} is not triangular: give what cholesky() returns, or state a triangle "
+                     'with .triangular("lower") or .triangular("upper")')
+
+
+def _as_hermitian(a: Matrix) -> Matrix:
+    """The view that was given, or the lower one of a general matrix that is Hermitian."""
+    _check_square(a, a.shape[0])
+    if "hermitian" in a._properties():
+        return a.hermitian(a.triangle)
+    if not a._storage.structure:
+        stored = Matrix(a._storage)
+        mirror = copy(stored.H, stored._like(a.dtype))
+
+        def find_largest() -> Any:
+            with numpy.errstate(all="ignore"):
+                values, scratch = stored.local, mirror.local
+                scratch -= values
+                largest = [numpy.abs(x, out=scratch.real).max(initial=0) for x in (scratch, values)]
+            return [numpy.inf if numpy.isnan(x) else x for x in largest]
+
+        difference, largest = a._team.maximum(*a._team.agree(find_largest))
+        if largest == numpy.inf:
+            raise ValueError(f"{a!r} holds an infinity or NaN")
+        if difference <= _HERMITIAN_TOLERANCE * float(numpy.finfo(a.dtype).eps) * largest:
+            return a.hermitian()
+    raise ValueError(f"{a!r} is not Hermitian, or real and symmetric: state a triangle with "
+                     '.hermitian("lower") or .hermitian("upper")')
+
+
+def _check_regular(a: Matrix) -> None:
+    """C substitutes as BLAS does, and would divide by a zero on the diagonal."""
+    if a._storage.structure == Structure.UNIT_TRIANGULAR:
+        return
+    indices, i, j = a._storage.diagonal
+    zeros = indices[Matrix(a._storage).local[i, j] == 0]
+    first = -int(a._team.maximum(-zeros[0] if zeros.size else -a.shape[0])[0])
+    if first < a.shape[0]:
+        error = PivotError(f"A is singular: element {first} of its diagonal, counted from 0, is 0")
+        error.index = first
+        raise error
+
+
+def _apply(solver: Solver, work: Matrix, factor: Matrix | None = None) -> None:
+    stored = None if factor is None else factor._readable(work.dtype)._as_stored()
+    pivot = ctypes.c_int64()
+    try:
+        work._team.run(lib.weft_apply_solver, work.context._handle(), solver, work._handle(),
+                       None if stored is None else stored._handle(), ctypes.byref(pivot))
+    except PivotError as error:
+        error.index = pivot.value
+        raise
+
+
+def _right_hand_sides(factor: Matrix, b: Matrix, out: Matrix | None, alpha: complex = 1) -> Matrix:
+    """A matrix with b's values that C may overwrite. That is `out` only if `out` is b."""
     dtype = result_type(factor, b, alpha)
-    target = b._like(dtype) if out is None else out
-    check_out(target, b.shape, dtype, "safe")
-    target._handle()
-    copy(b, target)
-    return target
+    if out is None:
+        return copy(b, b._like(dtype))
+    check_out(out, b.shape, dtype, "safe")
+    if out._storage.structure:
+        raise ValueError(f"{out!r} cannot hold the result: give its general()")
+    if out._op == Op.N and out._is_same_view(b) and not out._overlaps(factor):
+        return out
+    return copy(b, out._like(out.dtype))
+
+
+def _deliver(work: Matrix, out: Matrix | None) -> Matrix:
+    return work if out is None or out is work else copy(work, out)
+
+
+def _by_triangle(function: Any, a: Matrix, b: Matrix, out: Matrix | None, side: str,
+                 alpha: complex) -> Matrix:
+    _check_dense(a, b, out)
+    where = choice(Side, side)
+    a = _as_triangular(a, b.shape[where == Side.RIGHT])
+    if function is lib.weft_solve:
+        _check_regular(a)
+    work = _right_hand_sides(a, b, out, alpha)
+    a = a._readable(work.dtype)
+    a._team.run(function, a.context._handle(), where, a._op, scalar(alpha), a._storage.handle,
+                work._handle())
+    return _deliver(work, out)
 
 
 def solve(a: Matrix, b: Matrix, out: Matrix | None = None, *, side: str = "left",
           alpha: complex = 1) -> Matrix:
-    """alpha * inv(a) @ b, or on the right alpha * b @ inv(a), for a triangular view a."""
-    where = choice(Side, side)
-    _check_factor(a, b, where == Side.RIGHT, out)
-    target = _holding(b, a, out, alpha)
-    a = a._readable(target.dtype)
-    check(lib.weft_solve(a.context._handle(), where, a._op, scalar(alpha), a._storage.handle,
-                         target._handle()))
-    return target
+    """alpha * inv(a) @ b, or on the right alpha * b @ inv(a), for a triangular a.
+
+    A zero on the diagonal raises PivotError."""
+    return _by_triangle(lib.weft_solve, a, b, out, side, alpha)
 
 
 def multiply_in_place(a: Matrix, b: Matrix, *, side: str = "left", alpha: complex = 1) -> None:
-    """b = alpha * a @ b, or on the right alpha * b @ a, for a triangular view a."""
-    where = choice(Side, side)
-    _check_factor(a, b, where == Side.RIGHT, b)
-    check_out(b, b.shape, result_type(a, b, alpha), "safe")
-    a = a._readable(b.dtype)
-    check(lib.weft_multiply_in_place(a.context._handle(), where, a._op, scalar(alpha),
-                                     a._storage.handle, b._handle()))
+    """b = alpha * a @ b, or on the right alpha * b @ a, for a triangular a."""
+    _by_triangle(lib.weft_multiply_in_place, a, b, b, side, alpha)
+
+
+def cholesky_solve(factor: Matrix, b: Matrix, out: Matrix | None = None) -> Matrix:
+    """inv(a) @ b, from a's Cholesky factor."""
+    _check_dense(factor, b, out)
+    factor = _as_triangular(factor, b.shape[0])
+    _check_regular(factor)
+    work = _right_hand_sides(factor, b, out)
+    _apply(Solver.CHOLESKY_SOLVE, work, factor)
+    return _deliver(work, out)
 
 
 def update_rank_2k(a: Matrix, b: Matrix, out: Matrix, *, alpha: complex = 1,
@@ -73,78 +167,87 @@ def update_rank_2k(a: Matrix, b: Matrix, out: Matrix, *, alpha: complex = 1,
 
     Likewise with x.H and y, and with .T, which conjugates nothing."""
     _check_dense(a, b, out)
-    check(lib.weft_update_rank_2k(a.context._handle(), a._op, b._op, scalar(alpha),
-                                  a._storage.handle, b._storage.handle, scalar(beta),
-                                  out._handle()))
-
-
-def _apply(solver: Solver, target: Matrix, factor: Matrix | None) -> None:
-    stored = None if factor is None else factor._readable(target.dtype)._as_stored()
-    pivot = ctypes.c_int64()
-    status = lib.weft_apply_solver(target.context._handle(), solver, target._handle(),
-                                   stored and stored._handle(), ctypes.byref(pivot))
-    if status:
-        error = failure(status)
-        if isinstance(error, PivotError):
-            error.index = pivot.value
-        raise error
+    # Only the ops tell C what x and y are, and whether the sum is symmetric or Hermitian.
+    transposed, other = (a, b) if a._transposed else (b, a)
+    if not transposed._transposed or other._op != Op.N:
+        raise ValueError("one factor must be a matrix's .T or .H, and the other a matrix itself or "
+                         "a copy()")
+    check_out(out, (a.shape[0], b.shape[1]), result_type(a, b, alpha, beta), "safe")
+    if transposed.dtype.kind != out.dtype.kind:
+        raise TypeError(f"the .T and .H of a real matrix are the same: take one of its "
+                        f"astype({out.dtype})")
+    a, b = a._readable(out.dtype), b._readable(out.dtype)
+    a._team.run(lib.weft_update_rank_2k, a.context._handle(), a._op, b._op, scalar(alpha),
+                a._storage.handle, b._storage.handle, scalar(beta), out._handle())
 
 
 def _on_triangle(solver: Solver, a: Matrix, out: Matrix | None, result: Structure,
                  factor: Matrix | None = None) -> Matrix:
-    whole = a._like(result_type(a, factor or a)) if out is None else out
-    target = _holding(a, factor or a, whole._seen_as(a._storage.structure, a.triangle))
-    _apply(solver, target, factor)
-    return target._seen_as(result, a.triangle)
-
-
-def _hermitian(a: Matrix, out: Matrix | None) -> Matrix:
-    _check_dense(a, out)
-    return a if a._storage.structure else a.hermitian()
+    """Runs a solver that turns one triangle of a into that of a result with this structure."""
+    structure, triangle = a._storage.structure, (a if factor is None else factor).triangle
+    dtype = result_type(a, a if factor is None else factor)
+    target = a._like(dtype) if out is None else out
+    check_out(target, a.shape, dtype, "safe")
+    _check_square(target, a.shape[0])
+    is_whole = not target._storage.structure
+    if not is_whole:
+        target._with_structure(result, triangle)  # fails unless out stores that triangle
+    # C refuses a call before it writes, but a factorisation finds a bad pivot part way.
+    is_direct = out is None or (
+        solver not in (Solver.CHOLESKY, Solver.INVERT_DEFINITE) and out._op == Op.N
+        and out._seen_as(structure, triangle)._is_same_view(a)
+        and (factor is None or not out._overlaps(factor)))
+    work = (target if is_direct else target._like(target.dtype))._seen_as(structure, triangle)
+    _apply(solver, copy(a, work), factor)
+    answer = work._seen_as(result, triangle)
+    if not is_direct:
+        copy(answer, target.general() if is_whole else target._seen_as(result, triangle))
+    elif is_whole and (out is not None or result not in _TRIANGLES):
+        answer.fill_other_triangle()
+    if result == Structure.UNIT_TRIANGULAR != target._storage.structure:
+        Matrix(target._storage).local[target._storage.diagonal[1:]] = 1
+    return target if is_whole and result not in _TRIANGLES else target._seen_as(result, triangle)
 
 
 def cholesky(a: Matrix, out: Matrix | None = None) -> Matrix:
     """The triangular view L of a = L @ L.H, or for an upper view the U of a = U.H @ U.
 
-    Of a general matrix the lower triangle is read. PivotError tells where it is not definite."""
-    return _on_triangle(Solver.CHOLESKY, _hermitian(a, out), out, Structure.TRIANGULAR)
-
-
-def cholesky_solve(factor: Matrix, b: Matrix, out: Matrix | None = None) -> Matrix:
-    """inv(a) @ b, from a's Cholesky factor."""
-    _check_factor(factor, b, 0, out)
-    target = _holding(b, factor, out)
-    _apply(Solver.CHOLESKY_SOLVE, target, factor)
-    return target
+    If a is not positive definite, PivotError tells the row."""
+    _check_dense(a, out)
+    return _on_triangle(Solver.CHOLESKY, _as_hermitian(a), out, Structure.TRIANGULAR)
 
 
 def cholesky_invert(factor: Matrix, out: Matrix | None = None) -> Matrix:
-    """inv(a) as a Hermitian view, from a's Cholesky factor."""
+    """inv(a), from a's Cholesky factor."""
     _check_dense(factor, out)
-    _check_factor(factor, factor, 0, None)
-    return _on_triangle(Solver.CHOLESKY_INVERT, factor, out, Structure.HERMITIAN)
+    return _on_triangle(Solver.CHOLESKY_INVERT, _as_triangular(factor, factor.shape[0]), out,
+                        Structure.HERMITIAN)
 
 
 def square_triangle(a: Matrix, out: Matrix | None = None) -> Matrix:
-    """L.H @ L for a lower triangular view, or U @ U.H, as a Hermitian view."""
+    """L.H @ L for a lower triangular a, or U @ U.H for an upper one."""
     _check_dense(a, out)
-    _check_factor(a, a, 0, None)
-    return _on_triangle(Solver.SQUARE_TRIANGLE, a, out, Structure.HERMITIAN)
+    return _on_triangle(Solver.SQUARE_TRIANGLE, _as_triangular(a, a.shape[0]), out,
+                        Structure.HERMITIAN)
 
 
 def invert(a: Matrix, out: Matrix | None = None) -> Matrix:
-    """The inverse of a triangular view, or of a Hermitian one that is positive definite."""
+    """The inverse of a positive definite matrix, or that of a triangular view as such a view."""
     _check_dense(a, out)
-    structure = a._storage.structure
-    if structure == Structure.GENERAL:
-        raise ValueError("only a triangular(), symmetric() or hermitian() view can be inverted")
-    solver = Solver.INVERT_TRIANGLE if structure in _TRIANGLES else Solver.INVERT_DEFINITE
-    return _on_triangle(solver, a, out, structure)
+    if a._storage.structure in _TRIANGLES:
+        return _on_triangle(Solver.INVERT_TRIANGLE, _as_triangular(a, a.shape[0]), out,
+                            a._storage.structure)
+    return _on_triangle(Solver.INVERT_DEFINITE, _as_hermitian(a), out, Structure.HERMITIAN)
 
 
 def standard_form(a: Matrix, factor: Matrix, out: Matrix | None = None, *,
                   by_inverse: bool = True) -> Matrix:
-    """inv(L) @ a @ inv(L).H, or else L.H @ a @ L: a generalised eigenproblem as a standard one."""
-    _check_factor(factor, a, 0, out)
+    """inv(L) @ a @ inv(L).H, or else L.H @ a @ L: a generalised eigenproblem as a standard one.
+
+    L is the factor, or factor.H if that is upper triangular."""
+    _check_dense(a, factor, out)
+    factor = _as_triangular(factor, a.shape[0])
+    if by_inverse:
+        _check_regular(factor)
     solver = Solver.REDUCE_BY_INVERSE if by_inverse else Solver.REDUCE_BY_FACTOR
-    return _on_triangle(solver, _hermitian(a, out), out, Structure.HERMITIAN, factor)
+    return _on_triangle(solver, _as_hermitian(a), out, Structure.HERMITIAN, factor)

@@ -3,19 +3,18 @@
 from __future__ import annotations
 
 import ctypes
-import os
 from typing import TYPE_CHECKING, Any, Iterator, Sequence
 
 import numpy
 from numpy.typing import ArrayLike
 
 from . import dense, triplets
-from .algebra import Operand, Sparsity, Storage, check_together
-from .constants import RETAIN_SPARSITY, Status
+from .algebra import Operand, Sparsity, Storage, check_together, copy, result_type
+from .constants import RETAIN_SPARSITY
 from .library import check, create, lib
 from .signatures import Block, Blocking, Provider, Scalar
-from .values import (DEFAULT_BLOCK, TYPES, Array, Pair, array_at, file_flags, integer, integers,
-                     layout, scalar)
+from .values import (DEFAULT_BLOCK, TYPES, Array, FileName, Pair, array_at, as_array, integer,
+                     integers, layout, scalar)
 
 if TYPE_CHECKING:
     from .context import Context
@@ -94,7 +93,7 @@ class SparseMatrix(Operand):
         return int(self._storage.sizes[0][row]), int(self._storage.sizes[1][column])
 
     def _checked(self, values: ArrayLike, shape: tuple[int, ...]) -> Array:
-        array = numpy.asarray(values).astype(self.dtype, "F", "same_kind")
+        array = as_array(values).astype(self.dtype, "F", "same_kind")
         if array.shape != shape:
             raise ValueError(f"the values have shape {array.shape}, not {shape}")
         return array
@@ -113,8 +112,8 @@ class SparseMatrix(Operand):
     def borrow(self, row: int, column: int, array: Array) -> None:
         """On the block's owner: makes it exist in an array, which operations read and write."""
         shape = self._block_shape(row, column)
-        if (array.shape, array.dtype) != (shape, self.dtype) or not (array.flags.f_contiguous
-                                                                     and array.flags.behaved):
+        fits = (as_array(array).shape, array.dtype) == (shape, self.dtype)
+        if not (fits and array.flags.f_contiguous and array.flags.behaved):
             raise ValueError(f"block ({row}, {column}) needs a writable {self.dtype} array of "
                              f"shape {shape}, in Fortran's order")
         check(lib.weft_sparse_borrow(self._handle(), row, column, array.ctypes.data))
@@ -149,16 +148,22 @@ class SparseMatrix(Operand):
         """Removes those of this rank's blocks whose Frobenius norm is below eps."""
         lib.weft_sparse_filter(SparseMatrix(self._storage)._handle(), float(eps))
 
+    # The rest is collective.
+
+    def _vector(self, values: ArrayLike, length: int) -> Array:
+        self._handle()
+        vector = self._team.agree(lambda: self._checked(values, (length,)))
+        self._team.check_same("vectors", vector)
+        return vector
+
     def scale_rows(self, factors: ArrayLike) -> None:
         """Every rank gives the factors of all rows."""
-        vector = self._checked(factors, self.shape[:1])
+        vector = self._vector(factors, self.shape[0])
         check(lib.weft_sparse_scale_rows(self._handle(), vector.ctypes.data))
 
     def scale_columns(self, factors: ArrayLike) -> None:
-        vector = self._checked(factors, self.shape[1:])
+        vector = self._vector(factors, self.shape[1])
         check(lib.weft_sparse_scale_columns(self._handle(), vector.ctypes.data))
-
-    # The rest is collective.
 
     def _number(self, value: Scalar) -> complex:
         return complex(value.real, value.imaginary) if self.dtype.kind == "c" else float(value.real)
@@ -186,9 +191,10 @@ class SparseMatrix(Operand):
         check_together(self, other)
         if not other.is_sparse:
             raise TypeError("vdot needs two block-sparse matrices")
-        a, b, total = self._as_stored(), other._as_stored(), Scalar()
-        check(lib.weft_sparse_dot(a._handle(), b._handle(), ctypes.byref(total)))
-        return self._number(total)
+        dtype, total = result_type(self, other), Scalar()
+        a, b = (each._readable(dtype)._as_stored() for each in (self, other))
+        self._team.run(lib.weft_sparse_dot, a._handle(), b._handle(), ctypes.byref(total))
+        return a._number(total)
 
     def diagonal(self) -> Array:
         """All of it, on every rank."""
@@ -198,26 +204,26 @@ class SparseMatrix(Operand):
         return values.conj() if self._conjugated else values
 
     def set_diagonal(self, values: ArrayLike) -> None:
-        handle = self._handle()
-        vector = self.context._resources.agree(lambda: self._checked(values, (min(self.shape),)))
-        check(lib.weft_sparse_set_diagonal(handle, vector.ctypes.data))
+        vector = self._vector(values, min(self.shape))
+        check(lib.weft_sparse_set_diagonal(self._handle(), vector.ctypes.data))
 
     def add_to_diagonal(self, value: complex) -> None:
-        check(lib.weft_sparse_add_to_diagonal(self._handle(), scalar(value)))
+        handle, number = self._handle(), self._team.agree(lambda: scalar(value))
+        check(lib.weft_sparse_add_to_diagonal(handle, number))
 
     def to_dense(self, block: Pair = DEFAULT_BLOCK) -> dense.Matrix:
         stored = self._as_stored()
         result = dense.zeros(self.context, self.grid, self.dtype, layout(self.shape, block))
-        check(lib.weft_sparse_to_dense(stored._handle(), result._handle()))
+        self._team.run(lib.weft_sparse_to_dense, stored._handle(), result._handle())
         return result
 
     def gather(self, root: int | None = 0) -> Any:
         """It is SciPy's csr_array, without the zeros inside blocks."""
         return triplets.gather(self._as_stored(), root)
 
-    def save(self, path: str | os.PathLike[str], **keys: bool | str) -> None:
-        stored = self._as_stored()
-        check(lib.weft_sparse_save_as(stored._handle(), os.fsencode(path), file_flags(keys)))
+    def save(self, path: FileName, **keys: int | str) -> None:
+        arguments, stored = self.context._file_arguments(path, keys), self._as_stored()
+        self._team.run(lib.weft_sparse_save_as, stored._handle(), *arguments)
 
     def _owners_on(self, grid: Grid, dimension: int) -> Array | None:
         """Its own, if a result can keep them."""
@@ -244,8 +250,26 @@ class SparseMatrix(Operand):
             for block in stored.blocks():
                 result.put_block(*block)
 
-        self.context._resources.agree(convert)
+        self._team.agree(convert)
         return SparseMatrix(result._storage, self._transposed, self._conjugated)
+
+    def _elementwise(self, operation: numpy.ufunc, value: Any, in_place: bool) -> SparseMatrix:
+        is_direct = in_place and value.dtype == self.dtype
+        result = self if is_direct else self.astype(value.dtype)
+        stored = SparseMatrix(result._storage)
+        value = value.conjugate() if result._conjugated else value
+        if operation is numpy.divide:
+            check(lib.weft_sparse_divide(stored._handle(), scalar(value)))
+        else:
+            stored.scale_rows(numpy.full(stored.shape[0], value))
+        return copy(result, self) if in_place else result
+
+    def _has_layout_of(self, other: Operand) -> bool:
+        ours, theirs = self._storage, other._storage
+        return (isinstance(theirs, SparseStorage)
+                and (ours.grid, self._op) == (theirs.grid, other._op)
+                and all(map(numpy.array_equal, ours.sizes + ours.owners,
+                            theirs.sizes + theirs.owners)))
 
     def _overlaps(self, other: Operand) -> bool:
         return other._storage is self._storage
@@ -259,38 +283,27 @@ class SparseMatrix(Operand):
         arguments = (self.context._handle(), a._op, b._op, scalar(alpha), a._storage.handle,
                      b._storage.handle, scalar(beta), self._storage.handle, sparsity.filter_eps,
                      RETAIN_SPARSITY if sparsity.retains else 0)
-        provider, errors = sparsity.provider, []
+        provider = sparsity.provider
         if provider is None:
-            check(lib.weft_sparse_multiply(*arguments))
-            return
+            return self._team.run(lib.weft_sparse_multiply, *arguments)
 
-        def provide(c: int, count: int, rows: int, columns: int, user: None) -> int:
-            try:
-                assert provider
-                provider(_list_at(rows, count), _list_at(columns, count))
-            except Exception as error:
-                errors.append(error)
-            return Status.ERROR_ARGUMENT if errors else Status.OK
+        def provide(c: int, count: int, rows: int, columns: int, user: None) -> None:
+            assert provider
+            provider(_list_at(rows, count), _list_at(columns, count))
 
-        def raise_own() -> None:
-            if errors:
-                raise errors.pop()
-
-        status = lib.weft_sparse_multiply_into(*arguments, Provider(provide), None)
-        self.context._resources.agree(raise_own)
-        check(status)
+        self._team.run(lib.weft_sparse_multiply_into, *arguments,
+                       self._team.callback(Provider, provide), None, has_callback=True)
 
     def _apply(self, alpha: complex, x: dense.Matrix, beta: complex, y: dense.Matrix) -> None:
-        check(lib.weft_sparse_multiply_dense(self.context._handle(), self._op, scalar(alpha),
-                                             self._storage.handle, x._handle(), scalar(beta),
-                                             y._handle()))
+        self._team.run(lib.weft_sparse_multiply_dense, self.context._handle(), self._op,
+                       scalar(alpha), self._storage.handle, x._handle(), scalar(beta), y._handle())
 
     def _update(self, alpha: complex, a: Operand, beta: complex) -> None:
         if isinstance(a, dense.Matrix):
             whole, a = a._plain(), self._like(self.dtype)
-            check(lib.weft_sparse_from_dense(a._handle(), whole._handle()))
-        check(lib.weft_sparse_add(self.context._handle(), a._op, scalar(alpha), a._storage.handle,
-                                  scalar(beta), self._storage.handle))
+            self._team.run(lib.weft_sparse_from_dense, a._handle(), whole._handle())
+        self._team.run(lib.weft_sparse_add, self.context._handle(), a._op, scalar(alpha),
+                       a._storage.handle, scalar(beta), self._storage.handle)
 
     def _scale(self, factor: complex) -> None:
         check(lib.weft_sparse_scale(self._handle(), scalar(factor)))

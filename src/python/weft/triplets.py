@@ -32,9 +32,7 @@ class _Blocks:
 
 
 def _deal(matrix: SparseMatrix, source: Any) -> list[tuple[Array, ...]]:
-    canonical = source.tocsr(copy=True)
-    canonical.sum_duplicates()
-    elements = canonical.tocoo()
+    elements = source.tocoo()
     blocks = _Blocks(matrix, elements.row, elements.col)
     owners = numpy.fromiter(map(matrix.owner, blocks.rows.tolist(), blocks.columns.tolist()),
                             int)[blocks.of_element]
@@ -57,13 +55,13 @@ def _put(matrix: SparseMatrix, rows: Array, columns: Array, values: Array) -> No
 
 def scatter(matrix: SparseMatrix, source: Any, root: int) -> None:
     """Collective. A block exists if the source lists an entry of it."""
-    resources = matrix.context._resources
-    parts = resources.agree(lambda: _deal(matrix, source) if matrix.context.rank == root else [])
+    team = matrix.context._team
+    parts = team.agree(lambda: _deal(matrix, source) if matrix.context.rank == root else [])
     for rank, part in enumerate(parts):
         if rank != root:
-            resources.communicator.send(part, rank)
-    own = parts[root] if parts else resources.communicator.recv(source=root)
-    resources.agree(lambda: _put(matrix, *own))
+            team.communicator.send(part, rank)
+    own = parts[root] if parts else team.communicator.recv(source=root)
+    team.agree(lambda: _put(matrix, *own))
 
 
 def _nonzeros(matrix: SparseMatrix) -> tuple[Array, ...]:
@@ -93,13 +91,13 @@ def _assemble(matrix: SparseMatrix, parts: list[tuple[Array, ...]]) -> Any:
 def gather(matrix: SparseMatrix, root: int | None) -> Any:
     """Collective."""
     context, collector = matrix.context, matrix.context._checked_root(root or 0)
-    resources = context._resources
-    own = resources.agree(lambda: _nonzeros(matrix))
+    team = context._team
+    own = team.agree(lambda: _nonzeros(matrix))
     parts = []
     if context.rank == collector:
-        parts = [own if rank == collector else resources.communicator.recv(source=rank)
+        parts = [own if rank == collector else team.communicator.recv(source=rank)
                  for rank in range(context.size)]
     else:
-        resources.communicator.send(own, collector)
-    whole = resources.agree(partial(_assemble, matrix, parts))
-    return resources.communicator.bcast(whole, collector) if root is None else whole
+        team.communicator.send(own, collector)
+    whole = team.agree(partial(_assemble, matrix, parts))
+    return team.communicator.bcast(whole, collector) if root is None else whole

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import operator
+import os
 from enum import IntEnum
 from typing import Any, Mapping, Sequence, TypeVar, Union
 
@@ -14,6 +15,7 @@ from .signatures import Layout, Scalar
 
 Array = NDArray[Any]
 Pair = Union[int, Sequence[int]]
+FileName = Union[str, "os.PathLike[str]"]
 Choice = TypeVar("Choice", bound=IntEnum)
 
 DEFAULT_BLOCK = 64
@@ -27,8 +29,17 @@ def integer(value: Any, bits: int = 32) -> int:
     return number
 
 
+def as_array(values: Any) -> Array:
+    """As numpy.asarray, which would drop a mask."""
+    if type(values) is not numpy.ndarray:
+        values = numpy.ma.MaskedArray(values)  # type: ignore[no-untyped-call]
+        if values.mask.any():
+            raise TypeError("a matrix has no masked elements: give the array's filled(value)")
+    return numpy.asarray(values)
+
+
 def integers(values: ArrayLike) -> Array:
-    array = numpy.asarray(values)
+    array = as_array(values)
     if array.size > 0 and array.dtype.kind not in "iu":
         raise TypeError(f"expected whole numbers, not {array.dtype}")
     narrow = numpy.array(array, numpy.intc, order="C")
@@ -85,7 +96,7 @@ _FILE_FLAGS: dict[str, dict[Any, int]] = {
     "order": {"row": FileFlag.BY_ROWS, "column": 0}}
 
 
-def file_flags(keys: Mapping[str, int | str]) -> int:
+def _file_flags(keys: Mapping[str, int | str]) -> int:
     """From the keys with which a job describes a file."""
     others = dict(keys)
     flags = integer(others.pop("skip_rows", 0)) * FileFlag.SKIP_ROW
@@ -98,6 +109,13 @@ def file_flags(keys: Mapping[str, int | str]) -> int:
             raise ValueError(f"{key} is one of {list(_FILE_FLAGS[key])}, not {value!r}")
         flags |= _FILE_FLAGS[key][value]
     return flags
+
+
+def file_arguments(path: FileName, keys: Mapping[str, int | str]) -> tuple[bytes, int]:
+    name = os.fsencode(path)
+    if b"\0" in name:
+        raise ValueError(f"the file name {path!r} has a null character")
+    return name, _file_flags(keys)
 
 
 def column_stride(array: Array) -> int:

@@ -1,0 +1,120 @@
+"""How a context's ranks choose together and fail together."""
+
+from __future__ import annotations
+
+import array
+import pickle
+import sys
+import traceback
+import zlib
+from contextlib import suppress
+from typing import TYPE_CHECKING, Any, Callable, TypeVar
+
+import numpy
+
+from .constants import Status
+from .library import check
+
+if TYPE_CHECKING:
+    from mpi4py import MPI
+
+Result = TypeVar("Result")
+
+
+def _pickles(error: BaseException) -> list[bytes]:
+    """Of the exception, and then of its text in each of its classes. Empty ones have failed."""
+    text = "".join(traceback.format_exception_only(type(error), error)).strip()
+    pickles = []
+    for kind in None, *type(error).__mro__:
+        try:
+            pickles.append(pickle.dumps(kind(text) if kind else error))
+        except Exception:
+            pickles.append(b"")
+    return pickles
+
+
+def _unpickled(data: bytes) -> Any:
+    with suppress(Exception):
+        return pickle.loads(data)
+
+
+class Team:
+    """The ranks of a context. Every method but `callback` is collective."""
+
+    def __init__(self, communicator: MPI.Intracomm) -> None:
+        from mpi4py import MPI
+        from mpi4py.util import pkl5
+
+        # Plain mpi4py sends no object of 2 GiB.
+        self.communicator = pkl5.Intracomm(communicator.Dup())
+        self.observer: object = None
+        self._in_place, self._maximum = MPI.IN_PLACE, MPI.MAX
+        self._callback_errors: list[BaseException] = []
+
+    def maximum(self, *numbers: float) -> array.array[float]:
+        """Of each number over the ranks. None may be NaN."""
+        values = array.array("d", numbers)
+        self.communicator.Allreduce(self._in_place, values, self._maximum)
+        return values
+
+    def check_same(self, name: str, numbers: Any) -> None:
+        digest = zlib.crc32(numpy.array(numbers, complex).tobytes())
+        if sum(self.maximum(digest, -digest)):
+            raise ValueError(f"the ranks gave different {name}")
+
+    def _raise_first(self, error: BaseException | None) -> None:
+        """Raises on all ranks the exception of the lowest that has one."""
+        rank, ranks = self.communicator.rank, self.communicator.size
+        first = -int(self.maximum(-ranks if error is None else -rank)[0])
+        if first == ranks:
+            return
+        pickles = error is not None and rank == first and _pickles(error)
+        copies = [_unpickled(data) for data in self.communicator.bcast(pickles, first)]
+        # All ranks must raise one class, or they would take different `except` clauses.
+        lacking = self.maximum(*(not isinstance(copy, BaseException) for copy in copies))
+        if error is not None and rank == first and not lacking[0]:
+            raise error
+        raise copies[lacking.index(0)]
+
+    def agree(self, step: Callable[[], Result]) -> Result:
+        """Runs a local step. If it fails on any rank, it fails on all."""
+        try:
+            result = step()
+        except BaseException as error:
+            self._raise_first(error)
+            raise
+        self._raise_first(None)
+        return result
+
+    def callback(self, prototype: Any, function: Callable[..., object]) -> Any:
+        """A function for C to call. Its exception waits until `run` can raise it."""
+        def guarded(*arguments: Any) -> int:
+            try:
+                if not self._callback_errors:
+                    function(*arguments)
+            except BaseException as error:
+                self._callback_errors.append(error)
+            return Status.OK
+
+        return prototype(guarded)
+
+    def run(self, function: Any, *arguments: Any, has_callback: bool = False) -> None:
+        """Calls a collective C function that may call back, if only to one rank's observer."""
+        if not self.maximum(has_callback or self.observer is not None)[0]:
+            return check(function(*arguments))
+        errors, other_hook = self._callback_errors, sys.unraisablehook
+
+        # Ctrl-C during the C call is raised as `guarded` starts, before its `try`.
+        def hook(lost: Any) -> None:
+            if lost.exc_traceback and lost.exc_traceback.tb_frame.f_globals is globals():
+                errors.append(lost.exc_value)
+            else:
+                other_hook(lost)
+
+        sys.unraisablehook = hook
+        try:
+            status = function(*arguments)
+        finally:
+            sys.unraisablehook, self._callback_errors = other_hook, []
+        self._raise_first(errors[0] if errors else None)
+        check(status)
