@@ -9,10 +9,12 @@
 #include <math.h>
 #include <stdlib.h>
 #include <string.h>
+#include <unistd.h>
 
 static enum { UNDECIDED, OFF, ON } state;
 static FILE *files[RECORD_FILES];
 static Tally calls, ranks;
+static pid_t recording_process; /* a child that it forks must not save the calls again */
 
 /* The program may have chosen a locale that writes 0.5 with a comma. */
 static locale_t plain_locale;
@@ -33,7 +35,13 @@ bool record_is_wanted(void) {
     if (state == UNDECIDED && path && *path) {
         plain_locale = newlocale(LC_ALL_MASK, "C", NULL);
         state = plain_locale && record_files_open(files, path) ? ON : OFF;
-        if (state == OFF) {
+        recording_process = getpid();
+        if (state == OFF && errno == EEXIST) {
+            fprintf(stderr,
+                    "weft: WEFT_RECORD, %s: it or its .ranks.csv exists and is not a record of "
+                    "calls, so nothing is recorded; choose another name\n",
+                    path);
+        } else if (state == OFF) {
             warn_unwritten();
         }
     }
@@ -125,9 +133,17 @@ void record_save(void) {
     state = OFF;
 }
 
-/* If no call was served, nothing has replaced an earlier run's record. If only other ranks' were,
- * this adds nothing to theirs. */
-__attribute__((destructor)) static void record_no_calls(void) {
+__attribute__((destructor)) static void record_at_exit(void) {
+    if (state == ON && recording_process == getpid()) {
+        fprintf(
+            stderr,
+            "weft: warning: the program ends without MPI_Finalize, so WEFT_RECORD, %s, may lack "
+            "the calls of ranks that are killed\n",
+            getenv("WEFT_RECORD"));
+        record_save();
+    }
+    /* If no call was served, nothing has replaced an earlier run's record. If only other ranks'
+     * were, this adds nothing to theirs. */
     if (state == UNDECIDED && getenv("WEFT_RECORD") && launcher_rank() == 0 && launcher_is_rank() &&
         record_is_wanted()) {
         record_save();

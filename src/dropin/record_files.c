@@ -1,5 +1,6 @@
 #include "dropin/record_files.h"
 
+#include <errno.h>
 #include <fcntl.h>
 #include <inttypes.h>
 #include <stdlib.h>
@@ -18,22 +19,65 @@ __attribute__((constructor)) static void note_program_start(void) {
     clock_gettime(CLOCK_REALTIME, &program_start);
 }
 
-static FILE *open_for_update(const char *path, size_t stem, const char *ending) {
+#define RANKS_HEADER "rank,calls,seconds,flops,gemm_seconds,bytes_sent\n"
+#define UNFINISHED "// The program has not reached MPI_Finalize, so no calls are recorded.\n[\n]\n"
+
+static bool is_from_this_run(FILE *file) {
+    struct stat status;
+    return fstat(fileno(file), &status) == 0 && status.st_size > 0 &&
+           (status.st_mtim.tv_sec != program_start.tv_sec
+                ? status.st_mtim.tv_sec > program_start.tv_sec
+                : status.st_mtim.tv_nsec >= program_start.tv_nsec);
+}
+
+/* A file system without locks still serves one writer. NFS shows what other nodes have written only
+ * of a file that is locked. */
+static void lock(FILE *file, short type) {
+    fcntl(fileno(file), F_SETLKW, &(struct flock){.l_type = type});
+}
+
+/* A slip in WEFT_RECORD must not cost the user a job or a report. */
+static bool is_part_of_record(FILE *file, int kind) {
+    char head[1 << 13] = "";
+    if (kind == TALLY_FILE || pread(fileno(file), head, sizeof head - 1, 0) <= 0) {
+        return true;
+    }
+    if (kind == RANKS_FILE) {
+        return strstr(head, RANKS_HEADER) == head;
+    }
+    return strcmp(head, "[\n]\n") == 0 || strcmp(head, UNFINISHED) == 0 ||
+           (strstr(head, "[\n  {\"name\": ") == head && strstr(head, ", \"notes\": {\"calls\": "));
+}
+
+static FILE *open_and_lock(const char *path, int kind) {
+    const char *dot = strrchr(path, '.');
+    const int stem = (int)(dot && strcmp(dot, ".json") == 0 ? (size_t)(dot - path) : strlen(path));
     char *name = NULL;
-    if (asprintf(&name, "%.*s%s", (int)stem, path, ending) < 0) {
+    if (asprintf(&name, "%.*s%s", stem, path,
+                 (const char *[]){path + stem, ".ranks.csv", ".tally"}[kind]) < 0) {
         return NULL;
     }
     const int descriptor = open(name, O_RDWR | O_CREAT | O_CLOEXEC, 0666);
     free(name);
-    return descriptor < 0 ? NULL : fdopen(descriptor, "r+");
+    FILE *file = descriptor < 0 ? NULL : fdopen(descriptor, "r+");
+    if (file) {
+        lock(file, F_WRLCK);
+    }
+    if (file && !is_part_of_record(file, kind)) {
+        fclose(file);
+        errno = EEXIST;
+        return NULL;
+    }
+    return file;
+}
+
+static bool cut_here(FILE *file) {
+    return fflush(file) == 0 && !ferror(file) && ftruncate(fileno(file), ftello(file)) == 0;
 }
 
 bool record_files_open(FILE *files[RECORD_FILES], const char *path) {
-    const char *dot = strrchr(path, '.');
-    const size_t stem = dot && strcmp(dot, ".json") == 0 ? (size_t)(dot - path) : strlen(path);
-    const char *endings[RECORD_FILES] = {path + stem, ".ranks.csv", ".tally"};
     for (int i = 0; i < RECORD_FILES; i++) {
-        files[i] = open_for_update(path, stem, endings[i]);
+        files[i] = open_and_lock(path, i);
         if (!files[i]) {
             while (i > 0) {
                 fclose(files[--i]);
@@ -41,15 +85,16 @@ bool record_files_open(FILE *files[RECORD_FILES], const char *path) {
             return false;
         }
     }
+    const bool is_begun = is_from_this_run(files[TALLY_FILE]);
+    for (int i = RECORD_FILES - 1; i >= 0; i--) {
+        if (!is_begun) {
+            fputs(i == JOBS_FILE ? UNFINISHED : "", files[i]);
+            cut_here(files[i]);
+            rewind(files[i]);
+        }
+        lock(files[i], F_UNLCK);
+    }
     return true;
-}
-
-static bool is_from_this_run(FILE *file) {
-    struct stat status;
-    return fstat(fileno(file), &status) == 0 &&
-           (status.st_mtim.tv_sec != program_start.tv_sec
-                ? status.st_mtim.tv_sec > program_start.tv_sec
-                : status.st_mtim.tv_nsec >= program_start.tv_nsec);
 }
 
 static double seconds(int64_t nanoseconds) {
@@ -92,7 +137,7 @@ static void write_jobs(FILE *file, Tally *calls) {
 
 static void write_ranks(FILE *file, Tally *ranks) {
     tally_sort(ranks, by_rank);
-    fputs("rank,calls,seconds,flops,gemm_seconds,bytes_sent\n", file);
+    fputs(RANKS_HEADER, file);
     for (int64_t i = 0; i < ranks->count; i++) {
         const int64_t *sums = ranks->entries[i]->sums;
         fprintf(file, "%s,%" PRId64 ",%.9f,%" PRId64 ",%.9f,%" PRId64 "\n", ranks->entries[i]->key,
@@ -106,17 +151,14 @@ static bool finish(FILE *file) {
     struct timespec now[2];
     clock_gettime(CLOCK_REALTIME, &now[0]);
     now[1] = now[0];
-    const bool written =
-        fflush(file) == 0 && !ferror(file) && ftruncate(fileno(file), ftello(file)) == 0;
+    const bool written = cut_here(file);
     futimens(fileno(file), now);
     return fclose(file) == 0 && written;
 }
 
 bool record_files_save(FILE *files[RECORD_FILES], Tally *calls, Tally *ranks) {
-    /* Closing a file ends its lock. A file system without locks still serves one writer. NFS shows
-     * what other nodes have written only of a file that is locked. */
     for (int i = 0; i < RECORD_FILES; i++) {
-        fcntl(fileno(files[i]), F_SETLKW, &(struct flock){.l_type = F_WRLCK});
+        lock(files[i], F_WRLCK); /* until it is closed */
     }
     FILE *tallies = files[TALLY_FILE];
     bool saved =

@@ -8,7 +8,8 @@
 
 enum { JOBS_FILE, RANKS_FILE, TALLY_FILE, RECORD_FILES };
 
-/* Creates the files if need be, and leaves their contents. On failure errno says why. */
+/* Creates the files if need be, and empties those of an earlier run. On failure errno says why. It
+ * is EEXIST if one of the names is that of a file which is no part of a record. */
 bool record_files_open(FILE *files[RECORD_FILES], const char *path);
 
 /* Adds what other ranks of this run have saved, replaces the contents, and closes the files. */

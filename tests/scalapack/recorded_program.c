@@ -1,10 +1,12 @@
 /* A ScaLAPACK program on four ranks that knows nothing of Weft.
  *
- * usage: recorded_program [idle | second-half] */
+ * usage: recorded_program [idle | second-half | exit | crash] */
 #include "scalapack/reference.h"
 
 #include <mpi.h>
+#include <stdlib.h>
 #include <string.h>
+#include <unistd.h>
 
 enum { ORDER = 100 };
 
@@ -24,6 +26,16 @@ int main(int count, char **arguments) {
     int second_half = 0;
     Cblacs_get(0, 0, &second_half);
     Cblacs_gridmap(&second_half, (int[]){2, 3}, 1, 1, 2);
+    if (count > 1 && (strcmp(arguments[1], "exit") == 0 || strcmp(arguments[1], "crash") == 0)) {
+        multiply(square, 20, 1);
+        MPI_Barrier(MPI_COMM_WORLD);
+        int rank = 0;
+        MPI_Comm_rank(MPI_COMM_WORLD, &rank);
+        if (rank > 0) {
+            pause(); /* until the launcher ends them */
+        }
+        (arguments[1][0] == 'e' ? exit : _Exit)(0);
+    }
     if (count > 1) {
         if (strcmp(arguments[1], "second-half") == 0 && second_half >= 0) {
             multiply(second_half, 20, 1);

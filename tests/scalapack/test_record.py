@@ -11,8 +11,8 @@ from preload import DROP_IN, run_preloaded
 
 
 class RecordTest(CommandTest):
-    def program(self, **variables):
-        return run_preloaded(os.environ["PROGRAM"], 4, **variables)
+    def program(self, *arguments, **variables):
+        return run_preloaded(os.environ["PROGRAM"], 4, *arguments, **variables)
 
     def test_is_silent_unless_asked(self):
         result = self.program()
@@ -76,12 +76,22 @@ class RecordTest(CommandTest):
                     self.assertAlmostEqual(float(shown), expected, 5)
             self.assertIn(f"{2 * abs(theirs - ours):.1f}% of the 50 s", output)
 
-    def test_earlier_files_are_not_read(self):
-        for name in "calls.json", "calls.ranks.csv", "calls.tally":
-            Path(name).write_text("7,1,1\0" * 10000)
-        self.assertEqual(self.program(WEFT_RECORD="calls.json").returncode, 0)
-        self.assertEqual(len(json.loads(Path("calls.json").read_text())), 4)
-        self.assertEqual(len(Path("calls.ranks.csv").read_text().splitlines()), 5)
+    def test_a_file_that_is_no_record_stays(self):
+        for name, text in ("job.json", '{"size": 8}'), ("job.ranks.csv", '"schema","case_id"\n'):
+            Path(name).write_text(text)
+            self.assertIn("weft: WEFT_RECORD, job.json: it or its .ranks.csv exists and is not a "
+                          "record", self.program(WEFT_RECORD="job.json").stderr)
+            self.assertEqual(Path(name).read_text(), text)
+            Path(name).unlink()
+
+    def test_a_program_that_does_not_finalize_leaves_no_stale_record(self):
+        self.program(WEFT_RECORD="calls.json")
+        self.assertIn("without MPI_Finalize", self.program("exit", WEFT_RECORD="calls.json").stderr)
+        self.assertEqual([job["m"] for job in json.loads(Path("calls.json").read_text())], [20])
+        self.program("crash", WEFT_RECORD="calls.json")
+        self.assertIn("has not reached MPI_Finalize", Path("calls.json").read_text())
+        self.assert_one_error(self.weft("calls.json", status=2), "holds no jobs")
+        self.assertEqual(Path("calls.ranks.csv").read_text(), "")
 
     def test_unwritable_record_only_warns(self):
         result = self.program(WEFT_RECORD="missing/calls.json")
