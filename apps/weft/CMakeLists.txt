@@ -6,7 +6,7 @@ add_library(weft_command_parts STATIC ${sources} ${PROJECT_SOURCE_DIR}/src/base/
 target_include_directories(weft_command_parts PUBLIC . ${PROJECT_SOURCE_DIR}/src)
 # It calls BLAS only through Weft. Linking it makes the contenders that it loads use the same one.
 target_link_libraries(weft_command_parts PUBLIC
-  weft weft_dependency::cJSON weft_dependency::BLAS OpenMP::OpenMP_C ${CMAKE_DL_LIBS} m)
+  weft weft_dependency::cJSON weft_dependency::BLAS OpenMP::OpenMP_C ZLIB::ZLIB ${CMAKE_DL_LIBS} m)
 if(ScaLAPACK_LIBRARY)
   get_filename_component(scalapack_file "${ScaLAPACK_LIBRARY}" REALPATH)
   set_source_files_properties(run/scalapack_library.c PROPERTIES

@@ -41,12 +41,12 @@ const char usage[] =
     "  --max-slowdown PERCENT   end with status 1 if a case is slower by more, or now fails\n"
     "\n"
     "A job:  {\"operation\": \"multiply\", \"size\": 4096, \"grid\": [2, 3], \"block\": 64,\n"
-    "         \"a\": {\"file\": \"a.npy\"}, \"c\": {\"save\": \"c.npy\"}, \"verify\": \"probe\"}\n"
+    "         \"a.file\": \"a.npy\", \"b.file\": \"b.npy\", \"c.save\": \"c.npy\"}\n"
     "A sweep: {\"size\": 4096, \"sweep\": {\"block\": [32, 64, 128], \"grid\": \"all\"}}\n"
     "\n"
     "Exit status: 0 all is well; 1 a result failed verification; 2 bad job, option or input\n"
     "file; 3 not enough memory, a failed write or a missing library; 4 a sweep was stopped\n"
-    "by a signal and can be resumed.\n";
+    "by a signal and can be resumed; 5 no case failed, but one could not be verified.\n";
 
 /* Exactly one of the three places is set. */
 typedef struct {
@@ -138,11 +138,6 @@ static Outcome check_reports(const Options *options) {
         (reports->count == 2 && names_csv(reports->items[0]) == names_csv(reports->items[1]))) {
         return FAILURE(BAD_INPUT,
                        "--report is given twice for one format; the other is JSON Lines or .csv");
-    }
-    for (int i = 0; options->trace_path && i < reports->count; i++) {
-        if (strcmp(options->trace_path, reports->items[i]) == 0) {
-            return FAILURE(BAD_INPUT, "--trace and --report both name %s", options->trace_path);
-        }
     }
     return SUCCESS;
 }

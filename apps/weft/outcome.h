@@ -7,7 +7,14 @@
 #include <stddef.h>
 
 /* The values are the exit statuses. */
-typedef enum { SUCCESS = 0, WRONG_RESULT = 1, BAD_INPUT = 2, NO_RESOURCE = 3, STOPPED = 4 } Outcome;
+typedef enum {
+    SUCCESS = 0,
+    WRONG_RESULT = 1,
+    BAD_INPUT = 2,
+    NO_RESOURCE = 3,
+    STOPPED = 4,
+    INCONCLUSIVE = 5 /* only of a whole run: no case failed, but one could not be verified */
+} Outcome;
 
 enum { MESSAGE_BYTES = 2048 };
 

@@ -2,11 +2,12 @@
 
 import csv
 import json
+import os
 import re
 import unittest
 from pathlib import Path
 
-from command import ROOT, CommandTest
+from command import ALONE, ROOT, CommandTest
 
 SWEEP = {"name": "s", "repeat": 2, "sweep": {"size": [8, 9], "block": [1, 2, 4]}}
 
@@ -138,6 +139,19 @@ class Advice(CommandTest):
         job = {"storage": "block-sparse", "size": 9000, "a.occupancy": 0.1}
         self.assertNotRegex(self.plan(job, 4), r"\d steps|stationary")
         self.assertNotIn("steps", json.loads(self.plan(job, 4, "--json")))
+
+    def test_absurd_reports_are_refused(self):
+        record, = self.records({"size": 4})
+        line = json.dumps(record) + "\n"
+        for name, text in ("zeros.jsonl", ""), ("zeros.csv", ""), ("late.jsonl", line):
+            Path(name).write_text(text)
+            os.truncate(name, 20 << 30)
+        record["environment"] = {str(key): "" for key in range(100_000)}
+        Path("keys.jsonl").write_text(json.dumps(record))
+        for name, words in (("zeros.jsonl", "at most 64 MiB"), ("zeros.csv", "not a report"),
+                            ("late.jsonl", "at most 64 MiB"), ("keys.jsonl", "1000 fields")):
+            for arguments in ("compare", name, "report.jsonl"), ("plot", name, "-o", "page.html"):
+                self.assert_one_error(self.weft(*arguments, ranks=ALONE, status=2), name, words)
 
 
 if __name__ == "__main__":

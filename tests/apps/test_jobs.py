@@ -81,7 +81,7 @@ class JobTest(CommandTest):
         self.assert_refused(job, "KEY=VALUE", arguments=("--set", "m"))
         self.assert_refused(job, "scalapack, limit", arguments=("--against", "cosma"))
         self.assert_refused(job, "none.so", arguments=("--against", "x=./none.so"), status=3)
-        self.assert_refused(job, "not a report", arguments=("--report", "job.json"))
+        self.assert_refused(job, "not a report", arguments=("--report", self.write_job(job, "x")))
         self.assert_refused(job, "cannot write", arguments=("--report", "no/r.jsonl"), status=3)
         self.assert_refused(job, "WEFT_MEMORY_LIMIT", environment={"WEFT_MEMORY_LIMIT": "lots"})
         self.assert_one_error(self.weft("missing.json", ranks=3, status=2), "missing.json")

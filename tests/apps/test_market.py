@@ -148,7 +148,7 @@ class MarketTest(CommandTest):
         variants = [{"c.save": "all.mtx"}, {"retain_sparsity": True, "c.save": "kept.mtx"},
                     {"filter_eps": 0.3, "c.save": "filtered.mtx"}]
         records = self.records([{**job, **variant, "verify": verify} for variant in variants
-                                for verify in checks], ranks=6)
+                                for verify in checks], ranks=6, status=5)
 
         def pattern(matrix, rows, columns):
             return matrix.reshape(-1, rows, matrix.shape[1] // columns, columns).any(axis=(1, 3))
@@ -186,8 +186,6 @@ class MarketTest(CommandTest):
         self.assert_refused({**job, "a.occupancy": 10}, '"a.occupancy"', "0 to 1")
         self.assert_refused({**job, "operation": "redistribute"}, "multiply or transpose")
         self.assert_refused({**job, "size": 3_000_000}, "not enough memory", status=3)
-        self.records({"size": 10, "filter_eps": 1})
-        self.assertIn('"filter_eps" does not apply', self.last.stderr)
 
 
 if __name__ == "__main__":

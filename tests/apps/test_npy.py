@@ -134,7 +134,7 @@ class NpyTest(CommandTest):
             np.save(f"b{number}.npy", b)
         self.records([{"type": dtype, "verify": verify, "a.file": f"a{number}.npy",
                        "b.file": f"b{number}.npy"} for number in range(len(cases))
-                      for dtype in "sd" for verify in ("probe", "scalapack")], ranks=2)
+                      for dtype in "sd" for verify in ("probe", "scalapack")], ranks=2, status=5)
         self.assertIn("cannot check 2 of 3 rows", self.last.stderr)
 
     def test_bad_files_are_refused(self):

@@ -62,7 +62,8 @@ class SolverTest(CommandTest):
         scales = np.geomspace(1e-4, 1e4, ORDER)
         for definite in self.definite(1e10), scales[:, None] * self.definite(100) * scales:
             for triangle in "lower", "upper":
-                self.records(self.jobs(self.cases(definite, triangle), triangle), ranks=2)
+                self.records(self.jobs(self.cases(definite, triangle), triangle), ranks=2,
+                             status=(0, 5))
 
     def test_one_wrong_element_is_caught(self):
         cases = self.cases(self.definite(100), "lower")

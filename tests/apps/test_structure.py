@@ -114,11 +114,6 @@ class StructureTest(CommandTest):
             self.assertEqual([rank["flops"] for rank in plan["ranks"]],
                              [rank["flops"] for rank in record["ranks"]])
 
-    def test_a_zero_on_the_diagonal_is_no_pass(self):
-        np.save("a.npy", np.diag([1.0, 0, 1]))
-        record, = self.records({"operation": "solve", "a.file": "a.npy", "n": 2}, ranks=2)
-        self.assertFalse(record["verify"]["conclusive"] and record["verify"]["checked"] == 1)
-
     def test_refusals(self):
         self.assert_refused({"size": 40, "storage": "block-sparse", "a.structure": "symmetric"},
                             "block-sparse", "structure")

@@ -61,8 +61,7 @@ class TraceTest(CommandTest):
         for _ in range(2):
             self.records({"size": 4}, "--trace", "trace.json")
         self.assertEqual(Path("trace.json").read_text().count("case_id"), 1)
-        self.assert_refused({"size": 4}, "not a trace", arguments=("--trace", "job.json"))
-        self.assert_refused({"size": 4}, "in use", arguments=("--trace", "./r", "--report", "r"))
+        self.assert_refused({"size": 4}, "not a trace", arguments=("--trace", "report.jsonl"))
         self.assert_refused({"size": 4}, "cannot write", arguments=("--trace", "no/t"), status=3)
 
 

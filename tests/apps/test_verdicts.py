@@ -54,7 +54,8 @@ def random_job(seed):
 
 class VerdictTest(CommandTest):
     def test_random_jobs_stay_well_within_the_tolerance(self):
-        for record in self.records([random_job(seed) for seed in range(JOBS)], ranks=2):
+        for record in self.records([random_job(seed) for seed in range(JOBS)], ranks=2,
+                                   status=(0, 5)):
             self.assertLess(record["verify"]["error"], record["verify"]["tolerance"] / 2, record)
 
     def test_right_results_pass_on_awkward_data(self):
@@ -72,7 +73,7 @@ class VerdictTest(CommandTest):
                     jobs += [{"name": name, **files, **storage, "verify": verify}
                              for storage in ({"block": 64}, DEEP_BLOCKS)
                              for verify in ("probe", "scalapack", by_file)]
-        for record in self.records(jobs, ranks=2):
+        for record in self.records(jobs, ranks=2, status=5):
             name, storage = record["job"]["name"], record["job"]["storage"]
             if name in ("signed", "positive", "scaled outside") or (
                     name, storage) == ("scaled inside", "dense"):
@@ -102,7 +103,7 @@ class VerdictTest(CommandTest):
         jobs = [FILES, residual, {**residual, "verify": "scalapack"}, {**residual, **SPARSE},
                 {**FILES, "verify": {"file": "product.npy", "tolerance": 0.5}},
                 {"size": 9, "a.fill": "zeros"}]
-        verdicts = [record["verify"] for record in self.records(jobs, ranks=2)]
+        verdicts = [record["verify"] for record in self.records(jobs, ranks=2, status=5)]
         self.assertEqual([verdict["conclusive"] for verdict in verdicts],
                          [True, False, False, False, False, True])
         self.assertEqual(self.last.stdout.count("INCONCLUSIVE by"), 4)
@@ -110,7 +111,8 @@ class VerdictTest(CommandTest):
         self.assertIn("too weak to tell", self.last.stderr)
         for report in "report.jsonl", "r.csv", "r.csv":
             self.assertIn("inconclusive for 4 of",
-                          self.weft("job.json", "--report", report, "--resume", ranks=2).stdout)
+                          self.weft("job.json", "--report", report, "--resume", ranks=2,
+                                    status=5).stdout)
 
     def test_the_record_says_how_much_nan_hid(self):
         a, b = RANDOM.uniform(-1, 1, (2, 64, 64))
@@ -120,7 +122,7 @@ class VerdictTest(CommandTest):
         np.save("nan-a.npy", a)
         np.save("nan-b.npy", b)
         records = self.records([{**FILES, **storage, f"{name}.file": f"nan-{name}.npy"}
-                                for storage in ({}, SPARSE) for name in "ab"], ranks=2)
+                                for storage in ({}, SPARSE) for name in "ab"], ranks=2, status=5)
         self.assertEqual([(r["verify"]["checked"], r["verify"]["conclusive"]) for r in records],
                          [(63 / 64, True), (0, False), (15 / 16, True), (15 / 16, True)])
         for words in "passed by probe on 98.4% of C", "INCONCLUSIVE by probe on 0% of C":

@@ -77,7 +77,8 @@ class Preloaded(CommandTest):
         self.assertEqual({job["trans_a"] + job["trans_b"] for job in jobs},
                          {"NN", "NT", "TN", "TT"})
         self.assertGreater(len({job["a"]["occupancy"] for job in jobs}), 10)
-        replay = self.weft("calls.json", "--against", "dbm=" + os.environ["STAND_IN"], ranks=2)
+        replay = self.weft("calls.json", "--against", "dbm=" + os.environ["STAND_IN"], ranks=2,
+                           status=5)  # some filters are as large as the values
         self.assertRegex(replay.stdout, r"dbm_multiply +\d+ .*\n +total")
 
 

@@ -1,9 +1,11 @@
-"""usage: keep.py PREFIX
+"""usage: keep.py PREFIX PROGRAM
 
-Adds a folder with what the release that is installed under PREFIX writes and exports."""
+Adds a folder with what the release that is installed under PREFIX writes, and the names that it
+documents. PROGRAM is tests/scalapack/recorded_program, as built."""
 
 import json
 import os
+import re
 import subprocess
 import sys
 from pathlib import Path
@@ -13,8 +15,9 @@ import numpy as np
 from samples import RANKS, SHAPE, WORKING_FOLDER, exported_names, set_input_time, values
 
 HERE = Path(__file__).resolve().parent
+LAUNCH = HERE.parents[1] / "scripts/launch"
 LIBRARIES = "libweft", "libweft_pblas", "libweft_scalapack"
-ENDINGS = "npy", "mtx", "mtx.gz", "txt", "bin"
+ENDINGS = "npy", "mtx", "mtx.gz", "txt", "bin", "csv", "tsv"
 
 JOBS = [
     {"name": "defaults", "size": 8},
@@ -26,13 +29,20 @@ JOBS = [
      "a.occupancy": 0.5, "filter_eps": 1e-9},
     {"name": "file", "operation": "transpose", "a.file": f"{WORKING_FOLDER}/float64.npy"},
     {"name": "sweep", "operation": "redistribute", "size": 6, "sweep": {"c.block": [1, 2]}},
+    {"operation": "rank-2k", "size": 6},
+    {"operation": "solve", "a.file": f"{WORKING_FOLDER}/float64.npy", "a.offset": [2, 0], "n": 2,
+     "a.triangle": "lower", "b.fill": "random"},
+    {"operation": "standard-form", "size": 6, "a.triangle": "upper"},
 ]
+UPDATE = {"operation": "redistribute", "a.fill": "ones", "beta": 1,
+          "c.file": f"{WORKING_FOLDER}/sum.npy", "c.save": f"{WORKING_FOLDER}/sum.npy"}
+CHAIN = [{"operation": "transpose", "a.file": f"{WORKING_FOLDER}/sum.npy",
+          "c.save": f"{WORKING_FOLDER}/before.npy"}, UPDATE, {**UPDATE, "alpha": 10}]
 RUNS = [["jobs.json"], ["--set", "size=9", "--against", "limit"]]
 
 
 def weft(prefix, *arguments):
-    subprocess.run([HERE.parents[1] / "scripts/launch", str(RANKS), prefix / "bin/weft", "--quiet",
-                    *arguments], check=True)
+    subprocess.run([LAUNCH, str(RANKS), prefix / "bin/weft", "--quiet", *arguments], check=True)
 
 
 def keep_matrices(prefix):
@@ -42,9 +52,11 @@ def keep_matrices(prefix):
         np.save("source.npy", values(element_type).T)
         files = {f"{element_type}.{ending}": {} for ending in ENDINGS}
         files[f"{element_type}-sparse.mtx"] = {"storage": "block-sparse", "block_sizes": [2]}
+        files[f"{element_type}-table.txt"] = {"c.format": "table"}
         for name, keys in files.items():
             job = {"operation": "transpose", "type": element_type, **keys}
             Path("job.json").write_text(json.dumps({**job, "a.file": "source.npy", "c.save": name}))
+            job.pop("c.format", None)
             readers.append({**job, "a.file": name, "m": SHAPE[1], "n": SHAPE[0]})
             weft(prefix, "job.json")
     os.remove("source.npy")
@@ -66,22 +78,45 @@ def keep_reports(prefix):
         report.write_bytes(report.read_bytes().replace(folder.encode(), b""))
 
 
+def keep_chain(prefix):
+    np.save("sum.npy", values("float64"))
+    write_lines("chain.json", CHAIN)
+    weft(prefix, "chain.json", "--report", "chain.jsonl")
+    Path("chain.time").write_text(f"{os.stat('sum.npy').st_mtime_ns}\n")
+
+
+def keep_calls(prefix, program):
+    subprocess.run([LAUNCH, "4", "env", f"LD_PRELOAD={prefix}/lib/libweft_scalapack.so",
+                    "WEFT_RECORD=calls.json", program], check=True)
+    os.remove("calls.tally")
+
+
+def keep_names(prefix):
+    """The drop-ins export only ScaLAPACK's names, which the manual lists."""
+    declared = {name for header in (prefix / "include").glob("*.h")
+                for name in re.findall(r"weft_\w+", header.read_text())}
+    for library in LIBRARIES:
+        names = exported_names(prefix / f"lib/{library}.so")
+        names &= declared if library == "libweft" else names
+        Path(f"{library}.exports").write_text("".join(f"{name}\n" for name in sorted(names)))
+
+
 def write_lines(name, items):
     Path(name).write_text("[\n" + ",\n".join(json.dumps(item) for item in items) + "\n]\n")
 
 
-def main(prefix):
+def main(prefix, program):
     version = subprocess.check_output([prefix / "bin/weft", "--version"], text=True).split()[1]
     (HERE / version).mkdir()
     os.chdir(HERE / version)
     keep_matrices(prefix)
     keep_reports(prefix)
-    for library in LIBRARIES:
-        names = sorted(exported_names(prefix / f"lib/{library}.so"))
-        Path(f"{library}.exports").write_text("".join(f"{name}\n" for name in names))
+    keep_chain(prefix)
+    keep_calls(prefix, program)
+    keep_names(prefix)
 
 
 if __name__ == "__main__":
-    if len(sys.argv) != 2:
+    if len(sys.argv) != 3:
         sys.exit(__doc__)
-    main(Path(sys.argv[1]).resolve())
+    main(*(Path(name).resolve() for name in sys.argv[1:]))

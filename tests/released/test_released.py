@@ -1,4 +1,4 @@
-"""What each release wrote still opens whole, and what it exported is still there.
+"""What each release wrote still opens whole, and the names that it documented are still there.
 
 A folder beside this file holds a release's files as keep.py made them. They are never edited."""
 
@@ -85,6 +85,26 @@ class ReleaseChecks:
         for number, job in enumerate(readers):
             np.testing.assert_array_equal(np.load(f"{number}.npy").T, values(job["type"]),
                                           job["a.file"])
+
+    def need(self, name):
+        if not Path(name).exists():
+            self.skipTest(f"this release kept no {name}")
+
+    def test_a_finished_chain_stays_as_it_is(self):
+        self.need("chain.jsonl")
+        os.utime("sum.npy", ns=(int(Path("chain.time").read_text()),) * 2)
+        self.weft("chain.json", "--report", "chain.jsonl", "--resume", ranks=RANKS)
+        for name in "chain.jsonl", "sum.npy", "before.npy":
+            self.assertEqual(Path(name).read_bytes(), (self.release / name).read_bytes(), name)
+        jobs = json.loads(Path("chain.json").read_text())
+        self.write_job([*jobs, {**jobs[-1], "alpha": 100}], "chain.json")
+        for _ in range(2):
+            self.weft("chain.json", "--report", "chain.jsonl", "--resume", ranks=RANKS)
+            np.testing.assert_allclose(np.load("sum.npy"), values("float64") + 111)
+
+    def test_recorded_calls_replay(self):
+        self.need("calls.json")
+        self.assertIn("4 ok", self.weft("calls.json", "--against", "scalapack", ranks=4).stdout)
 
     def test_names_are_still_exported(self):
         lists = list(self.release.glob("*.exports"))

@@ -14,6 +14,9 @@ WEFT = os.environ["WEFT"]
 # An environment in which all ranks share a node, even under scripts/test-hosts.
 ONE_HOST = {"OMPI_MCA_orte_default_dash_host": "localhost"}
 
+# As a number of ranks: one, without a launcher, which starts several times as fast.
+ALONE = 0
+
 
 class CommandTest(unittest.TestCase):
     """Each test works in an empty folder, which is also the working directory."""
@@ -28,14 +31,22 @@ class CommandTest(unittest.TestCase):
     def command(self, *arguments, ranks=1, shell=""):
         """`shell` is run in each rank's process before weft, for ulimit and the like."""
         wrapper = ["bash", "-c", shell + '; exec "$@"', "-"] if shell else []
-        return [str(part) for part in (ROOT / "scripts/launch", ranks, *wrapper, WEFT, *arguments)]
+        launcher = [ROOT / "scripts/launch", ranks] if ranks != ALONE else []
+        return [str(part) for part in (*launcher, *wrapper, WEFT, *arguments)]
+
+    def environment(self, variables):
+        # Open MPI otherwise lingers for two seconds after any status but 0, and starts a daemon
+        # for a rank that is alone.
+        return {**os.environ, "OMPI_MCA_odls_base_sigkill_timeout": "0",
+                "OMPI_MCA_ess_singleton_isolated": "1", "HWLOC_PLUGINS_BLACKLIST": "hwloc_opencl",
+                **variables}
 
     def weft(self, *arguments, ranks=1, status=0, stdin="", environment=None, shell=""):
-        # Open MPI otherwise lingers for two seconds after any status but 0.
-        variables = {**os.environ, "OMPI_MCA_odls_base_sigkill_timeout": "0", **(environment or {})}
+        variables = self.environment(environment or {})
         result = subprocess.run(self.command(*arguments, ranks=ranks, shell=shell), input=stdin,
                                 capture_output=True, text=True, timeout=120, env=variables)
-        self.assertEqual(result.returncode, status, result.stdout + result.stderr)
+        self.assertIn(result.returncode, status if isinstance(status, tuple) else (status,),
+                      result.stdout[-300:] + result.stderr)
         return result
 
     def need_open_mpi(self, reason):

@@ -10,8 +10,11 @@
 #include <string.h>
 
 static void note_fact(cJSON *environment, const char *name, const cJSON *value) {
-    enum { MOST_VALUES = 8 };
+    enum { MOST_FACTS = 64, MOST_VALUES = 8 };
     cJSON *values = field(environment, name);
+    if (!values && cJSON_GetArraySize(environment) == MOST_FACTS) {
+        return;
+    }
     values = values ? values : cJSON_AddArrayToObject(environment, name);
     double count = 0;
     const bool is_count =

@@ -3,6 +3,9 @@
 
 #include "job/job.h"
 
+/* In the name of a save, this becomes the case_id. */
+#define CASE_PLACEHOLDER "{case}"
+
 typedef struct {
     weft_type type;
     int64_t shape[2];     /* -1 and -1 if the file tells neither that nor its type */

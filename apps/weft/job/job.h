@@ -38,7 +38,7 @@ typedef struct {
     double occupancy;
     int64_t pattern;
     int64_t structure, triangle, same_as;
-    bool is_taken_as_hermitian; /* though the job does not say so */
+    bool states_structure, states_triangle; /* before the defaults came in */
 } JobMatrix;
 
 /* Texts and notes belong to the job list that the job came from. */
@@ -90,6 +90,14 @@ static inline const char *input_file(const Job *job, int number) {
 
 static inline const FileKeys *input_keys(const Job *job, int number) {
     return number < OPERANDS ? &job->matrices[number].keys : &job->verify_keys;
+}
+
+static inline bool job_has_files(const Job *job) {
+    bool has = job->verify_file;
+    for (int operand = A; operand < OPERANDS; operand++) {
+        has |= job->matrices[operand].file || job->matrices[operand].save;
+    }
+    return has;
 }
 
 /* NaN unless the notes have such a number. */
@@ -187,9 +195,14 @@ static inline bool job_conjugates(const Job *job) {
     return is_complex(job->type) && (job_op(job, A) == WEFT_OP_C || job_op(job, B) == WEFT_OP_C);
 }
 
+/* Of a rank-2k's second product. */
+static inline weft_scalar job_second_alpha(const Job *job) {
+    return (weft_scalar){job->alpha.real, job->alpha.imaginary * (job_conjugates(job) ? -1 : 1)};
+}
+
 static inline weft_structure job_structure(const Job *job, int operand) {
     const JobMatrix *matrix = &job->matrices[operand];
-    if (operand == C && matrix->triangle != UNSET) {
+    if (operand == C && matrix->triangle != UNSET && matrix->triangle != TRIANGLE_BOTH) {
         return job->operation == RANK_2K && job_conjugates(job) ? WEFT_HERMITIAN : WEFT_TRIANGULAR;
     }
     return matrix->structure == UNSET ? WEFT_GENERAL : (weft_structure)matrix->structure;

@@ -223,6 +223,24 @@ Outcome key_find(const char *typed, int *index) {
                    spelling.nearest);
 }
 
+bool key_is_among(const char *key, const char *const *words) {
+    key += key[0] && key[1] == '.' ? 2 : 0;
+    while (*words && (**words != *key || strcmp(*words, key) != 0)) {
+        words++;
+    }
+    return *words;
+}
+
+bool key_is_setting(const char *key) {
+    static const char *const settings[] = {
+        "name",          "notes",        "grid",        "grid_order",       "ranks",
+        "threads",       "block",        "first_block", "source",           "algorithm",
+        "layers",        "memory_limit", "backend",     "device",           "offload",
+        "device_memory", "residence",    "transport",   "complex_products", "warmup",
+        "repeat",        "save",         NULL};
+    return key_is_among(key, settings) || strncmp(key, "verify", strlen("verify")) == 0;
+}
+
 static bool has_choice_of_op(const Operation *operation, int input) {
     return operation_uses(operation, input) && strlen(operation->ops[input]) > 1;
 }

@@ -15,6 +15,12 @@ static inline void *key_field(const Key *key, const Job *job) {
     return (char *)job + key->offset;
 }
 
+/* Whether a key is in a list that ends with NULL. A matrix's key counts without its "a.". */
+bool key_is_among(const char *key, const char *const *words);
+
+/* Whether it decides only how a result is computed, timed and checked, and not what that is. */
+bool key_is_setting(const char *key);
+
 /* The job's operation must be set. */
 bool key_applies(const Key *key, const Job *job);
 

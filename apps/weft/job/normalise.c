@@ -18,30 +18,18 @@ static void normalise_op(Job *job, int input) {
     }
 }
 
-static void drop_inapplicable_keys(Job *job, const char *place) {
+static void drop_inapplicable_keys(Job *job) {
     for (int index = 0; key_at(index); index++) {
         const Key *key = key_at(index);
         if (!key_applies(key, job)) {
-            cJSON *value = key->kind->write(key, key_field(key, job));
-            if (value) {
-                warn_once(place, "\"%s\" does not apply to a %s %s, and is ignored", key->name,
-                          job_is_sparse(job) ? "block-sparse" : "dense", job_operation(job)->name);
-            }
-            cJSON_Delete(value);
             key->kind->clear(key_field(key, job));
         }
     }
 }
 
-static void normalise_pattern(Job *job, int operand, const char *place) {
+static void normalise_pattern(Job *job, int operand) {
     JobMatrix *matrix = &job->matrices[operand];
     if (matrix->file || matrix->fill == FILL_IDENTITY) {
-        if (!isnan(matrix->occupancy) || matrix->pattern != UNSET) {
-            warn_once(place,
-                      "the occupancy and pattern of \"%c\" do not apply to a file or the identity, "
-                      "and are ignored",
-                      operand_letter(operand));
-        }
         matrix->occupancy = NAN;
         matrix->pattern = UNSET;
         return;
@@ -51,12 +39,12 @@ static void normalise_pattern(Job *job, int operand, const char *place) {
     set_default(&matrix->pattern, PATTERN_RANDOM);
 }
 
-static void normalise_sparse(Job *job, const char *place) {
+static void normalise_sparse(Job *job) {
     static const cJSON usual_size = {.type = cJSON_Number, .valuedouble = 16};
     for (int i = 0; i < SIZES; i++) {
         job->block_sizes[i] = job->block_sizes[i] ? job->block_sizes[i] : &usual_size;
         if (job_uses(job, i)) {
-            normalise_pattern(job, i, place);
+            normalise_pattern(job, i);
         }
     }
     job->block_sizes[K] = job_has_k(job) ? job->block_sizes[K] : NULL;
@@ -72,24 +60,13 @@ static void normalise_file_keys(FileKeys *keys, bool has_file) {
     *keys = has_file ? *keys : (FileKeys){UNSET, UNSET, UNSET, UNSET, UNSET, UNSET, UNSET};
 }
 
-static bool has_input_file(const Job *job) {
-    return job->matrices[A].file || job->matrices[B].file || job->matrices[C].file;
-}
-
-static Outcome normalise_contents(Job *job, int operand, const char *place) {
+static Outcome normalise_contents(Job *job, int operand) {
     JobMatrix *matrix = &job->matrices[operand];
     if (matrix->file && matrix->fill != UNSET) {
         return FAILURE(BAD_INPUT, "\"%c\" has both a \"file\" and a \"fill\"; give one of them",
                        operand_letter(operand));
     }
     normalise_file_keys(&matrix->keys, matrix->file || matrix->save);
-    if (!matrix->file && matrix->fill == UNSET && has_input_file(job) &&
-        (operand != C || !is_zero(job->beta))) {
-        warn_once(place,
-                  "%c is random, and meets a matrix from a file; give \"%c.file\", or \"%c.fill\" "
-                  "if that is meant",
-                  'A' + operand, operand_letter(operand), operand_letter(operand));
-    }
     if (!matrix->file) {
         set_default(&matrix->fill, operand == C && is_zero(job->beta) ? FILL_ZEROS : FILL_RANDOM);
     }
@@ -141,8 +118,9 @@ Outcome job_normalise(Job *job, const char *place, bool has_contenders) {
         return FAILURE(BAD_INPUT,
                        "with \"block-sparse\", \"operation\" must be multiply or transpose");
     }
-    drop_inapplicable_keys(job, place);
-    CHECK(structure_normalise(job, place));
+    CHECK(job_check_intent(job, place));
+    drop_inapplicable_keys(job);
+    CHECK(structure_normalise(job));
     structure_share_sizes(job);
     set_default(&job->algorithm, job_has_products(job) ? WEFT_ALGORITHM_AUTO : UNSET);
     set_default(&job->sizes[M], job->size);
@@ -158,11 +136,11 @@ Outcome job_normalise(Job *job, const char *place, bool has_contenders) {
     set_default(&job->repeat, has_contenders ? 3 : 1);
     for (int operand = A; operand < OPERANDS; operand++) {
         CHECK(job_uses(job, operand) && job_stored_as(job, operand) == operand
-                  ? normalise_contents(job, operand, place)
+                  ? normalise_contents(job, operand)
                   : SUCCESS);
     }
     if (job_is_sparse(job)) {
-        normalise_sparse(job, place);
+        normalise_sparse(job);
     }
     return normalise_verification(job);
 }

@@ -3,8 +3,12 @@
 
 #include "job/job.h"
 
-/* Gives the keys with fixed defaults their values, and drops with a warning those that do not
- * apply. Jobs that mean the same are equal afterwards. */
+/* Takes a job as it was typed, but for its operation, storage and ops. Refuses it if it would drop
+ * what it was given, or make up what it saves, without saying so. */
+Outcome job_check_intent(const Job *job, const char *place);
+
+/* Checks that, gives the keys with fixed defaults their values, and drops those that do not apply.
+ * Jobs that mean the same are equal afterwards. */
 Outcome job_normalise(Job *job, const char *place, bool has_contenders);
 
 /* Collective. Sets the type, the sizes and the shapes, from the files where there are some. */

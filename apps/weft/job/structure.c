@@ -2,7 +2,7 @@
 
 #include <inttypes.h>
 
-static void normalise_input(Job *job, int input, const char *place) {
+static void normalise_input(Job *job, int input) {
     JobMatrix *matrix = &job->matrices[input];
     const JobMatrix *a = &job->matrices[A];
     const bool inherits = job_stored_as(job, input) != input && a->structure != UNSET;
@@ -15,10 +15,6 @@ static void normalise_input(Job *job, int input, const char *place) {
     if (job_structure(job, input) != WEFT_GENERAL) {
         set_default(&matrix->triangle, TRIANGLE_LOWER);
         return;
-    }
-    if (matrix->triangle == TRIANGLE_UPPER) {
-        warn_once(place, "\"%c.triangle\" does not apply to a general matrix, and is ignored",
-                  operand_letter(input));
     }
     matrix->structure = inherits ? WEFT_GENERAL : UNSET;
     matrix->triangle = UNSET;
@@ -37,14 +33,12 @@ static Outcome meet_requirement(Job *job, int input) {
                  [HERMITIAN_OR_TRIANGLE] = {~0U, WEFT_HERMITIAN, ""}};
     const Requirement requirement = job_operation(job)->requirements[input];
     JobMatrix *matrix = &job->matrices[input];
+    matrix->states_structure = job_structure(job, input) != WEFT_GENERAL;
+    matrix->states_triangle = matrix->triangle != UNSET;
     if (requirement == ANY_MATRIX) {
         return SUCCESS;
     }
-    if (job_structure(job, input) == WEFT_GENERAL) {
-        matrix->structure = table[requirement].usual;
-        matrix->is_taken_as_hermitian =
-            requirement == HERMITIAN_OR_TRIANGLE && matrix->triangle == UNSET;
-    }
+    matrix->structure = matrix->states_structure ? matrix->structure : table[requirement].usual;
     return table[requirement].structures >> matrix->structure & 1
                ? SUCCESS
                : FAILURE(BAD_INPUT, "a %s needs \"%c.structure\" %s, not %s",
@@ -65,28 +59,27 @@ static Outcome normalise_standard_form(Job *job) {
                          "a standard-form needs the same \"a.triangle\" and \"b.triangle\"");
 }
 
+/* A result that is only timed is a triangle, as in PBLAS. */
 static Outcome normalise_rank_2k(Job *job) {
-    int64_t *triangle = &job->matrices[C].triangle;
-    set_default(triangle, TRIANGLE_LOWER);
+    JobMatrix *c = &job->matrices[C];
+    set_default(&c->triangle, c->save ? TRIANGLE_BOTH : TRIANGLE_LOWER);
     if ((job->ops[A] == OP_N) == (job->ops[B] == OP_N)) {
         return FAILURE(BAD_INPUT,
                        "a rank-2k needs T or C in just one of \"trans_a\" and \"trans_b\"");
     }
-    return *triangle != TRIANGLE_BOTH
-               ? SUCCESS
-               : FAILURE(BAD_INPUT, "a rank-2k needs \"c.triangle\" lower or upper");
+    return SUCCESS;
 }
 
-Outcome structure_normalise(Job *job, const char *place) {
+Outcome structure_normalise(Job *job) {
     job->side = job_operation(job)->takes_side && job->side == UNSET ? SIDE_LEFT : job->side;
     CHECK(meet_requirement(job, A));
     CHECK(meet_requirement(job, B));
     CHECK(job->operation == STANDARD_FORM ? normalise_standard_form(job) : SUCCESS);
     CHECK(job->operation == RANK_2K ? normalise_rank_2k(job) : SUCCESS);
-    normalise_input(job, A, place);
-    normalise_input(job, B, place);
+    normalise_input(job, A);
+    normalise_input(job, B);
     int64_t *triangle = &job->matrices[C].triangle;
-    *triangle = *triangle == TRIANGLE_BOTH ? UNSET : *triangle;
+    *triangle = *triangle == TRIANGLE_BOTH && job->operation != RANK_2K ? UNSET : *triangle;
     if (job_is_sparse(job) && (job_has_structure(job) || job_stored_as(job, B) == A)) {
         return FAILURE(BAD_INPUT,
                        "a block-sparse job cannot have a \"structure\", a \"triangle\" or "

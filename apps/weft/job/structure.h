@@ -4,7 +4,7 @@
 #include "job/job.h"
 
 /* Defaults stay unset, so that they do not enter a case's id. The ops must be normalised. */
-Outcome structure_normalise(Job *job, const char *place);
+Outcome structure_normalise(Job *job);
 
 /* Sizes that must be equal get each other's values. */
 void structure_share_sizes(Job *job);

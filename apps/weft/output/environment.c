@@ -84,5 +84,5 @@ void environment_check(const char *path, const cJSON *fields, const Job *job) {
     char threads[2][32];
     snprintf(threads[0], sizeof *threads, "%.0f", field_number(fields, "job.threads"));
     snprintf(threads[1], sizeof *threads, "%.0f", (double)job->threads);
-    warn_of_change(path, "number of threads", threads[0], threads[1]);
+    warn_of_change(path, "number of threads", threads[0], threads[job->threads != UNSET]);
 }

@@ -194,7 +194,7 @@ void print_judgement(const Verdict *verdict) {
 static void print_verdict(const Result *result, const Contenders *contenders) {
     const Verdict *verdict = &result->verdict;
     if (result->job.verify == VERIFY_NONE) {
-        printf(TOPIC "none\n", "verify");
+        printf(TOPIC "%s\n", "verify", result->outcome == SUCCESS ? "none" : "FAILED");
         return;
     }
     if (result->job.verify == VERIFY_SCALAPACK && !contenders_include_library(contenders)) {

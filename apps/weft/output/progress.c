@@ -95,11 +95,6 @@ void progress_hide(const Progress *progress) {
     }
 }
 
-void progress_reopen(Progress *progress, const Standing *standing) {
-    progress->done -= standing->is_done;
-    progress->work_left += standing->is_done ? work_of(standing->job) : 0;
-}
-
 void progress_count(Progress *progress, const Job *job, bool has_run) {
     progress->done++;
     progress->work_done += has_run ? work_of(job) : 0;

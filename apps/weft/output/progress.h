@@ -15,6 +15,3 @@ Progress progress_start(const Standing *standings, int count, bool wants_bar);
 void progress_show(const Progress *progress);
 void progress_hide(const Progress *progress);
 void progress_count(Progress *progress, const Job *job, bool has_run);
-
-/* For a case that runs although it may have been counted as done. */
-void progress_reopen(Progress *progress, const Standing *standing);

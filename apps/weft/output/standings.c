@@ -15,14 +15,6 @@ static void print_setting(const Job *job) {
     print_on_one_line(setting_label(job).text);
 }
 
-static bool has_files(const Job *job) {
-    bool has = false;
-    for (int operand = A; operand < OPERANDS; operand++) {
-        has |= job->matrices[operand].file || job->matrices[operand].save;
-    }
-    return has;
-}
-
 void print_case_line(const Result *result, const Contenders *contenders, int index, int count) {
     const Job *job = &result->job;
     printf("%*d/%d ", snprintf(NULL, 0, "%d", count), index + 1, count);
@@ -41,11 +33,11 @@ void print_case_line(const Result *result, const Contenders *contenders, int ind
     if (result->outcome != SUCCESS && result->outcome != WRONG_RESULT) {
         printf("ERROR");
     } else if (job->verify == VERIFY_NONE) {
-        printf("not verified");
+        printf(result->outcome == SUCCESS ? "not verified" : "FAILED");
     } else {
         print_judgement(&result->verdict);
     }
-    if (has_files(job)) {
+    if (job_has_files(job)) {
         printf("; ");
         print_sources(job);
     }
@@ -59,7 +51,7 @@ static void rank_cases(const Standing *standings, int count) {
     for (const Standing *standing = standings; standing < standings + count; standing++) {
         const Score *score = &standing->score;
         if (standing->is_done && standing->outcome == SUCCESS && score->times.median >= 0 &&
-            standing->job->recorded_calls == 0) {
+            standing->job->recorded_calls == 0 && !standing->has_lost_inputs) {
             Trial *trial = &trials[entered++];
             *trial = (Trial){subject_of_job(standing->job), score->times,
                              .number = (int)(standing - standings)};

@@ -1,5 +1,6 @@
 #include "plot/levels.h"
 
+#include "job/keys.h"
 #include "order.h"
 
 #include <math.h>

@@ -138,12 +138,17 @@ static Study *find_study(Studies *studies, const cJSON *fields, const cJSON *set
     return &studies->studies[studies->count++];
 }
 
+enum { MOST_STUDIES = 1000 };
+
 static void add_case(const cJSON *fields, void *user) {
     Studies *studies = user;
     const double seconds = field_number(fields, "seconds.median");
     if (strcmp(field_text(fields, "status"), "ok") != 0 || !(seconds > 0) ||
         !(field_rate(fields) >= 0)) {
         cJSON_AddItemToArray(studies->failures, cJSON_CreateString(field_text(fields, "message")));
+        return;
+    }
+    if (studies->count > MOST_STUDIES) {
         return;
     }
     Point point = {subject_of(fields), times_in(fields), .seconds = seconds,
@@ -203,6 +208,11 @@ Outcome studies_read(const char *path, Studies *studies) {
     *studies = (Studies){
         .runners = {format_text("Weft")}, .runner_count = 1, .failures = cJSON_CreateArray()};
     Outcome outcome = records_read(path, false, add_case, studies);
+    if (outcome == SUCCESS && studies->count > MOST_STUDIES) {
+        outcome =
+            FAILURE(BAD_INPUT, "%s: it has more than %d different sweeps, too many for a page",
+                    path, MOST_STUDIES);
+    }
     if (outcome == SUCCESS && names_csv(path)) {
         char *second_path = ranks_path(path);
         outcome = access(second_path, F_OK) == 0 ? read_csv_ranks(studies, second_path) : SUCCESS;

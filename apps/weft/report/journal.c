@@ -1,10 +1,10 @@
 #include "report/journal.h"
 
 #include "report/lock.h"
-#include "text_buffer.h"
 
 #include <errno.h>
 #include <fcntl.h>
+#include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
 #include <sys/stat.h>
@@ -111,6 +111,12 @@ Outcome journal_append(const Journal *journal, const char *text) {
     return outcome;
 }
 
+Outcome journal_sync(const Journal *journal) {
+    return !journal->is_regular || fsync(journal->file) == 0 || errno == EINVAL
+               ? SUCCESS
+               : write_failure(journal);
+}
+
 Outcome journal_cut(const Journal *journal, size_t length) {
     if (!is_in_place(journal)) {
         return FAILURE(NO_RESOURCE, "%s: cannot rewrite it: it is no longer there", journal->path);
@@ -144,24 +150,5 @@ Outcome journal_replace(Journal *journal, const char *text) {
     }
     free(draft);
     free(target);
-    return outcome;
-}
-
-Outcome read_whole_file(const char *path, char **text, size_t *length) {
-    TextBuffer buffer;
-    FILE *copy = text_buffer_open(&buffer);
-    FILE *file = fopen(path, "rbe");
-    char piece[BUFSIZ];
-    for (size_t count = 0; file && (count = fread(piece, 1, sizeof piece, file)) > 0;) {
-        fwrite(piece, 1, count, copy);
-    }
-    const Outcome outcome =
-        file && !ferror(file) ? SUCCESS
-                              : FAILURE(BAD_INPUT, "%s: cannot read it: %s", path, strerror(errno));
-    if (file) {
-        fclose(file);
-    }
-    *text = text_buffer_close(&buffer);
-    *length = buffer.length;
     return outcome;
 }

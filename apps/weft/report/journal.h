@@ -22,12 +22,10 @@ void journal_end_turn(const Journal *journal);
 
 bool journal_ends_inside_line(const Journal *journal);
 Outcome journal_append(const Journal *journal, const char *text);
+Outcome journal_sync(const Journal *journal);
 Outcome journal_cut(const Journal *journal, size_t length);
 Outcome journal_replace(Journal *journal, const char *text);
 
 /* A network file system may report a full disk only when a descriptor is closed. This closes a
  * copy, which costs a local disk nothing. False, with errno set, if what was written is lost. */
 bool flush_to_server(int file);
-
-/* With a 0 after it. Free it whatever the outcome. */
-Outcome read_whole_file(const char *path, char **text, size_t *length);

@@ -38,21 +38,45 @@ static Outcome open_ranks(Report *report, const char *path, Opening *opening) {
         report->last_number = (int64_t)opening->numbers[opening->count - 1];
     }
     char *second_path = ranks_path(path);
-    const Outcome outcome = sheet_open(&report->ranks, second_path, true, rank_stays, opening);
+    const Outcome outcome = sheet_open(&report->ranks, second_path, true);
     free(second_path);
+    return outcome == SUCCESS ? sheet_tidy(&report->ranks, rank_stays, opening) : outcome;
+}
+
+Outcome report_open(Report *report, const char *path, bool alone) {
+    *report = (Report){0};
+    return sheet_open(&report->cases, path, alone || names_csv(path));
+}
+
+Outcome report_visit(const Report *report, RecordVisitor *visit, void *user) {
+    if (!report->cases.journal.is_regular) {
+        return SUCCESS;
+    }
+    Rows rows;
+    const Outcome outcome = rows_open(&rows, report->cases.journal.path, false);
+    rows.skips_ranks = true;
+    while (outcome == SUCCESS && rows_next(&rows)) {
+        if (rows.fields) {
+            visit(rows.fields, user);
+        }
+    }
+    rows_close(&rows);
     return outcome;
 }
 
-Outcome report_open(Report *report, const char *path, RowFilter *stays, void *user) {
-    *report = (Report){0};
+Outcome report_tidy(Report *report, RowFilter *stays, void *user) {
+    const char *path = report->cases.journal.path;
     Opening opening = {.stays = stays, .user = user};
-    Outcome outcome =
-        sheet_open(&report->cases, path, stays || names_csv(path), case_stays, &opening);
+    Outcome outcome = sheet_tidy(&report->cases, case_stays, &opening);
     if (outcome == SUCCESS && names_csv(path)) {
         outcome = open_ranks(report, path, &opening);
     }
     free(opening.numbers);
     return outcome;
+}
+
+Outcome report_sync(const Report *report) {
+    return journal_sync(&report->cases.journal);
 }
 
 void report_close(Report *report) {

@@ -8,10 +8,18 @@ typedef struct {
     int64_t last_number; /* CSV numbers its records, which ties the two files together */
 } Report;
 
-/* Shows each record that is there already to `stays`, if that is not NULL. Close it whatever the
- * outcome. */
-Outcome report_open(Report *report, const char *path, RowFilter *stays, void *user);
+/* Creates it if need be, and changes nothing in it. Close it whatever the outcome. */
+Outcome report_open(Report *report, const char *path, bool alone);
 void report_close(Report *report);
+
+Outcome report_visit(const Report *report, RecordVisitor *visit, void *user);
+
+/* Before anything is added. Drops what a killed run has left, and the records that `stays` refuses,
+ * if that is not NULL. */
+Outcome report_tidy(Report *report, RowFilter *stays, void *user);
 
 /* The record is written whole or not at all. */
 Outcome report_add(Report *report, const cJSON *record);
+
+/* Returns once the records are on the disk. */
+Outcome report_sync(const Report *report);

@@ -1,11 +1,14 @@
 #include "report/rows.h"
 
 #include "report/csv.h"
-#include "report/journal.h"
 
+#include <errno.h>
 #include <stdlib.h>
 #include <string.h>
 #include <strings.h>
+
+/* A record of 65,536 ranks has 20 MiB and a million values, and about 150 fields. */
+enum { MOST_LINE_BYTES = 64 << 20, MOST_VALUES = 3 << 20, MOST_FIELDS = 1000 };
 
 bool names_csv(const char *path) {
     const char *ending = strrchr(path, '.');
@@ -15,6 +18,15 @@ bool names_csv(const char *path) {
 char *ranks_path(const char *path) {
     const char *ending = strrchr(path, '.');
     return format_text("%.*s.ranks%s", (int)(ending - path), path, ending);
+}
+
+/* Each would take a hundred bytes once it is parsed. */
+static bool has_too_many_values(const char *start, const char *end) {
+    int64_t count = 0;
+    for (const char *next = start; next < end && end - start > MOST_VALUES; next++) {
+        count += *next == ',' || *next == ';' || *next == '\t';
+    }
+    return count > MOST_VALUES;
 }
 
 /* A killed run may have written any part of it. */
@@ -59,6 +71,9 @@ static bool read_header(Rows *rows) {
 }
 
 static cJSON *parse_line(const char *start, const char *end) {
+    if (has_too_many_values(start, end)) {
+        return NULL;
+    }
     const char *rest = NULL;
     cJSON *value = cJSON_ParseWithLengthOpts(start, (size_t)(end - start), &rest, false);
     if (value && rest + strspn(rest, " \t\r") < end) {
@@ -75,22 +90,66 @@ static bool starts_with_record(const Rows *rows) {
     return is_record || opens_with(rows, "{\"schema\":");
 }
 
+static Outcome refuse(const char *path) {
+    return FAILURE(BAD_INPUT, "%s: it exists and is not a report%s", path,
+                   names_csv(path) ? ", whose header starts with schema,case_id" : "");
+}
+
+/* Appends at most `bytes`, and leaves a 0 after them. */
+static Outcome read_more(Rows *rows, FILE *file, const char *path, size_t bytes) {
+    enum { PIECE = 1 << 20 };
+    size_t line_start = 0;
+    for (size_t done = 0, count = PIECE; done < bytes && count == PIECE; done += count) {
+        rows->text = reallocate(rows->text, rows->length + PIECE + 1, 1);
+        char *piece = rows->text + rows->length;
+        count = fread(piece, 1, PIECE, file);
+        piece[count] = '\0';
+        const char *feed =
+            memrchr(done ? piece : rows->text, '\n', count + (done ? 0 : rows->length));
+        line_start = feed ? (size_t)(feed - rows->text) : line_start;
+        rows->length += count;
+        if (rows->length - line_start > MOST_LINE_BYTES) {
+            return FAILURE(BAD_INPUT, "%s: it is not a report, whose lines have at most %d MiB",
+                           path, MOST_LINE_BYTES >> 20);
+        }
+    }
+    return ferror(file) ? FAILURE(BAD_INPUT, "%s: cannot read it: %s", path, strerror(errno))
+                        : SUCCESS;
+}
+
 /* A slip on the command line must not add records to a job or a matrix. */
-Outcome rows_open(Rows *rows, const char *path, bool is_only_read) {
-    *rows = (Rows){.separator = ',', .is_only_read = is_only_read};
-    CHECK(read_whole_file(path, &rows->text, &rows->length));
+static Outcome read_opening(Rows *rows, const char *path) {
     rows->start = rows->text;
     rows->end = rows->text + (strncmp(rows->text, "\xef\xbb\xbf", 3) == 0 ? 3 : 0);
     if (strchr(rows->text, '\r') && !strchr(rows->text, '\n')) {
         return FAILURE(BAD_INPUT, "%s: it is not a report, whose lines end in LF or CRLF", path);
     }
-    if (!names_csv(path) ? starts_with_record(rows)
-        : is_only_read   ? find_header(rows)
-                         : read_header(rows)) {
-        return SUCCESS;
+    const bool is_report = !names_csv(path)     ? starts_with_record(rows)
+                           : rows->is_only_read ? find_header(rows)
+                                                : read_header(rows);
+    return is_report ? SUCCESS : refuse(path);
+}
+
+/* The opening is judged before the rest is read, which may be vast. */
+static Outcome read_file(Rows *rows, FILE *file, const char *path) {
+    CHECK(read_more(rows, file, path, names_csv(path) ? 1 : MOST_LINE_BYTES + 1));
+    CHECK(read_opening(rows, path));
+    const size_t opening = (size_t)(rows->end - rows->text);
+    const Outcome outcome = read_more(rows, file, path, SIZE_MAX);
+    rows->start = rows->text;
+    rows->end = rows->text + opening;
+    return outcome;
+}
+
+Outcome rows_open(Rows *rows, const char *path, bool is_only_read) {
+    *rows = (Rows){.separator = ',', .is_only_read = is_only_read};
+    FILE *file = fopen(path, "rbe");
+    if (!file) {
+        return FAILURE(BAD_INPUT, "%s: cannot read it: %s", path, strerror(errno));
     }
-    return FAILURE(BAD_INPUT, "%s: it exists and is not a report%s", path,
-                   names_csv(path) ? ", whose header starts with schema,case_id" : "");
+    const Outcome outcome = read_file(rows, file, path);
+    fclose(file);
+    return outcome;
 }
 
 void rows_close(Rows *rows) {
@@ -100,6 +159,9 @@ void rows_close(Rows *rows) {
 }
 
 static cJSON *read_csv_row(const Rows *rows, const char *end) {
+    if (has_too_many_values(rows->end, end)) {
+        return NULL;
+    }
     cJSON *cells = csv_read_cells(rows->end, end, rows->separator);
     cJSON *fields = cJSON_CreateObject();
     const cJSON *column = rows->columns->child;
@@ -169,15 +231,17 @@ bool rows_next(Rows *rows) {
     return true;
 }
 
-Outcome records_read(const char *path, bool skips_ranks,
-                     void (*visit)(const cJSON *fields, void *user), void *user) {
+Outcome records_read(const char *path, bool skips_ranks, RecordVisitor *visit, void *user) {
     Rows rows;
-    const Outcome outcome = rows_open(&rows, path, true);
+    Outcome outcome = rows_open(&rows, path, true);
     rows.skips_ranks = skips_ranks;
     int records = 0;
     int unreadable = 0;
     while (outcome == SUCCESS && rows_next(&rows)) {
-        if (rows.fields) {
+        if (cJSON_GetArraySize(rows.fields) > MOST_FIELDS) {
+            outcome = FAILURE(BAD_INPUT, "%s: record %d has more than %d fields", path, records + 1,
+                              MOST_FIELDS);
+        } else if (rows.fields) {
             visit(rows.fields, user);
             records++;
         }

@@ -28,9 +28,10 @@ void rows_close(Rows *rows);
 /* False at the end. Whatever follows `end` then is a torn row. */
 bool rows_next(Rows *rows);
 
+typedef void RecordVisitor(const cJSON *fields, void *user);
+
 /* Shows each record to `visit`, and warns of lines that are none. Fails if there is no record. */
-Outcome records_read(const char *path, bool skips_ranks,
-                     void (*visit)(const cJSON *fields, void *user), void *user);
+Outcome records_read(const char *path, bool skips_ranks, RecordVisitor *visit, void *user);
 
 static inline bool rows_are_torn(const Rows *rows) {
     return rows->end < rows->text + rows->length;

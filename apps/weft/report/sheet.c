@@ -16,12 +16,13 @@ static bool is_debris(const Rows *rows) {
            (rows->columns && strncmp(rows->start, "1,", 2) == 0);
 }
 
-static Outcome tidy(Sheet *sheet, Rows *rows, bool alone, RowFilter *stays, void *user) {
+static Outcome tidy(Sheet *sheet, Rows *rows, RowFilter *stays, void *user) {
     TextBuffer kept;
     copy_row(text_buffer_open(&kept), rows);
     bool drops = false;
     while (rows_next(rows)) {
-        if (rows->fields ? !stays || stays(rows->fields, user) : !alone || !is_debris(rows)) {
+        if (rows->fields ? !stays || stays(rows->fields, user)
+                         : !sheet->is_alone || !is_debris(rows)) {
             copy_row(kept.stream, rows);
         } else {
             drops = true;
@@ -46,24 +47,27 @@ static Outcome tidy(Sheet *sheet, Rows *rows, bool alone, RowFilter *stays, void
     return outcome;
 }
 
-static Outcome read_and_tidy(Sheet *sheet, bool alone, RowFilter *stays, void *user) {
+static Outcome read_and_tidy(Sheet *sheet, RowFilter *stays, void *user) {
     Rows rows;
     Outcome outcome = rows_open(&rows, sheet->journal.path, false);
-    outcome = outcome == SUCCESS ? tidy(sheet, &rows, alone, stays, user) : outcome;
+    outcome = outcome == SUCCESS ? tidy(sheet, &rows, stays, user) : outcome;
     sheet->columns = cJSON_Duplicate(rows.columns, true);
     rows_close(&rows);
     return outcome;
 }
 
-Outcome sheet_open(Sheet *sheet, const char *path, bool alone, RowFilter *stays, void *user) {
-    *sheet = (Sheet){0};
-    CHECK(journal_open(&sheet->journal, path, alone));
+Outcome sheet_open(Sheet *sheet, const char *path, bool alone) {
+    *sheet = (Sheet){.is_alone = alone};
+    return journal_open(&sheet->journal, path, alone);
+}
+
+Outcome sheet_tidy(Sheet *sheet, RowFilter *stays, void *user) {
     if (!sheet->journal.is_regular) {
-        sheet->columns = names_csv(path) ? cJSON_CreateArray() : NULL;
+        sheet->columns = names_csv(sheet->journal.path) ? cJSON_CreateArray() : NULL;
         return SUCCESS;
     }
     CHECK(journal_start_turn(&sheet->journal));
-    const Outcome outcome = read_and_tidy(sheet, alone, stays, user);
+    const Outcome outcome = read_and_tidy(sheet, stays, user);
     journal_end_turn(&sheet->journal);
     return outcome;
 }
@@ -73,7 +77,7 @@ Outcome sheet_add_line(Sheet *sheet, const char *line) {
     const Journal *journal = &sheet->journal;
     CHECK(journal_start_turn(journal));
     Outcome outcome = journal->takes_turns && journal_ends_inside_line(journal)
-                          ? read_and_tidy(sheet, false, NULL, NULL)
+                          ? read_and_tidy(sheet, NULL, NULL)
                           : SUCCESS;
     outcome = outcome == SUCCESS ? journal_append(journal, line) : outcome;
     journal_end_turn(journal);

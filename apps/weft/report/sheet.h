@@ -6,16 +6,20 @@
 
 typedef struct {
     Journal journal;
+    bool is_alone;
     cJSON *columns; /* of CSV: an array of names */
 } Sheet;
 
 /* Whether a row that is in the file already stays there. */
 typedef bool RowFilter(const cJSON *fields, void *user);
 
-/* Drops the rows that the filter refuses, which needs the file `alone`, and a torn last one. Close
- * it whatever the outcome. */
-Outcome sheet_open(Sheet *sheet, const char *path, bool alone, RowFilter *stays, void *user);
+/* Close it whatever the outcome. */
+Outcome sheet_open(Sheet *sheet, const char *path, bool alone);
 void sheet_close(Sheet *sheet);
+
+/* Before anything is added. Drops a torn last row and those that the filter refuses, which needs
+ * the file `alone`. */
+Outcome sheet_tidy(Sheet *sheet, RowFilter *stays, void *user);
 
 /* For JSON Lines. */
 Outcome sheet_add_line(Sheet *sheet, const char *line);

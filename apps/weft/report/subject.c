@@ -1,35 +1,17 @@
 #include "report/subject.h"
 
 #include "hash.h"
+#include "job/keys.h"
 #include "text_buffer.h"
 
 #include <stdlib.h>
 #include <string.h>
 
-/* A matrix's key counts without its "a.". */
-static bool is_among(const char *key, const char *const *words) {
-    key += key[0] && key[1] == '.' ? 2 : 0;
-    while (*words && (**words != *key || strcmp(*words, key) != 0)) {
-        words++;
-    }
-    return *words;
-}
-
-bool key_is_setting(const char *key) {
-    static const char *const settings[] = {
-        "name",          "notes",        "grid",        "grid_order",       "ranks",
-        "threads",       "block",        "first_block", "source",           "algorithm",
-        "layers",        "memory_limit", "backend",     "device",           "offload",
-        "device_memory", "residence",    "transport",   "complex_products", "warmup",
-        "repeat",        "save",         NULL};
-    return is_among(key, settings) || after(key, "verify");
-}
-
 static bool is_in_problem_label(const char *key) {
     static const char *const keys[] = {"operation", "type",         "size",      "m",        "n",
                                        "k",         "trans_a",      "trans_b",   "storage",  "side",
                                        "same_as",   "eigenproblem", "structure", "triangle", NULL};
-    return is_among(key, keys);
+    return key_is_among(key, keys);
 }
 
 char *swept_text(const cJSON *value) {

@@ -16,7 +16,5 @@ typedef struct {
 Subject subject_of(const cJSON *fields);
 void subject_free(const Subject *subject);
 
-bool key_is_setting(const char *key);
-
 /* A swept value as people read it, with 2x3 for a pair. The caller frees it. */
 char *swept_text(const cJSON *value);

@@ -136,8 +136,6 @@ static Outcome open_dense(Case *run, bool has_contenders) {
     for (int operand = A; operand < OPERANDS; operand++) {
         CHECK(job_uses(job, operand) ? open_operand(run, operand) : SUCCESS);
     }
-    CHECK(in_place_check_symmetry(run->context, job, run->ranks, VIEWS_OF(run->matrices),
-                                  &run->matrices[C].part));
     if (job->verify != VERIFY_NONE) {
         run->surroundings = part_hash_surroundings(&run->matrices[C].part);
     }

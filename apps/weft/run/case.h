@@ -22,6 +22,7 @@ typedef struct {
     Matrix residents[OPERANDS]; /* copies on the device, if the job works on those; no `part` */
     Sparse sparse; /* for a block-sparse job, whose dense matrices are only copies for ScaLAPACK */
 
+    bool reads_nan;       /* or infinity */
     int64_t surroundings; /* a hash of this rank's part of C outside the operand, before any call */
 } Case;
 

@@ -1,149 +1,167 @@
 #include "run/chain.h"
 
+#include "hash.h"
 #include "job/files.h"
 
-#include <stdio.h>
+#include <search.h>
 #include <stdlib.h>
-#include <string.h>
 
-struct FileUse {
-    char *name;
-    Standing *standing;
-    bool saves; /* or else reads, which a case does first */
-
-    /* On a file's first use: the case that saved it last, by the report. */
-    bool has_author;
-    char author[CASE_ID_BYTES]; /* empty if its result was wrong */
-};
-
-static int compare_uses(const void *a, const void *b) {
-    const FileUse *first = a;
-    const FileUse *second = b;
-    const int order = strcmp(first->name, second->name);
-    if (order != 0 || first->standing == second->standing) {
-        return order != 0 ? order : first->saves - second->saves;
-    }
-    return first->standing < second->standing ? -1 : 1;
+static int compare_files(const void *a, const void *b) {
+    return strcmp(((const File *)a)->name, ((const File *)b)->name);
 }
 
-static void add_use(Chain *chain, Standing *standing, const char *path, bool saves) {
-    if (path) {
-        chain->uses = grow(chain->uses, chain->count, sizeof(FileUse));
-        chain->uses[chain->count++] =
-            (FileUse){.name = file_true_name(path), .standing = standing, .saves = saves};
+static void free_file(void *file) {
+    free(((File *)file)->name);
+    free(file);
+}
+
+File *chain_file(Chain *chain, const char *path) {
+    File *file = allocate(1, sizeof *file);
+    file->name = file_true_name(path);
+    File *known = *(File **)or_abort(tsearch(file, &chain->files, compare_files));
+    if (known != file) {
+        free_file(file);
+    }
+    return known;
+}
+
+static void add_link(Chain *chain, Link *link) {
+    const Job *job = link->standing->request;
+    link->recipe = job_hash_recipe(job);
+    for (int number = 0; number < INPUT_FILES; number++) {
+        if (input_file(job, number)) {
+            File *file = link->reads[number] = chain_file(chain, input_file(job, number));
+            link->producers[number] = file->last_saver;
+            file->is_source |= !file->last_saver;
+            file->is_read = true;
+        }
+    }
+    for (int operand = A; operand < OPERANDS; operand++) {
+        const char *path = job->matrices[operand].save;
+        if (path && !strstr(path, CASE_PLACEHOLDER)) {
+            File *file = link->saves[operand] = chain_file(chain, path);
+            link->replaces_input[operand] = file->is_read;
+            file->last_saver = link;
+        }
     }
 }
 
-Chain chain_find(Standing *standings, int count) {
-    Chain chain = {0};
-    for (Standing *standing = standings; standing < standings + count; standing++) {
-        for (int number = 0; number < INPUT_FILES; number++) {
-            add_use(&chain, standing, input_file(standing->job, number), false);
+Chain chain_make(Standing *standings, int count) {
+    Chain chain = {allocate((size_t)count, sizeof(Link)), count, NULL};
+    for (int index = 0; index < count; index++) {
+        chain.links[index].standing = &standings[index];
+        if (standings[index].request) {
+            add_link(&chain, &chain.links[index]);
         }
-        for (int operand = A; operand < OPERANDS; operand++) {
-            add_use(&chain, standing, standing->job->matrices[operand].save, true);
-        }
-    }
-    if (chain.count > 0) {
-        qsort(chain.uses, (size_t)chain.count, sizeof(FileUse), compare_uses);
     }
     return chain;
 }
 
 void chain_free(Chain *chain) {
-    for (int i = 0; i < chain->count; i++) {
-        free(chain->uses[i].name);
-    }
-    free(chain->uses);
+    tdestroy(chain->files, free_file);
+    free(chain->links);
 }
 
-/* NULL if no case uses the file. */
-static FileUse *first_use(const Chain *chain, const char *path) {
-    char *name = file_true_name(path);
-    int low = 0;
-    for (int high = chain->count; low < high;) {
-        const int middle = low + (high - low) / 2;
-        const bool is_before = strcmp(chain->uses[middle].name, name) < 0;
-        low = is_before ? middle + 1 : low;
-        high = is_before ? high : middle;
-    }
-    const bool is_used = low < chain->count && strcmp(chain->uses[low].name, name) == 0;
-    free(name);
-    return is_used ? &chain->uses[low] : NULL;
+uint64_t file_content(File *file) {
+    file->digest = digest_file(file->name, file->digest);
+    return file->digest.content;
 }
 
-void chain_note_record(Chain *chain, const cJSON *fields) {
-    static const char *const keys[] = {"job.a.save", "job.b.save", "job.c.save"};
-    const char *status = field_text(fields, "status");
-    for (int operand = A; operand < OPERANDS && strcmp(status, "error") != 0; operand++) {
-        const char *path = field_text(fields, keys[operand]);
-        FileUse *first = *path ? first_use(chain, path) : NULL;
-        if (first) {
-            first->has_author = true;
-            snprintf(first->author, sizeof first->author, "%s",
-                     strcmp(status, "ok") == 0 ? field_text(fields, "case_id") : "");
+bool link_has_replaced_input(const Link *link) {
+    bool has = false;
+    for (int number = 0; number < INPUT_FILES; number++) {
+        has |= link_input_is_replaced(link, number);
+    }
+    return has;
+}
+
+void link_find_version(Link *link) {
+    link->version = link->recipe;
+    link->run = link->standing->request_hash;
+    for (int number = 0; number < INPUT_FILES; number++) {
+        const File *file = link->reads[number];
+        const Link *producer = link->producers[number];
+        if (file) {
+            const int64_t read = (int64_t)(producer ? producer->version : file->origin);
+            link->version = number < OPERANDS ? hash_number(link->version, read) : link->version;
+            link->run = hash_number(link->run, read);
+            /* As with make, touching an input has its cases timed again. */
+            link->run = file->last_saver ? link->run : hash_file_age(link->run, file->name);
         }
     }
 }
 
-static bool undo(Standing *standing) {
-    const bool was_done = standing->is_done;
-    standing->is_done = false;
-    standing->is_retried |= was_done;
-    return was_done;
-}
-
-/* The file must hold what the latest saver gave it, whenever a case reads it and at the end. */
-static bool undo_if_overwritten(const FileUse *first, const FileUse *saver) {
-    return saver && first->has_author && strcmp(first->author, saver->standing->case_id) != 0 &&
-           undo(saver->standing);
-}
-
-/* Goes through the uses of one file. True if it undid any case. */
-static bool undo_by_file(const FileUse *first, const FileUse *end) {
-    bool changes = false;
-    const FileUse *saver = NULL;
-    for (const FileUse *use = first; use < end; use++) {
-        if (saver && !saver->standing->is_done) {
-            changes |= undo(use->standing);
-        }
-        if (use->saves) {
-            saver = use;
-        } else if (!use->standing->is_done) {
-            changes |= undo_if_overwritten(first, saver);
-        }
-    }
-    return undo_if_overwritten(first, saver) || changes;
-}
-
-void chain_undo_stale(const Chain *chain) {
-    for (bool changes = true; changes;) {
-        changes = false;
-        for (int first = 0, end = 0; first < chain->count; first = end) {
-            while (end < chain->count && !strcmp(chain->uses[end].name, chain->uses[first].name)) {
-                end++;
-            }
-            changes |= undo_by_file(&chain->uses[first], &chain->uses[end]);
-        }
-    }
-}
-
-static bool are_one_file(const char *first, const char *second) {
-    char *names[] = {file_true_name(first), file_true_name(second)};
-    const bool are_equal = strcmp(names[0], names[1]) == 0;
-    free(names[0]);
-    free(names[1]);
-    return are_equal;
-}
-
-bool chain_feeds(const Job *saver, const Job *reader) {
+Outcome chain_start(const Chain *chain, Link *link, bool is_recorded) {
     for (int operand = A; operand < OPERANDS; operand++) {
-        const char *saved = saver->matrices[operand].save;
-        for (int number = 0; saved && number < INPUT_FILES; number++) {
-            if (input_file(reader, number) && are_one_file(saved, input_file(reader, number))) {
-                return true;
-            }
+        const File *file = link->saves[operand];
+        if (link->replaces_input[operand] && file->failed_user) {
+            return FAILURE(BAD_INPUT,
+                           "not run: it would overwrite %s, which case %d needs once it is mended",
+                           file->name, (int)(file->failed_user - chain->links) + 1);
         }
     }
-    return false;
+    for (int number = 0; number < INPUT_FILES; number++) {
+        File *file = link->reads[number];
+        if (file && file->failed_saver) {
+            return FAILURE(BAD_INPUT, "not run: it reads %s, which case %d has failed to save",
+                           file->name, (int)(file->failed_saver - chain->links) + 1);
+        }
+        if (file && is_recorded && !link->producers[number]) {
+            file->origin = file_content(file);
+        }
+    }
+    link_find_version(link);
+    return SUCCESS;
+}
+
+static void note_failure(File *file, const Link *link) {
+    if (file && !file->failed_user) {
+        file->failed_user = link;
+    }
+}
+
+void chain_finish(Link *link, bool has_succeeded) {
+    for (int number = 0; number < INPUT_FILES && !has_succeeded; number++) {
+        note_failure(link->reads[number], link);
+        note_failure(number < OPERANDS ? link->saves[number] : NULL, link);
+    }
+    for (int operand = A; operand < OPERANDS; operand++) {
+        if (link->saves[operand]) {
+            link->saves[operand]->failed_saver = has_succeeded ? NULL : link;
+        }
+    }
+}
+
+static void add_hash(cJSON *object, const char *name, uint64_t hash) {
+    char text[CASE_ID_BYTES];
+    snprintf(text, sizeof text, "%016" PRIx64, hash);
+    cJSON_AddStringToObject(object, name, text);
+}
+
+cJSON *chain_versions(Chain *chain, const Link *link, const Job *job) {
+    cJSON *versions = cJSON_CreateObject();
+    add_hash(versions, "request", link->standing->request_hash);
+    if (!job) {
+        return versions;
+    }
+    add_hash(versions, "recipe", link->recipe);
+    add_hash(versions, "run", link->run);
+    add_hash(versions, "saved", link->version);
+    for (int operand = A; operand < OPERANDS; operand++) {
+        if (!job->matrices[operand].save) {
+            continue;
+        }
+        cJSON *saved = cJSON_AddObjectToObject(versions, (char[]){operand_letter(operand), '\0'});
+        File *file = chain_file(chain, job->matrices[operand].save);
+        const char *draft = link->drafts[operand];
+        file->digest = digest_file(draft ? draft : file->name, (Digest){0});
+        add_hash(saved, "content", file->digest.content);
+        if (!draft) { /* renaming will change a draft's */
+            add_hash(saved, "stamp", file->digest.stamp);
+        }
+        if (file_is_updated(file)) {
+            add_hash(saved, "origin", file->origin);
+        }
+    }
+    return versions;
 }

@@ -1,25 +1,83 @@
-/* The files by which the cases of a job depend on each other: one saves what another reads, or
- * saves again. All on the first rank. */
+/* A job file as a build: which case reads which version of which file. All on the first rank.
+ *
+ * A file that the job reads before any case saves it is a source, and its version is its content.
+ * The version of what a case saves is a hash of the case's recipe and of the versions that it read.
+ * It leaves out ranks and layouts, so a file that is made again is the same version, whatever its
+ * rounding. */
 #pragma once
 
-#include "report/fields.h"
+#include "run/digest.h"
 #include "run/standing.h"
 
-typedef struct FileUse FileUse;
+typedef struct Link Link;
 
 typedef struct {
-    FileUse *uses; /* by file, and then in the order of the run */
+    char *name;    /* with links resolved */
+    Digest digest; /* as last seen */
+    bool is_read, is_source;
+    uint64_t origin; /* a source's version */
+    Link *last_saver;
+
+    const Link *failed_saver; /* in this run: the last case to save it, if that failed */
+    const Link *failed_user;  /* likewise the first to read or save it */
+
+    const struct Saved *history; /* for --resume: what the report says of it, the latest first */
+    const Link *first_to_run;    /* of the cases that save it */
+} File;
+
+/* A case, and the files that it uses. */
+struct Link {
+    Standing *standing;
+    File *reads[INPUT_FILES], *saves[OPERANDS];
+    Link *producers[INPUT_FILES];  /* NULL where it reads a source */
+    bool replaces_input[OPERANDS]; /* the file is one that this case or an earlier one reads */
+    char *drafts[OPERANDS];        /* where such a save waits for the case's record */
+
+    uint64_t recipe;
+    uint64_t version; /* of what it saves */
+    uint64_t run;     /* what it measures: its request, and all that it reads */
+
+    const struct Record *record; /* while --resume chooses: the one that says it is done */
+    bool has_failed;             /* in an earlier run */
+};
+
+typedef struct {
+    Link *links; /* one for each case */
     int count;
+    void *files; /* a tree, by name */
 } Chain;
 
-Chain chain_find(Standing *standings, int count);
+/* A source that the job overwrites. Its first version cannot be made again. */
+static inline bool file_is_updated(const File *file) {
+    return file->is_source && file->last_saver;
+}
+
+/* Whether this case or a later one overwrites what it reads. */
+static inline bool link_input_is_replaced(const Link *link, int number) {
+    return link->reads[number] && link->reads[number]->last_saver != link->producers[number];
+}
+
+bool link_has_replaced_input(const Link *link);
+
+/* Takes normalised jobs. A name with {case} is a file of its own, which no case reads. */
+Chain chain_make(Standing *standings, int count);
 void chain_free(Chain *chain);
 
-/* Takes note of the files that a case saved. Records must come in the report's order. */
-void chain_note_record(Chain *chain, const cJSON *fields);
+/* Adds the file if it is new. */
+File *chain_file(Chain *chain, const char *path);
 
-/* Undoes the done cases without which some file would not end as a whole run leaves it. */
-void chain_undo_stale(const Chain *chain);
+/* Reads the file if it has changed since it was last seen. See digests_agree. */
+uint64_t file_content(File *file);
 
-/* Whether the one saves a file that the other reads. */
-bool chain_feeds(const Job *saver, const Job *reader);
+/* Sets `version` and `run`, from those of its producers and the origins of its sources. */
+void link_find_version(Link *link);
+
+/* Before a case runs. Fails if an earlier one has failed to make a file that it reads, or will need
+ * one that it overwrites. With `is_recorded`, finds its version. */
+Outcome chain_start(const Chain *chain, Link *link, bool is_recorded);
+
+/* After a case. */
+void chain_finish(Link *link, bool has_succeeded);
+
+/* For a record. `job` is resolved, and NULL unless the case has succeeded. See digests_agree. */
+cJSON *chain_versions(Chain *chain, const Link *link, const Job *job);

@@ -1,5 +1,6 @@
 /* One case, from its memory check to its saved matrices. */
 #include "run/budget.h"
+#include "run/contents.h"
 #include "run/measure.h"
 #include "run/runner.h"
 #include "run/saves.h"
@@ -34,8 +35,9 @@ static void note_rank(const Case *run, RankFigures *figures) {
     }
 }
 
-/* A result that fails verification is saved all the same: the reference may be what is wrong. */
-static Outcome measure_verify_save(const Runner *runner, const Case *run, Result *result) {
+/* A result that fails verification is kept too: the reference may be what is wrong. */
+static Outcome measure_verify_save(const Runner *runner, const Case *run, Link *link,
+                                   Result *result) {
     note_rank(run, &result->own);
     const bool observes = runner->options->lists_calls || runner->options->trace_path;
     CHECK(measure(run, &runner->contenders, observes, result));
@@ -45,8 +47,8 @@ static Outcome measure_verify_save(const Runner *runner, const Case *run, Result
     }
     const Outcome verified = verify(run, &runner->contenders.reference, &result->verdict);
     result->is_measured = verified == SUCCESS || verified == WRONG_RESULT;
-    const Outcome saved = result->is_measured ? saves_write(run) : SUCCESS;
-    return saved != SUCCESS && verified == SUCCESS ? saved : verified;
+    CHECK(result->is_measured ? saves_write(run, link, verified == WRONG_RESULT) : SUCCESS);
+    return verified;
 }
 
 /* MPI waits by spinning, which would take cores from the ranks that work. */
@@ -58,7 +60,7 @@ static void sleep_until_all_are_done(void) {
     }
 }
 
-static Outcome run_on_its_ranks(const Runner *runner, Result *result) {
+static Outcome run_on_its_ranks(const Runner *runner, Link *link, Result *result) {
     const Job *job = &result->job;
     const bool takes_part = rank_in(MPI_COMM_WORLD) < job->ranks;
     MPI_Comm ranks = MPI_COMM_NULL;
@@ -70,12 +72,13 @@ static Outcome run_on_its_ranks(const Runner *runner, Result *result) {
         weft_blas_set_threads(calls_blas ? (int)job->threads : 1);
         Case run;
         outcome = case_open(&run, job, ranks, runner->contenders.count > 0);
+        outcome = outcome == SUCCESS ? contents_check_inputs(&run) : outcome;
         if (outcome == SUCCESS && job_is_sparse(job) &&
             job_calls_scalapack(job, &runner->contenders)) {
             outcome = case_add_dense_copies(&run);
         }
         if (outcome == SUCCESS) {
-            outcome = measure_verify_save(runner, &run, result);
+            outcome = measure_verify_save(runner, &run, link, result);
         }
         case_close(&run);
         MPI_Comm_free(&ranks);
@@ -97,11 +100,12 @@ static void gather_ranks(Result *result) {
                MPI_BYTE, 0, MPI_COMM_WORLD);
 }
 
-void execute(const Runner *runner, Result *result, const char *place) {
+void execute(const Runner *runner, int index, Result *result, const char *place) {
     result->own.threads = working_threads(&result->job);
     Outcome outcome = budget_check(&result->job, &runner->contenders, runner->world, runner->node);
     if (outcome == SUCCESS) {
-        outcome = run_on_its_ranks(runner, result);
+        outcome =
+            run_on_its_ranks(runner, is_first_rank() ? &runner->chain.links[index] : NULL, result);
     }
     result->outcome = outcome == STOPPED ? STOPPED : at(place, outcome);
     gather_ranks(result);

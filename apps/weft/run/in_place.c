@@ -1,7 +1,6 @@
 #include "run/in_place.h"
 
 #include "run/pblas.h"
-#include "verify/tolerance.h"
 
 /* A recorded p?trmm is a multiply, which only its replay does in place. */
 int in_place_source(const Job *job) {
@@ -64,38 +63,4 @@ Outcome in_place_finish(weft_context *context, const Job *job, const weft_matrix
     const weft_status status = weft_fill_other_triangle(context, result);
     weft_matrix_free(result);
     return from_library(status);
-}
-
-static void note_size(const int64_t place[2], weft_scalar value, void *largest) {
-    (void)place;
-    *(double *)largest = fmax(*(double *)largest, hypot(value.real, value.imaginary));
-}
-
-Outcome in_place_check_symmetry(weft_context *context, const Job *job, MPI_Comm ranks,
-                                weft_matrix *const matrices[OPERANDS], const LocalPart *c) {
-    enum { ROUNDINGS = 1000 };
-    const JobMatrix *a = &job->matrices[A];
-    if (!a->is_taken_as_hermitian || !a->file) {
-        return SUCCESS;
-    }
-    weft_matrix *whole = NULL;
-    weft_matrix_view_as(matrices[A], WEFT_GENERAL, WEFT_LOWER, &whole);
-    double largest[2] = {0, 0}; /* in A, and in its difference from its mirror */
-    weft_status status = WEFT_OK;
-    for (int turn = 0; turn < 2 && status == WEFT_OK; turn++) {
-        status = weft_copy(context, turn ? WEFT_OP_C : WEFT_OP_N, weft_real(1), whole,
-                           weft_real(-turn), matrices[C]);
-        part_visit(c, rank_in(ranks), (IndexRange[]){{0, job->sizes[M]}, {0, job->sizes[M]}},
-                   note_size, &largest[turn]);
-    }
-    weft_matrix_free(whole);
-    CHECK(from_library(status));
-    MPI_Allreduce(MPI_IN_PLACE, largest, 2, MPI_DOUBLE, MPI_MAX, ranks);
-    return largest[1] > ROUNDINGS * epsilon(job->type) * largest[0]
-               ? FAILURE(
-                     BAD_INPUT,
-                     "%s is not symmetric or Hermitian, and only a triangular or a positive "
-                     "definite matrix can be inverted: if one triangle counts, set \"a.structure\"",
-                     a->file)
-               : SUCCESS;
 }

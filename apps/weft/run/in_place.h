@@ -17,8 +17,3 @@ weft_structure in_place_structure_after(const Job *job);
  */
 Outcome in_place_load(weft_context *context, const Job *job, weft_matrix *const matrices[OPERANDS]);
 Outcome in_place_finish(weft_context *context, const Job *job, const weft_matrix *c);
-
-/* A file that is taken as Hermitian by default must be so, or half of it would go unnoticed. C
- * serves as scratch. */
-Outcome in_place_check_symmetry(weft_context *context, const Job *job, MPI_Comm ranks,
-                                weft_matrix *const matrices[OPERANDS], const LocalPart *c);

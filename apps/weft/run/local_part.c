@@ -71,7 +71,7 @@ LocalPart local_part_of(const Job *job, int operand, int rank, const weft_matrix
                          .parts = parts,
                          .offset = matrix->offset[d],
                          .extent = job_extent(job, operand, d),
-                         .count = inside ? matrix->shape[d] : 0};
+                         .count = inside && matrix->shape[!d] > 0 ? matrix->shape[d] : 0};
         dealt->count = dealt_before(dealt, matrix->shape[d]);
     }
     return part;

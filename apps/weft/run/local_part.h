@@ -23,6 +23,7 @@ typedef struct {
     int64_t stride;
     weft_structure structure; /* of the operand */
     bool is_lower, has_mirror;
+    const weft_scalar *for_nan; /* if set, what the probe takes in place of NaN and infinity */
 } LocalPart;
 
 /* With a NULL matrix it has no memory. */

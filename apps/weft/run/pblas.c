@@ -12,6 +12,14 @@ static void call_gemm(AnyRoutine *routine, const Job *job, const PblasArguments 
                              SUBMATRIX(arguments->c));
 }
 
+/* All of a rank-2k's C, which PBLAS has no routine for. */
+static void call_gemm_twice(AnyRoutine *routine, const Job *job, const PblasArguments *arguments) {
+    call_gemm(routine, job, arguments);
+    call_gemm(routine, job,
+              &(PblasArguments){arguments->b, arguments->a, arguments->c, arguments->second_alpha,
+                                .beta = arguments->one});
+}
+
 static void call_symm(AnyRoutine *routine, const Job *job, const PblasArguments *arguments) {
     const int input = structured_input(job);
     const Described *symmetric = input == A ? arguments->a : arguments->b;
@@ -178,7 +186,9 @@ Pblas pblas_of(const Job *job) {
     case SOLVE:
         return (Pblas){"trsm", .call = call_trmm};
     case RANK_2K:
-        return (Pblas){job_conjugates(job) ? "her2k" : "syr2k", .call = call_syr2k};
+        return job_structure(job, C) == WEFT_GENERAL
+                   ? (Pblas){"gemm", .call = call_gemm_twice}
+                   : (Pblas){job_conjugates(job) ? "her2k" : "syr2k", .call = call_syr2k};
     default:
         return job_operation(job)->is_solver ? for_solver(job) : for_copy(job);
     }

@@ -8,6 +8,7 @@
 typedef struct {
     const Described *a, *b, *c;
     const void *alpha, *beta;
+    const void *second_alpha, *one; /* for the second product of a rank-2k */
 } PblasArguments;
 
 typedef struct {

@@ -1,189 +1,233 @@
 #include "run/resume.h"
 
+#include "hash.h"
+#include "job/files.h"
 #include "output/environment.h"
-#include "run/chain.h"
 #include "run/saves.h"
+#include "run/versions.h"
 
-#include <glob.h>
 #include <stdlib.h>
-#include <string.h>
-#include <strings.h>
-#include <unistd.h>
 
-typedef struct {
-    Standing *standing;
-    int spare; /* on the first case of an identity: ok records that matched no case's name */
-    int next;  /* likewise: the cases before this place are all done */
-    Score spare_score;
-} Slot;
+/* ---- Choosing the cases ---- */
 
-typedef struct {
-    Slot *slots; /* by identity, and then in the job's order */
-    int count;
-    Chain chain;
-    char *rival_field;
-    const char *path;
-    int kept;
-} Index;
-
-static int compare_slots(const void *a, const void *b) {
-    const Standing *first = ((const Slot *)a)->standing;
-    const Standing *second = ((const Slot *)b)->standing;
-    const int order = strcmp(first->case_id, second->case_id);
-    return order != 0 ? order : (first > second) - (first < second);
-}
-
-static bool has_identity(const Index *index, int place, const char *case_id) {
-    return place < index->count && strcmp(index->slots[place].standing->case_id, case_id) == 0;
-}
-
-static int first_place(const Index *index, const char *case_id) {
-    int low = 0;
-    for (int high = index->count; low < high;) {
-        const int middle = low + (high - low) / 2;
-        if (strcmp(index->slots[middle].standing->case_id, case_id) < 0) {
-            low = middle + 1;
-        } else {
-            high = middle;
+/* Cases that differ only in their names are equal, and each needs a record of its own. One with its
+ * name comes first; but a case that was only renamed has not changed. */
+static void match_records(const History *history, Chain *chain, bool by_name) {
+    Index records = {0};
+    for (int i = history->count - 1; i >= 0; i--) {
+        Record *record = history->records[i];
+        if (record->is_ok && !record->is_matched) {
+            index_add(&records, record->run + (by_name ? record->name : 0), record);
         }
     }
-    return low;
-}
-
-static Score score_in(const Index *index, const cJSON *fields) {
-    const bool is_inconclusive = cJSON_IsFalse(field(fields, "verify.conclusive")) ||
-                                 strcasecmp(field_text(fields, "verify.conclusive"), "false") == 0;
-    return (Score){times_in(fields), field_rate(fields), is_inconclusive,
-                   field_number(fields, index->rival_field)};
-}
-
-static void mark_done(Standing *standing, Score score) {
-    standing->is_done = true;
-    standing->score = score;
-}
-
-/* Cases that differ only in their names share an identity, and each needs a record of its own. */
-static bool record_stays(const cJSON *fields, void *user) {
-    Index *index = user;
-    chain_note_record(&index->chain, fields);
-    const char *case_id = field_text(fields, "case_id");
-    const int first = first_place(index, case_id);
-    if (!has_identity(index, first, case_id)) {
-        return true;
+    index_sort(&records);
+    for (Link *link = chain->links; link < chain->links + chain->count; link++) {
+        const uint64_t name = by_name ? hash_text(HASH_START, link->standing->job->name) : 0;
+        Record *record = link->record ? NULL : index_take(&records, link->run + name);
+        if (record) {
+            record->is_matched = true;
+            link->record = record;
+        }
     }
-    Slot *head = &index->slots[first];
-    if (strcmp(field_text(fields, "status"), "ok") != 0 || saves_are_missing(head->standing->job)) {
-        head->standing->is_retried = true;
+    free(records.slots);
+}
+
+static bool saves_by_case_id(const Link *link, int operand) {
+    return link->standing->job->matrices[operand].save && !link->saves[operand];
+}
+
+static bool is_recorded_whole(const Link *link) {
+    for (int operand = A; operand < OPERANDS && link->record; operand++) {
+        File *file = link->record->saved[operand].file;
+        if (saves_by_case_id(link, operand) && !(file && file_holds(file, link))) {
+            return false;
+        }
+    }
+    return link->record;
+}
+
+/* Whether a record of other ranks or settings may stand in, where running the case would need a
+ * version that is lost. */
+static bool may_stay_done(const Link *link) {
+    bool is_tied = link_has_replaced_input(link);
+    for (int operand = A; operand < OPERANDS; operand++) {
+        if (saves_by_case_id(link, operand)) {
+            return false;
+        }
+        is_tied |= link->saves[operand] != NULL;
+    }
+    return is_tied;
+}
+
+static void mark_to_run(Link *link) {
+    link->standing->is_done = false;
+    for (int operand = A; operand < OPERANDS; operand++) {
+        File *file = link->saves[operand];
+        if (file && (!file->first_to_run || link < file->first_to_run)) {
+            file->first_to_run = link;
+        }
+    }
+}
+
+/* A done case runs again if its version of a file is needed, and is not there or will be
+ * overwritten before then. True if that is news. */
+static bool demand(File *file, Link *saver) {
+    if (!saver->standing->is_done ||
+        ((!file->first_to_run || file->first_to_run > saver) && file_holds(file, saver))) {
         return false;
     }
-    environment_check(index->path, fields, head->standing->job);
-    for (int place = first + head->next; has_identity(index, place, case_id); place++) {
-        Standing *standing = index->slots[place].standing;
-        if (!standing->is_done && !strcmp(standing->job->name, field_text(fields, "job.name"))) {
-            mark_done(standing, score_in(index, fields));
-            head->next += place == first + head->next;
-            return true;
-        }
-    }
-    head->spare++;
-    head->spare_score = score_in(index, fields);
+    mark_to_run(saver);
     return true;
 }
 
-/* A case that was only renamed has not changed. */
-static void use_spare_records(const Index *index) {
-    for (int first = 0; first < index->count; first++) {
-        Slot *head = &index->slots[first];
-        for (int place = first;
-             head->spare > 0 && has_identity(index, place, head->standing->case_id); place++) {
-            if (!index->slots[place].standing->is_done) {
-                mark_done(index->slots[place].standing, head->spare_score);
-                head->spare--;
+/* Every case that runs needs its inputs, and the end needs the last version of each file. */
+static Outcome add_prerequisites(const Chain *chain) {
+    for (bool grows = true; grows;) {
+        grows = false;
+        for (int index = chain->count - 1; index >= 0; index--) {
+            Link *link = &chain->links[index];
+            for (int operand = A; operand < OPERANDS; operand++) {
+                File *file = link->saves[operand];
+                grows |= file && file->last_saver == link && demand(file, link);
+            }
+            for (int number = 0; number < INPUT_FILES && !link->standing->is_done; number++) {
+                File *file = link->reads[number];
+                if (link->producers[number]) {
+                    grows |= demand(file, link->producers[number]);
+                } else if (file && file->origin != file_content(file)) {
+                    return FAILURE(BAD_INPUT,
+                                   "case %d must run again, and needs %s as it was before this job "
+                                   "updated it; restore the file, or run without --resume to start "
+                                   "from the files as they are",
+                                   index + 1, file->name);
+                }
             }
         }
-    }
-}
-
-/* The library writes to NAME.NUMBER.part, and renames that when it is whole. */
-static void remove_drafts(const char *path) {
-    char *escaped = allocate(2 * strlen(path) + 1, 1);
-    for (char *next = escaped; *path; path++) {
-        if (strchr("*?[\\", *path)) {
-            *next++ = '\\';
-        }
-        *next++ = *path;
-    }
-    char *pattern = format_text("%s.[0-9]*.part", escaped);
-    glob_t drafts;
-    const bool found = glob(pattern, GLOB_NOSORT, NULL, &drafts) == 0;
-    for (size_t i = 0; found && i < drafts.gl_pathc; i++) {
-        unlink(drafts.gl_pathv[i]);
-    }
-    globfree(&drafts);
-    free(pattern);
-    free(escaped);
-}
-
-/* A killed run was at the first case without a record, or retrying one before that. */
-static void remove_last_drafts(const Standing *standings, int count) {
-    for (const Standing *standing = standings; standing < standings + count; standing++) {
-        for (int operand = A; operand < OPERANDS && !standing->is_done; operand++) {
-            if (standing->job->matrices[operand].save) {
-                remove_drafts(standing->job->matrices[operand].save);
-            }
-        }
-        if (!standing->is_done && !standing->is_retried) {
-            return;
-        }
-    }
-}
-
-/* The second report follows the first. */
-static bool copy_stays(const cJSON *fields, void *user) {
-    Index *index = user;
-    const char *case_id = field_text(fields, "case_id");
-    const int first = first_place(index, case_id);
-    if (!has_identity(index, first, case_id)) {
-        return true;
-    }
-    const bool stays =
-        index->slots[first].standing->is_done && strcmp(field_text(fields, "status"), "ok") == 0;
-    index->kept += stays;
-    return stays;
-}
-
-static Outcome open_copy(Report *report, const char *path, Index *index) {
-    CHECK(report_open(report, path, copy_stays, index));
-    int done = 0;
-    for (int i = 0; i < index->count; i++) {
-        done += index->slots[i].standing->is_done;
-    }
-    if (index->kept < done) {
-        warn("%s: it lacks %d of the cases that %s holds, which do not run again", path,
-             done - index->kept, index->path);
     }
     return SUCCESS;
 }
 
-Outcome resume_reports(Report *reports, const Words *paths, Standing *standings, int count,
-                       const Contenders *contenders) {
-    const int rival = contenders_rival(contenders);
-    Index index = {allocate((size_t)count, sizeof(Slot)), count, chain_find(standings, count),
-                   format_text("against.%s.median", rival < 0 ? "" : contenders->list[rival].name),
-                   .path = paths->items[0]};
-    for (int i = 0; i < count; i++) {
-        index.slots[i].standing = &standings[i];
+/* With `stand_ins`, which are records by their versions, cases run only as the files demand. */
+static Outcome choose_cases(const Chain *chain, const Index *stand_ins) {
+    for (Link *link = chain->links; link < chain->links + chain->count; link++) {
+        if (stand_ins && !link->record && may_stay_done(link)) {
+            link->record = index_find(stand_ins, link->version, 0);
+        }
+        link->standing->is_done = is_recorded_whole(link);
+        for (int operand = A; operand < OPERANDS; operand++) {
+            if (link->saves[operand]) {
+                link->saves[operand]->first_to_run = NULL;
+            }
+        }
     }
-    qsort(index.slots, (size_t)count, sizeof(Slot), compare_slots);
-    Outcome outcome = report_open(reports, index.path, record_stays, &index);
-    use_spare_records(&index);
-    chain_undo_stale(&index.chain);
+    for (Link *link = chain->links; link < chain->links + chain->count; link++) {
+        if (!link->standing->is_done) {
+            mark_to_run(link);
+        }
+    }
+    return add_prerequisites(chain);
+}
+
+static Outcome choose_with_stand_ins(const History *history, const Chain *chain) {
+    Index stand_ins = {0};
+    for (int i = history->count - 1; i >= 0; i--) {
+        if (history->records[i]->version) {
+            index_add(&stand_ins, history->records[i]->version, history->records[i]);
+        }
+    }
+    index_sort(&stand_ins);
+    const Outcome outcome = choose_cases(chain, &stand_ins);
+    free(stand_ins.slots);
     if (outcome == SUCCESS) {
-        remove_last_drafts(standings, count);
-        outcome = paths->count > 1 ? open_copy(&reports[1], paths->items[1], &index) : SUCCESS;
+        warn("the cases that save files stay done, though their ranks or settings were others: "
+             "running them again would update a file twice");
     }
-    chain_free(&index.chain);
-    free(index.rival_field);
-    free(index.slots);
     return outcome;
+}
+
+static void note_choice(Resumption *resumption, Link *link) {
+    Standing *standing = link->standing;
+    const uint64_t case_id = strtoull(standing->case_id, NULL, 16);
+    index_add(&resumption->of_job, case_id, link);
+    index_add(&resumption->of_job, standing->request_hash, link);
+    if (standing->is_done) {
+        standing->score = link->record->score;
+        standing->has_lost_inputs = link_has_replaced_input(link);
+        index_add(&resumption->needed, link->record->key, link);
+    } else {
+        index_add(&resumption->to_run, case_id, link);
+        index_add(&resumption->to_run, link->record ? link->record->key : link->run, link);
+    }
+    link->record = NULL;
+}
+
+Outcome resume_plan(Resumption *resumption, const Report *report, Chain *chain,
+                    const Contenders *contenders) {
+    *resumption = (Resumption){.path = report->cases.journal.path};
+    History history;
+    Outcome outcome = history_read(&history, report, chain, contenders);
+    outcome = outcome == SUCCESS ? versions_find(&history, chain, &resumption->needed) : outcome;
+    if (outcome == SUCCESS) {
+        match_records(&history, chain, true);
+        match_records(&history, chain, false);
+        outcome = choose_cases(chain, NULL);
+        outcome = outcome == SUCCESS ? SUCCESS : choose_with_stand_ins(&history, chain);
+    }
+    for (int index = 0; index < chain->count && outcome == SUCCESS; index++) {
+        note_choice(resumption, &chain->links[index]);
+    }
+    history_free(&history);
+    index_sort(&resumption->of_job);
+    index_sort(&resumption->to_run);
+    index_sort(&resumption->needed);
+    return outcome;
+}
+
+void resume_free(Resumption *resumption) {
+    free(resumption->of_job.slots);
+    free(resumption->to_run.slots);
+    free(resumption->needed.slots);
+}
+
+/* ---- Tidying ---- */
+
+static bool record_stays(const cJSON *fields, void *user) {
+    Resumption *resumption = user;
+    const uint64_t case_id = field_hash(fields, "case_id");
+    if (strcmp(field_text(fields, "status"), "ok") != 0) {
+        const uint64_t request = field_hash(fields, "versions.request");
+        Link *link = index_find(&resumption->of_job, request ? request : case_id, 0);
+        if (link) {
+            link->has_failed = true;
+        }
+        return !link || index_find(&resumption->needed, case_id, 0);
+    }
+    const Link *link = index_find(&resumption->needed, record_key(fields), 0);
+    if (link && link->standing->is_done) {
+        environment_check(resumption->path, fields, link->standing->job);
+        resumption->kept++;
+    }
+    return link || !(index_find(&resumption->to_run, record_key(fields), 0) ||
+                     index_find(&resumption->to_run, case_id, 0));
+}
+
+Outcome resume_tidy(Resumption *resumption, Report *reports, int count, const Chain *chain) {
+    CHECK(report_tidy(&reports[0], record_stays, resumption));
+    int done = 0;
+    bool may_have_drafts = true;
+    /* A killed run was at the first case without a record, or trying one before that again. */
+    for (const Link *link = chain->links; link < chain->links + chain->count; link++) {
+        done += link->standing->is_done;
+        if (!link->standing->is_done && may_have_drafts) {
+            saves_remove_drafts(link->standing->job);
+            may_have_drafts = link->has_failed;
+        }
+    }
+    resumption->kept = 0;
+    CHECK(count > 1 ? report_tidy(&reports[1], record_stays, resumption) : SUCCESS);
+    if (count > 1 && resumption->kept < done) {
+        warn("%s: it lacks %d of the cases that %s holds, which do not run again",
+             reports[1].cases.journal.path, done - resumption->kept, resumption->path);
+    }
+    return SUCCESS;
 }

@@ -1,12 +1,24 @@
-/* Carrying on where an earlier run stopped. */
+/* Carrying on where an earlier run stopped. All on the first rank. */
 #pragma once
 
-#include "report/report.h"
-#include "run/contenders.h"
-#include "run/standing.h"
+#include "index.h"
+#include "run/history.h"
 
-/* Opens the reports. By the first, it marks a case as done for each ok record whose files still
- * hold, and drops the records of cases that failed or whose saved files are gone. Also removes what
- * a run left that was killed while it saved a matrix. */
-Outcome resume_reports(Report *reports, const Words *paths, Standing *standings, int count,
-                       const Contenders *contenders);
+/* Which records stay in the reports. Each index has cases, under the keys of their records. */
+typedef struct {
+    const char *path;
+    Index of_job, to_run;
+    Index needed; /* the records that done cases and updated sources rest on */
+    int kept;
+} Resumption;
+
+/* Marks the cases as done that need not run for the files to end as in one clean run. Fails, having
+ * changed nothing, if no choice of cases gives that. Free it whatever the outcome. See
+ * digests_agree. */
+Outcome resume_plan(Resumption *resumption, const Report *report, Chain *chain,
+                    const Contenders *contenders);
+void resume_free(Resumption *resumption);
+
+/* With the jobs resolved. Drops the records of the cases that will run, and removes what a run has
+ * left that was killed while it saved. */
+Outcome resume_tidy(Resumption *resumption, Report *reports, int count, const Chain *chain);

@@ -4,25 +4,67 @@
 #include "output/print.h"
 #include "output/record.h"
 #include "run/advice.h"
-#include "run/chain.h"
 #include "run/inputs.h"
-#include "run/resume.h"
 #include "run/runner.h"
+#include "run/saves.h"
 #include "run/stop.h"
 
 #include <stdio.h>
 #include <stdlib.h>
+#include <unistd.h>
 
-static Outcome open_reports(Runner *runner) {
+static Outcome open_reports(Runner *runner, Resumption *resumption) {
     const Words *paths = &runner->options->reports;
-    if (runner->options->resumes && is_first_rank()) {
-        return resume_reports(runner->reports, paths, runner->standings, runner->list.count,
-                              &runner->contenders);
+    if (paths->count == 0 || !is_first_rank()) {
+        return SUCCESS;
     }
-    for (int i = 0; i < paths->count && is_first_rank(); i++) {
-        CHECK(report_open(&runner->reports[i], paths->items[i], NULL, NULL));
+    CHECK(report_open(&runner->reports[0], paths->items[0], runner->options->resumes));
+    return runner->options->resumes
+               ? at(runner->list.source, resume_plan(resumption, &runner->reports[0],
+                                                     &runner->chain, &runner->contenders))
+               : SUCCESS;
+}
+
+static Outcome tidy_reports(Runner *runner, Resumption *resumption) {
+    const Options *options = runner->options;
+    const int count = is_first_rank() ? options->reports.count : 0;
+    CHECK(count > 1 ? report_open(&runner->reports[1], options->reports.items[1], options->resumes)
+                    : SUCCESS);
+    for (int i = 0; i < count && !options->resumes; i++) {
+        CHECK(report_tidy(&runner->reports[i], NULL, NULL));
     }
-    return SUCCESS;
+    return count > 0 && options->resumes
+               ? resume_tidy(resumption, runner->reports, count, &runner->chain)
+               : SUCCESS;
+}
+
+/* Only the first rank has read the report. */
+static void share_standings(const Runner *runner) {
+    bool(*flags)[2] = allocate((size_t)runner->list.count, sizeof *flags);
+    for (int index = 0; index < runner->list.count; index++) {
+        flags[index][0] = runner->standings[index].is_done;
+        flags[index][1] = runner->standings[index].has_lost_inputs;
+    }
+    MPI_Bcast(flags, 2 * runner->list.count, MPI_C_BOOL, 0, MPI_COMM_WORLD);
+    for (int index = 0; index < runner->list.count; index++) {
+        runner->standings[index].is_done = flags[index][0];
+        runner->standings[index].has_lost_inputs = flags[index][1];
+    }
+    free(flags);
+}
+
+/* A job that is refused changes no file, and creates no report. But which cases must fit the files
+ * as they are now depends on a report that is there. */
+static Outcome check_and_open(Runner *runner, Resumption *resumption) {
+    const Options *options = runner->options;
+    const bool starts_afresh =
+        all_find(MPI_COMM_WORLD, !options->resumes || !is_first_rank() ||
+                                     access(options->reports.items[0], F_OK) != 0);
+    CHECK(starts_afresh ? resolve_cases(runner) : SUCCESS);
+    CHECK(digests_agree(open_reports(runner, resumption)));
+    share_standings(runner);
+    CHECK(starts_afresh ? SUCCESS : resolve_cases(runner));
+    return agree(MPI_COMM_WORLD, tidy_reports(runner, resumption));
 }
 
 static Outcome prepare(Runner *runner) {
@@ -32,13 +74,11 @@ static Outcome prepare(Runner *runner) {
     }
     CHECK(contenders_load(&runner->options->contenders, &runner->contenders));
     CHECK(from_library(weft_context_create(MPI_COMM_WORLD, &runner->world)));
-    runner->standings = allocate((size_t)runner->list.count, sizeof *runner->standings);
-    for (int index = 0; index < runner->list.count; index++) {
-        const char *place = job_list_place(&runner->list, index);
-        CHECK(at(place, check_case(runner, index, place)));
-    }
-    files_forget();
-    CHECK(agree(MPI_COMM_WORLD, open_reports(runner)));
+    CHECK(identify_cases(runner));
+    Resumption resumption = {0};
+    const Outcome outcome = check_and_open(runner, &resumption);
+    resume_free(&resumption);
+    CHECK(outcome);
     bool carries_on = false;
     for (int index = 0; index < runner->list.count; index++) {
         carries_on |= runner->standings[index].is_done;
@@ -62,30 +102,38 @@ static void print_case(const Runner *runner, const Result *result, int index) {
     }
 }
 
-static Outcome record_case(Runner *runner, const Result *result, Standing *standing) {
-    standing->is_done = true;
-    standing->outcome = result->outcome;
-    if (!is_first_rank()) {
-        return SUCCESS;
-    }
-    const int rival = contenders_rival(&runner->contenders);
-    standing->score = (Score){
-        {result->seconds.median, result->seconds.min, result->seconds.max, result->job.repeat > 1},
-        result_rate(result),
-        verdict_is_inconclusive(&result->verdict),
-        rival < 0 ? 0 : result->against[rival].median};
-    progress_count(&runner->progress, &result->job, result->is_measured);
-    if (runner->options->reports.count == 0) {
-        return SUCCESS;
-    }
+static Outcome write_records(Runner *runner, const Result *result, const Link *link) {
     cJSON *record = record_make(result, &runner->contenders);
+    if (link->standing->request) {
+        json_add(
+            record, "versions",
+            chain_versions(&runner->chain, link, result->outcome == SUCCESS ? &result->job : NULL));
+    }
     /* The first tells --resume what is done, so it is written last. */
     Outcome written = SUCCESS;
     for (int i = runner->options->reports.count - 1; i >= 0 && written == SUCCESS; i--) {
         written = report_add(&runner->reports[i], record);
     }
     cJSON_Delete(record);
-    standing->is_done = written == SUCCESS;
+    CHECK(written);
+    return link->drafts[A] || link->drafts[B] || link->drafts[C] ? report_sync(&runner->reports[0])
+                                                                 : SUCCESS;
+}
+
+/* On the first rank. An input is replaced only after its case's record is on the disk: a run that
+ * ends between the two leaves the old file, whose content tells --resume so. */
+static Outcome record_case(Runner *runner, const Result *result, Link *link) {
+    const int rival = contenders_rival(&runner->contenders);
+    link->standing->score = (Score){
+        {result->seconds.median, result->seconds.min, result->seconds.max, result->job.repeat > 1},
+        result_rate(result),
+        verdict_is_inconclusive(&result->verdict),
+        rival < 0 ? 0 : result->against[rival].median};
+    progress_count(&runner->progress, &result->job, result->is_measured);
+    chain_finish(link, result->outcome == SUCCESS);
+    const Outcome written =
+        runner->options->reports.count > 0 ? write_records(runner, result, link) : SUCCESS;
+    CHECK(saves_commit(link, written == SUCCESS && result->outcome == SUCCESS));
     return written;
 }
 
@@ -94,8 +142,10 @@ static Outcome finish_case(Runner *runner, Result *result, int index) {
     if (result->outcome != SUCCESS) {
         print_failure();
     }
-    const Outcome recorded =
-        agree(MPI_COMM_WORLD, record_case(runner, result, &runner->standings[index]));
+    const Outcome recorded = digests_agree(
+        is_first_rank() ? record_case(runner, result, &runner->chain.links[index]) : SUCCESS);
+    runner->standings[index].is_done = recorded == SUCCESS;
+    runner->standings[index].outcome = result->outcome;
     print_case(runner, result, index);
     CHECK(recorded);
     return runner->trace.path ? trace_add(&runner->trace, result, runner->node) : SUCCESS;
@@ -103,32 +153,20 @@ static Outcome finish_case(Runner *runner, Result *result, int index) {
 
 /* Fails only for what ends the run. What became of the case goes into its standing. */
 static Outcome run_case(Runner *runner, int index) {
-    Standing *standing = &runner->standings[index];
-    const bool has_changed = check_inputs_changed(runner, index);
-    if (standing->is_done && !has_changed) {
-        return SUCCESS;
-    }
-    progress_reopen(&runner->progress, standing);
-    standing->is_done = false;
     CHECK(stop_check(MPI_COMM_WORLD));
     const char *place = job_list_place(&runner->list, index);
-    Result result = {.outcome =
-                         has_changed ? at(place, check_case_again(runner, index, place)) : SUCCESS,
+    Result result = {.outcome = at(place, start_case(runner, index, place)),
                      .own.position = {-1, -1}};
     result.job = runner->list.jobs[index];
-    snprintf(result.case_id, sizeof result.case_id, "%s", standing->case_id);
+    snprintf(result.case_id, sizeof result.case_id, "%s", runner->standings[index].case_id);
     if (result.outcome == SUCCESS) {
         progress_show(&runner->progress);
         inputs_drop(&result.job);
         inputs_foresee(index + 1 < runner->list.count ? &runner->list.jobs[index + 1] : NULL);
-        execute(runner, &result, place);
+        execute(runner, index, &result, place);
         progress_hide(&runner->progress);
     }
     snprintf(result.message, sizeof result.message, "%s", failure_message());
-    /* A case that updates a file is known by what it leaves, or --resume would apply it again. */
-    if (is_first_rank() && chain_feeds(&result.job, &result.job)) {
-        job_identify(standing->request, &runner->options->contenders, result.case_id);
-    }
     const Outcome outcome =
         result.outcome == STOPPED ? STOPPED : finish_case(runner, &result, index);
     free(result.sparse.shapes);
@@ -137,25 +175,11 @@ static Outcome run_case(Runner *runner, int index) {
     return outcome;
 }
 
-/* Only the first rank has read the report. */
-static void share_standings(const Runner *runner) {
-    bool *done = allocate((size_t)runner->list.count, sizeof *done);
-    for (int index = 0; index < runner->list.count; index++) {
-        done[index] = runner->standings[index].is_done;
-    }
-    MPI_Bcast(done, runner->list.count, MPI_C_BOOL, 0, MPI_COMM_WORLD);
-    for (int index = 0; index < runner->list.count; index++) {
-        runner->standings[index].is_done = done[index];
-    }
-    free(done);
-}
-
 static Outcome run_cases(Runner *runner) {
     const Options *options = runner->options;
     const int count = runner->list.count;
     const bool prints = is_first_rank() && !options->quiet;
     advise(&runner->list, runner->world, runner->node);
-    share_standings(runner);
     runner->progress = progress_start(runner->standings, count, prints && count > 1);
     if (prints && runner->progress.done > 0) {
         printf("%s already holds %d of %d cases\n", options->reports.items[0],
@@ -163,7 +187,7 @@ static Outcome run_cases(Runner *runner) {
     }
     Outcome outcome = SUCCESS;
     for (int index = 0; outcome == SUCCESS && index < count; index++) {
-        outcome = run_case(runner, index);
+        outcome = runner->standings[index].is_done ? SUCCESS : run_case(runner, index);
     }
     if (prints && job_list_is_sweep(&runner->list)) {
         print_standings(runner->standings, count);
@@ -184,6 +208,14 @@ static Outcome worse(Outcome a, Outcome b) {
     return a == WRONG_RESULT || b == WRONG_RESULT ? WRONG_RESULT : a > b ? a : b;
 }
 
+static bool all_are_conclusive(const Runner *runner) {
+    bool are = true;
+    for (int index = 0; runner->standings && index < runner->list.count; index++) {
+        are &= !runner->standings[index].score.is_inconclusive;
+    }
+    return are;
+}
+
 Outcome run_jobs(const Options *options) {
     Runner runner = {.options = options};
     MPI_Comm_split_type(MPI_COMM_WORLD, MPI_COMM_TYPE_SHARED, 0, MPI_INFO_NULL, &runner.node);
@@ -197,6 +229,10 @@ Outcome run_jobs(const Options *options) {
          index++) {
         outcome = worse(outcome, runner.standings[index].outcome);
     }
+    if (outcome == SUCCESS && !all_find(MPI_COMM_WORLD, all_are_conclusive(&runner))) {
+        outcome = INCONCLUSIVE;
+    }
+    chain_free(&runner.chain);
     trace_close(&runner.trace);
     for (int i = 0; i < MOST_REPORTS; i++) {
         report_close(&runner.reports[i]);

@@ -4,12 +4,13 @@
 #include "job/list.h"
 #include "output/progress.h"
 #include "output/trace.h"
-#include "report/report.h"
+#include "run/resume.h"
 
 typedef struct {
     const Options *options;
     JobList list;
     Standing *standings;
+    Chain chain; /* on the first rank */
     Contenders contenders;
     Report reports[MOST_REPORTS];
     Trace trace;
@@ -18,14 +19,17 @@ typedef struct {
     MPI_Comm node;
 } Runner;
 
-/* Collective. Resolves a case's job and gives it its identity, or refuses it. */
-Outcome check_case(Runner *runner, int index, const char *place);
+/* Collective. Normalises the jobs and gives the cases their identities. Refuses a run that would
+ * write two things to one file. */
+Outcome identify_cases(Runner *runner);
 
-/* Collective. Whether a case's files have changed since, which gives it a new identity. Its job
- * must then be resolved again. */
-bool check_inputs_changed(const Runner *runner, int index);
-Outcome check_case_again(Runner *runner, int index, const char *place);
+/* Collective. Resolves the jobs, against the files that earlier cases will save. */
+Outcome resolve_cases(Runner *runner);
+
+/* Collective, before a case runs. Resolves it again if its files have changed, and fails it if it
+ * depends on a case that has failed. */
+Outcome start_case(Runner *runner, int index, const char *place);
 
 /* Collective. Runs a case on its ranks, and brings their figures to the first. The result's job is
  * set on entry, and its outcome on return. */
-void execute(const Runner *runner, Result *result, const char *place);
+void execute(const Runner *runner, int index, Result *result, const char *place);

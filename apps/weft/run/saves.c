@@ -6,21 +6,29 @@
 #include "text_buffer.h"
 
 #include <errno.h>
+#include <fcntl.h>
+#include <glob.h>
 #include <libgen.h>
+#include <limits.h>
 #include <stdlib.h>
 #include <string.h>
 #include <sys/stat.h>
 #include <unistd.h>
 
-#define PLACEHOLDER "{case}"
-
 static Outcome check_save(const Job *job, int operand) {
     const char *path = job->matrices[operand].save;
     CHECK(from_library(weft_file_check_name(path)));
+    char *name = file_true_name(path);
+    int twin = -1;
     for (int other = A; other < operand; other++) {
-        if (job->matrices[other].save && strcmp(job->matrices[other].save, path) == 0) {
-            return FAILURE(BAD_INPUT, "%s is also \"%c.save\"", path, operand_letter(other));
-        }
+        char *other_name =
+            job->matrices[other].save ? file_true_name(job->matrices[other].save) : NULL;
+        twin = other_name && strcmp(other_name, name) == 0 ? other : twin;
+        free(other_name);
+    }
+    free(name);
+    if (twin >= 0) {
+        return FAILURE(BAD_INPUT, "%s is also \"%c.save\"", path, operand_letter(twin));
     }
     char *copy = format_text("%s", path);
     const int error = access(dirname(copy), W_OK | X_OK) == 0 ? 0 : errno;
@@ -33,8 +41,8 @@ static const char *const save_keys[] = {"\"a.save\"", "\"b.save\"", "\"c.save\""
 static const char *with_identity(const char *path, const char *case_id, cJSON *kept) {
     TextBuffer buffer;
     FILE *stream = text_buffer_open(&buffer);
-    for (const char *place = NULL; (place = strstr(path, PLACEHOLDER));
-         path = place + strlen(PLACEHOLDER)) {
+    for (const char *place = NULL; (place = strstr(path, CASE_PLACEHOLDER));
+         path = place + strlen(CASE_PLACEHOLDER)) {
         fprintf(stream, "%.*s%s", (int)(place - path), path, case_id);
     }
     fputs(path, stream);
@@ -47,9 +55,9 @@ static const char *with_identity(const char *path, const char *case_id, cJSON *k
 
 static Outcome prepare_save(Job *job, int operand, const char *case_id, cJSON *kept) {
     const char **path = &job->matrices[operand].save;
-    if (job->setting && !strstr(*path, PLACEHOLDER)) {
+    if (job->setting && !strstr(*path, CASE_PLACEHOLDER)) {
         return FAILURE(BAD_INPUT,
-                       "%s: in a sweep the name must contain " PLACEHOLDER
+                       "%s: in a sweep the name must contain " CASE_PLACEHOLDER
                        ", so that each case gets a file of its own",
                        *path);
     }
@@ -69,36 +77,112 @@ Outcome saves_prepare(Job *job, const char *case_id, cJSON *kept) {
     return SUCCESS;
 }
 
-bool saves_are_missing(const Job *job) {
-    for (const JobMatrix *matrix = job->matrices; matrix < job->matrices + OPERANDS; matrix++) {
-        const bool has_elements = matrix->shape[ROW] > 0 && matrix->shape[COLUMN] > 0;
-        struct stat facts;
-        if (matrix->save && (stat(matrix->save, &facts) != 0 || (has_elements && !facts.st_size))) {
-            return true;
-        }
-    }
-    return false;
+/* The part of a name that gives its format. */
+static const char *ending_of(const char *path) {
+    return file_has_ending(path, ".mtx.gz") ? path + strlen(path) - strlen(".mtx.gz")
+                                            : strrchr(path, '.');
 }
 
-static Outcome save(const Case *run, int operand) {
-    const char *path = run->job->matrices[operand].save;
-    const unsigned flags = file_flags(&run->job->matrices[operand].keys);
-    const bool creates_file = rank_in(run->ranks) == 0;
-    if (creates_file) {
-        sweeper_watch(path);
+/* c.failed.npy, or else c.failed-2.npy and so on. */
+static void name_wrong_result(const char *path, char name[PATH_MAX]) {
+    const int stem = (int)(ending_of(path) - path);
+    snprintf(name, PATH_MAX, "%.*s.failed%s", stem, path, path + stem);
+    for (int number = 2; access(name, F_OK) == 0; number++) {
+        snprintf(name, PATH_MAX, "%.*s.failed-%d%s", stem, path, number, path + stem);
     }
+}
+
+/* It starts as an empty file, to which the library then does as it would to the one that is to be
+ * replaced: it passes the permissions on, and syncs the new contents to the disk. */
+static void start_draft(const char *path, Link *link, int operand, char name[PATH_MAX]) {
+    const char *destination = link->saves[operand]->name;
+    snprintf(name, PATH_MAX, "%s.%ld.part%s", destination, (long)getpid(), ending_of(path));
+    link->drafts[operand] = format_text("%s", name);
+    sweeper_watch(name);
+    struct stat facts = {.st_mode = 0666};
+    stat(destination, &facts);
+    close(open(name, O_WRONLY | O_CREAT | O_CLOEXEC, facts.st_mode & 0777));
+}
+
+static Outcome save(const Case *run, Link *link, int operand, bool is_wrong) {
+    const JobMatrix *matrix = &run->job->matrices[operand];
+    char name[PATH_MAX];
+    snprintf(name, sizeof name, "%s", matrix->save);
+    if (link && is_wrong) {
+        name_wrong_result(matrix->save, name);
+    } else if (link && link->replaces_input[operand]) {
+        start_draft(matrix->save, link, operand, name);
+    }
+    if (link) {
+        sweeper_watch_save(name);
+    }
+    MPI_Bcast(name, sizeof name, MPI_CHAR, 0, run->ranks);
+    const unsigned flags = file_flags(&matrix->keys);
     const weft_status status = job_is_sparse(run->job)
-                                   ? weft_sparse_save_as(run->sparse.matrices[operand], path, flags)
-                                   : weft_matrix_save_as(run->matrices[operand].whole, path, flags);
-    if (creates_file) {
-        sweeper_watch(NULL);
+                                   ? weft_sparse_save_as(run->sparse.matrices[operand], name, flags)
+                                   : weft_matrix_save_as(run->matrices[operand].whole, name, flags);
+    if (!is_wrong) {
+        return at(save_keys[operand], from_library(status));
     }
-    return at(save_keys[operand], from_library(status));
+    failure_describe("%s; %c is %s %s", failure_message(), 'A' + operand,
+                     status == WEFT_OK ? "saved as" : "not saved:",
+                     status == WEFT_OK ? name : weft_error_message());
+    return SUCCESS;
 }
 
-Outcome saves_write(const Case *run) {
+Outcome saves_write(const Case *run, Link *link, bool is_wrong) {
     for (int operand = A; operand < OPERANDS; operand++) {
-        CHECK(run->job->matrices[operand].save ? save(run, operand) : SUCCESS);
+        CHECK(run->job->matrices[operand].save ? save(run, link, operand, is_wrong) : SUCCESS);
     }
     return SUCCESS;
+}
+
+Outcome saves_commit(Link *link, bool keeps) {
+    Outcome outcome = SUCCESS;
+    for (int operand = A; operand < OPERANDS; operand++) {
+        char *draft = link->drafts[operand];
+        if (draft && keeps && outcome == SUCCESS &&
+            rename(draft, link->saves[operand]->name) != 0) {
+            outcome = FAILURE(NO_RESOURCE, "%s: %s: cannot write it: %s", save_keys[operand],
+                              link->saves[operand]->name, strerror(errno));
+        }
+        if (draft) {
+            unlink(draft);
+        }
+        free(draft);
+        link->drafts[operand] = NULL;
+    }
+    sweeper_forget();
+    return outcome;
+}
+
+/* The library writes to NAME.NUMBER.part, and a draft is NAME.NUMBER.part.ENDING. */
+static void remove_drafts(const char *path) {
+    char *name = file_true_name(path);
+    char *escaped = allocate(2 * strlen(name) + 1, 1);
+    for (char *from = name, *to = escaped; *from; *to++ = *from++) {
+        if (strchr("*?[\\", *from)) {
+            *to++ = '\\';
+        }
+    }
+    for (int is_draft = 0; is_draft <= 1; is_draft++) {
+        char *pattern = format_text("%s.[0-9]*.part%s", escaped, is_draft ? ending_of(path) : "");
+        glob_t found;
+        const bool has_any = glob(pattern, GLOB_NOSORT, NULL, &found) == 0;
+        for (size_t i = 0; has_any && i < found.gl_pathc; i++) {
+            unlink(found.gl_pathv[i]);
+        }
+        globfree(&found);
+        free(pattern);
+    }
+    free(escaped);
+    free(name);
+}
+
+void saves_remove_drafts(const Job *job) {
+    for (int operand = A; operand < OPERANDS; operand++) {
+        if (job->matrices[operand].save) {
+            remove_drafts(job->matrices[operand].save);
+        }
+    }
 }

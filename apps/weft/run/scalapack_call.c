@@ -291,12 +291,15 @@ static void run_on_grid_of_c(const ScalapackCall *call, const Described *a, cons
     const Described *c = &call->operands[C];
     const TypedScalar alpha = typed(call, job->alpha);
     const TypedScalar beta = typed(call, job->beta);
+    const TypedScalar second_alpha = typed(call, job_second_alpha(job));
+    const TypedScalar one = typed(call, weft_real(1));
     a = expand(call, A, a);
     b = expand(call, B, b);
+    const PblasArguments arguments = {a, b, c, &alpha, &beta, &second_alpha, &one};
     if (call->earlier_routine) {
-        call->pblas.call(call->earlier_routine, job, &(PblasArguments){a, b, c, &alpha, &beta});
+        call->pblas.call(call->earlier_routine, job, &arguments);
     }
-    call->pblas.call(call->routine, job, &(PblasArguments){a, b, c, &alpha, &beta});
+    call->pblas.call(call->routine, job, &arguments);
 }
 
 void scalapack_call_load(const ScalapackCall *call) {

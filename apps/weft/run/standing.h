@@ -1,4 +1,4 @@
-/* What is known of each case of a run, on the first rank. */
+/* What is known of each case of a run. */
 #pragma once
 
 #include "job/identity.h"
@@ -13,11 +13,14 @@ typedef struct {
 
 typedef struct {
     const Job *job;
-    char case_id[CASE_ID_BYTES];
-    bool is_done;    /* in this run or, with --resume, an earlier one */
-    bool is_retried; /* an earlier run recorded it, and it must run again */
+    Job *request; /* if it reads or saves files: its job before they were seen */
+    bool is_done; /* in this run or, with --resume, an earlier one */
     Outcome outcome;
-    Score score;
+    /* It is done, and a file that it read has been overwritten since. Its job stays unresolved. */
+    bool has_lost_inputs;
 
-    Job *request; /* on every rank, of a case that reads files: its job before they were seen */
+    /* On the first rank only. */
+    uint64_t request_hash;
+    char case_id[CASE_ID_BYTES];
+    Score score;
 } Standing;

@@ -1,6 +1,6 @@
 /* SIGKILL cannot be caught, and ranks on other hosts can only share a file that has a name. So a
  * shell outlives the rank, in a session of its own that mpirun does not kill. It is told the name
- * of each unfinished file, and removes the last one when its input ends. */
+ * of each unfinished file, and removes those since the last empty line when its input ends. */
 #include "run/sweeper.h"
 
 #include "outcome.h"
@@ -12,8 +12,10 @@
 #include <unistd.h>
 
 #define SCRIPT                                                                                     \
-    "trap '' TERM USR1; while IFS= read -r name; do last=$name; done; "                            \
-    "[ -z \"$last\" ] || rm -f -- \"$last\""
+    "trap '' TERM USR1; while IFS= read -r name; do "                                              \
+    "if [ -n \"$name\" ]; then set -- \"$@\" \"$name\"; else set --; fi; done; rm -f -- \"$@\""
+
+static int shell = -1;
 
 /* A save does not depend on the shell: if it fails to start, what is sent to it is lost. */
 static int start_shell(void) {
@@ -35,26 +37,32 @@ static int start_shell(void) {
     return ends[1];
 }
 
-/* As the library chooses it: beside the file that links lead to, with the first free number from
- * the process's own. */
-static char *unfinished_name(const char *path) {
+void sweeper_watch(const char *name) {
+    shell = shell < 0 ? start_shell() : shell;
+    /* The shell would take the end of a name with a line feed for another file's. */
+    if (!strchr(name, '\n')) {
+        char *line = format_text("%s\n", name);
+        send(shell, line, strlen(line), MSG_NOSIGNAL);
+        free(line);
+    }
+}
+
+/* The library writes beside the file that links lead to, under the first free number from the
+ * process's own. */
+void sweeper_watch_save(const char *path) {
     char *destination = realpath(path, NULL);
     char *name = NULL;
     for (long number = getpid(); !name || access(name, F_OK) == 0; number++) {
         free(name);
         name = format_text("%s.%ld.part", destination ? destination : path, number);
     }
+    sweeper_watch(name);
+    free(name);
     free(destination);
-    return name;
 }
 
-void sweeper_watch(const char *path) {
-    static int shell = -1;
-    shell = shell < 0 ? start_shell() : shell;
-    char *name = path ? unfinished_name(path) : NULL;
-    /* The shell would take the end of a name with a line feed for another file's. */
-    char *line = format_text("%s\n", name && !strchr(name, '\n') ? name : "");
-    send(shell, line, strlen(line), MSG_NOSIGNAL);
-    free(line);
-    free(name);
+void sweeper_forget(void) {
+    if (shell >= 0) {
+        send(shell, "\n", 1, MSG_NOSIGNAL);
+    }
 }

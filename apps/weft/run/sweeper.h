@@ -1,5 +1,9 @@
-/* Removing the unfinished file of a save whose run is killed. */
+/* Removing the unfinished files of a run that is killed. All on the rank that creates them. */
 #pragma once
 
-/* On the rank that creates the file. Call it before saving to `path`, and with NULL afterwards. */
-void sweeper_watch(const char *path);
+void sweeper_watch(const char *name);
+
+/* Before the library saves to `path`: watches the file that it will write first. */
+void sweeper_watch_save(const char *path);
+
+void sweeper_forget(void);

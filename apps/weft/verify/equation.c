@@ -118,7 +118,7 @@ Outcome verify_by_equation(const Case *run, const Matrix *reference, weft_type p
     const Job *job = run->job;
     const Equation equation = equation_of(job);
     const Stretch got = apply(run, equation.left, &run->matrices[C].part);
-    const bool excuses_infinity = inputs_lack_finite_result(run);
+    const bool excuses_infinity = run->reads_nan;
     Outcome outcome = compare_sides(run, &got, apply(run, equation.right, NULL),
                                     *equation.right ? equation.right : "the identity",
                                     (weft_type)job->type, excuses_infinity, verdict);

@@ -76,29 +76,3 @@ Outcome wrong_element(const Case *run, const Finding *finding, const Verdict *ve
         scalar_text(finding->got, type).text, verdict->reference,
         scalar_text(finding->expected, type).text, verdict->error, verdict->tolerance);
 }
-
-static void note_flaw(const int64_t place[2], weft_scalar value, void *found) {
-    *(int *)found |= !is_finite(value) || (place[ROW] == place[COLUMN] && is_zero(value));
-}
-
-static void note_infinity(const int64_t place[2], weft_scalar value, void *found) {
-    (void)place;
-    *(int *)found |= !is_finite(value);
-}
-
-static bool is_divided_by(const Job *job, int input) {
-    return job_is_triangular(job, input) && job->operation != SQUARE_TRIANGLE &&
-           job->eigenproblem < 2;
-}
-
-bool inputs_lack_finite_result(const Case *run) {
-    int found = 0;
-    for (int input = A; input <= B && job_uses(run->job, input); input++) {
-        const IndexRange all[2] = {{0, job_extent(run->job, input, ROW)},
-                                   {0, job_extent(run->job, input, COLUMN)}};
-        part_visit(&run->matrices[input].part, rank_in(run->ranks), all,
-                   is_divided_by(run->job, input) ? note_flaw : note_infinity, &found);
-    }
-    MPI_Allreduce(MPI_IN_PLACE, &found, 1, MPI_INT, MPI_LOR, run->ranks);
-    return found;
-}

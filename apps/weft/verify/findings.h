@@ -37,9 +37,6 @@ static inline void findings_count(Findings *findings, double elements, long doub
 bool findings_conclude(const Findings *findings, const Case *run, weft_type precision,
                        Verdict *verdict);
 
-/* Collective. Whether an input of a solve or a solver holds NaN or infinity, or a zero pivot. */
-bool inputs_lack_finite_result(const Case *run);
-
 /* On the rank that owns it. */
 Outcome wrong_element(const Case *run, const Finding *finding, const Verdict *verdict);
 

@@ -34,9 +34,15 @@ typedef struct {
 static void multiply_by_x(Probe *probe, const Matrix *matrix, weft_op op, const LocalPart *like,
                           Stretch *output) {
     const Job *job = probe->run->job;
+    /* A copy puts each NaN or infinity in one place, so 1 in A and alpha in C can stand for it. */
+    const weft_scalar one = weft_real(1);
+    LocalPart part = matrix->part;
+    if (probe->run->reads_nan && !job_has_products(job) && is_zero(job->beta)) {
+        part.for_nan = matrix == &probe->run->matrices[C] ? &job->alpha : &one;
+    }
     for (int64_t j = 0; stretch_move(&probe->x, j, job->sizes[N]); j += SUMS_AT_ONCE) {
         stretch_draw(job, &probe->x);
-        stretch_multiply(&matrix->part, probe->rank, op, like, &probe->x, output);
+        stretch_multiply(&part, probe->rank, op, like, &probe->x, output);
     }
     stretch_combine(output, probe->run->ranks);
 }
@@ -214,6 +220,6 @@ Outcome verify_by_residual(const Case *run, const Matrix *reference, weft_type p
     recast_solved(run, &run->matrices[C], &own);
     recast_solved(run, reference ? reference : &run->matrices[C], &other);
     return run_probe((Probe){&own.run, NULL, reference ? &other.run : NULL, true,
-                             .excuses_infinity = inputs_lack_finite_result(run)},
+                             .excuses_infinity = run->reads_nan},
                      precision, verdict);
 }

@@ -15,7 +15,7 @@ void recast_exchanged(const Case *run, Recast *recast) {
     start(run, recast);
     cast(run, A, B, recast);
     cast(run, B, A, recast);
-    recast->job.alpha.imaginary *= job_conjugates(run->job) ? -1 : 1;
+    recast->job.alpha = job_second_alpha(run->job);
 }
 
 void recast_solved(const Case *run, const Matrix *solution, Recast *recast) {

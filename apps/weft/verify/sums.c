@@ -114,6 +114,8 @@ static void multiply_stored(const LocalPart *part, weft_op op, bool mirrored, co
                 elements[t] =
                     is_kept ? element_at(part, dimension, mirrored, &outputs, o, &inputs, done + t)
                             : weft_real(0);
+                elements[t] =
+                    part->for_nan && !is_finite(elements[t]) ? *part->for_nan : elements[t];
                 elements[t].imaginary *= op == WEFT_OP_C ? -1 : 1;
             }
             sum_add_terms(outputs.sums[o], elements, inputs.sums + done, count,

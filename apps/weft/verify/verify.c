@@ -1,6 +1,7 @@
 #include "verify/verify.h"
 
 #include "job/files.h"
+#include "run/contents.h"
 #include "run/inputs.h"
 #include "run/scalapack_call.h"
 #include "verify/blocks.h"
@@ -167,8 +168,7 @@ static void warn_of_gaps(const Job *job, const Verdict *verdict) {
         warn("%s: \"verify\" by %s cannot check %.3g%% of C, whose inputs hold NaN or infinity",
              job->name, verdict->method, 100 * share);
     } else if (share > 0 && job_operation(job)->works_in_place) {
-        warn("%s: \"verify\" cannot check %.0f of %.0f rows: A has a zero on its diagonal, or the "
-             "inputs hold NaN or infinity",
+        warn("%s: \"verify\" cannot check %.0f of %.0f rows: the inputs hold NaN or infinity",
              job->name, share * rows, rows);
     } else if (share > 0) {
         warn("%s: the probe cannot check %.0f of %.0f rows, whose inputs hold NaN or infinity; "
@@ -195,12 +195,30 @@ static void suggest_tolerance(const Job *job, const Verdict *verdict) {
     }
 }
 
-Outcome verify(const Case *run, const Scalapack *reference, Verdict *verdict) {
-    *verdict = (Verdict){.method = "none"};
-    if (run->job->verify == VERIFY_NONE) {
+/* What the method has found stays in the message, since it names a place. */
+static Outcome check_finite(const Case *run, Outcome by_method, Verdict *verdict) {
+    if (run->reads_nan || contents_result_is_finite(run)) {
         return SUCCESS;
     }
-    Outcome outcome = verify_by_method(run, reference, verdict);
+    verdict->error = DBL_MAX;
+    return FAILURE(WRONG_RESULT,
+                   "the inputs are finite, but the result is not; if it has overflowed %s, scale "
+                   "the inputs%s%s%s",
+                   weft_type_name((weft_type)run->job->type),
+                   is_single(run->job->type) ? " or set a wider \"type\"" : "",
+                   by_method == SUCCESS ? "" : "; ", by_method == SUCCESS ? "" : failure_message());
+}
+
+Outcome verify(const Case *run, const Scalapack *reference, Verdict *verdict) {
+    *verdict = (Verdict){.method = "none"};
+    const bool is_checked = run->job->verify != VERIFY_NONE;
+    Outcome outcome = is_checked ? verify_by_method(run, reference, verdict) : SUCCESS;
+    if (outcome == SUCCESS || outcome == WRONG_RESULT) {
+        CHECK(check_finite(run, outcome, verdict));
+    }
+    if (!is_checked) {
+        return SUCCESS;
+    }
     if (outcome == SUCCESS && !job_is_sparse(run->job)) {
         outcome = check_surroundings(run, verdict);
     }

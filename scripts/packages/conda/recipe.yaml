@@ -1,6 +1,6 @@
 # For rattler-build, on conda-forge's packages. variants.yaml has the choices.
 context:
-  version: 0.2.0
+  version: 0.3.0
 
 package:
   name: weft
