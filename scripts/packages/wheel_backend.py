@@ -12,6 +12,7 @@ import os
 import re
 import shlex
 import subprocess
+import sys
 import sysconfig
 import tarfile
 import tempfile
@@ -35,7 +36,8 @@ Requires-Dist: scipy>=1.8; extra == "sparse"
 """.encode()
 WHEEL = f"Wheel-Version: 1.0\nGenerator: weft\nRoot-Is-Purelib: false\nTag: {TAG}\n".encode()
 ONLY_THE_LIBRARY = ["-DWEFT_COMMAND=OFF", "-DWEFT_STATIC=OFF", "-DWEFT_FORTRAN=OFF",
-                    "-DCMAKE_INSTALL_LIBDIR=lib", "-DWEFT_PYTHON_DIR=python"]
+                    "-DCMAKE_INSTALL_LIBDIR=lib", "-DWEFT_PYTHON_DIR=python",
+                    f"-DPython3_EXECUTABLE={sys.executable}"]
 
 
 def build_package(folder: Path) -> dict[str, bytes]:

@@ -1,7 +1,6 @@
 ! The calls that take a caller's array, whatever its type. Unlike C, they can check that it fits.
 module weft_arrays
   use weft_c_interface
-  use weft_constants
   use weft_failures
   use weft_handles
   use weft_values

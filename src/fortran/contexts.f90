@@ -1,4 +1,4 @@
-! Contexts with their options and counters, and grids.
+! Contexts, grids and devices.
 module weft_contexts
   use mpi_f08, only: MPI_Comm
   use weft_c_interface
@@ -6,11 +6,18 @@ module weft_contexts
   use weft_handles
   use weft_values
   implicit none
-  private :: create_f08, pass_event
 
   interface weft_context_create
     module procedure create_f08, weft_context_create_fortran
   end interface
+
+  ! As it starts, it stands for no device.
+  type :: weft_device
+    integer :: backend = WEFT_BACKEND_CPU, number = -1
+    character(:), allocatable :: name, pci_address
+    integer(c_int64_t) :: memory_bytes = 0
+    logical :: has_float64 = .false., is_processor = .false.
+  end type
 
 contains
 
@@ -34,59 +41,6 @@ contains
     if (associated(context%holder)) deallocate (context%holder)
     context = weft_context()
   end subroutine
-
-  subroutine weft_context_trim(context)
-    type(weft_context), intent(in) :: context
-    call c_context_trim(context%handle)
-  end subroutine
-
-  subroutine weft_context_set(context, option, value, status)
-    type(weft_context), intent(in) :: context
-    integer, intent(in) :: option
-    class(*), intent(in) :: value
-    integer, intent(out), optional :: status
-    call report(c_context_set(context%handle, option, wide(value)), status)
-  end subroutine
-
-  integer(c_int64_t) function weft_context_get(context, option)
-    type(weft_context), intent(in) :: context
-    integer, intent(in) :: option
-    weft_context_get = c_context_get(context%handle, option)
-  end function
-
-  integer(c_int64_t) function weft_default_memory_limit(operand_bytes)
-    class(*), intent(in) :: operand_bytes
-    weft_default_memory_limit = c_default_memory_limit(wide(operand_bytes))
-  end function
-
-  subroutine weft_parse_bytes(text, bytes, status)
-    character(*), intent(in) :: text
-    integer(c_int64_t), intent(out) :: bytes
-    integer, intent(out), optional :: status
-    call report(c_parse_bytes(c_text(text), bytes), status)
-  end subroutine
-
-  integer(c_int64_t) function weft_node(context, fact)
-    type(weft_context), intent(in) :: context
-    integer, intent(in) :: fact
-    weft_node = c_node(context%handle, fact)
-  end function
-
-  integer(c_int64_t) function weft_counter_read(context, counter)
-    type(weft_context), intent(in) :: context
-    integer, intent(in) :: counter
-    weft_counter_read = c_counter_read(context%handle, counter)
-  end function
-
-  subroutine weft_counters_reset(context)
-    type(weft_context), intent(in) :: context
-    call c_counters_reset(context%handle)
-  end subroutine
-
-  pure integer function weft_shape_count(context)
-    type(weft_context), intent(in) :: context
-    weft_shape_count = c_shape_count(context%handle)
-  end function
 
   integer(c_int64_t) function weft_shape_read(context, shape, counter)
     type(weft_context), intent(in) :: context
@@ -115,14 +69,6 @@ contains
     end if
   end subroutine
 
-  subroutine weft_grid_create(context, rows, columns, order, grid, status)
-    type(weft_context), intent(in) :: context
-    integer, intent(in) :: rows, columns, order
-    type(weft_grid), intent(out) :: grid
-    integer, intent(out), optional :: status
-    call report(c_grid_create(context%handle, rows, columns, order, grid%handle), status)
-  end subroutine
-
   ! `ranks` has the grid's shape, as for blacs_gridmap.
   subroutine weft_grid_create_mapped(context, ranks, grid, status)
     type(weft_context), intent(in) :: context
@@ -133,33 +79,35 @@ contains
                                      [transpose(ranks)], grid%handle), status)
   end subroutine
 
-  subroutine weft_grid_create_from_positions(context, row, column, grid, status)
+  type(weft_device) function device_at(address) result(device)
+    type(c_ptr), intent(in) :: address
+    type(c_device), pointer :: found
+    device%name = ''
+    device%pci_address = ''
+    if (.not. c_associated(address)) return
+    call c_f_pointer(address, found)
+    device%backend = found%backend
+    device%number = found%number
+    device%name = text_of(found%name)
+    device%pci_address = text_of(found%pci_address)
+    device%memory_bytes = found%memory_bytes
+    device%has_float64 = found%has_float64 /= 0
+    device%is_processor = found%is_processor /= 0
+  end function
+
+  subroutine weft_device_describe(backend, number, device, status)
+    integer, intent(in) :: backend, number
+    type(weft_device), intent(out) :: device
+    integer, intent(out), optional :: status
+    type(c_ptr) :: address
+    integer(c_int) :: code
+    code = c_device_describe(backend, number, address)
+    device = device_at(merge(address, c_null_ptr, code == WEFT_OK))
+    call report(code, status)
+  end subroutine
+
+  type(weft_device) function weft_context_device(context)
     type(weft_context), intent(in) :: context
-    integer, intent(in) :: row, column
-    type(weft_grid), intent(out) :: grid
-    integer, intent(out), optional :: status
-    call report(c_grid_create_from_positions(context%handle, row, column, grid%handle), status)
-  end subroutine
-
-  subroutine weft_grid_free(grid)
-    type(weft_grid), intent(inout) :: grid
-    call c_grid_free(grid%handle)
-    grid = weft_grid()
-  end subroutine
-
-  subroutine weft_grid_position(grid, row, column)
-    type(weft_grid), intent(in) :: grid
-    integer, intent(out) :: row, column
-    call c_grid_position(grid%handle, row, column)
-  end subroutine
-
-  subroutine weft_grid_choose(ranks, op_a, op_b, m, n, k, rows, columns, status)
-    integer, intent(in) :: ranks
-    character(*), intent(in) :: op_a, op_b
-    class(*), intent(in) :: m, n, k
-    integer, intent(out) :: rows, columns
-    integer, intent(out), optional :: status
-    call report(c_grid_choose(ranks, letter(op_a), letter(op_b), wide(m), wide(n), wide(k), rows, &
-                              columns), status)
-  end subroutine
+    weft_context_device = device_at(c_context_device(context%handle))
+  end function
 end module

@@ -1,7 +1,6 @@
 ! A failure goes to the caller's `status` if there is one, and else stops the program.
 module weft_failures
   use weft_c_interface
-  use weft_constants
   use weft_values
   implicit none
   private

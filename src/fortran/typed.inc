@@ -1,7 +1,6 @@
 ! The body of a module for one ELEMENT, whose weft_type is ELEMENT_TYPE.
   use weft_arrays
   use weft_c_interface
-  use weft_constants
   use weft_failures
   use weft_handles
   use weft_values

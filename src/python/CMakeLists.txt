@@ -1,11 +1,12 @@
 # The package is plain Python, with a link to the library.
 
-find_package(Python3 QUIET COMPONENTS Interpreter)
-if(Python3_FOUND)
-  set(python python${Python3_VERSION_MAJOR}.${Python3_VERSION_MINOR})
-else()
-  set(python python3)
-endif()
+set(generated ${CMAKE_CURRENT_BINARY_DIR}/constants.py ${CMAKE_CURRENT_BINARY_DIR}/signatures.py)
+add_custom_command(OUTPUT ${generated}
+  COMMAND ${weft_generator} python . DEPENDS ${weft_generator_inputs})
+add_custom_target(weft_python DEPENDS ${generated})
+add_dependencies(weft weft_python)
+
+set(python python${Python3_VERSION_MAJOR}.${Python3_VERSION_MINOR})
 set(WEFT_PYTHON_DIR lib/${python}/site-packages CACHE STRING
     "Where the Python package is installed, under the prefix")
 
@@ -13,6 +14,7 @@ set(WEFT_PYTHON_DIR lib/${python}/site-packages CACHE STRING
 set(library libweft.so.${PROJECT_VERSION_MAJOR})
 set(package ${PROJECT_BINARY_DIR}/python/weft)
 file(GLOB files CONFIGURE_DEPENDS weft/*.py weft/py.typed)
+list(APPEND files ${generated})
 file(REMOVE_RECURSE ${package})
 file(MAKE_DIRECTORY ${package})
 foreach(file ${files} ${PROJECT_BINARY_DIR}/lib/${library})

@@ -58,7 +58,7 @@ class Algebra(Case):
         makers = (lambda t: self.dense(7, 7, t)), (lambda t: self.sparse([3, 4], [3, 4], t))
         for first, second, dtype in itertools.product(makers, makers, TYPES[1:3]):
             (a, x), (b, y) = first(dtype), second(dtype)
-            self.check(numpy.float64(2) * a - b / 4 + -a.T * 1j, 2 * x - y / 4 - x.T * 1j)
+            self.check(numpy.float32(2) * a - b / 4 + -a.T * 1j, 2 * x - y / 4 - x.T * 1j)
             self.assertEqual((a + b).is_sparse, a.is_sparse and b.is_sparse)
             a += b
             a -= a.T

@@ -15,6 +15,7 @@ build:
     - >-
       cmake -S . -B conda-build $CMAKE_ARGS -DCMAKE_INSTALL_PREFIX=$PREFIX -DWEFT_STATIC=OFF
       -DCMAKE_FIND_ROOT_PATH="$PREFIX;$CONDA_BUILD_SYSROOT" -DWEFT_PYTHON_DIR=$SP_DIR
+      -DPython3_EXECUTABLE=$PYTHON
       -DBLA_VENDOR=${{ "OpenBLAS" if blas == "openblas" else "FLAME" if blas == "blis" else "Intel10_64lp_seq" }}
       -DWEFT_FORTRAN=${{ fortran }} -DWEFT_COMMAND=${{ command }}
       -DWEFT_CUDA=${{ device == "cuda" }} -DWEFT_OPENCL=${{ device == "opencl" }}

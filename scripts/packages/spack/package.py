@@ -22,6 +22,7 @@ class Weft(CMakePackage):
 
     depends_on("c", type="build")
     depends_on("fortran", type="build", when="+fortran")
+    depends_on("python@3.6:", type="build", when="+fortran")
     depends_on("cmake@3.19:", type="build")
     depends_on("pkgconfig", type="build")
     depends_on("mpi@3.1:")

@@ -9,11 +9,10 @@ from .algebra import add, copy, matmul
 from .constants import VERSION_MAJOR, VERSION_MINOR, VERSION_PATCH
 from .context import Context
 from .dense import Matrix
-from .engine import choose_grid
-from .errors import (ArgumentError, DeviceError, Error, OutOfMemoryError, PivotError, ReadError,
-                     UnavailableError, WriteError)
-from .library import lib
-from .machine import Device, about, blas_gemm, default_memory_limit, devices, set_blas_threads
+from .library import (ArgumentError, DeviceError, Error, OutOfMemoryError, PivotError, ReadError,
+                      UnavailableError, WriteError, lib)
+from .machine import (Device, about, blas_gemm, choose_grid, default_memory_limit, devices,
+                      set_blas_threads)
 from .plan import Plan
 from .reports import read_report
 from .resources import Grid

@@ -46,7 +46,7 @@ class Sparsity:
 
 
 class Operand(ABC):
-    """A matrix that is spread over a context's ranks, perhaps seen transposed or conjugated."""
+    """A matrix that is distributed over a context's ranks, or its transpose or conjugate."""
 
     __array_ufunc__ = None  # so that NumPy's scalars leave a product to __rmul__
     is_sparse = False
@@ -57,7 +57,7 @@ class Operand(ABC):
         self._conjugated = conjugated and storage.dtype.kind == "c"
         self._op = _OPS[transposed, self._conjugated]
         self.context, self.grid, self.dtype = storage.context, storage.grid, storage.dtype
-        self._team = storage.context._team
+        self._comm = storage.context._comm
         self.shape: tuple[int, int] = storage.shape[::-1] if transposed else storage.shape
 
     def __repr__(self) -> str:
@@ -135,7 +135,7 @@ class Operand(ABC):
         return copy(self, alpha=-1)
 
     def __imatmul__(self: Same, other: Same) -> Same:
-        check_together(self, other)
+        check_operands(self, other)
         self._check_can_hold(other._properties() & {"lower", "upper", "unit"})
         return matmul(self, other, self)
 
@@ -152,7 +152,7 @@ class Operand(ABC):
         return self._with_number(numpy.divide, divisor, True)
 
     def _add_in_place(self: Same, sign: int, other: Same) -> Same:
-        check_together(self, other)
+        check_operands(self, other)
         self._check_can_hold(other._properties() - {"unit"})
         return copy(other, self, alpha=sign, beta=1)
 
@@ -162,7 +162,7 @@ class Operand(ABC):
         is_number = isinstance(number, Complex)
         if is_number and not isinstance(number, numpy.generic):
             number = float(number) if isinstance(number, Real) else complex(number)
-        self._team.check_same("numbers", [number] * is_number)
+        self._comm.check_same("numbers", [number] * is_number)
         if not is_number:
             return NotImplemented
         dtype = element_type(numpy.result_type(self.dtype, number))
@@ -250,7 +250,7 @@ class Operand(ABC):
     def _scale(self, factor: complex) -> None: ...
 
 
-def check_together(*operands: Operand) -> None:
+def check_operands(*operands: Operand) -> None:
     for operand in operands:
         if not isinstance(operand, Operand):
             raise TypeError(f"expected a matrix of Weft's, not {type(operand).__name__}")
@@ -277,7 +277,7 @@ def check_out(out: Operand, shape: tuple[int, ...], dtype: numpy.dtype[Any], cas
         raise TypeError(f"the result is {dtype}, but out is {out.dtype}")
 
 
-def _apart_from(out: Operand, operand: Same) -> Same:
+def _without_overlap(out: Operand, operand: Same) -> Same:
     return (operand.copy() if out._overlaps(operand) else operand)._readable(out.dtype)
 
 
@@ -288,7 +288,7 @@ def _multiply(alpha: complex, a: Operand, b: Operand, beta: complex, out: Operan
     elif out._transposed:
         _multiply(alpha, b.T, a.T, beta, out.T, sparsity)
     else:
-        out._multiply(alpha, _apart_from(out, a), _apart_from(out, b), beta, sparsity)
+        out._multiply(alpha, _without_overlap(out, a), _without_overlap(out, b), beta, sparsity)
 
 
 def matmul(a: Same, b: Same, out: Same | None = None, *, alpha: complex = 1,
@@ -299,7 +299,7 @@ def matmul(a: Same, b: Same, out: Same | None = None, *, alpha: complex = 1,
     The last three arguments are for that case. `provider` is told the rows and columns of this
     rank's new blocks, and may lend `out` arrays for them with `borrow`. If it raises an exception,
     the product is completed in Weft's own memory, and then all ranks raise it."""
-    check_together(a, b, a if out is None else out)
+    check_operands(a, b, a if out is None else out)
     if a.shape[1] != b.shape[0]:
         raise ValueError(f"shapes {a.shape} and {b.shape} cannot be multiplied")
     is_sparse = a.is_sparse and b.is_sparse
@@ -324,9 +324,9 @@ def _update(alpha: complex, a: Operand, beta: complex, out: Operand) -> None:
     elif out._transposed:
         _update(alpha, a.T, beta, out.T)
     elif not out._is_same_view(a):
-        out._update(alpha, _apart_from(out, a), beta)
+        out._update(alpha, _without_overlap(out, a), beta)
     else:
-        out._team.check_same("numbers", [alpha, beta])
+        out._comm.check_same("numbers", [alpha, beta])
         if beta:
             out._update(alpha, a.copy(), beta)
         elif alpha != 1:
@@ -335,7 +335,7 @@ def _update(alpha: complex, a: Operand, beta: complex, out: Operand) -> None:
 
 def copy(a: Same, out: Same | None = None, *, alpha: complex = 1, beta: complex = 0) -> Same:
     """Collective. out = alpha * a + beta * out, between any layouts and grids."""
-    check_together(a, a if out is None else out)
+    check_operands(a, a if out is None else out)
     dtype = result_type(a, a, alpha, beta)
     if out is None:
         out = a._like(dtype)
@@ -353,14 +353,14 @@ def _add(alpha: complex, a: Operand, beta: complex, b: Operand, out: Same) -> Sa
 def add(a: Same, b: Same, out: Same | None = None, *, alpha: complex = 1,
         beta: complex = 1) -> Same:
     """Collective. out = alpha * a + beta * b. A new result is block-sparse if both terms are."""
-    check_together(a, b, a if out is None else out)
+    check_operands(a, b, a if out is None else out)
     if a.shape != b.shape:
         raise ValueError(f"shapes {a.shape} and {b.shape} cannot be added")
     dtype = result_type(a, b, alpha, beta)
     if out is None:
         return _add(alpha, a, beta, b, (b if a.is_sparse and not b.is_sparse else a)._like(dtype))
     check_out(out, a.shape, dtype, "same_kind")
-    out._team.check_same("numbers", [alpha, beta])
+    out._comm.check_same("numbers", [alpha, beta])
     if out._is_same_view(b):
         return copy(a, out, alpha=alpha, beta=beta)
     if out._is_same_view(a):

@@ -1,25 +1,31 @@
-"""The ways to make a matrix."""
+"""A context: its settings, counters and grids, and the ways to make a matrix."""
 
 from __future__ import annotations
 
 import ctypes
 from dataclasses import dataclass
 from functools import partial
-from typing import Any
+from typing import TYPE_CHECKING, Any, Callable, Hashable
 
 import numpy
 from numpy.typing import ArrayLike, DTypeLike
 
 from . import dense, sparse, triplets
 from .algebra import copy
-from .constants import FileFlag, Type
+from .constants import (DEFAULT_DEVICE, Backend, Counter, EventKind, FileFlag, NodeFact, Option,
+                        Order, ShapeCounter, Type)
 from .dense import DenseStorage, Matrix
-from .engine import Engine
-from .library import check, create, lib
-from .resources import Grid
+from .library import Error, check, create, lib
+from .machine import Device, choose_grid, decode, device_at, encode_option
+from .resources import Grid, Resources, position_in
+from .signatures import Event, Observer
 from .sparse import SparseMatrix
-from .values import (DEFAULT_BLOCK, TYPES, Array, FileName, Pair, as_array, column_stride,
-                     element_type, file_arguments, holding_type, integer, integers, layout)
+from .values import (DEFAULT_BLOCK, TYPES, Array, FileName, Pair, as_array, choice, column_stride,
+                     element_type, element_type_for, file_arguments, integer, integers, layout,
+                     pair)
+
+if TYPE_CHECKING:
+    from mpi4py import MPI
 
 _DEFAULT_SPARSE_BLOCK = 16
 
@@ -32,7 +38,7 @@ class FileFacts:
     left_out: str  # the lines and columns of a table that are not the matrix's
 
 
-def _cut(extent: int, block_sizes: ArrayLike) -> Array:
+def _block_sizes(extent: int, block_sizes: ArrayLike) -> Array:
     """The list, repeated. Only a single size is cut short, so that a wrong list is noticed."""
     sizes = numpy.atleast_1d(integers(block_sizes))
     if sizes.ndim != 1 or (sizes < 0).any() or (extent > 0 and not sizes.any()):
@@ -53,7 +59,7 @@ def _as_source(array: Any, is_root: bool) -> Any:
     if array is None:
         raise ValueError("the root has no array to scatter")
     source = array if hasattr(array, "tocsr") else as_array(array)
-    dtype = holding_type(source.dtype)
+    dtype = element_type_for(source.dtype)
     if source.ndim not in (1, 2):
         raise ValueError(f"a matrix has two dimensions, not {source.ndim}")
     source = source.reshape((source.shape[0], 1)) if source.ndim == 1 else source
@@ -73,10 +79,164 @@ def _check_local(array: Array, shape: tuple[int, int]) -> None:
         raise ValueError('the array must be writable and stored by columns: use order="F"')
 
 
-class Context(Engine):
-    """A group of ranks, with the plans and buffers that last between calls.
+class Context:
+    """A group of ranks, with the plans and buffers that last between calls."""
 
-    All of these methods but `local_shape` are collective. A `grid` is a Grid or its shape."""
+    def __init__(self, communicator: MPI.Intracomm | None = None, **options: int | str) -> None:
+        """Collective, by default over all ranks. The options are those of `set`."""
+        from mpi4py import MPI
+        communicator = MPI.COMM_WORLD if communicator is None else communicator
+        if not isinstance(communicator, MPI.Comm):
+            raise TypeError(f"expected an mpi4py communicator, not {type(communicator).__name__}")
+        self._resources = Resources(self, communicator)
+        self._comm = self._resources.comm
+        self._is_open = True
+        self.rank: int = communicator.rank
+        self.size: int = communicator.size
+        self._comm.agree(lambda: self.set(**options))
+
+    def _handle(self) -> int:
+        if not self._is_open:
+            raise ValueError("the context is closed")
+        return self._resources.handle
+
+    def _checked_root(self, root: int) -> int:
+        self._handle()
+        if not 0 <= integer(root) < self.size:
+            raise ValueError(f"the root is {root}, but there are {self.size} ranks")
+        return root
+
+    def close(self) -> None:
+        """Collective. Of its matrices, only the `local` arrays remain usable."""
+        if self._is_open:
+            self._is_open = False
+            self._resources.free()
+
+    def __enter__(self) -> Context:
+        return self
+
+    def __exit__(self, kind: type[BaseException] | None, *details: object) -> None:
+        # The exception may be this rank's alone, and must reach the user in place of a hang.
+        if kind is not None:
+            self._is_open = False
+            self._resources.abandon()
+        self.close()
+
+    def __reduce__(self) -> str:
+        raise TypeError("a context cannot be copied or pickled")
+
+    def trim(self) -> None:
+        """Collective. Gives back the buffers that are kept between calls."""
+        handle = self._handle()
+        self._resources.free_dropped()
+        lib.weft_context_trim(handle)
+
+    def set(self, **options: int | str) -> None:
+        """Such as threads=2, memory_limit="256MiB" or algorithm="stationary-c"."""
+        handle = self._handle()
+        settings = dict(map(encode_option, options, options.values()))
+        before = {option: lib.weft_context_get(handle, option) for option in settings}
+        try:
+            for setting in settings.items():
+                check(lib.weft_context_set(handle, *setting))
+        except Error:
+            for setting in before.items():
+                lib.weft_context_set(handle, *setting)
+            raise
+
+    @property
+    def options(self) -> dict[str, Any]:
+        return {option.name.lower(): decode(option, lib.weft_context_get(self._handle(), option))
+                for option in Option}
+
+    def node(self) -> dict[str, int]:
+        """Facts about this rank's node."""
+        return {fact.name.lower(): lib.weft_node(self._handle(), fact) for fact in NodeFact}
+
+    def use(self, backend: str, device: int = DEFAULT_DEVICE) -> None:
+        """Collective. Later products are computed on "cpu", "cuda", "opencl" or "auto"."""
+        handle = self._handle()
+        self._resources.free_dropped()
+        check(lib.weft_context_use(handle, choice(Backend, backend), integer(device)))
+
+    @property
+    def backend(self) -> str:
+        return str(lib.weft_backend_name(lib.weft_context_backend(self._handle())).decode())
+
+    @property
+    def device(self) -> Device | None:
+        address = lib.weft_context_device(self._handle())
+        return device_at(address) if address else None
+
+    def native(self) -> int:
+        """The cl_context or CUcontext of this rank's device."""
+        return create(lib.weft_context_native, self._handle())
+
+    def counters(self) -> dict[str, Any]:
+        """This rank's totals, and the plan of the latest operation."""
+        return {key.name.lower(): decode(key, lib.weft_counter_read(self._handle(), key))
+                for key in Counter}
+
+    def reset_counters(self) -> None:
+        lib.weft_counters_reset(self._handle())
+
+    def shapes(self) -> list[dict[str, int]]:
+        """This rank's part of the latest block-sparse product, by the shape of its blocks."""
+        handle = self._handle()
+        return [{key.name.lower(): lib.weft_shape_read(handle, shape, key) for key in ShapeCounter}
+                for shape in range(lib.weft_shape_count(handle))]
+
+    def observe(self, observer: Callable[[dict[str, Any]], object] | None) -> None:
+        """Calls a function after each local product, copy, wait and message. None ends that.
+
+        If the function raises an exception, the operation ends first, and all ranks raise it."""
+        def tell(event: int, user: None) -> None:
+            assert observer
+            found = Event.from_address(event)
+            fields = {field[0]: getattr(found, field[0]) for field in Event._fields_}
+            observer({**fields, "kind": EventKind(fields["kind"]).name.lower()})
+
+        callback = None if observer is None else self._comm.callback(Observer, tell)
+        lib.weft_context_observe(self._handle(), callback, None)
+        self._comm.observer = callback
+
+    def _cached_grid(self, key: Hashable, shape: tuple[int, int], make: Callable[[], int]) -> Grid:
+        grids = self._resources.grids
+        if key not in grids:
+            handle = make()
+            grids[key] = Grid(shape, position_in(handle), handle)
+        return grids[key]
+
+    def grid(self, rows: int, columns: int, order: str = "row-major") -> Grid:
+        """The first rows * columns ranks, in "row-major" or "column-major" order."""
+        handle, key = self._handle(), (integer(rows), integer(columns), choice(Order, order))
+        return self._cached_grid(key, key[:2], lambda: create(lib.weft_grid_create, handle, *key))
+
+    def grid_of(self, ranks: ArrayLike) -> Grid:
+        """The grid in which rank ranks[row][column] is at (row, column)."""
+        handle, table = self._handle(), integers(ranks)
+        rows, columns = table.shape if table.ndim == 2 else (0, 0)
+        return self._cached_grid((rows, table.tobytes()), (rows, columns), lambda: create(
+            lib.weft_grid_create_mapped, handle, rows, columns, table.ctypes.data))
+
+    def grid_from_positions(self, row: int, column: int) -> Grid:
+        """Collective. Each rank says where it is, as BLACS has told it, or -1 and -1."""
+        handle = self._handle()
+        place = self._comm.agree(lambda: (integer(row), integer(column)))
+        places = tuple(self._comm.mpi.allgather(place))
+        rows, columns = (max(indices) + 1 for indices in zip(*places))
+        return self._cached_grid(places, (rows, columns), lambda: create(
+            lib.weft_grid_create_from_positions, handle, *place))
+
+    def _as_grid(self, grid: Grid | Pair | None) -> Grid:
+        self._handle()
+        if not isinstance(grid, Grid):
+            return self.grid(*(choose_grid(self.size) if grid is None else pair(grid, "grid")))
+        if grid not in self._resources.grids.values():
+            raise ValueError("the grid belongs to another context")
+        return grid
+
+    # The rest is collective, but for `local_shape`. A `grid` is a Grid or its shape.
 
     def zeros(self, shape: Pair, dtype: DTypeLike = float, *, block: Pair = DEFAULT_BLOCK,
               grid: Grid | Pair | None = None, first_block: Pair = 0, source: Pair | None = 0,
@@ -96,21 +256,21 @@ class Context(Engine):
                             [None if owners is None else integers(owners)
                              for owners in (row_owners, column_owners)])
 
-    def _cut_into(self, shape: tuple[int, int], dtype: DTypeLike, grid: Grid | Pair | None,
-                  sizes: ArrayLike, column_sizes: ArrayLike | None) -> SparseMatrix:
-        columns = _cut(shape[1], sizes if column_sizes is None else column_sizes)
-        return self.sparse(_cut(shape[0], sizes), columns, dtype, grid=grid)
+    def _sparse_of_shape(self, shape: tuple[int, int], dtype: DTypeLike, grid: Grid | Pair | None,
+                         sizes: ArrayLike, column_sizes: ArrayLike | None) -> SparseMatrix:
+        columns = _block_sizes(shape[1], sizes if column_sizes is None else column_sizes)
+        return self.sparse(_block_sizes(shape[0], sizes), columns, dtype, grid=grid)
 
     def scatter(self, array: Any, *, block: Pair | None = None, grid: Grid | Pair | None = None,
                 root: int = 0, block_sizes: ArrayLike | None = None,
                 column_block_sizes: ArrayLike | None = None, filter_eps: float = 0) -> Any:
         """A copy of the root's array. It is block-sparse from SciPy, or with `block_sizes`."""
         is_root = self.rank == self._checked_root(root)
-        source = self._team.agree(partial(_as_source, array, is_root))
+        source = self._comm.agree(partial(_as_source, array, is_root))
         is_dense = isinstance(source, numpy.ndarray)
         facts = is_root and (source.shape, source.dtype, is_dense,
                              is_dense and not column_stride(source))
-        shape, dtype, is_dense, is_by_rows = self._team.communicator.bcast(facts, root)
+        shape, dtype, is_dense, is_by_rows = self._comm.mpi.bcast(facts, root)
         result: Matrix | SparseMatrix
         if is_dense and block_sizes is None and column_block_sizes is None:
             if filter_eps:
@@ -120,11 +280,11 @@ class Context(Engine):
         else:
             if block_sizes is None:
                 block_sizes = _DEFAULT_SPARSE_BLOCK if block is None else integer(block)
-            result = self._cut_into(shape, dtype, grid, block_sizes, column_block_sizes)
+            result = self._sparse_of_shape(shape, dtype, grid, block_sizes, column_block_sizes)
         if is_dense:
             part = source if is_root else numpy.empty((0, 0), dtype)
-            copy(dense.whole_on(self, root, shape[::-1], part.T).T if is_by_rows
-                 else dense.whole_on(self, root, shape, part), result)
+            copy(dense.wrap_whole(self, root, shape[::-1], part.T).T if is_by_rows
+                 else dense.wrap_whole(self, root, shape, part), result)
         if isinstance(result, SparseMatrix):
             if not is_dense:
                 triplets.scatter(result, source, root)
@@ -151,9 +311,9 @@ class Context(Engine):
             element_type(as_array(local).dtype)
             _check_local(local, self.local_shape(shape, block=block, grid=ranks,
                                                  first_block=first_block, source=source))
-            return dense.around(self, ranks, layout(shape, block, first_block, source), local)
+            return dense.wrap(self, ranks, layout(shape, block, first_block, source), local)
 
-        return self._team.agree(wrap_own)
+        return self._comm.agree(wrap_own)
 
     def wrap_descriptor(self, local: Array, descriptor: ArrayLike, grid: Grid | Pair) -> Matrix:
         """Likewise, with the layout and stride of a ScaLAPACK descriptor."""
@@ -173,16 +333,16 @@ class Context(Engine):
                                  "stored by columns without gaps")
             return matrix
 
-        return self._team.agree(wrap_own)
+        return self._comm.agree(wrap_own)
 
     def wrap_on_device(self, buffer: int, offset: int, stride: int, shape: Pair, dtype: DTypeLike,
                        *, block: Pair = DEFAULT_BLOCK, grid: Grid | Pair | None = None,
                        first_block: Pair = 0, source: Pair | None = 0) -> Matrix:
         """A matrix in a CUDA pointer or a cl_mem, which the caller keeps alive."""
         ranks, element = self._as_grid(grid), element_type(dtype)
-        spread = layout(shape, block, first_block, source)
-        return self._team.agree(lambda: Matrix(DenseStorage(self, ranks, element, create(
-            lib.weft_matrix_wrap_on_device, ranks.handle, TYPES[element], ctypes.byref(spread),
+        c_layout = layout(shape, block, first_block, source)
+        return self._comm.agree(lambda: Matrix(DenseStorage(self, ranks, element, create(
+            lib.weft_matrix_wrap_on_device, ranks.handle, TYPES[element], ctypes.byref(c_layout),
             buffer, integer(offset, 64), integer(stride, 64)))))
 
     def inspect(self, path: FileName, **keys: int | str) -> FileFacts:
@@ -191,7 +351,7 @@ class Context(Engine):
 
     def _file_arguments(self, path: FileName, keys: dict[str, int | str]) -> tuple[bytes, int]:
         self._handle()
-        return self._team.agree(partial(file_arguments, path, keys))
+        return self._comm.agree(partial(file_arguments, path, keys))
 
     def _inspect(self, name: bytes, flags: int) -> FileFacts:
         code, digits = ctypes.c_int(Type.FLOAT64), ctypes.c_int()
@@ -221,8 +381,8 @@ class Context(Engine):
             raise ValueError(f"{path} does not tell its shape: give shape, and dtype")
         if block_sizes is None:
             matrix = self.zeros(shape, dtype, block=block, grid=grid)
-            self._team.run(lib.weft_matrix_load_as, matrix._handle(), name, flags)
+            self._comm.run(lib.weft_matrix_load_as, matrix._handle(), name, flags)
             return matrix
-        blocks = self._cut_into(shape, dtype, grid, block_sizes, column_block_sizes)
-        self._team.run(lib.weft_sparse_load_as, blocks._handle(), name, flags)
+        blocks = self._sparse_of_shape(shape, dtype, grid, block_sizes, column_block_sizes)
+        self._comm.run(lib.weft_sparse_load_as, blocks._handle(), name, flags)
         return blocks

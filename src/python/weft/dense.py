@@ -27,8 +27,8 @@ class DenseStorage(Storage):
     corner = 0, 0  # in the matrix that owns the memory
 
     def __init__(self, context: Context, grid: Grid, dtype: numpy.dtype[Any], handle: int,
-                 keeps: object = None, is_wrapped: bool = True) -> None:
-        self.context, self.grid, self.dtype, self.keeps = context, grid, dtype, keeps
+                 owner: object = None, is_wrapped: bool = True) -> None:
+        self.context, self.grid, self.dtype, self.owner = context, grid, dtype, owner
         self.memory = object()  # the same in its views
         self.is_wrapped = is_wrapped  # so other matrices may lie in the same memory
         self.layout = lib.weft_matrix_layout(handle)
@@ -53,7 +53,7 @@ class DenseStorage(Storage):
     def _view(self, handle: int, row: int = 0, column: int = 0) -> DenseStorage:
         self.context._resources.free_dropped()
         # Not the parent itself, or a loop that takes views of views would keep them all.
-        owner = self.keeps if isinstance(self.keeps, DenseStorage) else self
+        owner = self.owner if isinstance(self.owner, DenseStorage) else self
         view = DenseStorage(self.context, self.grid, self.dtype, handle, owner, self.is_wrapped)
         view.memory, view.corner = self.memory, (self.corner[0] + row, self.corner[1] + column)
         return view
@@ -63,34 +63,34 @@ class DenseStorage(Storage):
         handle = create(lib.weft_matrix_view, self.handle, row, column, rows, columns)
         return self._view(handle, row, column)
 
-    def seen_as(self, structure: Structure, triangle: Triangle) -> DenseStorage:
+    def view_as(self, structure: Structure, triangle: Triangle) -> DenseStorage:
         self.context._handle()
         view = self._view(create(lib.weft_matrix_view_as, self.handle, structure, triangle))
         view.structure, view.triangle = structure, triangle
         return view
 
 
-def zeros(context: Context, grid: Grid, dtype: numpy.dtype[Any], spread: Layout,
+def zeros(context: Context, grid: Grid, dtype: numpy.dtype[Any], c_layout: Layout,
           on_device: bool = False) -> Matrix:
     context._handle()
     context._resources.free_dropped()
     constructor = lib.weft_matrix_create_on_device if on_device else lib.weft_matrix_create
-    handle = create(constructor, grid.handle, TYPES[dtype], ctypes.byref(spread))
+    handle = create(constructor, grid.handle, TYPES[dtype], ctypes.byref(c_layout))
     return Matrix(DenseStorage(context, grid, dtype, handle, is_wrapped=False))
 
 
-def around(context: Context, grid: Grid, spread: Layout, array: Array) -> Matrix:
+def wrap(context: Context, grid: Grid, c_layout: Layout, array: Array) -> Matrix:
     """The array must hold this rank's part by columns."""
-    handle = create(lib.weft_matrix_wrap, grid.handle, TYPES[array.dtype], ctypes.byref(spread),
+    handle = create(lib.weft_matrix_wrap, grid.handle, TYPES[array.dtype], ctypes.byref(c_layout),
                     array.ctypes.data, column_stride(array))
     return Matrix(DenseStorage(context, grid, array.dtype, handle, array))
 
 
-def whole_on(context: Context, root: int | None, shape: tuple[int, ...], array: Array) -> Matrix:
+def wrap_whole(context: Context, root: int | None, shape: tuple[int, ...], array: Array) -> Matrix:
     """A matrix that lies whole on one rank, or on each."""
     grid = context.grid(1, context.size) if root is None else context.grid_of([[root]])
     block = [max(extent, 1) for extent in shape]
-    return around(context, grid, layout(shape, block, source=None if root is None else 0), array)
+    return wrap(context, grid, layout(shape, block, source=None if root is None else 0), array)
 
 
 def _bounds(index: object, extent: int) -> tuple[int, int]:
@@ -105,7 +105,7 @@ def _bounds(index: object, extent: int) -> tuple[int, int]:
 
 
 class Matrix(Operand):
-    """A dense matrix in blocks that are dealt over a grid. A Context makes them."""
+    """A dense matrix in blocks that are distributed over a grid. A Context makes them."""
 
     _storage: DenseStorage
     __iter__ = None
@@ -215,14 +215,14 @@ class Matrix(Operand):
             return {self.triangle, "unit"}
         return {self.triangle} if structure else set()
 
-    def _seen_as(self, structure: Structure, triangle: str) -> Matrix:
+    def _view_as(self, structure: Structure, triangle: str) -> Matrix:
         side = choice(Triangle, triangle)
-        view = self._storage.seen_as(structure, _OTHER[side] if self._transposed else side)
+        view = self._storage.view_as(structure, _OTHER[side] if self._transposed else side)
         return Matrix(view, self._transposed, self._conjugated)
 
     def _with_structure(self, structure: Structure, triangle: str) -> Matrix:
         """A view of a view may read only what that stores."""
-        view, own = self._seen_as(structure, triangle), self._storage.structure
+        view, own = self._view_as(structure, triangle), self._storage.structure
         lacks_diagonal = own == Structure.UNIT_TRIANGULAR != structure
         if own and (view.triangle != self.triangle or lacks_diagonal):
             raise ValueError(f"{self!r} does not store all of that triangle: take the view of its "
@@ -231,7 +231,7 @@ class Matrix(Operand):
 
     def general(self) -> Matrix:
         """All that is stored."""
-        return self._seen_as(Structure.GENERAL, "lower")
+        return self._view_as(Structure.GENERAL, "lower")
 
     def symmetric(self, triangle: str = "lower") -> Matrix:
         """A view in which one triangle stands for the whole. The other is never touched."""
@@ -246,21 +246,21 @@ class Matrix(Operand):
 
     def fill_other_triangle(self) -> None:
         """Collective. Writes the mirror, or zeros, into the triangle that a view does not store."""
-        self._team.run(lib.weft_fill_other_triangle, self.context._handle(), self._storage.handle)
+        self._comm.run(lib.weft_fill_other_triangle, self.context._handle(), self._storage.handle)
 
     def gather(self, root: int | None = 0) -> Array | None:
         has_it = root is None or root == self.context.rank
         self.context._handle()
-        array = self._team.agree(
+        array = self._comm.agree(
             lambda: numpy.empty(self.shape if has_it else (0, 0), self.dtype, "F"))
-        copy(self, whole_on(self.context, root, self.shape, array))
+        copy(self, wrap_whole(self.context, root, self.shape, array))
         return array if has_it else None
 
     def save(self, path: FileName, **keys: int | str) -> None:
-        arguments, whole = self.context._file_arguments(path, keys), self._plain()
-        self._team.run(lib.weft_matrix_save_as, whole._handle(), *arguments)
+        arguments, whole = self.context._file_arguments(path, keys), self._general_on_host()
+        self._comm.run(lib.weft_matrix_save_as, whole._handle(), *arguments)
 
-    def _plain(self) -> Matrix:
+    def _general_on_host(self) -> Matrix:
         """The same values on the host, all of them stored, and with no op."""
         if self._op == Op.N and not self._storage.structure and not self.is_on_device:
             return self
@@ -271,16 +271,16 @@ class Matrix(Operand):
     def _as_stored(self) -> Matrix:
         if self._op == Op.N:
             return self
-        return self.copy()._seen_as(self._storage.structure, self.triangle)
+        return self.copy()._view_as(self._storage.structure, self.triangle)
 
     def _like(self, dtype: numpy.dtype[Any]) -> Matrix:
-        spread = Layout(*self.shape, *self.block) if self._transposed else self._storage.layout
-        return zeros(self.context, self.grid, dtype, spread, self.is_on_device)
+        c_layout = Layout(*self.shape, *self.block) if self._transposed else self._storage.layout
+        return zeros(self.context, self.grid, dtype, c_layout, self.is_on_device)
 
     def _for_product(self, a: Operand, b: Operand, dtype: numpy.dtype[Any]) -> Matrix:
         left, right = (factor if isinstance(factor, Matrix) else self for factor in (a, b))
-        spread = Layout(a.shape[0], b.shape[1], left.block[0], right.block[1])
-        return zeros(self.context, self.grid, dtype, spread,
+        c_layout = Layout(a.shape[0], b.shape[1], left.block[0], right.block[1])
+        return zeros(self.context, self.grid, dtype, c_layout,
                      left.is_on_device and right.is_on_device)
 
     def _converted(self, dtype: numpy.dtype[Any]) -> Matrix:
@@ -288,11 +288,11 @@ class Matrix(Operand):
         result = zeros(self.context, self.grid, dtype, stored.layout)
         with numpy.errstate(all="ignore"):
             result.local[...] = Matrix(stored).local
-        view = result._storage.seen_as(stored.structure, stored.triangle)
+        view = result._storage.view_as(stored.structure, stored.triangle)
         return Matrix(view, self._transposed, self._conjugated)
 
     def _elementwise(self, operation: numpy.ufunc, value: Any, in_place: bool) -> Matrix:
-        source = self._plain()
+        source = self._general_on_host()
         if in_place or (source is not self and value.dtype == self.dtype):
             result = source
         else:
@@ -308,7 +308,7 @@ class Matrix(Operand):
             return False
         if ours.memory is not theirs.memory:
             return (ours.is_wrapped or theirs.is_wrapped) and bool(
-                self._team.maximum(lib.weft_matrix_overlaps(ours.handle, theirs.handle))[0])
+                self._comm.maximum(lib.weft_matrix_overlaps(ours.handle, theirs.handle))[0])
         return all(max(first, second) < min(first + ours.shape[d], second + theirs.shape[d])
                    for d, (first, second) in enumerate(zip(ours.corner, theirs.corner)))
 
@@ -328,16 +328,16 @@ class Matrix(Operand):
     def _multiply(self, alpha: complex, a: Any, b: Any, beta: complex,
                   sparsity: Sparsity | None) -> None:
         if a.is_sparse:
-            a._apply(alpha, b._plain(), beta, self)
+            a._apply(alpha, b._general_on_host(), beta, self)
         elif b.is_sparse:
             self._update(alpha, (b.T @ a.T).T, beta)
         else:
-            self._team.run(lib.weft_multiply, self.context._handle(), a._op, b._op, scalar(alpha),
+            self._comm.run(lib.weft_multiply, self.context._handle(), a._op, b._op, scalar(alpha),
                            a._storage.handle, b._storage.handle, scalar(beta), self._storage.handle)
 
     def _update(self, alpha: complex, a: Any, beta: complex) -> None:
         source = a.to_dense() if a.is_sparse else a
-        self._team.run(lib.weft_copy, self.context._handle(), source._op, scalar(alpha),
+        self._comm.run(lib.weft_copy, self.context._handle(), source._op, scalar(alpha),
                        source._storage.handle, scalar(beta), self._storage.handle)
 
     def _scale(self, factor: complex) -> None:

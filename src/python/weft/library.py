@@ -7,9 +7,51 @@ import functools
 from pathlib import Path
 from typing import Any
 
-from .constants import VERSION_MAJOR
-from .errors import BY_STATUS, Error
+from numpy.linalg import LinAlgError
+
+from .constants import VERSION_MAJOR, Status
 from .signatures import SIGNATURES
+
+
+class Error(Exception):
+    """A failure that the C library reports. Each kind is also the built-in one that fits."""
+
+
+class ArgumentError(Error, ValueError):
+    """A wrong argument or WEFT_ environment variable."""
+
+
+class OutOfMemoryError(Error, MemoryError):
+    """An allocation failed, or the memory limit is too small."""
+
+
+class ReadError(Error, OSError):
+    """A file is missing, damaged, or does not fit the matrix."""
+
+
+class WriteError(Error, OSError):
+    """A file could not be written."""
+
+
+class UnavailableError(Error, RuntimeError):
+    """This machine or build lacks what was asked for."""
+
+
+class DeviceError(Error, RuntimeError):
+    """A device, its driver or its compiler reported an error."""
+
+
+class PivotError(Error, LinAlgError):
+    """A matrix is not positive definite, or is singular, from the row `index` on."""
+
+    index = -1
+
+
+_ERRORS: dict[int, type[Error]] = {
+    Status.ERROR_ARGUMENT: ArgumentError, Status.ERROR_MEMORY: OutOfMemoryError,
+    Status.ERROR_READ: ReadError, Status.ERROR_WRITE: WriteError,
+    Status.ERROR_UNAVAILABLE: UnavailableError, Status.ERROR_DEVICE: DeviceError,
+    Status.ERROR_PIVOT: PivotError}
 
 
 def _describe_mpi(user: ctypes.CDLL) -> str:
@@ -48,13 +90,9 @@ class Library:
 lib = Library()
 
 
-def failure(status: int) -> Error:
-    return BY_STATUS.get(status, Error)(lib.weft_error_message().decode(errors="replace"))
-
-
 def check(status: int) -> None:
     if status:
-        raise failure(status)
+        raise _ERRORS.get(status, Error)(lib.weft_error_message().decode(errors="replace"))
 
 
 def create(constructor: Any, *arguments: Any) -> int:

@@ -13,6 +13,8 @@ from .constants import Algorithm, Backend, Counter, Offload, Op, Option, Topic, 
 from .library import check, create, lib
 from .values import TYPES, Array, as_array, choice, column_stride, element_type, integer, scalar
 
+_TYPICAL_ORDER = 4096
+
 
 @dataclass(frozen=True)
 class Device:
@@ -44,6 +46,16 @@ def about() -> dict[str, Any]:
     """The library's version, its BLAS and its kernels."""
     facts = {topic.name.lower(): lib.weft_about(topic).decode(errors="replace") for topic in Topic}
     return {**facts, "blas_most_callers": lib.weft_blas_most_callers()}
+
+
+def choose_grid(ranks: int, m: int = _TYPICAL_ORDER, n: int = _TYPICAL_ORDER,
+                k: int = _TYPICAL_ORDER, ops: str = "NN") -> tuple[int, int]:
+    """The shape of grid that suits an m x n x k product best."""
+    op_a, op_b = (choice(Op, letter) for letter in ops)
+    rows, columns = ctypes.c_int(), ctypes.c_int()
+    check(lib.weft_grid_choose(integer(ranks), op_a, op_b, *(integer(x, 64) for x in (m, n, k)),
+                               ctypes.byref(rows), ctypes.byref(columns)))
+    return rows.value, columns.value
 
 
 def default_memory_limit(operand_bytes: int) -> int:

@@ -8,9 +8,8 @@ from typing import Any
 from numpy.typing import DTypeLike
 
 from .constants import Counter, Op, Operand, Order, Side, Solver, Structure, Triangle
-from .engine import choose_grid
 from .library import check, create, lib
-from .machine import decode, encode_option
+from .machine import choose_grid, decode, encode_option
 from .values import DEFAULT_BLOCK, TYPES, Pair, choice, element_type, integer, layout, pair, scalar
 
 

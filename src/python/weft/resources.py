@@ -13,7 +13,7 @@ from dataclasses import dataclass
 from typing import TYPE_CHECKING, Callable, Hashable, Iterator
 
 from .library import create, lib
-from .team import Team
+from .communicator import Communicator
 
 if TYPE_CHECKING:
     from mpi4py import MPI
@@ -57,13 +57,13 @@ class Resources:
         # Freeing these uses the context, so it waits for the thread that is calling Weft.
         self.on_device: set[int] = set()
         self.dropped_on_device: list[int] = []
-        self.team = Team(communicator)
+        self.comm = Communicator(communicator)
 
         ranks = _world_ranks(communicator)
         self._siblings, self._number = _open[ranks], next(_numbers[ranks])
         # Some ranks may have closed a context that the others left by an exception.
         used = {number for number, other in self._siblings.items() if other.user() is not None}
-        for number in sorted(set(self._siblings) - self.team.communicator.allreduce(used, MPI.BOR)):
+        for number in sorted(set(self._siblings) - self.comm.mpi.allreduce(used, MPI.BOR)):
             self._siblings[number].free()
         self._siblings[self._number] = self
 
@@ -84,4 +84,4 @@ class Resources:
         for grid in self.grids.values():
             lib.weft_grid_free(grid.handle)
         lib.weft_context_free(self.handle)
-        self.team.communicator.Free()
+        self.comm.mpi.Free()

@@ -11,11 +11,10 @@ from typing import Any
 
 import numpy
 
-from .algebra import check_out, check_together, copy, result_type
+from .algebra import check_out, check_operands, copy, result_type
 from .constants import Op, Side, Solver, Structure
 from .dense import Matrix
-from .errors import PivotError
-from .library import lib
+from .library import PivotError, lib
 from .values import choice, scalar
 
 _TRIANGLES = Structure.TRIANGULAR, Structure.UNIT_TRIANGULAR
@@ -25,7 +24,7 @@ _HERMITIAN_TOLERANCE = 1000
 
 def _check_dense(*matrices: Matrix | None) -> None:
     given = [matrix for matrix in matrices if matrix is not None]
-    check_together(*given)
+    check_operands(*given)
     if any(matrix.is_sparse for matrix in given):
         raise TypeError("this needs dense matrices")
 
@@ -50,7 +49,7 @@ def _as_triangular(a: Matrix, order: int) -> Matrix:
             is_nonzero = stored.local.T != 0
             return [(is_nonzero & (rows < columns)).any(), (is_nonzero & (rows > columns)).any()]
 
-        sides = a._team.maximum(*map(bool, a._team.agree(find_nonzeros)))
+        sides = a._comm.maximum(*map(bool, a._comm.agree(find_nonzeros)))
         has_upper, has_lower = sides[::-1] if a._transposed else sides
         if not (has_upper and has_lower):
             return a.triangular("upper" if has_upper else "lower")
@@ -74,13 +73,13 @@ def _as_hermitian(a: Matrix) -> Matrix:
                 largest = [numpy.abs(x, out=scratch.real).max(initial=0) for x in (scratch, values)]
             return [numpy.inf if numpy.isnan(x) else x for x in largest]
 
-        difference, largest = a._team.maximum(*a._team.agree(find_largest))
+        difference, largest = a._comm.maximum(*a._comm.agree(find_largest))
         if largest == numpy.inf:
             raise ValueError(f"{a!r} holds an infinity or NaN")
         if difference <= _HERMITIAN_TOLERANCE * float(numpy.finfo(a.dtype).eps) * largest:
             return a.hermitian()
-    raise ValueError(f"{a!r} is not Hermitian, or real and symmetric: state a triangle with "
-                     '.hermitian("lower") or .hermitian("upper")')
+    raise ValueError(f"{a!r} is not Hermitian, or real and symmetric: state a triangle with a "
+                     'view, such as .hermitian("lower")')
 
 
 def _check_regular(a: Matrix) -> None:
@@ -89,7 +88,7 @@ def _check_regular(a: Matrix) -> None:
         return
     indices, i, j = a._storage.diagonal
     zeros = indices[Matrix(a._storage).local[i, j] == 0]
-    first = -int(a._team.maximum(-zeros[0] if zeros.size else -a.shape[0])[0])
+    first = -int(a._comm.maximum(-zeros[0] if zeros.size else -a.shape[0])[0])
     if first < a.shape[0]:
         error = PivotError(f"A is singular: element {first} of its diagonal, counted from 0, is 0")
         error.index = first
@@ -100,7 +99,7 @@ def _apply(solver: Solver, work: Matrix, factor: Matrix | None = None) -> None:
     stored = None if factor is None else factor._readable(work.dtype)._as_stored()
     pivot = ctypes.c_int64()
     try:
-        work._team.run(lib.weft_apply_solver, work.context._handle(), solver, work._handle(),
+        work._comm.run(lib.weft_apply_solver, work.context._handle(), solver, work._handle(),
                        None if stored is None else stored._handle(), ctypes.byref(pivot))
     except PivotError as error:
         error.index = pivot.value
@@ -133,7 +132,7 @@ def _by_triangle(function: Any, a: Matrix, b: Matrix, out: Matrix | None, side: 
         _check_regular(a)
     work = _right_hand_sides(a, b, out, alpha)
     a = a._readable(work.dtype)
-    a._team.run(function, a.context._handle(), where, a._op, scalar(alpha), a._storage.handle,
+    a._comm.run(function, a.context._handle(), where, a._op, scalar(alpha), a._storage.handle,
                 work._handle())
     return _deliver(work, out)
 
@@ -177,7 +176,7 @@ def update_rank_2k(a: Matrix, b: Matrix, out: Matrix, *, alpha: complex = 1,
         raise TypeError(f"the .T and .H of a real matrix are the same: take one of its "
                         f"astype({out.dtype})")
     a, b = a._readable(out.dtype), b._readable(out.dtype)
-    a._team.run(lib.weft_update_rank_2k, a.context._handle(), a._op, b._op, scalar(alpha),
+    a._comm.run(lib.weft_update_rank_2k, a.context._handle(), a._op, b._op, scalar(alpha),
                 a._storage.handle, b._storage.handle, scalar(beta), out._handle())
 
 
@@ -195,18 +194,18 @@ def _on_triangle(solver: Solver, a: Matrix, out: Matrix | None, result: Structur
     # C refuses a call before it writes, but a factorisation finds a bad pivot part way.
     is_direct = out is None or (
         solver not in (Solver.CHOLESKY, Solver.INVERT_DEFINITE) and out._op == Op.N
-        and out._seen_as(structure, triangle)._is_same_view(a)
+        and out._view_as(structure, triangle)._is_same_view(a)
         and (factor is None or not out._overlaps(factor)))
-    work = (target if is_direct else target._like(target.dtype))._seen_as(structure, triangle)
+    work = (target if is_direct else target._like(target.dtype))._view_as(structure, triangle)
     _apply(solver, copy(a, work), factor)
-    answer = work._seen_as(result, triangle)
+    answer = work._view_as(result, triangle)
     if not is_direct:
-        copy(answer, target.general() if is_whole else target._seen_as(result, triangle))
+        copy(answer, target.general() if is_whole else target._view_as(result, triangle))
     elif is_whole and (out is not None or result not in _TRIANGLES):
         answer.fill_other_triangle()
     if result == Structure.UNIT_TRIANGULAR != target._storage.structure:
         Matrix(target._storage).local[target._storage.diagonal[1:]] = 1
-    return target if is_whole and result not in _TRIANGLES else target._seen_as(result, triangle)
+    return target if is_whole and result not in _TRIANGLES else target._view_as(result, triangle)
 
 
 def cholesky(a: Matrix, out: Matrix | None = None) -> Matrix:

@@ -9,7 +9,7 @@ import numpy
 from numpy.typing import ArrayLike
 
 from . import dense, triplets
-from .algebra import Operand, Sparsity, Storage, check_together, copy, result_type
+from .algebra import Operand, Sparsity, Storage, check_operands, copy, result_type
 from .constants import RETAIN_SPARSITY
 from .library import check, create, lib
 from .signatures import Block, Blocking, Provider, Scalar
@@ -39,9 +39,9 @@ class SparseStorage(Storage):
         self._free = lib.weft_sparse_free
         self.handle = handle
         self.shape = lib.weft_sparse_rows(handle), lib.weft_sparse_columns(handle)
-        cuts = lib.weft_sparse_row_blocking(handle), lib.weft_sparse_column_blocking(handle)
-        self.sizes = [_list_at(cut.sizes, cut.count) for cut in cuts]
-        self.owners = [_list_at(cut.owners, cut.count) for cut in cuts]
+        blockings = lib.weft_sparse_row_blocking(handle), lib.weft_sparse_column_blocking(handle)
+        self.sizes = [_list_at(blocking.sizes, blocking.count) for blocking in blockings]
+        self.owners = [_list_at(blocking.owners, blocking.count) for blocking in blockings]
         self.borrowed: dict[tuple[int, int], Array] = {}
 
     def __del__(self) -> None:
@@ -53,12 +53,12 @@ def empty(context: Context, grid: Grid, dtype: numpy.dtype[Any], sizes: Sequence
           owners: Sequence[Array | None] = (None, None)) -> SparseMatrix:
     """The lists hold C's integers, for rows and for columns. Missing owners are balanced."""
     context._handle()
-    lists = [(cut, _balanced(cut, parts) if given is None else given)
-             for cut, given, parts in zip(sizes, owners, grid.shape)]
-    if any(cut.ndim != 1 or cut.shape != given.shape for cut, given in lists):
+    lists = [(blocking, _balanced(blocking, parts) if given is None else given)
+             for blocking, given, parts in zip(sizes, owners, grid.shape)]
+    if any(blocking.ndim != 1 or blocking.shape != given.shape for blocking, given in lists):
         raise ValueError("block sizes and their owners are lists of one length")
-    blockings = [ctypes.byref(Blocking(len(cut), cut.ctypes.data, given.ctypes.data))
-                 for cut, given in lists]
+    blockings = [ctypes.byref(Blocking(len(blocking), blocking.ctypes.data, given.ctypes.data))
+                 for blocking, given in lists]
     handle = create(lib.weft_sparse_create, grid.handle, TYPES[dtype], *blockings)
     return SparseMatrix(SparseStorage(context, grid, dtype, handle))
 
@@ -152,8 +152,8 @@ class SparseMatrix(Operand):
 
     def _vector(self, values: ArrayLike, length: int) -> Array:
         self._handle()
-        vector = self._team.agree(lambda: self._checked(values, (length,)))
-        self._team.check_same("vectors", vector)
+        vector = self._comm.agree(lambda: self._checked(values, (length,)))
+        self._comm.check_same("vectors", vector)
         return vector
 
     def scale_rows(self, factors: ArrayLike) -> None:
@@ -188,12 +188,12 @@ class SparseMatrix(Operand):
 
     def vdot(self, other: SparseMatrix) -> complex:
         """The sum of conj(self) * other over all elements."""
-        check_together(self, other)
+        check_operands(self, other)
         if not other.is_sparse:
             raise TypeError("vdot needs two block-sparse matrices")
         dtype, total = result_type(self, other), Scalar()
         a, b = (each._readable(dtype)._as_stored() for each in (self, other))
-        self._team.run(lib.weft_sparse_dot, a._handle(), b._handle(), ctypes.byref(total))
+        self._comm.run(lib.weft_sparse_dot, a._handle(), b._handle(), ctypes.byref(total))
         return a._number(total)
 
     def diagonal(self) -> Array:
@@ -208,13 +208,13 @@ class SparseMatrix(Operand):
         check(lib.weft_sparse_set_diagonal(self._handle(), vector.ctypes.data))
 
     def add_to_diagonal(self, value: complex) -> None:
-        handle, number = self._handle(), self._team.agree(lambda: scalar(value))
+        handle, number = self._handle(), self._comm.agree(lambda: scalar(value))
         check(lib.weft_sparse_add_to_diagonal(handle, number))
 
     def to_dense(self, block: Pair = DEFAULT_BLOCK) -> dense.Matrix:
         stored = self._as_stored()
         result = dense.zeros(self.context, self.grid, self.dtype, layout(self.shape, block))
-        self._team.run(lib.weft_sparse_to_dense, stored._handle(), result._handle())
+        self._comm.run(lib.weft_sparse_to_dense, stored._handle(), result._handle())
         return result
 
     def gather(self, root: int | None = 0) -> Any:
@@ -223,7 +223,7 @@ class SparseMatrix(Operand):
 
     def save(self, path: FileName, **keys: int | str) -> None:
         arguments, stored = self.context._file_arguments(path, keys), self._as_stored()
-        self._team.run(lib.weft_sparse_save_as, stored._handle(), *arguments)
+        self._comm.run(lib.weft_sparse_save_as, stored._handle(), *arguments)
 
     def _owners_on(self, grid: Grid, dimension: int) -> Array | None:
         """Its own, if a result can keep them."""
@@ -250,7 +250,7 @@ class SparseMatrix(Operand):
             for block in stored.blocks():
                 result.put_block(*block)
 
-        self._team.agree(convert)
+        self._comm.agree(convert)
         return SparseMatrix(result._storage, self._transposed, self._conjugated)
 
     def _elementwise(self, operation: numpy.ufunc, value: Any, in_place: bool) -> SparseMatrix:
@@ -285,24 +285,24 @@ class SparseMatrix(Operand):
                      RETAIN_SPARSITY if sparsity.retains else 0)
         provider = sparsity.provider
         if provider is None:
-            return self._team.run(lib.weft_sparse_multiply, *arguments)
+            return self._comm.run(lib.weft_sparse_multiply, *arguments)
 
         def provide(c: int, count: int, rows: int, columns: int, user: None) -> None:
             assert provider
             provider(_list_at(rows, count), _list_at(columns, count))
 
-        self._team.run(lib.weft_sparse_multiply_into, *arguments,
-                       self._team.callback(Provider, provide), None, has_callback=True)
+        self._comm.run(lib.weft_sparse_multiply_into, *arguments,
+                       self._comm.callback(Provider, provide), None, has_callback=True)
 
     def _apply(self, alpha: complex, x: dense.Matrix, beta: complex, y: dense.Matrix) -> None:
-        self._team.run(lib.weft_sparse_multiply_dense, self.context._handle(), self._op,
+        self._comm.run(lib.weft_sparse_multiply_dense, self.context._handle(), self._op,
                        scalar(alpha), self._storage.handle, x._handle(), scalar(beta), y._handle())
 
     def _update(self, alpha: complex, a: Operand, beta: complex) -> None:
         if isinstance(a, dense.Matrix):
-            whole, a = a._plain(), self._like(self.dtype)
-            self._team.run(lib.weft_sparse_from_dense, a._handle(), whole._handle())
-        self._team.run(lib.weft_sparse_add, self.context._handle(), a._op, scalar(alpha),
+            whole, a = a._general_on_host(), self._like(self.dtype)
+            self._comm.run(lib.weft_sparse_from_dense, a._handle(), whole._handle())
+        self._comm.run(lib.weft_sparse_add, self.context._handle(), a._op, scalar(alpha),
                        a._storage.handle, scalar(beta), self._storage.handle)
 
     def _scale(self, factor: complex) -> None:

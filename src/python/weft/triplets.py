@@ -31,7 +31,7 @@ class _Blocks:
         self.first_columns = ends[1][self.columns] - self.widths
 
 
-def _deal(matrix: SparseMatrix, source: Any) -> list[tuple[Array, ...]]:
+def _split_by_owner(matrix: SparseMatrix, source: Any) -> list[tuple[Array, ...]]:
     elements = source.tocoo()
     blocks = _Blocks(matrix, elements.row, elements.col)
     owners = numpy.fromiter(map(matrix.owner, blocks.rows.tolist(), blocks.columns.tolist()),
@@ -55,13 +55,14 @@ def _put(matrix: SparseMatrix, rows: Array, columns: Array, values: Array) -> No
 
 def scatter(matrix: SparseMatrix, source: Any, root: int) -> None:
     """Collective. A block exists if the source lists an entry of it."""
-    team = matrix.context._team
-    parts = team.agree(lambda: _deal(matrix, source) if matrix.context.rank == root else [])
+    comm = matrix.context._comm
+    is_root = matrix.context.rank == root
+    parts = comm.agree(lambda: _split_by_owner(matrix, source) if is_root else [])
     for rank, part in enumerate(parts):
         if rank != root:
-            team.communicator.send(part, rank)
-    own = parts[root] if parts else team.communicator.recv(source=root)
-    team.agree(lambda: _put(matrix, *own))
+            comm.mpi.send(part, rank)
+    own = parts[root] if parts else comm.mpi.recv(source=root)
+    comm.agree(lambda: _put(matrix, *own))
 
 
 def _nonzeros(matrix: SparseMatrix) -> tuple[Array, ...]:
@@ -91,13 +92,13 @@ def _assemble(matrix: SparseMatrix, parts: list[tuple[Array, ...]]) -> Any:
 def gather(matrix: SparseMatrix, root: int | None) -> Any:
     """Collective."""
     context, collector = matrix.context, matrix.context._checked_root(root or 0)
-    team = context._team
-    own = team.agree(lambda: _nonzeros(matrix))
+    comm = context._comm
+    own = comm.agree(lambda: _nonzeros(matrix))
     parts = []
     if context.rank == collector:
-        parts = [own if rank == collector else team.communicator.recv(source=rank)
+        parts = [own if rank == collector else comm.mpi.recv(source=rank)
                  for rank in range(context.size)]
     else:
-        team.communicator.send(own, collector)
-    whole = team.agree(partial(_assemble, matrix, parts))
-    return team.communicator.bcast(whole, collector) if root is None else whole
+        comm.mpi.send(own, collector)
+    whole = comm.agree(partial(_assemble, matrix, parts))
+    return comm.mpi.bcast(whole, collector) if root is None else whole

@@ -74,7 +74,7 @@ def element_type(dtype: DTypeLike) -> numpy.dtype[Any]:
     return found
 
 
-def holding_type(dtype: numpy.dtype[Any]) -> numpy.dtype[Any]:
+def element_type_for(dtype: numpy.dtype[Any]) -> numpy.dtype[Any]:
     """The type of element that data of a NumPy type becomes."""
     if dtype.kind in "biu":
         return numpy.dtype(float)

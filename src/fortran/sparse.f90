@@ -1,13 +1,12 @@
-! Block-sparse matrices: making them, and finding their blocks.
+! Block-sparse matrices.
 module weft_sparse_matrices
   use weft_c_interface
   use weft_failures
   use weft_handles
   use weft_values
   implicit none
-  private :: blocking_to_c, blocking_from_c, is_complete, new_blocking
 
-  ! Without owners, the blocks are dealt cyclically.
+  ! Without owners, the blocks are distributed cyclically.
   type :: weft_blocking
     integer, allocatable :: sizes(:), owners(:)
   end type
@@ -21,6 +20,19 @@ module weft_sparse_matrices
     integer :: row = 0, column = 0, rows = 0, columns = 0
     integer(c_int64_t) :: first_row = 0, first_column = 0
     type(c_block), private :: cursor
+  end type
+
+  abstract interface
+    subroutine weft_provider(c, rows, columns, status)
+      import
+      type(weft_sparse), intent(inout) :: c
+      integer, intent(in) :: rows(:), columns(:)
+      integer, intent(out) :: status
+    end subroutine
+  end interface
+
+  type :: provider_holder
+    procedure(weft_provider), pointer, nopass :: provider
   end type
 
 contains
@@ -77,19 +89,6 @@ contains
     end if
   end subroutine
 
-  subroutine weft_sparse_create_like(model, matrix, status)
-    type(weft_sparse), intent(in) :: model
-    type(weft_sparse), intent(out) :: matrix
-    integer, intent(out), optional :: status
-    call report(c_sparse_create_like(model%handle, matrix%handle), status)
-  end subroutine
-
-  subroutine weft_sparse_free(matrix)
-    type(weft_sparse), intent(inout) :: matrix
-    call c_sparse_free(matrix%handle)
-    matrix = weft_sparse()
-  end subroutine
-
   subroutine weft_sparse_balance(sizes, parts, owners, status)
     integer, intent(in) :: sizes(:), parts
     integer, allocatable, intent(out) :: owners(:)
@@ -101,21 +100,6 @@ contains
   type(weft_grid) function weft_sparse_grid(matrix)
     type(weft_sparse), intent(in) :: matrix
     weft_sparse_grid%handle = c_sparse_grid(matrix%handle)
-  end function
-
-  pure integer function weft_sparse_type(matrix)
-    type(weft_sparse), intent(in) :: matrix
-    weft_sparse_type = c_sparse_type(matrix%handle)
-  end function
-
-  pure integer(c_int64_t) function weft_sparse_rows(matrix)
-    type(weft_sparse), intent(in) :: matrix
-    weft_sparse_rows = c_sparse_rows(matrix%handle)
-  end function
-
-  pure integer(c_int64_t) function weft_sparse_columns(matrix)
-    type(weft_sparse), intent(in) :: matrix
-    weft_sparse_columns = c_sparse_columns(matrix%handle)
   end function
 
   type(weft_blocking) function weft_sparse_row_blocking(matrix)
@@ -158,13 +142,61 @@ contains
                        next%first_column + 1, merge(next, c_block(), weft_sparse_next))
   end function
 
-  pure integer(c_int64_t) function weft_sparse_local_blocks(matrix)
-    type(weft_sparse), intent(in) :: matrix
-    weft_sparse_local_blocks = c_sparse_local_blocks(matrix%handle)
+  subroutine weft_sparse_dot(a, b, dot, status)
+    type(weft_sparse), intent(in) :: a, b
+    complex(c_double), intent(out) :: dot
+    integer, intent(out), optional :: status
+    type(c_scalar) :: total
+    call report(c_sparse_dot(a%handle, b%handle, total), status)
+    dot = complex_of(total)
+  end subroutine
+
+  subroutine weft_sparse_multiply(context, op_a, op_b, alpha, a, b, beta, c, filter_eps, flags, &
+                                  status)
+    type(weft_context), intent(in) :: context
+    character(*), intent(in) :: op_a, op_b
+    class(*), intent(in) :: alpha, beta
+    type(weft_sparse), intent(in) :: a, b
+    type(weft_sparse), intent(inout) :: c
+    real(c_double), intent(in), optional :: filter_eps
+    integer, intent(in), optional :: flags
+    integer, intent(out), optional :: status
+    real(c_double) :: eps
+    integer(c_int) :: bits
+    eps = 0
+    bits = 0
+    if (present(filter_eps)) eps = filter_eps
+    if (present(flags)) bits = flags
+    call report(c_sparse_multiply(context%handle, letter(op_a), letter(op_b), scalar(alpha), &
+                                  a%handle, b%handle, scalar(beta), c%handle, eps, bits), status)
+  end subroutine
+
+  integer(c_int) function pass_blocks(handle, count, rows, columns, user) bind(c, name="")
+    type(c_ptr), value :: handle, user
+    integer(c_int64_t), value :: count
+    integer(c_int), intent(in) :: rows(count), columns(count)
+    type(provider_holder), pointer :: holder
+    type(weft_sparse) :: c
+    c%handle = handle
+    call c_f_pointer(user, holder)
+    call holder%provider(c, rows + 1, columns + 1, pass_blocks)
   end function
 
-  subroutine weft_sparse_clear(matrix)
-    type(weft_sparse), intent(inout) :: matrix
-    call c_sparse_clear(matrix%handle)
+  subroutine weft_sparse_multiply_into(context, op_a, op_b, alpha, a, b, beta, c, filter_eps, &
+                                       flags, provider, status)
+    type(weft_context), intent(in) :: context
+    character(*), intent(in) :: op_a, op_b
+    class(*), intent(in) :: alpha, beta
+    type(weft_sparse), intent(in) :: a, b
+    type(weft_sparse), intent(inout) :: c
+    real(c_double), intent(in) :: filter_eps
+    integer, intent(in) :: flags
+    procedure(weft_provider) :: provider
+    integer, intent(out), optional :: status
+    type(provider_holder), target :: holder
+    holder%provider => provider
+    call report(c_sparse_multiply_into(context%handle, letter(op_a), letter(op_b), scalar(alpha), &
+                                       a%handle, b%handle, scalar(beta), c%handle, filter_eps, &
+                                       flags, c_funloc(pass_blocks), c_loc(holder)), status)
   end subroutine
 end module

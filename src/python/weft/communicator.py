@@ -38,7 +38,7 @@ def _unpickled(data: bytes) -> Any:
         return pickle.loads(data)
 
 
-class Team:
+class Communicator:
     """The ranks of a context. Every method but `callback` is collective."""
 
     def __init__(self, communicator: MPI.Intracomm) -> None:
@@ -46,7 +46,7 @@ class Team:
         from mpi4py.util import pkl5
 
         # Plain mpi4py sends no object of 2 GiB.
-        self.communicator = pkl5.Intracomm(communicator.Dup())
+        self.mpi = pkl5.Intracomm(communicator.Dup())
         self.observer: object = None
         self._in_place, self._maximum = MPI.IN_PLACE, MPI.MAX
         self._callback_errors: list[BaseException] = []
@@ -54,7 +54,7 @@ class Team:
     def maximum(self, *numbers: float) -> array.array[float]:
         """Of each number over the ranks. None may be NaN."""
         values = array.array("d", numbers)
-        self.communicator.Allreduce(self._in_place, values, self._maximum)
+        self.mpi.Allreduce(self._in_place, values, self._maximum)
         return values
 
     def check_same(self, name: str, numbers: Any) -> None:
@@ -64,12 +64,12 @@ class Team:
 
     def _raise_first(self, error: BaseException | None) -> None:
         """Raises on all ranks the exception of the lowest that has one."""
-        rank, ranks = self.communicator.rank, self.communicator.size
+        rank, ranks = self.mpi.rank, self.mpi.size
         first = -int(self.maximum(-ranks if error is None else -rank)[0])
         if first == ranks:
             return
         pickles = error is not None and rank == first and _pickles(error)
-        copies = [_unpickled(data) for data in self.communicator.bcast(pickles, first)]
+        copies = [_unpickled(data) for data in self.mpi.bcast(pickles, first)]
         # All ranks must raise one class, or they would take different `except` clauses.
         lacking = self.maximum(*(not isinstance(copy, BaseException) for copy in copies))
         if error is not None and rank == first and not lacking[0]:
