@@ -63,7 +63,7 @@ contains
     described%address = c_loc(values(first(1), first(2)))
     described%stride = stride_between(described%address, c_loc(values(second(1), first(2))), &
                                       c_loc(values(first(1), second(2))), described)
-    ! For cells%v or z%im, gfortran 12 passes the address and the size of the whole cells. With only
+    ! For cells%v or z%im, gfortran passes the address and the size of the whole cells. With only
     ! one row no gap shows that, but the pointer then differs from its own section.
     if (.not. associated(values, values(:, :))) described%stride = 0
   end function

@@ -127,7 +127,7 @@ contains
     call expect(weft_matrix_global_row(a, 4) == 0, 'no such row')
   end subroutine
 
-  ! A compiler may pass a temporary copy of a component, and gfortran 12 a wrong address.
+  ! A compiler may pass a temporary copy of a component, and gfortran a wrong address.
   subroutine test_components()
     type :: cell
       real(real64) :: u = 1, v = 2
