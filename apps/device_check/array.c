@@ -63,11 +63,11 @@ void array_upload(Array *array) {
 typedef struct {
     char *target;
     size_t bytes;
-} Stretch;
+} Span;
 
 static void put(const Device *device, const void *note, const void *data) {
     (void)device;
-    const Stretch *stretch = note;
+    const Span *stretch = note;
     memcpy(stretch->target, data, stretch->bytes);
 }
 
@@ -77,7 +77,7 @@ void array_download(Array *array) {
     const int64_t most = staging_bytes(device);
     for (int64_t done = 0; array->buffer && done < array_bytes(array); done += most) {
         const int64_t bytes = smaller(most, array_bytes(array) - done);
-        const Stretch stretch = {array->values + done, (size_t)bytes};
+        const Span stretch = {array->values + done, (size_t)bytes};
         staging_fetch(device, STREAM_DOWNLOAD, (DeviceAddress){array->buffer, done}, bytes, put,
                       &stretch, sizeof stretch);
     }

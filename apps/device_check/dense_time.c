@@ -15,9 +15,10 @@ enum { TIMED_RUNS = 5, SAMPLES_PER_EDGE = 24 };
  * includes everything from the first upload until C is back. */
 static bool time_product(Device *device, int64_t order, bool is_resident, double *seconds) {
     const weft_type type = device->facts.has_float64 ? WEFT_FLOAT64 : WEFT_FLOAT32;
-    Product product = {.task = {type, WEFT_OP_N, WEFT_OP_N, order, order, order, .alpha = {1, 0}},
-                       .steps = 1,
-                       .is_resident = {is_resident, is_resident, is_resident}};
+    DenseProblem product = {
+        .task = {type, WEFT_OP_N, WEFT_OP_N, order, order, order, .alpha = {1, 0}},
+        .steps = 1,
+        .is_resident = {is_resident, is_resident, is_resident}};
     product_open(&product, device, 0);
     product_run(&product);
     *seconds = INFINITY;

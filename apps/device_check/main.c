@@ -13,7 +13,7 @@ typedef struct {
     long device, order;
     bool checks, times;
     bool only_kernels; /* Weft's own, on small inputs */
-} Request;
+} CheckOptions;
 
 static bool read_number(const char *text, long least, long *number) {
     enum { MOST = 1 << 20 };
@@ -22,8 +22,8 @@ static bool read_number(const char *text, long least, long *number) {
     return text && end != text && *end == '\0' && *number >= least && *number <= MOST;
 }
 
-static bool read_request(char **words, Request *request) {
-    *request = (Request){&cuda_api, 0, USUAL_ORDER, true, true, false};
+static bool read_request(char **words, CheckOptions *request) {
+    *request = (CheckOptions){&cuda_api, 0, USUAL_ORDER, true, true, false};
     bool is_valid = true;
     for (; is_valid && *words; words++) {
         if (strcmp(*words, "cuda") == 0 || strcmp(*words, "opencl") == 0) {
@@ -53,7 +53,7 @@ static void describe(const Device *device) {
            facts->name, (double)facts->memory_bytes / (1 << 30), facts->units, facts->software);
 }
 
-static bool run(Device *device, const Request *request) {
+static bool run(Device *device, const CheckOptions *request) {
     describe(device);
     bool is_right = true;
     if (request->checks) {
@@ -71,7 +71,7 @@ static bool run(Device *device, const Request *request) {
 }
 
 int main(int count, char **arguments) {
-    Request request;
+    CheckOptions request;
     if (count < 1 || !read_request(arguments + 1, &request)) {
         fputs("usage: weft-device-check [cuda | opencl] [check | kernels | time] [--device N] "
               "[--order N]\n",

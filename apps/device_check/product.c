@@ -16,7 +16,7 @@ static Array make_operand(Device *device, const GemmTask *task, int operand, int
                       op == WEFT_OP_N ? columns : rows, padding, (uint64_t)operand);
 }
 
-void product_open(Product *product, Device *device, int64_t padding) {
+void product_open(DenseProblem *product, Device *device, int64_t padding) {
     for (int operand = A; operand <= C; operand++) {
         product->arrays[operand] = make_operand(device, &product->task, operand, padding);
         if (product->is_resident[operand]) {
@@ -25,13 +25,13 @@ void product_open(Product *product, Device *device, int64_t padding) {
     }
 }
 
-void product_close(Product *product) {
+void product_close(DenseProblem *product) {
     for (int operand = A; operand <= C; operand++) {
         array_free(&product->arrays[operand]);
     }
 }
 
-void product_run(const Product *product) {
+void product_run(const DenseProblem *product) {
     const Array *arrays = product->arrays;
     GemmTask task = product->task;
     task.a = array_data(&arrays[A]);
@@ -59,7 +59,7 @@ static double complex of_op(const Array *array, weft_op op, int64_t i, int64_t j
     return op == WEFT_OP_C ? conj(value) : value;
 }
 
-static double complex expected_at(const Product *product, int64_t i, int64_t j) {
+static double complex expected_at(const DenseProblem *product, int64_t i, int64_t j) {
     const GemmTask *task = &product->task;
     const double complex initial = array_initial(task->type, C, i, j);
     if (i >= task->m) {
@@ -74,7 +74,7 @@ static double complex expected_at(const Product *product, int64_t i, int64_t j) 
            (task->beta.real + task->beta.imaginary * I) * initial;
 }
 
-double product_error(Product *product, int64_t step) {
+double product_error(DenseProblem *product, int64_t step) {
     /* Rounding errors of sums about the root of k in size add up at random. */
     const double tolerance = 4 * (double)(product->task.k + 4);
     Array *c = &product->arrays[C];

@@ -14,17 +14,17 @@ typedef struct {
     int steps;
     int64_t limit; /* in elements; 0 for none */
     int64_t sampling;
-} Trial;
+} DenseCase;
 
 /* The nine pairs of ops also go through all eight ways in which the matrices can lie. */
-static bool run(Device *device, weft_type type, const Trial *trial, int variants) {
+static bool run(Device *device, weft_type type, const DenseCase *trial, int variants) {
     const double imaginary = elements[type].is_complex;
     printf("product %-10s %" PRId64 " x %" PRId64 " x %" PRId64 ", %s: ", elements[type].name,
            trial->m, trial->n, trial->k, trial->name);
     device->settings.memory_limit = trial->limit * elements[type].bytes;
     double error = 0;
     for (int variant = 0; variant < variants; variant++) {
-        Product product = {
+        DenseProblem product = {
             .task = {type,
                      "NTC"[variant % 3],
                      "NTC" [variant / 3],
@@ -46,7 +46,7 @@ static bool run(Device *device, weft_type type, const Trial *trial, int variants
 
 bool products_check(Device *device, bool is_thorough) {
     enum { VARIANTS = 9, ON_ANY_DEVICE = 3 };
-    static const Trial trials[] = {
+    static const DenseCase trials[] = {
         {"at once", 33, 17, 21, 1, 0, 1},
         {"in steps and strips", 47, 130, 70, 2, 1 << 14, 1},
         {"in tiles", 65, 49, 35, 2, 3000, 1},

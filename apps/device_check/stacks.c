@@ -20,7 +20,7 @@ enum {
 typedef struct {
     ProblemShape shape;
     bool uses_tensor_cores;
-} Trial;
+} StackCase;
 
 static Piece whole(const Array *array) {
     return (Piece){array->values, .end = array->rows * elements[array->type].bytes};
@@ -71,7 +71,7 @@ static weft_status multiply(Device *device, const Problem *problem, bool uses_te
     return stack_engine_stop(&engine);
 }
 
-static void describe(const Trial *trial) {
+static void describe(const StackCase *trial) {
     const ProblemShape *shape = &trial->shape;
     printf("stack %-10s ", elements[shape->type].name);
     for (int d = 0; d < 3; d++) {
@@ -84,7 +84,7 @@ static void describe(const Trial *trial) {
     fflush(stdout);
 }
 
-static bool run(Device *device, const Trial *trial, bool is_timed) {
+static bool run(Device *device, const StackCase *trial, bool is_timed) {
     describe(trial);
     if (device_check_type(device, trial->shape.type) != WEFT_OK) {
         printf("skipped: %s\n", weft_error_message());
@@ -111,7 +111,7 @@ static bool run(Device *device, const Trial *trial, bool is_timed) {
 }
 
 bool stacks_check(Device *device, bool is_thorough) {
-    static const Trial trials[] = {
+    static const StackCase trials[] = {
         {{WEFT_FLOAT64, {{23}, {23}, {23}}, {2, 2, 3}, 0.8}, false},
         {{WEFT_FLOAT64, {{17}, {9}, {30}}, {3, 1, 2}, 0.8}, true},
         {{WEFT_COMPLEX64, {{67}, {9}, {21}}, {1, 2, 2}, 1}, false},
@@ -129,7 +129,7 @@ bool stacks_check(Device *device, bool is_thorough) {
     bool is_right = true;
     for (size_t i = 0; i < (is_thorough ? sizeof trials / sizeof *trials : ON_ANY_DEVICE); i++) {
         for (weft_type type = 0; type < (weft_type)ELEMENT_TYPES; type++) {
-            Trial trial = trials[i];
+            StackCase trial = trials[i];
             if (type == trial.shape.type || (is_thorough && !trial.uses_tensor_cores)) {
                 trial.shape.type = type;
                 is_right &= run(device, &trial, false);
@@ -156,7 +156,7 @@ bool stacks_time(Device *device) {
     const bool is_processor = device->facts.is_processor;
     bool is_right = true;
     for (size_t i = 0; i < (is_processor ? 1 : sizeof shapes / sizeof *shapes); i++) {
-        Trial trial = {shapes[i], false};
+        StackCase trial = {shapes[i], false};
         trial.shape.counts[0] = is_processor ? 2 : trial.shape.counts[0];
         is_right &= run(device, &trial, true);
         trial.uses_tensor_cores = true;

@@ -33,8 +33,8 @@ static void create(const Sparse *sparse, MPI_Fint grid, int operand) {
     const int64_t *shape = sparse->job->matrices[C].grid;
     void *distribution = NULL;
     void **matrix = &dbcsr.matrices[operand];
-    dbcsr.distribute(&distribution, &grid, cut_deal(rows, (int)shape[ROW]), rows->count,
-                     cut_deal(columns, (int)shape[COLUMN]), columns->count);
+    dbcsr.distribute(&distribution, &grid, cut_owners(rows, (int)shape[ROW]), rows->count,
+                     cut_owners(columns, (int)shape[COLUMN]), columns->count);
     dbcsr.create(matrix, "matrix", distribution, NO_SYMMETRY, rows->sizes, rows->count,
                  columns->sizes, columns->count, NULL, &(int){REAL_8}, NULL, NULL, NULL, NULL);
     for (weft_block block = {0}; weft_sparse_next(sparse->matrices[operand], &block);) {

@@ -27,12 +27,12 @@ static void add(Digest *digest, int64_t row, int64_t column, double value) {
 }
 
 void digest_part(Digest *digest, const LocalPart *part) {
-    int64_t *rows = allocate((size_t)part->dealt[ROW].count, sizeof *rows);
-    for (int64_t i = 0; i < part->dealt[ROW].count; i++) {
-        rows[i] = dealt_global(&part->dealt[ROW], i);
+    int64_t *rows = allocate((size_t)part->axes[ROW].count, sizeof *rows);
+    for (int64_t i = 0; i < part->axes[ROW].count; i++) {
+        rows[i] = local_axis_global(&part->axes[ROW], i);
     }
-    for (int64_t j = 0; j < part->dealt[COLUMN].count; j++) {
-        const int64_t column = dealt_global(&part->dealt[COLUMN], j);
+    for (int64_t j = 0; j < part->axes[COLUMN].count; j++) {
+        const int64_t column = local_axis_global(&part->axes[COLUMN], j);
         const IndexRange computed = part_stored_rows(part, j);
         for (int64_t i = computed.begin; i < computed.end; i++) {
             const weft_scalar value = part_get(part, i, j);

@@ -25,9 +25,9 @@ static Outcome describe_layout(const Case *run) {
     } settings[] = {
         {"na", run->job->sizes[N]},
         {"nev", run->job->sizes[N]},
-        {"nblk", c->dealt[ROW].block},
-        {"local_nrows", c->dealt[ROW].count},
-        {"local_ncols", c->dealt[COLUMN].count},
+        {"nblk", c->axes[ROW].block},
+        {"local_nrows", c->axes[ROW].count},
+        {"local_ncols", c->axes[COLUMN].count},
         {"process_row", c->position[ROW]},
         {"process_col", c->position[COLUMN]},
         {"mpi_comm_parent", MPI_Comm_c2f(run->ranks)},
@@ -59,8 +59,8 @@ static Outcome open_elpa(Case *run, char **paths) {
 
 static Outcome call_elpa(const Case *run) {
     const Matrix *matrices = run->matrices;
-    const int rows = (int)matrices[C].part.dealt[ROW].count;
-    const int columns = (int)matrices[C].part.dealt[COLUMN].count;
+    const int rows = (int)matrices[C].part.axes[ROW].count;
+    const int columns = (int)matrices[C].part.axes[COLUMN].count;
     int error = 0;
     elpa.multiply(elpa.handle, (char)job_op(run->job, A), (char)job_op(run->job, B),
                   (int)run->job->sizes[N], matrices[A].part.data, matrices[B].part.data, rows,

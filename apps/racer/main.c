@@ -9,7 +9,7 @@
 #include "entrant.h"
 #include "job/list.h"
 #include "job/resolve.h"
-#include "output/environment.h"
+#include "output/record.h"
 #include "run/budget.h"
 
 #include <malloc.h>

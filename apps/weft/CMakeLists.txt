@@ -1,6 +1,6 @@
 # All but main is a library of its own, which the tests link too.
 file(GLOB sources CONFIGURE_DEPENDS *.c */*.c)
-list(FILTER sources EXCLUDE REGEX "/main\\.c$")
+list(FILTER sources EXCLUDE REGEX "/(main|describe)\\.c$")
 add_library(weft_command_parts STATIC ${sources} ${PROJECT_SOURCE_DIR}/src/base/operations.c)
 # From src/ it takes only the table of operations, which the library does not export.
 target_include_directories(weft_command_parts PUBLIC . ${PROJECT_SOURCE_DIR}/src)
@@ -23,7 +23,18 @@ set_target_properties(weft_command PROPERTIES OUTPUT_NAME weft
 
 add_subdirectory(../racer ../racer)
 
-install(FILES job.schema.json DESTINATION ${CMAKE_INSTALL_DATADIR}/weft)
 install(DIRECTORY ${PROJECT_SOURCE_DIR}/configs/queues DESTINATION ${CMAKE_INSTALL_DATADIR}/weft)
-install(FILES completion.bash RENAME weft
-        DESTINATION ${CMAKE_INSTALL_DATADIR}/bash-completion/completions)
+
+if(NOT CMAKE_CROSSCOMPILING OR CMAKE_CROSSCOMPILING_EMULATOR)
+  add_executable(weft_describe describe/describe.c)
+  target_link_libraries(weft_describe PRIVATE weft_command_parts)
+  set(schema ${CMAKE_CURRENT_BINARY_DIR}/job.schema.json)
+  set(completion ${CMAKE_CURRENT_BINARY_DIR}/completion.bash)
+  set(template ${CMAKE_CURRENT_SOURCE_DIR}/describe/completion.bash)
+  add_custom_command(OUTPUT ${schema} ${completion} DEPENDS weft_describe ${template}
+                     COMMAND weft_describe ${schema} ${template} ${completion})
+  add_custom_target(weft_descriptions ALL DEPENDS ${schema} ${completion})
+  install(FILES ${schema} DESTINATION ${CMAKE_INSTALL_DATADIR}/weft)
+  install(FILES ${completion} RENAME weft
+          DESTINATION ${CMAKE_INSTALL_DATADIR}/bash-completion/completions)
+endif()

@@ -11,7 +11,7 @@ typedef struct Slot {
     int taken; /* in the first slot of a key */
 } Slot;
 
-void index_add(Index *index, uint64_t key, void *item) {
+void index_add(HashIndex *index, uint64_t key, void *item) {
     index->slots = grow(index->slots, index->count, sizeof(Slot));
     index->slots[index->count] = (Slot){key, item, index->count, 0};
     index->count++;
@@ -24,13 +24,13 @@ static int compare_slots(const void *a, const void *b) {
                                      : (first->key > second->key) - (first->key < second->key);
 }
 
-void index_sort(Index *index) {
+void index_sort(HashIndex *index) {
     if (index->count > 0) {
         qsort(index->slots, (size_t)index->count, sizeof(Slot), compare_slots);
     }
 }
 
-static Slot *find_slot(const Index *index, uint64_t key, int number) {
+static Slot *find_slot(const HashIndex *index, uint64_t key, int number) {
     int low = 0;
     for (int high = index->count; low < high;) {
         const int middle = low + (high - low) / 2;
@@ -44,12 +44,12 @@ static Slot *find_slot(const Index *index, uint64_t key, int number) {
     return place < index->count && index->slots[place].key == key ? &index->slots[place] : NULL;
 }
 
-void *index_find(const Index *index, uint64_t key, int number) {
+void *index_find(const HashIndex *index, uint64_t key, int number) {
     const Slot *slot = find_slot(index, key, number);
     return slot ? slot->item : NULL;
 }
 
-void *index_take(Index *index, uint64_t key) {
+void *index_take(HashIndex *index, uint64_t key) {
     Slot *first = find_slot(index, key, 0);
     return first ? index_find(index, key, first->taken++) : NULL;
 }

@@ -6,13 +6,18 @@
 typedef struct {
     struct Slot *slots;
     int count;
-} Index;
+} HashIndex;
 
-void index_add(Index *index, uint64_t key, void *item);
-void index_sort(Index *index);
+void index_add(HashIndex *index, uint64_t key, void *item);
+void index_sort(HashIndex *index);
 
 /* The items with a key, in the order of their adding. NULL past the last. */
-void *index_find(const Index *index, uint64_t key, int number);
+void *index_find(const HashIndex *index, uint64_t key, int number);
 
 /* The same, but each call gives the next. */
-void *index_take(Index *index, uint64_t key);
+void *index_take(HashIndex *index, uint64_t key);
+
+/* For qsort and bsearch on doubles, or on structs that start with one. */
+static inline int compare_reals(const void *a, const void *b) {
+    return (*(const double *)a > *(const double *)b) - (*(const double *)a < *(const double *)b);
+}

@@ -1,11 +1,8 @@
-#include "compare/compare.h"
+#include "commands.h"
 #include "json.h"
 #include "options.h"
 #include "output/print.h"
-#include "output/standard.h"
-#include "plan/plan.h"
-#include "plot/plot.h"
-#include "run/run.h"
+#include "output/text.h"
 
 #include <libgen.h>
 #include <signal.h>

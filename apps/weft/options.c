@@ -3,6 +3,7 @@
 #include "report/rows.h"
 #include "spelling.h"
 
+#include <getopt.h>
 #include <stdlib.h>
 #include <string.h>
 
@@ -51,70 +52,25 @@ const char usage[] =
 /* Exactly one of the three places is set. */
 typedef struct {
     const char *name;
+    unsigned commands; /* a bit for each that takes it */
     bool *flag;
     const char **value;
     Words *list;
 } Option;
 
-static Outcome take_value(const Option *option, const char *value) {
-    if (!value || *value == '\0' || strncmp(value, "--", 2) == 0) {
-        return FAILURE(BAD_INPUT, "%s needs a value; see weft --help", option->name);
-    }
-    if (option->list) {
+static Outcome take_option(const Option *option, const char *value) {
+    if (option->flag) {
+        *option->flag = true;
+    } else if (!value || *value == '\0' || strncmp(value, "--", 2) == 0) {
+        return FAILURE(BAD_INPUT, "--%s needs a value; see weft --help", option->name);
+    } else if (option->list) {
         option->list->items[option->list->count++] = value;
     } else if (*option->value) {
-        return FAILURE(BAD_INPUT, "%s is given twice", option->name);
+        return FAILURE(BAD_INPUT, "--%s is given twice", option->name);
     } else {
         *option->value = value;
     }
     return SUCCESS;
-}
-
-/* Takes "--name value" or "--name=value", and moves `*cursor` to the last argument used. */
-static Outcome take_option(char ***cursor, Options *options) {
-    const Option of_run[] = {
-        {"--set", .list = &options->settings},
-        {"--report", .list = &options->reports},
-        {"--against", .list = &options->contenders},
-        {"--calls", .flag = &options->lists_calls},
-        {"--resume", .flag = &options->resumes},
-        {"--trace", .value = &options->trace_path},
-        {"--quiet", .flag = &options->quiet},
-        {"--verbose", .flag = &options->verbose},
-        {0},
-    };
-    const Option of_plot[] = {
-        {"-o", .value = &options->page_path}, {"--output", .value = &options->page_path}, {0}};
-    const Option of_plan[] = {
-        {"--set", .list = &options->settings},
-        {"--ranks", .value = &options->ranks},
-        {"--ranks-per-node", .value = &options->ranks_per_node},
-        {"--json", .flag = &options->as_json},
-        {"--verbose", .flag = &options->verbose},
-        {0},
-    };
-    const Option of_compare[] = {{"--max-slowdown", .value = &options->max_slowdown}, {0}};
-    const Option *known = (const Option *[]){[COMMAND_RUN] = of_run,
-                                             [COMMAND_PLAN] = of_plan,
-                                             [COMMAND_PLOT] = of_plot,
-                                             [COMMAND_COMPARE] = of_compare}[options->command];
-    const char *argument = **cursor;
-    const size_t length = strcspn(argument, "=");
-    Spelling spelling = spelling_start(argument);
-    for (const Option *option = known; option->name; option++) {
-        if (strlen(option->name) != length || strncmp(argument, option->name, length) != 0) {
-            spelling_consider(&spelling, option->name);
-        } else if (!option->flag) {
-            return take_value(option, argument[length] ? argument + length + 1 : *++*cursor);
-        } else if (argument[length]) {
-            return FAILURE(BAD_INPUT, "%s takes no value", option->name);
-        } else {
-            *option->flag = true;
-            return SUCCESS;
-        }
-    }
-    return FAILURE(BAD_INPUT, "unknown option %s; did you mean %s? See weft --help", argument,
-                   spelling.nearest);
 }
 
 static Outcome take_file(const char *path, Options *options) {
@@ -125,6 +81,53 @@ static Outcome take_file(const char *path, Options *options) {
                        path);
     } else {
         options->job_path = path;
+    }
+    return SUCCESS;
+}
+
+static Outcome refuse_option(const char *argument, const struct option *known) {
+    Spelling spelling = spelling_start(argument + strspn(argument, "-"));
+    for (; known->name; known++) {
+        spelling_consider(&spelling, known->name);
+    }
+    return FAILURE(BAD_INPUT, "unknown option %s; did you mean --%s? See weft --help", argument,
+                   spelling.nearest);
+}
+
+/* The first argument is skipped. */
+static Outcome read_arguments(int count, char **arguments, Options *options) {
+    enum { RUN = 1 << COMMAND_RUN, PLAN = 1 << COMMAND_PLAN, FIRST = 256, A_FILE = 1 };
+    const Option table[] = {
+        {"output", 1 << COMMAND_PLOT, .value = &options->page_path},
+        {"set", RUN | PLAN, .list = &options->settings},
+        {"report", RUN, .list = &options->reports},
+        {"against", RUN, .list = &options->contenders},
+        {"calls", RUN, .flag = &options->lists_calls},
+        {"resume", RUN, .flag = &options->resumes},
+        {"trace", RUN, .value = &options->trace_path},
+        {"quiet", RUN, .flag = &options->quiet},
+        {"verbose", RUN | PLAN, .flag = &options->verbose},
+        {"ranks", PLAN, .value = &options->ranks},
+        {"ranks-per-node", PLAN, .value = &options->ranks_per_node},
+        {"json", PLAN, .flag = &options->as_json},
+        {"max-slowdown", 1 << COMMAND_COMPARE, .value = &options->max_slowdown}};
+    enum { OPTIONS = sizeof table / sizeof *table };
+    struct option known[OPTIONS + 1] = {{0}};
+    for (int i = 0, taken = 0; i < OPTIONS; i++) {
+        if (table[i].commands >> options->command & 1) {
+            known[taken++] = (struct option){table[i].name, !table[i].flag, NULL, FIRST + i};
+        }
+    }
+    const char *letters = options->command == COMMAND_PLOT ? "-:o:" : "-:";
+    for (int at = 1, found; (found = getopt_long(count, arguments, letters, known, NULL)) >= 0;
+         at = optind) {
+        const int code = found == ':' ? optopt : found;
+        CHECK(found == '?'      ? refuse_option(arguments[at], known)
+              : found == A_FILE ? take_file(optarg, options)
+                                : take_option(&table[code == 'o' ? 0 : code - FIRST], optarg));
+    }
+    for (; optind < count; optind++) { /* those after -- */
+        CHECK(take_file(arguments[optind], options));
     }
     return SUCCESS;
 }
@@ -193,11 +196,8 @@ Outcome options_parse(int count, char **arguments, Options *options) {
     if (options->command >= COMMAND_INFO) {
         return SUCCESS;
     }
-    cursor += *cursor && (options->command != COMMAND_RUN || strcmp(*cursor, "run") == 0);
-    for (; *cursor; cursor++) {
-        const bool is_option = (*cursor)[0] == '-' && (*cursor)[1] != '\0';
-        CHECK(is_option ? take_option(&cursor, options) : take_file(*cursor, options));
-    }
+    const int named = *cursor && (options->command != COMMAND_RUN || strcmp(*cursor, "run") == 0);
+    CHECK(read_arguments(count - named, arguments + named, options));
     return check_complete(options);
 }
 

@@ -5,6 +5,7 @@
 
 #include <stdbool.h>
 #include <stddef.h>
+#include <stdio.h>
 
 /* The values are the exit statuses. */
 typedef enum {
@@ -73,3 +74,20 @@ void *or_abort(void *memory) __attribute__((returns_nonnull));
 /* Makes room for one more in an array that has grown to `count` by this function alone. */
 void *grow(void *memory, int count, size_t size) __attribute__((returns_nonnull));
 char *format_text(const char *format, ...) __attribute__((format(printf, 1, 2), returns_nonnull));
+
+/* Text that grows in memory and is written with stdio. */
+typedef struct {
+    FILE *stream;
+    char *text;
+    size_t length;
+} TextBuffer;
+
+static inline FILE *text_buffer_open(TextBuffer *buffer) {
+    buffer->stream = or_abort(open_memstream(&buffer->text, &buffer->length));
+    return buffer->stream;
+}
+
+/* The caller frees the text. */
+static inline char *text_buffer_close(TextBuffer *buffer) {
+    return or_abort(fclose(buffer->stream) == 0 ? buffer->text : NULL);
+}

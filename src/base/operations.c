@@ -3,7 +3,7 @@
 #define SOLVER .is_solver = true, .works_in_place = true
 #define OF_A_ALONE                                                                                 \
     .ops = {[A] = "N", [C] = "N"}, .shapes = {[A] = {M, N}, [C] = {M, N}},                         \
-    .takes_structure = {[A] = true}
+    .takes_structure = {[A] = true}, .has_square_c = true
 #define OF_A_AND_B .ops = {"N", "N", "N"}, .shapes = {[A] = {M, M}, [B] = {M, N}, [C] = {M, N}}
 
 const Operation operations[OPERATIONS] = {
@@ -21,26 +21,27 @@ const Operation operations[OPERATIONS] = {
     [SOLVE] = {"solve", .ops = {[A] = "NTC", [B] = "N", [C] = "N"},
                .shapes = {[A] = {K, K}, [B] = {M, N}, [C] = {M, N}}, .takes_alpha = true,
                .takes_structure = {[A] = true}, .takes_side = true, .requirements = {TRIANGLE},
-               .works_in_place = true, .starts_as = B, .multiply_adds = 1},
+               .divides = true, .works_in_place = true, .starts_as = B, .multiply_adds = 1},
     /* The product, and that with A and B exchanged. */
     [RANK_2K] = {"rank-2k", .ops = {[A] = "NTC", [B] = "NTC", [C] = "N"},
                  .shapes = {[A] = {M, K}, [B] = {K, N}, [C] = {M, N}}, .takes_alpha = true,
-                 .takes_beta = true, .takes_structure = {[C] = true}, .multiply_adds = 2},
+                 .takes_beta = true, .takes_structure = {[C] = true}, .has_square_c = true,
+                 .multiply_adds = 2},
     [CHOLESKY] = {"cholesky", OF_A_ALONE, SOLVER, .requirements = {HERMITIAN},
                   .multiply_adds = 1.0 / 6},
     /* A triangle takes a third of this. */
     [INVERT] = {"invert", OF_A_ALONE, SOLVER, .requirements = {HERMITIAN_OR_TRIANGLE},
-                .multiply_adds = 0.5},
-    [CHOLESKY_SOLVE] = {"cholesky-solve", OF_A_AND_B, SOLVER, .starts_as = B,
+                .divides = true, .multiply_adds = 0.5},
+    [CHOLESKY_SOLVE] = {"cholesky-solve", OF_A_AND_B, SOLVER, .starts_as = B, .divides = true,
                         .takes_structure = {[A] = true}, .requirements = {CHOLESKY_FACTOR},
                         .multiply_adds = 1},
-    [CHOLESKY_INVERT] = {"cholesky-invert", OF_A_ALONE, SOLVER, .requirements = {CHOLESKY_FACTOR},
-                         .multiply_adds = 1.0 / 3},
+    [CHOLESKY_INVERT] = {"cholesky-invert", OF_A_ALONE, SOLVER, .divides = true,
+                         .requirements = {CHOLESKY_FACTOR}, .multiply_adds = 1.0 / 3},
     [SQUARE_TRIANGLE] = {"square-triangle", OF_A_ALONE, SOLVER, .requirements = {CHOLESKY_FACTOR},
                          .multiply_adds = 1.0 / 6},
     [STANDARD_FORM] = {"standard-form", OF_A_AND_B, SOLVER, .takes_structure = {true, true},
-                       .takes_eigenproblem = true, .requirements = {HERMITIAN, CHOLESKY_FACTOR},
-                       .multiply_adds = 0.5},
+                       .has_square_c = true, .divides = true, .takes_eigenproblem = true,
+                       .requirements = {HERMITIAN, CHOLESKY_FACTOR}, .multiply_adds = 0.5},
 };
 
 double operation_flops(const Operation *operation, const int64_t sizes[SIZES], bool is_complex) {

@@ -40,6 +40,8 @@ typedef struct {
     bool takes_structure[OPERANDS]; /* C's is only a triangle */
     bool takes_side, takes_eigenproblem;
     Requirement requirements[2];
+    bool has_square_c;
+    bool divides;        /* by its triangular input; a standard-form only for eigenproblem 1 */
     bool is_solver;      /* of the Cholesky family */
     bool works_in_place; /* on C, which starts as the input that follows */
     int starts_as;

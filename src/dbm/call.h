@@ -13,17 +13,17 @@ typedef struct {
     Placement placement;
     const Session *session;
     int64_t blocks; /* on all ranks, before the call; counted only for a record */
-} Operand;
+} DbmOperand;
 
 struct Call {
-    Operand operands[OPERANDS];
+    DbmOperand operands[OPERANDS];
     double alpha, beta, filter_eps;
     bool retains_sparsity;
 };
 
 /* How op(A), op(B) and C cut m, n or k. */
 static inline const weft_blocking *call_blocking(const Call *call, int size) {
-    const Operand *a = &call->operands[A];
+    const DbmOperand *a = &call->operands[A];
     return size == K ? &a->blockings[a->op == WEFT_OP_N ? COLUMN : ROW]
                      : &call->operands[C].blockings[size == M ? ROW : COLUMN];
 }

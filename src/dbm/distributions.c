@@ -9,28 +9,29 @@
 typedef struct {
     uintptr_t address;
     int communicator;
-} Entry;
+} KnownDistribution;
 
 static void *entries;
 
 static int compare_addresses(const void *first, const void *second) {
-    const uintptr_t a = ((const Entry *)first)->address;
-    const uintptr_t b = ((const Entry *)second)->address;
+    const uintptr_t a = ((const KnownDistribution *)first)->address;
+    const uintptr_t b = ((const KnownDistribution *)second)->address;
     return (a > b) - (a < b);
 }
 
-static Entry *entry_of(const DbmDistribution *distribution) {
-    Entry **found = tfind(&(Entry){(uintptr_t)distribution, 0}, &entries, compare_addresses);
+static KnownDistribution *entry_of(const DbmDistribution *distribution) {
+    KnownDistribution **found =
+        tfind(&(KnownDistribution){(uintptr_t)distribution, 0}, &entries, compare_addresses);
     return found ? *found : NULL;
 }
 
 bool distribution_note(const DbmDistribution *distribution, int communicator) {
-    Entry *known = entry_of(distribution);
-    Entry *entry = known ? known : malloc(sizeof *entry);
+    KnownDistribution *known = entry_of(distribution);
+    KnownDistribution *entry = known ? known : malloc(sizeof *entry);
     if (!entry) {
         return false;
     }
-    *entry = (Entry){(uintptr_t)distribution, communicator};
+    *entry = (KnownDistribution){(uintptr_t)distribution, communicator};
     if (!tsearch(entry, &entries, compare_addresses)) {
         free(entry);
         return false;
@@ -39,7 +40,7 @@ bool distribution_note(const DbmDistribution *distribution, int communicator) {
 }
 
 bool distribution_find(const DbmDistribution *distribution, int *communicator) {
-    const Entry *entry = entry_of(distribution);
+    const KnownDistribution *entry = entry_of(distribution);
     *communicator = entry ? entry->communicator : 0;
     return entry;
 }

@@ -3,12 +3,12 @@
 #include "dbm/multiply.h"
 #include "dbm/recognise.h"
 #include "dropin/launcher.h"
-#include "dropin/roster.h"
+#include "dropin/routine_table.h"
 
 WEFT_API DbmDistributionNew dbm_distribution_new;
 WEFT_API DbmMultiply dbm_multiply;
 
-const char roster_idle_words[] = "no call of dbm_multiply was served";
+const char routine_idle_words[] = "no call of dbm_multiply was served";
 
 static Routine chosen = {"dbm_multiply", "dbm", .is_declined = false};
 static Routine declined = {"dbm_multiply", "dbm", .is_declined = true};

@@ -64,14 +64,14 @@ static void write_sizes(FILE *text, const Call *call, const weft_blocking *block
 
 /* With two digits, the calls of one loop become one job. */
 static void write_occupancy(FILE *text, const Call *call, int operand) {
-    const Operand *matrix = &call->operands[operand];
+    const DbmOperand *matrix = &call->operands[operand];
     const double places = (double)matrix->blockings[ROW].count * matrix->blockings[COLUMN].count;
     fprintf(text, ", \"%c\": {\"occupancy\": %.2g}", "abc"[operand],
             places > 0 ? (double)matrix->blocks / places : 0);
 }
 
 void call_write_job(FILE *text, const Call *call, int ranks) {
-    const Operand *operands = call->operands;
+    const DbmOperand *operands = call->operands;
     fprintf(text, "\"name\": \"%s\", \"storage\": \"block-sparse\"", call_name(call));
     for (int size = M; size < SIZES; size++) {
         fprintf(text, ", \"%c\": %" PRId64, "mnk"[size], extent_of(call_blocking(call, size)));

@@ -61,7 +61,7 @@ static weft_status provide_blocks(weft_sparse *c, int64_t count, const int *rows
 }
 
 static weft_sparse *wrap(const Call *call, int operand) {
-    const Operand *source = &call->operands[operand];
+    const DbmOperand *source = &call->operands[operand];
     weft_sparse *matrix = NULL;
     check(call, weft_sparse_create(source->session->grid, WEFT_FLOAT64, &source->blockings[ROW],
                                    &source->blockings[COLUMN], &matrix));
@@ -70,7 +70,7 @@ static weft_sparse *wrap(const Call *call, int operand) {
 }
 
 static void multiply(Call *call, weft_context *context) {
-    const Operand *operands = call->operands;
+    const DbmOperand *operands = call->operands;
     weft_sparse *a = wrap(call, A);
     weft_sparse *b = wrap(call, B);
     weft_sparse *c = wrap(call, C);
@@ -89,7 +89,7 @@ static void multiply(Call *call, weft_context *context) {
 }
 
 static void count_blocks(Call *call) {
-    for (Operand *operand = call->operands; operand < call->operands + OPERANDS; operand++) {
+    for (DbmOperand *operand = call->operands; operand < call->operands + OPERANDS; operand++) {
         operand->blocks = dbm.block_count(operand->matrix);
         MPI_Allreduce(MPI_IN_PLACE, &operand->blocks, 1, MPI_INT64_T, MPI_SUM,
                       call->operands[C].communicator);
@@ -99,7 +99,7 @@ static void count_blocks(Call *call) {
 /* Another team size would make OpenMP end and start threads around every call. With layers, a
  * rank's flops would not be those of its own blocks of C, as DBM's are. */
 static const Session *enter_sessions(Call *call) {
-    for (Operand *operand = call->operands; operand < call->operands + OPERANDS; operand++) {
+    for (DbmOperand *operand = call->operands; operand < call->operands + OPERANDS; operand++) {
         operand->session = session_find(call, operand->communicator, &operand->placement);
     }
     const Session *session = call->operands[C].session;

@@ -15,7 +15,7 @@ static const char *find_obstacle(void) {
     return has_started ? mpi_mismatch() : "the program does not use MPI";
 }
 
-static const char *place_operand(Operand *operand) {
+static const char *place_operand(DbmOperand *operand) {
     int handle = 0;
     if (!distribution_find(dbm.distribution(operand->matrix), &handle)) {
         return "Weft did not see a matrix's distribution being made";
@@ -35,7 +35,7 @@ static const char *place_operand(Operand *operand) {
     return NULL;
 }
 
-static const char *read_blockings(Operand *operand) {
+static const char *read_blockings(DbmOperand *operand) {
     bool fits = true;
     for (int d = ROW; d <= COLUMN; d++) {
         weft_blocking *blocking = &operand->blockings[d];
@@ -49,8 +49,8 @@ static const char *read_blockings(Operand *operand) {
 }
 
 static const char *check_together(const Call *call) {
-    const Operand *c = &call->operands[C];
-    for (const Operand *input = call->operands; input < c; input++) {
+    const DbmOperand *c = &call->operands[C];
+    for (const DbmOperand *input = call->operands; input < c; input++) {
         int likeness = MPI_UNEQUAL;
         MPI_Comm_compare(input->communicator, c->communicator, &likeness);
         if (likeness == MPI_UNEQUAL) {
@@ -77,7 +77,7 @@ const char *call_recognise(Call *call) {
         has_looked = true;
     }
     const char *cause = obstacle;
-    for (Operand *operand = call->operands; !cause && operand < call->operands + OPERANDS;
+    for (DbmOperand *operand = call->operands; !cause && operand < call->operands + OPERANDS;
          operand++) {
         cause = place_operand(operand);
         cause = cause ? cause : read_blockings(operand);

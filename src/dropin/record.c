@@ -23,7 +23,7 @@ static locale_t plain_locale;
 typedef struct {
     int64_t world_rank;
     int64_t sums[SUMS];
-} Share;
+} RankSums;
 
 static void warn_unwritten(void) {
     fprintf(stderr, "weft: warning: cannot write WEFT_RECORD, %s: %s\n", getenv("WEFT_RECORD"),
@@ -82,9 +82,9 @@ static bool tally_call(const Call *call, int call_ranks, int64_t nanoseconds) {
     return added;
 }
 
-static bool tally_shares(const Call *call, const Share *shares, int count) {
+static bool tally_shares(const Call *call, const RankSums *shares, int count) {
     int64_t slowest = 0;
-    for (const Share *share = shares; share < shares + count; share++) {
+    for (const RankSums *share = shares; share < shares + count; share++) {
         char key[24];
         snprintf(key, sizeof key, "%d", (int)share->world_rank);
         if (!tally_add(&ranks, key, share->sums)) {
@@ -103,14 +103,14 @@ void record_call(const Call *call, const weft_context *context, MPI_Comm communi
     MPI_Comm_rank(communicator, &rank);
     MPI_Comm_size(communicator, &count);
     MPI_Comm_rank(MPI_COMM_WORLD, &world_rank);
-    const Share own = {
+    const RankSums own = {
         world_rank,
         {[CALLS] = 1,
          [NANOSECONDS] = (int64_t)((MPI_Wtime() - start) * 1e9),
          [FLOPS] = weft_counter_read(context, WEFT_COUNTER_FLOPS),
          [GEMM_NANOSECONDS] = weft_counter_read(context, WEFT_COUNTER_GEMM_NANOSECONDS),
          [BYTES_SENT] = weft_counter_read(context, WEFT_COUNTER_BYTES_SENT)}};
-    Share *shares = rank == 0 ? call_allocate(call, count, sizeof own) : NULL;
+    RankSums *shares = rank == 0 ? call_allocate(call, count, sizeof own) : NULL;
     MPI_Gather(&own, SUMS + 1, MPI_INT64_T, shares, SUMS + 1, MPI_INT64_T, 0, communicator);
     if (shares && !tally_shares(call, shares, count)) {
         call_abort(call, "out of memory for WEFT_RECORD");

@@ -1,8 +1,8 @@
 /* ScaLAPACK's own names. Each goes to libweft_pblas or, if it is switched off, to ScaLAPACK. */
-#include "dropin/roster.h"
+#include "dropin/routine_table.h"
 #include "scalapack/routines.h"
 
-const char roster_idle_words[] = "no call was served";
+const char routine_idle_words[] = "no call was served";
 
 #define DEFINE_NAME(symbol, weft_function, routine, KIND, T)                                       \
     WEFT_PBLAS_API void symbol(WEFT_##KIND##_PARAMETERS(T)) {                                      \

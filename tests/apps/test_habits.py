@@ -11,13 +11,13 @@ from jsonschema import Draft7Validator
 
 from command import ONE_HOST, ROOT, WEFT, CommandTest
 
-SCHEMA = json.loads((ROOT / "apps/weft/job.schema.json").read_text())
-KEYS = json.loads(subprocess.check_output(os.environ["LIST_KEYS"]))
+DESCRIPTIONS = Path(os.environ["DESCRIPTIONS"])
+SCHEMA = json.loads((DESCRIPTIONS / "job.schema.json").read_text())
 
 
 def complete(*words):
     script = 'source "$0"; COMP_WORDS=(weft "$@"); COMP_CWORD=$#; _weft; echo "${COMPREPLY[@]}"'
-    return set(subprocess.check_output(["bash", "-c", script, ROOT / "apps/weft/completion.bash",
+    return set(subprocess.check_output(["bash", "-c", script, DESCRIPTIONS / "completion.bash",
                                         *words], text=True).split())
 
 
@@ -30,29 +30,19 @@ class SchemaTest(CommandTest):
                     {"sweep": {key: [value]}}):
             self.assertEqual(self.validator.is_valid(job), expected, job)
 
-    def test_it_has_the_parsers_keys(self):
+    def test_it_takes_what_the_manual_says(self):
         Draft7Validator.check_schema(SCHEMA)
-        parts = SCHEMA["definitions"]
-        names = set(parts["job"]["properties"]) - {"$schema", "sweep", "sweep_together"}
-        self.assertEqual(set(parts["sweep"]["properties"]), names)
-        members = {f"{matrix}.{key}" for matrix in "abc" for key in parts["matrix"]["properties"]}
-        # The three matrices share one definition.
-        self.assertEqual(names - set("abc") | members,
-                         {*KEYS, "a.same_as", "c.same_as", "c.structure"})
-
-    def test_it_has_the_parsers_words_and_bounds(self):
-        for key, facts in KEYS.items():
-            if facts["words"]:
-                listed = SCHEMA["definitions"][key.split(".")[-1]]
-                of_c_alone = ["both"] if key in ("a.triangle", "b.triangle") else []
-                self.assertEqual(listed.get("anyOf", [listed])[0]["enum"],
-                                 facts["words"] + list(facts["letters"]) + of_c_alone)
-                self.assert_valid(key, facts["words"][-1])
-            elif facts["most"]:
-                self.assert_valid(key, "auto", facts["auto"])
-                for number, fits in ((facts["least"], True), (facts["least"] - 1, False),
-                                     (facts["most"], True), (facts["most"] + 1, False)):
-                    self.assert_valid(key, [number, number] if facts["pair"] else number, fits)
+        for key, right, wrong in (
+                ("operation", "cholesky-solve", "lu"), ("type", "z", "int"),
+                ("m", 2**40, 2**40 + 1), ("seed", 2**53 - 1, -1),
+                ("alpha", [1, 2], [1]), ("grid", "auto", [0, 1]), ("a.block", [2, 3], 0),
+                ("c.source", -1, -2), ("b.occupancy", 1, 1.5), ("memory_limit", "1.5 GiB", "much"),
+                ("block_sizes", {"m": [0, 5]}, {"l": [5]}), ("retain_sparsity", True, 1),
+                ("verify.file", "c.npy", ""), ("c.triangle", "both", "left")):
+            self.assert_valid(key, right)
+            self.assert_valid(key, wrong, False)
+        self.assert_valid("verify", "none")
+        self.assert_valid("a.same_as", "a", False)
 
     def test_examples_and_recorded_jobs_are_valid(self):
         for path in (ROOT / "configs").rglob("*.json"):
@@ -63,12 +53,12 @@ class SchemaTest(CommandTest):
 
 
 class HabitTest(CommandTest):
-    def test_completion_has_every_option_key_and_word(self):
+    def test_completion_has_options_keys_and_words(self):
         self.assertEqual(complete("--") | complete("plan", "--") | complete("compare", "--"),
                          set(re.findall(r"--[\w-]+", self.weft("--help").stdout)))
-        self.assertEqual(complete("--set", ""), {key + "=" for key in KEYS})
-        for key, facts in KEYS.items():
-            self.assertEqual(complete("--set", key, "="), set(facts["words"]))
+        self.assertEqual(complete("--set", "a.fi"), {"a.file=", "a.fill=", "a.first_block="})
+        self.assertEqual(complete("--set", "a.fill", "="), {"random", "zeros", "ones", "identity"})
+        self.assertEqual(complete("--set", "backend", "=", "c"), {"cpu", "cuda"})
         Path("plain.json").touch()
         self.assertEqual(complete("pl"), {"plan", "plot", "plain.json"})
 

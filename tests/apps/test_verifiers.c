@@ -116,13 +116,13 @@ static void check_long_vectors(int size) {
     job.sizes[size] = 140000;
     Case run;
     open_and_call(&run, &job);
-    const Dealt *dealt = run.matrices[C].part.dealt;
+    const LocalAxis *axes = run.matrices[C].part.axes;
     for (int method = VERIFY_PROBE; method <= VERIFY_SCALAPACK; method++) {
         EXPECT_FINE(verify_by(&run, &job, method));
         const weft_scalar right =
-            plant(&run, dealt[ROW].count - 1, dealt[COLUMN].count - 1, weft_real(7));
+            plant(&run, axes[ROW].count - 1, axes[COLUMN].count - 1, weft_real(7));
         EXPECT_EQUAL(verify_by(&run, &job, method), WRONG_RESULT);
-        plant(&run, dealt[ROW].count - 1, dealt[COLUMN].count - 1, right);
+        plant(&run, axes[ROW].count - 1, axes[COLUMN].count - 1, right);
     }
     case_close(&run);
 }
@@ -136,7 +136,7 @@ static void check_dropped_terms(void) {
     Case run;
     open_and_call(&run, &job);
     LocalPart first_columns = run.matrices[A].part;
-    first_columns.dealt[COLUMN].count = 5000;
+    first_columns.axes[COLUMN].count = 5000;
     part_assign(&first_columns, NULL);
     EXPECT_FINE(case_call(&run));
     generate(&job, A, &run.matrices[A].part);

@@ -223,6 +223,7 @@ class Solvers(Case):
         for array, words in (([[4, 9], [1, 3]], "Hermitian"), ([[4, 1], [0, 3]], "Hermitian"),
                              ([[4, 1j], [1j, 3]], "Hermitian"), ([[4j, 0], [0, 3]], "Hermitian"),
                              ([[4, 1 + 1e-11], [1, 3]], "Hermitian"),
+                             ([[1e-20, 0], [1e-15, 1]], "Hermitian"),
                              ([[4, numpy.nan], [1, 3]], "NaN"), ([[numpy.inf, 9], [1, 3]], "NaN")):
             a = self.matrix(numpy.array(array))
             for function, *inputs in (weft.cholesky, a), (weft.invert, a), (

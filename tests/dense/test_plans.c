@@ -54,7 +54,7 @@ static void held_indices(const Distribution *matrix, int d, int rank, bool held[
     int owners[MOST_EXTENT];
     int64_t locals[MOST_EXTENT];
     int position[2];
-    deal(&dimension->axis, owners, locals);
+    distribute(&dimension->axis, owners, locals);
     const bool inside = grid_position(matrix->grid, rank, position);
     for (int64_t i = 0; i < dimension->axis.extent; i++) {
         held[i] = inside &&

@@ -6,7 +6,7 @@
  * `structured` has symmetric and triangular matrices, solves and rank-2k updates.
  * `solvers` has the Cholesky family, which the probe alone can check on any layout. */
 #include "../../src/dense/plan/tuning.h"
-#include "job/structure.h"
+#include "job/resolve.h"
 #include "plan/forecast.h"
 #include "run/case.h"
 #include "support/jobs.h"
@@ -204,11 +204,11 @@ typedef struct {
 
 /* What may not be read. A result's other triangle keeps its values, which show any write. */
 static void poison_the_unstored(const LocalPart *part) {
-    const Dealt *dealt = part->dealt;
-    for (int64_t j = 0; j < dealt[COLUMN].count && part->structure != WEFT_GENERAL; j++) {
-        const int64_t column = dealt_global(&dealt[COLUMN], j) - dealt[COLUMN].offset;
-        for (int64_t i = 0; i < dealt[ROW].count; i++) {
-            const int64_t row = dealt_global(&dealt[ROW], i) - dealt[ROW].offset;
+    const LocalAxis *axes = part->axes;
+    for (int64_t j = 0; j < axes[COLUMN].count && part->structure != WEFT_GENERAL; j++) {
+        const int64_t column = local_axis_global(&axes[COLUMN], j) - axes[COLUMN].offset;
+        for (int64_t i = 0; i < axes[ROW].count; i++) {
+            const int64_t row = local_axis_global(&axes[ROW], i) - axes[ROW].offset;
             if (!part_stores(part, row, column) ||
                 (row == column && part->structure == WEFT_UNIT_TRIANGULAR)) {
                 part_set(part, i, j, (weft_scalar){NAN, NAN});
@@ -221,15 +221,15 @@ static void poison_the_unstored(const LocalPart *part) {
 
 static Padded pad(const Case *run, int operand) {
     const Matrix *original = &run->matrices[operand];
-    const Dealt *dealt = original->part.dealt;
+    const LocalAxis *axes = original->part.axes;
     const weft_layout layout = weft_matrix_layout(original->whole);
-    EXPECT_EQUAL(weft_matrix_local_rows(original->whole), dealt[ROW].count);
-    EXPECT_EQUAL(weft_matrix_local_columns(original->whole), dealt[COLUMN].count);
+    EXPECT_EQUAL(weft_matrix_local_rows(original->whole), axes[ROW].count);
+    EXPECT_EQUAL(weft_matrix_local_columns(original->whole), axes[COLUMN].count);
     Padded padded = {.matrix.part = original->part};
     LocalPart *part = &padded.matrix.part;
-    part->stride = dealt[ROW].count + random_below(4);
-    padded.bytes = (size_t)(part->stride * dealt[COLUMN].count * weft_type_size(part->type) +
-                            2L * GUARD_BYTES);
+    part->stride = axes[ROW].count + random_below(4);
+    padded.bytes =
+        (size_t)(part->stride * axes[COLUMN].count * weft_type_size(part->type) + 2L * GUARD_BYTES);
     padded.memory = memset(test_allocate((int64_t)padded.bytes, 1), GUARD, padded.bytes);
     part->data = padded.memory + GUARD_BYTES;
     part_assign(part, &original->part);
@@ -269,9 +269,9 @@ static void download(const Case *run, const Padded *padded) {
 /* Nothing has changed but, for C, the operand's own elements. */
 static void check_and_free(Padded *padded, bool is_result) {
     const LocalPart *part = &padded->matrix.part;
-    const Dealt *dealt = part->dealt;
+    const LocalAxis *axes = part->axes;
     const int64_t size = weft_type_size(part->type);
-    for (int64_t j = 0; is_result && j < dealt[COLUMN].count; j++) {
+    for (int64_t j = 0; is_result && j < axes[COLUMN].count; j++) {
         const IndexRange rows = part_stored_rows(part, j);
         const int64_t start = GUARD_BYTES + (rows.begin + j * part->stride) * size;
         memcpy(padded->before + start, padded->memory + start,

@@ -6,6 +6,7 @@ Seeds ./corpus with files of that ending, and fuzzes. What an earlier run found 
 import gzip
 import json
 import os
+import re
 import shutil
 import sys
 from pathlib import Path
@@ -19,8 +20,7 @@ SKIPPED = 77
 def seed_jobs(corpus):
     for path in (ROOT / "configs").glob("*.json"):
         shutil.copy(path, corpus)
-    schema = json.loads((ROOT / "apps/weft/job.schema.json").read_text())
-    for key in schema["definitions"]["job"]["properties"]:
+    for key in set(re.findall(r"`([a-z_.]+)`", (ROOT / "docs/jobs.md").read_text("utf-8"))):
         (corpus / key).write_text(json.dumps({"size": 4, "sweep": {key: [1, "1x1", "auto"]}}))
     (corpus / "typed").write_text(
         '\ufeff[{"M": "4e1", "size": 3, /* c */ "type": "z", "alpha": [1, 2], "notes": {"x": [0]},'

@@ -1,6 +1,6 @@
 /* A job of any bytes is refused, or its cases resolve to jobs that can be read again. */
 #include "fuzz.h"
-#include "job/case_count.h"
+#include "job/values.h"
 
 #include "job/keys.h"
 #include "job/list.h"

@@ -7,16 +7,16 @@ enum { MOST_EXTENT = 600, CASES = 20000 };
 typedef struct {
     int owners[MOST_EXTENT];
     int64_t locals[MOST_EXTENT];
-} Dealt;
+} Owners;
 
-static void check_axis(const Axis *axis, const Dealt *dealt) {
+static void check_axis(const Axis *axis, const Owners *known) {
     int64_t counts[16] = {0};
     for (int64_t index = 0; index < axis->extent; index++) {
         const int other = random_below(axis->parts);
-        EXPECT_EQUAL(axis_owner(axis, index), dealt->owners[index]);
-        EXPECT_EQUAL(axis_global(axis, dealt->owners[index], dealt->locals[index]), index);
+        EXPECT_EQUAL(axis_owner(axis, index), known->owners[index]);
+        EXPECT_EQUAL(axis_global(axis, known->owners[index], known->locals[index]), index);
         EXPECT_EQUAL(axis_count_below(axis, other, index), counts[other]);
-        counts[dealt->owners[index]]++;
+        counts[known->owners[index]]++;
     }
     int64_t least = INT64_MAX;
     int64_t most = 0;
@@ -30,11 +30,11 @@ static void check_axis(const Axis *axis, const Dealt *dealt) {
     const int64_t offset = random_between(0, axis->extent);
     const Axis slice = axis_slice(axis, offset, random_between(0, axis->extent - offset));
     for (int64_t index = 0; index < slice.extent; index++) {
-        EXPECT_EQUAL(axis_owner(&slice, index), dealt->owners[offset + index]);
+        EXPECT_EQUAL(axis_owner(&slice, index), known->owners[offset + index]);
     }
 }
 
-static void check_overlap(const Axis axes[2], const Dealt dealt[2]) {
+static void check_overlap(const Axis axes[2], const Owners known[2]) {
     const int parts[2] = {random_below(axes[SOURCE].parts), random_below(axes[TARGET].parts)};
     const int64_t begin = one_in(2) ? 0 : random_between(0, axes->extent);
     const Range range = {begin, one_in(2) ? axes->extent : random_between(begin, axes->extent)};
@@ -43,8 +43,8 @@ static void check_overlap(const Axis axes[2], const Dealt dealt[2]) {
     int64_t shared[MOST_EXTENT];
     int64_t count = 0;
     for (int64_t index = range.begin; index < range.end; index++) {
-        if (dealt[SOURCE].owners[index] == parts[SOURCE] &&
-            dealt[TARGET].owners[index] == parts[TARGET]) {
+        if (known[SOURCE].owners[index] == parts[SOURCE] &&
+            known[TARGET].owners[index] == parts[TARGET]) {
             shared[count++] = index;
         }
     }
@@ -61,10 +61,10 @@ static void check_overlap(const Axis axes[2], const Dealt dealt[2]) {
                 EXPECT(seen < count);
                 EXPECT_EQUAL(run->from + i,
                              source.packed ? seen
-                                           : dealt[SOURCE].locals[shared[seen]] - source.origin);
+                                           : known[SOURCE].locals[shared[seen]] - source.origin);
                 EXPECT_EQUAL(run->to + i, target.packed
                                               ? seen
-                                              : dealt[TARGET].locals[shared[seen]] - target.origin);
+                                              : known[TARGET].locals[shared[seen]] - target.origin);
             }
         }
     }
@@ -97,14 +97,14 @@ int main(void) {
         const int64_t extent = random_between(0, one_in(2) ? 30 : MOST_EXTENT);
         const int64_t block = random_between(1, 6);
         Axis axes[2];
-        Dealt dealt[2] = {0};
+        Owners known[2] = {0};
         for (int side = SOURCE; side <= TARGET; side++) {
             axes[side] = random_axis(extent, (int)random_between(1, one_in(2) ? 4 : 12), block);
-            deal(&axes[side], dealt[side].owners, dealt[side].locals);
-            check_axis(&axes[side], &dealt[side]);
+            distribute(&axes[side], known[side].owners, known[side].locals);
+            check_axis(&axes[side], &known[side]);
         }
         for (int repeat = 0; repeat < 4; repeat++) {
-            check_overlap(axes, dealt);
+            check_overlap(axes, known);
         }
     }
     check_classes_of_a_huge_axis();

@@ -42,33 +42,33 @@ void grid_free(const TestGrid *grid) {
 typedef struct {
     int first, block, source, count;
     int *globals;
-} Dealt;
+} OwnIndices;
 
-static void deal_out(Dealt *dealt, int extent, int parts, int part) {
-    dealt->globals = test_allocate(extent, sizeof(int));
-    int owner = dealt->source;
-    int left = dealt->first;
+static void distribute(OwnIndices *axis, int extent, int parts, int part) {
+    axis->globals = test_allocate(extent, sizeof(int));
+    int owner = axis->source;
+    int left = axis->first;
     for (int index = 0; index < extent && part >= 0; index++) {
-        if (dealt->source < 0 || owner == part) {
-            dealt->globals[dealt->count++] = index;
+        if (axis->source < 0 || owner == part) {
+            axis->globals[axis->count++] = index;
         }
         if (--left == 0) {
             owner = (owner + 1) % parts;
-            left = dealt->block;
+            left = axis->block;
         }
     }
 }
 
 /* Values go by global position, so that the copies of a replicated matrix agree. */
-static void fill(Array *array, const Dealt dealt[2], int salt) {
+static void fill(Array *array, const OwnIndices axes[2], int salt) {
     for (int twin = REFERENCE; twin <= WEFT; twin++) {
         array->twins[twin] = test_allocate(array->count, weft_type_size(array->type));
     }
     array_fill(array, 1000);
-    for (int j = 0; j < dealt[1].count; j++) {
-        for (int i = 0; i < dealt[0].count; i++) {
+    for (int j = 0; j < axes[1].count; j++) {
+        for (int i = 0; i < axes[0].count; i++) {
             const uint32_t mixed =
-                (uint32_t)(dealt[0].globals[i] * 7919 + dealt[1].globals[j] * 104729 + salt) *
+                (uint32_t)(axes[0].globals[i] * 7919 + axes[1].globals[j] * 104729 + salt) *
                 2654435761U;
             const uint32_t bits = (mixed ^ mixed >> 15) * 2246822519U >> 16;
             const double complex value = (int)(bits % 15) - 7 + ((int)(bits / 15 % 15) - 7) * I;
@@ -82,27 +82,26 @@ static void fill(Array *array, const Dealt dealt[2], int salt) {
 Array random_array(const TestGrid *grid, weft_type type, const int whole[2], int usual_block,
                    bool is_plain) {
     const bool is_long = !is_plain && one_in(3);
-    Dealt dealt[2] = {0};
+    OwnIndices axes[2] = {0};
     for (int d = 0; d < 2; d++) {
-        dealt[d].block = one_in(4) ? (int)random_between(1, 12) : usual_block;
-        dealt[d].first = is_long ? (int)random_between(1, 14) : dealt[d].block;
-        dealt[d].source =
-            one_in(3) ? (int)random_between(is_plain ? 0 : -1, grid->shape[d] - 1) : 0;
-        deal_out(&dealt[d], whole[d], grid->shape[d], grid->position[d]);
+        axes[d].block = one_in(4) ? (int)random_between(1, 12) : usual_block;
+        axes[d].first = is_long ? (int)random_between(1, 14) : axes[d].block;
+        axes[d].source = one_in(3) ? (int)random_between(is_plain ? 0 : -1, grid->shape[d] - 1) : 0;
+        distribute(&axes[d], whole[d], grid->shape[d], grid->position[d]);
     }
     Array array = {type, .descriptor = {is_long ? 2 : 1, grid->context, whole[0], whole[1]}};
-    array.stride = (dealt[0].count > 0 ? dealt[0].count : 1) + random_below(3);
-    array.count = (int64_t)array.stride * dealt[1].count;
+    array.stride = (axes[0].count > 0 ? axes[0].count : 1) + random_below(3);
+    array.count = (int64_t)array.stride * axes[1].count;
     int *entry = array.descriptor + 4;
     for (int d = 0; d < 2; d++) {
-        entry[d] = dealt[d].first;
-        entry[2 * is_long + d] = dealt[d].block;
-        entry[2 * is_long + 2 + d] = dealt[d].source;
+        entry[d] = axes[d].first;
+        entry[2 * is_long + d] = axes[d].block;
+        entry[2 * is_long + 2 + d] = axes[d].source;
     }
     entry[2 * is_long + 4] = array.stride;
-    fill(&array, dealt, random_below(1 << 20));
-    free(dealt[0].globals);
-    free(dealt[1].globals);
+    fill(&array, axes, random_below(1 << 20));
+    free(axes[0].globals);
+    free(axes[1].globals);
     return array;
 }
 

@@ -11,7 +11,7 @@ static inline Axis random_axis(int64_t extent, int parts, int64_t usual_block) {
 }
 
 /* Fills in each index's owner and its local number there. */
-static inline void deal(const Axis *axis, int *owners, int64_t *locals) {
+static inline void distribute(const Axis *axis, int *owners, int64_t *locals) {
     int64_t counts[256] = {0};
     int part = axis->source;
     int64_t left = axis->first;

@@ -1,15 +1,14 @@
-#include "compare/compare.h"
+#include "commands.h"
 
 #include "compare/comparison.h"
-#include "output/standard.h"
-#include "output/units.h"
+#include "output/text.h"
 
 #include <math.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
 
-static void print_side(const char *role, const Side *side) {
+static void print_side(const char *role, const ComparedReport *side) {
     printf("%-7s ", role);
     print_on_one_line(side->path);
     printf(": %d case%s", side->count - side->superseded,
@@ -42,7 +41,7 @@ static void print_differences(const Comparison *comparison) {
     cJSON_Delete(differences);
 }
 
-static void print_pairs(const Side *before) {
+static void print_pairs(const ComparedReport *before) {
     printf("\n  %9s  %9s  %7s  %-14s  %s\n", "before", "after", "ratio", "change", "case");
     for (const Timed *timed = before->cases; timed < before->cases + before->count; timed++) {
         if (is_timed_twice(timed)) {
@@ -55,7 +54,7 @@ static void print_pairs(const Side *before) {
     }
 }
 
-static void print_unpaired(const char *role, const Side *side) {
+static void print_unpaired(const char *role, const ComparedReport *side) {
     for (const Timed *timed = side->cases; timed < side->cases + side->count; timed++) {
         if (why_unpaired(timed)) {
             printf("%s %s: ", why_unpaired(timed), role);
@@ -66,7 +65,7 @@ static void print_unpaired(const char *role, const Side *side) {
 }
 
 static Outcome judge(const Comparison *comparison, double percent) {
-    const Side *before = &comparison->before;
+    const ComparedReport *before = &comparison->before;
     const Timed *worst = NULL;
     int beyond = 0;
     for (const Timed *timed = before->cases; timed < before->cases + before->count; timed++) {

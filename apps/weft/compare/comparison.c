@@ -2,8 +2,8 @@
 
 #include "hash.h"
 #include "job/values.h"
+#include "outcome.h"
 #include "report/rows.h"
-#include "text_buffer.h"
 
 #include <math.h>
 #include <stdlib.h>
@@ -30,7 +30,7 @@ static void note_fact(cJSON *environment, const char *name, const cJSON *value) 
     free(text);
 }
 
-static void note_conditions(Side *side, const cJSON *fields) {
+static void note_conditions(ComparedReport *side, const cJSON *fields) {
     for (const cJSON *value = fields->child; value; value = value->next) {
         const char *name = after(value->string, "environment.");
         if (name || strcmp(value->string, "job.ranks") == 0) {
@@ -46,7 +46,7 @@ static void note_conditions(Side *side, const cJSON *fields) {
 }
 
 static void add_case(const cJSON *fields, void *user) {
-    Side *side = user;
+    ComparedReport *side = user;
     const char *name = field_text(fields, "job.name");
     const Subject subject = subject_of(fields);
     const char *setting = strcmp(subject.setting, name) == 0 ? "" : subject.setting;
@@ -78,7 +78,7 @@ static int by_key(const void *a, const void *b) {
 }
 
 /* The cases that have no partner yet, in the order of a key. */
-static Candidate *candidates_of(const Side *side, int likeness, int *count) {
+static Candidate *candidates_of(const ComparedReport *side, int likeness, int *count) {
     Candidate *candidates = allocate((size_t)side->count, sizeof *candidates);
     *count = 0;
     for (Timed *timed = side->cases; timed < side->cases + side->count; timed++) {
@@ -90,7 +90,7 @@ static Candidate *candidates_of(const Side *side, int likeness, int *count) {
     return candidates;
 }
 
-static Outcome read_side(Side *side) {
+static Outcome read_side(ComparedReport *side) {
     CHECK(records_read(side->path, true, add_case, side));
     int count = 0;
     Candidate *candidates = candidates_of(side, BY_ID_AND_NAME, &count);
@@ -154,7 +154,7 @@ Outcome comparison_make(const char *before, const char *after, Comparison *compa
 
 void comparison_free(const Comparison *comparison) {
     for (int number = 0; number < 2; number++) {
-        const Side *side = number == 0 ? &comparison->before : &comparison->after;
+        const ComparedReport *side = number == 0 ? &comparison->before : &comparison->after;
         for (int i = 0; i < side->count; i++) {
             free(side->cases[i].label);
         }

@@ -21,10 +21,10 @@ typedef struct {
     int count, superseded;
     cJSON *environment; /* for each fact, an array of the values that it takes */
     char dates[2][32];  /* the first and the last; empty if it has none */
-} Side;
+} ComparedReport;
 
 typedef struct {
-    Side before, after;
+    ComparedReport before, after;
     int pairs, slower, faster; /* of the cases that are ok in both */
     double mean;               /* the geometric one of their ratios */
 } Comparison;

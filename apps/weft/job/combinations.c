@@ -1,7 +1,7 @@
 /* The cases of a sweep. The keys that advance together change slowest, and "all" grids fastest,
  * since those depend on the case's ranks. */
 #include "job/keys.h"
-#include "job/run_size.h"
+#include "job/resolve.h"
 #include "job/sweep.h"
 
 #include <stdlib.h>
@@ -11,10 +11,10 @@ typedef struct {
     const cJSON **chosen; /* by axis */
     CaseVisitor *visit;
     void *user;
-} Walk;
+} Expansion;
 
-static Outcome apply(const Walk *walk, int axis, const cJSON *value, Job *job) {
-    const Axis *swept = &walk->sweep->axes[axis];
+static Outcome apply(const Expansion *walk, int axis, const cJSON *value, Job *job) {
+    const SweptKey *swept = &walk->sweep->axes[axis];
     walk->chosen[axis] = value;
     return at(swept->is_together ? "\"sweep_together\"" : "\"sweep\"",
               job_override(job, &swept->source, swept->name, value));
@@ -30,7 +30,7 @@ static cJSON *normal_value(const Job *job, const Key *key) {
     return value ? value : cJSON_CreateString("auto");
 }
 
-static Outcome emit(const Walk *walk, const Job *job) {
+static Outcome emit(const Expansion *walk, const Job *job) {
     cJSON *setting = walk->sweep->count > 0 ? cJSON_CreateObject() : NULL;
     for (int axis = 0; axis < walk->sweep->count; axis++) {
         const char *name = walk->sweep->axes[axis].name;
@@ -47,7 +47,7 @@ static Outcome emit(const Walk *walk, const Job *job) {
     return walk->visit(job, setting, walk->user);
 }
 
-static Outcome walk_grids(const Walk *walk, int axis, const Job *base) {
+static Outcome walk_grids(const Expansion *walk, int axis, const Job *base) {
     if (axis == walk->sweep->count) {
         return emit(walk, base);
     }
@@ -71,11 +71,11 @@ static Outcome walk_grids(const Walk *walk, int axis, const Job *base) {
     return outcome;
 }
 
-static Outcome walk_lists(const Walk *walk, int axis, const Job *base) {
+static Outcome walk_lists(const Expansion *walk, int axis, const Job *base) {
     if (axis == walk->sweep->count) {
         return walk_grids(walk, 0, base);
     }
-    const Axis *swept = &walk->sweep->axes[axis];
+    const SweptKey *swept = &walk->sweep->axes[axis];
     if (swept->is_together || !swept->values) {
         return walk_lists(walk, axis + 1, base);
     }
@@ -88,9 +88,9 @@ static Outcome walk_lists(const Walk *walk, int axis, const Job *base) {
 }
 
 static Outcome count_together(const Sweep *sweep, int *steps) {
-    const Axis *first = NULL;
+    const SweptKey *first = NULL;
     for (int i = 0; i < sweep->count; i++) {
-        const Axis *axis = &sweep->axes[i];
+        const SweptKey *axis = &sweep->axes[i];
         first = !first && axis->is_together ? axis : first;
         if (axis->is_together && axis->count != first->count) {
             return FAILURE(BAD_INPUT,
@@ -103,13 +103,13 @@ static Outcome count_together(const Sweep *sweep, int *steps) {
     return SUCCESS;
 }
 
-static Outcome walk_together(const Walk *walk, const Job *base) {
+static Outcome walk_together(const Expansion *walk, const Job *base) {
     int steps = 0;
     CHECK(count_together(walk->sweep, &steps));
     for (int step = 0; step < steps; step++) {
         Job job = *base;
         for (int axis = 0; axis < walk->sweep->count; axis++) {
-            const Axis *swept = &walk->sweep->axes[axis];
+            const SweptKey *swept = &walk->sweep->axes[axis];
             if (swept->is_together) {
                 const cJSON *previous = walk->chosen[axis];
                 CHECK(apply(walk, axis, previous ? previous->next : swept->values->child, &job));
@@ -121,7 +121,7 @@ static Outcome walk_together(const Walk *walk, const Job *base) {
 }
 
 Outcome sweep_expand(const Sweep *sweep, const Job *base, CaseVisitor *visit, void *user) {
-    const Walk walk = {sweep, allocate((size_t)sweep->count, sizeof(cJSON *)), visit, user};
+    const Expansion walk = {sweep, allocate((size_t)sweep->count, sizeof(cJSON *)), visit, user};
     const Outcome outcome = walk_together(&walk, base);
     free(walk.chosen);
     return outcome;

@@ -163,7 +163,7 @@ static inline int64_t job_busy_ranks(const Job *job) {
     return busy;
 }
 
-static inline bool job_deals_like_c(const Job *job, int operand) {
+static inline bool job_is_laid_out_like_c(const Job *job, int operand) {
     const JobMatrix *matrix = &job->matrices[operand];
     const JobMatrix *c = &job->matrices[C];
     return memcmp(matrix->grid, c->grid, sizeof c->grid) == 0 &&

@@ -1,10 +1,25 @@
 /* Ranks, grids and blocks: chosen where the job leaves them open, and checked against the run. */
+
 #include "job/resolve.h"
-#include "job/run_size.h"
+#include "outcome.h"
 
 #include <inttypes.h>
 #include <math.h>
 #include <stdio.h>
+
+static int planned_ranks;
+
+int run_ranks(void) {
+    return planned_ranks > 0 ? planned_ranks : size_of(MPI_COMM_WORLD);
+}
+
+const char *run_ranks_option(void) {
+    return planned_ranks > 0 ? "--ranks" : "mpirun -np";
+}
+
+void run_ranks_pretend(int ranks) {
+    planned_ranks = ranks;
+}
 
 static void inherit(int64_t pair[2], const int64_t from[2]) {
     if (pair[ROW] == UNSET) {

@@ -1,9 +1,9 @@
 #include "job/list.h"
 
-#include "job/case_count.h"
 #include "job/keys.h"
 #include "job/label.h"
 #include "job/text.h"
+#include "job/values.h"
 
 #include <errno.h>
 #include <limits.h>

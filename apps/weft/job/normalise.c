@@ -1,7 +1,6 @@
 #include "job/resolve.h"
 
 #include "job/keys.h"
-#include "job/structure.h"
 
 #include <math.h>
 #include <stdlib.h>

@@ -1,6 +1,5 @@
-#include "job/range.h"
+#include "job/sweep.h"
 
-#include "job/case_count.h"
 #include "job/values.h"
 
 #include <math.h>

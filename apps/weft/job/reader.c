@@ -10,14 +10,14 @@ typedef struct {
     const Source *source;
     Job *job;
     bool seen[MOST_KEYS];
-} Reader;
+} JobReader;
 
 const cJSON *source_keep(const Source *source, cJSON *value) {
     cJSON_AddItemToArray(source->kept, value);
     return value;
 }
 
-static const cJSON *absolute_path(const Reader *reader, const cJSON *value) {
+static const cJSON *absolute_path(const JobReader *reader, const cJSON *value) {
     if (!cJSON_IsString(value) || value->valuestring[0] == '/' || value->valuestring[0] == '\0') {
         return value;
     }
@@ -38,7 +38,7 @@ static Outcome refuse_value(const Key *key, const cJSON *value) {
     return BAD_INPUT;
 }
 
-static Outcome read_value(Reader *reader, const char *name, const cJSON *value) {
+static Outcome read_value(JobReader *reader, const char *name, const cJSON *value) {
     int index = 0;
     CHECK(key_find(name, &index));
     const Key *key = key_at(index);
@@ -69,7 +69,7 @@ bool describes_sweep(const char *name) {
     return starts_with_word(name, "sweep") || starts_with_word(name, "sweep_together");
 }
 
-static Outcome read_member(Reader *reader, const char *name, const cJSON *value) {
+static Outcome read_member(JobReader *reader, const char *name, const cJSON *value) {
     const char *group = group_named(name, value);
     if (!group) {
         return read_value(reader, name, value);
@@ -106,7 +106,7 @@ Outcome job_read(Job *job, const Source *source, const cJSON *object) {
     if (!cJSON_IsObject(object)) {
         return FAILURE(BAD_INPUT, "a job must be an object, such as {\"size\": 2048}");
     }
-    Reader reader = {source, job, {0}};
+    JobReader reader = {source, job, {0}};
     for (const cJSON *member = object->child; member; member = member->next) {
         const bool is_key =
             !describes_sweep(member->string) && !same_word(member->string, "$schema");
@@ -136,7 +136,7 @@ static void drop_overridden(Job *job, const Job *before) {
 
 Outcome job_override(Job *job, const Source *source, const char *name, const cJSON *value) {
     const Job before = *job;
-    CHECK(read_member(&(Reader){source, job, {0}}, name, value));
+    CHECK(read_member(&(JobReader){source, job, {0}}, name, value));
     drop_overridden(job, &before);
     return SUCCESS;
 }

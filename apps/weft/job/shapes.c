@@ -1,7 +1,6 @@
 /* The type and the sizes: what the job says, what its files hold, and whether those agree. */
 #include "job/files.h"
 #include "job/resolve.h"
-#include "job/structure.h"
 
 #include <float.h>
 #include <inttypes.h>

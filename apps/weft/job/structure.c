@@ -1,4 +1,4 @@
-#include "job/structure.h"
+#include "job/resolve.h"
 
 #include <inttypes.h>
 
@@ -74,7 +74,7 @@ Outcome structure_normalise(Job *job) {
     job->side = job_operation(job)->takes_side && job->side == UNSET ? SIDE_LEFT : job->side;
     CHECK(meet_requirement(job, A));
     CHECK(meet_requirement(job, B));
-    CHECK(job->operation == STANDARD_FORM ? normalise_standard_form(job) : SUCCESS);
+    CHECK(job_operation(job)->takes_eigenproblem ? normalise_standard_form(job) : SUCCESS);
     CHECK(job->operation == RANK_2K ? normalise_rank_2k(job) : SUCCESS);
     normalise_input(job, A);
     normalise_input(job, B);
@@ -91,54 +91,53 @@ Outcome structure_normalise(Job *job) {
 typedef struct {
     int sizes[2];
     const char *reason;
-} Tie;
+} EqualSizes;
 
-enum { MOST_TIES = 6 };
+enum { MOST_PAIRS = 6 };
 
-static int list_ties(const Job *job, Tie ties[MOST_TIES]) {
+static int list_equal_sizes(const Job *job, EqualSizes pairs[MOST_PAIRS]) {
     int count = 0;
-    if (job->operation == SOLVE) {
-        ties[count++] =
-            (Tie){{job->side == SIDE_LEFT ? M : N, K}, "A is square, and meets that side of B"};
+    if (job_operation(job)->takes_side) {
+        pairs[count++] = (EqualSizes){{job->side == SIDE_LEFT ? M : N, K},
+                                      "A is square, and meets that side of B"};
     }
-    if (job->operation == RANK_2K ||
-        (job_operation(job)->is_solver && job->operation != CHOLESKY_SOLVE)) {
-        ties[count++] = (Tie){{M, N}, "this operation has a square C"};
+    if (job_operation(job)->has_square_c) {
+        pairs[count++] = (EqualSizes){{M, N}, "this operation has a square C"};
     }
     for (int input = A; input <= B; input++) {
         if (job_has_mirror(job, input)) {
-            ties[count++] =
-                (Tie){{job_size_along(job, input, ROW), job_size_along(job, input, COLUMN)},
-                      "a symmetric or Hermitian matrix is square"};
+            pairs[count++] =
+                (EqualSizes){{job_size_along(job, input, ROW), job_size_along(job, input, COLUMN)},
+                             "a symmetric or Hermitian matrix is square"};
         }
     }
     for (int d = ROW; d <= COLUMN && job_stored_as(job, B) == A; d++) {
-        ties[count++] = (Tie){{job_size_along(job, A, d), job_size_along(job, B, d)},
-                              "B is the same matrix as A"};
+        pairs[count++] = (EqualSizes){{job_size_along(job, A, d), job_size_along(job, B, d)},
+                                      "B is the same matrix as A"};
     }
     return count;
 }
 
 void structure_share_sizes(Job *job) {
-    Tie ties[MOST_TIES];
-    const int count = list_ties(job, ties);
+    EqualSizes pairs[MOST_PAIRS];
+    const int count = list_equal_sizes(job, pairs);
     for (int turn = 0; turn < 2 * count; turn++) { /* a size may come by way of another */
-        int64_t *first = &job->sizes[ties[turn % count].sizes[0]];
-        int64_t *second = &job->sizes[ties[turn % count].sizes[1]];
+        int64_t *first = &job->sizes[pairs[turn % count].sizes[0]];
+        int64_t *second = &job->sizes[pairs[turn % count].sizes[1]];
         set_default(first, *second);
         set_default(second, *first);
     }
 }
 
 Outcome structure_check(const Job *job) {
-    Tie ties[MOST_TIES];
-    const int count = list_ties(job, ties);
-    for (const Tie *tie = ties; tie < ties + count; tie++) {
-        const int *sizes = tie->sizes;
+    EqualSizes pairs[MOST_PAIRS];
+    const int count = list_equal_sizes(job, pairs);
+    for (const EqualSizes *pair = pairs; pair < pairs + count; pair++) {
+        const int *sizes = pair->sizes;
         if (job->sizes[sizes[0]] != job->sizes[sizes[1]]) {
             return FAILURE(BAD_INPUT, "\"%c\" is %" PRId64 " and \"%c\" is %" PRId64 ", but %s",
                            "mnk"[sizes[0]], job -> sizes[sizes[0]], "mnk"[sizes[1]],
-                           job -> sizes[sizes[1]], tie -> reason);
+                           job -> sizes[sizes[1]], pair -> reason);
         }
     }
     if (job_operation(job)->is_solver && is_complex(job->type) &&

@@ -1,8 +1,7 @@
 #include "job/sweep.h"
 
-#include "job/case_count.h"
 #include "job/keys.h"
-#include "job/range.h"
+#include "job/values.h"
 
 #include <stdio.h>
 #include <string.h>
@@ -22,7 +21,7 @@ void sweep_drop(Sweep *sweep, const char *name) {
 double sweep_size(const Sweep *sweep) {
     double size = 1;
     int together = 1;
-    for (const Axis *axis = sweep->axes; axis && axis < sweep->axes + sweep->count; axis++) {
+    for (const SweptKey *axis = sweep->axes; axis && axis < sweep->axes + sweep->count; axis++) {
         together = axis->is_together ? axis->count : together;
         size *= axis->is_together ? 1 : axis->count;
     }
@@ -36,7 +35,7 @@ static bool means_all_grids(const Key *key, const cJSON *value) {
 }
 
 /* `key` is NULL for a group. */
-static Outcome read_values(Axis *axis, const Key *key, const cJSON *value) {
+static Outcome read_values(SweptKey *axis, const Key *key, const cJSON *value) {
     if (means_all_grids(key, value)) {
         axis->count = 1;
         return axis->is_together ? FAILURE(BAD_INPUT, "\"all\" belongs in \"sweep\"") : SUCCESS;
@@ -64,7 +63,7 @@ typedef struct {
 
 static Outcome add_axis(const SweepReader *reader, const char *name, const cJSON *value) {
     Sweep *sweep = reader->sweep;
-    Axis axis = {group_named(name, value), *reader->source, .is_together = reader->is_together};
+    SweptKey axis = {group_named(name, value), *reader->source, .is_together = reader->is_together};
     int index = 0;
     CHECK(axis.name ? SUCCESS : key_find(name, &index));
     const Key *key = axis.name ? NULL : key_at(index);

@@ -1,6 +1,7 @@
 /* The keys that a job sweeps, and the values that each takes. */
 #pragma once
 
+#include "job/job.h"
 #include "job/reader.h"
 
 typedef struct {
@@ -9,10 +10,10 @@ typedef struct {
     const cJSON *values; /* an array; NULL for every grid of the case's ranks */
     int count;
     bool is_together;
-} Axis;
+} SweptKey;
 
 typedef struct {
-    Axis *axes;
+    SweptKey *axes;
     int count;
 } Sweep;
 
@@ -32,3 +33,7 @@ typedef Outcome CaseVisitor(const Job *job, cJSON *setting, void *user);
 
 /* Visits every combination, the last key changing fastest. */
 Outcome sweep_expand(const Sweep *sweep, const Job *base, CaseVisitor *visit, void *user);
+
+/* Adds the numbers of {"from", "to", "step" or "factor"} to an array. For a key that takes `whole`
+ * numbers, those of a factor are rounded. */
+Outcome range_expand(const cJSON *range, bool whole, cJSON *values);

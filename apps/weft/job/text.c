@@ -1,11 +1,12 @@
 #include "job/text.h"
 
-#include "job/case_count.h"
+#include "job/values.h"
 
 #include <errno.h>
-#include <stdbool.h>
-#include <stdio.h>
+#include <locale.h>
+#include <stdlib.h>
 #include <string.h>
+#include <wchar.h>
 
 #define SPACE " \t\r\n"
 
@@ -106,34 +107,19 @@ static Outcome check_structure(char *text) {
                      : SUCCESS;
 }
 
-/* The bytes of the UTF-8 character at `start`, or 0 if there is none. The bounds on the second byte
- * rule out overlong forms, surrogates and what lies past U+10FFFF. */
-static int character_bytes(const unsigned char *start) {
-    const int lead = start[0];
-    const int count = lead < 0x80                  ? 1
-                      : lead < 0xc2 || lead > 0xf4 ? 0
-                                                   : 2 + (lead >= 0xe0) + (lead >= 0xf0);
-    const int least = lead == 0xe0 ? 0xa0 : lead == 0xf0 ? 0x90 : 0x80;
-    const int most = lead == 0xed ? 0x9f : lead == 0xf4 ? 0x8f : 0xbf;
-    for (int i = 1; i < count; i++) {
-        if (start[i] < (i == 1 ? least : 0x80) || start[i] > (i == 1 ? most : 0xbf)) {
-            return 0;
-        }
-    }
-    return count;
-}
-
-/* Texts go into reports, which must be valid UTF-8. iconv would do, but an MPI's prefix may hold
- * the header of another iconv than the C library's. */
+/* Texts go into reports, which must be valid UTF-8. */
 static Outcome check_encoding(const char *text, size_t length) {
-    for (const char *next = text; next < text + length;) {
-        const int bytes = character_bytes((const unsigned char *)next);
-        if (bytes == 0) {
-            return fail_at(text, next, "this is not UTF-8; save the job as UTF-8");
-        }
-        next += bytes;
+    locale_t utf8 = newlocale(LC_CTYPE_MASK, "C.UTF-8", NULL);
+    locale_t before = uselocale(utf8);
+    const char *next = text;
+    wchar_t *letters = allocate(length + 1, sizeof *letters);
+    const bool is_valid = mbsrtowcs(letters, &next, length + 1, &(mbstate_t){0}) != (size_t)-1;
+    free(letters);
+    uselocale(before);
+    if (utf8) {
+        freelocale(utf8);
     }
-    return SUCCESS;
+    return is_valid ? SUCCESS : fail_at(text, next, "this is not UTF-8; save the job as UTF-8");
 }
 
 static Outcome fail_with_excerpt(const char *text, const char *place, const char *cause) {

@@ -2,6 +2,7 @@
 #pragma once
 
 #include "job/job.h"
+#include "outcome.h"
 
 typedef struct Key Key;
 
@@ -53,3 +54,10 @@ bool same_word(const char *typed, const char *word);
 
 /* The same, of a name up to its first dot. */
 bool starts_with_word(const char *name, const char *word);
+
+/* The limit on the cases of a run, however they are made: by lists, ranges or sweeps. */
+enum { MOST_CASES = 100000 };
+
+static inline Outcome refuse_case_count(void) {
+    return FAILURE(BAD_INPUT, "it makes more than %d cases, the limit", MOST_CASES);
+}

@@ -1,7 +1,7 @@
-#include "output/environment.h"
+#include "output/record.h"
 
+#include "outcome.h"
 #include "report/fields.h"
-#include "text_buffer.h"
 
 #include <stdlib.h>
 

@@ -1,6 +1,6 @@
-#include "output/environment.h"
 #include "output/print.h"
-#include "output/units.h"
+#include "output/record.h"
+#include "output/text.h"
 
 #include <inttypes.h>
 #include <stdio.h>

@@ -2,9 +2,7 @@
 
 #include "job/files.h"
 #include "job/label.h"
-#include "output/standard.h"
-#include "output/table.h"
-#include "output/units.h"
+#include "output/text.h"
 
 #include <inttypes.h>
 #include <math.h>
@@ -98,7 +96,7 @@ void print_problem(const Job *job) {
     print_layout("grid", job, &job->matrices[C]);
     for (int input = A; input <= B; input++) {
         const JobMatrix *matrix = &job->matrices[input];
-        if (job_uses(job, input) && !job_deals_like_c(job, input)) {
+        if (job_uses(job, input) && !job_is_laid_out_like_c(job, input)) {
             print_layout(input == A ? "grid of A" : "grid of B", job, matrix);
         }
     }
@@ -243,7 +241,7 @@ void print_calls(const Result *result) {
         events_gather(&result->events, NULL, NULL);
         return;
     }
-    Table table = table_start((const char *[]){"rank", "call", "m", "n", "k", "seconds", NULL});
+    TextTable table = table_start((const char *[]){"rank", "call", "m", "n", "k", "seconds", NULL});
     events_gather(&result->events, add_calls, &table);
     printf("\n");
     table_finish(&table);

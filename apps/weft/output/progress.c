@@ -1,6 +1,6 @@
-#include "output/progress.h"
+#include "output/print.h"
 
-#include "output/standard.h"
+#include "output/text.h"
 #include "sparse/matrices.h"
 
 #include <fcntl.h>

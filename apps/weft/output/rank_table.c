@@ -1,7 +1,6 @@
 /* The table of what each rank did. A large run shows the ranks that stand out, and a summary. */
 #include "output/print.h"
-#include "output/table.h"
-#include "output/units.h"
+#include "output/text.h"
 
 #include <inttypes.h>
 #include <stdio.h>
@@ -17,7 +16,7 @@ static bool is_idle(const RankFigures *rank) {
     return rank->position[ROW] < 0;
 }
 
-static void add_figures(Table *table, const RankFigures *rank, bool is_product) {
+static void add_figures(TextTable *table, const RankFigures *rank, bool is_product) {
     const int64_t *counters = rank->counters;
     if (is_product) {
         const int64_t nanoseconds = counters[WEFT_COUNTER_GEMM_NANOSECONDS];
@@ -34,7 +33,7 @@ static void add_figures(Table *table, const RankFigures *rank, bool is_product) 
     table_add(table, "%s", in_bytes((double)counters[WEFT_COUNTER_WORKSPACE_BYTES]).text);
 }
 
-static void add_rank(Table *table, const Result *result, int number) {
+static void add_rank(TextTable *table, const Result *result, int number) {
     const RankFigures *rank = &result->ranks[number];
     table_add(table, "%d", number);
     table_add(table, "%.24s", rank->host);
@@ -46,7 +45,7 @@ static void add_rank(Table *table, const Result *result, int number) {
     add_figures(table, rank, job_has_products(&result->job));
 }
 
-static void add_mean(Table *table, const Result *result, int busy) {
+static void add_mean(TextTable *table, const Result *result, int busy) {
     RankFigures mean = {0};
     for (int counter = 0; counter < COUNTERS; counter++) {
         mean.counters[counter] = result_total(result, (weft_counter)counter) / busy;
@@ -116,7 +115,7 @@ void print_rank_table(const Result *result) {
         mark_extremes(result, measures[i], 1, shown);
         mark_extremes(result, measures[i], -1, shown);
     }
-    Table table = table_start(is_product ? product_headings : copy_headings);
+    TextTable table = table_start(is_product ? product_headings : copy_headings);
     for (int number = 0; number < result->rank_count; number++) {
         if (!is_long || shown[number]) {
             add_rank(&table, result, number);

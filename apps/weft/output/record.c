@@ -2,7 +2,6 @@
 
 #include "job/keys.h"
 #include "job/label.h"
-#include "output/environment.h"
 
 #include <string.h>
 #include <time.h>

@@ -1,7 +1,6 @@
 /* What a recorded program would gain: each case's time, as often as the program made its call. */
 #include "output/print.h"
-#include "output/standard.h"
-#include "output/table.h"
+#include "output/text.h"
 
 #include <math.h>
 #include <stdio.h>
@@ -10,26 +9,26 @@
 typedef struct {
     const char *name;
     double calls, rival_seconds, seconds;
-} Routine;
+} RoutineTotal;
 
 static int by_name(const void *a, const void *b) {
-    return strcmp(((const Routine *)a)->name, ((const Routine *)b)->name);
+    return strcmp(((const RoutineTotal *)a)->name, ((const RoutineTotal *)b)->name);
 }
 
 static int costliest_first(const void *a, const void *b) {
-    const double first = ((const Routine *)a)->seconds;
-    const double second = ((const Routine *)b)->seconds;
+    const double first = ((const RoutineTotal *)a)->seconds;
+    const double second = ((const RoutineTotal *)b)->seconds;
     return (first < second) - (first > second);
 }
 
-static void add_to(Routine *sum, const Routine *part) {
+static void add_to(RoutineTotal *sum, const RoutineTotal *part) {
     sum->calls += part->calls;
     sum->rival_seconds += part->rival_seconds;
     sum->seconds += part->seconds;
 }
 
 /* Gives how many routines there are. */
-static int merge_by_name(Routine *cases, int count) {
+static int merge_by_name(RoutineTotal *cases, int count) {
     qsort(cases, (size_t)count, sizeof *cases, by_name);
     int merged = 0;
     for (int i = 0; i < count; i++) {
@@ -43,7 +42,7 @@ static int merge_by_name(Routine *cases, int count) {
     return merged;
 }
 
-static void add_row(Table *table, const Routine *routine) {
+static void add_row(TextTable *table, const RoutineTotal *routine) {
     table_add(table, "%.*s", (int)strcspn(routine->name, "\r\n"), routine->name);
     table_add(table, "%.0f", routine->calls);
     table_add(table, "%.6f", routine->rival_seconds);
@@ -51,13 +50,13 @@ static void add_row(Table *table, const Routine *routine) {
     table_add(table, "%.6f", routine->rival_seconds - routine->seconds);
 }
 
-static void print_table(Routine *cases, int count, const char *rival, double program_seconds) {
+static void print_table(RoutineTotal *cases, int count, const char *rival, double program_seconds) {
     char *heading =
         format_text("seconds with %s", strcmp(rival, "scalapack") == 0 ? "ScaLAPACK" : rival);
     printf("\n");
-    Table table = table_start(
+    TextTable table = table_start(
         (const char *[]){"routine", "calls", heading, "seconds with Weft", "saved", NULL});
-    Routine total = {.name = "total"};
+    RoutineTotal total = {.name = "total"};
     for (int i = 0, routines = merge_by_name(cases, count); i < routines; i++) {
         add_row(&table, &cases[i]);
         add_to(&total, &cases[i]);
@@ -76,7 +75,7 @@ static void print_table(Routine *cases, int count, const char *rival, double pro
 }
 
 void print_replay(const Standing *standings, int count, const Contenders *contenders) {
-    Routine *cases = allocate((size_t)count, sizeof *cases);
+    RoutineTotal *cases = allocate((size_t)count, sizeof *cases);
     int timed = 0;
     int missing = 0;
     double program_seconds = 0;
@@ -84,8 +83,8 @@ void print_replay(const Standing *standings, int count, const Contenders *conten
         const Job *job = standing->job;
         const double calls = job->recorded_calls;
         if (calls > 0 && standing->is_done && standing->outcome == SUCCESS) {
-            cases[timed++] = (Routine){job->name, calls, calls * standing->score.rival_seconds,
-                                       calls * standing->score.times.median};
+            cases[timed++] = (RoutineTotal){job->name, calls, calls * standing->score.rival_seconds,
+                                            calls * standing->score.times.median};
             program_seconds = fmax(program_seconds, job_note(job, "program_seconds"));
         } else {
             missing += calls > 0;

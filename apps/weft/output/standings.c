@@ -2,8 +2,7 @@
 #include "job/label.h"
 #include "output/print.h"
 #include "output/record.h"
-#include "output/standard.h"
-#include "output/units.h"
+#include "output/text.h"
 
 #include <stdio.h>
 #include <stdlib.h>

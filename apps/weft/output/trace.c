@@ -1,10 +1,9 @@
 #include "output/trace.h"
 
 #include "job/label.h"
+#include "outcome.h"
 #include "report/fields.h"
 #include "report/journal.h"
-#include "report/lock.h"
-#include "text_buffer.h"
 
 #include <errno.h>
 #include <fcntl.h>
@@ -124,7 +123,7 @@ typedef struct {
     Outcome outcome;
     FILE *stream;
     int rank;
-} Writer;
+} TraceWriter;
 
 static void write_string(FILE *stream, const char *text) {
     cJSON *string = cJSON_CreateString(text);
@@ -135,13 +134,13 @@ static void write_string(FILE *stream, const char *text) {
 }
 
 /* Leaves the event open for more members. The format counts in microseconds. */
-static void start_event(const Writer *writer, char phase, const char *name, int64_t time) {
+static void start_event(const TraceWriter *writer, char phase, const char *name, int64_t time) {
     fprintf(writer->stream, ",\n{\"ph\":\"%c\",\"pid\":%d,\"tid\":%d,\"ts\":%.3f,\"name\":", phase,
             writer->rank, writer->rank, (double)time / 1e3);
     write_string(writer->stream, name);
 }
 
-static void name_track(const Writer *writer) {
+static void name_track(const TraceWriter *writer) {
     char *name =
         format_text("rank %d on %s", writer->rank, writer->result->ranks[writer->rank].host);
     for (int is_thread = 0; is_thread <= 1; is_thread++) {
@@ -163,7 +162,7 @@ static const char *event_name(weft_event_kind kind) {
 }
 
 /* Messages overlap each other and the work, which only the format's asynchronous events may. */
-static void write_message(const Writer *writer, const weft_event *event) {
+static void write_message(const TraceWriter *writer, const weft_event *event) {
     const int64_t number = writer->trace->messages++;
     for (int is_end = 0; is_end <= 1; is_end++) {
         start_event(writer, is_end ? 'e' : 'b', event_name(event->kind),
@@ -175,7 +174,7 @@ static void write_message(const Writer *writer, const weft_event *event) {
     }
 }
 
-static void write_work(const Writer *writer, const weft_event *event) {
+static void write_work(const TraceWriter *writer, const weft_event *event) {
     start_event(writer, 'X', event_name(event->kind), event->start);
     fprintf(writer->stream, ",\"cat\":\"work\",\"dur\":%.3f", (double)event->nanoseconds / 1e3);
     if (event->kind != WEFT_EVENT_WAIT) {
@@ -189,7 +188,7 @@ static void write_work(const Writer *writer, const weft_event *event) {
     fputc('}', writer->stream);
 }
 
-static void write_call(const Writer *writer, const Events *events) {
+static void write_call(const TraceWriter *writer, const Events *events) {
     const Job *job = &writer->result->job;
     start_event(writer, 'X', problem_label(job).text, events->start);
     fprintf(writer->stream, ",\"cat\":\"case\",\"dur\":%.3f,\"args\":{\"case_id\":\"%s\",\"name\":",
@@ -204,7 +203,7 @@ static void write_call(const Writer *writer, const Events *events) {
 }
 
 static void write_rank(int rank, const Events *events, void *user) {
-    Writer *writer = user;
+    TraceWriter *writer = user;
     TextBuffer buffer;
     writer->stream = text_buffer_open(&buffer);
     writer->rank = rank;
@@ -240,7 +239,7 @@ Outcome trace_add(Trace *trace, Result *result, MPI_Comm node) {
         return SUCCESS;
     }
     move_to_timeline(trace, &result->events, node);
-    Writer writer = {.trace = trace, .result = result};
+    TraceWriter writer = {.trace = trace, .result = result};
     events_gather(&result->events, write_rank, &writer);
     trace->named_ranks = size_of(MPI_COMM_WORLD);
     return agree(MPI_COMM_WORLD, writer.outcome);

@@ -1,6 +1,6 @@
 /* How a sweep ends, whether it was run or planned. */
 #include "output/print.h"
-#include "output/standard.h"
+#include "output/text.h"
 
 #include <stdio.h>
 #include <stdlib.h>

@@ -1,5 +1,5 @@
 /* What a case would gain from a larger memory limit. */
-#include "output/units.h"
+#include "output/text.h"
 #include "plan/forecast.h"
 
 #include <stdlib.h>

@@ -1,7 +1,6 @@
 /* weft plan, as people read it. */
 #include "output/print.h"
-#include "output/table.h"
-#include "output/units.h"
+#include "output/text.h"
 #include "plan/forecast.h"
 #include "run/local_part.h"
 
@@ -39,7 +38,7 @@ static void print_choice(const Forecast *forecast) {
     }
 }
 
-static void add_figures(Table *table, const Job *job, const double values[FIGURES]) {
+static void add_figures(TextTable *table, const Job *job, const double values[FIGURES]) {
     table_add(table, "%.0f", values[FLOPS]);
     table_add(table, "%s", in_bytes(values[SENT]).text);
     table_add(table, "%s", in_bytes(values[RECEIVED]).text);
@@ -62,8 +61,8 @@ static double operand_bytes(const Job *job, int rank) {
 
 static void print_ranks(const Forecast *forecast) {
     const Job *job = &forecast->job;
-    Table table = table_start((const char *[]){"rank", "flops", "sent", "received", "messages",
-                                               "workspace", "matrices", NULL});
+    TextTable table = table_start((const char *[]){"rank", "flops", "sent", "received", "messages",
+                                                   "workspace", "matrices", NULL});
     double total = 0;
     double most = 0;
     for (int rank = 0; rank < job->ranks; rank++) {
@@ -107,24 +106,24 @@ static void print_rivals(const Forecast *forecast) {
 }
 
 /* Where block number `block` starts in the whole matrix. */
-static int64_t block_start(const Dealt *dealt, int block) {
-    return block == 0 ? 0 : dealt->first + (block - 1) * dealt->block;
+static int64_t block_start(const LocalAxis *axis, int block) {
+    return block == 0 ? 0 : axis->first + (block - 1) * axis->block;
 }
 
 /* Of a replicated block, the first copy is shown. */
 static void draw_owners(const Job *job, int operand) {
     const JobMatrix *matrix = &job->matrices[operand];
     const LocalPart part = local_part_of(job, operand, 0, NULL);
-    const Dealt *dealt = part.dealt;
+    const LocalAxis *axes = part.axes;
     printf("\n  Which rank owns which block of %c:\n", "ABC"[operand]);
-    for (int i = 0; i <= BLOCKS_DRAWN && block_start(&dealt[ROW], i) < matrix->shape[ROW]; i++) {
+    for (int i = 0; i <= BLOCKS_DRAWN && block_start(&axes[ROW], i) < matrix->shape[ROW]; i++) {
         const int64_t row =
-            dealt_owner(&dealt[ROW], matrix->source[ROW], block_start(&dealt[ROW], i));
+            local_axis_owner(&axes[ROW], matrix->source[ROW], block_start(&axes[ROW], i));
         printf("  ");
-        for (int j = 0; j <= BLOCKS_DRAWN && block_start(&dealt[COLUMN], j) < matrix->shape[COLUMN];
+        for (int j = 0; j <= BLOCKS_DRAWN && block_start(&axes[COLUMN], j) < matrix->shape[COLUMN];
              j++) {
-            const int64_t column =
-                dealt_owner(&dealt[COLUMN], matrix->source[COLUMN], block_start(&dealt[COLUMN], j));
+            const int64_t column = local_axis_owner(&axes[COLUMN], matrix->source[COLUMN],
+                                                    block_start(&axes[COLUMN], j));
             if (i == BLOCKS_DRAWN || j == BLOCKS_DRAWN) {
                 printf("  .");
             } else {
@@ -146,7 +145,7 @@ void forecast_print(const Forecast *forecast, bool follows_another) {
     }
     for (int operand = A; operand < OPERANDS; operand++) {
         if (job_uses(job, operand) && !job_is_sparse(job) && job->ranks <= MOST_RANKS_DRAWN &&
-            (operand == C || !job_deals_like_c(job, operand))) {
+            (operand == C || !job_is_laid_out_like_c(job, operand))) {
             draw_owners(job, operand);
         }
     }

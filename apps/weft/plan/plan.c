@@ -1,9 +1,8 @@
-#include "plan/plan.h"
+#include "commands.h"
 
 #include "job/files.h"
 #include "job/list.h"
 #include "job/resolve.h"
-#include "job/run_size.h"
 #include "plan/forecast.h"
 #include "run/budget.h"
 #include "weft_plan.h"

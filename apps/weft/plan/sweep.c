@@ -1,8 +1,7 @@
 /* weft plan of a sweep: the ranking that a run would end with, by the model. */
 #include "output/print.h"
 #include "output/record.h"
-#include "output/standard.h"
-#include "output/units.h"
+#include "output/text.h"
 #include "plan/forecast.h"
 
 #include <stdio.h>

@@ -1,5 +1,5 @@
 /* What weft compare prints, as a section of the page. */
-#include "output/units.h"
+#include "output/text.h"
 #include "plot/charts.h"
 
 #include <math.h>
@@ -79,7 +79,7 @@ static void write_differences(FILE *page, const Comparison *comparison) {
     cJSON_Delete(differences);
 }
 
-static void write_unpaired(FILE *page, const char *role, const Side *side) {
+static void write_unpaired(FILE *page, const char *role, const ComparedReport *side) {
     int count = 0;
     for (int i = 0; i < side->count; i++) {
         count += why_unpaired(&side->cases[i]) != NULL;

@@ -27,8 +27,9 @@ void draw_cases(FILE *page, const Studies *studies, const Study *study, int star
 /* The axis reaches to at least `most` seconds, so that two cases can be compared. */
 void draw_rank_times(FILE *page, const Point *point, const char *role, double most);
 
-/* The runners that the study has figures for. Returns how many. */
-int legend_of_runners(FILE *page, const Studies *studies, const Study *study, int runners[RUNNERS]);
+/* The contenders that the study has figures for. Returns how many. */
+int legend_of_contenders(FILE *page, const Studies *studies, const Study *study,
+                         int contenders[CONTENDERS]);
 
 /* A tooltip for the element that is open. */
 void write_tooltip(FILE *page, const Point *point, const Rate *rate, const char *unit);

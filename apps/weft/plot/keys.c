@@ -48,17 +48,17 @@ static Axes find_axes(const Study *study) {
 typedef struct {
     Study study;
     Levels shown[2];
-} Panel;
+} Facet;
 
 static bool is_fixed(const Axes *axes, int axis, const int shown[2]) {
     return !axes->axes[axis].is_setting && axis != shown[0] && axis != shown[1];
 }
 
 /* Of the cases that are like `model` along the problem's other axes. Marks them as taken. */
-static Panel panel_like(const Axes *axes, const int shown[2], int model, bool *is_taken) {
+static Facet panel_like(const Axes *axes, const int shown[2], int model, bool *is_taken) {
     const Study *study = axes->study;
     int *chosen = allocate((size_t)study->count, sizeof *chosen);
-    Panel panel = {.study = {format_text("%s", ""), study->unit,
+    Facet panel = {.study = {format_text("%s", ""), study->unit,
                              .points = allocate((size_t)study->count, sizeof(Point))}};
     for (int i = 0; i < study->count; i++) {
         bool is_like = true;
@@ -97,7 +97,7 @@ static size_t longest_text(const Levels *levels) {
 }
 
 /* The key with more values goes across, unless the other's are too long for the left margin. */
-static void draw_pair(FILE *page, const Panel *panel) {
+static void draw_pair(FILE *page, const Facet *panel) {
     const Levels *first = &panel->shown[0];
     const Levels *second = &panel->shown[1];
     const bool any_long = longest_text(first) > 7 || longest_text(second) > 7;
@@ -112,7 +112,7 @@ static void draw_panels(FILE *page, const Studies *studies, const Axes *axes, co
     bool *is_taken = allocate((size_t)axes->study->count, sizeof *is_taken);
     for (int model = study_largest(axes->study, NULL); model >= 0 && most-- > 0;
          model = study_largest(axes->study, is_taken)) {
-        const Panel panel = panel_like(axes, shown, model, is_taken);
+        const Facet panel = panel_like(axes, shown, model, is_taken);
         if (shown[0] == shown[1]) {
             draw_rates(page, studies, &panel.study, panel.shown);
         } else {

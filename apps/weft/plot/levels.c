@@ -1,7 +1,7 @@
-#include "plot/levels.h"
+#include "plot/study.h"
 
+#include "index.h"
 #include "job/keys.h"
-#include "order.h"
 
 #include <math.h>
 #include <stdlib.h>

@@ -1,9 +1,9 @@
 /* Which tables and charts a report gets. */
-#include "output/units.h"
+#include "commands.h"
+#include "outcome.h"
+#include "output/text.h"
 #include "plot/charts.h"
-#include "plot/plot.h"
 #include "report/journal.h"
-#include "text_buffer.h"
 
 #include <math.h>
 #include <stdlib.h>

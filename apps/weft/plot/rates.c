@@ -4,18 +4,18 @@
 #include <math.h>
 #include <stdlib.h>
 
-int legend_of_runners(FILE *page, const Studies *studies, const Study *study,
-                      int runners[RUNNERS]) {
+int legend_of_contenders(FILE *page, const Studies *studies, const Study *study,
+                         int contenders[CONTENDERS]) {
     int count = 0;
     chart_start_legend(page);
-    for (int runner = 0; runner < studies->runner_count; runner++) {
+    for (int contender = 0; contender < studies->contender_count; contender++) {
         bool is_present = false;
         for (int i = 0; i < study->count; i++) {
-            is_present |= !isnan(study->points[i].rates[runner].median);
+            is_present |= !isnan(study->points[i].rates[contender].median);
         }
         if (is_present) {
-            legend_entry(page, series_colour(runner), studies->runners[runner]);
-            runners[count++] = runner;
+            legend_entry(page, series_colour(contender), studies->contenders[contender]);
+            contenders[count++] = contender;
         }
     }
     return count;
@@ -30,8 +30,8 @@ void write_tooltip(FILE *page, const Point *point, const Rate *rate, const char 
 static double highest_rate(const Point *points, int count) {
     double highest = 0;
     for (const Point *point = points; point < points + count; point++) {
-        for (int runner = 0; runner < RUNNERS; runner++) {
-            highest = fmax(highest, point->rates[runner].high);
+        for (int contender = 0; contender < CONTENDERS; contender++) {
+            highest = fmax(highest, point->rates[contender].high);
         }
     }
     return highest;
@@ -45,8 +45,8 @@ typedef struct {
     Scale upward;
 } Chart;
 
-static void draw_marker(const Chart *chart, double x, const Point *point, int runner) {
-    const Rate *rate = &point->rates[runner];
+static void draw_marker(const Chart *chart, double x, const Point *point, int contender) {
+    const Rate *rate = &point->rates[contender];
     const bool is_dense = chart->levels->count > 40;
     const double top = scale_place(&chart->upward, rate->high);
     const double bottom = scale_place(&chart->upward, rate->low);
@@ -62,29 +62,29 @@ static void draw_marker(const Chart *chart, double x, const Point *point, int ru
     fputs("</circle>\n", chart->page);
 }
 
-/* The runner's best case at each level. Only numbers are joined by a line. */
-static void draw_runner(const Chart *chart, int runner, double shift) {
+/* The contender's best case at each level. Only numbers are joined by a line. */
+static void draw_contender(const Chart *chart, int contender, double shift) {
     const Levels *levels = chart->levels;
     const Point **best = allocate((size_t)levels->count, sizeof(Point *));
     for (int i = 0; i < chart->study->count; i++) {
         const Point *point = &chart->study->points[i];
         const Point **held = &best[levels->of_point[i]];
-        if (point->rates[runner].median >= (*held ? (*held)->rates[runner].median : 0)) {
+        if (point->rates[contender].median >= (*held ? (*held)->rates[contender].median : 0)) {
             *held = point;
         }
     }
     fprintf(chart->page, "<g fill=\"%s\" stroke=\"%s\"><polyline class=\"series\" points=\"",
-            series_colour(runner), series_colour(runner));
+            series_colour(contender), series_colour(contender));
     for (int level = 0; levels->is_numeric && level < levels->count; level++) {
         if (best[level]) {
             fprintf(chart->page, "%.1f,%.1f ", chart->places[level] + shift,
-                    scale_place(&chart->upward, best[level]->rates[runner].median));
+                    scale_place(&chart->upward, best[level]->rates[contender].median));
         }
     }
     fputs("\"/>\n", chart->page);
     for (int level = 0; level < levels->count; level++) {
         if (best[level]) {
-            draw_marker(chart, chart->places[level] + shift, best[level], runner);
+            draw_marker(chart, chart->places[level] + shift, best[level], contender);
         }
     }
     fputs("</g>\n", chart->page);
@@ -105,8 +105,8 @@ void draw_rates(FILE *page, const Studies *studies, const Study *study, const Le
     fputs("Rate against ", page);
     write_escaped(page, levels->key);
     write_escaped(page, study->title);
-    int runners[RUNNERS];
-    const int count = legend_of_runners(page, studies, study, runners);
+    int contenders[CONTENDERS];
+    const int count = legend_of_contenders(page, studies, study, contenders);
     chart_start_drawing(page, HEIGHT);
     bool is_logarithmic = false;
     double *places = place_levels(levels, &is_logarithmic);
@@ -121,7 +121,7 @@ void draw_rates(FILE *page, const Studies *studies, const Study *study, const Le
         draw_all_cases(&chart, -gap * (count - 1) / 2);
     }
     for (int i = count - 1; i >= 0; i--) {
-        draw_runner(&chart, runners[i], gap * (i - (count - 1) / 2.0));
+        draw_contender(&chart, contenders[i], gap * (i - (count - 1) / 2.0));
     }
     chart_close(page, has_others ? "The best case at each value, with its slowest and fastest "
                                    "repeat. Pale dots are Weft's other cases."
@@ -132,13 +132,13 @@ void draw_rates(FILE *page, const Studies *studies, const Study *study, const Le
 
 enum { BAR = 12, BAR_LABEL = 20 };
 
-static void draw_bar(FILE *page, const Scale *scale, int y, const Point *point, int runner,
+static void draw_bar(FILE *page, const Scale *scale, int y, const Point *point, int contender,
                      const char *unit) {
-    const Rate *rate = &point->rates[runner];
+    const Rate *rate = &point->rates[contender];
     const double high = scale_place(scale, rate->high);
     fprintf(page, "<rect x=\"%.0f\" y=\"%d\" width=\"%.1f\" height=\"%d\" fill=\"%s\">",
             scale->from, y, scale_place(scale, rate->median) - scale->from, BAR - 2,
-            series_colour(runner));
+            series_colour(contender));
     write_tooltip(page, point, rate, unit);
     fprintf(page, "</rect><path class=\"axis\" d=\"M%.1f %dH%.1f\"/><text x=\"%.1f\" y=\"%d\">",
             scale_place(scale, rate->low), y + BAR / 2 - 1, high, high + 5, y + BAR - 3);
@@ -151,8 +151,8 @@ void draw_cases(FILE *page, const Studies *studies, const Study *study, int star
     chart_open(page, "cases");
     fputs(is_swept ? "The fastest settings for " : "Rate of each case", page);
     write_escaped(page, is_swept ? study->points[start].subject.problem : "");
-    int runners[RUNNERS];
-    const int count = legend_of_runners(page, studies, study, runners);
+    int contenders[CONTENDERS];
+    const int count = legend_of_contenders(page, studies, study, contenders);
     const int pitch = BAR_LABEL + count * BAR;
     chart_start_drawing(page, (end - start) * pitch + 6);
     const Scale scale = {0, highest_rate(study->points + start, end - start), 4, WIDTH - 110,
@@ -165,8 +165,8 @@ void draw_cases(FILE *page, const Studies *studies, const Study *study, int star
         draw_text(page, scale.from, y - 9, "start", label, 80);
         free(label);
         for (int bar = 0; bar < count; bar++) {
-            if (!isnan(point->rates[runners[bar]].median)) {
-                draw_bar(page, &scale, y + bar * BAR, point, runners[bar], study->unit);
+            if (!isnan(point->rates[contenders[bar]].median)) {
+                draw_bar(page, &scale, y + bar * BAR, point, contenders[bar], study->unit);
             }
         }
     }

@@ -1,6 +1,6 @@
 /* The best rate on each number of ranks, over that on the fewest. Rates, unlike times, have the
  * same ideal whether the problem stays (strong scaling) or grows with the ranks (weak scaling). */
-#include "order.h"
+#include "index.h"
 #include "plot/charts.h"
 
 #include <math.h>
@@ -10,22 +10,22 @@ enum { MOST_CURVES = 6 };
 
 typedef struct {
     double ranks, rate;
-} Step;
+} ScalingPoint;
 
 typedef struct {
     const char *name;
-    Step *steps;
+    ScalingPoint *steps;
     int count;
 } Curve;
 
 static Curve make_curve(const char *name, const Point *points, int count) {
-    Curve curve = {name, allocate((size_t)count, sizeof(Step)), 0};
+    Curve curve = {name, allocate((size_t)count, sizeof(ScalingPoint)), 0};
     for (int i = 0; i < count; i++) {
-        curve.steps[i] = (Step){points[i].ranks, points[i].rates[WEFT].median};
+        curve.steps[i] = (ScalingPoint){points[i].ranks, points[i].rates[WEFT].median};
     }
-    qsort(curve.steps, (size_t)count, sizeof(Step), compare_reals);
+    qsort(curve.steps, (size_t)count, sizeof(ScalingPoint), compare_reals);
     for (int i = 0; i < count; i++) {
-        Step *last = curve.count > 0 ? &curve.steps[curve.count - 1] : NULL;
+        ScalingPoint *last = curve.count > 0 ? &curve.steps[curve.count - 1] : NULL;
         if (last && last->ranks == curve.steps[i].ranks) {
             last->rate = fmax(last->rate, curve.steps[i].rate);
         } else if (curve.steps[i].rate > 0) {

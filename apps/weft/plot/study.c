@@ -1,8 +1,8 @@
 #include "plot/study.h"
 
-#include "order.h"
+#include "index.h"
+#include "outcome.h"
 #include "report/rows.h"
-#include "text_buffer.h"
 
 #include <math.h>
 #include <stdlib.h>
@@ -40,34 +40,36 @@ static Rate read_rate(const cJSON *fields, const char *timing, double work) {
     return (Rate){rates[0], fmin(rates[0], rates[1]), fmax(rates[0], rates[2])};
 }
 
-/* Takes the name. Returns RUNNERS if there is no room for another. */
-static int find_runner(Studies *studies, char *name) {
-    int runner = WEFT + 1;
-    while (runner < studies->runner_count && strcmp(studies->runners[runner], name) != 0) {
-        runner++;
+/* Takes the name. Returns CONTENDERS if there is no room for another. */
+static int find_contender(Studies *studies, char *name) {
+    int contender = WEFT + 1;
+    while (contender < studies->contender_count &&
+           strcmp(studies->contenders[contender], name) != 0) {
+        contender++;
     }
-    if (runner == studies->runner_count && runner < RUNNERS) {
-        studies->runners[studies->runner_count++] = name;
+    if (contender == studies->contender_count && contender < CONTENDERS) {
+        studies->contenders[studies->contender_count++] = name;
     } else {
         free(name);
     }
-    return runner;
+    return contender;
 }
 
 static void read_rates(Studies *studies, const cJSON *fields, Point *point) {
     const double work = field_rate(fields) * point->seconds;
-    for (int runner = 0; runner < RUNNERS; runner++) {
-        point->rates[runner] = (Rate){NAN, NAN, NAN};
+    for (int contender = 0; contender < CONTENDERS; contender++) {
+        point->rates[contender] = (Rate){NAN, NAN, NAN};
     }
     point->rates[WEFT] = read_rate(fields, "seconds", work);
     for (const cJSON *value = fields->child; value; value = value->next) {
         const char *name = after(value->string, "against.");
         const char *dot = strrchr(value->string, '.');
         if (name && dot > name && strcmp(dot, ".median") == 0) {
-            const int runner = find_runner(studies, format_text("%.*s", (int)(dot - name), name));
-            if (runner < RUNNERS) {
-                char *timing = format_text("against.%s", studies->runners[runner]);
-                point->rates[runner] = read_rate(fields, timing, work);
+            const int contender =
+                find_contender(studies, format_text("%.*s", (int)(dot - name), name));
+            if (contender < CONTENDERS) {
+                char *timing = format_text("against.%s", studies->contenders[contender]);
+                point->rates[contender] = read_rate(fields, timing, work);
                 free(timing);
             }
         }
@@ -206,7 +208,7 @@ static Outcome read_csv_ranks(const Studies *studies, const char *path) {
 
 Outcome studies_read(const char *path, Studies *studies) {
     *studies = (Studies){
-        .runners = {format_text("Weft")}, .runner_count = 1, .failures = cJSON_CreateArray()};
+        .contenders = {format_text("Weft")}, .contender_count = 1, .failures = cJSON_CreateArray()};
     Outcome outcome = records_read(path, false, add_case, studies);
     if (outcome == SUCCESS && studies->count > MOST_STUDIES) {
         outcome =
@@ -235,8 +237,8 @@ void studies_free(Studies *studies) {
         free(study->title);
         free(study->conditions);
     }
-    for (int runner = 0; runner < studies->runner_count; runner++) {
-        free(studies->runners[runner]);
+    for (int contender = 0; contender < studies->contender_count; contender++) {
+        free(studies->contenders[contender]);
     }
     free(studies->studies);
     cJSON_Delete(studies->failures);

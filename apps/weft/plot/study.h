@@ -10,7 +10,7 @@ typedef struct {
 } Rate;
 
 enum { COMPUTE, COPY, WAIT, SHARES };
-enum { WEFT, RUNNERS = 1 + MOST_CONTENDERS };
+enum { WEFT, CONTENDERS = 1 + MOST_CONTENDERS };
 
 typedef struct {
     double seconds[SHARES];
@@ -23,7 +23,7 @@ typedef struct {
     cJSON *setting; /* the swept keys, with their values as texts */
     double seconds, ranks;
     double record; /* its number in a CSV report */
-    Rate rates[RUNNERS];
+    Rate rates[CONTENDERS];
     RankTime *times;
     int time_count;
 } Point;
@@ -39,8 +39,8 @@ typedef struct {
 typedef struct {
     Study *studies;
     int count;
-    char *runners[RUNNERS]; /* Weft, and then the contenders */
-    int runner_count;
+    char *contenders[CONTENDERS]; /* Weft, and then the contenders */
+    int contender_count;
     cJSON *failures; /* messages */
 } Studies;
 
@@ -53,3 +53,25 @@ int study_problem_end(const Study *study, int start);
 
 /* The first point with the most work, of those that are not taken; -1 if there is none. */
 int study_largest(const Study *study, const bool *is_taken);
+
+/* The values that an axis takes in a study, in order. An axis is a swept key, or several that
+ * change together. */
+typedef struct {
+    char *key;
+    char **texts;
+    int count;
+    bool is_numeric, is_setting;
+    int *of_point;
+} Levels;
+
+Levels levels_find(const Study *study, const char *key);
+void levels_free(const Levels *levels);
+
+/* One axis of two, which it frees. */
+Levels levels_join(const Study *study, const Levels *first, const Levels *second);
+
+/* For a study of only these points. */
+Levels levels_select(const Levels *levels, const int *points, int count);
+
+/* How many combinations of the two occur. */
+int levels_count_pairs(const Study *study, const Levels *first, const Levels *second);

@@ -1,7 +1,7 @@
 /* The parts that charts are drawn from. Every text that comes from a report goes through these. */
 #pragma once
 
-#include "plot/levels.h"
+#include "plot/study.h"
 
 #include <stdio.h>
 

@@ -1,13 +1,13 @@
 /* A study's advice, and the table of its winners. Each row is one case. */
-#include "output/units.h"
+#include "output/text.h"
 #include "plot/charts.h"
 
 #include <math.h>
 #include <stdlib.h>
 
-static void write_figure_cell(FILE *page, const char *runner, const char *unit, double rate) {
+static void write_figure_cell(FILE *page, const char *contender, const char *unit, double rate) {
     fputs("<td class=\"figure\" data-name=\"", page);
-    write_escaped(page, runner);
+    write_escaped(page, contender);
     fprintf(page, ", %s\">", unit);
     if (!isnan(rate)) {
         write_figure(page, rate);
@@ -27,8 +27,9 @@ static void write_winner(FILE *page, const Studies *studies, const Study *study,
     free(setting);
     fprintf(page, "<td class=\"figure\" data-name=\"Time\">%s</td>",
             in_seconds(best->seconds).text);
-    for (int runner = 0; runner < studies->runner_count; runner++) {
-        write_figure_cell(page, studies->runners[runner], study->unit, best->rates[runner].median);
+    for (int contender = 0; contender < studies->contender_count; contender++) {
+        write_figure_cell(page, studies->contenders[contender], study->unit,
+                          best->rates[contender].median);
     }
     fprintf(page,
             "<td class=\"figure\" data-name=\"Cases\">%d</td>"
@@ -57,9 +58,9 @@ void write_winners(FILE *page, const Studies *studies, const Study *study) {
             "<details%s><summary>The best case of each problem (%d)</summary><table><tr>"
             "<th>Problem</th><th>Best</th><th>Time</th>",
             ranking.count <= OPEN_ROWS ? " open=\"\"" : "", ranking.count);
-    for (int runner = 0; runner < studies->runner_count; runner++) {
+    for (int contender = 0; contender < studies->contender_count; contender++) {
         fputs("<th>", page);
-        write_escaped(page, studies->runners[runner]);
+        write_escaped(page, studies->contenders[contender]);
         fprintf(page, "<br/>%s</th>", study->unit);
     }
     fprintf(page, "<th>Cases</th><th>Slowest<br/>takes</th>%s</tr>\n",

@@ -10,19 +10,15 @@
 static void move_members(cJSON *fields, const char *prefix, cJSON *object) {
     while (object->child) {
         cJSON *member = cJSON_DetachItemViaPointer(object, object->child);
-        char *name = or_abort(cJSON_malloc(strlen(prefix) + strlen(member->string) + 2));
-        char *end = stpcpy(stpcpy(name, prefix), member->string);
+        char name[256];
+        char *end = stpncpy(stpcpy(name, prefix), member->string, sizeof name - 2 - strlen(prefix));
+        *end = '\0';
         if (cJSON_IsObject(member) && strcmp(prefix, "sweep.") != 0 &&
-            strcmp(name, "job.notes") != 0) {
+            strcmp(name, "job.notes") != 0 && end < name + sizeof name / 2) {
             stpcpy(end, ".");
             move_members(fields, name, member);
-            cJSON_free(name);
         } else {
-            /* A long report would spend much of its time on cJSON's copies of names. */
-            cJSON_free(member->type & cJSON_StringIsConst ? NULL : member->string);
-            member->type &= ~cJSON_StringIsConst;
-            member->string = name;
-            cJSON_AddItemToArray(fields, member);
+            json_add(fields, name, member);
         }
     }
     cJSON_Delete(object);

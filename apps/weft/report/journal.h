@@ -4,6 +4,8 @@
 
 #include "outcome.h"
 
+#include <stdbool.h>
+
 typedef struct {
     char *path; /* NULL until it is opened */
     int file;
@@ -29,3 +31,17 @@ Outcome journal_replace(Journal *journal, const char *text);
 /* A network file system may report a full disk only when a descriptor is closed. This closes a
  * copy, which costs a local disk nothing. False, with errno set, if what was written is lost. */
 bool flush_to_server(int file);
+
+/* ---- Locks ---- */
+
+/* The two locks of a file that runs write: a claim, which a run holds until it closes the file, and
+ * a turn, which those that share a claim take for each change. */
+
+typedef enum { CLAIMED, IN_USE, NO_LOCKS } Claim;
+
+/* Does not wait. The file must be open for reading and writing. NO_LOCKS leaves errno set. */
+Claim lock_claim(int file, bool alone);
+
+/* Waits. NFS then drops what it has cached of the file, so an append finds the true end. */
+bool lock_start_turn(int file);
+void lock_end_turn(int file);

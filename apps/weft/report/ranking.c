@@ -1,7 +1,7 @@
 #include "report/ranking.h"
 
-#include "order.h"
-#include "text_buffer.h"
+#include "index.h"
+#include "outcome.h"
 
 #include <math.h>
 #include <stdlib.h>
@@ -32,12 +32,12 @@ static int by_first_case(const void *a, const void *b) {
 
 typedef struct {
     const Trial *trial, *winner;
-} Entry;
+} Placing;
 
 /* Trials of one problem lie together, the fastest first. */
 static int by_setting(const void *a, const void *b) {
-    const Trial *first = ((const Entry *)a)->trial;
-    const Trial *second = ((const Entry *)b)->trial;
+    const Trial *first = ((const Placing *)a)->trial;
+    const Trial *second = ((const Placing *)b)->trial;
     const int order = strcmp(first->subject.setting, second->subject.setting);
     return order != 0 ? order : (first > second) - (first < second);
 }
@@ -51,10 +51,10 @@ static bool beats(const Overall *a, const Overall *b) {
            (a->times.median == b->times.median && a->number < b->number);
 }
 
-static void weigh_setting(Ranking *ranking, const Entry *start, const Entry *end) {
+static void weigh_setting(Ranking *ranking, const Placing *start, const Placing *end) {
     Times sum = {.is_repeated = true};
     int problems = 0;
-    for (const Entry *entry = start; entry < end; entry++) {
+    for (const Placing *entry = start; entry < end; entry++) {
         if (entry == start || entry->winner != entry[-1].winner) {
             const Times *times = &entry->trial->times;
             sum.median += log_over(times->median, entry->winner) / ranking->count;
@@ -78,7 +78,7 @@ static void weigh_setting(Ranking *ranking, const Entry *start, const Entry *end
     }
 }
 
-static void find_advice(Ranking *ranking, Entry *entries, int count) {
+static void find_advice(Ranking *ranking, Placing *entries, int count) {
     qsort(entries, (size_t)count, sizeof *entries, by_setting);
     for (int start = 0, end = 0; start < count; start = end) {
         while (end < count && !strcmp(entries[end].trial->subject.setting,
@@ -98,7 +98,7 @@ static void find_advice(Ranking *ranking, Entry *entries, int count) {
 
 Ranking ranking_make(Trial *trials, int count) {
     Ranking ranking = {.contests = allocate((size_t)count, sizeof(Contest))};
-    Entry *entries = allocate((size_t)count, sizeof *entries);
+    Placing *entries = allocate((size_t)count, sizeof *entries);
     qsort(trials, (size_t)count, sizeof *trials, by_work_and_time);
     for (int i = 0; i < count; i++) {
         if (i == 0 || trials[i].subject.work != trials[i - 1].subject.work) {
@@ -107,7 +107,7 @@ Ranking ranking_make(Trial *trials, int count) {
         Contest *contest = &ranking.contests[ranking.count - 1];
         contest->count++;
         contest->first_number = (int)fmin(contest->first_number, trials[i].number);
-        entries[i] = (Entry){&trials[i], contest->trials};
+        entries[i] = (Placing){&trials[i], contest->trials};
     }
     qsort(ranking.contests, (size_t)ranking.count, sizeof(Contest), by_first_case);
     if (count > ranking.count && trials->subject.keys != 0) {

@@ -1,6 +1,6 @@
 #include "report/report.h"
 
-#include "order.h"
+#include "index.h"
 
 #include <stdlib.h>
 

@@ -184,7 +184,8 @@ static cJSON *read_csv_row(const Rows *rows, const char *end) {
     return fields;
 }
 
-/* On many ranks, their entries are nearly all of a record. */
+/* On many ranks, their entries are nearly all of a record. Cutting them out makes weft compare 6
+ * times as fast on 256 ranks, and 1.08 times on 2. */
 static cJSON *parse_without_ranks(const char *start, const char *end) {
     static const char opening[] = ",\"ranks\":[{\"rank\":0,";
     static const char closing[] = "}],\"environment\":{";

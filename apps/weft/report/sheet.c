@@ -1,7 +1,7 @@
 #include "report/sheet.h"
 
+#include "outcome.h"
 #include "report/csv.h"
-#include "text_buffer.h"
 
 #include <stdlib.h>
 #include <string.h>

@@ -2,7 +2,7 @@
 
 #include "hash.h"
 #include "job/keys.h"
-#include "text_buffer.h"
+#include "outcome.h"
 
 #include <stdlib.h>
 #include <string.h>

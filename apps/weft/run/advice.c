@@ -1,4 +1,4 @@
-#include "run/advice.h"
+#include "run/runner.h"
 
 #include <inttypes.h>
 #include <sched.h>

@@ -1,7 +1,7 @@
 #include "run/budget.h"
 
 #include "job/files.h"
-#include "output/units.h"
+#include "output/text.h"
 #include "run/limit.h"
 #include "run/scalapack_call.h"
 #include "verify/verify.h"
@@ -20,10 +20,10 @@
 typedef struct {
     double operands; /* the parts that take part, which set the default limit */
     double matrices, copies;
-} Need;
+} Footprint;
 
-static Need dense_need(const Job *job, const Contenders *contenders, int rank) {
-    Need need = {0};
+static Footprint dense_need(const Job *job, const Contenders *contenders, int rank) {
+    Footprint need = {0};
     const bool calls_library = job_calls_scalapack(job, contenders);
     for (int operand = A; operand < OPERANDS; operand++) {
         if (job_uses(job, operand)) {
@@ -42,15 +42,15 @@ static Need dense_need(const Job *job, const Contenders *contenders, int rank) {
     return need;
 }
 
-static Need find_need(const Job *job, const Contenders *contenders, int rank) {
+static Footprint find_need(const Job *job, const Contenders *contenders, int rank) {
     if (!job_is_sparse(job)) {
-        Need need = dense_need(job, contenders, rank);
+        Footprint need = dense_need(job, contenders, rank);
         need.copies += contenders_include_limit(contenders) ? limit_bytes(job, rank) : 0;
         return need;
     }
-    Need need = {sparse_expected_bytes(job, false), sparse_expected_bytes(job, true), 0};
+    Footprint need = {sparse_expected_bytes(job, false), sparse_expected_bytes(job, true), 0};
     if (job_calls_scalapack(job, contenders)) {
-        const Need dense = dense_need(job, contenders, rank);
+        const Footprint dense = dense_need(job, contenders, rank);
         need.copies += dense.matrices + dense.copies;
     }
     const bool has_reference = job->verify == VERIFY_SCALAPACK || job->verify_file;
@@ -59,7 +59,7 @@ static Need find_need(const Job *job, const Contenders *contenders, int rank) {
     return need;
 }
 
-static Outcome check_node(const Need *need, double workspace, const weft_context *world,
+static Outcome check_node(const Footprint *need, double workspace, const weft_context *world,
                           MPI_Comm node) {
     double bytes[2] = {need->matrices, need->copies + workspace};
     MPI_Allreduce(MPI_IN_PLACE, bytes, 2, MPI_DOUBLE, MPI_SUM, node);
@@ -122,7 +122,7 @@ static bool reads_market_file_densely(const Job *job) {
 Outcome budget_check(Job *job, const Contenders *contenders, const weft_context *world,
                      MPI_Comm node) {
     const int rank = rank_in(MPI_COMM_WORLD);
-    const Need need = rank < job->ranks ? find_need(job, contenders, rank) : (Need){0};
+    const Footprint need = rank < job->ranks ? find_need(job, contenders, rank) : (Footprint){0};
     budget_choose_limit(job, world);
     /* Plans take what pays, not all that they may. */
     const double workspace = fmin(fmin((double)job->memory_limit, usual_limit(job)), need.operands);

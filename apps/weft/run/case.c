@@ -125,7 +125,7 @@ static Outcome open_operand(Case *run, int operand) {
     }
     if (file) {
         return inputs_load(run->job, run->ranks, run->context, operand,
-                           (AnyMatrix){.dense = matrix->whole});
+                           (DenseOrSparse){.dense = matrix->whole});
     }
     generate(run->job, operand, &matrix->part);
     return SUCCESS;

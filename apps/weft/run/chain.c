@@ -25,13 +25,13 @@ File *chain_file(Chain *chain, const char *path) {
     return known;
 }
 
-static void add_link(Chain *chain, Link *link) {
-    const Job *job = link->standing->request;
-    link->recipe = job_hash_recipe(job);
+static void add_task(Chain *chain, Task *task) {
+    const Job *job = task->standing->request;
+    task->recipe = job_hash_recipe(job);
     for (int number = 0; number < INPUT_FILES; number++) {
         if (input_file(job, number)) {
-            File *file = link->reads[number] = chain_file(chain, input_file(job, number));
-            link->producers[number] = file->last_saver;
+            File *file = task->reads[number] = chain_file(chain, input_file(job, number));
+            task->producers[number] = file->last_saver;
             file->is_source |= !file->last_saver;
             file->is_read = true;
         }
@@ -39,19 +39,19 @@ static void add_link(Chain *chain, Link *link) {
     for (int operand = A; operand < OPERANDS; operand++) {
         const char *path = job->matrices[operand].save;
         if (path && !strstr(path, CASE_PLACEHOLDER)) {
-            File *file = link->saves[operand] = chain_file(chain, path);
-            link->replaces_input[operand] = file->is_read;
-            file->last_saver = link;
+            File *file = task->saves[operand] = chain_file(chain, path);
+            task->replaces_input[operand] = file->is_read;
+            file->last_saver = task;
         }
     }
 }
 
 Chain chain_make(Standing *standings, int count) {
-    Chain chain = {allocate((size_t)count, sizeof(Link)), count, NULL};
+    Chain chain = {allocate((size_t)count, sizeof(Task)), count, NULL};
     for (int index = 0; index < count; index++) {
-        chain.links[index].standing = &standings[index];
+        chain.tasks[index].standing = &standings[index];
         if (standings[index].request) {
-            add_link(&chain, &chain.links[index]);
+            add_task(&chain, &chain.tasks[index]);
         }
     }
     return chain;
@@ -59,7 +59,7 @@ Chain chain_make(Standing *standings, int count) {
 
 void chain_free(Chain *chain) {
     tdestroy(chain->files, free_file);
-    free(chain->links);
+    free(chain->tasks);
 }
 
 uint64_t file_content(File *file) {
@@ -67,67 +67,67 @@ uint64_t file_content(File *file) {
     return file->digest.content;
 }
 
-bool link_has_replaced_input(const Link *link) {
+bool task_has_replaced_input(const Task *task) {
     bool has = false;
     for (int number = 0; number < INPUT_FILES; number++) {
-        has |= link_input_is_replaced(link, number);
+        has |= task_input_is_replaced(task, number);
     }
     return has;
 }
 
-void link_find_version(Link *link) {
-    link->version = link->recipe;
-    link->run = link->standing->request_hash;
+void task_find_version(Task *task) {
+    task->version = task->recipe;
+    task->run = task->standing->request_hash;
     for (int number = 0; number < INPUT_FILES; number++) {
-        const File *file = link->reads[number];
-        const Link *producer = link->producers[number];
+        const File *file = task->reads[number];
+        const Task *producer = task->producers[number];
         if (file) {
             const int64_t read = (int64_t)(producer ? producer->version : file->origin);
-            link->version = number < OPERANDS ? hash_number(link->version, read) : link->version;
-            link->run = hash_number(link->run, read);
+            task->version = number < OPERANDS ? hash_number(task->version, read) : task->version;
+            task->run = hash_number(task->run, read);
             /* As with make, touching an input has its cases timed again. */
-            link->run = file->last_saver ? link->run : hash_file_age(link->run, file->name);
+            task->run = file->last_saver ? task->run : hash_file_age(task->run, file->name);
         }
     }
 }
 
-Outcome chain_start(const Chain *chain, Link *link, bool is_recorded) {
+Outcome chain_start(const Chain *chain, Task *task, bool is_recorded) {
     for (int operand = A; operand < OPERANDS; operand++) {
-        const File *file = link->saves[operand];
-        if (link->replaces_input[operand] && file->failed_user) {
+        const File *file = task->saves[operand];
+        if (task->replaces_input[operand] && file->failed_user) {
             return FAILURE(BAD_INPUT,
                            "not run: it would overwrite %s, which case %d needs once it is mended",
-                           file->name, (int)(file->failed_user - chain->links) + 1);
+                           file->name, (int)(file->failed_user - chain->tasks) + 1);
         }
     }
     for (int number = 0; number < INPUT_FILES; number++) {
-        File *file = link->reads[number];
+        File *file = task->reads[number];
         if (file && file->failed_saver) {
             return FAILURE(BAD_INPUT, "not run: it reads %s, which case %d has failed to save",
-                           file->name, (int)(file->failed_saver - chain->links) + 1);
+                           file->name, (int)(file->failed_saver - chain->tasks) + 1);
         }
-        if (file && is_recorded && !link->producers[number]) {
+        if (file && is_recorded && !task->producers[number]) {
             file->origin = file_content(file);
         }
     }
-    link_find_version(link);
+    task_find_version(task);
     return SUCCESS;
 }
 
-static void note_failure(File *file, const Link *link) {
+static void note_failure(File *file, const Task *task) {
     if (file && !file->failed_user) {
-        file->failed_user = link;
+        file->failed_user = task;
     }
 }
 
-void chain_finish(Link *link, bool has_succeeded) {
+void chain_finish(Task *task, bool has_succeeded) {
     for (int number = 0; number < INPUT_FILES && !has_succeeded; number++) {
-        note_failure(link->reads[number], link);
-        note_failure(number < OPERANDS ? link->saves[number] : NULL, link);
+        note_failure(task->reads[number], task);
+        note_failure(number < OPERANDS ? task->saves[number] : NULL, task);
     }
     for (int operand = A; operand < OPERANDS; operand++) {
-        if (link->saves[operand]) {
-            link->saves[operand]->failed_saver = has_succeeded ? NULL : link;
+        if (task->saves[operand]) {
+            task->saves[operand]->failed_saver = has_succeeded ? NULL : task;
         }
     }
 }
@@ -138,23 +138,23 @@ static void add_hash(cJSON *object, const char *name, uint64_t hash) {
     cJSON_AddStringToObject(object, name, text);
 }
 
-cJSON *chain_versions(Chain *chain, const Link *link, const Job *job) {
+cJSON *chain_versions(Chain *chain, const Task *task, const Job *job) {
     cJSON *versions = cJSON_CreateObject();
-    add_hash(versions, "request", link->standing->request_hash);
+    add_hash(versions, "request", task->standing->request_hash);
     if (!job) {
         return versions;
     }
-    add_hash(versions, "recipe", link->recipe);
-    add_hash(versions, "run", link->run);
-    add_hash(versions, "saved", link->version);
+    add_hash(versions, "recipe", task->recipe);
+    add_hash(versions, "run", task->run);
+    add_hash(versions, "saved", task->version);
     for (int operand = A; operand < OPERANDS; operand++) {
         if (!job->matrices[operand].save) {
             continue;
         }
         cJSON *saved = cJSON_AddObjectToObject(versions, (char[]){operand_letter(operand), '\0'});
         File *file = chain_file(chain, job->matrices[operand].save);
-        const char *draft = link->drafts[operand];
-        file->digest = digest_file(draft ? draft : file->name, (Digest){0});
+        const char *draft = task->drafts[operand];
+        file->digest = digest_file(draft ? draft : file->name, (FileDigest){0});
         add_hash(saved, "content", file->digest.content);
         if (!draft) { /* renaming will change a draft's */
             add_hash(saved, "stamp", file->digest.stamp);

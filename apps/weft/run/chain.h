@@ -9,27 +9,27 @@
 #include "run/digest.h"
 #include "run/standing.h"
 
-typedef struct Link Link;
+typedef struct Task Task;
 
 typedef struct {
-    char *name;    /* with links resolved */
-    Digest digest; /* as last seen */
+    char *name;        /* with links resolved */
+    FileDigest digest; /* as last seen */
     bool is_read, is_source;
     uint64_t origin; /* a source's version */
-    Link *last_saver;
+    Task *last_saver;
 
-    const Link *failed_saver; /* in this run: the last case to save it, if that failed */
-    const Link *failed_user;  /* likewise the first to read or save it */
+    const Task *failed_saver; /* in this run: the last case to save it, if that failed */
+    const Task *failed_user;  /* likewise the first to read or save it */
 
     const struct Saved *history; /* for --resume: what the report says of it, the latest first */
-    const Link *first_to_run;    /* of the cases that save it */
+    const Task *first_to_run;    /* of the cases that save it */
 } File;
 
 /* A case, and the files that it uses. */
-struct Link {
+struct Task {
     Standing *standing;
     File *reads[INPUT_FILES], *saves[OPERANDS];
-    Link *producers[INPUT_FILES];  /* NULL where it reads a source */
+    Task *producers[INPUT_FILES];  /* NULL where it reads a source */
     bool replaces_input[OPERANDS]; /* the file is one that this case or an earlier one reads */
     char *drafts[OPERANDS];        /* where such a save waits for the case's record */
 
@@ -37,12 +37,12 @@ struct Link {
     uint64_t version; /* of what it saves */
     uint64_t run;     /* what it measures: its request, and all that it reads */
 
-    const struct Record *record; /* while --resume chooses: the one that says it is done */
-    bool has_failed;             /* in an earlier run */
+    const struct PastCase *record; /* while --resume chooses: the one that says it is done */
+    bool has_failed;               /* in an earlier run */
 };
 
 typedef struct {
-    Link *links; /* one for each case */
+    Task *tasks; /* one for each case */
     int count;
     void *files; /* a tree, by name */
 } Chain;
@@ -53,11 +53,11 @@ static inline bool file_is_updated(const File *file) {
 }
 
 /* Whether this case or a later one overwrites what it reads. */
-static inline bool link_input_is_replaced(const Link *link, int number) {
-    return link->reads[number] && link->reads[number]->last_saver != link->producers[number];
+static inline bool task_input_is_replaced(const Task *task, int number) {
+    return task->reads[number] && task->reads[number]->last_saver != task->producers[number];
 }
 
-bool link_has_replaced_input(const Link *link);
+bool task_has_replaced_input(const Task *task);
 
 /* Takes normalised jobs. A name with {case} is a file of its own, which no case reads. */
 Chain chain_make(Standing *standings, int count);
@@ -70,14 +70,14 @@ File *chain_file(Chain *chain, const char *path);
 uint64_t file_content(File *file);
 
 /* Sets `version` and `run`, from those of its producers and the origins of its sources. */
-void link_find_version(Link *link);
+void task_find_version(Task *task);
 
 /* Before a case runs. Fails if an earlier one has failed to make a file that it reads, or will need
  * one that it overwrites. With `is_recorded`, finds its version. */
-Outcome chain_start(const Chain *chain, Link *link, bool is_recorded);
+Outcome chain_start(const Chain *chain, Task *task, bool is_recorded);
 
 /* After a case. */
-void chain_finish(Link *link, bool has_succeeded);
+void chain_finish(Task *task, bool has_succeeded);
 
 /* For a record. `job` is resolved, and NULL unless the case has succeeded. See digests_agree. */
-cJSON *chain_versions(Chain *chain, const Link *link, const Job *job);
+cJSON *chain_versions(Chain *chain, const Task *task, const Job *job);

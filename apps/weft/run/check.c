@@ -124,7 +124,7 @@ Outcome start_case(Runner *runner, int index, const char *place) {
     Outcome outcome = SUCCESS;
     if (is_first_rank()) {
         job_identify(standing->request, standing->request_hash, standing->case_id);
-        outcome = chain_start(&runner->chain, &runner->chain.links[index],
+        outcome = chain_start(&runner->chain, &runner->chain.tasks[index],
                               runner->options->reports.count > 0);
     }
     CHECK(digests_agree(outcome));

@@ -1,4 +1,4 @@
-#include "run/contents.h"
+#include "run/case.h"
 
 #include "verify/tolerance.h"
 
@@ -9,7 +9,7 @@
 
 static void visit_operand(const Case *run, const LocalPart *part, ElementVisitor *visit,
                           void *user) {
-    const IndexRange all[2] = {{0, part->dealt[ROW].extent}, {0, part->dealt[COLUMN].extent}};
+    const IndexRange all[2] = {{0, part->axes[ROW].extent}, {0, part->axes[COLUMN].extent}};
     part_visit(part, rank_in(run->ranks), all, visit, user);
 }
 
@@ -33,7 +33,7 @@ static void note_finite(const int64_t place[2], weft_scalar value, void *are) {
 /* The quick pass also sees a diagonal that is not read, so a visit has the last word. */
 static bool part_is_finite(const Case *run, const LocalPart *part) {
     bool is = true;
-    for (int64_t j = 0; j < part->dealt[COLUMN].count && part->dealt[ROW].count > 0 && is; j++) {
+    for (int64_t j = 0; j < part_columns(part) && is; j++) {
         const IndexRange rows = part_stored_rows(part, j);
         is = are_finite(part->data + (rows.begin + j * part->stride) * weft_type_size(part->type),
                         rows.end - rows.begin, part->type);
@@ -80,36 +80,36 @@ typedef struct {
     int64_t has_values[2]; /* strictly inside the lower and the upper triangle */
     int64_t first_zero;    /* on the diagonal */
     double *row_sizes;     /* the largest magnitude in each row, if they are wanted */
-} Survey;
+} Triangles;
 
-static void survey_element(const int64_t place[2], weft_scalar value, void *user) {
-    Survey *survey = user;
+static void scan_element(const int64_t place[2], weft_scalar value, void *user) {
+    Triangles *found = user;
     if (place[ROW] != place[COLUMN]) {
-        survey->has_values[place[ROW] < place[COLUMN]] |= !is_zero(value);
-    } else if (is_zero(value) && place[ROW] < survey->first_zero) {
-        survey->first_zero = place[ROW];
+        found->has_values[place[ROW] < place[COLUMN]] |= !is_zero(value);
+    } else if (is_zero(value) && place[ROW] < found->first_zero) {
+        found->first_zero = place[ROW];
     }
-    if (survey->row_sizes) {
-        double *size = &survey->row_sizes[place[ROW]];
+    if (found->row_sizes) {
+        double *size = &found->row_sizes[place[ROW]];
         *size = fmax(*size, fmax(fabs(value.real), fabs(value.imaginary)));
     }
 }
 
 /* The caller frees the sizes. */
-static Survey survey_input(const Case *run, int input, bool wants_sizes) {
+static Triangles scan_input(const Case *run, int input, bool wants_sizes) {
     LocalPart whole = run->matrices[input].part;
     whole.structure = WEFT_GENERAL;
     whole.has_mirror = false;
-    const int rows = wants_sizes ? (int)whole.dealt[ROW].extent : 0;
-    Survey survey = {.first_zero = NOWHERE,
-                     .row_sizes = wants_sizes ? allocate((size_t)rows, sizeof(double)) : NULL};
-    visit_operand(run, &whole, survey_element, &survey);
-    MPI_Allreduce(MPI_IN_PLACE, survey.has_values, 2, MPI_INT64_T, MPI_MAX, run->ranks);
-    MPI_Allreduce(MPI_IN_PLACE, &survey.first_zero, 1, MPI_INT64_T, MPI_MIN, run->ranks);
+    const int rows = wants_sizes ? (int)whole.axes[ROW].extent : 0;
+    Triangles found = {.first_zero = NOWHERE,
+                       .row_sizes = wants_sizes ? allocate((size_t)rows, sizeof(double)) : NULL};
+    visit_operand(run, &whole, scan_element, &found);
+    MPI_Allreduce(MPI_IN_PLACE, found.has_values, 2, MPI_INT64_T, MPI_MAX, run->ranks);
+    MPI_Allreduce(MPI_IN_PLACE, &found.first_zero, 1, MPI_INT64_T, MPI_MIN, run->ranks);
     if (wants_sizes) {
-        MPI_Allreduce(MPI_IN_PLACE, survey.row_sizes, rows, MPI_DOUBLE, MPI_MAX, run->ranks);
+        MPI_Allreduce(MPI_IN_PLACE, found.row_sizes, rows, MPI_DOUBLE, MPI_MAX, run->ranks);
     }
-    return survey;
+    return found;
 }
 
 typedef struct {
@@ -117,20 +117,20 @@ typedef struct {
     double tolerance;
     bool is_diagonal_only;
     bool holds;
-} Symmetry;
+} HermitianTest;
 
 /* |a_ij - conj(a_ji)| <= tolerance sqrt(size_i size_j) */
 static void judge_difference(const int64_t place[2], weft_scalar difference, void *user) {
-    Symmetry *symmetry = user;
-    if (!is_zero(difference) && (!symmetry->is_diagonal_only || place[ROW] == place[COLUMN])) {
-        symmetry->holds &= hypot(difference.real, difference.imaginary) <=
-                           symmetry->tolerance * sqrt(symmetry->row_sizes[place[ROW]]) *
-                               sqrt(symmetry->row_sizes[place[COLUMN]]);
+    HermitianTest *test = user;
+    if (!is_zero(difference) && (!test->is_diagonal_only || place[ROW] == place[COLUMN])) {
+        test->holds &= hypot(difference.real, difference.imaginary) <=
+                       test->tolerance * sqrt(test->row_sizes[place[ROW]]) *
+                           sqrt(test->row_sizes[place[COLUMN]]);
     }
 }
 
 /* A file with zeros opposite holds half of the matrix, unless it may just as well be a triangle. */
-static Outcome check_hermitian(const Case *run, const Survey *survey, bool is_half) {
+static Outcome check_hermitian(const Case *run, const Triangles *found, bool is_half) {
     enum { ROUNDINGS = 1000 };
     const Job *job = run->job;
     weft_matrix *whole = NULL;
@@ -142,9 +142,9 @@ static Outcome check_hermitian(const Case *run, const Survey *survey, bool is_ha
     }
     weft_matrix_free(whole);
     CHECK(from_library(status));
-    Symmetry symmetry = {survey->row_sizes, ROUNDINGS * epsilon(job->type), is_half, true};
-    visit_operand(run, &run->matrices[C].part, judge_difference, &symmetry);
-    return all_find(run->ranks, symmetry.holds)
+    HermitianTest test = {found->row_sizes, ROUNDINGS * epsilon(job->type), is_half, true};
+    visit_operand(run, &run->matrices[C].part, judge_difference, &test);
+    return all_find(run->ranks, test.holds)
                ? SUCCESS
                : FAILURE(
                      BAD_INPUT,
@@ -153,18 +153,20 @@ static Outcome check_hermitian(const Case *run, const Survey *survey, bool is_ha
                      job_operation(job)->name);
 }
 
-static Outcome check_triangles(const Case *run, int input, const Survey *survey) {
+static Outcome check_triangles(const Case *run, int input, const Triangles *found) {
     const Job *job = run->job;
     const JobMatrix *matrix = &job->matrices[input];
     const char letter = operand_letter(input);
+    const Requirement requirement = job_operation(job)->requirements[input];
     const bool is_upper = job_triangle(job, input) == WEFT_UPPER;
-    const bool reads_values = survey->has_values[is_upper];
-    const bool drops_values = survey->has_values[!is_upper];
-    if (job->operation == INVERT && !matrix->states_structure && reads_values != drops_values) {
+    const bool reads_values = found->has_values[is_upper];
+    const bool drops_values = found->has_values[!is_upper];
+    if (requirement == HERMITIAN_OR_TRIANGLE && !matrix->states_structure &&
+        reads_values != drops_values) {
         return FAILURE(BAD_INPUT,
                        "only its %s triangle has values; set \"a.structure\" to triangular, or to "
                        "hermitian if it is half of a symmetric or Hermitian matrix",
-                       survey->has_values[TRIANGLE_UPPER] ? "upper" : "lower");
+                       found->has_values[TRIANGLE_UPPER] ? "upper" : "lower");
     }
     if (!matrix->states_triangle && drops_values && !reads_values) {
         const char *other = is_upper ? "lower" : "upper";
@@ -175,21 +177,21 @@ static Outcome check_triangles(const Case *run, int input, const Survey *survey)
         return SUCCESS;
     }
     if (job_has_mirror(job, input)) {
-        return check_hermitian(run, survey, !drops_values);
+        return check_hermitian(run, found, !drops_values);
     }
     return !drops_values ? SUCCESS
                          : FAILURE(BAD_INPUT,
                                    "it is not triangular, and %s takes %s; if only one triangle "
                                    "counts, set \"%c.triangle\"",
                                    job_operation(job)->name,
-                                   job->operation == SOLVE ? "no general matrix"
+                                   requirement == TRIANGLE ? "no general matrix"
                                                            : "a Cholesky factor, not the matrix",
                                    letter);
 }
 
 static bool divides_by(const Job *job, int input) {
-    return job_operation(job)->works_in_place && job_structure(job, input) == WEFT_TRIANGULAR &&
-           job->operation != SQUARE_TRIANGLE && job->eigenproblem < 2 && !is_zero(job->alpha);
+    return job_operation(job)->divides && job_structure(job, input) == WEFT_TRIANGULAR &&
+           job->eigenproblem < 2 && !is_zero(job->alpha);
 }
 
 static Outcome check_structure(const Case *run, int input) {
@@ -199,12 +201,12 @@ static Outcome check_structure(const Case *run, int input) {
         (matrix->states_structure && matrix->states_triangle && !divides_by(job, input))) {
         return SUCCESS;
     }
-    const Survey survey = survey_input(run, input, job_has_mirror(job, input));
-    Outcome outcome = check_triangles(run, input, &survey);
-    free(survey.row_sizes);
-    if (outcome == SUCCESS && divides_by(job, input) && survey.first_zero != NOWHERE) {
+    const Triangles found = scan_input(run, input, job_has_mirror(job, input));
+    Outcome outcome = check_triangles(run, input, &found);
+    free(found.row_sizes);
+    if (outcome == SUCCESS && divides_by(job, input) && found.first_zero != NOWHERE) {
         outcome = FAILURE(BAD_INPUT, "it is singular: element %" PRId64 " of its diagonal is 0",
-                          survey.first_zero);
+                          found.first_zero);
     }
     return at(matrix->file ? matrix->file : input == A ? "A" : "B", outcome);
 }

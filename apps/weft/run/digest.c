@@ -15,7 +15,7 @@ enum { BUFFER_BYTES = 1 << 18, LEAST_BYTES_TO_SHARE = 1 << 22 };
 typedef struct {
     int64_t bytes; /* 0 ends the work */
     char path[PATH_MAX];
-} Request;
+} ChecksumRequest;
 
 typedef struct {
     int64_t bytes, crc; /* `bytes` is -1 if they could not be read */
@@ -36,7 +36,7 @@ static Checksum read_range(const char *path, int64_t begin, int64_t end) {
 }
 
 /* Collective. The result is the first rank's. */
-static Checksum read_together(const Request *request) {
+static Checksum read_together(const ChecksumRequest *request) {
     const int ranks = size_of(MPI_COMM_WORLD);
     const int rank = rank_in(MPI_COMM_WORLD);
     const int64_t share = request->bytes / ranks;
@@ -69,28 +69,28 @@ uint64_t digest_stamp(const char *path) {
     return stat(path, &facts) == 0 ? stamp_of(&facts) : 0;
 }
 
-Digest digest_file(const char *path, Digest known) {
+FileDigest digest_file(const char *path, FileDigest known) {
     struct stat facts;
     if (stat(path, &facts) != 0 || !S_ISREG(facts.st_mode)) {
-        return (Digest){0};
+        return (FileDigest){0};
     }
     if (stamp_of(&facts) == known.stamp && known.content) {
         return known;
     }
     Checksum sum = {.bytes = -1};
     if (facts.st_size >= LEAST_BYTES_TO_SHARE) {
-        Request request = {.bytes = facts.st_size};
+        ChecksumRequest request = {.bytes = facts.st_size};
         snprintf(request.path, sizeof request.path, "%s", path);
         MPI_Bcast(&request, sizeof request, MPI_BYTE, 0, MPI_COMM_WORLD);
         sum = read_together(&request);
     }
     /* A file on the first rank's own disk is hidden from other nodes. */
     sum = sum.bytes == facts.st_size ? sum : read_range(path, 0, facts.st_size);
-    return (Digest){stamp_of(&facts), hash_number(hash_number(HASH_START, sum.bytes), sum.crc)};
+    return (FileDigest){stamp_of(&facts), hash_number(hash_number(HASH_START, sum.bytes), sum.crc)};
 }
 
 Outcome digests_agree(Outcome outcome) {
-    Request request = {0};
+    ChecksumRequest request = {0};
     while (MPI_Bcast(&request, sizeof request, MPI_BYTE, 0, MPI_COMM_WORLD), request.bytes > 0) {
         read_together(&request);
     }

@@ -7,10 +7,10 @@
 typedef struct {
     uint64_t stamp;   /* a hash of its inode, size and times, which any write changes */
     uint64_t content; /* of its size and CRC-32; 0 until it has been read */
-} Digest;
+} FileDigest;
 
 /* On the first rank. Reads the file only if its stamp is not that of `known`. */
-Digest digest_file(const char *path, Digest known);
+FileDigest digest_file(const char *path, FileDigest known);
 uint64_t digest_stamp(const char *path);
 
 /* Collective, like agree(). The other ranks read their parts of files until the first has its

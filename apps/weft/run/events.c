@@ -1,4 +1,4 @@
-#include "run/events.h"
+#include "run/result.h"
 
 #include "outcome.h"
 

@@ -1,6 +1,6 @@
 /* One case, from its memory check to its saved matrices. */
 #include "run/budget.h"
-#include "run/contents.h"
+#include "run/case.h"
 #include "run/measure.h"
 #include "run/runner.h"
 #include "run/saves.h"
@@ -36,7 +36,7 @@ static void note_rank(const Case *run, RankFigures *figures) {
 }
 
 /* A result that fails verification is kept too: the reference may be what is wrong. */
-static Outcome measure_verify_save(const Runner *runner, const Case *run, Link *link,
+static Outcome measure_verify_save(const Runner *runner, const Case *run, Task *task,
                                    Result *result) {
     note_rank(run, &result->own);
     const bool observes = runner->options->lists_calls || runner->options->trace_path;
@@ -47,7 +47,7 @@ static Outcome measure_verify_save(const Runner *runner, const Case *run, Link *
     }
     const Outcome verified = verify(run, &runner->contenders.reference, &result->verdict);
     result->is_measured = verified == SUCCESS || verified == WRONG_RESULT;
-    CHECK(result->is_measured ? saves_write(run, link, verified == WRONG_RESULT) : SUCCESS);
+    CHECK(result->is_measured ? saves_write(run, task, verified == WRONG_RESULT) : SUCCESS);
     return verified;
 }
 
@@ -60,7 +60,7 @@ static void sleep_until_all_are_done(void) {
     }
 }
 
-static Outcome run_on_its_ranks(const Runner *runner, Link *link, Result *result) {
+static Outcome run_on_its_ranks(const Runner *runner, Task *task, Result *result) {
     const Job *job = &result->job;
     const bool takes_part = rank_in(MPI_COMM_WORLD) < job->ranks;
     MPI_Comm ranks = MPI_COMM_NULL;
@@ -78,7 +78,7 @@ static Outcome run_on_its_ranks(const Runner *runner, Link *link, Result *result
             outcome = case_add_dense_copies(&run);
         }
         if (outcome == SUCCESS) {
-            outcome = measure_verify_save(runner, &run, link, result);
+            outcome = measure_verify_save(runner, &run, task, result);
         }
         case_close(&run);
         MPI_Comm_free(&ranks);
@@ -105,7 +105,7 @@ void execute(const Runner *runner, int index, Result *result, const char *place)
     Outcome outcome = budget_check(&result->job, &runner->contenders, runner->world, runner->node);
     if (outcome == SUCCESS) {
         outcome =
-            run_on_its_ranks(runner, is_first_rank() ? &runner->chain.links[index] : NULL, result);
+            run_on_its_ranks(runner, is_first_rank() ? &runner->chain.tasks[index] : NULL, result);
     }
     result->outcome = outcome == STOPPED ? STOPPED : at(place, outcome);
     gather_ranks(result);

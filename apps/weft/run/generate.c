@@ -30,7 +30,7 @@ static weft_scalar conditioned(const Job *job, int operand, int64_t row, int64_t
     if (below != 0) {
         return (weft_scalar){value.real * scale, value.imaginary * (is_mirrored ? -scale : scale)};
     }
-    return job->operation == SOLVE
+    return job_operation(job)->requirements[operand] == TRIANGLE
                ? (weft_scalar){value.real + (value.real < 0 ? -1 : 1), value.imaginary}
                : weft_real(value.real + 4);
 }
@@ -45,7 +45,7 @@ double probe_weight(const Job *job, int64_t index) {
 void generate(const Job *job, int operand, const LocalPart *part) {
     const int64_t fill = job->matrices[operand].fill;
     const uint64_t state = split_mix((uint64_t)job->seed, operand);
-    const int64_t columns = part->dealt[COLUMN].count;
+    const int64_t columns = part->axes[COLUMN].count;
     const bool is_conditioned = operand != C &&
                                 job_operation(job)->requirements[operand] != ANY_MATRIX &&
                                 fill == FILL_RANDOM;
@@ -53,15 +53,15 @@ void generate(const Job *job, int operand, const LocalPart *part) {
     while (is_conditioned && scale * scale * (double)job_extent(job, operand, ROW) > 1) {
         scale /= 2;
     }
-    for (int64_t start = 0; columns > 0 && start < part->dealt[ROW].count; start += ROWS_AT_ONCE) {
+    for (int64_t start = 0; columns > 0 && start < part->axes[ROW].count; start += ROWS_AT_ONCE) {
         int64_t rows[ROWS_AT_ONCE];
         int count = 0;
-        for (; count < ROWS_AT_ONCE && start + count < part->dealt[ROW].count; count++) {
-            rows[count] = dealt_global(&part->dealt[ROW], start + count);
+        for (; count < ROWS_AT_ONCE && start + count < part->axes[ROW].count; count++) {
+            rows[count] = local_axis_global(&part->axes[ROW], start + count);
         }
 #pragma omp parallel for num_threads(job->threads) if (count * columns > LEAST_ELEMENTS_FOR_THREADS)
         for (int64_t j = 0; j < columns; j++) {
-            const int64_t column = dealt_global(&part->dealt[COLUMN], j);
+            const int64_t column = local_axis_global(&part->axes[COLUMN], j);
             const uint64_t column_state = split_mix(state, column);
             for (int i = 0; i < count; i++) {
                 part_set(part, start + i, j,

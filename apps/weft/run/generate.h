@@ -2,7 +2,6 @@
 #pragma once
 
 #include "run/local_part.h"
-#include "run/random.h"
 
 /* The generator's streams: 0 to 2 are the operands' values, and three more their patterns. */
 enum { PROBE_STREAM = OPERANDS, PATTERN_STREAM };

@@ -22,7 +22,7 @@ typedef struct {
     char rival_field[128];
 } Reading;
 
-static void read_save(Chain *chain, const cJSON *fields, int operand, Record *record) {
+static void read_save(Chain *chain, const cJSON *fields, int operand, PastCase *record) {
     static const char *const names[OPERANDS][4] = {
         {"job.a.save", "versions.a.stamp", "versions.a.content", "versions.a.origin"},
         {"job.b.save", "versions.b.stamp", "versions.b.content", "versions.b.origin"},
@@ -50,15 +50,15 @@ static void read_record(const cJSON *fields, void *user) {
     }
     const bool is_inconclusive = cJSON_IsFalse(field(fields, "verify.conclusive")) ||
                                  strcasecmp(field_text(fields, "verify.conclusive"), "false") == 0;
-    Record *record = allocate(1, sizeof *record);
-    *record = (Record){.key = record_key(fields),
-                       .recipe = field_hash(fields, "versions.recipe"),
-                       .version = field_hash(fields, "versions.saved"),
-                       .run = record_key(fields),
-                       .name = hash_text(HASH_START, field_text(fields, "job.name")),
-                       .is_ok = is_ok,
-                       .score = {times_in(fields), field_rate(fields), is_inconclusive,
-                                 field_number(fields, reading->rival_field)}};
+    PastCase *record = allocate(1, sizeof *record);
+    *record = (PastCase){.key = record_key(fields),
+                         .recipe = field_hash(fields, "versions.recipe"),
+                         .version = field_hash(fields, "versions.saved"),
+                         .run = record_key(fields),
+                         .name = hash_text(HASH_START, field_text(fields, "job.name")),
+                         .is_ok = is_ok,
+                         .score = {times_in(fields), field_rate(fields), is_inconclusive,
+                                   field_number(fields, reading->rival_field)}};
     for (int operand = A; operand < OPERANDS; operand++) {
         read_save(reading->chain, fields, operand, record);
     }
@@ -72,7 +72,7 @@ static void read_record(const cJSON *fields, void *user) {
         }
     }
     History *history = reading->history;
-    history->records = grow(history->records, history->count, sizeof(Record *));
+    history->records = grow(history->records, history->count, sizeof(PastCase *));
     history->records[history->count++] = record;
 }
 

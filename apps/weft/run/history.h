@@ -1,24 +1,25 @@
 /* What a report says of earlier runs, as far as --resume needs it. All on the first rank. */
 #pragma once
 
+#include "index.h"
 #include "report/report.h"
 #include "run/chain.h"
 #include "run/contenders.h"
 
-typedef struct Record Record;
+typedef struct PastCase PastCase;
 
 /* A file as one case left it. */
 typedef struct Saved {
     File *file; /* NULL if the case does not save this operand */
-    const Record *record;
-    Digest digest;               /* a save that replaced an input has no stamp */
+    const PastCase *record;
+    FileDigest digest;           /* a save that replaced an input has no stamp */
     uint64_t origin;             /* of an updated source */
     const struct Saved *earlier; /* of the same file */
 } Saved;
 
-struct Record {
+struct PastCase {
     uint64_t key;                  /* see record_key */
-    uint64_t recipe, version, run; /* as in a Link; for a case without files, `run` is the key */
+    uint64_t recipe, version, run; /* as in a Task; for a case without files, `run` is the key */
     uint64_t name;                 /* a hash */
     bool is_ok;
     Score score;
@@ -30,7 +31,7 @@ struct Record {
 };
 
 typedef struct {
-    Record **records; /* in the report's order */
+    PastCase **records; /* in the report's order */
     int count;
 } History;
 
@@ -46,3 +47,16 @@ uint64_t record_key(const cJSON *fields);
 Outcome history_read(History *history, const Report *report, Chain *chain,
                      const Contenders *contenders);
 void history_free(History *history);
+
+/* ---- Versions ---- */
+
+/* Finding out from a report where in its history a job's files stand. All on the first rank. */
+
+/* Sets the origin of each source and the version of each case, and gives versions to the records
+ * that lack them. Fails if a source that the job updates has been updated by a case that is no
+ * longer in it. `needed` gets the keys of the records that the origins rest on. See digests_agree.
+ */
+Outcome versions_find(const History *history, Chain *chain, HashIndex *needed);
+
+/* Whether a file holds what this case saves there. See digests_agree. */
+bool file_holds(File *file, const Task *saver);

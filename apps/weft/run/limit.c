@@ -1,6 +1,6 @@
 #include "run/limit.h"
 
-#include "run/random.h"
+#include "run/local_part.h"
 
 #include <dlfcn.h>
 #include <math.h>

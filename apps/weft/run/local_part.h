@@ -6,16 +6,31 @@
 
 #include <math.h>
 
+/* Random numbers that depend only on a state and an index, whichever rank draws them. */
+/* Output number `index` of the SplitMix64 generator that starts from `state`. */
+static inline uint64_t split_mix(uint64_t state, int64_t index) {
+    uint64_t bits = state + ((uint64_t)index + 1) * 0x9e3779b97f4a7c15U;
+    bits = (bits ^ (bits >> 30)) * 0xbf58476d1ce4e5b9U;
+    bits = (bits ^ (bits >> 27)) * 0x94d049bb133111ebU;
+    return bits ^ (bits >> 31);
+}
+
+/* In [-1, 1), with no more digits than the type holds, so that none is rounded up to 1. */
+static inline double uniform(uint64_t bits, int64_t type) {
+    return is_single(type) ? (double)(int64_t)(bits >> 40) * 0x1p-23 - 1
+                           : (double)(int64_t)(bits >> 11) * 0x1p-52 - 1;
+}
+
 /* The rows or columns that one rank holds. */
 typedef struct {
     int64_t first, block;
     int64_t distance, parts; /* from the source, in a ring of that many */
     int64_t offset, extent;  /* of the operand in the whole matrix */
     int64_t count;           /* local ones, of the whole matrix */
-} Dealt;
+} LocalAxis;
 
 typedef struct {
-    Dealt dealt[2];
+    LocalAxis axes[2];
     int position[2]; /* in the grid; -1 outside */
     int original;    /* the first rank that holds the same part: this one, unless replicated */
     weft_type type;
@@ -33,30 +48,35 @@ LocalPart local_part_of(const Job *job, int operand, int rank, const weft_matrix
 int operand_rank_at(const Job *job, int operand, int64_t row, int64_t column);
 
 /* The grid row or column that holds an index of the whole matrix; 0 if all do. */
-int64_t dealt_owner(const Dealt *dealt, int64_t source, int64_t index);
+int64_t local_axis_owner(const LocalAxis *axis, int64_t source, int64_t index);
 
 /* Where a local index lies in the whole matrix. */
-int64_t dealt_global(const Dealt *dealt, int64_t local);
+int64_t local_axis_global(const LocalAxis *axis, int64_t local);
 
 /* How many local indices lie before an index of the whole matrix. */
-int64_t dealt_before(const Dealt *dealt, int64_t index);
+int64_t local_axis_before(const LocalAxis *axis, int64_t index);
 
 typedef struct {
     int64_t begin, end;
 } IndexRange;
 
 /* The local indices that belong to the operand. */
-static inline IndexRange dealt_operand(const Dealt *dealt) {
-    return (IndexRange){dealt_before(dealt, dealt->offset),
-                        dealt_before(dealt, dealt->offset + dealt->extent)};
+static inline IndexRange local_axis_operand(const LocalAxis *axis) {
+    return (IndexRange){local_axis_before(axis, axis->offset),
+                        local_axis_before(axis, axis->offset + axis->extent)};
 }
 
 static inline bool range_has(IndexRange range, int64_t local) {
     return local >= range.begin && local < range.end;
 }
 
+/* To loop over. A matrix without rows may have 2^40 columns. */
+static inline int64_t part_columns(const LocalPart *part) {
+    return part->axes[ROW].count > 0 ? part->axes[COLUMN].count : 0;
+}
+
 static inline double part_bytes(const LocalPart *part) {
-    return (double)part->dealt[ROW].count * (double)part->dealt[COLUMN].count *
+    return (double)part->axes[ROW].count * (double)part->axes[COLUMN].count *
            weft_type_size(part->type);
 }
 

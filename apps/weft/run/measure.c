@@ -1,6 +1,6 @@
 #include "run/measure.h"
 
-#include "order.h"
+#include "index.h"
 #include "run/generate.h"
 #include "run/limit.h"
 #include "run/scalapack_call.h"

@@ -2,9 +2,9 @@
 
 #include "hash.h"
 #include "job/files.h"
-#include "output/environment.h"
+#include "output/record.h"
+#include "run/history.h"
 #include "run/saves.h"
-#include "run/versions.h"
 
 #include <stdlib.h>
 
@@ -13,65 +13,65 @@
 /* Cases that differ only in their names are equal, and each needs a record of its own. One with its
  * name comes first; but a case that was only renamed has not changed. */
 static void match_records(const History *history, Chain *chain, bool by_name) {
-    Index records = {0};
+    HashIndex records = {0};
     for (int i = history->count - 1; i >= 0; i--) {
-        Record *record = history->records[i];
+        PastCase *record = history->records[i];
         if (record->is_ok && !record->is_matched) {
             index_add(&records, record->run + (by_name ? record->name : 0), record);
         }
     }
     index_sort(&records);
-    for (Link *link = chain->links; link < chain->links + chain->count; link++) {
-        const uint64_t name = by_name ? hash_text(HASH_START, link->standing->job->name) : 0;
-        Record *record = link->record ? NULL : index_take(&records, link->run + name);
+    for (Task *task = chain->tasks; task < chain->tasks + chain->count; task++) {
+        const uint64_t name = by_name ? hash_text(HASH_START, task->standing->job->name) : 0;
+        PastCase *record = task->record ? NULL : index_take(&records, task->run + name);
         if (record) {
             record->is_matched = true;
-            link->record = record;
+            task->record = record;
         }
     }
     free(records.slots);
 }
 
-static bool saves_by_case_id(const Link *link, int operand) {
-    return link->standing->job->matrices[operand].save && !link->saves[operand];
+static bool saves_by_case_id(const Task *task, int operand) {
+    return task->standing->job->matrices[operand].save && !task->saves[operand];
 }
 
-static bool is_recorded_whole(const Link *link) {
-    for (int operand = A; operand < OPERANDS && link->record; operand++) {
-        File *file = link->record->saved[operand].file;
-        if (saves_by_case_id(link, operand) && !(file && file_holds(file, link))) {
+static bool is_recorded_whole(const Task *task) {
+    for (int operand = A; operand < OPERANDS && task->record; operand++) {
+        File *file = task->record->saved[operand].file;
+        if (saves_by_case_id(task, operand) && !(file && file_holds(file, task))) {
             return false;
         }
     }
-    return link->record;
+    return task->record;
 }
 
 /* Whether a record of other ranks or settings may stand in, where running the case would need a
  * version that is lost. */
-static bool may_stay_done(const Link *link) {
-    bool is_tied = link_has_replaced_input(link);
+static bool may_stay_done(const Task *task) {
+    bool is_tied = task_has_replaced_input(task);
     for (int operand = A; operand < OPERANDS; operand++) {
-        if (saves_by_case_id(link, operand)) {
+        if (saves_by_case_id(task, operand)) {
             return false;
         }
-        is_tied |= link->saves[operand] != NULL;
+        is_tied |= task->saves[operand] != NULL;
     }
     return is_tied;
 }
 
-static void mark_to_run(Link *link) {
-    link->standing->is_done = false;
+static void mark_to_run(Task *task) {
+    task->standing->is_done = false;
     for (int operand = A; operand < OPERANDS; operand++) {
-        File *file = link->saves[operand];
-        if (file && (!file->first_to_run || link < file->first_to_run)) {
-            file->first_to_run = link;
+        File *file = task->saves[operand];
+        if (file && (!file->first_to_run || task < file->first_to_run)) {
+            file->first_to_run = task;
         }
     }
 }
 
 /* A done case runs again if its version of a file is needed, and is not there or will be
  * overwritten before then. True if that is news. */
-static bool demand(File *file, Link *saver) {
+static bool demand(File *file, Task *saver) {
     if (!saver->standing->is_done ||
         ((!file->first_to_run || file->first_to_run > saver) && file_holds(file, saver))) {
         return false;
@@ -85,15 +85,15 @@ static Outcome add_prerequisites(const Chain *chain) {
     for (bool grows = true; grows;) {
         grows = false;
         for (int index = chain->count - 1; index >= 0; index--) {
-            Link *link = &chain->links[index];
+            Task *task = &chain->tasks[index];
             for (int operand = A; operand < OPERANDS; operand++) {
-                File *file = link->saves[operand];
-                grows |= file && file->last_saver == link && demand(file, link);
+                File *file = task->saves[operand];
+                grows |= file && file->last_saver == task && demand(file, task);
             }
-            for (int number = 0; number < INPUT_FILES && !link->standing->is_done; number++) {
-                File *file = link->reads[number];
-                if (link->producers[number]) {
-                    grows |= demand(file, link->producers[number]);
+            for (int number = 0; number < INPUT_FILES && !task->standing->is_done; number++) {
+                File *file = task->reads[number];
+                if (task->producers[number]) {
+                    grows |= demand(file, task->producers[number]);
                 } else if (file && file->origin != file_content(file)) {
                     return FAILURE(BAD_INPUT,
                                    "case %d must run again, and needs %s as it was before this job "
@@ -108,28 +108,28 @@ static Outcome add_prerequisites(const Chain *chain) {
 }
 
 /* With `stand_ins`, which are records by their versions, cases run only as the files demand. */
-static Outcome choose_cases(const Chain *chain, const Index *stand_ins) {
-    for (Link *link = chain->links; link < chain->links + chain->count; link++) {
-        if (stand_ins && !link->record && may_stay_done(link)) {
-            link->record = index_find(stand_ins, link->version, 0);
+static Outcome choose_cases(const Chain *chain, const HashIndex *stand_ins) {
+    for (Task *task = chain->tasks; task < chain->tasks + chain->count; task++) {
+        if (stand_ins && !task->record && may_stay_done(task)) {
+            task->record = index_find(stand_ins, task->version, 0);
         }
-        link->standing->is_done = is_recorded_whole(link);
+        task->standing->is_done = is_recorded_whole(task);
         for (int operand = A; operand < OPERANDS; operand++) {
-            if (link->saves[operand]) {
-                link->saves[operand]->first_to_run = NULL;
+            if (task->saves[operand]) {
+                task->saves[operand]->first_to_run = NULL;
             }
         }
     }
-    for (Link *link = chain->links; link < chain->links + chain->count; link++) {
-        if (!link->standing->is_done) {
-            mark_to_run(link);
+    for (Task *task = chain->tasks; task < chain->tasks + chain->count; task++) {
+        if (!task->standing->is_done) {
+            mark_to_run(task);
         }
     }
     return add_prerequisites(chain);
 }
 
 static Outcome choose_with_stand_ins(const History *history, const Chain *chain) {
-    Index stand_ins = {0};
+    HashIndex stand_ins = {0};
     for (int i = history->count - 1; i >= 0; i--) {
         if (history->records[i]->version) {
             index_add(&stand_ins, history->records[i]->version, history->records[i]);
@@ -145,20 +145,20 @@ static Outcome choose_with_stand_ins(const History *history, const Chain *chain)
     return outcome;
 }
 
-static void note_choice(Resumption *resumption, Link *link) {
-    Standing *standing = link->standing;
+static void note_choice(Resumption *resumption, Task *task) {
+    Standing *standing = task->standing;
     const uint64_t case_id = strtoull(standing->case_id, NULL, 16);
-    index_add(&resumption->of_job, case_id, link);
-    index_add(&resumption->of_job, standing->request_hash, link);
+    index_add(&resumption->of_job, case_id, task);
+    index_add(&resumption->of_job, standing->request_hash, task);
     if (standing->is_done) {
-        standing->score = link->record->score;
-        standing->has_lost_inputs = link_has_replaced_input(link);
-        index_add(&resumption->needed, link->record->key, link);
+        standing->score = task->record->score;
+        standing->has_lost_inputs = task_has_replaced_input(task);
+        index_add(&resumption->needed, task->record->key, task);
     } else {
-        index_add(&resumption->to_run, case_id, link);
-        index_add(&resumption->to_run, link->record ? link->record->key : link->run, link);
+        index_add(&resumption->to_run, case_id, task);
+        index_add(&resumption->to_run, task->record ? task->record->key : task->run, task);
     }
-    link->record = NULL;
+    task->record = NULL;
 }
 
 Outcome resume_plan(Resumption *resumption, const Report *report, Chain *chain,
@@ -174,7 +174,7 @@ Outcome resume_plan(Resumption *resumption, const Report *report, Chain *chain,
         outcome = outcome == SUCCESS ? SUCCESS : choose_with_stand_ins(&history, chain);
     }
     for (int index = 0; index < chain->count && outcome == SUCCESS; index++) {
-        note_choice(resumption, &chain->links[index]);
+        note_choice(resumption, &chain->tasks[index]);
     }
     history_free(&history);
     index_sort(&resumption->of_job);
@@ -196,18 +196,18 @@ static bool record_stays(const cJSON *fields, void *user) {
     const uint64_t case_id = field_hash(fields, "case_id");
     if (strcmp(field_text(fields, "status"), "ok") != 0) {
         const uint64_t request = field_hash(fields, "versions.request");
-        Link *link = index_find(&resumption->of_job, request ? request : case_id, 0);
-        if (link) {
-            link->has_failed = true;
+        Task *task = index_find(&resumption->of_job, request ? request : case_id, 0);
+        if (task) {
+            task->has_failed = true;
         }
-        return !link || index_find(&resumption->needed, case_id, 0);
+        return !task || index_find(&resumption->needed, case_id, 0);
     }
-    const Link *link = index_find(&resumption->needed, record_key(fields), 0);
-    if (link && link->standing->is_done) {
-        environment_check(resumption->path, fields, link->standing->job);
+    const Task *task = index_find(&resumption->needed, record_key(fields), 0);
+    if (task && task->standing->is_done) {
+        environment_check(resumption->path, fields, task->standing->job);
         resumption->kept++;
     }
-    return link || !(index_find(&resumption->to_run, record_key(fields), 0) ||
+    return task || !(index_find(&resumption->to_run, record_key(fields), 0) ||
                      index_find(&resumption->to_run, case_id, 0));
 }
 
@@ -216,11 +216,11 @@ Outcome resume_tidy(Resumption *resumption, Report *reports, int count, const Ch
     int done = 0;
     bool may_have_drafts = true;
     /* A killed run was at the first case without a record, or trying one before that again. */
-    for (const Link *link = chain->links; link < chain->links + chain->count; link++) {
-        done += link->standing->is_done;
-        if (!link->standing->is_done && may_have_drafts) {
-            saves_remove_drafts(link->standing->job);
-            may_have_drafts = link->has_failed;
+    for (const Task *task = chain->tasks; task < chain->tasks + chain->count; task++) {
+        done += task->standing->is_done;
+        if (!task->standing->is_done && may_have_drafts) {
+            saves_remove_drafts(task->standing->job);
+            may_have_drafts = task->has_failed;
         }
     }
     resumption->kept = 0;

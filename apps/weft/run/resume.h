@@ -7,8 +7,8 @@
 /* Which records stay in the reports. Each index has cases, under the keys of their records. */
 typedef struct {
     const char *path;
-    Index of_job, to_run;
-    Index needed; /* the records that done cases and updated sources rest on */
+    HashIndex of_job, to_run;
+    HashIndex needed; /* the records that done cases and updated sources rest on */
     int kept;
 } Resumption;
 

@@ -1,9 +1,8 @@
-#include "run/run.h"
+#include "commands.h"
 
 #include "job/files.h"
 #include "output/print.h"
 #include "output/record.h"
-#include "run/advice.h"
 #include "run/inputs.h"
 #include "run/runner.h"
 #include "run/saves.h"
@@ -102,12 +101,12 @@ static void print_case(const Runner *runner, const Result *result, int index) {
     }
 }
 
-static Outcome write_records(Runner *runner, const Result *result, const Link *link) {
+static Outcome write_records(Runner *runner, const Result *result, const Task *task) {
     cJSON *record = record_make(result, &runner->contenders);
-    if (link->standing->request) {
+    if (task->standing->request) {
         json_add(
             record, "versions",
-            chain_versions(&runner->chain, link, result->outcome == SUCCESS ? &result->job : NULL));
+            chain_versions(&runner->chain, task, result->outcome == SUCCESS ? &result->job : NULL));
     }
     /* The first tells --resume what is done, so it is written last. */
     Outcome written = SUCCESS;
@@ -116,24 +115,24 @@ static Outcome write_records(Runner *runner, const Result *result, const Link *l
     }
     cJSON_Delete(record);
     CHECK(written);
-    return link->drafts[A] || link->drafts[B] || link->drafts[C] ? report_sync(&runner->reports[0])
+    return task->drafts[A] || task->drafts[B] || task->drafts[C] ? report_sync(&runner->reports[0])
                                                                  : SUCCESS;
 }
 
 /* On the first rank. An input is replaced only after its case's record is on the disk: a run that
  * ends between the two leaves the old file, whose content tells --resume so. */
-static Outcome record_case(Runner *runner, const Result *result, Link *link) {
+static Outcome record_case(Runner *runner, const Result *result, Task *task) {
     const int rival = contenders_rival(&runner->contenders);
-    link->standing->score = (Score){
+    task->standing->score = (Score){
         {result->seconds.median, result->seconds.min, result->seconds.max, result->job.repeat > 1},
         result_rate(result),
         verdict_is_inconclusive(&result->verdict),
         rival < 0 ? 0 : result->against[rival].median};
     progress_count(&runner->progress, &result->job, result->is_measured);
-    chain_finish(link, result->outcome == SUCCESS);
+    chain_finish(task, result->outcome == SUCCESS);
     const Outcome written =
-        runner->options->reports.count > 0 ? write_records(runner, result, link) : SUCCESS;
-    CHECK(saves_commit(link, written == SUCCESS && result->outcome == SUCCESS));
+        runner->options->reports.count > 0 ? write_records(runner, result, task) : SUCCESS;
+    CHECK(saves_commit(task, written == SUCCESS && result->outcome == SUCCESS));
     return written;
 }
 
@@ -143,7 +142,7 @@ static Outcome finish_case(Runner *runner, Result *result, int index) {
         print_failure();
     }
     const Outcome recorded = digests_agree(
-        is_first_rank() ? record_case(runner, result, &runner->chain.links[index]) : SUCCESS);
+        is_first_rank() ? record_case(runner, result, &runner->chain.tasks[index]) : SUCCESS);
     runner->standings[index].is_done = recorded == SUCCESS;
     runner->standings[index].outcome = result->outcome;
     print_case(runner, result, index);

@@ -2,7 +2,7 @@
 #pragma once
 
 #include "job/list.h"
-#include "output/progress.h"
+#include "output/print.h"
 #include "output/trace.h"
 #include "run/resume.h"
 
@@ -33,3 +33,7 @@ Outcome start_case(Runner *runner, int index, const char *place);
 /* Collective. Runs a case on its ranks, and brings their figures to the first. The result's job is
  * set on entry, and its outcome on return. */
 void execute(const Runner *runner, int index, Result *result, const char *place);
+
+/* Warnings about a launch that would spoil the figures. */
+/* Collective on the whole run. The jobs are resolved. */
+void advise(const JobList *list, const weft_context *world, MPI_Comm node);

@@ -2,8 +2,7 @@
 
 #include "job/files.h"
 #include "job/identity.h"
-#include "run/sweeper.h"
-#include "text_buffer.h"
+#include "outcome.h"
 
 #include <errno.h>
 #include <fcntl.h>
@@ -94,26 +93,26 @@ static void name_wrong_result(const char *path, char name[PATH_MAX]) {
 
 /* It starts as an empty file, to which the library then does as it would to the one that is to be
  * replaced: it passes the permissions on, and syncs the new contents to the disk. */
-static void start_draft(const char *path, Link *link, int operand, char name[PATH_MAX]) {
-    const char *destination = link->saves[operand]->name;
+static void start_draft(const char *path, Task *task, int operand, char name[PATH_MAX]) {
+    const char *destination = task->saves[operand]->name;
     snprintf(name, PATH_MAX, "%s.%ld.part%s", destination, (long)getpid(), ending_of(path));
-    link->drafts[operand] = format_text("%s", name);
+    task->drafts[operand] = format_text("%s", name);
     sweeper_watch(name);
     struct stat facts = {.st_mode = 0666};
     stat(destination, &facts);
     close(open(name, O_WRONLY | O_CREAT | O_CLOEXEC, facts.st_mode & 0777));
 }
 
-static Outcome save(const Case *run, Link *link, int operand, bool is_wrong) {
+static Outcome save(const Case *run, Task *task, int operand, bool is_wrong) {
     const JobMatrix *matrix = &run->job->matrices[operand];
     char name[PATH_MAX];
     snprintf(name, sizeof name, "%s", matrix->save);
-    if (link && is_wrong) {
+    if (task && is_wrong) {
         name_wrong_result(matrix->save, name);
-    } else if (link && link->replaces_input[operand]) {
-        start_draft(matrix->save, link, operand, name);
+    } else if (task && task->replaces_input[operand]) {
+        start_draft(matrix->save, task, operand, name);
     }
-    if (link) {
+    if (task) {
         sweeper_watch_save(name);
     }
     MPI_Bcast(name, sizeof name, MPI_CHAR, 0, run->ranks);
@@ -130,27 +129,27 @@ static Outcome save(const Case *run, Link *link, int operand, bool is_wrong) {
     return SUCCESS;
 }
 
-Outcome saves_write(const Case *run, Link *link, bool is_wrong) {
+Outcome saves_write(const Case *run, Task *task, bool is_wrong) {
     for (int operand = A; operand < OPERANDS; operand++) {
-        CHECK(run->job->matrices[operand].save ? save(run, link, operand, is_wrong) : SUCCESS);
+        CHECK(run->job->matrices[operand].save ? save(run, task, operand, is_wrong) : SUCCESS);
     }
     return SUCCESS;
 }
 
-Outcome saves_commit(Link *link, bool keeps) {
+Outcome saves_commit(Task *task, bool keeps) {
     Outcome outcome = SUCCESS;
     for (int operand = A; operand < OPERANDS; operand++) {
-        char *draft = link->drafts[operand];
+        char *draft = task->drafts[operand];
         if (draft && keeps && outcome == SUCCESS &&
-            rename(draft, link->saves[operand]->name) != 0) {
+            rename(draft, task->saves[operand]->name) != 0) {
             outcome = FAILURE(NO_RESOURCE, "%s: %s: cannot write it: %s", save_keys[operand],
-                              link->saves[operand]->name, strerror(errno));
+                              task->saves[operand]->name, strerror(errno));
         }
         if (draft) {
             unlink(draft);
         }
         free(draft);
-        link->drafts[operand] = NULL;
+        task->drafts[operand] = NULL;
     }
     sweeper_forget();
     return outcome;

@@ -1,9 +1,8 @@
 /* SIGKILL cannot be caught, and ranks on other hosts can only share a file that has a name. So a
  * shell outlives the rank, in a session of its own that mpirun does not kill. It is told the name
  * of each unfinished file, and removes those since the last empty line when its input ends. */
-#include "run/sweeper.h"
 
-#include "outcome.h"
+#include "run/saves.h"
 
 #include <spawn.h>
 #include <stdlib.h>

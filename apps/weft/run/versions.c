@@ -1,4 +1,4 @@
-#include "run/versions.h"
+#include "run/history.h"
 
 #include "hash.h"
 
@@ -9,11 +9,11 @@
 /* The origin of a source whose update was recorded without versions. */
 enum { UNKNOWN_ORIGIN = 1 };
 
-static uint64_t case_id_of(const Link *link) {
-    return strtoull(link->standing->case_id, NULL, 16);
+static uint64_t case_id_of(const Task *task) {
+    return strtoull(task->standing->case_id, NULL, 16);
 }
 
-bool file_holds(File *file, const Link *saver) {
+bool file_holds(File *file, const Task *saver) {
     for (const Saved *saved = file->history; saved; saved = saved->earlier) {
         if (saved->record->version == saver->version && saved->digest.content &&
             saved->digest.content == file_content(file)) {
@@ -29,7 +29,7 @@ bool file_holds(File *file, const Link *saver) {
  * proves a case only while its inputs are there. Where a later case has replaced one, the record's
  * keys and date must do. */
 
-static bool record_reads(Chain *chain, const Record *record, const File *file) {
+static bool record_reads(Chain *chain, const PastCase *record, const File *file) {
     for (int number = 0; number < INPUT_FILES; number++) {
         const char *path = field_text(record->fields, input_fields[number]);
         if (*path && chain_file(chain, path) == file) {
@@ -47,9 +47,9 @@ static bool has_value(const cJSON *recorded, const cJSON *value) {
     return is_equal;
 }
 
-static bool describes(const Record *record, const Link *link) {
+static bool describes(const PastCase *record, const Task *task) {
     cJSON *wanted = cJSON_CreateObject();
-    json_add(wanted, "job", job_recipe(link->standing->request));
+    json_add(wanted, "job", job_recipe(task->standing->request));
     wanted = fields_take(wanted);
     struct tm date = {0};
     bool does = strptime(field_text(record->fields, "date"), "%Y-%m-%dT%H:%M:%SZ", &date);
@@ -58,22 +58,22 @@ static bool describes(const Record *record, const Link *link) {
     }
     for (int number = 0; number < INPUT_FILES && does; number++) {
         struct stat facts;
-        does = !link->reads[number] || link_input_is_replaced(link, number) ||
-               (stat(link->reads[number]->name, &facts) == 0 && facts.st_mtime <= timegm(&date));
+        does = !task->reads[number] || task_input_is_replaced(task, number) ||
+               (stat(task->reads[number]->name, &facts) == 0 && facts.st_mtime <= timegm(&date));
     }
     cJSON_Delete(wanted);
     return does;
 }
 
-static void adopt(Record *record, const Link *link) {
-    record->recipe = link->recipe;
-    record->version = link->version;
-    record->run = link->run;
+static void adopt(PastCase *record, const Task *task) {
+    record->recipe = task->recipe;
+    record->version = task->version;
+    record->run = task->run;
     for (Saved *saved = record->saved; saved < record->saved + OPERANDS; saved++) {
         File *file = saved->file;
         struct stat facts;
         if (file && file->history == saved && stat(file->name, &facts) == 0 && facts.st_size > 0 &&
-            (!file_is_updated(file) || record->key == case_id_of(link))) {
+            (!file_is_updated(file) || record->key == case_id_of(task))) {
             /* Nothing is there to compare it with, so it need not be read. */
             file->digest.stamp = digest_stamp(file->name);
             saved->digest.content = file->digest.content =
@@ -83,35 +83,37 @@ static void adopt(Record *record, const Link *link) {
 }
 
 /* Whether the case has such a record. `next` is the first that no earlier case has passed. */
-static bool adopt_records(const History *history, Index *by_case_id, const Link *link, int *next) {
-    const bool has_lost_input = link_has_replaced_input(link);
+static bool adopt_records(const History *history, HashIndex *by_case_id, const Task *task,
+                          int *next) {
+    const bool has_lost_input = task_has_replaced_input(task);
     bool may_take_id = true; /* equal updates of one file share it, and it is the last one's */
     for (int operand = A; operand < OPERANDS && has_lost_input; operand++) {
-        may_take_id &= !link->saves[operand] || link->saves[operand]->last_saver == link;
+        may_take_id &= !task->saves[operand] || task->saves[operand]->last_saver == task;
     }
-    Record *record = may_take_id ? index_take(by_case_id, case_id_of(link)) : NULL;
+    PastCase *record = may_take_id ? index_take(by_case_id, case_id_of(task)) : NULL;
     record = record && !record->version ? record : NULL;
     for (int i = *next; !record && has_lost_input && i < history->count; i++) {
-        Record *other = history->records[i];
-        if (other->fields && other->is_ok && !other->version && describes(other, link)) {
+        PastCase *other = history->records[i];
+        if (other->fields && other->is_ok && !other->version && describes(other, task)) {
             record = other;
             *next = i + 1;
         }
     }
     if (record) {
-        adopt(record, link);
+        adopt(record, task);
     }
     return record;
 }
 
 /* ---- Origins ---- */
 
-static bool job_saves_as(const Chain *chain, const File *file, const Record *record, bool by_name) {
-    for (const Link *link = chain->links; link <= file->last_saver; link++) {
+static bool job_saves_as(const Chain *chain, const File *file, const PastCase *record,
+                         bool by_name) {
+    for (const Task *task = chain->tasks; task <= file->last_saver; task++) {
         const bool saves =
-            link->saves[A] == file || link->saves[B] == file || link->saves[C] == file;
-        if (saves && (by_name ? hash_text(HASH_START, link->standing->job->name) == record->name
-                              : link->recipe == record->recipe)) {
+            task->saves[A] == file || task->saves[B] == file || task->saves[C] == file;
+        if (saves && (by_name ? hash_text(HASH_START, task->standing->job->name) == record->name
+                              : task->recipe == record->recipe)) {
             return true;
         }
     }
@@ -122,7 +124,7 @@ static bool job_saves_as(const Chain *chain, const File *file, const Record *rec
 static const Saved *find_author(const History *history, const Chain *chain, File *file) {
     const uint64_t content = file_content(file);
     for (int i = history->count - 1; i >= 0 && content; i--) {
-        const Record *record = history->records[i];
+        const PastCase *record = history->records[i];
         for (const Saved *saved = record->saved; saved < record->saved + OPERANDS; saved++) {
             if (saved->digest.content == content &&
                 (saved->file == file || (saved->origin && !saved->file->last_saver &&
@@ -134,7 +136,7 @@ static const Saved *find_author(const History *history, const Chain *chain, File
     return NULL;
 }
 
-static Outcome find_origin(const History *history, Chain *chain, File *file, Index *needed) {
+static Outcome find_origin(const History *history, Chain *chain, File *file, HashIndex *needed) {
     file->origin = file_content(file);
     const Saved *last = file->history;
     if (!file->last_saver || !file->origin) {
@@ -164,8 +166,8 @@ static Outcome find_origin(const History *history, Chain *chain, File *file, Ind
     return SUCCESS;
 }
 
-Outcome versions_find(const History *history, Chain *chain, Index *needed) {
-    Index by_case_id = {0};
+Outcome versions_find(const History *history, Chain *chain, HashIndex *needed) {
+    HashIndex by_case_id = {0};
     for (int i = 0; i < history->count; i++) {
         if (history->records[i]->is_ok && !history->records[i]->version) {
             index_add(&by_case_id, history->records[i]->key, history->records[i]);
@@ -175,21 +177,21 @@ Outcome versions_find(const History *history, Chain *chain, Index *needed) {
     bool *is_adopted = allocate((size_t)chain->count, sizeof *is_adopted);
     int next = 0;
     Outcome outcome = SUCCESS;
-    for (Link *link = chain->links; link < chain->links + chain->count; link++) {
+    for (Task *task = chain->tasks; task < chain->tasks + chain->count; task++) {
         bool follows_adopted = true;
         for (int number = 0; number < INPUT_FILES && outcome == SUCCESS; number++) {
-            const Link *producer = link->producers[number];
-            File *file = link->reads[number];
-            follows_adopted &= !producer || is_adopted[producer - chain->links];
+            const Task *producer = task->producers[number];
+            File *file = task->reads[number];
+            follows_adopted &= !producer || is_adopted[producer - chain->tasks];
             outcome = file && !producer && !file->origin ? find_origin(history, chain, file, needed)
                                                          : SUCCESS;
         }
-        if (link->standing->request) {
-            link_find_version(link);
-            is_adopted[link - chain->links] =
-                follows_adopted && adopt_records(history, &by_case_id, link, &next);
+        if (task->standing->request) {
+            task_find_version(task);
+            is_adopted[task - chain->tasks] =
+                follows_adopted && adopt_records(history, &by_case_id, task, &next);
         } else {
-            link->run = case_id_of(link);
+            task->run = case_id_of(task);
         }
     }
     free(is_adopted);

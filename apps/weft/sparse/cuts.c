@@ -47,14 +47,8 @@ void cut_free(Cut *cut) {
     free(cut->starts);
 }
 
-int *cut_deal(const Cut *cut, int parts) {
+int *cut_owners(const Cut *cut, int parts) {
     int *owners = allocate((size_t)cut->count, sizeof *owners);
-    int *next = allocate(WEFT_MAX_BLOCK + 1, sizeof *next); /* by size; 0 until it has been met */
-    for (int block = 0; block < cut->count; block++) {
-        int *counter = &next[cut->sizes[block]];
-        owners[block] = (*counter > 0 ? *counter : block) % parts;
-        *counter = owners[block] + 1;
-    }
-    free(next);
-    return owners;
+    return or_abort(weft_sparse_balance(cut->count, cut->sizes, parts, owners) == WEFT_OK ? owners
+                                                                                          : NULL);
 }

@@ -1,4 +1,4 @@
-/* How a block-sparse job cuts m, n and k into blocks, and deals those out. */
+/* How a block-sparse job cuts m, n and k into blocks, and who owns those. */
 #pragma once
 
 #include "job/job.h"
@@ -15,6 +15,5 @@ double cut_count(const Job *job, int size);
 Cut cut_make(const Job *job, int size);
 void cut_free(Cut *cut);
 
-/* Blocks of each size are dealt cyclically. Dealing all in one cycle would give one of two ranks
- * every 5 of a list 5, 13, and the other every 13. The caller frees the list. */
-int *cut_deal(const Cut *cut, int parts);
+/* The grid row or column of each block. The caller frees the list. */
+int *cut_owners(const Cut *cut, int parts);

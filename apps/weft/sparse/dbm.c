@@ -52,8 +52,8 @@ static void create(DbmCall *call, int operand) {
     const Cut *rows = sparse_cut(call->sparse, operand, ROW);
     const Cut *columns = sparse_cut(call->sparse, operand, COLUMN);
     const int64_t *grid = call->sparse->job->matrices[C].grid;
-    int *row_owners = cut_deal(rows, (int)grid[ROW]);
-    int *column_owners = cut_deal(columns, (int)grid[COLUMN]);
+    int *row_owners = cut_owners(rows, (int)grid[ROW]);
+    int *column_owners = cut_owners(columns, (int)grid[COLUMN]);
     void *distribution = NULL;
     call->library->distribution_new(&distribution, MPI_Comm_c2f(call->grid), rows->count,
                                     columns->count, row_owners, column_owners);

@@ -2,7 +2,6 @@
 
 #include "run/calls.h"
 #include "run/inputs.h"
-#include "sparse/patterns.h"
 
 #include <limits.h>
 #include <math.h>
@@ -13,7 +12,7 @@ Outcome sparse_create_like(const Sparse *sparse, int operand, weft_sparse **matr
     weft_blocking blockings[2];
     for (int d = ROW; d <= COLUMN; d++) {
         const Cut *cut = sparse_cut(sparse, operand, d);
-        owners[d] = cut_deal(cut, (int)sparse->job->matrices[operand].grid[d]);
+        owners[d] = cut_owners(cut, (int)sparse->job->matrices[operand].grid[d]);
         blockings[d] = (weft_blocking){cut->count, cut->sizes, owners[d]};
     }
     const weft_status status =
@@ -29,7 +28,7 @@ static Outcome open_operand(const Sparse *sparse, MPI_Comm ranks, int operand,
     const char *file = sparse->job->matrices[operand].file;
     CHECK(sparse_create_like(sparse, operand, matrix));
     return file ? inputs_load(sparse->job, ranks, sparse->context, operand,
-                              (AnyMatrix){.sparse = *matrix})
+                              (DenseOrSparse){.sparse = *matrix})
                 : agree(ranks, pattern_generate(sparse->job, sparse->cuts, operand, rank_in(ranks),
                                                 *matrix));
 }

@@ -21,7 +21,7 @@ Outcome sparse_open(Sparse *sparse, const Job *job, MPI_Comm ranks, weft_context
                     weft_grid *const grids[OPERANDS]);
 void sparse_close(Sparse *sparse);
 
-/* Collective. An empty matrix, cut and dealt like an operand. */
+/* Collective. An empty matrix, cut and distributed like an operand. */
 Outcome sparse_create_like(const Sparse *sparse, int operand, weft_sparse **matrix);
 
 /* Collective. */
@@ -40,3 +40,8 @@ double sparse_occupancy(const Job *job, int operand);
 /* An estimate of what a rank's operands take, and with `includes_result` its result too. What comes
  * from files, or is filtered, is not known beforehand and counts as nothing. */
 double sparse_expected_bytes(const Job *job, bool includes_result);
+
+/* Generated block-sparse matrices. docs/sparse.md defines the patterns, which must never change. */
+/* Puts this rank's blocks. The time follows the blocks that exist, not all that could. */
+Outcome pattern_generate(const Job *job, const Cut cuts[SIZES], int operand, int rank,
+                         weft_sparse *matrix);

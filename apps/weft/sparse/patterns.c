@@ -1,4 +1,4 @@
-#include "sparse/patterns.h"
+#include "sparse/matrices.h"
 
 #include "run/generate.h"
 

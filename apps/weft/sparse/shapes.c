@@ -1,6 +1,6 @@
 #include "sparse/shapes.h"
 
-#include "output/table.h"
+#include "output/text.h"
 
 #include <inttypes.h>
 #include <stdio.h>
@@ -50,7 +50,7 @@ SparseFigures sparse_figures(const Sparse *sparse, MPI_Comm ranks) {
     return figures;
 }
 
-static void add_counts(Table *table, const int64_t *counters) {
+static void add_counts(TextTable *table, const int64_t *counters) {
     for (int counter = WEFT_SHAPE_PRODUCTS; counter <= WEFT_SHAPE_FILTERED; counter++) {
         table_add(table, "%" PRId64, counters[counter]);
     }
@@ -65,8 +65,8 @@ void sparse_figures_print(const SparseFigures *figures) {
     if (figures->count == 0) {
         return;
     }
-    Table table = table_start((const char *[]){"m x n x k", "products", "flops", "filtered",
-                                               "uniform", "kernel", "BLAS", "device", NULL});
+    TextTable table = table_start((const char *[]){"m x n x k", "products", "flops", "filtered",
+                                                   "uniform", "kernel", "BLAS", "device", NULL});
     Shape rest = {{0}};
     for (int i = 0; i < figures->count; i++) {
         const int64_t *counters = figures->shapes[i].counters;

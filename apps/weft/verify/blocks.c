@@ -1,7 +1,7 @@
 /* Checking a block-sparse C, block by block: against the sketches of its products, or element by
  * element against a reference. A block that is absent counts as zeros, so one that is wrongly
  * missing is found too. Filtering may put a block off by twice filter_eps, which is allowed for. */
-#include "verify/blocks.h"
+#include "verify/methods.h"
 
 #include "run/generate.h"
 #include "verify/sketches.h"
@@ -252,7 +252,7 @@ static void gather(Checker *checker, int input, MPI_Comm ranks) {
     const Cut *cut = sparse_cut(sparse, C, dimension);
     int position[2];
     weft_grid_position(sparse->grids[C], &position[ROW], &position[COLUMN]);
-    int *owners = cut_deal(cut, (int)sparse->job->matrices[C].grid[dimension]);
+    int *owners = cut_owners(cut, (int)sparse->job->matrices[C].grid[dimension]);
     bool *is_wanted = allocate((size_t)cut->count, sizeof *is_wanted);
     for (int block = 0; block < cut->count; block++) {
         is_wanted[block] = owners[block] == position[dimension];

@@ -4,9 +4,8 @@
  * difference is measured against the element and the 2-norm of its terms, which is the size of a
  * sum with random signs. By Cauchy and Schwarz, the 4-norms of the row of A and the column of B
  * bound that norm. A tolerance from the user is measured against the largest element. */
-#include "verify/compare.h"
+#include "verify/methods.h"
 
-#include "verify/recast.h"
 #include "verify/sums.h"
 #include "verify/tolerance.h"
 
@@ -22,36 +21,36 @@ typedef struct {
     long double fixed_scale; /* for a user's tolerance */
     long double underflow;
     Findings findings;
-} Comparison;
+} Differences;
 
-static void balance(const Case *run, int input, Stretch *weights);
+static void balance(const Case *run, int input, Segment *weights);
 
-/* Collective. For a stretch of an input's stored rows or columns. */
-static void sum_fourths(const Case *run, int input, int dimension, bool balances, Stretch *lines) {
+/* Collective. For a segment of an input's stored rows or columns. */
+static void sum_fourths(const Case *run, int input, int dimension, bool balances, Segment *lines) {
     const int64_t length = job_extent(run->job, input, !dimension);
-    Stretch weights = stretch_allocate(length);
-    for (int64_t start = 0; stretch_move(&weights, start, length); start += SUMS_AT_ONCE) {
+    Segment weights = segment_allocate(length);
+    for (int64_t start = 0; segment_move(&weights, start, length); start += SUMS_AT_ONCE) {
         for (int64_t l = 0; l < weights.count; l++) {
             weights.sums[l].squares = 1;
         }
         if (balances) {
             balance(run, input, &weights);
         }
-        stretch_add_fourths(&run->matrices[input].part, rank_in(run->ranks), dimension, &weights,
+        segment_add_fourths(&run->matrices[input].part, rank_in(run->ranks), dimension, &weights,
                             lines);
     }
-    stretch_combine(lines, run->ranks);
+    segment_combine(lines, run->ranks);
     free(weights.sums);
 }
 
 /* A factor can move from a column of op(A) to its row of op(B) without changing any term. These
- * weights, for a stretch of k, give the two the same norm. */
-static void balance(const Case *run, int input, Stretch *weights) {
+ * weights, for a segment of k, give the two the same norm. */
+static void balance(const Case *run, int input, Segment *weights) {
     const int64_t k = run->job->sizes[K];
-    Stretch fourths[2];
+    Segment fourths[2];
     for (int side = A; side <= B; side++) {
-        fourths[side] = stretch_allocate(k);
-        stretch_move(&fourths[side], weights->start, k);
+        fourths[side] = segment_allocate(k);
+        segment_move(&fourths[side], weights->start, k);
         sum_fourths(run, side, summed_dimension(run->job, side), false, &fourths[side]);
     }
     for (int64_t l = 0; l < weights->count; l++) {
@@ -63,15 +62,15 @@ static void balance(const Case *run, int input, Stretch *weights) {
 }
 
 static long double *find_norms(const Case *run, int input, bool balances) {
-    const Dealt *dealt = &run->matrices[C].part.dealt[input == A ? ROW : COLUMN];
-    long double *norms = allocate((size_t)dealt->count, sizeof *norms);
-    Stretch lines = stretch_allocate(dealt->extent);
-    for (int64_t start = 0; stretch_move(&lines, start, dealt->extent); start += SUMS_AT_ONCE) {
+    const LocalAxis *axis = &run->matrices[C].part.axes[input == A ? ROW : COLUMN];
+    long double *norms = allocate((size_t)axis->count, sizeof *norms);
+    Segment lines = segment_allocate(axis->extent);
+    for (int64_t start = 0; segment_move(&lines, start, axis->extent); start += SUMS_AT_ONCE) {
         sum_fourths(run, input, !summed_dimension(run->job, input), balances, &lines);
-        const int64_t first = dealt->offset + start;
-        const int64_t end = dealt_before(dealt, first + lines.count);
-        for (int64_t i = dealt_before(dealt, first); i < end; i++) {
-            norms[i] = sqrtl(sqrtl(lines.sums[dealt_global(dealt, i) - first].squares));
+        const int64_t first = axis->offset + start;
+        const int64_t end = local_axis_before(axis, first + lines.count);
+        for (int64_t i = local_axis_before(axis, first); i < end; i++) {
+            norms[i] = sqrtl(sqrtl(lines.sums[local_axis_global(axis, i) - first].squares));
         }
     }
     free(lines.sums);
@@ -81,8 +80,8 @@ static long double *find_norms(const Case *run, int input, bool balances) {
 static long double largest_magnitude(const Case *run) {
     const LocalPart *part = &run->other_c.part;
     long double largest = 0;
-    for (int64_t j = 0; j < part->dealt[COLUMN].count; j++) {
-        for (int64_t i = 0; i < part->dealt[ROW].count; i++) {
+    for (int64_t j = 0; j < part_columns(part); j++) {
+        for (int64_t i = 0; i < part->axes[ROW].count; i++) {
             const long double size = magnitude(part_get(part, i, j));
             largest = isfinite(size) && size > largest ? size : largest;
         }
@@ -91,7 +90,7 @@ static long double largest_magnitude(const Case *run) {
     return largest > 0 ? largest : 1;
 }
 
-static long double scale_at(const Comparison *comparison, int64_t i, int64_t j,
+static long double scale_at(const Differences *comparison, int64_t i, int64_t j,
                             weft_scalar expected) {
     const Case *run = comparison->run;
     if (comparison->fixed_scale > 0) {
@@ -109,7 +108,7 @@ static long double scale_at(const Comparison *comparison, int64_t i, int64_t j,
 }
 
 /* Whether a sum ends as infinity or as NaN depends on its order, so either matches the other. */
-static void compare_element(Comparison *comparison, int64_t i, int64_t j, bool is_in_operand) {
+static void compare_element(Differences *comparison, int64_t i, int64_t j, bool is_in_operand) {
     const Case *run = comparison->run;
     const weft_scalar got = part_get(&run->matrices[C].part, i, j);
     const weft_scalar expected = part_get(&run->other_c.part, i, j);
@@ -126,14 +125,14 @@ static void compare_element(Comparison *comparison, int64_t i, int64_t j, bool i
                    distance(got, expected));
 }
 
-static void compare_elements(Comparison *comparison) {
+static void compare_elements(Differences *comparison) {
     const LocalPart *c = &comparison->run->matrices[C].part;
-    const Dealt *dealt = c->dealt;
-    const IndexRange rows = dealt_operand(&dealt[ROW]);
-    const IndexRange columns = dealt_operand(&dealt[COLUMN]);
-    for (int64_t j = 0; j < dealt[COLUMN].count; j++) {
+    const LocalAxis *axes = c->axes;
+    const IndexRange rows = local_axis_operand(&axes[ROW]);
+    const IndexRange columns = local_axis_operand(&axes[COLUMN]);
+    for (int64_t j = 0; j < part_columns(c); j++) {
         const IndexRange computed = part_stored_rows(c, j);
-        for (int64_t i = 0; i < dealt[ROW].count; i++) {
+        for (int64_t i = 0; i < axes[ROW].count; i++) {
             /* A reference may have anything in the other triangle. */
             if (range_has(computed, i) || !range_has(rows, i) || !range_has(columns, j)) {
                 compare_element(comparison, i, j, range_has(computed, i));
@@ -143,13 +142,13 @@ static void compare_elements(Comparison *comparison) {
     /* It was local until now, which spares each element two divisions. */
     int64_t *place = comparison->findings.worst.place;
     for (int d = ROW; d <= COLUMN; d++) {
-        place[d] = dealt_global(&dealt[d], place[d]);
+        place[d] = local_axis_global(&axes[d], place[d]);
     }
 }
 
 static Outcome compare(const Case *run, weft_type precision, bool balances, Verdict *verdict) {
     const Job *job = run->job;
-    Comparison comparison = {.run = run};
+    Differences comparison = {.run = run};
     if (isnan(job->tolerance)) {
         verdict->tolerance = walk_tolerance(precision, (double)verify_terms(job));
         comparison.underflow = underflow_scale(job, precision);

@@ -1,6 +1,5 @@
 #include "verify/findings.h"
 
-#include "verify/rounding.h"
 #include "verify/tolerance.h"
 
 #include <inttypes.h>

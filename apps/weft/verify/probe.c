@@ -4,12 +4,10 @@
  * errors, weighted by x. The signs of x are random, so the errors add up like a 2-norm. Each is a
  * random walk of k roundings, about sqrt(k) epsilon times the partial sums that were rounded. Their
  * size is estimated from the row's terms, its results, and the partial sums seen here. */
-#include "verify/probe.h"
+#include "verify/methods.h"
 
 #include "run/generate.h"
-#include "verify/recast.h"
 #include "verify/tolerance.h"
-#include "verify/triangle.h"
 
 #include <inttypes.h>
 #include <math.h>
@@ -26,13 +24,13 @@ typedef struct {
     bool is_residual;
     bool excuses_infinity; /* a row is passed over if just the expected side is not finite */
     int rank;
-    Stretch x, inner;                  /* x, and op(B) x */
-    Stretch products[2], initial, got; /* for a stretch of C's rows */
+    Segment x, inner;                  /* x, and op(B) x */
+    Segment products[2], initial, got; /* for a segment of C's rows */
     Findings findings;                 /* the same on every rank */
 } Probe;
 
 static void multiply_by_x(Probe *probe, const Matrix *matrix, weft_op op, const LocalPart *like,
-                          Stretch *output) {
+                          Segment *output) {
     const Job *job = probe->run->job;
     /* A copy puts each NaN or infinity in one place, so 1 in A and alpha in C can stand for it. */
     const weft_scalar one = weft_real(1);
@@ -40,14 +38,14 @@ static void multiply_by_x(Probe *probe, const Matrix *matrix, weft_op op, const 
     if (probe->run->reads_nan && !job_has_products(job) && is_zero(job->beta)) {
         part.for_nan = matrix == &probe->run->matrices[C] ? &job->alpha : &one;
     }
-    for (int64_t j = 0; stretch_move(&probe->x, j, job->sizes[N]); j += SUMS_AT_ONCE) {
-        stretch_draw(job, &probe->x);
-        stretch_multiply(&part, probe->rank, op, like, &probe->x, output);
+    for (int64_t j = 0; segment_move(&probe->x, j, job->sizes[N]); j += SUMS_AT_ONCE) {
+        segment_draw(job, &probe->x);
+        segment_multiply(&part, probe->rank, op, like, &probe->x, output);
     }
-    stretch_combine(output, probe->run->ranks);
+    segment_combine(output, probe->run->ranks);
 }
 
-static void compute_product(Probe *probe, const Case *run, Stretch *product) {
+static void compute_product(Probe *probe, const Case *run, Segment *product) {
     const Job *job = run->job;
     const LocalPart *triangle =
         job_structure(job, C) != WEFT_GENERAL ? &run->matrices[C].part : NULL;
@@ -58,13 +56,13 @@ static void compute_product(Probe *probe, const Case *run, Stretch *product) {
     if (triangle) {
         triangle_multiply(run, product);
     }
-    for (int64_t l = 0; !triangle && stretch_move(&probe->inner, l, job->sizes[K]);
+    for (int64_t l = 0; !triangle && segment_move(&probe->inner, l, job->sizes[K]);
          l += SUMS_AT_ONCE) {
         multiply_by_x(probe, &run->matrices[B], job_op(job, B), NULL, &probe->inner);
-        stretch_multiply(&run->matrices[A].part, probe->rank, job_op(job, A), NULL, &probe->inner,
+        segment_multiply(&run->matrices[A].part, probe->rank, job_op(job, A), NULL, &probe->inner,
                          product);
     }
-    stretch_combine(product, run->ranks);
+    segment_combine(product, run->ranks);
 }
 
 /* The columns that a row of C has. */
@@ -125,9 +123,9 @@ static void judge_row(Probe *probe, int64_t i) {
 static void probe_rows(Probe *probe) {
     const Case *run = probe->run;
     const Job *job = run->job;
-    for (int64_t i = 0; stretch_move(&probe->got, i, job->sizes[M]); i += SUMS_AT_ONCE) {
-        stretch_move(&probe->products[0], i, job->sizes[M]);
-        stretch_move(&probe->initial, i, job->sizes[M]);
+    for (int64_t i = 0; segment_move(&probe->got, i, job->sizes[M]); i += SUMS_AT_ONCE) {
+        segment_move(&probe->products[0], i, job->sizes[M]);
+        segment_move(&probe->initial, i, job->sizes[M]);
         if (probe->reference) {
             compute_product(probe, probe->reference, &probe->got);
         } else {
@@ -137,7 +135,7 @@ static void probe_rows(Probe *probe) {
             compute_product(probe, run, &probe->products[0]);
         }
         if (probe->second) {
-            stretch_move(&probe->products[1], i, job->sizes[M]);
+            segment_move(&probe->products[1], i, job->sizes[M]);
             compute_product(probe, probe->second, &probe->products[1]);
         }
         if (!is_zero(job->beta)) {
@@ -163,7 +161,7 @@ static Outcome name_wrong_row(const Probe *probe, const Verdict *verdict) {
                        scalar_text(worst->got, job->type).text, verdict->error, verdict->tolerance);
     }
     const int64_t grid_row =
-        dealt_owner(&probe->run->matrices[C].part.dealt[ROW], c->source[ROW], row);
+        local_axis_owner(&probe->run->matrices[C].part.axes[ROW], c->source[ROW], row);
     const int first = operand_rank_at(job, C, grid_row, 0);
     const int last = operand_rank_at(job, C, grid_row, c->grid[COLUMN] - 1);
     char owners[48];
@@ -181,20 +179,20 @@ static Outcome run_probe(Probe probe, weft_type precision, Verdict *verdict) {
     const Case *run = probe.run;
     const Job *job = run->job;
     probe.rank = rank_in(run->ranks);
-    Stretch *stretches[] = {&probe.x,           &probe.inner,   &probe.products[0],
-                            &probe.products[1], &probe.initial, &probe.got};
+    Segment *segments[] = {&probe.x,           &probe.inner,   &probe.products[0],
+                           &probe.products[1], &probe.initial, &probe.got};
     const int64_t rows = job->sizes[M];
     const int64_t lengths[] = {
         job->sizes[N], verify_terms(job), rows, probe.second ? rows : 0, rows, rows};
     enum { STRETCHES = sizeof lengths / sizeof *lengths };
     for (int i = 0; i < STRETCHES; i++) {
-        *stretches[i] = stretch_allocate(lengths[i]);
+        *segments[i] = segment_allocate(lengths[i]);
     }
     if (job->sizes[N] > 0) {
         probe_rows(&probe);
     }
     for (int i = 0; i < STRETCHES; i++) {
-        free(stretches[i]->sums);
+        free(segments[i]->sums);
     }
     /* The 8 stands for the roundings that come with alpha, beta and complex products. */
     verdict->tolerance = SAFETY * epsilon(precision) * sqrt((double)verify_terms(job) + 8);

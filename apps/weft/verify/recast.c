@@ -1,4 +1,4 @@
-#include "verify/recast.h"
+#include "verify/methods.h"
 
 static void start(const Case *run, Recast *recast) {
     *recast = (Recast){*run->job, *run};

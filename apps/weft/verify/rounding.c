@@ -5,7 +5,7 @@
  *   are followed in three: as the terms come, by the ranks that hold them, and by vector lanes.
  * - Terms are alike, so that their roundings lean one way. That is measured, by adding them in the
  *   working precision a few at a time, which rounds more often than a multiply does. */
-#include "verify/rounding.h"
+#include "verify/findings.h"
 
 #include "verify/sums.h"
 #include "verify/tolerance.h"
@@ -31,7 +31,7 @@ typedef struct {
     long double lean; /* the furthest that a trial has been from the exact sum */
     double batch[TRIALS], rounded[TRIALS];
     int batched[TRIALS];
-} Tally;
+} RoundedSum;
 
 /* The tallies of the three orders, one after the other. */
 static const int order_starts[] = {0, 1, 1 + LANES, 1 + LANES + OWNER_PAIRS};
@@ -42,12 +42,12 @@ typedef struct {
     bool is_single;
     const int *batches;
     int *block_owners[2]; /* of a block-sparse A and B, along k */
-    Tally (*tallies)[2];
+    RoundedSum (*tallies)[2];
     long double squares;
     double terms; /* that are not zero */
 } Examination;
 
-/* A stretch of a row of op(A) or of a column of op(B), as stored. */
+/* A segment of a row of op(A) or of a column of op(B), as stored. */
 typedef struct {
     int input, summed; /* the stored dimension along k */
     int64_t index, start, count;
@@ -120,8 +120,8 @@ static int owner_pair(const Examination *examination, int64_t l) {
         pair *= matrix->grid[d];
         pair += examination->block_owners[input]
                     ? examination->block_owners[input][block_at(&run->sparse.cuts[K], l)]
-                    : dealt_owner(&run->matrices[input].part.dealt[d], matrix->source[d],
-                                  matrix->offset[d] + l);
+                    : local_axis_owner(&run->matrices[input].part.axes[d], matrix->source[d],
+                                       matrix->offset[d] + l);
     }
     return (int)(pair % OWNER_PAIRS);
 }
@@ -130,7 +130,7 @@ static double round_to(const Examination *examination, double value) {
     return examination->is_single ? (float)value : value;
 }
 
-static void tally_add(const Examination *examination, Tally *tally, long double part) {
+static void tally_add(const Examination *examination, RoundedSum *tally, long double part) {
     tally->exact += part;
     tally->peak = fabsl(tally->exact) > tally->peak ? fabsl(tally->exact) : tally->peak;
     for (int trial = 0; trial < TRIALS; trial++) {
@@ -155,7 +155,7 @@ static void add_term(Examination *examination, int64_t l, Wide term) {
     examination->terms++;
     const int groups[ORDERS] = {0, (int)(l % LANES), owner_pair(examination, l)};
     for (int order = 0; order < ORDERS; order++) {
-        Tally *parts = examination->tallies[order_starts[order] + groups[order]];
+        RoundedSum *parts = examination->tallies[order_starts[order] + groups[order]];
         tally_add(examination, &parts[0], term.real);
         if (term.imaginary != 0) {
             tally_add(examination, &parts[1], term.imaginary);
@@ -196,14 +196,14 @@ static long double sum_up(const Examination *examination, weft_type precision) {
         long double peak_squares = 0;
         long double leans = 0;
         for (int group = order_starts[order]; group < order_starts[order + 1]; group++) {
-            const Tally *parts = examination->tallies[group];
+            const RoundedSum *parts = examination->tallies[group];
             peak_squares += wide_square((Wide){parts[0].peak, parts[1].peak});
             leans += hypotl(parts[0].lean, parts[1].lean);
         }
         drift = fmaxl(drift, sqrtl(peak_squares));
         lean = fmaxl(lean, leans);
     }
-    const Tally *whole = examination->tallies[0];
+    const RoundedSum *whole = examination->tallies[0];
     const long double usual =
         3 * sqrtl(examination->squares) + hypotl(whole[0].exact, whole[1].exact);
     return walk_tolerance(precision, examination->terms) * fmaxl(drift - usual, 0) +
@@ -226,7 +226,7 @@ long double rounding_beyond_usual(const Case *run, const int64_t place[2], weft_
         .tallies = allocate((size_t)order_starts[ORDERS], sizeof *examination.tallies)};
     for (int input = A; input <= B && job_is_sparse(job); input++) {
         const int64_t parts = job->matrices[input].grid[summed_dimension(job, input)];
-        examination.block_owners[input] = cut_deal(&run->sparse.cuts[K], (int)parts);
+        examination.block_owners[input] = cut_owners(&run->sparse.cuts[K], (int)parts);
     }
     add_terms(&examination, element);
     long double error = magnitude(job->alpha) * sum_up(&examination, precision);

@@ -9,26 +9,26 @@
  * the matrix is stored. */
 enum { TERMS_AT_ONCE = 32 };
 
-Stretch stretch_allocate(int64_t length) {
-    return (Stretch){
+Segment segment_allocate(int64_t length) {
+    return (Segment){
         .sums = allocate((size_t)(length < SUMS_AT_ONCE ? length : SUMS_AT_ONCE), sizeof(Sum))};
 }
 
-Stretch stretch_whole(int64_t length) {
-    return (Stretch){0, length, allocate((size_t)length, sizeof(Sum))};
+Segment segment_whole(int64_t length) {
+    return (Segment){0, length, allocate((size_t)length, sizeof(Sum))};
 }
 
-bool stretch_move(Stretch *stretch, int64_t start, int64_t length) {
+bool segment_move(Segment *segment, int64_t start, int64_t length) {
     if (start >= length) {
         return false;
     }
-    stretch->start = start;
-    stretch->count = length - start < SUMS_AT_ONCE ? length - start : SUMS_AT_ONCE;
-    memset(stretch->sums, 0, (size_t)stretch->count * sizeof(Sum));
+    segment->start = start;
+    segment->count = length - start < SUMS_AT_ONCE ? length - start : SUMS_AT_ONCE;
+    memset(segment->sums, 0, (size_t)segment->count * sizeof(Sum));
     return true;
 }
 
-void stretch_draw(const Job *job, Stretch *x) {
+void segment_draw(const Job *job, Segment *x) {
     for (int64_t j = 0; j < x->count; j++) {
         x->sums[j].squares = 1;
         for (int probe = 0; probe < PROBES; probe++) {
@@ -37,21 +37,21 @@ void stretch_draw(const Job *job, Stretch *x) {
     }
 }
 
-/* The local indices that fall in a stretch, and the element of it that each one is. */
+/* The local indices that fall in a segment, and the element of it that each one is. */
 typedef struct {
     int64_t first, count;
     Sum **sums;
-    const Stretch *stretch;
-} Share;
+    const Segment *segment;
+} LocalSums;
 
 /* Where one of a share's lines is in the operand. */
-static int64_t index_of(const Share *share, int64_t line) {
-    return share->stretch->start + (share->sums[line] - share->stretch->sums);
+static int64_t index_of(const LocalSums *share, int64_t line) {
+    return share->segment->start + (share->sums[line] - share->segment->sums);
 }
 
 /* The element in one line of each share. `dimension` is the first one's, as stored. */
 static inline weft_scalar element_at(const LocalPart *part, int dimension, bool mirrored,
-                                     const Share *across, int64_t line, const Share *along,
+                                     const LocalSums *across, int64_t line, const LocalSums *along,
                                      int64_t l) {
     const int64_t local[2] = {across->first + line, along->first + l};
     if (part->structure == WEFT_GENERAL) {
@@ -62,13 +62,13 @@ static inline weft_scalar element_at(const LocalPart *part, int dimension, bool 
                         place[!dimension], mirrored);
 }
 
-static Share find_share(const Dealt *dealt, const Stretch *stretch) {
-    const int64_t start = dealt->offset + stretch->start;
-    Share share = {.first = dealt_before(dealt, start), .stretch = stretch};
-    share.count = dealt_before(dealt, start + stretch->count) - share.first;
+static LocalSums find_share(const LocalAxis *axis, const Segment *segment) {
+    const int64_t start = axis->offset + segment->start;
+    LocalSums share = {.first = local_axis_before(axis, start), .segment = segment};
+    share.count = local_axis_before(axis, start + segment->count) - share.first;
     share.sums = allocate((size_t)share.count, sizeof(Sum *));
     for (int64_t i = 0; i < share.count; i++) {
-        share.sums[i] = &stretch->sums[dealt_global(dealt, share.first + i) - start];
+        share.sums[i] = &segment->sums[local_axis_global(axis, share.first + i) - start];
     }
     return share;
 }
@@ -99,10 +99,10 @@ void sum_add_terms(Sum *total, const weft_scalar *elements, Sum *const *inputs, 
 }
 
 static void multiply_stored(const LocalPart *part, weft_op op, bool mirrored, const LocalPart *like,
-                            const Stretch *input, Stretch *output) {
+                            const Segment *input, Segment *output) {
     const int dimension = (op == WEFT_OP_N) != mirrored ? ROW : COLUMN;
-    const Share outputs = find_share(&part->dealt[dimension], output);
-    const Share inputs = find_share(&part->dealt[!dimension], input);
+    const LocalSums outputs = find_share(&part->axes[dimension], output);
+    const LocalSums inputs = find_share(&part->axes[!dimension], input);
     for (int64_t done = 0; done < inputs.count; done += TERMS_AT_ONCE) {
         const int count =
             (int)(inputs.count - done < TERMS_AT_ONCE ? inputs.count - done : TERMS_AT_ONCE);
@@ -126,17 +126,17 @@ static void multiply_stored(const LocalPart *part, weft_op op, bool mirrored, co
     free(inputs.sums);
 }
 
-void stretch_multiply(const LocalPart *part, int rank, weft_op op, const LocalPart *like,
-                      const Stretch *input, Stretch *output) {
+void segment_multiply(const LocalPart *part, int rank, weft_op op, const LocalPart *like,
+                      const Segment *input, Segment *output) {
     for (int mirrored = 0; mirrored <= part->has_mirror && part->original == rank; mirrored++) {
         multiply_stored(part, op, mirrored, like, input, output);
     }
 }
 
 static void add_stored_fourths(const LocalPart *part, int dimension, bool mirrored,
-                               const Stretch *weights, Stretch *lines) {
-    const Share across = find_share(&part->dealt[dimension], lines);
-    const Share along = find_share(&part->dealt[!dimension], weights);
+                               const Segment *weights, Segment *lines) {
+    const LocalSums across = find_share(&part->axes[dimension], lines);
+    const LocalSums along = find_share(&part->axes[!dimension], weights);
     for (int64_t done = 0; done < along.count; done += TERMS_AT_ONCE) {
         for (int64_t line = 0; line < across.count; line++) {
             long double sum = 0;
@@ -152,14 +152,14 @@ static void add_stored_fourths(const LocalPart *part, int dimension, bool mirror
     free(along.sums);
 }
 
-void stretch_add_fourths(const LocalPart *part, int rank, int dimension, const Stretch *weights,
-                         Stretch *lines) {
+void segment_add_fourths(const LocalPart *part, int rank, int dimension, const Segment *weights,
+                         Segment *lines) {
     for (int mirrored = 0; mirrored <= part->has_mirror && part->original == rank; mirrored++) {
         add_stored_fourths(part, dimension != mirrored, mirrored, weights, lines);
     }
 }
 
-void stretch_combine(Stretch *stretch, MPI_Comm ranks) {
-    const int numbers = (int)((size_t)stretch->count * sizeof(Sum) / sizeof(long double));
-    MPI_Allreduce(MPI_IN_PLACE, stretch->sums, numbers, MPI_LONG_DOUBLE, MPI_SUM, ranks);
+void segment_combine(Segment *segment, MPI_Comm ranks) {
+    const int numbers = (int)((size_t)segment->count * sizeof(Sum) / sizeof(long double));
+    MPI_Allreduce(MPI_IN_PLACE, segment->sums, numbers, MPI_LONG_DOUBLE, MPI_SUM, ranks);
 }

@@ -1,5 +1,5 @@
 /* Products of a distributed matrix with vectors, by plain loops in long double. Vectors are whole
- * on every rank, so they are taken a stretch at a time. */
+ * on every rank, so they are taken a segment at a time. */
 #pragma once
 
 #include "run/local_part.h"
@@ -22,19 +22,19 @@ typedef struct {
 typedef struct {
     int64_t start, count;
     Sum *sums;
-} Stretch;
+} Segment;
 
-/* Room for stretches of a vector of that length. */
-Stretch stretch_allocate(int64_t length);
+/* Room for segments of a vector of that length. */
+Segment segment_allocate(int64_t length);
 
 /* All of a vector at once, zeroed. The caller frees its sums. */
-Stretch stretch_whole(int64_t length);
+Segment segment_whole(int64_t length);
 
-/* Makes it the zeroed stretch from `start` on. False past the end. */
-bool stretch_move(Stretch *stretch, int64_t start, int64_t length);
+/* Makes it the zeroed segment from `start` on. False past the end. */
+bool segment_move(Segment *segment, int64_t start, int64_t length);
 
 /* Fills it with its part of the probe's random vectors. */
-void stretch_draw(const Job *job, Stretch *x);
+void segment_draw(const Job *job, Segment *x);
 
 /* total += elements * inputs. */
 void sum_add_terms(Sum *total, const weft_scalar *elements, Sum *const *inputs, int count,
@@ -42,17 +42,17 @@ void sum_add_terms(Sum *total, const weft_scalar *elements, Sum *const *inputs, 
 
 /* output += op(operand) * input, with only this rank's elements. Of the copies of a replicated
  * matrix, only the first counts. With `like`, op(operand) is cut down to that one's triangle. */
-void stretch_multiply(const LocalPart *part, int rank, weft_op op, const LocalPart *like,
-                      const Stretch *input, Stretch *output);
+void segment_multiply(const LocalPart *part, int rank, weft_op op, const LocalPart *like,
+                      const Segment *input, Segment *output);
 
 /* Adds to each line's `squares` the fourth powers of this rank's finite elements in it, times the
  * weights' `squares`. `dimension` says whether the lines are the operand's stored rows or columns.
  */
-void stretch_add_fourths(const LocalPart *part, int rank, int dimension, const Stretch *weights,
-                         Stretch *lines);
+void segment_add_fourths(const LocalPart *part, int rank, int dimension, const Segment *weights,
+                         Segment *lines);
 
 /* Collective. Adds up what all ranks have. */
-void stretch_combine(Stretch *stretch, MPI_Comm ranks);
+void segment_combine(Segment *segment, MPI_Comm ranks);
 
 static inline long double wide_square(Wide value) {
     return value.real * value.real + value.imaginary * value.imaginary;

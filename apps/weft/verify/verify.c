@@ -1,16 +1,12 @@
 #include "verify/verify.h"
 
 #include "job/files.h"
-#include "run/contents.h"
+#include "run/case.h"
 #include "run/inputs.h"
 #include "run/scalapack_call.h"
-#include "verify/blocks.h"
-#include "verify/compare.h"
-#include "verify/equation.h"
-#include "verify/probe.h"
+#include "verify/methods.h"
 #include "verify/sums.h"
 #include "verify/tolerance.h"
-#include "verify/triangle.h"
 
 #include <math.h>
 #include <stdlib.h>
@@ -21,14 +17,13 @@ double verify_bytes(const Job *job, const LocalPart *c) {
     }
     const double longest =
         fmax(fmax((double)job->sizes[M], (double)job->sizes[N]), (double)verify_terms(job));
-    const double norms =
-        (double)(c->dealt[ROW].count + c->dealt[COLUMN].count) * sizeof(long double);
+    const double norms = (double)(c->axes[ROW].count + c->axes[COLUMN].count) * sizeof(long double);
     const bool needs_norms = job->verify != VERIFY_PROBE && verify_terms(job) > 0;
-    const bool deals_terms = job->verify == VERIFY_PROBE && verify_terms(job) > 0 &&
-                             job_structure(job, C) != WEFT_GENERAL;
-    const double stretch = job_operation(job)->is_solver ? longest : fmin(longest, SUMS_AT_ONCE);
-    return 6 * stretch * sizeof(Sum) + (needs_norms ? norms : 0) +
-           (deals_terms ? triangle_bytes(job) : 0);
+    const bool scatters_terms = job->verify == VERIFY_PROBE && verify_terms(job) > 0 &&
+                                job_structure(job, C) != WEFT_GENERAL;
+    const double segment = job_operation(job)->is_solver ? longest : fmin(longest, SUMS_AT_ONCE);
+    return 6 * segment * sizeof(Sum) + (needs_norms ? norms : 0) +
+           (scatters_terms ? triangle_bytes(job) : 0);
 }
 
 /* For a fault that has no size. */
@@ -78,7 +73,7 @@ static Outcome compare_blocks(const Case *run, const char *file, weft_type preci
     weft_sparse *reference = NULL;
     CHECK(sparse_create_like(&run->sparse, C, &reference));
     Outcome outcome = file ? inputs_load(run->job, run->ranks, run->context, OPERANDS,
-                                         (AnyMatrix){.sparse = reference})
+                                         (DenseOrSparse){.sparse = reference})
                            : from_library(weft_sparse_from_dense(reference, run->other_c.whole));
     if (outcome == SUCCESS) {
         outcome = verify_by_blocks(run, reference, precision, verdict);
@@ -136,9 +131,9 @@ static Outcome verify_by_file(const Case *run, Verdict *verdict) {
         return compare_blocks(run, job->verify_file, precision, verdict);
     }
     start_reference(run);
-    CHECK(inputs_load(
-        run->job, run->ranks, run->context, OPERANDS,
-        (AnyMatrix){.dense = job->verifies_whole_c ? run->other_c.whole : run->other_c.operand}));
+    CHECK(inputs_load(run->job, run->ranks, run->context, OPERANDS,
+                      (DenseOrSparse){.dense = job->verifies_whole_c ? run->other_c.whole
+                                                                     : run->other_c.operand}));
     return compare_dense(run, precision, verdict);
 }
 

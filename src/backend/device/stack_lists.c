@@ -21,16 +21,16 @@ int stack_list_groups(const DeviceStack *stack, DeviceGroup *groups) {
 typedef struct {
     const ProductRun *next, *end;
     int first;
-} Cursor;
+} ListCursor;
 
 /* Takes the lowest column that any of the rows has left. */
-static void take_column(Cursor *rows, int row_count, DeviceGroup *groups) {
+static void take_column(ListCursor *rows, int row_count, DeviceGroup *groups) {
     int column = INT_MAX;
-    for (const Cursor *row = rows; row < rows + row_count; row++) {
+    for (const ListCursor *row = rows; row < rows + row_count; row++) {
         column = row->next < row->end && row->next->column < column ? row->next->column : column;
     }
     for (int i = 0; i < row_count; i++) {
-        Cursor *row = &rows[i];
+        ListCursor *row = &rows[i];
         groups[i] = (DeviceGroup){0};
         if (row->next < row->end && row->next->column == column) {
             groups[i] = row->next++->group;
@@ -40,9 +40,9 @@ static void take_column(Cursor *rows, int row_count, DeviceGroup *groups) {
     }
 }
 
-static int runs_left(const Cursor *rows, int row_count) {
+static int runs_left(const ListCursor *rows, int row_count) {
     int left = 0;
-    for (const Cursor *row = rows; row < rows + row_count; row++) {
+    for (const ListCursor *row = rows; row < rows + row_count; row++) {
         left += (int)(row->end - row->next);
     }
     return left;
@@ -53,9 +53,9 @@ int stack_list_squares(const DeviceStack *stack, int share_m, int share_n, Devic
     int count = 0;
     int first = 0;
     for (const ProductRun *run = stack->runs; run < end;) {
-        Cursor rows[MOST_SHARED];
+        ListCursor rows[MOST_SHARED];
         for (int i = 0; i < share_m; i++) {
-            rows[i] = (Cursor){run, run, first};
+            rows[i] = (ListCursor){run, run, first};
             for (; run < end && run->row == rows[i].next->row; run++) {
                 first += run->group.count;
             }

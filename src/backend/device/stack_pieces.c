@@ -20,9 +20,9 @@ typedef struct {
     char *pinned;
     weft_type real; /* the unit in which they are moved */
     bool goes_up, is_streamed;
-} Stretch;
+} PieceRange;
 
-static const Piece *first_piece(const Stretch *stretch) {
+static const Piece *first_piece(const PieceRange *stretch) {
     const Piece *piece = stretch->pieces;
     for (int64_t count = stretch->count; count > 1; count -= count / 2) {
         piece += piece[count / 2].start <= stretch->start ? count / 2 : 0;
@@ -31,7 +31,7 @@ static const Piece *first_piece(const Stretch *stretch) {
 }
 
 /* Lists pieces from `first` on as the rows of one column, for as long as they are treated alike. */
-static const Piece *list_runs(const Stretch *stretch, const Piece *first, RunList *list) {
+static const Piece *list_runs(const PieceRange *stretch, const Piece *first, RunList *list) {
     const int bytes = elements[stretch->real].bytes;
     const Piece *piece = first;
     for (; piece < stretch->pieces + stretch->count && piece->start < stretch->end &&
@@ -56,7 +56,7 @@ static const Piece *list_runs(const Stretch *stretch, const Piece *first, RunLis
     return piece;
 }
 
-static void move_alone(const Backend *host, const Stretch *stretch) {
+static void move_alone(const Backend *host, const PieceRange *stretch) {
     const Backend alone = {.kernels = host->kernels, .threads = 1};
     for (const Piece *piece = first_piece(stretch);
          piece < stretch->pieces + stretch->count && piece->start < stretch->end;) {
@@ -74,13 +74,13 @@ static void move_alone(const Backend *host, const Stretch *stretch) {
 }
 
 /* Threads take equal bytes, whatever the pieces' sizes. */
-static void move(const Backend *host, const Stretch *whole) {
+static void move(const Backend *host, const PieceRange *whole) {
     const int64_t bytes = whole->end - whole->start;
     const int threads = (int)smaller(host->threads, divide_up(bytes, LEAST_BYTES_PER_THREAD));
     const int64_t length = round_up(divide_up(bytes, threads), CACHE_LINE);
 #pragma omp parallel for num_threads(threads) schedule(static)
     for (int64_t done = 0; done < bytes; done += length) {
-        Stretch share = *whole;
+        PieceRange share = *whole;
         share.start += done;
         share.end = smaller(share.start + length, whole->end);
         share.pinned += done;
@@ -89,7 +89,7 @@ static void move(const Backend *host, const Stretch *whole) {
 }
 
 /* Moves on to what the next pinned buffer holds. False after the last. */
-static bool advance(const Device *device, Stretch *stretch) {
+static bool advance(const Device *device, PieceRange *stretch) {
     const int64_t total = stretch->count > 0 ? stretch->pieces[stretch->count - 1].end : 0;
     stretch->start = stretch->end;
     stretch->end = smaller(stretch->start + staging_bytes(device), total);
@@ -98,7 +98,7 @@ static bool advance(const Device *device, Stretch *stretch) {
 }
 
 void pieces_upload(Device *device, const Piece *pieces, int64_t count, DeviceAddress target) {
-    for (Stretch stretch = {pieces, count, .real = WEFT_FLOAT32, .goes_up = true};
+    for (PieceRange stretch = {pieces, count, .real = WEFT_FLOAT32, .goes_up = true};
          advance(device, &stretch);) {
         stretch.pinned = staging_claim(device);
         if (stretch.pinned) {
@@ -110,7 +110,7 @@ void pieces_upload(Device *device, const Piece *pieces, int64_t count, DeviceAdd
 }
 
 static void deliver(const Device *device, const void *note, const void *data) {
-    Stretch stretch = *(const Stretch *)note;
+    PieceRange stretch = *(const PieceRange *)note;
     stretch.pinned = (char *)data;
     move(device->host, &stretch);
 }
@@ -118,7 +118,7 @@ static void deliver(const Device *device, const void *note, const void *data) {
 void pieces_add(Device *device, weft_type type, const Piece *pieces, int64_t count,
                 DeviceAddress source) {
     const bool is_single = type == WEFT_FLOAT32 || type == WEFT_COMPLEX64;
-    for (Stretch stretch = {pieces, count, .real = is_single ? WEFT_FLOAT32 : WEFT_FLOAT64};
+    for (PieceRange stretch = {pieces, count, .real = is_single ? WEFT_FLOAT32 : WEFT_FLOAT64};
          advance(device, &stretch);) {
         staging_fetch(device, STREAM_DOWNLOAD, address_plus(source, stretch.start),
                       stretch.end - stretch.start, deliver, &stretch, sizeof stretch);

@@ -18,7 +18,8 @@ from .library import PivotError, lib
 from .values import choice, scalar
 
 _TRIANGLES = Structure.TRIANGULAR, Structure.UNIT_TRIANGULAR
-# How far a general matrix may be from Hermitian, in epsilons of its largest element.
+# How far a general matrix may be from Hermitian, in epsilons of sqrt(size_i size_j), where size_i
+# is the largest magnitude in row i.
 _HERMITIAN_TOLERANCE = 1000
 
 
@@ -66,17 +67,23 @@ def _as_hermitian(a: Matrix) -> Matrix:
         stored = Matrix(a._storage)
         mirror = copy(stored.H, stored._like(a.dtype))
 
-        def find_largest() -> Any:
+        def find_sizes() -> Any:
+            """Leaves |a_ij - conj(a_ji)| in the mirror."""
+            sizes, scratch = numpy.zeros(a.shape[0]), mirror.local
             with numpy.errstate(all="ignore"):
-                values, scratch = stored.local, mirror.local
-                scratch -= values
-                largest = [numpy.abs(x, out=scratch.real).max(initial=0) for x in (scratch, values)]
-            return [numpy.inf if numpy.isnan(x) else x for x in largest]
+                sizes[stored.global_rows] = numpy.abs(stored.local).max(axis=1, initial=0)
+                scratch -= stored.local
+                numpy.abs(scratch, out=scratch.real)
+            return numpy.where(numpy.isnan(sizes), numpy.inf, sizes)
 
-        difference, largest = a._comm.maximum(*a._comm.agree(find_largest))
-        if largest == numpy.inf:
+        roots = numpy.sqrt(a._comm.maximum(*a._comm.agree(find_sizes)))
+        if numpy.isinf(roots).any():
             raise ValueError(f"{a!r} holds an infinity or NaN")
-        if difference <= _HERMITIAN_TOLERANCE * float(numpy.finfo(a.dtype).eps) * largest:
+        differences = mirror.local.real
+        bounds = _HERMITIAN_TOLERANCE * float(numpy.finfo(a.dtype).eps) * roots[stored.global_rows]
+        with numpy.errstate(all="ignore"):
+            differences /= roots[stored.global_columns]
+        if not a._comm.maximum(bool((differences > bounds[:, None]).any()))[0]:
             return a.hermitian()
     raise ValueError(f"{a!r} is not Hermitian, or real and symmetric: state a triangle with a "
                      'view, such as .hermitian("lower")')

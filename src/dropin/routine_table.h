@@ -18,7 +18,7 @@ typedef struct Routine {
 } Routine;
 
 /* The drop-in defines what WEFT_VERBOSE says if it has served nothing. */
-extern const char roster_idle_words[];
+extern const char routine_idle_words[];
 
 /* Whether Weft is to serve the routine. A wrong variable ends the program. */
 bool routine_is_served(Routine *routine);

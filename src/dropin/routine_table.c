@@ -1,4 +1,4 @@
-#include "dropin/roster.h"
+#include "dropin/routine_table.h"
 
 #include "dropin/families.h"
 #include "dropin/launcher.h"
@@ -195,6 +195,6 @@ __attribute__((destructor)) static void report(void) {
                 weft_about(WEFT_ABOUT_BLAS_FILE),
                 weft_blas_most_callers() == 1 ? "; only one thread may call it" : "");
     } else {
-        fprintf(stderr, "weft: rank %d: %s\n", rank, roster_idle_words);
+        fprintf(stderr, "weft: rank %d: %s\n", rank, routine_idle_words);
     }
 }
