@@ -646,8 +646,8 @@ WEFT_API weft_status weft_file_inspect(weft_context *context, const char *path, 
  * them short, as float32 and the complex p?lawrite do; otherwise 17. */
 WEFT_API weft_status weft_file_digits(weft_context *context, const char *path, int *digits);
 
-/* Collective. The shapes must agree; values are converted, but never from complex to real. If
- * reading fails part way, the matrix holds a mix of old and new values. */
+/* Collective. The shapes must agree. Values are converted, but never from complex to real, nor from
+ * finite to infinite. If reading fails part way, the matrix holds a mix of old and new values. */
 WEFT_API weft_status weft_matrix_load(weft_matrix *matrix, const char *path);
 
 /* Collective. The file appears only when complete; after a failure an earlier one is intact. It is
@@ -674,7 +674,7 @@ typedef enum {
     WEFT_FILE_LAWRITE = 256,     /* a .txt or .dat file is p?lawrite's text */
     WEFT_FILE_COMPLEX = 512,     /* it is so if in doubt; a load into a complex matrix implies it */
     WEFT_FILE_EMPTY_NAN = 1024,  /* an empty cell or NA is NaN */
-    WEFT_FILE_EMPTY_SKIP = 2048, /* rows of empty cells are left out */
+    WEFT_FILE_EMPTY_SKIP = 2048, /* empty rows, and empty columns at the end, are left out */
     WEFT_FILE_SKIP_ROW = 16384   /* n times this leaves out the first n lines, for n < 131072 */
 } weft_file_flag;
 

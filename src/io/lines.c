@@ -1,24 +1,24 @@
 #include "io/lines.h"
 
+#include "base/integers.h"
 #include "base/status.h"
+#include "base/text.h"
 #include "io/file.h"
 
-#include <ctype.h>
 #include <inttypes.h>
-#include <math.h>
 #include <stdarg.h>
 #include <stdio.h>
 #include <stdlib.h>
-#include <string.h>
 #include <unistd.h>
 
-#define SPACE " \t\r\n"
-#define DIGITS "0123456789"
-
-/* These stand in for lines that cannot be used. They are refused only when a number is wanted from
- * them, since a rank that is still counting lines does not yet know their numbers. */
-static const char too_long[] = "the line is longer than 4096 characters";
-static const char not_text[] = "the line is UTF-16 or not text at all";
+enum {
+    CHUNK_BYTES = 128 << 10,
+    TAIL_BYTES = 1024,
+    /* These end an absurd file within a second. Coordinates deflate at most about 20-fold. */
+    LONGEST_MIB = 16,
+    LONGEST = LONGEST_MIB << 20,
+    MOST_INFLATION = 100,
+};
 
 void line_describe(const char *path, int64_t number, const char *format, ...) {
     char cause[STATUS_MESSAGE_BYTES / 2];
@@ -33,33 +33,15 @@ void line_describe(const char *path, int64_t number, const char *format, ...) {
     status_describe("%s: line %" PRId64 ": %s", path, number, cause);
 }
 
-weft_status lines_open(Lines *lines, const char *path) {
-    *lines = (Lines){.path = path, .end = INT64_MAX};
-    int file = -1;
-    TRY(file_open_input(path, &file, &lines->file_bytes));
-    lines->file = gzdopen(file, "rb");
-    if (!lines->file) {
-        close(file);
-        return FAIL(WEFT_ERROR_MEMORY, "%s: out of memory for a buffer", path);
-    }
-    gzbuffer(lines->file, 128 << 10);
-    return WEFT_OK;
-}
-
-void lines_close(Lines *lines) {
-    if (lines->file) {
-        gzclose(lines->file);
-    }
+static weft_status out_of_memory(const Lines *lines) {
+    return FAIL(WEFT_ERROR_MEMORY, "%s: out of memory for a buffer", lines->path);
 }
 
 static weft_status check_stream(const Lines *lines) {
     int error = Z_OK;
     gzerror(lines->file, &error);
-    if (error == Z_OK) {
-        return WEFT_OK;
-    }
-    if (error == Z_MEM_ERROR) {
-        return FAIL(WEFT_ERROR_MEMORY, "%s: out of memory for a buffer", lines->path);
+    if (error == Z_OK || error == Z_MEM_ERROR) {
+        return error == Z_OK ? WEFT_OK : out_of_memory(lines);
     }
     return FAIL(WEFT_ERROR_READ, "%s: %s", lines->path,
                 error == Z_BUF_ERROR ? "the file is cut off"
@@ -67,144 +49,150 @@ static weft_status check_stream(const Lines *lines) {
                                      : "its compressed data is damaged");
 }
 
-static void skip_to_next_line(Lines *lines) {
-    for (int letter = 0; letter != '\n' && letter != -1;) {
-        letter = gzgetc(lines->file);
+weft_status lines_open(Lines *lines, const char *path) {
+    *lines = (Lines){.path = path, .capacity = (int64_t)2 * CHUNK_BYTES};
+    TRY(file_open_input(path, &lines->descriptor, &lines->file_bytes));
+    lines->buffer = malloc((size_t)lines->capacity);
+    lines->file = lines->buffer ? gzdopen(lines->descriptor, "rb") : NULL;
+    if (!lines->file) {
+        close(lines->descriptor);
+        return out_of_memory(lines);
     }
+    /* zlib reads a chunk of a plain file without a copy if its own buffer is smaller. */
+    gzbuffer(lines->file, CHUNK_BYTES / 4);
+    lines->is_compressed = !gzdirect(lines->file);
+    TRY(check_stream(lines));
+    return lines_seek(lines, 0, INT64_MAX, 0);
+}
+
+void lines_close(Lines *lines) {
+    if (lines->file) {
+        gzclose(lines->file);
+    }
+    free(lines->buffer);
 }
 
 weft_status lines_seek(Lines *lines, int64_t begin, int64_t end, int64_t number) {
-    lines->end = end;
+    lines->unread = lines->filled = lines->buffer;
+    *lines->filled = '\0';
+    lines->gap = 0;
+    lines->allowance = (int64_t)2 * LONGEST;
+    lines->end = begin < end ? end : 0;
+    /* The line that holds the byte before `begin` is read and dropped. */
+    lines->after = larger(begin - 1, 0);
+    lines->number = number - (begin > 0);
+    gzseek(lines->file, lines->after, SEEK_SET);
+    const weft_status status = begin > 0 ? lines_read(lines) : WEFT_OK;
     lines->number = number;
-    if (begin < end) {
-        /* Until it has looked, zlib does not know that it can seek without reading. */
-        gzdirect(lines->file);
-        gzseek(lines->file, begin - 1, SEEK_SET);
-        skip_to_next_line(lines);
-    } else {
-        lines->end = 0;
+    return status;
+}
+
+static bool ends_in_numbers(const Lines *lines) {
+    const char *tail = lines->filled - TAIL_BYTES;
+    return strspn(tail, "0123456789+-.()\"Eaefijn,; \t") == TAIL_BYTES && strpbrk(tail, ",; \t") &&
+           strpbrk(tail, "0123456789n");
+}
+
+/* Moves the unfinished line to the buffer's start, and appends a chunk of the file. */
+static weft_status refill(Lines *lines) {
+    const int64_t kept = lines->filled - lines->unread;
+    if (kept > LONGEST && !(lines->has_long_rows && ends_in_numbers(lines))) {
+        return LINE_FAILURE(lines,
+                            "it is longer than %d MiB, as only a table's row of numbers may be",
+                            LONGEST_MIB);
     }
+    if (lines->is_compressed &&
+        gztell(lines->file) > lines->allowance + MOST_INFLATION * gzoffset(lines->file)) {
+        return LINE_FAILURE(lines,
+                            "the text is over %d times as long as its compressed form; if that is "
+                            "meant, unpack the file",
+                            MOST_INFLATION);
+    }
+    if (lines->unread > lines->buffer) {
+        memmove(lines->buffer, lines->unread, (size_t)kept);
+    }
+    if (kept + CHUNK_BYTES >= lines->capacity) {
+        char *grown = realloc(lines->buffer, 2 * (size_t)lines->capacity);
+        if (!grown) {
+            return out_of_memory(lines);
+        }
+        lines->buffer = grown;
+        lines->capacity *= 2;
+    }
+    lines->unread = lines->buffer;
+    lines->filled =
+        lines->buffer + kept + larger(gzread(lines->file, lines->buffer + kept, CHUNK_BYTES), 0);
+    *lines->filled = '\0';
     return check_stream(lines);
 }
 
-static bool is_comment(const Lines *lines) {
-    return *lines->next == '%' || *lines->next == '#';
+static bool has_content(const Lines *lines) {
+    return *lines->content != '\0' && *lines->content != '#' && *lines->content != '%';
+}
+
+/* Takes the line that ends at `end` out of the buffer. Ctrl-Z is how DOS ends a file. */
+static weft_status take_line(Lines *lines, char *end) {
+    char *text = lines->unread;
+    lines->unread = end + (end < lines->filled);
+    lines->after += lines->unread - text;
+    text += lines->start == 0 ? byte_order_mark_bytes(text) : 0;
+    while (end > text && (end[-1] == '\r' || end[-1] == '\x1a')) {
+        end--;
+    }
+    char *carriage_return = memchr(text, '\r', (size_t)(end - text));
+    *end = '\0';
+    if (carriage_return && carriage_return[strspn(carriage_return, "\r \t")]) {
+        return LINE_FAILURE(lines, "lines must end in LF or CRLF, not in CR alone");
+    }
+    end = carriage_return ? carriage_return : end;
+    *end = '\0';
+    lines->text = lines->content = text;
+    lines->text_end = end;
+    while (is_padding(*lines->content, ' ')) {
+        lines->content++;
+    }
+    lines->gap = has_content(lines) ? 0 : lines->gap + lines->after - lines->start;
+    return lines->gap > LONGEST
+               ? LINE_FAILURE(lines, "blank lines and comments run on for more than %d MiB",
+                              LONGEST_MIB)
+               : WEFT_OK;
 }
 
 weft_status lines_read(Lines *lines) {
-    const int64_t start = gztell(lines->file);
-    lines->next = start < lines->end ? gzgets(lines->file, lines->text, sizeof lines->text) : NULL;
-    TRY(check_stream(lines));
-    if (!lines->next) {
+    lines->text = NULL;
+    lines->start = lines->after;
+    if (lines->start >= lines->end) {
         return WEFT_OK;
     }
     lines->number++;
-    const char *carriage_return = start == 0 ? strchr(lines->text, '\r') : NULL;
-    if (carriage_return && carriage_return[strspn(carriage_return, SPACE)] != '\0') {
-        return LINE_FAILURE(lines, "lines must end in LF or CRLF, not in CR alone");
+    char *end = strchrnul(lines->unread, '\n');
+    while (end == lines->filled && !gzeof(lines->file)) {
+        const int64_t searched = end - lines->unread;
+        TRY(refill(lines));
+        end = strchrnul(lines->unread + searched, '\n');
     }
-    const int64_t length = gztell(lines->file) - start;
-    lines->next += start == 0 && strncmp(lines->text, "\xef\xbb\xbf", 3) == 0 ? 3 : 0;
-    lines->next += strspn(lines->next, SPACE);
-    if (length > LONGEST_LINE && lines->text[length - 1] != '\n') {
-        skip_to_next_line(lines);
-        lines->next = is_comment(lines) ? lines->next : too_long;
-    } else if ((int64_t)strlen(lines->text) < length) {
-        lines->next = not_text;
+    if (lines->unread == lines->filled) {
+        lines->number--;
+        return WEFT_OK;
     }
-    return WEFT_OK;
+    return *end == '\0' && end < lines->filled
+               ? LINE_FAILURE(lines, "the line is UTF-16 or not text at all; save it as UTF-8")
+               : take_line(lines, end);
 }
 
 weft_status lines_read_content(Lines *lines) {
     do {
         TRY(lines_read(lines));
-    } while (lines->next && (*lines->next == '\0' || is_comment(lines)));
+    } while (lines->text && !has_content(lines));
     return WEFT_OK;
 }
 
-bool lines_at_line_end(Lines *lines) {
-    lines->next += strspn(lines->next, SPACE);
-    return *lines->next == '\0' || is_comment(lines);
-}
-
-/* Fortran may write the exponent with D or Q, and with no letter at all if it has three digits. It
- * may also put a negative number right after another. */
-const char *scan_real(const char *text, double *value) {
-    const char *digits = text + (*text == '+' || *text == '-');
-    char *end = NULL;
-    if (isalpha((unsigned char)*digits)) {
-        *value = strtod(text, &end);
-        return end > text ? end : NULL;
+weft_status lines_find_end(const Lines *lines, int64_t *end) {
+    char tail[TAIL_BYTES];
+    const int64_t start = larger(lines->file_bytes - TAIL_BYTES, 0);
+    TRY(file_read(lines->descriptor, lines->path, tail, lines->file_bytes - start, start));
+    for (*end = lines->file_bytes; *end > start && strchr("\r\n\x1a", tail[*end - start - 1]);) {
+        --*end;
     }
-    const char *after = digits + strspn(digits, DIGITS ".");
-    const bool has_letter = *after && strchr("eEdDqQ", *after);
-    const char *exponent = after + has_letter;
-    const bool has_sign = *exponent == '+' || *exponent == '-';
-    const size_t length = strspn(exponent + has_sign, DIGITS);
-    const bool has_exponent = has_letter || (has_sign && length == 3 && exponent[4] != '.');
-    const size_t exponent_length = has_exponent ? has_sign + length : 0;
-    char plain[LONGEST_LINE + 4];
-    char *next = mempcpy(plain, text, (size_t)(after - text));
-    if (has_exponent) {
-        *next++ = 'e';
-        next = mempcpy(next, exponent, exponent_length);
-    }
-    *next = '\0';
-    *value = strtod(plain, &end);
-    return end > plain && end == next ? exponent + exponent_length : NULL;
-}
-
-/* A comment may follow at once. But 1.#INF and 1.#QNAN are how Microsoft's C printed what is not
- * finite, and 50% is not 50. */
-static bool ends_number(const char *end) {
-    if (*end == '#') {
-        return end[-1] != '.' || strchr(SPACE, end[1]);
-    }
-    if (*end == '%') {
-        return end[1 + strspn(end + 1, SPACE)] != '\0';
-    }
-    return strchr(SPACE "-", *end);
-}
-
-/* Of the line's next word, as far as a message quotes it. */
-static int quoted_length(const Lines *lines) {
-    const size_t length = strcspn(lines->next, SPACE);
-    return (int)(length < 40 ? length : 40);
-}
-
-static weft_status refuse(Lines *lines, const char *what) {
-    if (lines->next == too_long || lines->next == not_text) {
-        return LINE_FAILURE(lines, "%s", lines->next);
-    }
-    if (lines_at_line_end(lines)) {
-        return LINE_FAILURE(lines, "%s is missing", what);
-    }
-    return LINE_FAILURE(lines, "\"%.*s\" is not a number, as %s must be", quoted_length(lines),
-                        lines->next, what);
-}
-
-weft_status lines_take_real(Lines *lines, const char *what, double *value) {
-    const char *end = lines_at_line_end(lines) ? NULL : scan_real(lines->next, value);
-    if (!end || !ends_number(end)) {
-        return refuse(lines, what);
-    }
-    if (isinf(*value) && !isalpha((unsigned char)end[-1])) {
-        return LINE_FAILURE(lines, "%s, \"%.*s\", is out of range for float64", what,
-                            quoted_length(lines), lines->next);
-    }
-    lines->next = end;
-    return WEFT_OK;
-}
-
-weft_status lines_take_whole(Lines *lines, const char *what, int64_t least, int64_t most,
-                             int64_t *value) {
-    double number = 0;
-    TRY(lines_take_real(lines, what, &number));
-    if (!(number >= (double)least && number <= (double)most) || number != floor(number)) {
-        return LINE_FAILURE(lines,
-                            "%s is %.15g, but must be a whole number from %" PRId64 " to %" PRId64,
-                            what, number, least, most);
-    }
-    *value = (int64_t)number;
     return WEFT_OK;
 }

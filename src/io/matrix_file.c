@@ -1,23 +1,75 @@
 /* Loading and saving matrices, in the format that a file's name gives. */
 #include "base/status.h"
 #include "base/traps.h"
+#include "io/array.h"
 #include "io/file.h"
-#include "io/npy.h"
-#include "io/table.h"
 #include "io/text.h"
 
 #include <inttypes.h>
+#include <limits.h>
 #include <locale.h>
 #include <stdio.h>
+#include <strings.h>
 #include <unistd.h>
+
+enum { ALL_DIGITS = 17 };
+
+static weft_status check_flags(unsigned flags) {
+    static const unsigned pairs[] = {
+        WEFT_FILE_HEADER | WEFT_FILE_NO_HEADER, WEFT_FILE_INDEX | WEFT_FILE_NO_INDEX,
+        WEFT_FILE_DECIMAL_POINT | WEFT_FILE_DECIMAL_COMMA, WEFT_FILE_TABLE | WEFT_FILE_LAWRITE,
+        WEFT_FILE_EMPTY_NAN | WEFT_FILE_EMPTY_SKIP};
+    bool are_wrong = flags > INT_MAX || flags % WEFT_FILE_SKIP_ROW >= 2 * WEFT_FILE_EMPTY_SKIP;
+    for (size_t i = 0; i < sizeof pairs / sizeof *pairs; i++) {
+        are_wrong |= (flags & pairs[i]) == pairs[i];
+    }
+    return are_wrong ? FAIL(WEFT_ERROR_ARGUMENT,
+                            "the file's flags, %u, are unknown or contradict each other", flags)
+                     : WEFT_OK;
+}
+
+static weft_status format_of(const char *path, unsigned flags, Format *format) {
+    static const struct {
+        const char *ending;
+        Format format;
+    } known[] = {
+        {".npy", {.kind = FORMAT_NPY}},         {".bin", {.kind = FORMAT_RAW}},
+        {".mtx", {.kind = FORMAT_MARKET}},      {".mtx.gz", {FORMAT_MARKET, .is_compressed = true}},
+        {".txt", {FORMAT_LAWRITE, false, ' '}}, {".dat", {FORMAT_LAWRITE, false, ' '}},
+        {".csv", {FORMAT_TABLE, false, ','}},   {".tsv", {FORMAT_TABLE, false, '\t'}},
+    };
+    if (!path) {
+        return FAIL(WEFT_ERROR_ARGUMENT, "the path is NULL");
+    }
+    TRY(check_flags(flags));
+    for (size_t i = 0; i < sizeof known / sizeof *known; i++) {
+        const size_t length = strlen(known[i].ending);
+        if (strlen(path) >= length &&
+            strcasecmp(path + strlen(path) - length, known[i].ending) == 0) {
+            *format = known[i].format;
+            if (format->separator && flags & (WEFT_FILE_TABLE | WEFT_FILE_LAWRITE)) {
+                format->kind = flags & WEFT_FILE_TABLE ? FORMAT_TABLE : FORMAT_LAWRITE;
+            }
+            return WEFT_OK;
+        }
+    }
+    return FAIL(WEFT_ERROR_ARGUMENT,
+                "%s: the name of a matrix file must end in .npy, .mtx, .mtx.gz, .csv, .tsv, "
+                ".txt, .dat or .bin",
+                path);
+}
+
+weft_status weft_file_check_name(const char *path) {
+    Format format;
+    return format_of(path, 0, &format);
+}
 
 /* What the first rank finds out for all. */
 typedef struct {
-    Format format;
+    Format format; /* as the name gives it */
     int64_t bytes;
     ArrayFile array; /* for text too, but then only the shape and whether it is complex count */
     TextFile text;
-    Table table;
 } Header;
 
 /* The host program's locale might want decimal commas, and its traps a signal for "1e999". */
@@ -33,32 +85,19 @@ static weft_status leave_plain_locale(const weft_context *context, locale_t host
     return status;
 }
 
-/* A table of two columns of whole numbers starts as p?lawrite's text does. */
-static weft_status with_advice(const Header *header, weft_status status) {
-    if (status == WEFT_ERROR_READ && header->format.kind == FORMAT_LAWRITE) {
-        char cause[STATUS_MESSAGE_BYTES];
-        snprintf(cause, sizeof cause, "%s", weft_error_message());
-        status_describe("%s; if its first line is no sizes, set \"format\" to table", cause);
-    }
-    return status;
-}
-
 static weft_status read_header(const char *path, unsigned flags, Header *header) {
-    if (header->format.kind == FORMAT_LAWRITE && !(flags & WEFT_FILE_LAWRITE)) {
-        const bool describes_table = flags & ~(unsigned)(WEFT_FILE_BY_ROWS | WEFT_FILE_COMPLEX);
-        header->format.kind = describes_table ? FORMAT_TABLE : FORMAT_LAWRITE;
-        TRY(text_tell_kind(path, &header->format.kind));
-    }
-    if (header->format.kind == FORMAT_TABLE) {
-        return table_read_header(path, flags, &header->table);
-    }
+    const unsigned of_any_format = WEFT_FILE_BY_ROWS | WEFT_FILE_COMPLEX;
     if (format_is_text(header->format)) {
-        const TextFile *text = &header->text;
-        TRY(with_advice(header, text_read_header(path, header->format.kind, &header->text)));
-        header->array =
-            (ArrayFile){values_of_type(text->numbers == 2 ? WEFT_COMPLEX128 : WEFT_FLOAT64),
-                        text->rows, text->columns, false, 0};
-        return WEFT_OK;
+        TextFile *text = &header->text;
+        *text = (TextFile){header->format, flags, .digits = ALL_DIGITS};
+        if (text->format.kind == FORMAT_LAWRITE && flags & ~of_any_format &&
+            !(flags & WEFT_FILE_LAWRITE)) {
+            text->format.kind = FORMAT_TABLE;
+        }
+        return text_read_header(path, text);
+    }
+    if (flags >= WEFT_FILE_SKIP_ROW) {
+        return FAIL(WEFT_ERROR_READ, "%s: \"skip_rows\" needs a text file", path);
     }
     int file = -1;
     TRY(file_open_input(path, &file, &header->bytes));
@@ -69,57 +108,62 @@ static weft_status read_header(const char *path, unsigned flags, Header *header)
     return status;
 }
 
-static _Thread_local char left_out[64];
+static _Thread_local char left_out[512];
 
 const char *weft_file_left_out(void) {
     return left_out;
 }
 
-static void note_left_out(const Table *table) {
+static void describe_omissions(const TextFile *text) {
+    static const char *const causes[OMISSIONS] = {"skip_rows", "title", "names", "comment",
+                                                  "empty"};
     char *end = left_out;
-    *end = '\0';
-    if (table->first_line > 1) {
-        end += sprintf(end, "the lines above line %" PRId64, table->first_line);
+    for (Omission kind = 0; kind < OMISSIONS; kind++) {
+        const OmittedLines *lines = &text->omitted[kind];
+        if (lines->count == 1) {
+            end += sprintf(end, "line %" PRId64 " (%s), ", lines->first, causes[kind]);
+        } else if (lines->count > 1) {
+            end += lines->count <= lines->last - lines->first
+                       ? sprintf(end, "%" PRId64 " of ", lines->count)
+                       : 0;
+            end += sprintf(end, "lines %" PRId64 " to %" PRId64 " (%s), ", lines->first,
+                           lines->last, causes[kind]);
+        }
     }
-    if (table->has_index) {
-        sprintf(end, "%scolumn 1 (index)", end > left_out ? ", " : "");
-    }
+    end += text->has_index ? sprintf(end, "column 1 (index), ") : 0;
+    end += text->has_empty_columns ? sprintf(end, "the columns after %" PRId64 " (empty), ",
+                                             text->columns + text->has_index)
+                                   : 0;
+    left_out[larger(end - left_out - 2, 0)] = '\0';
 }
 
+/* Text is counted to its end, so that nobody allocates for a header that promises too much. */
 static weft_status share_header(const Communicator *comm, const char *path, unsigned flags,
                                 Header *header) {
     *header = (Header){.array = {.rows = -1, .columns = -1}};
+    *left_out = '\0';
     weft_status status = format_of(path, flags, &header->format);
     TRY(comm_agree(comm, status == WEFT_OK && comm->rank == 0 ? read_header(path, flags, header)
                                                               : status));
     comm_broadcast(comm, header, sizeof *header);
-    Table *table = &header->table;
-    note_left_out(table);
-    if (header->format.kind == FORMAT_TABLE) {
-        TRY(table_count(comm, path, table));
+    TextFile *text = &header->text;
+    if (format_is_text(header->format)) {
+        TRY(text_count(comm, path, text));
         header->array =
-            (ArrayFile){values_of_type(table->is_complex ? WEFT_COMPLEX128 : WEFT_FLOAT64),
-                        table->rows, table->columns, true, 0};
+            (ArrayFile){values_of_type(text->is_complex ? WEFT_COMPLEX128 : WEFT_FLOAT64),
+                        text->rows, text->columns, false, 0};
+        describe_omissions(text);
     }
     return WEFT_OK;
 }
 
-static weft_status read_text(const Communicator *comm, AnyMatrix target, const char *path,
-                             const Header *header, bool only_counts) {
-    if (header->format.kind == FORMAT_TABLE) {
-        return only_counts ? WEFT_OK : table_read(comm, target, path, &header->table);
-    }
-    return with_advice(header, text_read(comm, target, path, &header->text, only_counts));
-}
-
-/* Text is read to its end, so that nobody allocates for a header that promises too much. */
 static weft_status inspect(weft_context *context, const char *path, unsigned flags,
                            bool only_counts, weft_type *type, int64_t *rows, int64_t *columns) {
     Header header;
     const locale_t host = enter_plain_locale(context);
     weft_status status = share_header(&context->comm, path, flags, &header);
-    if (status == WEFT_OK && format_is_text(header.format)) {
-        status = read_text(&context->comm, (AnyMatrix){0}, path, &header, only_counts);
+    if (status == WEFT_OK && format_is_text(header.format) && !only_counts) {
+        status = text_read(&context->comm, (AnyMatrix){0}, path, &header.text);
     }
     TRY(leave_plain_locale(context, host, status));
     *type = header.format.kind == FORMAT_RAW ? *type : values_smallest_type(header.array.values);
@@ -138,23 +182,26 @@ weft_status weft_file_inspect_as(weft_context *context, const char *path, unsign
     return inspect(context, path, flags, true, type, rows, columns);
 }
 
-weft_status weft_file_digits(weft_context *context, const char *path, int *digits) {
+/* Of text, only p?lawrite's has a fixed number of digits. Other text need not pass for it. */
+static weft_status find_digits(const char *path, int *digits) {
     Header header = {0};
-    const locale_t host = enter_plain_locale(context);
-    weft_status status = format_of(path, 0, &header.format);
-    /* A table may need flags to be read, and has no fixed number of digits. */
-    int64_t is_table = status == WEFT_OK && context->comm.rank == 0 && access(path, R_OK) == 0 &&
-                       text_tell_kind(path, &header.format.kind) == WEFT_OK &&
-                       header.format.kind == FORMAT_TABLE;
-    comm_most(&context->comm, &is_table, 1);
-    status = is_table ? WEFT_OK : share_header(&context->comm, path, 0, &header);
-    TRY(leave_plain_locale(context, host, status));
+    TRY(format_of(path, WEFT_FILE_LAWRITE, &header.format));
+    const weft_status status = read_header(path, WEFT_FILE_LAWRITE, &header);
+    if (format_is_text(header.format)) {
+        *digits = header.text.digits;
+        return status == WEFT_ERROR_READ && access(path, R_OK) == 0 ? WEFT_OK : status;
+    }
     const weft_type type = values_smallest_type(header.array.values);
-    const bool is_single = type == WEFT_FLOAT32 || type == WEFT_COMPLEX64;
-    *digits = is_table                        ? 17
-              : format_is_text(header.format) ? header.text.digits
-              : is_single                     ? 7
-                                              : 17;
+    *digits = type == WEFT_FLOAT32 || type == WEFT_COMPLEX64 ? 7 : ALL_DIGITS;
+    return status;
+}
+
+weft_status weft_file_digits(weft_context *context, const char *path, int *digits) {
+    const Communicator *comm = &context->comm;
+    const locale_t host = enter_plain_locale(context);
+    const weft_status status = comm->rank == 0 ? find_digits(path, digits) : WEFT_OK;
+    TRY(leave_plain_locale(context, host, comm_agree(comm, status)));
+    comm_broadcast(comm, digits, sizeof *digits);
     return WEFT_OK;
 }
 
@@ -195,10 +242,11 @@ static uint64_t signature_of(AnyMatrix matrix) {
 static weft_status load(AnyMatrix matrix, const char *path, unsigned flags) {
     const Communicator *comm = &any_grid(matrix)->context->comm;
     Header header;
+    flags |= elements[any_type(matrix)].is_complex ? WEFT_FILE_COMPLEX : 0;
     TRY(share_header(comm, path, flags, &header));
     TRY(comm_agree_on(comm, check_fit(matrix, path, flags, &header), signature_of(matrix)));
     if (format_is_text(header.format)) {
-        return read_text(comm, matrix, path, &header, false);
+        return text_read(comm, matrix, path, &header.text);
     }
     int file = -1;
     weft_status status = comm_agree(comm, file_open_input(path, &file, &header.bytes));

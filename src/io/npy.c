@@ -1,4 +1,4 @@
-#include "io/npy.h"
+#include "io/array.h"
 
 #include "base/integers.h"
 #include "base/status.h"

@@ -16,6 +16,7 @@ enum { PIECE_ENTRIES = 1 << 15, LONGEST_ENTRY = 96, PIECE_BYTES = PIECE_ENTRIES 
 typedef struct {
     const Communicator *comm;
     const Output *output;
+    FormatKind kind;
     weft_type type;
     char separator;          /* of a table; otherwise 0 */
     int64_t columns;         /* of a table */
@@ -30,13 +31,18 @@ static void add_value(Writer *writer, const void *values, int64_t index, char en
     const int digits = element->bytes / (element->is_complex ? 2 : 1) == sizeof(float) ? 9 : 17;
     const weft_scalar value = element_load(writer->type, values, index);
     char *end = writer->text + writer->length;
-    end += sprintf(end, "%.*g", digits, value.real);
-    /* A row of whole numbers could be taken for sizes, a header or an index. */
-    if (writer->separator && !strpbrk(writer->text + writer->length, ".en")) {
-        end = stpcpy(end, ".0");
-    }
-    if (element->is_complex) {
-        end += sprintf(end, writer->separator ? "%+.*gj" : " %.*g", digits, value.imaginary);
+    if (writer->kind == FORMAT_LAWRITE && element->is_complex) {
+        /* With signs and exponents, the entries are unlike the sizes, and the file is no table. */
+        end += sprintf(end, "%+.*e %+.*e", digits - 1, value.real, digits - 1, value.imaginary);
+    } else {
+        end += sprintf(end, "%.*g", digits, value.real);
+        /* A row of whole numbers could be taken for sizes, a header or an index. */
+        if (writer->separator && !strpbrk(writer->text + writer->length, ".en")) {
+            end = stpcpy(end, ".0");
+        }
+        if (element->is_complex) {
+            end += sprintf(end, writer->separator ? "%+.*gj" : " %.*g", digits, value.imaginary);
+        }
     }
     *end++ = ending;
     writer->length = end - writer->text;
@@ -118,7 +124,8 @@ static weft_status write_coordinates(Writer *writer, const weft_sparse *matrix,
     return WEFT_OK;
 }
 
-static weft_status write_all(Writer *writer, AnyMatrix source, FormatKind kind) {
+static weft_status write_all(Writer *writer, AnyMatrix source) {
+    const FormatKind kind = writer->kind;
     const bool has_indices = source.sparse && kind == FORMAT_MARKET;
     int64_t own_entries = 0;
     weft_block block = {0};
@@ -154,6 +161,7 @@ static weft_status write_all(Writer *writer, AnyMatrix source, FormatKind kind) 
 weft_status text_write(AnyMatrix source, Format format, const Output *output) {
     Writer writer = {.comm = &any_grid(source)->context->comm,
                      .output = output,
+                     .kind = format.kind,
                      .type = any_type(source),
                      .separator = (char)(format.kind == FORMAT_TABLE ? format.separator : 0),
                      .columns = any_extent(source, COLUMNS),
@@ -165,7 +173,7 @@ weft_status text_write(AnyMatrix source, Format format, const Output *output) {
                                            : FAIL(WEFT_ERROR_MEMORY,
                                                   "%s: out of memory for a buffer", output->path));
     if (status == WEFT_OK) {
-        status = write_all(&writer, source, format.kind);
+        status = write_all(&writer, source);
     }
     memory_release(writer.text, PIECE_BYTES);
     memory_release(writer.compressed, PIECE_BYTES);

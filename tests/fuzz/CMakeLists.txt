@@ -44,12 +44,13 @@ fuzzer(job apps/weft/job/*.c apps/weft/json.c apps/weft/outcome.c apps/weft/spel
 fuzzer(matrix_file src/io/*.c)
 
 # An ending needs its seeds in fuzz.py.
-function(fuzz_test name ending)
+function(fuzz_test name ending runs)
   weft_test(fuzz_${ending} COMMAND ${WEFT_PYTHON} -B ${CMAKE_CURRENT_SOURCE_DIR}/fuzz.py
-            ${CMAKE_CURRENT_BINARY_DIR}/fuzz_${name} .${ending} -seed=1 -runs=20000)
+            ${CMAKE_CURRENT_BINARY_DIR}/fuzz_${name} .${ending} -seed=1 -runs=${runs})
 endfunction()
 
-fuzz_test(job json)
-fuzz_test(matrix_file npy)
-fuzz_test(matrix_file mtx)
-fuzz_test(matrix_file csv)
+fuzz_test(job json 20000)
+fuzz_test(matrix_file npy 20000)
+fuzz_test(matrix_file mtx 20000)
+fuzz_test(matrix_file csv 10000)
+fuzz_test(matrix_file txt 10000)

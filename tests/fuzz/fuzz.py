@@ -49,13 +49,16 @@ def seed_market(corpus):
 
 
 def seed_tables(corpus):
-    for number, text in enumerate(['\ufefftitle;;\r\n"";"x"\r\n"1";1,5e-3;\r\n',
-                                   "1 2.0D0 # c\n3 nan",
-                                   ",0,1\n0,(1+2j),\u22123i\n1,4,5\n", "a\tb\n\n0.5\t-7\n"]):
+    for number, text in enumerate([
+            '\ufefftitle;;\r\n"";"x"\r\n"1";1,5e-3;\r\n;;\r\n', "1 2.0D0 # c\n% d\n3 nan",
+            ",0,1\n0,(1+2j),\u22123i\n1,NA,\n", "a\tb\n\n0.5\t-7\n\t\n", '3.5\n""\n\n1e39\n',
+            "x y\np (1.0, 2.0) 0.1-100\nq 3 4\n", "2 1\n0.12345678E+01-0.5E-01\n3 4\n",
+            "%%MatrixMarket matrix array real symmetric\n2 2\n1\n2\n3\n"]):
         (corpus / f"seed{number}").write_bytes(text.encode())
 
 
-SEEDS = {".json": seed_jobs, ".npy": seed_npy, ".mtx": seed_market, ".csv": seed_tables}
+SEEDS = {".json": seed_jobs, ".npy": seed_npy, ".mtx": seed_market, ".csv": seed_tables,
+         ".txt": seed_tables}
 
 
 def main(program, ending, *options):

@@ -7,3 +7,9 @@ endif()
 
 add_library(nfs_stand_in MODULE nfs_stand_in.c)
 python_test(sharing ENVIRONMENT NFS_STAND_IN=$<TARGET_FILE:nfs_stand_in>)
+
+foreach(ranks 1 3)
+  weft_test(text_${ranks} RANKS ${ranks} ENVIRONMENT OMP_NUM_THREADS=1
+            PYTHONPATH=${PROJECT_BINARY_DIR}/python
+            COMMAND ${WEFT_PYTHON} -B -m mpi4py ${CMAKE_CURRENT_SOURCE_DIR}/test_text.py)
+endforeach()

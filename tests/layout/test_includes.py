@@ -17,7 +17,8 @@ INNER_ORDERS = [
 WITH_CIRCLES = ("src/context/", "src/dense/run/")
 
 # All that the command and the drop-in may see of the library, beside its public headers.
-SHARED = {"src/base/operations.h", "src/base/loaded.h", "src/base/integers.h", "src/layout/axis.h"}
+SHARED = {"src/base/operations.h", "src/base/loaded.h", "src/base/integers.h", "src/base/text.h",
+          "src/layout/axis.h"}
 GUESTS = ("apps/weft/", "apps/racer/", "src/scalapack/", "src/dbm/", "src/dropin/")
 
 

@@ -1,5 +1,6 @@
 #include "job/text.h"
 
+#include "base/text.h"
 #include "job/values.h"
 
 #include <errno.h>
@@ -141,9 +142,7 @@ Outcome text_parse(char *text, size_t length, cJSON **json) {
     if (strlen(text) < length) {
         return FAILURE(BAD_INPUT, "it is UTF-16 or not text at all; save the job as UTF-8");
     }
-    if (strncmp(text, "\xef\xbb\xbf", 3) == 0) {
-        blank(text, text + 3);
-    }
+    blank(text, text + byte_order_mark_bytes(text));
     CHECK(blank_comments(text));
     CHECK(check_encoding(text, length));
     CHECK(check_structure(text));

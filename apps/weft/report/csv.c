@@ -1,5 +1,6 @@
 #include "report/csv.h"
 
+#include "base/text.h"
 #include "outcome.h"
 
 #include <stdlib.h>
@@ -53,31 +54,22 @@ const char *csv_row_end(const char *start, const char *limit) {
 
 cJSON *csv_read_cells(const char *start, const char *end, char separator) {
     end -= end > start && end[-1] == '\r';
-    cJSON *cells = cJSON_CreateArray();
-    char *cell = allocate((size_t)(end - start) + 1, 1);
-    size_t length = 0;
-    bool is_quoted = false;
-    for (const char *next = start; next <= end; next++) {
-        if (next == end || (*next == separator && !is_quoted)) {
-            while (length > 0 && next[-1] == ' ' && cell[length - 1] == ' ') {
-                length--;
-            }
-            cell[length] = '\0';
-            char *comma = separator == ',' ? NULL : strchr(cell, ',');
-            if (comma && strspn(cell, "0123456789+-eE,") == length) {
-                *comma = '.';
-            }
-            cJSON_AddItemToArray(cells, cJSON_CreateString(cell + (*cell == '\'')));
-            length = 0;
-        } else if (*next != '"') {
-            cell[length] = *next;
-            length += is_quoted || length > 0 || *next != ' ';
-        } else if (is_quoted && next + 1 < end && next[1] == '"') {
-            cell[length++] = *next++;
-        } else {
-            is_quoted = !is_quoted;
+    cJSON *texts = cJSON_CreateArray();
+    char *text = allocate((size_t)(end - start) + 1, 1);
+    Cells cells = {start, end, separator};
+    for (Cell cell; cells_next(&cells, &cell);) {
+        size_t length = 0;
+        for (int64_t i = 0; i < cell.length; i++) {
+            text[length++] = cell.text[i];
+            i += cell.is_quoted && cell.text[i] == '"';
         }
+        text[length] = '\0';
+        char *comma = separator == ',' ? NULL : strchr(text, ',');
+        if (comma && strspn(text, "0123456789+-eE,") == length) {
+            *comma = '.';
+        }
+        cJSON_AddItemToArray(texts, cJSON_CreateString(text + (*text == '\'')));
     }
-    free(cell);
-    return cells;
+    free(text);
+    return texts;
 }

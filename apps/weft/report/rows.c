@@ -1,5 +1,6 @@
 #include "report/rows.h"
 
+#include "base/text.h"
 #include "report/csv.h"
 
 #include <errno.h>
@@ -120,7 +121,7 @@ static Outcome read_more(Rows *rows, FILE *file, const char *path, size_t bytes)
 /* A slip on the command line must not add records to a job or a matrix. */
 static Outcome read_opening(Rows *rows, const char *path) {
     rows->start = rows->text;
-    rows->end = rows->text + (strncmp(rows->text, "\xef\xbb\xbf", 3) == 0 ? 3 : 0);
+    rows->end = rows->text + byte_order_mark_bytes(rows->text);
     if (strchr(rows->text, '\r') && !strchr(rows->text, '\n')) {
         return FAILURE(BAD_INPUT, "%s: it is not a report, whose lines end in LF or CRLF", path);
     }
