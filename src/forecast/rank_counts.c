@@ -75,7 +75,7 @@ static void count_arrivals(RankCounts *counts, const Redistribution *redistribut
             const Broadcast way = broadcast_from(sender, &counts->audience, redistribution->spread);
             sender = broadcast_parent(&way, rank, &(int){0});
         }
-        const double size = (double)message_size(redistribution, message);
+        const double size = (double)message->size;
         counts->traffic[rank].received += size;
         counts->traffic[sender].sent += size;
         counts->traffic[sender].messages++;

@@ -97,6 +97,88 @@ int64_t band_choose_cut(const Band *band, const Range ranges[2], int *dimension)
     return aligned > longer.begin ? aligned : cut;
 }
 
+/* The elements above a diagonal: those with row < column + offset. */
+typedef struct {
+    const Axis (*axes)[2];
+    const Overlap *overlaps;
+    int64_t offset;
+} Above;
+
+static int64_t count_in(const Above *above, int d, int64_t begin, int64_t end) {
+    return overlap_count_in(above->axes[d], &above->overlaps[d], (Range){begin, end});
+}
+
+/* Follows the diagonal through some columns, from one edge of a block to the next. */
+static double count_by_blocks(const Above *above, Range columns) {
+    const int64_t shifts[2] = {[ROWS] = above->offset};
+    Range next[2] = {{0}};
+    double height = range_length(columns) > 0
+                        ? (double)count_in(above, ROWS, 0, columns.begin + above->offset)
+                        : 0;
+    double count = 0;
+    for (int64_t j = columns.begin, end = 0; j < columns.end; j = end) {
+        bool is_inside[2];
+        end = columns.end;
+        for (int d = ROWS; d <= COLUMNS; d++) {
+            const int64_t index = j + shifts[d];
+            if (next[d].end <= index) {
+                next[d] = overlap_next(above->axes[d], &above->overlaps[d], index,
+                                       columns.end + shifts[d]);
+            }
+            is_inside[d] = next[d].begin <= index;
+            end = smaller(end, (is_inside[d] ? next[d].end : next[d].begin) - shifts[d]);
+        }
+        const double width = (double)(end - j);
+        count += is_inside[COLUMNS] * width * (height + is_inside[ROWS] * (width - 1) / 2);
+        height += is_inside[ROWS] * width;
+    }
+    return count;
+}
+
+static double count_above(const Above *above) {
+    const Range rows = above->overlaps[ROWS].range;
+    const int64_t offset = above->offset;
+    /* Columns before these have no row above the diagonal, and those after them have all. */
+    Range crossed = range_intersection(above->overlaps[COLUMNS].range,
+                                       (Range){rows.begin - offset, rows.end - offset});
+    double count =
+        (double)above->overlaps[ROWS].count * (double)count_in(above, COLUMNS, crossed.end, FAR);
+    if (range_length(crossed) == 0) {
+        return count;
+    }
+    int64_t period = 1;
+    int64_t regular = crossed.begin;
+    for (int d = ROWS; d <= COLUMNS; d++) {
+        for (const Axis *axis = above->axes[d]; axis < above->axes[d] + 2; axis++) {
+            if (axis->parts > 1) {
+                period = least_common_multiple(period, axis_cycle(axis));
+                regular = larger(regular, axis->first - (d == ROWS ? offset : 0));
+            }
+        }
+    }
+    /* Each period has the elements of the one before, and a rectangle of a period's rows more. */
+    const int64_t periods = (crossed.end - regular) / period;
+    if (periods > 1) {
+        crossed.end -= periods * period;
+        const Range first = {crossed.end, crossed.end + period};
+        const double rectangle =
+            (double)count_in(above, ROWS, first.begin + offset, first.end + offset) *
+            (double)count_in(above, COLUMNS, first.begin, first.end);
+        count += (double)periods *
+                 (count_by_blocks(above, first) + rectangle * (double)(periods - 1) / 2);
+    }
+    return count + count_by_blocks(above, crossed);
+}
+
+double band_count(const Band *band, const Axis axes[2][2], const Overlap overlaps[2]) {
+    if (!band->is_partial) {
+        return (double)overlaps[ROWS].count * (double)overlaps[COLUMNS].count;
+    }
+    return band->least > band->most ? 0
+                                    : count_above(&(Above){axes, overlaps, band->most + 1}) -
+                                          count_above(&(Above){axes, overlaps, band->least});
+}
+
 uint64_t band_signature(const Band *band, uint64_t hash) {
     if (!band->is_partial) {
         return hash;

@@ -5,7 +5,7 @@
  * crosses. */
 #pragma once
 
-#include "layout/axis.h"
+#include "layout/overlap.h"
 
 /* How the main diagonal is read. */
 typedef enum { DIAGONAL_AS_STORED, DIAGONAL_REAL, DIAGONAL_ONE } Diagonal;
@@ -49,5 +49,9 @@ bool band_covers(const Band *band, const Range ranges[2]);
 
 /* Where to cut a trimmed rectangle that is not covered. It has two rows or columns at least. */
 int64_t band_choose_cut(const Band *band, const Range ranges[2], int *dimension);
+
+/* How many of its elements lie in the product of two overlaps. `axes` goes by dimension and Side.
+ * The time follows the blocks in one period of the four axes. */
+double band_count(const Band *band, const Axis axes[2][2], const Overlap overlaps[2]);
 
 uint64_t band_signature(const Band *band, uint64_t hash);

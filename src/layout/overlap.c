@@ -51,6 +51,26 @@ Overlap overlap_make(const Axis axes[2], int source_part, int target_part, Range
     return overlap;
 }
 
+int64_t overlap_count_in(const Axis axes[2], const Overlap *overlap, Range range) {
+    range = range_intersection(overlap->range, range);
+    return range_length(range) == range_length(overlap->range) ? overlap->count
+           : range_length(range) == 0                          ? 0
+                                      : count_shared(axes, overlap->parts, range);
+}
+
+Range overlap_next(const Axis axes[2], const Overlap *overlap, int64_t index, int64_t end) {
+    while (index < end) {
+        const Range source = axis_block_from(&axes[SOURCE], overlap->parts[SOURCE], index);
+        const Range target = axis_block_from(&axes[TARGET], overlap->parts[TARGET], index);
+        index = larger(index, larger(source.begin, target.begin));
+        const int64_t stop = smaller(smaller(source.end, target.end), end);
+        if (index < stop) {
+            return (Range){index, stop};
+        }
+    }
+    return (Range){end, end};
+}
+
 int64_t overlap_consecutive_from(const Axis axes[2], const Overlap *overlap, Side side) {
     const int part = overlap->parts[side];
     const int64_t first = axis_count_below(&axes[side], part, overlap->range.begin);

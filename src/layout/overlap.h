@@ -19,6 +19,13 @@ typedef struct {
 
 Overlap overlap_make(const Axis axes[2], int source_part, int target_part, Range range);
 
+/* How many of its indices lie in a range. */
+int64_t overlap_count_in(const Axis axes[2], const Overlap *overlap, Range range);
+
+/* Its next indices from `index` on that are consecutive. The range is empty if none is before
+ * `end`, and then starts there. */
+Range overlap_next(const Axis axes[2], const Overlap *overlap, int64_t index, int64_t end);
+
 /* The local number, on one side, of the first index if they are all consecutive there; else -1. */
 int64_t overlap_consecutive_from(const Axis axes[2], const Overlap *overlap, Side side);
 

@@ -9,18 +9,11 @@ void redistribution_axes(const Redistribution *redistribution, int dimension, Ax
     axes[TARGET] = redistribution->sides[TARGET].dimensions[dimension].axis;
 }
 
-int64_t message_visit(const Redistribution *redistribution, const Message *message,
-                      PieceVisitor *visit, void *user) {
+double redistribution_count(const Redistribution *redistribution, const Overlap overlaps[2]) {
     Axis axes[2][2];
     redistribution_axes(redistribution, ROWS, axes[ROWS]);
     redistribution_axes(redistribution, COLUMNS, axes[COLUMNS]);
-    return pieces_visit(&redistribution->band, (const Axis(*)[2])axes, message->overlaps, visit,
-                        user);
-}
-
-int64_t message_size(const Redistribution *redistribution, const Message *message) {
-    return redistribution->band.is_partial ? message_visit(redistribution, message, NULL, NULL)
-                                           : message_elements(message);
+    return band_count(&redistribution->band, (const Axis(*)[2])axes, overlaps);
 }
 
 static bool passes_mask(const Redistribution *redistribution, const Round *round, Side side,
@@ -182,7 +175,9 @@ static void add_holders(Listing *listing, const Overlap *rows, const Overlap *co
     const bool sends = listing->side == SOURCE;
     const int rank = listing->rank;
     const int content = listing->count;
-    if (message_size(redistribution, &(Message){.overlaps = {*rows, *columns}}) == 0) {
+    const int64_t size =
+        (int64_t)redistribution_count(redistribution, (Overlap[]){*rows, *columns});
+    if (size == 0) {
         return;
     }
     const int count =
@@ -194,7 +189,7 @@ static void add_holders(Listing *listing, const Overlap *rows, const Overlap *co
             serves(redistribution, sends ? rank : peer, sends ? peer : rank)) {
             const int order = sends ? peer - rank - 1 : redistribution->sums ? peer : rank - peer;
             listing->messages[listing->count++] = (Message){
-                peer, content, order < 0 ? order + listing->ranks : order, {*rows, *columns}};
+                peer, content, order < 0 ? order + listing->ranks : order, {*rows, *columns}, size};
         }
     }
 }
@@ -245,7 +240,8 @@ bool redistribution_own_message(const Redistribution *redistribution, const Roun
     for (int d = ROWS; d <= COLUMNS; d++) {
         message->overlaps[d] = round_overlap(redistribution, round, d, (int[]){from[d], to[d]});
     }
-    return message_elements(message) > 0;
+    message->size = message->overlaps[ROWS].count * message->overlaps[COLUMNS].count;
+    return message->size > 0;
 }
 
 Crowd redistribution_crowd(const Redistribution *redistribution, int dimension) {

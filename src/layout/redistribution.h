@@ -4,9 +4,9 @@
  * same message from the same redistribution, each alone, so no sizes or indices ever travel. */
 #pragma once
 
+#include "layout/band.h"
 #include "layout/broadcast.h"
 #include "layout/distribution.h"
-#include "layout/pieces.h"
 
 typedef struct {
     Distribution sides[2]; /* by Side; dimension d of one meets dimension d of the other */
@@ -33,6 +33,7 @@ typedef struct {
     int content;   /* below the number of messages in its list; equal for the same elements */
     int64_t order; /* by which the list is sorted */
     Overlap overlaps[2];
+    int64_t size; /* in elements: fewer than the product, if only a band moves */
 } Message;
 
 /* A message, and where its elements lie without gaps. */
@@ -41,19 +42,11 @@ typedef struct {
     char *data;
 } Packed;
 
-static inline int64_t message_elements(const Message *message) {
-    return message->overlaps[ROWS].count * message->overlaps[COLUMNS].count;
-}
-
-/* The elements that a message takes up: fewer than those, if only a band moves. */
-int64_t message_size(const Redistribution *redistribution, const Message *message);
-
-/* Visits the pieces of a message of a band, and gives its size. */
-int64_t message_visit(const Redistribution *redistribution, const Message *message,
-                      PieceVisitor *visit, void *user);
-
 /* The two axes of a dimension, by Side. */
 void redistribution_axes(const Redistribution *redistribution, int dimension, Axis axes[2]);
+
+/* How many elements move in the product of two overlaps. */
+double redistribution_count(const Redistribution *redistribution, const Overlap overlaps[2]);
 
 /* Where the copy of a replicated source that serves a rank lies, in the directions in which there
  * are copies. It is the rank's own if it has one; ranks outside the grid spread over them. */
@@ -79,7 +72,8 @@ int redistribution_holders(const Redistribution *redistribution, const Round *ro
 void redistribution_audience(const Redistribution *redistribution, const Round *round,
                              const Message *message, Audience *audience);
 
-/* The rank's message to itself alone, in constant time. False if there is none. */
+/* The rank's message to itself alone, in constant time. False if there is none. Its size
+ * takes no account of a band. */
 bool redistribution_own_message(const Redistribution *redistribution, const Round *round, int rank,
                                 Message *message);
 

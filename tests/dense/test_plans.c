@@ -96,7 +96,7 @@ static void check_rank(const Boxes *boxes, Side side, int rank, int64_t staged_b
         const Message *message = &lists[side][rank][i];
         const Message *match = find_message(!side, message->peer, rank);
         EXPECT(match && memcmp(match->overlaps, message->overlaps, sizeof message->overlaps) == 0);
-        EXPECT(message_elements(message) > 0);
+        EXPECT(message->size > 0);
         EXPECT(message->peer == rank || !boxes_are_local(boxes));
         bool is_new = message->peer != rank;
         for (int j = 0; side == SOURCE && j < i; j++) {
@@ -108,7 +108,7 @@ static void check_rank(const Boxes *boxes, Side side, int rank, int64_t staged_b
             EXPECT((earlier->peer - rank - 1 + ranks) % ranks <
                    (message->peer - rank - 1 + ranks) % ranks);
         }
-        bytes += is_new ? message_elements(message) * 8 : 0;
+        bytes += is_new ? message->size * 8 : 0;
     }
     EXPECT(bytes <= (side == SOURCE ? boxes->outbox : boxes->inbox));
 }
@@ -237,7 +237,7 @@ static void check_panels(const MultiplyProblem *problem, const MultiplyPlan *pla
             const Message *messages = lists[TARGET][rank];
             int64_t received = 0;
             for (int i = 0; i < counts[TARGET][rank]; i++) {
-                received += message_elements(&messages[i]);
+                received += messages[i].size;
                 for (int j = 0; j < i; j++) {
                     EXPECT(memcmp(messages[i].overlaps, messages[j].overlaps,
                                   sizeof messages->overlaps) != 0);

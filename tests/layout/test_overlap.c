@@ -1,5 +1,5 @@
-/* Axes and overlaps, against dealing the indices out one at a time. */
-#include "layout/overlap.h"
+/* Axes, overlaps and the sizes of bands, against dealing the indices out one at a time. */
+#include "layout/band.h"
 #include "support/owners.h"
 
 enum { MOST_EXTENT = 600, CASES = 20000 };
@@ -71,6 +71,40 @@ static void check_overlap(const Axis axes[2], const Owners known[2]) {
     EXPECT_EQUAL(seen, count);
 }
 
+static void check_band_count(void) {
+    enum { MOST = 200 };
+    Axis axes[2][2];
+    Overlap overlaps[2];
+    bool is_shared[2][MOST] = {0};
+    for (int d = 0; d < 2; d++) {
+        const int64_t extent = random_between(1, MOST);
+        const int64_t block = random_between(1, 4);
+        Owners known[2];
+        for (int side = SOURCE; side <= TARGET; side++) {
+            axes[d][side] = random_axis(extent, (int)random_between(1, 3), block);
+            distribute(&axes[d][side], known[side].owners, known[side].locals);
+        }
+        const int64_t begin = random_between(0, extent / 2);
+        const Range range = {begin, random_between(begin + 1, extent)};
+        const int parts[2] = {known[SOURCE].owners[range.end - 1],
+                              known[TARGET].owners[range.end - 1]};
+        overlaps[d] = overlap_make(axes[d], parts[SOURCE], parts[TARGET], range);
+        for (int64_t index = range.begin; index < range.end; index++) {
+            is_shared[d][index] = known[SOURCE].owners[index] == parts[SOURCE] &&
+                                  known[TARGET].owners[index] == parts[TARGET];
+        }
+    }
+    const int64_t least = random_between(-MOST, MOST / 2);
+    const Band band = {true, .least = least, .most = least + random_between(-1, MOST)};
+    int64_t count = 0;
+    for (int i = 0; i < MOST; i++) {
+        for (int j = 0; is_shared[0][i] && j < MOST; j++) {
+            count += is_shared[1][j] && i - j >= band.least && i - j <= band.most;
+        }
+    }
+    EXPECT(band_count(&band, (const Axis(*)[2])axes, overlaps) == (double)count);
+}
+
 /* On 2 x 3, each pair of a grid row and a grid column shares exactly one class in six. */
 static void check_classes_of_a_huge_axis(void) {
     const int64_t extent = (int64_t)6 << 37;
@@ -106,6 +140,7 @@ int main(void) {
         for (int repeat = 0; repeat < 4; repeat++) {
             check_overlap(axes, known);
         }
+        check_band_count();
     }
     check_classes_of_a_huge_axis();
     return 0;

@@ -59,11 +59,12 @@ void modelled_copy(const Backend *backend, const CopyTask *task) {
                runs * SECONDS_PER_RUN);
 }
 
-void modelled_crossed_copy(const Backend *backend, weft_type type,
-                           const Redistribution *redistribution, const LocalCopy *copy) {
+int64_t modelled_crossed_copy(const Backend *backend, weft_type type,
+                              const Redistribution *redistribution, const LocalCopy *copy) {
     (void)backend, (void)redistribution;
     const Overlap *overlaps = copy->message->overlaps;
     rank_spend(3 * pass_seconds(type, overlaps[ROWS].count, overlaps[COLUMNS].count));
+    return 0; /* it only places the next piece, in memory that nothing touches */
 }
 
 void modelled_scale(weft_context *context, weft_matrix *matrix, weft_scalar beta) {

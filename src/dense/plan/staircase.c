@@ -87,43 +87,44 @@ double box_products(const Box *box) {
            (double)stripe_count(&box->lines[K]);
 }
 
-static int64_t count_within(const Stripe *lines, Range first, Range second) {
-    const Range range = range_intersection(range_intersection(lines->range, first), second);
-    return axis_count_in(&lines->axis, lines->part, range);
-}
-
-/* Of one column of C. Where A's band takes nothing away, all terms have the same rows. */
-static double column_products(const Staircase *staircase, const Box *box, bool covers_a,
-                              int64_t column) {
-    const Stripe *lines = box->lines;
-    const Range rows = band_across(&staircase->bands[C], ROWS, column);
-    Stripe terms = lines[K];
-    terms.range = range_intersection(terms.range, band_across(&staircase->bands[B], ROWS, column));
-    if (covers_a) {
-        return (double)count_within(&lines[M], rows, rows) * (double)stripe_count(&terms);
+/* An operand's elements in a box that lie in its band. */
+static double count_face(const Staircase *staircase, const Box *box, Operand operand) {
+    Axis axes[2][2];
+    Overlap overlaps[2];
+    for (int d = ROWS; d <= COLUMNS; d++) {
+        const Stripe *lines = &box->lines[faces[operand][d]];
+        axes[d][SOURCE] = axes[d][TARGET] = lines->axis;
+        overlaps[d] = (Overlap){{lines->part, lines->part}, lines->range, stripe_count(lines)};
     }
-    double products = 0;
-    const Range local = stripe_local(&terms);
-    for (int64_t l = local.begin; l < local.end; l++) {
-        const int64_t term = axis_global(&terms.axis, terms.part, l);
-        products +=
-            (double)count_within(&lines[M], rows, band_across(&staircase->bands[A], ROWS, term));
-    }
-    return products;
+    return band_count(&staircase->bands[operand], (const Axis(*)[2])axes, overlaps);
 }
 
 double staircase_products(const Staircase *staircase, const Box *box) {
-    const Stripe *columns = &box->lines[N];
-    const bool covers_a = staircase_covers(staircase, box, A);
-    if (staircase_covers(staircase, box, B) && staircase_covers(staircase, box, C)) {
-        return (double)stripe_count(columns) *
-               column_products(staircase, box, covers_a, columns->range.begin);
+    int crossings = 0;
+    Operand crossed = A;
+    for (Operand operand = A; operand < OPERANDS; operand++) {
+        if (!staircase_covers(staircase, box, operand)) {
+            crossings++;
+            crossed = operand;
+        }
     }
+    if (crossings <= 1) {
+        return crossings == 0 ? box_products(box)
+                              : count_face(staircase, box, crossed) *
+                                    (double)stripe_count(&box->lines[operand_lacks(crossed)]);
+    }
+    /* In one column of C, the bands of B and C only narrow the terms and the rows. */
     double products = 0;
-    const Range local = stripe_local(columns);
+    const Stripe *lines = box->lines;
+    const Range local = stripe_local(&lines[N]);
+    Box column = *box;
     for (int64_t j = local.begin; j < local.end; j++) {
-        products += column_products(staircase, box, covers_a,
-                                    axis_global(&columns->axis, columns->part, j));
+        const int64_t index = axis_global(&lines[N].axis, lines[N].part, j);
+        column.lines[M].range =
+            range_intersection(lines[M].range, band_across(&staircase->bands[C], ROWS, index));
+        column.lines[K].range =
+            range_intersection(lines[K].range, band_across(&staircase->bands[B], ROWS, index));
+        products += count_face(staircase, &column, A);
     }
     return products;
 }

@@ -1,7 +1,6 @@
 #include "dense/run/crossed.h"
 
 #include "base/element.h"
-#include "layout/pieces.h"
 
 #include <string.h>
 
@@ -46,16 +45,22 @@ typedef struct {
     bool is_plain; /* it only moves bytes */
     Listed rows;
     int64_t from, to; /* the column */
+    int64_t done;     /* elements, in all columns so far */
 } Column;
 
-static void copy_run(const Column *column, Run run, Diagonal reading) {
+static void copy_run(Column *column, Run run, Diagonal reading) {
     static const weft_scalar zeros[CROSSED_EXTENT];
     const LocalCopy *copy = column->copy;
     const int bytes = elements[column->type].bytes;
     const int64_t stride = copy->target.stride;
-    const int64_t to =
-        copy->transposes ? column->to + run.to * stride : run.to + column->to * stride;
-    BlockCopy block = {copy->source.data + (run.from + column->from * copy->source.stride) * bytes,
+    const int64_t from = copy->source.numberings->packed
+                             ? column->done
+                             : run.from + column->from * copy->source.stride;
+    const int64_t to = copy->target.numberings->packed ? column->done
+                       : copy->transposes              ? column->to + run.to * stride
+                                                       : run.to + column->to * stride;
+    column->done += run.length;
+    BlockCopy block = {copy->source.data + from * bytes,
                        copy->target.data + to * bytes,
                        copy->source.stride,
                        stride,
@@ -78,7 +83,7 @@ static void copy_run(const Column *column, Run run, Diagonal reading) {
 }
 
 /* Rows are given by their positions in the piece. */
-static void copy_rows(const Column *column, Range rows, Diagonal reading) {
+static void copy_rows(Column *column, Range rows, Diagonal reading) {
     const Run *run = column->rows.runs;
     for (int64_t position = 0; position < rows.end; position += run++->length) {
         const Range own = range_intersection(rows, (Range){position, position + run->length});
@@ -99,8 +104,8 @@ static Range move_to_column(const Listed *rows, const Band *band, int64_t column
     return *positions;
 }
 
-void crossed_copy(const Backend *backend, weft_type type, const Redistribution *redistribution,
-                  const LocalCopy *copy) {
+int64_t crossed_copy(const Backend *backend, weft_type type, const Redistribution *redistribution,
+                     const LocalCopy *copy) {
     const Band *band = &redistribution->band;
     const bool is_special = band->diagonal != DIAGONAL_AS_STORED;
     const Band plain = is_special ? band_without_diagonal(band) : *band;
@@ -128,4 +133,5 @@ void crossed_copy(const Backend *backend, weft_type type, const Redistribution *
             }
         }
     }
+    return column.done;
 }

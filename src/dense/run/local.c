@@ -71,28 +71,48 @@ static void copy_message(const weft_context *context, weft_type type,
     }
 }
 
-typedef struct {
-    const weft_context *context;
-    weft_type type;
-    const Redistribution *redistribution;
-    const LocalCopy *copy;
-} BandCopy;
-
-static void copy_piece(const BandPiece *piece, void *user) {
-    const BandCopy *whole = user;
-    const Message message = {.overlaps = {piece->overlaps[ROWS], piece->overlaps[COLUMNS]}};
-    LocalCopy copy = *whole->copy;
-    copy.message = &message;
+/* A band is cut into rectangles that lie inside it, and small ones that its edge crosses. They
+ * follow each other in a message. `start` counts the elements before those in `ranges`, and the
+ * result those too. */
+static int64_t copy_band(const weft_context *context, weft_type type,
+                         const Redistribution *redistribution, const LocalCopy *whole,
+                         Range ranges[2], int64_t start) {
+    const Band *band = &redistribution->band;
+    if (!band_trim(band, ranges)) {
+        return start;
+    }
+    Message piece;
+    for (int d = ROWS; d <= COLUMNS; d++) {
+        Axis axes[2];
+        redistribution_axes(redistribution, d, axes);
+        const int *parts = whole->message->overlaps[d].parts;
+        piece.overlaps[d] = overlap_make(axes, parts[SOURCE], parts[TARGET], ranges[d]);
+        if (piece.overlaps[d].count == 0) {
+            return start;
+        }
+    }
+    const bool is_crossed = !band_covers(band, ranges);
+    if (is_crossed &&
+        larger(range_length(ranges[ROWS]), range_length(ranges[COLUMNS])) > CROSSED_EXTENT) {
+        int d = ROWS;
+        const int64_t at = band_choose_cut(band, ranges, &d);
+        Range later[2] = {ranges[ROWS], ranges[COLUMNS]};
+        ranges[d].end = later[d].begin = at;
+        start = copy_band(context, type, redistribution, whole, ranges, start);
+        return copy_band(context, type, redistribution, whole, later, start);
+    }
+    LocalCopy copy = *whole;
+    copy.message = &piece;
     Place *packed = copy.source.numberings->packed ? &copy.source : &copy.target;
     if (packed->numberings->packed) {
-        packed->data += piece->start * elements[whole->type].bytes;
-        packed->stride = piece->overlaps[ROWS].count;
+        packed->data += start * elements[type].bytes;
+        packed->stride = piece.overlaps[ROWS].count;
     }
-    if (piece->is_crossed) {
-        crossed_copy(&whole->context->backend, whole->type, whole->redistribution, &copy);
-    } else {
-        copy_message(whole->context, whole->type, whole->redistribution, &copy, 0, 0);
+    if (is_crossed) {
+        return start + crossed_copy(&context->backend, type, redistribution, &copy);
     }
+    copy_message(context, type, redistribution, &copy, 0, 0);
+    return start + piece.overlaps[ROWS].count * piece.overlaps[COLUMNS].count;
 }
 
 static int64_t column_count(const LocalCopy *copy) {
@@ -116,8 +136,9 @@ static void copy_one(weft_context *context, weft_type type, const Redistribution
                      const LocalCopy *copy) {
     weft_event event = start_copying(copy);
     if (redistribution->band.is_partial) {
-        message_visit(redistribution, copy->message, copy_piece,
-                      &(BandCopy){context, type, redistribution, copy});
+        const Overlap *overlaps = copy->message->overlaps;
+        Range ranges[2] = {overlaps[ROWS].range, overlaps[COLUMNS].range};
+        copy_band(context, type, redistribution, copy, ranges, 0);
     } else {
         copy_message(context, type, redistribution, copy, 0, 0);
     }

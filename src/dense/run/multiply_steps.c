@@ -137,7 +137,7 @@ static void open_output(Stepper *stepper) {
     stepper->c_is_in_place = distribution_copies(&c->distribution) == 1 && !would_overstep &&
                              redistribution_own_message(&transfer->redistribution, &round,
                                                         stepper->context->comm.rank, &own) &&
-                             message_elements(&own) == area &&
+                             own.size == area &&
                              message_locate(&transfer->redistribution, &own, TARGET, c->type,
                                             &whole, &stepper->panels[C]);
     stepper->panel_beta = stepper->c_is_in_place ? stepper->arrival.beta : weft_real(0);

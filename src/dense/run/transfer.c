@@ -18,7 +18,7 @@ void transfer_open(Transfer *transfer, weft_context *context, int lane,
 }
 
 static int64_t message_bytes(const Transfer *transfer, const Message *message) {
-    return message_size(&transfer->redistribution, message) * elements[transfer->type].bytes;
+    return message->size * elements[transfer->type].bytes;
 }
 
 static bool is_own(const Transfer *transfer, const Message *message) {
