@@ -181,18 +181,18 @@ static inline double cholesky_products(int64_t order) {
     return (double)products;
 }
 
-/* X = L^-1, where only the lower triangle of L is read, and X's upper one is scratch. As in LAPACK,
- * X T - I is small for the triangle T that the caller stores: L, or L^H if `is_upper`. */
+/* Solves L X = I, or on the right X L = I. Only L's lower triangle is read, and X's upper one is
+ * scratch. */
 typedef struct {
     weft_type type;
-    bool is_upper;
+    weft_side side;
     int64_t order, stride;
     const void *l;
     void *x;
 } InvertTask;
 
 void backend_invert(const Backend *backend, const InvertTask *task);
-double invert_products(int64_t order, bool is_upper);
+double invert_products(weft_side side, int64_t order);
 
 /* On the calling thread alone. */
 void backend_stack(const Backend *backend, const Stack *stack);

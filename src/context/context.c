@@ -44,8 +44,21 @@ void context_settle(weft_context *context) {
     }
 }
 
+KeptList *context_find_list(weft_context *context, uint64_t signature) {
+    for (KeptList *kept = context->kept_lists; kept < context->kept_lists + KEPT_LISTS; kept++) {
+        if (kept->signature == signature) {
+            return kept;
+        }
+    }
+    context->oldest_list = (context->oldest_list + 1) % KEPT_LISTS;
+    return &context->kept_lists[context->oldest_list];
+}
+
 static void release(weft_context *context) {
     context_settle(context);
+    for (int i = 0; i < KEPT_LISTS; i++) {
+        free(context->kept_lists[i].memory.items);
+    }
     devices_release(context);
     shape_table_free(&context->shapes);
     free(context->lists);

@@ -2,6 +2,7 @@
 #pragma once
 
 #include "backend/backend.h"
+#include "base/list.h"
 #include "base/shapes.h"
 #include "comm/pipeline.h"
 #include "context/devices.h"
@@ -10,12 +11,21 @@
 
 enum { LANES = 5 }; /* one for each operand, and for the mirror of each input */
 
+/* The steps of a recent dense call. */
+enum { KEPT_LISTS = 8 };
+typedef struct {
+    uint64_t signature;
+    List memory;
+} KeptList;
+
 struct weft_context {
     Communicator comm;
     Workspace workspace;
     Backend backend;
     Meter meter;
     PlanCache plans;
+    KeptList kept_lists[KEPT_LISTS];
+    int oldest_list;
     ShapeTable shapes;
 
     weft_algorithm algorithm;
@@ -44,7 +54,6 @@ struct weft_grid {
     weft_context *context;
     Grid map;
     int position[2];
-    int cells[]; /* of a mapped grid; after them comes each cell's rank */
 };
 
 /* The same ranks along one direction. It lasts as long as the grid. */
@@ -63,6 +72,9 @@ bool context_is_neighbour(const weft_context *context, int rank);
 
 /* A hash of the options on which ranks must agree. */
 uint64_t context_signature(const weft_context *context);
+
+/* The list with this signature, or else the oldest. */
+KeptList *context_find_list(weft_context *context, uint64_t signature);
 
 /* Collective, unless the caller has switched cross-checks off. As comm_agree_on, and it brings the
  * threads of `hardware` up to date: a rank may set its own at any time. */

@@ -82,12 +82,13 @@ weft_status weft_grid_create_mapped(weft_context *context, int rows, int columns
     }
     weft_grid *made = NULL;
     TRY(allocate(2 * context->comm.ranks, &made));
-    const weft_status status = invert(ranks, rows * columns, made->cells, context->comm.ranks);
+    int *cells = (int *)(made + 1);
+    const weft_status status = invert(ranks, rows * columns, cells, context->comm.ranks);
     if (status != WEFT_OK) {
         free(made);
         return status;
     }
-    place(made, context, grid_make(rows, columns, false, made->cells, context->comm.ranks));
+    place(made, context, grid_make(rows, columns, false, cells, context->comm.ranks));
     *grid = made;
     return WEFT_OK;
 }

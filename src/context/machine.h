@@ -22,15 +22,6 @@ typedef struct {
     int64_t held_bytes; /* at the start of the workspace */
 } Budget;
 
-static inline void machine_take_budget(Machine *machine, Budget budget) {
-    machine->memory_limit = budget.memory_limit > 0 ? budget.memory_limit : machine->memory_limit;
-    machine->held_bytes = budget.held_bytes;
-}
-
-static inline uint64_t budget_signature(Budget budget, uint64_t hash) {
-    return hash_add(hash_add(hash, budget.memory_limit), budget.held_bytes);
-}
-
 static inline bool machine_is_one_node(const Machine *machine) {
     return machine->node_ranks >= machine->ranks;
 }

@@ -40,10 +40,6 @@ static void find_local_shape(weft_matrix *matrix) {
     }
 }
 
-static bool holds_nothing(const weft_matrix *matrix) {
-    return matrix->local[ROWS] == 0 || matrix->local[COLUMNS] == 0;
-}
-
 /* Everything but the memory. */
 static weft_status describe(const weft_grid *grid, weft_type type, const weft_layout *layout,
                             weft_matrix *matrix) {
@@ -146,7 +142,7 @@ static weft_status create_locally(const weft_grid *grid, weft_type type, const w
     TRY(on_device ? move_to_device(&draft) : WEFT_OK);
     draft.stride = padded_stride(draft.stride, elements[type].bytes);
     TRY(publish(&draft, matrix));
-    if (holds_nothing(&draft)) {
+    if (matrix_is_empty_here(&draft)) {
         return WEFT_OK;
     }
     const int64_t bytes =
@@ -198,7 +194,7 @@ weft_status weft_matrix_wrap(const weft_grid *grid, weft_type type, const weft_l
     *matrix = NULL;
     weft_matrix draft;
     TRY(describe(grid, type, layout, &draft));
-    TRY(holds_nothing(&draft) ? WEFT_OK : adopt(&draft, data, stride));
+    TRY(matrix_is_empty_here(&draft) ? WEFT_OK : adopt(&draft, data, stride));
     return publish(&draft, matrix);
 }
 
@@ -223,7 +219,7 @@ weft_status weft_matrix_wrap_on_device(const weft_grid *grid, weft_type type,
     weft_matrix draft;
     TRY(describe(grid, type, layout, &draft));
     TRY(move_to_device(&draft));
-    if (!holds_nothing(&draft)) {
+    if (!matrix_is_empty_here(&draft)) {
         TRY(adopt(&draft, buffer, stride));
         if (offset < 0 || offset >= SATURATED) {
             return FAIL(WEFT_ERROR_ARGUMENT, "the offset, %" PRId64 ", is outside the buffer",
@@ -250,7 +246,8 @@ weft_matrix matrix_part(const weft_matrix *parent, int64_t row, int64_t column, 
     const Dimension *whole = parent->distribution.dimensions;
     weft_matrix part = *parent;
     part.owned_bytes = 0;
-    part.band = band_from(&parent->band, row, column);
+    part.structure = WEFT_GENERAL;
+    part.band = (Band){0};
     part.distribution.dimensions[ROWS].axis = axis_slice(&whole[ROWS].axis, row, rows);
     part.distribution.dimensions[COLUMNS].axis = axis_slice(&whole[COLUMNS].axis, column, columns);
     find_local_shape(&part);
@@ -262,7 +259,7 @@ weft_matrix matrix_part(const weft_matrix *parent, int64_t row, int64_t column, 
     shift_layout(&whole[COLUMNS], column, layout->block_columns, &layout->first_columns,
                  &layout->source_column);
 
-    if (part.data && !holds_nothing(&part)) {
+    if (part.data && !matrix_is_empty_here(&part)) {
         const int64_t i = axis_count_below(&whole[ROWS].axis, part.parts[ROWS], row);
         const int64_t j = axis_count_below(&whole[COLUMNS].axis, part.parts[COLUMNS], column);
         part.data += (i + j * part.stride) * elements[part.type].bytes;
@@ -284,9 +281,7 @@ weft_status weft_matrix_view(const weft_matrix *parent, int64_t row, int64_t col
                     ") does not fit in a %" PRId64 " x %" PRId64 " matrix",
                     rows, columns, row, column, whole->rows, whole->columns);
     }
-    weft_matrix part = matrix_part(parent, row, column, rows, columns);
-    part.structure = WEFT_GENERAL;
-    part.band = (Band){0};
+    const weft_matrix part = matrix_part(parent, row, column, rows, columns);
     return publish(&part, view);
 }
 
@@ -296,19 +291,12 @@ const char *weft_structure_name(weft_structure structure) {
     return (size_t)structure < sizeof names / sizeof *names ? names[structure] : NULL;
 }
 
-static void set_structure(weft_matrix *draft, weft_structure structure, bool is_lower) {
-    draft->structure = structure;
-    const bool has_real_diagonal = structure == WEFT_HERMITIAN && elements[draft->type].is_complex;
+Band structure_band(weft_structure structure, weft_type type, bool is_lower) {
+    const bool has_real_diagonal = structure == WEFT_HERMITIAN && elements[type].is_complex;
     const Diagonal diagonal = structure == WEFT_UNIT_TRIANGULAR ? DIAGONAL_ONE
                               : has_real_diagonal               ? DIAGONAL_REAL
                                                                 : DIAGONAL_AS_STORED;
-    draft->band = structure == WEFT_GENERAL ? (Band){0} : band_triangle(is_lower, diagonal);
-}
-
-weft_matrix matrix_as(const weft_matrix *matrix, weft_structure structure) {
-    weft_matrix view = *matrix;
-    set_structure(&view, structure, band_is_lower(&matrix->band));
-    return view;
+    return structure == WEFT_GENERAL ? (Band){0} : band_triangle(is_lower, diagonal);
 }
 
 static weft_status give_structure(weft_matrix *draft, weft_structure structure,
@@ -320,8 +308,9 @@ static weft_status give_structure(weft_matrix *draft, weft_structure structure,
         return FAIL(WEFT_ERROR_ARGUMENT, "the triangle is %d, not WEFT_LOWER or WEFT_UPPER",
                     (int)triangle);
     }
-    set_structure(draft, structure, triangle == WEFT_LOWER);
-    if (matrix_has_mirror(draft) && draft->layout.rows != draft->layout.columns) {
+    draft->structure = structure;
+    draft->band = structure_band(structure, draft->type, triangle == WEFT_LOWER);
+    if (structure_has_mirror(structure) && draft->layout.rows != draft->layout.columns) {
         return FAIL(WEFT_ERROR_ARGUMENT, "a %s matrix is square, not %" PRId64 " x %" PRId64,
                     weft_structure_name(structure), draft->layout.rows, draft->layout.columns);
     }
@@ -423,7 +412,7 @@ static bool are_in_one_space(const weft_matrix *a, const weft_matrix *b) {
 }
 
 bool matrix_overlaps(const weft_matrix *a, const weft_matrix *b) {
-    if (holds_nothing(a) || holds_nothing(b) || !are_in_one_space(a, b)) {
+    if (matrix_is_empty_here(a) || matrix_is_empty_here(b) || !are_in_one_space(a, b)) {
         return false;
     }
     /* In bytes from the start of a. */

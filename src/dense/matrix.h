@@ -23,27 +23,23 @@ static inline int64_t matrix_extent(const weft_matrix *matrix, int dimension) {
     return matrix->distribution.dimensions[dimension].axis.extent;
 }
 
-static inline bool matrix_has_mirror(const weft_matrix *matrix) {
-    return matrix->structure == WEFT_SYMMETRIC || matrix->structure == WEFT_HERMITIAN;
+static inline bool matrix_is_empty_here(const weft_matrix *matrix) {
+    return matrix->local[ROWS] == 0 || matrix->local[COLUMNS] == 0;
 }
 
-/* The elements that an operation gives values to. */
-static inline Band matrix_written(const weft_matrix *matrix) {
-    return matrix->band.diagonal == DIAGONAL_ONE ? band_without_diagonal(&matrix->band)
-                                                 : band_as_stored(&matrix->band);
+static inline bool structure_has_mirror(weft_structure structure) {
+    return structure == WEFT_SYMMETRIC || structure == WEFT_HERMITIAN;
 }
+
+Band structure_band(weft_structure structure, weft_type type, bool is_lower);
 
 /* Describes a matrix with a valid layout, and gives the bytes that its largest part needs. */
 int64_t matrix_lay_out(const weft_grid *grid, weft_type type, const weft_layout *layout,
                        weft_matrix *matrix);
 
-/* A view, held by value. It must lie inside the parent, and has its part of the parent's band. */
+/* A view, held by value. It must lie inside the parent, and is general. */
 weft_matrix matrix_part(const weft_matrix *parent, int64_t row, int64_t column, int64_t rows,
                         int64_t columns);
-
-/* The same triangle with another structure. Unless that is general, the diagonal must start at
- * the first element. */
-weft_matrix matrix_as(const weft_matrix *matrix, weft_structure structure);
 
 /* Equal on all ranks for the same matrix. */
 uint64_t matrix_signature(const weft_matrix *matrix);

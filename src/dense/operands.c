@@ -70,3 +70,28 @@ uint64_t operands_hash_scalars(uint64_t hash, weft_scalar alpha, weft_scalar bet
     }
     return hash;
 }
+
+uint64_t operands_signature(const weft_matrix *const matrices[3], const weft_op ops[2]) {
+    uint64_t hash = hash_add(hash_add(0, ops[0]), ops[1]);
+    for (int i = 0; i < 3; i++) {
+        hash = hash_add(hash, matrices[i] ? (int64_t)matrix_signature(matrices[i]) : 0);
+    }
+    return hash;
+}
+
+Machine operands_machine(const weft_context *context, const weft_matrix *const matrices[3],
+                         Budget budget) {
+    int64_t bytes = 0;
+    for (int i = 0; i < 3 && budget.memory_limit == 0; i++) {
+        bytes += matrices[i] ? matrix_smallest_bytes(matrices[i]) : 0;
+    }
+    Machine machine = context_machine(context, bytes);
+    machine.memory_limit = budget.memory_limit > 0 ? budget.memory_limit : machine.memory_limit;
+    machine.held_bytes = budget.held_bytes;
+    return machine;
+}
+
+uint64_t operands_plan_key(const weft_context *context, Budget budget, uint64_t signature) {
+    const uint64_t hash = hash_add(context_signature(context), (int64_t)signature);
+    return hash_add(hash_add(hash, budget.memory_limit), budget.held_bytes);
+}

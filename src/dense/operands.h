@@ -20,6 +20,14 @@ weft_status operands_check_scalars(weft_type type, weft_scalar alpha, weft_scala
 
 uint64_t operands_hash_scalars(uint64_t hash, weft_scalar alpha, weft_scalar beta);
 
+/* These take A, B and C, with NULL for one that is unused. Both are the same on every rank. */
+uint64_t operands_signature(const weft_matrix *const matrices[3], const weft_op ops[2]);
+Machine operands_machine(const weft_context *context, const weft_matrix *const matrices[3],
+                         Budget budget);
+
+/* The key under which a plan for operands with this signature is cached. */
+uint64_t operands_plan_key(const weft_context *context, Budget budget, uint64_t signature);
+
 /* The rows or columns of op(matrix). */
 static inline int64_t operand_extent(const weft_matrix *matrix, weft_op op, int dimension) {
     return matrix_extent(matrix, op == WEFT_OP_N ? dimension : !dimension);

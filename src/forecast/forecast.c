@@ -4,19 +4,27 @@
 #include "base/integers.h"
 #include "base/status.h"
 #include "comm/topology.h"
-#include "dense/run/rank_2k.h"
-#include "dense/run/structured_copy.h"
-#include "dense/run/triangular.h"
+#include "dense/call.h"
+#include "dense/operands.h"
 #include "forecast/rank_counts.h"
-#include "solvers/calls.h"
 #include "weft_plan.h"
 
 #include <stdlib.h>
+#include <string.h>
+
+/* Steps times ranks. More would take minutes to count. */
+#define MOST_COUNTED_STEPS ((int64_t)1 << 28)
 
 struct weft_plan {
     weft_context context;
     weft_grid *grids[OPERANDS];
     weft_matrix *matrices[OPERANDS];
+
+    /* The call that was last planned, with copies of its operands. */
+    weft_grid planned_grids[OPERANDS];
+    weft_matrix planned[OPERANDS];
+    List steps;
+    Sequence sequence; /* zeroed if there is none */
 
     int split[DIMENSIONS];
     double seconds;
@@ -24,11 +32,14 @@ struct weft_plan {
 };
 
 static void forget_figures(weft_plan *plan) {
-    rank_counts_clear(&plan->counts);
+    const size_t ranks = (size_t)plan->context.comm.ranks;
+    memset(plan->counts.products, 0, ranks * sizeof(double));
+    memset(plan->counts.traffic, 0, ranks * sizeof(Traffic));
     weft_counters_reset(&plan->context);
     context_note_plan(&plan->context, WEFT_ALGORITHM_AUTO, 0, 0);
     plan->split[M] = plan->split[N] = plan->split[K] = 1;
     plan->seconds = 0;
+    plan->sequence = (Sequence){0};
 }
 
 weft_status weft_plan_create(int ranks, int ranks_per_node, weft_plan **plan) {
@@ -39,7 +50,11 @@ weft_status weft_plan_create(int ranks, int ranks_per_node, weft_plan **plan) {
                     WEFT_PLAN_MAX_RANKS, ranks, ranks_per_node);
     }
     weft_plan *made = calloc(1, sizeof *made);
-    if (!made || !rank_counts_open(&made->counts, &made->context, ranks)) {
+    if (made) {
+        made->counts = (RankCounts){&made->context, malloc((size_t)ranks * sizeof(double)),
+                                    malloc((size_t)ranks * sizeof(Traffic))};
+    }
+    if (!made || !made->counts.products || !made->counts.traffic) {
         weft_plan_free(made);
         return FAIL(WEFT_ERROR_MEMORY, "out of memory for a plan of %d ranks", ranks);
     }
@@ -65,7 +80,9 @@ void weft_plan_free(weft_plan *plan) {
         for (weft_operand operand = WEFT_OPERAND_A; operand <= WEFT_OPERAND_C; operand++) {
             forget_operand(plan, operand);
         }
-        rank_counts_close(&plan->counts);
+        free(plan->counts.products);
+        free(plan->counts.traffic);
+        free(plan->steps.items);
         free(plan);
     }
 }
@@ -113,139 +130,102 @@ weft_status weft_plan_view_as(weft_plan *plan, weft_operand operand, weft_struct
     return take_view(plan, operand, view);
 }
 
-static void note_workspace(weft_plan *plan, const Machine *machine, int64_t bytes) {
-    int64_t *peak = &plan->context.meter.counters[WEFT_COUNTER_WORKSPACE_BYTES];
-    *peak = larger(*peak, workspace_first_bytes(bytes, machine_buffer_limit(machine)) +
-                              (int64_t)sizeof(PlanCache));
-}
-
 /* Of several multiplies, the first gives the split. */
-static weft_status count_multiply(weft_plan *plan, const Multiply *multiply) {
+static void add_seconds(weft_plan *plan, const Multiply *multiply) {
     for (Index index = M; index < DIMENSIONS && plan->seconds == 0; index++) {
         plan->split[index] = schedule_split(&multiply->plan.schedule, index);
     }
     MultiplyPlan weighed = multiply->plan; /* a small one has no time yet */
     multiply_cost(&multiply->problem, &multiply->machine, &weighed);
     plan->seconds += weighed.seconds;
-    return rank_counts_multiply(&plan->counts, multiply);
 }
 
-static weft_status forecast_copy(Sequence *sequence, const Copy *copy) {
-    return rank_counts_copy(&((weft_plan *)sequence->user)->counts, copy);
-}
-
-static weft_status forecast_multiply(Sequence *sequence, const Multiply *multiply) {
-    return multiply_only_scales(multiply) ? WEFT_OK : count_multiply(sequence->user, multiply);
-}
-
-static void forecast_solve(Sequence *sequence, const LeafSolve *leaf) {
-    rank_counts_solve(&((weft_plan *)sequence->user)->counts, leaf);
-}
-
-static void forecast_factor(Sequence *sequence, weft_matrix *leaf, int64_t start) {
-    (void)start;
-    rank_counts_leaf(&((weft_plan *)sequence->user)->counts, leaf,
-                     cholesky_products(leaf->layout.rows));
-}
-
-static void forecast_invert(Sequence *sequence, const weft_matrix *l, weft_matrix *x,
-                            bool is_upper) {
-    rank_counts_leaf(&((weft_plan *)sequence->user)->counts, x,
-                     invert_products(l->layout.rows, is_upper));
-}
-
-static weft_status count_script(weft_plan *plan, Script script) {
-    static const Performer forecaster = {forecast_copy, forecast_multiply, forecast_solve,
-                                         forecast_factor, forecast_invert};
-    Sequence sequence;
-    TRY(sequence_rehearse(&sequence, &plan->context, &script));
-    const Machine machine = context_machine(&plan->context, script.operand_bytes);
-    if (sequence.steps > 0) {
-        note_workspace(plan, &machine, sequence.workspace_bytes);
+static weft_status count_call(weft_plan *plan, DenseCall call) {
+    weft_context *context = &plan->context;
+    TRY(dense_call_check(context, &call));
+    for (Operand operand = A; operand < OPERANDS; operand++) {
+        if (call.matrices[operand]) {
+            weft_matrix *copy = &plan->planned[operand];
+            *copy = *call.matrices[operand];
+            plan->planned_grids[operand] = *copy->grid;
+            copy->grid = &plan->planned_grids[operand];
+            copy->distribution.grid = &copy->grid->map;
+            call.matrices[operand] = copy;
+        }
     }
-    sequence.user = plan;
-    return sequence_perform(&sequence, &forecaster, &script);
+    plan->sequence = sequence_open(context, call.matrices, &plan->steps);
+    plan->sequence.most_steps = smaller(MOST_STEPS, MOST_COUNTED_STEPS / context->comm.ranks);
+    TRY(dense_call_list_steps(&call, &plan->sequence));
+    const StepList *list = sequence_list(&plan->sequence);
+    for (const Step *step = list->steps; step < list->steps + list->count; step++) {
+        BoundStep bound;
+        sequence_bind(&plan->sequence, step, &bound);
+        TRY(rank_counts_add(&plan->counts, step, &bound));
+        if (step->kind == STEP_MULTIPLY && step->plan > 0) {
+            add_seconds(plan, &bound.multiply);
+        }
+    }
+    if (list->rounds > 0) {
+        const Machine machine = operands_machine(context, call.matrices, (Budget){0});
+        context->meter.counters[WEFT_COUNTER_WORKSPACE_BYTES] =
+            workspace_first_bytes(list->workspace_bytes, machine_buffer_limit(&machine)) +
+            (int64_t)sizeof(PlanCache);
+    }
+    sequence_note_plan(&plan->sequence);
+    return WEFT_OK;
 }
 
-static weft_status keep_if_complete(weft_plan *plan, weft_status status) {
+static weft_status forecast(weft_plan *plan, DenseCall call) {
+    forget_figures(plan);
+    const weft_status status = count_call(plan, call);
     if (status != WEFT_OK) {
         forget_figures(plan);
     }
     return status;
 }
 
+static weft_status forecast_product(weft_plan *plan, CallKind kind, weft_op op_a, weft_op op_b,
+                                    weft_scalar alpha) {
+    weft_matrix *const *x = plan->matrices;
+    return forecast(plan, (DenseCall){kind, {x[A], x[B], x[C]}, {op_a, op_b}, .alpha = alpha});
+}
+
 weft_status weft_plan_multiply(weft_plan *plan, weft_op op_a, weft_op op_b, weft_scalar alpha) {
-    forget_figures(plan);
-    Multiply multiply = {.ops = {op_a, op_b},
-                         .alpha = alpha,
-                         .inputs = {plan->matrices[A], plan->matrices[B]},
-                         .c = plan->matrices[C]};
-    TRY(multiply_check(&plan->context, &multiply));
-    TRY(multiply_prepare(&plan->context, &multiply));
-    if (multiply_only_scales(&multiply)) {
-        return WEFT_OK;
-    }
-    note_workspace(plan, &multiply.machine, multiply.plan.workspace_bytes);
-    multiply_note_plan(&plan->context, &multiply.plan);
-    return keep_if_complete(plan, count_multiply(plan, &multiply));
+    return forecast_product(plan, CALL_MULTIPLY, op_a, op_b, alpha);
 }
 
 weft_status weft_plan_update_rank_2k(weft_plan *plan, weft_op op_a, weft_op op_b,
                                      weft_scalar alpha) {
-    forget_figures(plan);
-    const Multiply first = {.ops = {op_a, op_b},
-                            .alpha = alpha,
-                            .inputs = {plan->matrices[A], plan->matrices[B]},
-                            .c = plan->matrices[C]};
-    TRY(rank_2k_check(&plan->context, &first));
-    return keep_if_complete(plan, count_script(plan, rank_2k_script(&first)));
+    return forecast_product(plan, CALL_RANK_2K, op_a, op_b, alpha);
 }
 
-static weft_status count_copy(weft_plan *plan, weft_op op, weft_scalar alpha) {
-    Copy copy = {.op = op, .alpha = alpha, .a = plan->matrices[A], .c = plan->matrices[C]};
-    TRY(copy_check(&plan->context, &copy));
-    if (copy.a->band.is_partial || copy.c->band.is_partial) {
-        return count_script(plan, structured_copy_script(&copy));
-    }
-    TRY(copy_prepare(&plan->context, &copy));
-    if (copy_only_scales(&copy)) {
-        return WEFT_OK;
-    }
-    note_workspace(plan, &copy.machine, boxes_bytes(&copy.plan.boxes));
-    context_note_plan(&plan->context, WEFT_ALGORITHM_AUTO, 0, copy_rounds(&copy.plan));
-    return rank_counts_copy(&plan->counts, &copy);
+/* For a call with one input. */
+static weft_status forecast_with(weft_plan *plan, weft_operand input, DenseCall call) {
+    forget_figures(plan);
+    TRY(check_operand(input));
+    call.matrices[A] = plan->matrices[input];
+    call.matrices[C] = plan->matrices[C];
+    return forecast(plan, call);
 }
 
 weft_status weft_plan_copy(weft_plan *plan, weft_op op, weft_scalar alpha) {
-    forget_figures(plan);
-    return keep_if_complete(plan, count_copy(plan, op, alpha));
-}
-
-static weft_status count_triangular(weft_plan *plan, Triangular call, weft_operand triangle) {
-    forget_figures(plan);
-    TRY(check_operand(triangle));
-    call.a = plan->matrices[triangle];
-    call.b = plan->matrices[C];
-    TRY(triangular_check(&plan->context, &call));
-    return keep_if_complete(plan, count_script(plan, triangular_script(&call)));
+    return forecast_with(plan, WEFT_OPERAND_A, (DenseCall){CALL_COPY, .ops = {op}, alpha});
 }
 
 weft_status weft_plan_multiply_in_place(weft_plan *plan, weft_side side, weft_op op,
                                         weft_scalar alpha, weft_operand triangle) {
-    return count_triangular(plan, (Triangular){false, side, op, .alpha = alpha}, triangle);
+    return forecast_with(plan, triangle, (DenseCall){CALL_TRMM, .ops = {op}, alpha, .side = side});
 }
 
 weft_status weft_plan_solve(weft_plan *plan, weft_side side, weft_op op, weft_scalar alpha,
                             weft_operand triangle) {
-    return count_triangular(plan, (Triangular){true, side, op, .alpha = alpha}, triangle);
+    return forecast_with(plan, triangle, (DenseCall){CALL_TRSM, .ops = {op}, alpha, .side = side});
 }
 
 weft_status weft_plan_apply_solver(weft_plan *plan, weft_solver solver, weft_operand factor) {
     forget_figures(plan);
     TRY(check_operand(factor));
-    const SolverCall call = {solver, plan->matrices[C], plan->matrices[factor]};
-    TRY(solver_check(&plan->context, &call));
-    return keep_if_complete(plan, count_script(plan, solver_script(&call)));
+    return forecast(plan, dense_call_of_solver(solver, plan->matrices[C], plan->matrices[factor]));
 }
 
 static int64_t whole_number(double value) {
@@ -257,12 +237,16 @@ int64_t weft_plan_read(const weft_plan *plan, int rank, weft_counter counter) {
         return -1;
     }
     const Traffic *traffic = &plan->counts.traffic[rank];
-    const int bytes = plan->matrices[C] ? elements[plan->matrices[C]->type].bytes : 0;
+    const Element *element = &elements[plan->planned[C].type];
+    const int bytes = element->bytes;
+    const double products = plan->counts.products[rank];
     switch (counter) {
     case WEFT_COUNTER_FLOPS:
-        return whole_number(plan->counts.flops[rank].useful);
+        return whole_number(element->flops * products);
     case WEFT_COUNTER_EXECUTED_FLOPS:
-        return whole_number(plan->counts.flops[rank].executed);
+        return whole_number(
+            element->flops *
+            (products + (plan->sequence.memory ? rank_wasted_products(&plan->sequence, rank) : 0)));
     case WEFT_COUNTER_MESSAGES_SENT:
         return whole_number(traffic->messages);
     case WEFT_COUNTER_BYTES_SENT:

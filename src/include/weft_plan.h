@@ -41,7 +41,8 @@ WEFT_API weft_status weft_plan_view_as(weft_plan *plan, weft_operand operand,
                                        weft_structure structure, weft_triangle triangle);
 
 /* These fail where the call itself would, and then leave no figures. They also refuse a dimension
- * of more than 2^28 blocks or tiles. */
+ * of more than 2^28 blocks or tiles, and a call whose copies, multiplies and local solves, times
+ * the ranks, are more than 2^28. */
 WEFT_API weft_status weft_plan_multiply(weft_plan *plan, weft_op op_a, weft_op op_b,
                                         weft_scalar alpha);
 WEFT_API weft_status weft_plan_update_rank_2k(weft_plan *plan, weft_op op_a, weft_op op_b,

@@ -143,15 +143,14 @@ static double count_above(const Above *above) {
                                        (Range){rows.begin - offset, rows.end - offset});
     double count =
         (double)above->overlaps[ROWS].count * (double)count_in(above, COLUMNS, crossed.end, FAR);
-    if (range_length(crossed) == 0) {
-        return count;
-    }
     int64_t period = 1;
     int64_t regular = crossed.begin;
     for (int d = ROWS; d <= COLUMNS; d++) {
         for (const Axis *axis = above->axes[d]; axis < above->axes[d] + 2; axis++) {
-            if (axis->parts > 1) {
-                period = least_common_multiple(period, axis_cycle(axis));
+            if (axis->parts > 1 && period < range_length(crossed)) {
+                period = period == axis_cycle(axis)
+                             ? period
+                             : least_common_multiple(axis_cycle(axis), period);
                 regular = larger(regular, axis->first - (d == ROWS ? offset : 0));
             }
         }
@@ -171,12 +170,18 @@ static double count_above(const Above *above) {
 }
 
 double band_count(const Band *band, const Axis axes[2][2], const Overlap overlaps[2]) {
-    if (!band->is_partial) {
-        return (double)overlaps[ROWS].count * (double)overlaps[COLUMNS].count;
+    const Range rows = overlaps[ROWS].range;
+    const Range columns = overlaps[COLUMNS].range;
+    /* Of row - column, in the rectangle and in the band's part of it. */
+    const Range all = {rows.begin - columns.end + 1, rows.end - columns.begin};
+    const Range inside =
+        band->is_partial ? range_intersection(all, (Range){band->least, band->most + 1}) : all;
+    if (range_length(inside) == 0) {
+        return 0;
     }
-    return band->least > band->most ? 0
-                                    : count_above(&(Above){axes, overlaps, band->most + 1}) -
-                                          count_above(&(Above){axes, overlaps, band->least});
+    const double whole = (double)overlaps[ROWS].count * (double)overlaps[COLUMNS].count;
+    return (inside.end == all.end ? whole : count_above(&(Above){axes, overlaps, inside.end})) -
+           (inside.begin == all.begin ? 0 : count_above(&(Above){axes, overlaps, inside.begin}));
 }
 
 uint64_t band_signature(const Band *band, uint64_t hash) {

@@ -26,6 +26,11 @@ Band band_as_stored(const Band *triangle);
 Band band_without_diagonal(const Band *triangle);
 Band band_complement(const Band *triangle);
 
+/* The elements of a matrix with this band that a call gives values to. */
+static inline Band band_written(const Band *band) {
+    return band->diagonal == DIAGONAL_ONE ? band_without_diagonal(band) : band_as_stored(band);
+}
+
 static inline bool band_is_lower(const Band *triangle) {
     return triangle->least + triangle->most > 0;
 }

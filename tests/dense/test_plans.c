@@ -208,7 +208,7 @@ static void check_copy(const CopyProblem *problem) {
 }
 
 static int64_t tile_length(const MultiplyProblem *problem, const Schedule *schedule,
-                           const Step *step, Index index, int rank) {
+                           const MultiplyStep *step, Index index, int rank) {
     const Distribution panels = schedule_panels(problem, schedule, C);
     int coordinates[DIRECTIONS];
     if (!distribution_coordinates(&panels, rank, coordinates)) {
@@ -225,8 +225,8 @@ static void check_panels(const MultiplyProblem *problem, const MultiplyPlan *pla
     const Redistribution redistribution = schedule_redistribution(problem, schedule, input);
     int64_t rounds = 0;
     for (int64_t number = 0; number < schedule_steps(schedule); number++) {
-        const Step step = schedule_step(schedule, number);
-        const Step previous = schedule_step(schedule, larger(number - 1, 0));
+        const MultiplyStep step = schedule_step(schedule, number);
+        const MultiplyStep previous = schedule_step(schedule, larger(number - 1, 0));
         if (number == 0 || !steps_share(&previous, &step, input)) {
             const Round round = schedule_round(problem, schedule, input, &step);
             list_round(&redistribution, &round, &plan->boxes[input], false);
@@ -259,7 +259,7 @@ static void check_sums(const MultiplyProblem *problem, const MultiplyPlan *plan,
     const Redistribution redistribution = schedule_redistribution(problem, schedule, C);
     int32_t terms[MOST_RANKS] = {0};
     for (int64_t number = 0; number < schedule_steps(schedule); number++) {
-        const Step step = schedule_step(schedule, number);
+        const MultiplyStep step = schedule_step(schedule, number);
         for (int rank = 0; rank < ranks; rank++) {
             terms[rank] += (int32_t)tile_length(problem, schedule, &step, K, rank);
         }

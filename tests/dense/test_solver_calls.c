@@ -1,7 +1,7 @@
-/* What the solvers refuse, and what a failed pivot leaves behind. Their results are in
- * test_random.c. */
+/* What the solvers refuse, what a failed pivot leaves behind, and that a kept list of steps serves
+ * other matrices. Their results are in test_random.c. */
 #include "support/expect.h"
-#include "weft.h"
+#include "weft_plan.h"
 
 #include <math.h>
 #include <string.h>
@@ -48,6 +48,39 @@ static void expect_failure(weft_solver solver, weft_matrix *a, const weft_matrix
     EXPECT(strstr(weft_error_message(), words));
 }
 
+/* The grid, the matrix and the workspace are new, and only the layout is that of an earlier call.
+ * The counters must be a plan's, which outlasts its operand. */
+static void check_call_again(const weft_layout *layout, int rank) {
+    static const weft_counter counters[] = {WEFT_COUNTER_FLOPS, WEFT_COUNTER_EXECUTED_FLOPS,
+                                            WEFT_COUNTER_BYTES_SENT, WEFT_COUNTER_STEPS};
+    weft_grid *grid = NULL;
+    weft_matrix *a = NULL;
+    weft_matrix *view = NULL;
+    weft_context_trim(context);
+    EXPECT_OK(weft_grid_create(context, 2, 2, WEFT_ROW_MAJOR, &grid));
+    EXPECT_OK(weft_matrix_create(grid, WEFT_FLOAT64, layout, &a));
+    EXPECT_OK(weft_matrix_view_as(a, WEFT_SYMMETRIC, WEFT_LOWER, &view));
+    fill(a, BAD + 1);
+    weft_counters_reset(context);
+    EXPECT_OK(weft_apply_solver(context, WEFT_CHOLESKY, view, NULL, NULL));
+    expect_factor(a, ORDER);
+
+    weft_plan *plan = NULL;
+    EXPECT_OK(weft_plan_create(5, (int)weft_node(context, WEFT_NODE_RANKS), &plan));
+    EXPECT_OK(weft_plan_operand(plan, WEFT_OPERAND_C, 2, 2, WEFT_ROW_MAJOR, WEFT_FLOAT64, layout));
+    EXPECT_OK(weft_plan_view_as(plan, WEFT_OPERAND_C, WEFT_SYMMETRIC, WEFT_LOWER));
+    EXPECT_OK(weft_plan_apply_solver(plan, WEFT_CHOLESKY, WEFT_OPERAND_C));
+    EXPECT_OK(weft_plan_operand(plan, WEFT_OPERAND_C, 5, 1, WEFT_ROW_MAJOR, WEFT_FLOAT32, layout));
+    for (size_t i = 0; i < sizeof counters / sizeof *counters; i++) {
+        EXPECT_EQUAL(weft_counter_read(context, counters[i]),
+                     weft_plan_read(plan, rank, counters[i]));
+    }
+    weft_plan_free(plan);
+    weft_matrix_free(view);
+    weft_matrix_free(a);
+    weft_grid_free(grid);
+}
+
 /* The reciprocal of the second element overflows, which is nothing to the first. */
 static void check_tiny_diagonal(const weft_grid *grid, weft_triangle triangle) {
     double values[] = {1, 0, 0, 1e-310};
@@ -71,6 +104,7 @@ int main(int count, char **arguments) {
     weft_matrix *m[MATRICES];
     const weft_layout layout = {ORDER, ORDER, 7, 5, 0, 0, 1, 0};
     EXPECT_OK(weft_context_create(MPI_COMM_WORLD, &context));
+    EXPECT_OK(weft_context_set(context, WEFT_OPTION_THREADS, 1));
     EXPECT_OK(weft_grid_create(context, 2, 2, WEFT_ROW_MAJOR, &grid)); /* one rank is outside */
     EXPECT_OK(weft_matrix_create(grid, WEFT_FLOAT64, &layout, &m[A]));
     EXPECT_OK(weft_matrix_create(grid, WEFT_FLOAT64, &layout, &m[OTHER]));
@@ -93,6 +127,7 @@ int main(int count, char **arguments) {
     EXPECT_OK(weft_apply_solver(context, WEFT_CHOLESKY, m[SYMMETRIC], NULL, NULL));
     expect_factor(m[A], ORDER);
 
+    check_call_again(&layout, rank);
     check_tiny_diagonal(grid, WEFT_LOWER);
     check_tiny_diagonal(grid, WEFT_UPPER);
 

@@ -93,6 +93,12 @@ static weft_status transpose(Scene *scene, const Call *call) {
     return weft_copy(scene->context, 'T', weft_real(2), scene->a, weft_real(0), scene->c);
 }
 
+static weft_status update_rank_2k(Scene *scene, const Call *call) {
+    (void)call;
+    return weft_update_rank_2k(scene->context, 'N', 'T', weft_real(1), scene->a, scene->a,
+                               weft_real(0), scene->c);
+}
+
 static weft_status multiply_blocks(Scene *scene, double filter_eps, unsigned flags) {
     return weft_sparse_multiply(scene->context, 'N', 'T', weft_real(1), scene->sparse_a,
                                 scene->sparse_a, weft_real(0), scene->sparse_c, filter_eps, flags);
@@ -185,6 +191,8 @@ static const Call calls[] = {
     {"stationary A", multiply, WEFT_OPTION_ALGORITHM, .value = WEFT_ALGORITHM_STATIONARY_A},
     {"multiply in layers", multiply, WEFT_OPTION_LAYERS, .value = 2},
     {"transpose", .run = transpose},
+    {"a list of steps", .run = update_rank_2k},
+    {"a list of steps without cross-checks", update_rank_2k, WEFT_OPTION_CROSS_CHECK, .value = 0},
     {"sparse multiply", multiply_filtering, .may_stop_midway = true},
     {"sparse multiply in layers", multiply_filtering, WEFT_OPTION_LAYERS, 4,
      .may_stop_midway = true},

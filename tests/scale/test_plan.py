@@ -117,6 +117,18 @@ class PlanTest(CommandTest):
         self.assertLess(long_k["bytes_sent"]["mean"], 2 * long_k["lower_bound_bytes"])
         self.assertAlmostEqual(transpose["bytes_sent"]["mean"] * 65536 / 8e12, 1, places=4)
 
+    def test_a_large_cholesky(self):
+        order = 100000
+        [plan] = self.plans({"operation": "cholesky", "size": order}, "--ranks", 256)
+        self.assertEqual(plan["flops"]["mean"] * 256, order * (order + 1) * (order + 2) / 3)
+
+    def test_solvers_with_too_many_steps(self):
+        for operation in "cholesky", "solve", "square-triangle", "standard-form":
+            with self.subTest(operation):
+                job = self.write_job({"operation": operation, "size": 2**36})
+                result = self.weft("plan", job, "--ranks", 4096, status=2)
+                self.assert_one_error(result, "more than 65536 copies, multiplies")
+
     def test_sparse_estimate(self):
         job = {"storage": "block-sparse", "size": 1600, "block_sizes": [8], "grid": [2, 2],
                "a": {"occupancy": 0.2}, "b": {"occupancy": 0.3}}

@@ -7,7 +7,7 @@ endif()
 
 set(source ${PROJECT_SOURCE_DIR}/src)
 file(GLOB sources CONFIGURE_DEPENDS ${source}/comm/*.c ${source}/context/*.c ${source}/dense/*.c
-  ${source}/dense/*/*.c ${source}/solvers/*.c)
+  ${source}/dense/*/*.c)
 
 # Makes the target NAME, which gives a program the library once it is told where mpi.h is.
 function(simulated_library name)

@@ -67,7 +67,7 @@ int64_t modelled_crossed_copy(const Backend *backend, weft_type type,
     return 0; /* it only places the next piece, in memory that nothing touches */
 }
 
-void modelled_scale(weft_context *context, weft_matrix *matrix, weft_scalar beta) {
+void modelled_scale(weft_context *context, const weft_matrix *matrix, weft_scalar beta) {
     (void)context;
     const int passes = scalar_is(beta, 1) ? 0 : scalar_is(beta, 0) ? 1 : 2;
     rank_spend(passes * pass_seconds(matrix->type, matrix->local[ROWS], matrix->local[COLUMNS]));

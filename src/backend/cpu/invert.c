@@ -10,14 +10,15 @@ enum { STRIP = 16 };
 /* Some rows of X L = I, or columns of L X = I, with just the part of L that they depend on. */
 static SolveTask strip_of(const InvertTask *task, int64_t start, int64_t most) {
     const int64_t width = smaller(most, task->order - start);
-    const int64_t first = task->is_upper ? start : 0;
+    const bool is_left = task->side == WEFT_LEFT;
+    const int64_t first = is_left ? start : 0;
     const int64_t bytes = elements[task->type].bytes;
     return (SolveTask){.type = task->type,
-                       .side = task->is_upper ? WEFT_LEFT : WEFT_RIGHT,
+                       .side = task->side,
                        .op = WEFT_OP_N,
                        .is_lower = true,
-                       .m = task->is_upper ? task->order - start : width,
-                       .n = task->is_upper ? width : start + width,
+                       .m = is_left ? task->order - start : width,
+                       .n = is_left ? width : start + width,
                        .alpha = weft_real(1),
                        .a = (const char *)task->l + (first + first * task->stride) * bytes,
                        .b = (char *)task->x + (start + first * task->stride) * bytes,
@@ -45,11 +46,11 @@ void backend_invert(const Backend *backend, const InvertTask *task) {
     }
 }
 
-double invert_products(int64_t order, bool is_upper) {
+double invert_products(weft_side side, int64_t order) {
     double products = 0;
     for (int64_t start = 0; start < order; start += STRIP) {
         const int64_t width = smaller(STRIP, order - start);
-        const int64_t reach = is_upper ? order - start : start + width;
+        const int64_t reach = side == WEFT_LEFT ? order - start : start + width;
         products += (double)(width * reach * (reach + 1)) / 2;
     }
     return products;

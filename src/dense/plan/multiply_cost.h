@@ -7,7 +7,7 @@
 typedef struct {
     Schedule schedule;
     weft_algorithm algorithm;
-    bool uses_3m;
+    bool is_small, uses_3m;
     Boxes boxes[FEEDS];
     int64_t panel_bytes[2]; /* where pieces of A and B are put together */
     int64_t crossed_bytes;  /* and where a part of C that the diagonal crosses is computed */

@@ -8,7 +8,7 @@
 typedef struct {
     weft_algorithm algorithm;
     int layers;
-    bool is_one_of_many; /* steps of a sequence, each of which is planned twice */
+    bool is_one_of_many; /* a step of a sequence */
 } Method;
 
 /* m, n and k must be above 0. */

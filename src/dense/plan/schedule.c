@@ -41,8 +41,8 @@ int64_t schedule_steps(const Schedule *schedule) {
     return saturating_product(saturating_product(visits[M], visits[N]), visits[K]);
 }
 
-Step schedule_step(const Schedule *schedule, int64_t number) {
-    Step step;
+MultiplyStep schedule_step(const Schedule *schedule, int64_t number) {
+    MultiplyStep step;
     const int64_t tile_of_c = number / schedule->visits[K];
     step.visits[K] = number % schedule->visits[K];
     step.visits[inner(schedule)] = tile_of_c % schedule->visits[inner(schedule)];
@@ -50,7 +50,7 @@ Step schedule_step(const Schedule *schedule, int64_t number) {
     return step;
 }
 
-bool steps_share(const Step *a, const Step *b, Operand operand) {
+bool steps_share(const MultiplyStep *a, const MultiplyStep *b, Operand operand) {
     for (Index index = M; index < DIMENSIONS; index++) {
         if (index != operand_lacks(operand) && a->visits[index] != b->visits[index]) {
             return false;
@@ -76,23 +76,23 @@ int64_t schedule_rounds(const Schedule *schedule, Operand operand) {
     return rounds;
 }
 
-static int64_t window(const Schedule *schedule, const Step *step, Index index) {
+static int64_t window(const Schedule *schedule, const MultiplyStep *step, Index index) {
     return step->visits[index] / schedule_classes(schedule, index);
 }
 
-static int shift(const Schedule *schedule, const Step *step) {
+static int shift(const Schedule *schedule, const MultiplyStep *step) {
     return (int)(step->visits[operand_lacks(schedule->stationary)] % schedule->classes);
 }
 
-static int part_in_step(const MultiplyProblem *problem, const Schedule *schedule, const Step *step,
-                        Index index, const int coordinates[DIRECTIONS]) {
+static int part_in_step(const MultiplyProblem *problem, const Schedule *schedule,
+                        const MultiplyStep *step, Index index, const int coordinates[DIRECTIONS]) {
     const Distribution panels = schedule_panels(problem, schedule, C);
     return distribution_part(&panels, &schedule->dimensions[index], coordinates,
                              shift(schedule, step));
 }
 
-Range schedule_tile(const MultiplyProblem *problem, const Schedule *schedule, const Step *step,
-                    Index index, const int coordinates[DIRECTIONS]) {
+Range schedule_tile(const MultiplyProblem *problem, const Schedule *schedule,
+                    const MultiplyStep *step, Index index, const int coordinates[DIRECTIONS]) {
     const Dimension *dimension = &schedule->dimensions[index];
     const int part = part_in_step(problem, schedule, step, index, coordinates);
     const int64_t begin = window(schedule, step, index) * schedule->tile[index];
@@ -100,8 +100,8 @@ Range schedule_tile(const MultiplyProblem *problem, const Schedule *schedule, co
     return (Range){begin, larger(begin, end)};
 }
 
-Stripe schedule_stripe(const MultiplyProblem *problem, const Schedule *schedule, const Step *step,
-                       Index index, const int coordinates[DIRECTIONS]) {
+Stripe schedule_stripe(const MultiplyProblem *problem, const Schedule *schedule,
+                       const MultiplyStep *step, Index index, const int coordinates[DIRECTIONS]) {
     return stripe_at(&schedule->dimensions[index].axis,
                      part_in_step(problem, schedule, step, index, coordinates),
                      schedule_tile(problem, schedule, step, index, coordinates));
@@ -127,7 +127,7 @@ Redistribution schedule_redistribution(const MultiplyProblem *problem, const Sch
 }
 
 Round schedule_round(const MultiplyProblem *problem, const Schedule *schedule, Operand operand,
-                     const Step *step) {
+                     const MultiplyStep *step) {
     Round round = {.shift = shift(schedule, step)};
     for (int d = ROWS; d <= COLUMNS; d++) {
         round.windows[d] = window(schedule, step, operand_index(problem, operand, d));

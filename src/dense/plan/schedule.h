@@ -59,7 +59,7 @@ typedef struct {
 /* Which visit of each dimension a step is. */
 typedef struct {
     int64_t visits[DIMENSIONS];
-} Step;
+} MultiplyStep;
 
 /* The dimension of the product along an operand's stored rows or columns, and the one it lacks. */
 Index operand_index(const MultiplyProblem *problem, Operand operand, int dimension);
@@ -85,10 +85,10 @@ Distribution schedule_panels(const MultiplyProblem *problem, const Schedule *sch
                              Operand operand);
 
 int64_t schedule_steps(const Schedule *schedule);
-Step schedule_step(const Schedule *schedule, int64_t number);
+MultiplyStep schedule_step(const Schedule *schedule, int64_t number);
 
 /* Whether two steps use the same tile of an operand. */
-bool steps_share(const Step *a, const Step *b, Operand operand);
+bool steps_share(const MultiplyStep *a, const MultiplyStep *b, Operand operand);
 
 /* Whether an operand's tiles are fetched again for each visit of the dimension that it lacks. */
 bool schedule_refetches(const Schedule *schedule, Operand operand);
@@ -97,14 +97,14 @@ bool schedule_refetches(const Schedule *schedule, Operand operand);
 int64_t schedule_rounds(const Schedule *schedule, Operand operand);
 
 /* The local indices that the rank at some coordinates has in a step. */
-Range schedule_tile(const MultiplyProblem *problem, const Schedule *schedule, const Step *step,
-                    Index index, const int coordinates[DIRECTIONS]);
+Range schedule_tile(const MultiplyProblem *problem, const Schedule *schedule,
+                    const MultiplyStep *step, Index index, const int coordinates[DIRECTIONS]);
 
-Stripe schedule_stripe(const MultiplyProblem *problem, const Schedule *schedule, const Step *step,
-                       Index index, const int coordinates[DIRECTIONS]);
+Stripe schedule_stripe(const MultiplyProblem *problem, const Schedule *schedule,
+                       const MultiplyStep *step, Index index, const int coordinates[DIRECTIONS]);
 
 /* From the caller's layout to the panels for A and B; the other way for C. */
 Redistribution schedule_redistribution(const MultiplyProblem *problem, const Schedule *schedule,
                                        Operand operand);
 Round schedule_round(const MultiplyProblem *problem, const Schedule *schedule, Operand operand,
-                     const Step *step);
+                     const MultiplyStep *step);

@@ -82,6 +82,7 @@ bool small_plan(const MultiplyProblem *problem, const Machine *machine, Multiply
         plan->schedule.visits[operand] = 1;
         plan->boxes[operand] = (Boxes){0};
     }
+    plan->is_small = true;
     plan->algorithm = WEFT_ALGORITHM_STATIONARY_C;
     plan->workspace_bytes = plan->resident_bytes = 0;
     for (Operand input = A; input <= B; input++) {

@@ -21,7 +21,7 @@ Staircase staircase_of(const MultiplyProblem *problem, const Schedule *schedule,
     return staircase;
 }
 
-Box box_of_step(const MultiplyProblem *problem, const Schedule *schedule, const Step *step,
+Box box_of_step(const MultiplyProblem *problem, const Schedule *schedule, const MultiplyStep *step,
                 const int coordinates[DIRECTIONS]) {
     Box box;
     for (Index index = M; index < DIMENSIONS; index++) {

@@ -23,7 +23,7 @@ static inline bool staircase_has_steps(const Staircase *staircase) {
 }
 
 /* What the rank at some coordinates multiplies in a step. */
-Box box_of_step(const MultiplyProblem *problem, const Schedule *schedule, const Step *step,
+Box box_of_step(const MultiplyProblem *problem, const Schedule *schedule, const MultiplyStep *step,
                 const int coordinates[DIRECTIONS]);
 
 bool staircase_covers(const Staircase *staircase, const Box *box, Operand operand);

@@ -1,28 +1,30 @@
-/* A transpose or redistribution, in its stages. Only the last sends. */
+/* A transpose or redistribution: C = alpha op(A) + beta C, on A's band. */
 #pragma once
 
-#include "dense/matrix.h"
 #include "dense/plan/copy_plan.h"
+#include "dense/run/transfer.h"
 
 typedef struct {
     weft_op op;
     weft_scalar alpha, beta;
-    const weft_matrix *a;
-    weft_matrix *c;
+    const weft_matrix *a, *c;
     bool conjugates; /* though the op is not C */
     Budget budget;
 
-    uint64_t signature;
     CopyProblem problem;
     Machine machine;
-    CopyPlan plan; /* unless it only scales */
+    CopyPlan plan;
 } Copy;
 
-weft_status copy_check(const weft_context *context, const Copy *copy);
-
-/* These take checked arguments. Preparing fills in all that follows from them. */
+/* Then it needs no plan. */
 bool copy_only_scales(const Copy *copy);
-weft_status copy_prepare(weft_context *context, Copy *copy);
 
-/* Collective. Moves A's band. The workspace must be reserved, and any device work begun. */
-void copy_run(weft_context *context, const Copy *copy);
+/* The first fills in the problem and the machine. The second then plans, for operands with this
+ * signature. */
+void copy_describe(const weft_context *context, Copy *copy);
+weft_status copy_prepare(weft_context *context, Copy *copy, uint64_t signature);
+
+/* Collective. The workspace must be reserved, and any device work begun. The start sends the first
+ * round, and only the finish writes C. */
+void copy_start(Transfer *transfer, weft_context *context, const Copy *copy);
+void copy_finish(Transfer *transfer, weft_context *context, const Copy *copy);

@@ -168,7 +168,7 @@ void device_work_multiply(weft_context *context, DeviceWork *work, const GemmTas
     context->meter.counters[WEFT_COUNTER_DEVICE_FLOPS] += event.flops;
 }
 
-weft_status device_work_scale(weft_context *context, weft_matrix *matrix, weft_scalar beta) {
+weft_status device_work_scale(weft_context *context, const weft_matrix *matrix, weft_scalar beta) {
     DeviceWork work = {0};
     if (matrix->is_on_device) {
         TRY(device_work_begin(context, &(DeviceNeeds){.output = matrix}, &work));

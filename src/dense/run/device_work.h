@@ -49,4 +49,4 @@ void device_work_multiply(weft_context *context, DeviceWork *work, const GemmTas
                           double products, const GemmBuffers *buffers, bool is_last);
 
 /* Collective if the matrix lies on the device. A whole call that is only local_scale. */
-weft_status device_work_scale(weft_context *context, weft_matrix *matrix, weft_scalar beta);
+weft_status device_work_scale(weft_context *context, const weft_matrix *matrix, weft_scalar beta);

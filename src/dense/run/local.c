@@ -199,7 +199,7 @@ void local_copy_band(weft_context *context, weft_type type, const Stripe lines[2
     copy_one(context, type, &within, &(LocalCopy){&message, *source, *target, .update = *update});
 }
 
-void local_update(weft_context *context, const weft_matrix *source, weft_matrix *target,
+void local_update(weft_context *context, const weft_matrix *source, const weft_matrix *target,
                   bool transpose, const Update *update) {
     weft_event event = meter_start(WEFT_EVENT_COPY);
     event.m = target->local[transpose ? COLUMNS : ROWS];
@@ -220,9 +220,9 @@ void local_update(weft_context *context, const weft_matrix *source, weft_matrix 
     meter_stop(&context->meter, &event);
 }
 
-static void update_band(weft_context *context, weft_matrix *matrix, const Band *band,
+static void update_band(weft_context *context, const weft_matrix *matrix, const Band *band,
                         weft_scalar factor) {
-    if (matrix->local[ROWS] == 0 || matrix->local[COLUMNS] == 0) {
+    if (matrix_is_empty_here(matrix)) {
         return;
     }
     Stripe lines[2];
@@ -234,19 +234,19 @@ static void update_band(weft_context *context, weft_matrix *matrix, const Band *
     local_copy_band(context, matrix->type, lines, band, &place, &place, &(Update){.alpha = factor});
 }
 
-void local_scale(weft_context *context, weft_matrix *matrix, weft_scalar beta) {
+void local_scale(weft_context *context, const weft_matrix *matrix, weft_scalar beta) {
     if (scalar_is(beta, 1)) {
         return;
     }
     if (matrix->band.is_partial) {
-        const Band written = matrix_written(matrix);
+        const Band written = band_written(&matrix->band);
         update_band(context, matrix, &written, beta);
     } else {
         local_update(context, matrix, matrix, false, &(Update){.alpha = beta});
     }
 }
 
-void local_make_diagonal_real(weft_context *context, weft_matrix *matrix) {
+void local_make_diagonal_real(weft_context *context, const weft_matrix *matrix) {
     if (matrix->band.diagonal == DIAGONAL_REAL) {
         const Band diagonal = band_diagonal(&matrix->band);
         update_band(context, matrix, &diagonal, weft_real(1));
@@ -277,37 +277,60 @@ void local_count_gemm(weft_context *context, const GemmTask *task, double produc
         flops * (int64_t)(gemm_products(task) - products);
 }
 
-void local_solve(weft_context *context, const SolveTask *task) {
+static weft_event start_solver(weft_context *context, const weft_matrix *result, int64_t order) {
     weft_event event = meter_start(WEFT_EVENT_GEMM);
+    event.m = result->local[ROWS];
+    event.n = result->local[COLUMNS];
+    event.k = order;
     backend_enter(&context->backend);
-    backend_solve(&context->backend, task);
-    backend_leave(&context->backend);
-    event.m = task->m;
-    event.n = task->n;
-    event.k = solve_order(task);
-    event.flops = elements[task->type].flops * (int64_t)solve_products(task);
-    meter_stop(&context->meter, &event);
+    return event;
 }
 
-int64_t local_cholesky(weft_context *context, weft_matrix *leaf) {
-    weft_event event = meter_start(WEFT_EVENT_GEMM);
-    event.m = event.n = event.k = leaf->local[ROWS];
-    backend_enter(&context->backend);
-    const int64_t done =
-        backend_cholesky(&context->backend, leaf->type, leaf->data, event.m, leaf->stride);
+static void stop_solver(weft_context *context, weft_event *event, weft_type type, double products) {
     backend_leave(&context->backend);
-    event.flops = elements[leaf->type].flops * (int64_t)cholesky_products(event.m);
-    meter_stop(&context->meter, &event);
-    return done;
+    event->flops = elements[type].flops * (int64_t)products;
+    meter_stop(&context->meter, event);
 }
 
-void local_invert(weft_context *context, const weft_matrix *l, weft_matrix *x, bool is_upper) {
-    weft_event event = meter_start(WEFT_EVENT_GEMM);
-    event.m = event.n = event.k = x->local[ROWS];
-    backend_enter(&context->backend);
-    backend_invert(&context->backend,
-                   &(InvertTask){x->type, is_upper, event.m, x->stride, l->data, x->data});
-    backend_leave(&context->backend);
-    event.flops = elements[x->type].flops * (int64_t)invert_products(event.m, is_upper);
-    meter_stop(&context->meter, &event);
+void local_trsm(weft_context *context, weft_side side, weft_op op, weft_scalar alpha,
+                const weft_matrix *a, const weft_matrix *b) {
+    if (!matrix_is_empty_here(b)) {
+        const SolveTask task = {b->type,
+                                side,
+                                op,
+                                band_is_lower(&a->band),
+                                a->band.diagonal == DIAGONAL_ONE,
+                                b->local[ROWS],
+                                b->local[COLUMNS],
+                                alpha,
+                                a->data,
+                                b->data,
+                                a->stride,
+                                b->stride};
+        weft_event event = start_solver(context, b, solve_order(&task));
+        backend_solve(&context->backend, &task);
+        stop_solver(context, &event, b->type, solve_products(&task));
+    }
+}
+
+void local_trtri(weft_context *context, weft_side side, const weft_matrix *a,
+                 const weft_matrix *x) {
+    if (!matrix_is_empty_here(x)) {
+        const int64_t order = x->local[ROWS];
+        weft_event event = start_solver(context, x, order);
+        backend_invert(&context->backend,
+                       &(InvertTask){x->type, side, order, x->stride, a->data, x->data});
+        stop_solver(context, &event, x->type, invert_products(side, order));
+    }
+}
+
+int64_t local_potrf(weft_context *context, const weft_matrix *a) {
+    if (matrix_is_empty_here(a)) {
+        return -1;
+    }
+    const int64_t order = a->local[ROWS];
+    weft_event event = start_solver(context, a, order);
+    const int64_t done = backend_cholesky(&context->backend, a->type, a->data, order, a->stride);
+    stop_solver(context, &event, a->type, cholesky_products(order));
+    return done < order ? done : -1;
 }

@@ -36,7 +36,7 @@ void local_copy_all(weft_context *context, weft_type type, const Redistribution 
 
 /* All of the rank's part of the target, from a source that has just the same elements there. An
  * alpha of 0 clears it. */
-void local_update(weft_context *context, const weft_matrix *source, weft_matrix *target,
+void local_update(weft_context *context, const weft_matrix *source, const weft_matrix *target,
                   bool transpose, const Update *update);
 
 /* A band of some rows and columns, between two places on the host. An alpha of 0 clears it. */
@@ -44,10 +44,10 @@ void local_copy_band(weft_context *context, weft_type type, const Stripe lines[2
                      const Place *source, const Place *target, const Update *update);
 
 /* matrix = beta * matrix, as far as it is written. A beta of 0 also clears NaN. */
-void local_scale(weft_context *context, weft_matrix *matrix, weft_scalar beta);
+void local_scale(weft_context *context, const weft_matrix *matrix, weft_scalar beta);
 
 /* Does nothing unless the matrix is Hermitian. */
-void local_make_diagonal_real(weft_context *context, weft_matrix *matrix);
+void local_make_diagonal_real(weft_context *context, const weft_matrix *matrix);
 
 /* On the processor. `products` of its multiply-adds are needed. `planes` may be NULL. */
 void local_gemm(weft_context *context, const GemmTask *task, double products, const Planes *planes);
@@ -56,10 +56,10 @@ void local_gemm(weft_context *context, const GemmTask *task, double products, co
 void local_count_gemm(weft_context *context, const GemmTask *task, double products,
                       weft_event *event);
 
-void local_solve(weft_context *context, const SolveTask *task);
+/* These do nothing on a rank without a part of the result. One with a part has all of A. */
+void local_trsm(weft_context *context, weft_side side, weft_op op, weft_scalar alpha,
+                const weft_matrix *a, const weft_matrix *b);
+void local_trtri(weft_context *context, weft_side side, const weft_matrix *a, const weft_matrix *x);
 
-/* As backend_cholesky, of a matrix that is all on this rank. */
-int64_t local_cholesky(weft_context *context, weft_matrix *leaf);
-
-/* As backend_invert. The two have one layout, and are all on this rank. */
-void local_invert(weft_context *context, const weft_matrix *l, weft_matrix *x, bool is_upper);
+/* Gives the index of a pivot that is not positive, or -1. */
+int64_t local_potrf(weft_context *context, const weft_matrix *a);

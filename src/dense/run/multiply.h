@@ -1,28 +1,51 @@
-/* A multiply before anything moves. None of this sends. */
+/* A multiply before anything moves: C = alpha op(A) op(B) + beta C. */
 #pragma once
 
-#include "dense/matrix.h"
 #include "dense/plan/multiply_plan.h"
+#include "dense/run/local.h"
 
 typedef struct {
     weft_op ops[2];
     weft_scalar alpha, beta;
-    const weft_matrix *inputs[2];
-    weft_matrix *c;
+    const weft_matrix *operands[OPERANDS];
     Budget budget;
 
-    uint64_t signature;
     MultiplyProblem problem;
     Machine machine;
-    bool is_small, is_direct;
-    MultiplyPlan plan; /* unless it only scales */
+    bool is_direct; /* its messages go from device to device */
+    MultiplyPlan plan;
 } Multiply;
 
-weft_status multiply_check(const weft_context *context, const Multiply *multiply);
-
-/* These take checked arguments. Preparing fills in all that follows from them. */
-uint64_t multiply_signature(const weft_context *context, const Multiply *multiply);
+/* Then it needs no plan. */
 bool multiply_only_scales(const Multiply *multiply);
-weft_status multiply_prepare(weft_context *context, Multiply *multiply);
 
-void multiply_note_plan(weft_context *context, const MultiplyPlan *plan);
+/* The first fills in all but the plan. The second then plans, for operands with this signature. */
+void multiply_describe(const weft_context *context, Multiply *multiply);
+weft_status multiply_prepare(weft_context *context, Multiply *multiply, uint64_t signature);
+
+void multiply_note_plan(weft_context *context, const MultiplyPlan *plan, int64_t steps);
+
+/* The bytes for one panel of an operand, if it ever needs one. */
+int64_t multiply_panel_bytes(const Multiply *multiply, Operand operand);
+
+/* The device memory for the panels of a matrix that lies there, and for a direct call's boxes. */
+int64_t multiply_device_panel_bytes(const Multiply *multiply, Operand operand);
+int64_t multiply_device_box_bytes(const Multiply *multiply);
+
+static inline GemmTask multiply_task(const Multiply *multiply, const Place panels[OPERANDS],
+                                     const int64_t sizes[DIMENSIONS], weft_scalar beta) {
+    return (GemmTask){.type = multiply->problem.type,
+                      .op_a = multiply->ops[A],
+                      .op_b = multiply->ops[B],
+                      .m = sizes[M],
+                      .n = sizes[N],
+                      .k = sizes[K],
+                      .alpha = multiply->alpha,
+                      .beta = beta,
+                      .a = panels[A].data,
+                      .b = panels[B].data,
+                      .c = panels[C].data,
+                      .a_stride = panels[A].stride,
+                      .b_stride = panels[B].stride,
+                      .c_stride = panels[C].stride};
+}

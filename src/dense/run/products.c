@@ -11,7 +11,8 @@ static Place locate(const Products *products, const Box *part, Operand operand, 
         lines[d] = part->lines[index];
         const int64_t first = stripe_local(&lines[d]).begin;
         const int64_t skipped = first - stripe_local(&products->box.lines[index]).begin;
-        place.data += skipped * (d == ROWS ? 1 : place.stride) * elements[multiply->c->type].bytes;
+        place.data +=
+            skipped * (d == ROWS ? 1 : place.stride) * elements[multiply->problem.type].bytes;
         place.numberings[d] = (Numbering){.origin = first};
     }
     return place;
@@ -21,15 +22,15 @@ static void scale(const Products *products, const Box *part, Operand operand, co
                   weft_scalar factor) {
     Stripe lines[2];
     const Place place = locate(products, part, operand, lines);
-    local_copy_band(products->context, products->multiply->c->type, lines, band, &place, &place,
-                    &(Update){.alpha = factor});
+    local_copy_band(products->context, products->multiply->problem.type, lines, band, &place,
+                    &place, &(Update){.alpha = factor});
 }
 
 static bool is_finite(const Products *products, const Box *part, Operand input) {
     Stripe lines[2];
     const Place place = locate(products, part, input, lines);
-    return backend_is_finite(&products->context->backend, products->multiply->c->type, place.data,
-                             stripe_count(&lines[ROWS]), stripe_count(&lines[COLUMNS]),
+    return backend_is_finite(&products->context->backend, products->multiply->problem.type,
+                             place.data, stripe_count(&lines[ROWS]), stripe_count(&lines[COLUMNS]),
                              place.stride);
 }
 

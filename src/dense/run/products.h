@@ -2,7 +2,7 @@
 #pragma once
 
 #include "dense/plan/staircase.h"
-#include "dense/run/multiply_steps.h"
+#include "dense/run/multiply.h"
 
 /* Runs a local product of which so many multiply-adds count. */
 typedef void Multiplier(const GemmTask *task, double products, void *user);

@@ -4,6 +4,7 @@
 #pragma once
 
 #include "layout/redistribution.h"
+#include "weft.h"
 
 /* Doubles, since a plan may be absurd; they are exact up to 2^53. */
 typedef struct {
@@ -11,12 +12,7 @@ typedef struct {
     double messages;       /* sent */
 } Traffic;
 
-/* The most blocks and windows along a dimension that a traffic count goes through. */
-#define TRAFFIC_MOST_PIECES ((int64_t)1 << 28)
-
-bool traffic_is_countable(const Redistribution *redistribution);
-
 /* Adds to each rank's traffic. A rank of the masked side takes each round `repeats[part]` times, by
- * its part of the mask; without a mask `repeats` is NULL. False if memory ran out. */
-bool traffic_count(const Redistribution *redistribution, const double *repeats, int ranks,
-                   Nodes nodes, Traffic *traffic);
+ * its part of the mask; without a mask `repeats` is NULL. It refuses what would take too long. */
+weft_status traffic_count(const Redistribution *redistribution, const double *repeats, int ranks,
+                          Nodes nodes, Traffic *traffic);

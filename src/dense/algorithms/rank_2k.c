@@ -1,0 +1,83 @@
+/* C = alpha op(A) op(B) + alpha op(B) op(A) + beta C. With an op of C, the second alpha is
+ * conjugated. */
+#include "base/element.h"
+#include "dense/algorithms/algorithms.h"
+#include "dense/plan/tuning.h"
+
+static Step second_of(Step first) {
+    Step second = first;
+    second.views[A] = first.views[B];
+    second.views[B] = first.views[A];
+    second.alpha.imaginary *= first.ops[A] == WEFT_OP_C || first.ops[B] == WEFT_OP_C ? -1 : 1;
+    second.beta = weft_real(1);
+    return second;
+}
+
+/* C = [op(A) op(B)] [alpha op(B); alpha op(A)] + beta C, with both panels on the ranks whose part
+ * of C needs them. Shallow products spend their time on C, and this passes over it once. */
+static bool try_joined(Sequence *sequence, Step first, int64_t k) {
+    const weft_context *context = sequence->context;
+    const View c = first.views[C];
+    if (2 * k > smaller(BLAS_DEPTH, view_extent(c, ROWS)) ||
+        context->algorithm != WEFT_ALGORITHM_AUTO || context->layers != 0) {
+        return false;
+    }
+    weft_layout layouts[2];
+    layouts[A] = layouts[B] = sequence_matrix(sequence, c).layout;
+    layouts[A].columns = layouts[A].block_columns = layouts[A].first_columns = 2 * k;
+    layouts[B].rows = layouts[B].block_rows = layouts[B].first_rows = 2 * k;
+    layouts[A].source_column = layouts[B].source_row = WEFT_REPLICATED;
+    if (!sequence_can_hold(sequence, sequence_bytes_of(sequence, &layouts[A]) +
+                                         sequence_bytes_of(sequence, &layouts[B]))) {
+        return false;
+    }
+    const Step products[2] = {first, second_of(first)};
+    Step joined = {
+        STEP_MULTIPLY, {WEFT_OP_N, WEFT_OP_N}, .alpha = weft_real(1), first.beta, .views[C] = c};
+    for (Operand input = A; input <= B; input++) {
+        joined.views[input] = sequence_allocate(sequence, AS_STORED, &layouts[input]);
+        for (int i = 0; i < 2; i++) {
+            View half = joined.views[input];
+            half.ranges[input == A ? COLUMNS : ROWS] = (Range){i * k, (i + 1) * k};
+            sequence_append(sequence, copy_step(first.ops[input],
+                                                input == B ? products[i].alpha : weft_real(1),
+                                                products[i].views[input], weft_real(0), half));
+        }
+    }
+    sequence_append(sequence, joined);
+    return true;
+}
+
+/* P = alpha op(A) op(B), and C = P + P^T + beta C, if just one op transposes. One whole product has
+ * the flops of two triangles, and its panels travel once. */
+static bool try_mirrored(Sequence *sequence, Step first) {
+    const View c = first.views[C];
+    if ((first.ops[A] == WEFT_OP_N) == (first.ops[B] == WEFT_OP_N) ||
+        !sequence_can_hold_like(sequence, c)) {
+        return false;
+    }
+    Step whole = first;
+    const View p = whole.views[C] = sequence_allocate_like(sequence, c);
+    whole.beta = weft_real(0);
+    sequence_append(sequence, whole);
+    const weft_op op = first.ops[first.ops[A] == WEFT_OP_N ? B : A];
+    append_structured_copy(sequence, copy_step(WEFT_OP_N, weft_real(1), p, first.beta, c));
+    append_structured_copy(sequence, copy_step(op, weft_real(1), p, weft_real(1), c));
+    return true;
+}
+
+void append_rank_2k(Sequence *sequence, Step first) {
+    const View *views = first.views;
+    const int64_t k = view_extent(views[A], first.ops[A] == WEFT_OP_N ? COLUMNS : ROWS);
+    bool is_plain = !scalar_is(first.alpha, 0) && k > 0 && view_extent(views[C], ROWS) > 0;
+    for (Operand operand = A; operand < OPERANDS; operand++) {
+        is_plain = is_plain && (operand == C || !views[operand].band.is_partial) &&
+                   !sequence_matrix(sequence, views[operand]).is_on_device;
+    }
+    const int64_t mark = sequence_mark(sequence);
+    if (!is_plain || !(try_joined(sequence, first, k) || try_mirrored(sequence, first))) {
+        sequence_append(sequence, first);
+        sequence_append(sequence, second_of(first));
+    }
+    sequence_release(sequence, mark);
+}
