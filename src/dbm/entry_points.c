@@ -5,9 +5,6 @@
 #include "dropin/launcher.h"
 #include "dropin/routine_table.h"
 
-WEFT_API DbmDistributionNew dbm_distribution_new;
-WEFT_API DbmMultiply dbm_multiply;
-
 const char routine_idle_words[] = "no call of dbm_multiply was served";
 
 static Routine chosen = {"dbm_multiply", "dbm", .is_declined = false};
@@ -25,9 +22,9 @@ void call_end_program(const Call *call) {
 void dbm_distribution_new(DbmDistribution **distribution, int communicator, int rows, int columns,
                           const int *row_owners, const int *column_owners) {
     static void *replaced;
-    DbmDistributionNew *function = NULL;
-    *(void **)&function = routine_replaced("dbm_distribution_new", &replaced);
-    function(distribution, communicator, rows, columns, row_owners, column_owners);
+    DBM_POINTER(distribution_new) = NULL;
+    *(void **)&distribution_new = routine_replaced("dbm_distribution_new", &replaced);
+    distribution_new(distribution, communicator, rows, columns, row_owners, column_owners);
     /* A rank that went on without the note would leave the others alone in Weft's multiply. */
     if (!distribution_note(*distribution, communicator)) {
         launcher_abort("dbm_distribution_new: out of memory");
@@ -64,9 +61,9 @@ void dbm_multiply(bool transposes_a, bool transposes_b, double alpha, const DbmM
         }
     } else {
         static void *replaced;
-        DbmMultiply *function = NULL;
-        *(void **)&function = routine_replaced("dbm_multiply", &replaced);
-        function(transposes_a, transposes_b, alpha, a, b, beta, c, retains_sparsity, filter_eps,
+        DBM_POINTER(multiply) = NULL;
+        *(void **)&multiply = routine_replaced("dbm_multiply", &replaced);
+        multiply(transposes_a, transposes_b, alpha, a, b, beta, c, retains_sparsity, filter_eps,
                  flops);
     }
     routine_leave(routine);

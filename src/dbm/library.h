@@ -1,37 +1,21 @@
-/* The exported functions of the program's DBM, through which alone Weft sees its matrices. DBM
- * installs no header. */
+/* The functions of the program's DBM, through which alone the drop-in sees its matrices. */
 #pragma once
 
-#include <stdbool.h>
-#include <stdint.h>
-
-typedef struct DbmDistribution DbmDistribution;
-typedef struct DbmMatrix DbmMatrix;
-typedef struct DbmIterator DbmIterator;
-
-/* The two that are replaced. The communicator is a Fortran handle, of a Cartesian grid. */
-typedef void DbmDistributionNew(DbmDistribution **distribution, int communicator, int rows,
-                                int columns, const int *row_owners, const int *column_owners);
-typedef void DbmMultiply(bool transposes_a, bool transposes_b, double alpha, const DbmMatrix *a,
-                         const DbmMatrix *b, double beta, DbmMatrix *c, bool retains_sparsity,
-                         double filter_eps, int64_t *flops);
+#include "dbm/interface.h"
 
 typedef struct {
-    const DbmDistribution *(*distribution)(const DbmMatrix *matrix);
-    /* For rows, and for columns. */
-    void (*owners[2])(const DbmDistribution *distribution, int *count, const int **owners);
-    void (*sizes[2])(const DbmMatrix *matrix, int *count, const int **sizes);
-    int (*block_count)(const DbmMatrix *matrix);
-    void (*filter)(DbmMatrix *matrix, double eps);
-
-    /* All threads of a full OpenMP team must call these. Each visits some of the blocks, and may
-     * reserve any. Reserving zeroes the new blocks, and may move the others. */
-    void (*reserve)(DbmMatrix *matrix, int count, const int *rows, const int *columns);
-    void (*start)(DbmIterator **iterator, const DbmMatrix *matrix);
-    bool (*has_next)(const DbmIterator *iterator);
-    void (*next)(DbmIterator *iterator, int *row, int *column, double **values, int *height,
-                 int *width);
-    void (*stop)(DbmIterator *iterator);
+    DBM_POINTER(get_distribution);
+    DBM_POINTER(distribution_row_dist);
+    DBM_POINTER(distribution_col_dist);
+    DBM_POINTER(get_row_sizes);
+    DBM_POINTER(get_col_sizes);
+    DBM_POINTER(get_num_blocks);
+    DBM_POINTER(filter);
+    DBM_POINTER(reserve_blocks);
+    DBM_POINTER(iterator_start);
+    DBM_POINTER(iterator_blocks_left);
+    DBM_POINTER(iterator_next_block);
+    DBM_POINTER(iterator_stop);
 } DbmLibrary;
 
 extern DbmLibrary dbm;

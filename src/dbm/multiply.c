@@ -21,20 +21,20 @@ static void borrow_blocks(const Call *call, int operand, weft_sparse *matrix) {
 #pragma omp parallel
     {
         DbmIterator *iterator = NULL;
-        dbm.start(&iterator, call->operands[operand].matrix);
+        dbm.iterator_start(&iterator, call->operands[operand].matrix);
         pthread_mutex_lock(&turn);
-        while (!has_failed && dbm.has_next(iterator)) {
+        while (!has_failed && dbm.iterator_blocks_left(iterator)) {
             int row = 0;
             int column = 0;
             double *values = NULL;
-            dbm.next(iterator, &row, &column, &values, &(int){0}, &(int){0});
+            dbm.iterator_next_block(iterator, &row, &column, &values, &(int){0}, &(int){0});
             if (weft_sparse_borrow(matrix, row, column, values) != WEFT_OK) {
                 snprintf(cause, sizeof cause, "%s", weft_error_message());
                 has_failed = true;
             }
         }
         pthread_mutex_unlock(&turn);
-        dbm.stop(iterator);
+        dbm.iterator_stop(iterator);
     }
     if (has_failed) {
         call_abort(call, cause);
@@ -46,8 +46,8 @@ static void reserve_in_c(const Call *call, int64_t count, const int *rows, const
     {
         const int64_t begin = count * omp_get_thread_num() / omp_get_num_threads();
         const int64_t end = count * (omp_get_thread_num() + 1) / omp_get_num_threads();
-        dbm.reserve((DbmMatrix *)call->operands[C].matrix, (int)(end - begin), rows + begin,
-                    columns + begin);
+        dbm.reserve_blocks((DbmMatrix *)call->operands[C].matrix, (int)(end - begin), rows + begin,
+                           columns + begin);
     }
 }
 
@@ -80,7 +80,7 @@ static void multiply(Call *call, weft_context *context) {
                                     call->retains_sparsity ? WEFT_RETAIN_SPARSITY : 0,
                                     call->retains_sparsity ? NULL : provide_blocks, call));
     /* What Weft's filter has removed is still in DBM's matrix, with its final values. */
-    if (weft_sparse_local_blocks(c) < dbm.block_count(operands[C].matrix)) {
+    if (weft_sparse_local_blocks(c) < dbm.get_num_blocks(operands[C].matrix)) {
         dbm.filter((DbmMatrix *)operands[C].matrix, call->filter_eps);
     }
     weft_sparse_free(a);
@@ -90,7 +90,7 @@ static void multiply(Call *call, weft_context *context) {
 
 static void count_blocks(Call *call) {
     for (DbmOperand *operand = call->operands; operand < call->operands + OPERANDS; operand++) {
-        operand->blocks = dbm.block_count(operand->matrix);
+        operand->blocks = dbm.get_num_blocks(operand->matrix);
         MPI_Allreduce(MPI_IN_PLACE, &operand->blocks, 1, MPI_INT64_T, MPI_SUM,
                       call->operands[C].communicator);
     }

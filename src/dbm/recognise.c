@@ -17,7 +17,7 @@ static const char *find_obstacle(void) {
 
 static const char *place_operand(DbmOperand *operand) {
     int handle = 0;
-    if (!distribution_find(dbm.distribution(operand->matrix), &handle)) {
+    if (!distribution_find(dbm.get_distribution(operand->matrix), &handle)) {
         return "Weft did not see a matrix's distribution being made";
     }
     operand->communicator = MPI_Comm_f2c(handle);
@@ -39,8 +39,10 @@ static const char *read_blockings(DbmOperand *operand) {
     bool fits = true;
     for (int d = ROW; d <= COLUMN; d++) {
         weft_blocking *blocking = &operand->blockings[d];
-        dbm.owners[d](dbm.distribution(operand->matrix), &blocking->count, &blocking->owners);
-        dbm.sizes[d](operand->matrix, &blocking->count, &blocking->sizes);
+        (d == ROW ? dbm.distribution_row_dist : dbm.distribution_col_dist)(
+            dbm.get_distribution(operand->matrix), &blocking->count, &blocking->owners);
+        (d == ROW ? dbm.get_row_sizes : dbm.get_col_sizes)(operand->matrix, &blocking->count,
+                                                           &blocking->sizes);
         for (int block = 0; block < blocking->count; block++) {
             fits &= blocking->sizes[block] <= WEFT_MAX_BLOCK;
         }

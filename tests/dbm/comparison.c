@@ -4,7 +4,7 @@
  *
  * "unseen" makes its distributions behind a drop-in's back, and "unusual" calls are DBM's to make.
  */
-#include "interface.h"
+#include "dbm/interface.h"
 #include "support/expect.h"
 
 #include <dlfcn.h>
@@ -26,8 +26,8 @@ typedef struct {
     bool exists[MOST_BLOCKS][MOST_BLOCKS];
 } Result;
 
-static DbmMultiply *own_multiply;
-static DbmDistributionNew *new_distribution = dbm_distribution_new;
+static __typeof__(dbm_multiply) *own_multiply;
+static __typeof__(dbm_distribution_new) *new_distribution = dbm_distribution_new;
 
 /* A context has one duplicate of a communicator, and nothing else here makes any. */
 static int duplicate_key = MPI_KEYVAL_INVALID;

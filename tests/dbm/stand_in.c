@@ -2,7 +2,7 @@
  * visits blocks backwards, and multiplies by plain loops over whole copies.
  *
  * Built with LACKS_A_FUNCTION, it stands for a version that Weft does not know. */
-#include "interface.h"
+#include "dbm/interface.h"
 #include "support/expect.h"
 
 #include <math.h>
