@@ -2,14 +2,15 @@
 file(GLOB sources CONFIGURE_DEPENDS *.c */*.c)
 list(FILTER sources EXCLUDE REGEX "/(main|describe)\\.c$")
 add_library(weft_command_parts STATIC ${sources} ${PROJECT_SOURCE_DIR}/src/base/operations.c)
-# From src/ it takes only the table of operations, which the library does not export.
+# From src/ it takes only the table of operations, which the library does not export, and DBM's
+# declarations.
 target_include_directories(weft_command_parts PUBLIC . ${PROJECT_SOURCE_DIR}/src)
 # It calls BLAS only through Weft. Linking it makes the contenders that it loads use the same one.
 target_link_libraries(weft_command_parts PUBLIC
   weft weft_dependency::cJSON weft_dependency::BLAS OpenMP::OpenMP_C ZLIB::ZLIB ${CMAKE_DL_LIBS} m)
 if(ScaLAPACK_LIBRARY)
   get_filename_component(scalapack_file "${ScaLAPACK_LIBRARY}" REALPATH)
-  set_source_files_properties(run/scalapack_library.c PROPERTIES
+  set_source_files_properties(contenders/scalapack_library.c PROPERTIES
     COMPILE_DEFINITIONS SCALAPACK_FILE="${scalapack_file}")
 endif()
 
@@ -20,8 +21,6 @@ file(RELATIVE_PATH to_manual ${CMAKE_INSTALL_FULL_BINDIR} ${manual})
 target_compile_definitions(weft_command PRIVATE MANUAL_FROM_COMMAND="${to_manual}")
 set_target_properties(weft_command PROPERTIES OUTPUT_NAME weft
   RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/bin)
-
-add_subdirectory(../racer ../racer)
 
 install(DIRECTORY ${PROJECT_SOURCE_DIR}/configs/queues DESTINATION ${CMAKE_INSTALL_DATADIR}/weft)
 

@@ -1,1 +1,1 @@
-"""What scripts/race does once Weft is built. docs/performance.md describes the method."""
+"""What scripts/race does once Weft is built. suites.py says what is measured."""

@@ -1,102 +1,167 @@
-"""Races Weft against its peers on two idle cores, and prints the tables. The exit status is 1 if
-Weft failed or gave a wrong result, and is not changed by a missed target or a peer's failure."""
+"""Races Weft against its peers on two idle cores. Each suite's table is printed, and written to
+SUITE.md in the output folder, with its missed targets marked. The exit status is 1 if a case could
+not run, or if one of Weft's drop-ins gave a wrong result."""
 
 import argparse
+import json
+import random
 import re
+import subprocess
 import sys
-import tempfile
-import time
-from contextlib import ExitStack
+from dataclasses import asdict
 from pathlib import Path
+from typing import Any
 
-from racing import chart, tables, targets
-from racing.cases import ROOT, SECTIONS, Case, list_cases
-from racing.contenders import LIMIT, PEERS, WEFT, list_contenders
-from racing.heat import Heat
-from racing.lane import Lane
-from racing.peers import Peers, install_peers
-from racing.records import Record, keep, latest_records
+from racing import chart, peers, tables
+from racing.cases import ROOT, Case
+from racing.measure import METHODS, Failure, Result, Setup
+from racing.suites import CONTENDERS, PEERS, RELEASE_PAIRS, SUITES, WEFT, Suite
 
-FOLDER = ROOT / "build-race"
+
+def setting(text: str) -> tuple[str, Any]:
+    key, value = text.split("=", 1)
+    return key, value if value[:1].isalpha() else json.loads(value)
+
+
+def pattern(text: str) -> re.Pattern[str]:
+    try:
+        return re.compile(text)
+    except re.error as error:
+        raise argparse.ArgumentTypeError(error) from error
+
+
+def folder(text: str) -> Path:
+    return Path(text).resolve()
 
 
 def parse_options() -> argparse.Namespace:
     parser = argparse.ArgumentParser("scripts/race", description=__doc__)
     add = parser.add_argument
-    add("sections", nargs="*", metavar="SECTION", help=f"any of {', '.join(SECTIONS)}; default all")
-    add("--case", default="", metavar="PATTERN",
+    add("suites", nargs="*", metavar="SUITE", help=f"any of {', '.join(SUITES)}; default all")
+    add("--case", type=pattern, default="", metavar="PATTERN",
         help="only cases whose label holds this regular expression")
-    add("--without", nargs="+", default=[], metavar="NAME", help="leave out these contenders")
-    add("--rounds", type=int, default=5, help="at least this many rounds (%(default)s)")
-    add("--random", type=int, default=30, metavar="N",
-        help="how many random cases of each kind (%(default)s)")
-    add("--seed", type=int, default=1, help="of the random cases (%(default)s)")
+    add("--set", type=setting, action="append", default=[], metavar="KEY=VALUE",
+        help="change a key of every job, as in repeat=21 or algorithm=layered")
     add("--shrink", type=int, default=1, metavar="FACTOR", help="divide all sizes, for a trial")
+    add("--random", type=int, default=30, metavar="N", help="cases in a random suite (%(default)s)")
+    add("--seed", type=int, default=1, help="of the random cases (%(default)s)")
+    add("--without", nargs="+", default=[], choices=CONTENDERS, metavar="NAME",
+        help="leave out these contenders")
+    add("--system", action="store_true",
+        help="install nothing: use this system's MPI and BLAS, and its ScaLAPACK as the only peer")
+    add("--release", type=folder, metavar="BUILD",
+        help="also race the drop-ins against those in the build folder of an earlier release")
     add("--no-run", action="store_true", help="use the results that earlier runs kept")
     add("--publish", nargs="?", type=Path, const=ROOT / "docs/performance.md", metavar="PAGE",
-        help="write the latest result of every case into docs/performance.md, and its chart")
-    add("--results", type=Path, default=FOLDER / "results.jsonl", metavar="FILE",
-        help="where results are added (build-race/results.jsonl)")
-    add("--peers", type=Path, default=FOLDER, metavar="FOLDER",
-        help="where the peers are installed (build-race)")
+        help="write the standings of the latest results into docs/performance.md, and its chart")
+    add("--build", type=folder, default=ROOT / "build", help="what is raced (build)")
+    add("--output", type=folder, default=peers.FOLDER, help="for the results (build-race)")
+    add("--peers", type=folder, default=peers.FOLDER, help="where they are installed (build-race)")
     options = parser.parse_args()
-    if unknown := set(options.sections) - set(SECTIONS):
-        parser.error(f"no such section: {', '.join(unknown)}")
-    try:
-        re.compile(options.case)
-    except re.error as error:
-        parser.error(f"--case: {error}")
-    if options.rounds < 2 or options.shrink < 1:
-        parser.error("--rounds is at least 2, and --shrink at least 1")
+    if unknown := set(options.suites) - set(SUITES):
+        parser.error(f"no such suite: {', '.join(unknown)}")
+    if options.shrink < 1:
+        parser.error("--shrink is at least 1")
     if options.publish and not options.publish.is_file():
         parser.error(f"--publish: there is no page {options.publish}")
-    if {WEFT, LIMIT} & set(options.without):
-        parser.error("every figure needs Weft and the limit")
+    if options.release and not (options.release / "lib/libweft.a").is_file():
+        parser.error(f"--release: there is no {options.release}/lib/libweft.a")
     return options
 
 
-def race_case(case: Case, peers: Peers, build: Path, rounds: int, without: list[str]) -> Record:
-    with ExitStack() as stack:
-        scratch = Path(stack.enter_context(tempfile.TemporaryDirectory(prefix="weft-race-")))
-        lanes = {}
-        for contender in list_contenders(case, peers.libraries, peers.mkl, build, scratch):
-            if contender.name not in without:
-                lane = Lane(case, contender, peers, build, scratch / contender.name)
-                stack.callback(lane.close)
-                lanes[contender.name] = lane
-        record = Heat(case, lanes).run(rounds)
-    return record
+def list_cases(suite: Suite, options: argparse.Namespace) -> list[Case]:
+    if callable(suite.cases):
+        generator = random.Random(options.seed)
+        cases = [suite.cases(generator, number + 1) for number in range(options.random)]
+    else:
+        cases = suite.cases
+    changed = (Case({**case.job, **dict(options.set)}).shrunk(options.shrink) for case in cases)
+    return list({case.label: case for case in changed}.values())
 
 
-def race(cases: list[Case], options: argparse.Namespace) -> None:
-    peers = install_peers(options.peers.resolve())
-    start = time.monotonic()
+def link_drop_in(build: Path, name: str, output: Path, *others: str) -> None:
+    """A shared drop-in would run on the command's libweft, so this one gets its own inside."""
+    archives = [build / f"lib/libweft{part}.a" for part in (f"_{name}", "_pblas", "")]
+    subprocess.run(["cc", "-shared", "-o", output, "-Wl,-Bsymbolic,--whole-archive", *archives,
+                    "-Wl,--no-whole-archive,--no-as-needed", *others], check=True)
+
+
+def prepare(suite: Suite, options: argparse.Namespace) -> Setup:
+    folders = {"root": ROOT, "build": options.build, "output": options.output,
+               "peers": options.peers / "packages/lib", "mkl": options.peers / "mkl/lib"}
+    uses_peers = not options.system and any(name in PEERS for name in suite.contenders)
+    setup = Setup(folders, peers.install_peers(options.peers) if uses_peers else [])
+    if options.release:
+        link_drop_in(options.release, "scalapack", options.output / "release-scalapack.so")
+    if options.release and uses_peers:
+        for name, build in ("release", options.release), ("current", options.build):
+            link_drop_in(build, "dbm", options.output / f"{name}-dbm.so",
+                         setup.expand(PEERS["DBM"].library))
+    return setup
+
+
+def list_contenders(suite: Suite, case: Case, options: argparse.Namespace) -> list[str]:
+    names = list(suite.contenders)
+    if options.release and suite.method == "time" and names:
+        names += RELEASE_PAIRS[case.is_sparse]
+    return [name for name in names if name not in options.without and CONTENDERS[name].takes(case)
+            and not (options.system and name != "ScaLAPACK" and name.split("-")[0] in PEERS)]
+
+
+def race(name: str, cases: list[Case], options: argparse.Namespace) -> None:
+    suite = SUITES[name]
+    setup = prepare(suite, options)
     for number, case in enumerate(cases, 1):
-        record = race_case(case, peers, ROOT / "build", options.rounds, options.without)
-        keep(record, options.results)
-        figures = ", ".join(f"{name} {tables.number(targets.figure(record, name))}"
-                            for name in record.results if name != LIMIT)
-        print(f"{number}/{len(cases)} after {time.monotonic() - start:.0f} s, {case.label}\n"
-              f"    {figures}", file=sys.stderr)
+        print(f"{name} {number}/{len(cases)}: {case.label}", file=sys.stderr)
+        try:
+            result = METHODS[suite.method](setup, suite, case,
+                                           list_contenders(suite, case, options))
+        except Failure as failure:
+            result = Result(faults={WEFT: f"the run failed: {failure}"})
+        with (options.output / "results.jsonl").open("a") as file:
+            print(json.dumps({"suite": name, "case": case.label, **asdict(result)}), file=file)
+
+
+def latest_results(name: str, cases: list[Case], output: Path) -> tables.Rows:
+    path = output / "results.jsonl"
+    kept = {}
+    for line in path.read_text().splitlines() if path.exists() else []:
+        fields = json.loads(line)
+        key = fields.pop("suite"), fields.pop("case")
+        kept[key] = Result(**fields)
+    return [(case, kept[name, case.label]) for case in cases if (name, case.label) in kept]
+
+
+def publish(page: Path, options: argparse.Namespace) -> None:
+    suites = {name: latest_results(name, list_cases(suite, options), options.output)
+              for name, suite in SUITES.items() if suite.is_published}
+    if missing := [name for name, rows in suites.items() if not tables.leads(name, rows)]:
+        sys.exit(f"race: --publish has no results against a peer for {', '.join(missing)}")
+    page.write_text(re.sub(r"(?<=<!-- standings -->\n).*(?=<!-- end -->)",
+                           lambda _: f"\n{tables.standings_text(suites)}\n", page.read_text(),
+                           flags=re.DOTALL))
+    page.with_name("race.svg").write_text(chart.draw(suites))
 
 
 def main() -> int:
     options = parse_options()
-    cases = [case.shrunk(options.shrink) for case in list_cases(options.random, options.seed)]
-    chosen = [case for case in cases if case.section in (options.sections or SECTIONS)
-              and re.search(options.case, case.label)]
-    if chosen and not options.no_run:
-        race(chosen, options)
-    records = latest_records(chosen, options.results)
-    if not records:
-        sys.exit(f"race: {'no results are kept for these cases' if chosen else 'no case matches'}")
-    print(*(text for text in tables.render(records).values() if text != tables.NOT_RACED), sep="\n")
-    if page := options.publish:
-        everything = latest_records(cases, options.results)
-        page.write_text(tables.fill_page(page.read_text(), tables.render_for_manual(everything)))
-        page.with_name("race.svg").write_text(chart.draw(everything))
-    return any(result.status != "ok" for record in records
-               for name, result in record.results.items() if name not in PEERS)
+    options.output.mkdir(parents=True, exist_ok=True)
+    results = []
+    for name in options.suites or SUITES:
+        cases = [case for case in list_cases(SUITES[name], options)
+                 if options.case.search(case.label)]
+        if cases and not options.no_run:
+            race(name, cases, options)
+        if rows := latest_results(name, cases, options.output):
+            text = tables.suite_text(name, rows)
+            (options.output / f"{name}.md").write_text(text)
+            print(text, flush=True)
+            results += [result for _, result in rows]
+    if not results:
+        sys.exit("race: no case matches, or none has been run")
+    if options.publish:
+        publish(options.publish, options)
+    return any(name not in PEERS for result in results for name in result.faults)
 
 
 if __name__ == "__main__":

@@ -1,6 +1,6 @@
-"""The cases of the race. A case is a job, whose `notes` hold its `target`, and perhaps another for
-the `drop-in`."""
+"""A case of the race is a job of the command. They come from job files, or are drawn at random."""
 
+import itertools
 import json
 import math
 import random
@@ -9,37 +9,30 @@ from pathlib import Path
 from typing import Any
 
 ROOT = Path(__file__).resolve().parents[2]
-SECTIONS = ("multiply", "structured", "solvers", "copy", "sparse", "files", "random",
-            "random_structured")
-OPERANDS = "abc"
+SIZE_KEYS = ("size", "m", "n", "k")
+LAYOUT_KEYS = ("a.block", "b.block", "block", "a.grid", "grid", "ranks", "threads", "algorithm")
 
 
 @dataclass
 class Case:
-    section: str
     job: dict[str, Any]
-
-    def target(self, key: str) -> float | None:
-        """The most time over the limit's; for a block-sparse case, the least share of its rate."""
-        notes = self.job.get("notes", {})
-        target: float | None = notes.get(key, notes.get("target"))
-        return target
 
     @property
     def ranks(self) -> int:
-        return int(self.job.get("ranks", 2))
-
-    @property
-    def threads(self) -> int:
-        return int(self.job.get("threads", 1))
+        return int(self.job.get("ranks", math.prod(self.job.get("grid", [2]))))
 
     @property
     def multiplies(self) -> bool:
         return self.job.get("operation") not in ("transpose", "redistribute")
 
     @property
-    def has_structure(self) -> bool:
-        return self.section.endswith(("structured", "solvers"))
+    def is_sparse(self) -> bool:
+        return self.job.get("storage") == "block-sparse"
+
+    @property
+    def is_general(self) -> bool:
+        return "operation" not in self.job and not any(
+            key.endswith((".structure", ".triangle")) for key in self.job)
 
     @property
     def sizes(self) -> list[int]:
@@ -48,37 +41,34 @@ class Case:
     @property
     def blocks(self) -> list[list[int]]:
         """The rows and columns of a block, for each operand of a dense case."""
-        blocks = [self.job.get(f"{operand}.block", self.job["block"])
-                  for operand in (OPERANDS if self.multiplies else "ac")]
+        blocks = [self.job.get(f"{operand}.block", self.job["block"]) for operand in "abc"]
         return [[block, block] if isinstance(block, int) else block for block in blocks]
 
     @property
     def label(self) -> str:
+        def text(value: Any) -> str:
+            return "x".join(map(str, value)) if isinstance(value, list) else str(value)
+
         job = self.job
-        if self.section == "sparse" and "size" not in job:
-            sizes = " x ".join(f"{min(side)} to {max(side)}"
-                               for side in job["block_sizes"].values())
-            return f"{job['name']}: blocks of {sizes}, occupancy {job['a.occupancy']}"
-        if self.section == "sparse":
-            count = job["size"] * len(job["block_sizes"]) // sum(job["block_sizes"])
-            sizes = " and ".join(map(str, job["block_sizes"]))
-            return f"{job['name']}: {count}² blocks of {sizes}, occupancy {job['a.occupancy']}"
-        shape = "x".join(map(str, self.sizes))
-        if len(set(self.sizes)) == 1:
-            has_k = self.multiplies and self.section != "solvers"
-            shape = f"{self.sizes[0]}{'³' if has_k else '²'}"
-        if self.multiplies and not self.has_structure:
+        shape = text([job[key] for key in SIZE_KEYS if key in job])
+        if self.is_general and ("trans_a" in job or "trans_b" in job):
             shape += f" {job.get('trans_a', 'N')}{job.get('trans_b', 'N')}"
-        blocks = [str(rows) if rows == columns else f"{rows}x{columns}"
-                  for rows, columns in self.blocks]
-        block = blocks[0] if len(set(blocks)) == 1 else "/".join(blocks)
-        grid = "/".join("{}x{}".format(*job[key]) for key in ("a.grid", "grid") if key in job)
-        return f"{job['name']}: {shape}, block {block}, grid {grid}"
+        layout = (f"{key} {text(job[key])}" for key in LAYOUT_KEYS if key in job)
+        return ", ".join([f"{job['name']}: {shape}", *layout])
 
     def shrunk(self, factor: int) -> "Case":
-        sizes = {key: max(self.job[key] // factor, 1)
-                 for key in ("m", "n", "k", "size") if key in self.job}
-        return Case(self.section, {**self.job, **sizes})
+        return Case({**self.job, **{key: max(self.job[key] // factor, 1)
+                                    for key in SIZE_KEYS if key in self.job}})
+
+
+def read_cases(name: str) -> list[Case]:
+    """A sweep may hold only lists."""
+    cases = []
+    for job in json.loads((ROOT / f"configs/benchmarks/{name}.json").read_text()):
+        sweep = job.pop("sweep", {})
+        cases += [Case({**job, **dict(zip(sweep, values))})
+                  for values in itertools.product(*sweep.values())]
+    return cases
 
 
 def draw_between(generator: random.Random, low: int, high: int) -> int:
@@ -119,13 +109,12 @@ def draw_structured_case(generator: random.Random, number: int) -> Case:
     order, other = (draw_between(generator, *((100, 2000) if number % 3 else (1500, 2600)))
                     for _ in range(2))
     job = draw_structure(generator, letter, order, other)
-    return Case("random_structured",
-                {**job, "name": f"{number}, {job['name']}", "type": letter,
+    return Case({**job, "name": f"{number}, {job['name']}", "type": letter,
                  "block": draw_between(generator, 4, 256),
                  "grid": generator.choice([[1, 2], [2, 1]])})
 
 
-def draw_case(generator: random.Random, number: int) -> Case:
+def draw_general_case(generator: random.Random, number: int) -> Case:
     """From under a millisecond to about a tenth of a second for a call."""
     def spread(low: int, high: int) -> int:
         return draw_between(generator, low, high)
@@ -149,12 +138,4 @@ def draw_case(generator: random.Random, number: int) -> Case:
         job.update(name=f"{number}, {element} transpose", operation="transpose")
     if generator.random() < 0.3:
         job["a.block"] = block()
-    return Case("random", job)
-
-
-def list_cases(random_count: int, seed: int) -> list[Case]:
-    generator = random.Random(seed)
-    fixed = [Case(section, job) for section in SECTIONS if not section.startswith("random")
-             for job in json.loads((ROOT / f"configs/benchmarks/{section}.json").read_text())]
-    return fixed + [draw(generator, number + 1) for draw in (draw_case, draw_structured_case)
-                    for number in range(random_count)]
+    return Case(job)

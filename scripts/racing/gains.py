@@ -44,7 +44,7 @@ def random_mix(generator: random.Random) -> Job:
             "storage": "block-sparse", "type": kind, "trans_a": ops[0], "trans_b": ops[1],
             **{side: round(count * means[side]) for side in "mnk"}, "block_sizes": sizes,
             "a.occupancy": occupancy, "b.occupancy": occupancy,
-            "filter_eps": generator.choice([0, 1e-9]), "repeat": 7, "notes": {"gain": 1}}
+            "filter_eps": generator.choice([0, 1e-9]), "repeat": 7}
 
 
 def verdict(ratios: list[float], target: float) -> str:
@@ -62,7 +62,7 @@ def main(earlier: str, seed: str = "1") -> None:
         rounds = [(seconds(earlier, job, 2, 1), seconds(weft, job, 2, 1), seconds(weft, job, 1, 2))
                   for _ in range(ROUNDS)]
         print(f"| {job['name']} | {1e3 * statistics.median(now for _, now, _ in rounds):.3g} ms",
-              verdict([before / now for before, now, _ in rounds], job["notes"]["gain"]),
+              verdict([before / now for before, now, _ in rounds], 1),
               verdict([now / threaded for _, now, threaded in rounds], THREADS_TARGET) + " |",
               sep=" | ", flush=True)
 

@@ -6,20 +6,14 @@ import platform
 import shutil
 import subprocess
 import sys
-from dataclasses import dataclass
 from pathlib import Path
 
+from racing.cases import ROOT
+
+FOLDER = ROOT / "build-race"
 PACKAGES = ("cp2k=2026.2=*openmpi*", "dbcsr=*=*openmpi*", "elpa=*=*openmpi*",
             "cosma-scalapack=*=*openmpi*", "costa-scalapack=*=*openmpi*")
 GLIBC_FOR_DBM = (2, 38)
-
-
-@dataclass
-class Peers:
-    libraries: Path
-    mkl: Path  # apart, or it would become the BLAS of all
-    mpirun: str
-    loader: list[str]  # starts a program with those libraries in place of the system's
 
 
 def install(prefix: Path, *packages: str) -> None:
@@ -36,17 +30,17 @@ def install(prefix: Path, *packages: str) -> None:
     marker.touch()
 
 
-def install_peers(folder: Path) -> Peers:
+def install_peers(folder: Path) -> list[str]:
+    """Gives the words that start a program on their libraries in place of the system's."""
     prefix = folder / "packages"
     install(prefix, *PACKAGES)
-    install(folder / "mkl", "mkl")
-    loader = ["env", f"LD_LIBRARY_PATH={prefix}/lib"]
-    if tuple(map(int, platform.libc_ver()[1].split("."))) < GLIBC_FOR_DBM:
-        install(folder / "glibc", "sysroot_linux-64>=2.39")
-        glibc = folder / "glibc/x86_64-conda-linux-gnu/sysroot/lib64"
-        loader = [f"{glibc}/ld-linux-x86-64.so.2", "--library-path", f"{glibc}:{prefix}/lib"]
-    return Peers(prefix / "lib", folder / "mkl/lib", f"{prefix}/bin/mpirun", loader)
+    install(folder / "mkl", "mkl")  # apart, or it would become the BLAS of all
+    if tuple(map(int, platform.libc_ver()[1].split("."))) >= GLIBC_FOR_DBM:
+        return ["env", f"LD_LIBRARY_PATH={prefix}/lib"]
+    install(folder / "glibc", "sysroot_linux-64>=2.39")
+    glibc = folder / "glibc/x86_64-conda-linux-gnu/sysroot/lib64"
+    return [f"{glibc}/ld-linux-x86-64.so.2", "--library-path", f"{glibc}:{prefix}/lib"]
 
 
 if __name__ == "__main__":
-    print(*install_peers(Path(__file__).resolve().parents[2] / "build-race").loader, sep="\n")
+    print(*install_peers(FOLDER), sep="\n")

@@ -1,9 +1,12 @@
 """What the command prints and reports."""
 
+import os
 import re
+import shutil
 import unittest
+from pathlib import Path
 
-from command import ONE_HOST, CommandTest
+from command import ONE_HOST, WEFT, CommandTest
 
 
 class OutputTest(CommandTest):
@@ -29,6 +32,25 @@ class OutputTest(CommandTest):
         again, = self.records(record["job"], ranks=4)
         self.assertEqual(again["job"], record["job"])
         self.assertEqual(again["verify"], record["verify"])
+
+    def test_a_contender_with_another_result_is_named(self):
+        # The right result that ScaLAPACK leaves behind must not pass for the next contender's.
+        jobs = [{"size": 30}, {"size": 30, "c.shape": [40, 40], "c.fill": "random"},
+                {"size": 30, "storage": "block-sparse", "block_sizes": [5], "beta": 2}]
+        records = self.records(jobs, "--against", "scalapack", "--against", "limit",
+                               "--against", "idle=" + os.environ["WRONG_PEER"], ranks=2)
+        for record in records:
+            self.assertEqual([name for name, timing in record["against"].items()
+                              if timing.get("differs")], ["idle"])
+        self.assertEqual(self.last.stderr.count("idle gives another C than Weft"), 3)
+
+    def test_a_drop_in_from_elsewhere_is_said_to_share_the_library(self):
+        drop_in = Path(WEFT).parents[1] / "lib/libweft_scalapack.so"
+        shutil.copy(drop_in, "old.so")
+        result = self.weft("--set", "size=9", "--against", f"own={drop_in}",
+                           "--against", "old=old.so")
+        self.assertEqual(re.findall(r"--against (\w+) runs on this command's", result.stderr),
+                         ["old"])
 
     def test_case_ids_follow_what_is_measured(self):
         same, twin, other = self.records([{"size": 8}, {"m": 8, "n": 8, "k": 8, "grid": "auto"},

@@ -51,7 +51,9 @@ class SolverTest(CommandTest):
         for triangle, ranks in ("lower", 4), ("upper", 3):
             cases = self.cases(self.definite(100), triangle)
             jobs = self.jobs(cases, triangle, block=9, verify="scalapack")
-            records = self.records(jobs, "--against", "limit", ranks=ranks)
+            records = self.records(jobs, "--against", "limit", "--against", "scalapack",
+                                   ranks=ranks)
+            self.assertNotIn("another C", self.last.stderr)
             for job, (*_, expected), record in zip(jobs, cases, records, strict=True):
                 np.testing.assert_allclose(np.load(job["c.save"]), expected, atol=1e-10,
                                            err_msg=str(job))

@@ -44,6 +44,7 @@ class StructureTest(CommandTest):
                                ranks=ranks)
         for job, expected, record in zip(self.jobs, self.expected, records, strict=True):
             self.assertTrue(record["verify"]["conclusive"], job)
+            self.assertNotIn("differs", record["against"]["scalapack"], job)
             np.testing.assert_allclose(np.load(job["c.save"]), expected, atol=1e-11,
                                        err_msg=str(job))
         return records

@@ -79,6 +79,7 @@ class Preloaded(CommandTest):
         self.assertGreater(len({job["a"]["occupancy"] for job in jobs}), 10)
         replay = self.weft("calls.json", "--against", "dbm=" + os.environ["STAND_IN"], ranks=2,
                            status=5)  # some filters are as large as the values
+        self.assertNotRegex(replay.stderr, "another C|Weft counts")
         self.assertRegex(replay.stdout, r"dbm_multiply +\d+ .*\n +total")
 
 

@@ -67,3 +67,5 @@ endif()
 python_test(host_programs ENVIRONMENT ${drop_in} PROGRAM=$<TARGET_FILE:recorded_program>
             LU=$<TARGET_FILE:lu_program> LU_MODULE=$<TARGET_FILE:lu_module>
             LU_ON_OTHER_MPI=${lu_on_other_mpi} SCALAPACK=${ScaLAPACK_LIBRARY})
+add_executable(factorisation_benchmark factorisation_benchmark.c)
+target_link_libraries(factorisation_benchmark PRIVATE scalapack_arrays ${CMAKE_DL_LIBS})

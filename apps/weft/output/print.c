@@ -169,7 +169,7 @@ static void print_times(const Result *result, const Contenders *contenders) {
     for (int i = 0; i < contenders->count; i++) {
         const double ratio = result->seconds.median / result->against[i].median;
         print_timing(contenders->list[i].name, result, &result->against[i]);
-        if (contenders->list[i].is_limit || ratio > 1) {
+        if (contenders->list[i].adapter == &limit_adapter || ratio > 1) {
             printf("; Weft takes %.2fx as long\n", ratio);
         } else {
             printf("; Weft is %.2fx as fast\n", 1 / ratio);
@@ -195,7 +195,8 @@ static void print_verdict(const Result *result, const Contenders *contenders) {
         printf(TOPIC "%s\n", "verify", result->outcome == SUCCESS ? "none" : "FAILED");
         return;
     }
-    if (result->job.verify == VERIFY_SCALAPACK && !contenders_include_library(contenders)) {
+    if (result->job.verify == VERIFY_SCALAPACK &&
+        !contenders_include(contenders, &scalapack_adapter)) {
         printf(TOPIC "%s for its one call as the reference, %.2fx Weft's time\n", "scalapack",
                in_seconds(verdict->reference_seconds).text,
                verdict->reference_seconds / result->seconds.median);

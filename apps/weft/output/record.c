@@ -15,6 +15,9 @@ static cJSON *timing_json(const Timing *timing) {
     if (timing->file) {
         cJSON_AddStringToObject(json, "library", timing->file);
     }
+    if (timing->differs) {
+        cJSON_AddTrueToObject(json, "differs");
+    }
     return json;
 }
 

@@ -1,8 +1,8 @@
 /* A report's good cases, sorted into studies: the cases of one sweep, which share their charts. */
 #pragma once
 
+#include "contenders/contenders.h"
 #include "report/ranking.h"
-#include "run/contenders.h"
 
 /* From the median, the slowest and the fastest repeat. NaN if it was not measured. */
 typedef struct {

@@ -1,9 +1,8 @@
 #include "run/budget.h"
 
+#include "contenders/scalapack_call.h"
 #include "job/files.h"
 #include "output/text.h"
-#include "run/limit.h"
-#include "run/scalapack_call.h"
 #include "verify/verify.h"
 
 #include <math.h>
@@ -44,9 +43,7 @@ static Footprint dense_need(const Job *job, const Contenders *contenders, int ra
 
 static Footprint find_need(const Job *job, const Contenders *contenders, int rank) {
     if (!job_is_sparse(job)) {
-        Footprint need = dense_need(job, contenders, rank);
-        need.copies += contenders_include_limit(contenders) ? limit_bytes(job, rank) : 0;
-        return need;
+        return dense_need(job, contenders, rank);
     }
     Footprint need = {sparse_expected_bytes(job, false), sparse_expected_bytes(job, true), 0};
     if (job_calls_scalapack(job, contenders)) {
@@ -55,7 +52,6 @@ static Footprint find_need(const Job *job, const Contenders *contenders, int ran
     }
     const bool has_reference = job->verify == VERIFY_SCALAPACK || job->verify_file;
     need.copies += has_reference ? need.matrices - need.operands : 0;
-    need.copies += contenders_include_dbm(contenders) ? need.matrices + need.operands : 0;
     return need;
 }
 
@@ -122,7 +118,11 @@ static bool reads_market_file_densely(const Job *job) {
 Outcome budget_check(Job *job, const Contenders *contenders, const weft_context *world,
                      MPI_Comm node) {
     const int rank = rank_in(MPI_COMM_WORLD);
-    const Footprint need = rank < job->ranks ? find_need(job, contenders, rank) : (Footprint){0};
+    Footprint need = {0};
+    if (rank < job->ranks) {
+        need = find_need(job, contenders, rank);
+        need.copies += contenders_bytes(contenders, job, rank);
+    }
     budget_choose_limit(job, world);
     /* Plans take what pays, not all that they may. */
     const double workspace = fmin(fmin((double)job->memory_limit, usual_limit(job)), need.operands);

@@ -2,8 +2,8 @@
  * that touches it, so this is worked out beforehand. */
 #pragma once
 
+#include "contenders/contenders.h"
 #include "job/job.h"
-#include "run/contenders.h"
 
 /* Gives `memory_limit` its default, if it has none. */
 void budget_choose_limit(Job *job, const weft_context *world);

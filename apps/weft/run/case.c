@@ -21,7 +21,7 @@ bool case_needs_other_c(const Job *job, bool has_contenders) {
 
 bool case_keeps_initial_c(const Job *job, bool has_contenders) {
     if (is_zero(job->beta)) {
-        return c_is_a_part(job) && case_needs_other_c(job, false);
+        return c_is_a_part(job) && case_needs_other_c(job, has_contenders);
     }
     return has_contenders || job->verify != VERIFY_NONE || job->warmup + job->repeat > 1;
 }

@@ -4,7 +4,6 @@
 #include "job/resolve.h"
 #include "run/runner.h"
 #include "run/saves.h"
-#include "run/scalapack_call.h"
 
 #include <stdlib.h>
 
@@ -93,8 +92,7 @@ static Outcome resolve(Runner *runner, Job *job, const Standing *standing, const
     if (job->verify == VERIFY_SCALAPACK) {
         CHECK(at("\"verify\"", contenders_load_reference(&runner->contenders)));
     }
-    CHECK(job_calls_scalapack(job, &runner->contenders) ? scalapack_check_job(job) : SUCCESS);
-    CHECK(contenders_include_dbm(&runner->contenders) ? dbm_check_job(job) : SUCCESS);
+    CHECK(contenders_check_job(&runner->contenders, job));
     CHECK(job_is_sparse(job) ? sparse_check_job(job) : SUCCESS);
     return saves_prepare(job, standing->case_id, runner->list.values);
 }

@@ -41,7 +41,6 @@ static Outcome measure_verify_save(const Runner *runner, const Case *run, Task *
     note_rank(run, &result->own);
     const bool observes = runner->options->lists_calls || runner->options->trace_path;
     CHECK(measure(run, &runner->contenders, observes, result));
-    CHECK(case_finish(run));
     if (job_is_sparse(run->job)) {
         result->sparse = sparse_figures(&run->sparse, run->ranks);
     }

@@ -1,10 +1,10 @@
 /* What a report says of earlier runs, as far as --resume needs it. All on the first rank. */
 #pragma once
 
+#include "contenders/contenders.h"
 #include "index.h"
 #include "report/report.h"
 #include "run/chain.h"
-#include "run/contenders.h"
 
 typedef struct PastCase PastCase;
 

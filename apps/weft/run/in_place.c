@@ -1,6 +1,6 @@
 #include "run/in_place.h"
 
-#include "run/pblas.h"
+#include "contenders/pblas.h"
 
 /* A recorded p?trmm is a multiply, which only its replay does in place. */
 int in_place_source(const Job *job) {

@@ -1,169 +1,190 @@
 #include "run/measure.h"
 
 #include "index.h"
-#include "run/generate.h"
-#include "run/limit.h"
-#include "run/scalapack_call.h"
 #include "run/stop.h"
+#include "verify/verify.h"
 
-#include <inttypes.h>
 #include <stdlib.h>
 
-/* Runners are numbered like the contenders, and Weft comes after them. */
+/* A call of microseconds finds the caches as the previous contender left them. So a turn repeats
+ * it, and counts the median. A job with many rounds of its own is spared the extra time. */
+enum { MOST_CALLS_IN_TURN = 15, MANY_ROUNDS = 100 };
+#define SHORTEST_TURN_SECONDS 1e-3
+
+/* Weft has the first call, and the contenders the others. */
 typedef struct {
     const Case *run;
-    const Contenders *contenders;
-    Result *result;
-    Limit limit;
-    DbmCall dbm;
-    ScalapackCall calls[MOST_CONTENDERS];
-    double *seconds; /* by runner, then by round */
+    ContenderCall calls[1 + MOST_CONTENDERS];
+    int count;
     int64_t rounds;
+    double *seconds; /* by call, then by round */
+    Events *events;
 } Race;
 
-static Outcome reset_c(const Race *race, int runner) {
-    const Case *run = race->run;
-    const bool is_weft = runner == race->contenders->count;
-    if (is_weft && job_is_sparse(run->job)) {
-        return sparse_reset_c(&run->sparse);
+static Outcome reset_weft(const ContenderCall *call) {
+    const Case *run = call->run;
+    CHECK(job_is_sparse(run->job) ? sparse_reset_c(&run->sparse)
+                                  : case_reset_c(run, &run->matrices[C]));
+    weft_counters_reset(run->context);
+    return SUCCESS;
+}
+
+static Outcome call_weft(const ContenderCall *call) {
+    return case_call(call->run);
+}
+
+static const Adapter weft_adapter = {.reset = reset_weft, .call = call_weft};
+static const Contender weft = {.adapter = &weft_adapter};
+
+/* Gives the time of the slowest rank. */
+static Outcome time_call(const Race *race, const ContenderCall *call, double *seconds) {
+    const Adapter *adapter = call->contender->adapter;
+    Events *events = call->contender == &weft ? race->events : &(Events){0};
+    CHECK(adapter->reset ? adapter->reset(call) : SUCCESS);
+    events->count = 0;
+    MPI_Barrier(call->run->ranks);
+    events->start = events_clock();
+    const Outcome outcome = adapter->call(call);
+    events->end = events_clock();
+    *seconds = (double)(events->end - events->start) / 1e9;
+    MPI_Allreduce(MPI_IN_PLACE, seconds, 1, MPI_DOUBLE, MPI_MAX, call->run->ranks);
+    return outcome;
+}
+
+/* Leaves the values sorted. */
+static double median(double *values, int64_t count) {
+    qsort(values, (size_t)count, sizeof *values, compare_reals);
+    return (values[(count - 1) / 2] + values[count / 2]) / 2;
+}
+
+static Outcome take_turn(const Race *race, int number, int64_t round) {
+    const Job *job = race->run->job;
+    const bool is_warm = job->warmup > 0 && round >= job->warmup;
+    const int most =
+        is_warm && race->count > 1 && job->repeat < MANY_ROUNDS ? MOST_CALLS_IN_TURN : 1;
+    CHECK(stop_check(race->run->ranks));
+    double seconds[MOST_CALLS_IN_TURN];
+    int count = 0;
+    for (double total = 0; count < most && total < SHORTEST_TURN_SECONDS; count++) {
+        CHECK(time_call(race, &race->calls[number], &seconds[count]));
+        total += seconds[count];
     }
-    if (!is_weft && race->contenders->list[runner].is_dbm) {
-        dbm_reset_c(&race->dbm);
-        return SUCCESS;
-    }
-    if (!is_weft && !race->contenders->list[runner].is_limit) {
-        scalapack_call_load(&race->calls[runner]);
-    }
-    return case_reset_c(run, is_weft ? &run->matrices[C] : &run->other_c);
+    race->seconds[number * race->rounds + round] = median(seconds, count);
+    return SUCCESS;
 }
 
 static Outcome open_contenders(Race *race) {
-    for (int i = 0; i < race->contenders->count; i++) {
-        const Contender *contender = &race->contenders->list[i];
-        if (contender->is_dbm) {
-            dbm_open(&race->dbm, &contender->dbm, &race->run->sparse, race->run->ranks);
-        } else {
-            CHECK(at(contender->name,
-                     contender->is_limit
-                         ? limit_open(&race->limit, race->run)
-                         : scalapack_call_open(&race->calls[i], &contender->library, race->run)));
-        }
+    for (int i = 1; i < race->count; i++) {
+        const Contender *contender = race->calls[i].contender;
+        CHECK(at(contender->name, contender->adapter->open(&race->calls[i])));
     }
     return SUCCESS;
 }
 
-static Outcome time_call(Race *race, int runner, double *seconds) {
-    const Case *run = race->run;
-    const bool is_weft = runner == race->contenders->count;
-    Events *events = &race->result->events;
-    CHECK(stop_check(run->ranks));
-    CHECK(reset_c(race, runner));
-    if (is_weft) {
-        weft_counters_reset(run->context);
-        events->count = 0;
+static void shuffle(int *order, int count, uint64_t seed) {
+    for (int i = count - 1; i > 0; i--) {
+        const int other = (int)(split_mix(seed, i) % (uint64_t)(i + 1));
+        const int swapped = order[i];
+        order[i] = order[other];
+        order[other] = swapped;
     }
-    Outcome outcome = SUCCESS;
-    MPI_Barrier(run->ranks);
-    const int64_t start = events_clock();
-    if (is_weft) {
-        outcome = case_call(run);
-    } else if (race->contenders->list[runner].is_limit) {
-        limit_run(&race->limit);
-    } else if (race->contenders->list[runner].is_dbm) {
-        dbm_run(&race->dbm);
-    } else {
-        scalapack_call_run(&race->calls[runner]);
-    }
-    const int64_t end = events_clock();
-    if (is_weft) {
-        events->start = start;
-        events->end = end;
-    }
-    *seconds = (double)(end - start) / 1e9;
-    MPI_Allreduce(MPI_IN_PLACE, seconds, 1, MPI_DOUBLE, MPI_MAX, run->ranks);
-    return outcome;
 }
 
 /* What ran before a call changes its time by several percent, so every round has its own order.
  * Weft opens the first, which makes its first call as cold as a user's, and tells the limit how
- * many flops a block-sparse case has. */
+ * many flops the case has. */
 static Outcome run_rounds(Race *race) {
-    const int runners = race->contenders->count + 1;
-    int order[MOST_CONTENDERS + 1] = {0};
-    for (int i = 0; i < runners; i++) {
-        order[i] = runners - 1 - i;
+    int order[1 + MOST_CONTENDERS] = {0};
+    for (int i = 0; i < race->count; i++) {
+        order[i] = i;
     }
     for (int64_t round = 0; round < race->rounds; round++) {
-        for (int i = 0; i < runners; i++) {
-            CHECK(time_call(race, order[i], &race->seconds[order[i] * race->rounds + round]));
+        for (int i = 0; i < race->count; i++) {
+            CHECK(take_turn(race, order[i], round));
             CHECK(round == 0 && i == 0 ? open_contenders(race) : SUCCESS);
         }
-        for (int i = runners - 1; i > 0; i--) {
-            const int other = (int)(split_mix((uint64_t)round, i) % (uint64_t)(i + 1));
-            const int runner = order[i];
-            order[i] = order[other];
-            order[other] = runner;
-        }
+        shuffle(order, race->count, (uint64_t)round);
     }
     return SUCCESS;
 }
 
-static Timing summarise(const Race *race, int runner) {
+static Timing summarise(const Race *race, int number) {
     const Job *job = race->run->job;
-    double *all = race->seconds + runner * race->rounds;
-    const double first = all[0];
+    double *all = race->seconds + number * race->rounds;
     double *timed = all + job->warmup;
-    qsort(timed, (size_t)job->repeat, sizeof *timed, compare_reals);
-    return (Timing){.median = (timed[(job->repeat - 1) / 2] + timed[job->repeat / 2]) / 2,
-                    .min = timed[0],
-                    .max = timed[job->repeat - 1],
-                    .first = first};
+    Timing timing = {.first = all[0], .file = race->calls[number].file};
+    timing.median = median(timed, job->repeat);
+    timing.min = timed[0];
+    timing.max = timed[job->repeat - 1];
+    return timing;
 }
 
-static void compare_flops_with_dbm(const Race *race) {
-    int64_t flops[2] = {weft_counter_read(race->run->context, WEFT_COUNTER_FLOPS), race->dbm.flops};
-    MPI_Allreduce(MPI_IN_PLACE, flops, 2, MPI_INT64_T, MPI_SUM, race->run->ranks);
-    if (flops[0] != flops[1]) {
-        warn("%s: Weft counts %" PRId64 " flops, and DBM %" PRId64, race->run->job->name, flops[0],
-             flops[1]);
-    }
+static Outcome compare_own_blocks(const ContenderCall *call) {
+    const Case *run = call->run;
+    weft_sparse *blocks = NULL;
+    CHECK(sparse_create_like(&run->sparse, C, &blocks));
+    Outcome outcome = agree(run->ranks, call->contender->adapter->get_blocks(call, blocks));
+    outcome = outcome == SUCCESS ? verify_equal(run, blocks) : outcome;
+    weft_sparse_free(blocks);
+    return outcome;
 }
 
-static Outcome run_race(Race *race) {
-    const Contenders *contenders = race->contenders;
-    CHECK(run_rounds(race));
-    if (race->dbm.library) {
-        compare_flops_with_dbm(race);
+/* All that write to the other C have done so in turns, so each must call once more. */
+static Outcome compare_other_c(const Race *race, const ContenderCall *call) {
+    verify_clear_other_c(call->run);
+    CHECK(time_call(race, call, &(double){0}));
+    return verify_equal(call->run, NULL);
+}
+
+/* A contender's time means little if its result is wrong. Verifying tells whether Weft's is. */
+static Outcome compare_with_weft(const Race *race, const ContenderCall *call, Timing *timing) {
+    const Job *job = call->run->job;
+    if (!call->is_comparable || job->verify == VERIFY_NONE || call->run->reads_nan) {
+        return SUCCESS;
     }
-    Result *result = race->result;
-    result->seconds = summarise(race, contenders->count);
-    for (int i = 0; i < contenders->count; i++) {
-        result->against[i] = summarise(race, i);
-        result->against[i].file = contenders->list[i].is_limit ? limit_file(race->run->job)
-                                  : contenders->list[i].is_dbm ? contenders->list[i].dbm.file
-                                                               : race->calls[i].file;
+    const Outcome outcome = call->contender->adapter->get_blocks ? compare_own_blocks(call)
+                                                                 : compare_other_c(race, call);
+    timing->differs = outcome == WRONG_RESULT;
+    if (timing->differs) {
+        warn("%s: %s gives another C than Weft", job->name, call->contender->name);
     }
+    return timing->differs ? SUCCESS : at(call->contender->name, outcome);
+}
+
+static Outcome run_race(Race *race, bool observes, Result *result) {
+    weft_context *context = race->run->context;
+    weft_context_observe(context, observes ? events_add : NULL, &result->events);
+    const Outcome outcome = run_rounds(race);
+    weft_context_observe(context, NULL, NULL);
+    CHECK(outcome);
     for (int counter = 0; counter < COUNTERS; counter++) {
-        result->own.counters[counter] =
-            weft_counter_read(race->run->context, (weft_counter)counter);
+        result->own.counters[counter] = weft_counter_read(context, (weft_counter)counter);
+    }
+    result->seconds = summarise(race, 0);
+    CHECK(case_finish(race->run));
+    for (int i = 1; i < race->count; i++) {
+        result->against[i - 1] = summarise(race, i);
+        CHECK(compare_with_weft(race, &race->calls[i], &result->against[i - 1]));
     }
     return SUCCESS;
 }
 
 Outcome measure(const Case *run, const Contenders *contenders, bool observes, Result *result) {
     Race race = {.run = run,
-                 .contenders = contenders,
-                 .result = result,
-                 .rounds = run->job->warmup + run->job->repeat};
-    race.seconds = allocate((size_t)(race.rounds * (contenders->count + 1)), sizeof(double));
-    weft_context_observe(run->context, observes ? events_add : NULL, &result->events);
-    const Outcome outcome = run_race(&race);
-    weft_context_observe(run->context, NULL, NULL);
-    for (int i = 0; i < contenders->count; i++) {
-        scalapack_call_close(&race.calls[i]);
+                 .count = 1 + contenders->count,
+                 .rounds = run->job->warmup + run->job->repeat,
+                 .events = &result->events};
+    race.seconds = allocate((size_t)(race.rounds * race.count), sizeof(double));
+    for (int i = 0; i < race.count; i++) {
+        race.calls[i] = (ContenderCall){i == 0 ? &weft : &contenders->list[i - 1], .run = run};
     }
-    limit_close(&race.limit);
-    dbm_close(&race.dbm);
+    const Outcome outcome = run_race(&race, observes, result);
+    for (int i = 0; i < race.count; i++) {
+        if (race.calls[i].state) {
+            race.calls[i].contender->adapter->close(&race.calls[i]);
+            free(race.calls[i].state);
+        }
+    }
     free(race.seconds);
     return outcome;
 }

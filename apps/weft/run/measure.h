@@ -4,5 +4,6 @@
 #include "run/case.h"
 #include "run/result.h"
 
-/* Collective. Fills in the times, this rank's counters and, if asked, its events. */
+/* Collective. Fills in the times, this rank's counters and, if asked, its events. Leaves Weft's
+ * whole result in the case's C. */
 Outcome measure(const Case *run, const Contenders *contenders, bool observes, Result *result);

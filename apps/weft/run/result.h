@@ -1,8 +1,8 @@
 /* What came of a case. */
 #pragma once
 
+#include "contenders/contenders.h"
 #include "job/identity.h"
-#include "run/contenders.h"
 #include "sparse/shapes.h"
 #include "weft.h"
 
@@ -27,6 +27,7 @@ void events_gather(const Events *own, EventsVisitor *visit, void *user);
 typedef struct {
     double median, min, max, first;
     const char *file; /* of a contender */
+    bool differs;     /* its C, from Weft's */
 } Timing;
 
 typedef struct {

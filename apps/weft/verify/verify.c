@@ -1,9 +1,9 @@
 #include "verify/verify.h"
 
+#include "contenders/scalapack_call.h"
 #include "job/files.h"
 #include "run/case.h"
 #include "run/inputs.h"
-#include "run/scalapack_call.h"
 #include "verify/methods.h"
 #include "verify/sums.h"
 #include "verify/tolerance.h"
@@ -63,7 +63,7 @@ static Outcome compare_copies(const Case *run, Verdict *verdict) {
 }
 
 /* Never from Weft's result, or a reference that wrote nothing would agree with it. */
-static void start_reference(const Case *run) {
+void verify_clear_other_c(const Case *run) {
     part_assign(&run->other_c.part, run->initial_c.whole ? &run->initial_c.part : NULL);
 }
 
@@ -101,8 +101,20 @@ static Outcome compare_dense(const Case *run, weft_type precision, Verdict *verd
     return compare_copies(run, verdict);
 }
 
+static Outcome compare_with_other_c(const Case *run, Verdict *verdict) {
+    const weft_type type = (weft_type)run->job->type;
+    return job_is_sparse(run->job) ? compare_blocks(run, NULL, type, verdict)
+                                   : compare_dense(run, type, verdict);
+}
+
+Outcome verify_equal(const Case *run, const weft_sparse *blocks) {
+    Verdict verdict = {0};
+    return blocks ? verify_by_blocks(run, blocks, (weft_type)run->job->type, &verdict)
+                  : compare_with_other_c(run, &verdict);
+}
+
 static Outcome verify_by_scalapack(const Case *run, const Scalapack *library, Verdict *verdict) {
-    start_reference(run);
+    verify_clear_other_c(run);
     ScalapackCall call;
     const Outcome outcome = scalapack_call_open(&call, library, run);
     if (outcome == SUCCESS) {
@@ -116,9 +128,7 @@ static Outcome verify_by_scalapack(const Case *run, const Scalapack *library, Ve
     }
     scalapack_call_close(&call);
     CHECK(outcome);
-    const weft_type type = (weft_type)run->job->type;
-    return job_is_sparse(run->job) ? compare_blocks(run, NULL, type, verdict)
-                                   : compare_dense(run, type, verdict);
+    return compare_with_other_c(run, verdict);
 }
 
 static Outcome verify_by_file(const Case *run, Verdict *verdict) {
@@ -130,7 +140,7 @@ static Outcome verify_by_file(const Case *run, Verdict *verdict) {
     if (job_is_sparse(job)) {
         return compare_blocks(run, job->verify_file, precision, verdict);
     }
-    start_reference(run);
+    verify_clear_other_c(run);
     CHECK(inputs_load(run->job, run->ranks, run->context, OPERANDS,
                       (DenseOrSparse){.dense = job->verifies_whole_c ? run->other_c.whole
                                                                      : run->other_c.operand}));

@@ -1,0 +1,138 @@
+/* DBCSR, from libdbcsr_c.so. NULL stands for an optional argument that is left out. */
+#include "contenders/dbm.h"
+
+#include <stdlib.h>
+
+enum { REAL_8 = 3, NO_SYMMETRY = 'N' };
+
+typedef struct {
+    void (*init)(MPI_Fint *ranks, int *output_unit);
+    void (*distribution_new)(void **distribution, MPI_Fint *grid, int *row_owners, int rows,
+                             int *column_owners, int columns);
+    void (*distribution_release)(void **distribution);
+    void (*create)(void **matrix, const char *name, void *distribution, char symmetry,
+                   const int *row_sizes, int rows, const int *column_sizes, int columns, void *,
+                   const int *type, void *, void *, void *, void *);
+    void (*clear)(void **matrix);
+    void (*put_block)(void *matrix, int row, int column, const double *values, int rows,
+                      int columns, void *, void *);
+    void (*finalize)(void *matrix);
+    void (*iterator_start)(void **iterator, void *matrix, void *, void *, void *, void *, void *);
+    bool (*blocks_left)(void *iterator);
+    void (*next_block)(void *iterator, int *row, int *column, double **values, bool *is_transposed,
+                       void *, void *, void *, void *, void *);
+    void (*iterator_stop)(void **iterator);
+    void (*release)(void **matrix);
+    void (*multiply)(char op_a, char op_b, double alpha, void *a, void *b, double beta, void *c,
+                     void *, void *, void *, void *, void *, void *, const bool *retains_sparsity,
+                     const double *filter_eps, void *);
+
+    MPI_Comm grid;
+    void *matrices[OPERANDS];
+} Dbcsr;
+
+static void create(Dbcsr *dbcsr, const Sparse *sparse, int operand) {
+    const DbmBlocking blocks = dbm_blocking(sparse, operand);
+    void *distribution = NULL;
+    dbcsr->distribution_new(&distribution, &(MPI_Fint){MPI_Comm_c2f(dbcsr->grid)},
+                            blocks.owners[ROW], blocks.counts[ROW], blocks.owners[COLUMN],
+                            blocks.counts[COLUMN]);
+    dbcsr->create(&dbcsr->matrices[operand], "matrix", distribution, NO_SYMMETRY, blocks.sizes[ROW],
+                  blocks.counts[ROW], blocks.sizes[COLUMN], blocks.counts[COLUMN], NULL,
+                  &(int){REAL_8}, NULL, NULL, NULL, NULL);
+    dbcsr->distribution_release(&distribution);
+    free(blocks.owners[ROW]);
+    free(blocks.owners[COLUMN]);
+}
+
+static void fill(Dbcsr *dbcsr, int operand, const weft_sparse *source) {
+    dbcsr->clear(&dbcsr->matrices[operand]);
+    for (weft_block block = {0}; weft_sparse_next(source, &block);) {
+        dbcsr->put_block(dbcsr->matrices[operand], block.row, block.column, block.values,
+                         block.rows, block.columns, NULL, NULL);
+    }
+    dbcsr->finalize(dbcsr->matrices[operand]);
+}
+
+static Outcome open_dbcsr(ContenderCall *call) {
+    const Case *run = call->run;
+    Dbcsr found = {0};
+    const Symbol symbols[] = {{"c_dbcsr_init_lib_internal", &found.init},
+                              {"c_dbcsr_distribution_new_aux", &found.distribution_new},
+                              {"c_dbcsr_distribution_release", &found.distribution_release},
+                              {"c_dbcsr_create_new", &found.create},
+                              {"c_dbcsr_clear", &found.clear},
+                              {"c_dbcsr_put_block2d_d", &found.put_block},
+                              {"c_dbcsr_finalize", &found.finalize},
+                              {"c_dbcsr_iterator_start", &found.iterator_start},
+                              {"c_dbcsr_iterator_blocks_left", &found.blocks_left},
+                              {"c_dbcsr_iterator_next_2d_block_d", &found.next_block},
+                              {"c_dbcsr_iterator_stop", &found.iterator_stop},
+                              {"c_dbcsr_release", &found.release},
+                              {"c_dbcsr_multiply_d", &found.multiply},
+                              {0}};
+    CHECK(contender_find_symbols(call, symbols));
+    Dbcsr *dbcsr = call->state = allocate(1, sizeof *dbcsr);
+    *dbcsr = found;
+    /* Each rank starts by itself, since a later case may have more ranks than this one. */
+    if (dbm_prepare_threads(*(void **)&dbcsr->init, run->job)) {
+        dbcsr->init(&(MPI_Fint){MPI_Comm_c2f(MPI_COMM_SELF)}, NULL);
+    }
+    dbcsr->grid = dbm_grid(run);
+    for (int operand = A; operand < OPERANDS; operand++) {
+        create(dbcsr, &run->sparse, operand);
+    }
+    fill(dbcsr, A, run->sparse.matrices[A]);
+    fill(dbcsr, B, run->sparse.matrices[B]);
+    call->is_comparable = true;
+    return SUCCESS;
+}
+
+static Outcome reset_c(const ContenderCall *call) {
+    fill(call->state, C, call->run->sparse.initial_c);
+    return SUCCESS;
+}
+
+static Outcome multiply(const ContenderCall *call) {
+    const Job *job = call->run->job;
+    const Dbcsr *dbcsr = call->state;
+    dbcsr->multiply((char)job_op(job, A), (char)job_op(job, B), job->alpha.real, dbcsr->matrices[A],
+                    dbcsr->matrices[B], job->beta.real, dbcsr->matrices[C], NULL, NULL, NULL, NULL,
+                    NULL, NULL, &(bool){job->retain_sparsity}, &job->filter_eps, NULL);
+    return SUCCESS;
+}
+
+static Outcome get_blocks(const ContenderCall *call, weft_sparse *c) {
+    const Dbcsr *dbcsr = call->state;
+    weft_status status = WEFT_OK;
+    void *iterator = NULL;
+    dbcsr->iterator_start(&iterator, dbcsr->matrices[C], NULL, NULL, NULL, NULL, NULL);
+    while (status == WEFT_OK && dbcsr->blocks_left(iterator)) {
+        int row = 0;
+        int column = 0;
+        double *values = NULL;
+        dbcsr->next_block(iterator, &row, &column, &values, &(bool){false}, NULL, NULL, NULL, NULL,
+                          NULL);
+        status = weft_sparse_put(c, row, column, values);
+    }
+    dbcsr->iterator_stop(&iterator);
+    return from_library(status);
+}
+
+static void close_dbcsr(const ContenderCall *call) {
+    Dbcsr *dbcsr = call->state;
+    for (int operand = A; operand < OPERANDS; operand++) {
+        dbcsr->release(&dbcsr->matrices[operand]);
+    }
+    MPI_Comm_free(&dbcsr->grid);
+}
+
+const Adapter dbcsr_adapter = {.name = "dbcsr",
+                               .symbol = "c_dbcsr_multiply_d",
+                               .check_job = dbm_check_job,
+                               .bytes = dbm_bytes,
+                               .open = open_dbcsr,
+                               .reset = reset_c,
+                               .call = multiply,
+                               .get_blocks = get_blocks,
+                               .close = close_dbcsr};

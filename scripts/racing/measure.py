@@ -1,0 +1,175 @@
+"""The ways to measure a case. All timing of jobs is the command's own."""
+
+import json
+import math
+import os
+import re
+import statistics
+import subprocess
+import tempfile
+from dataclasses import dataclass, field
+from pathlib import Path
+from typing import Any
+
+from racing.cases import ROOT, Case
+from racing.suites import CONTENDERS, DROP_IN, LIMIT, WEFT, Suite
+
+Record = dict[str, Any]  # of the command's report
+
+PATIENCE_SECONDS = 1200
+# A greedy contender is to fail by itself, before the system kills something else.
+RANK_ADDRESS_BYTES = os.sysconf("SC_PHYS_PAGES") * os.sysconf("SC_PAGE_SIZE") // 2
+
+# As in tests/simulation/costs.h.
+SIMULATED_FLOPS_PER_SECOND = 40e9
+SIMULATED_RANKS_PER_HOST = 64
+
+
+class Failure(Exception):
+    """A run ended badly."""
+
+
+@dataclass
+class Result:
+    values: dict[str, float] = field(default_factory=dict)  # seconds or bytes, by contender
+    faults: dict[str, str] = field(default_factory=dict)  # of those that have no value
+    remark: str = ""
+    machine: str = ""
+
+
+@dataclass
+class Setup:
+    """Where the programs are, and how they start."""
+    folders: dict[str, Path]  # for the {names} in the tables and jobs
+    loader: list[str]  # if empty, the system's MPI, BLAS and ScaLAPACK are used
+
+    def expand(self, text: str) -> str:
+        return text.format(**self.folders)
+
+    def launch(self, suite: Suite, case: Case, command: list[str], **variables: str) -> str:
+        variables = {"OMP_NUM_THREADS": str(case.job.get("threads", 1)),
+                     "WEFT_COMPLEX_PRODUCTS": str(case.job.get("complex_products", 4)),
+                     "OMPI_MCA_pml": "ob1", "OMPI_MCA_btl": "self,vader",
+                     **suite.variables, **variables}
+        if self.loader:
+            variables["MPIEXEC"] = "{peers}/../bin/mpirun"
+        return run([str(ROOT / "scripts/launch"), str(case.ranks),
+                    "prlimit", f"--as={RANK_ADDRESS_BYTES}", *command],
+                   {name: self.expand(value) for name, value in variables.items()})
+
+    def weft(self, suite: Suite, case: Case, names: list[str], **variables: str) -> Record:
+        with tempfile.TemporaryDirectory() as folder:
+            Path(folder, "job.json").write_text(json.dumps(case.job))
+            command = ["{build}/bin/weft", f"{folder}/job.json", "--report", f"{folder}/report"]
+            for name in names:
+                is_named = self.loader or name != "ScaLAPACK"
+                library = CONTENDERS[name].library if is_named else ""
+                command += ["--against", f"{name}={library}".rstrip("=")]
+            if self.loader:
+                preload = CONTENDERS[names[0]].preload if names else ()
+                command = ["env", f"LD_PRELOAD={':'.join(preload)}", *self.loader, *command]
+            self.launch(suite, case, list(map(self.expand, command)), **variables)
+            record: Record = json.loads(Path(folder, "report").read_text())
+            return record
+
+
+def run(command: list[str], variables: dict[str, str]) -> str:
+    """`timeout` ends mpirun with a signal that it passes on to the ranks."""
+    ended = subprocess.run(["timeout", "--foreground", str(PATIENCE_SECONDS), *command],
+                           env={**os.environ, **variables}, stdin=subprocess.DEVNULL,
+                           capture_output=True, text=True, errors="replace")
+    if ended.returncode:
+        cause = re.search("weft: (?!warning).*|.*(alloc|memory|signal|error|not found).*",
+                          ended.stderr, re.IGNORECASE)
+        raise Failure(cause[0].strip() if cause else f"exit status {ended.returncode}")
+    return ended.stdout
+
+
+def describe_choice(record: Record) -> str:
+    layers = record["job"].get("layers", 1)
+    return str(record["algorithm"]) + (f", {layers} layers" if layers != 1 else "")
+
+
+def add_timings(result: Result, record: Record, subject: str, names: list[str]) -> None:
+    """Times from a further run are scaled so that the subject's are equal."""
+    against = {name.lower(): timing for name, timing in record["against"].items()}
+    timings = {WEFT: record["seconds"], **{name: against[name.lower()] for name in names}}
+    own = timings[subject]
+    scale = result.values.get(subject, own["median"]) / own["median"]
+    for name, timing in timings.items():
+        if timing.get("differs"):
+            result.faults[name] = "its result differs from Weft's"
+        else:
+            result.values.setdefault(name, scale * timing["median"])
+    if not result.remark:
+        rate = f"{record['gflops']:.1f} GFLOP/s, " if "gflops" in record else ""
+        result.remark = (f"{describe_choice(record)}, {rate}rounds within "
+                         f"{(own['max'] - own['min']) / own['median']:.0%}")
+        result.machine = "{cpu}; {mpi}; {blas}".format(**record["environment"])
+
+
+def time_job(setup: Setup, suite: Suite, case: Case, names: list[str]) -> Result:
+    """The command runs a job with these notes as a recorded call, which has plain arrays."""
+    notes = {"notes": {"calls": 1, "seconds": 0}} if suite.subject == DROP_IN else {}
+    timed = Case({"warmup": 1, "repeat": 7, **case.job, **notes})
+    subject = [suite.subject] if suite.subject != WEFT else []
+    together = [name for name in names if not CONTENDERS[name].runs_apart]
+    result = Result()
+    for group in [together, *([name] for name in names if name not in together)]:
+        group = list(dict.fromkeys(group + subject))
+        try:
+            add_timings(result, setup.weft(suite, timed, group), suite.subject, group)
+        except Failure as failure:
+            if not result.values:
+                raise
+            result.faults[group[0]] = str(failure)
+    return result
+
+
+def count_traffic(setup: Setup, suite: Suite, case: Case, names: list[str]) -> Result:
+    """By Open MPI's own count. That includes setting up, so one call is two calls less one."""
+    result = Result()
+
+    def count(calls: int, against: list[str]) -> float:
+        with tempfile.TemporaryDirectory() as folder:
+            record = setup.weft(
+                suite, Case({**case.job, "warmup": 0, "repeat": calls, "verify": "none"}), against,
+                WEFT_SHARED_MEMORY="0", OMPI_MCA_pml="ob1,monitoring",
+                OMPI_MCA_pml_monitoring_enable="1", OMPI_MCA_pml_monitoring_enable_output="3",
+                OMPI_MCA_pml_monitoring_filename=f"{folder}/count")
+            lines = "".join(path.read_text() for path in Path(folder).glob("count.*.prof"))
+        counted = statistics.mean(rank["bytes_sent"] for rank in record["ranks"])
+        result.remark = f"{describe_choice(record)}; Weft's counter says {counted / 1e6:.2f} MB"
+        return sum(map(int, re.findall(r"^E\s+\d+\s+\d+\s+(\d+)", lines, re.M))) / case.ranks
+
+    result.values[WEFT] = count(2, []) - count(1, [])
+    for name in names:
+        result.values[name] = count(2, [name]) - count(1, [name]) - result.values[WEFT]
+    return result
+
+
+def simulate(setup: Setup, _suite: Suite, case: Case, _names: list[str]) -> Result:
+    job = case.job
+    words = [setup.expand("{build}/tests/simulation/simulated_multiply"), case.ranks,
+             SIMULATED_RANKS_PER_HOST, *case.sizes, job["block"], job.get("beta", 0),
+             job.get("operation", job.get("algorithm", "auto"))]
+    algorithm, layers, seconds, _, messages = run(list(map(str, words)), {}).split()
+    flops = math.prod(case.sizes) * (1 / 3 if job.get("operation") == "cholesky" else 2)
+    at_peak = flops / case.ranks / SIMULATED_FLOPS_PER_SECOND
+    return Result({WEFT: float(seconds), LIMIT: at_peak},
+                  remark=f"{algorithm}, {layers} layers, {messages} messages, "
+                         f"{at_peak / float(seconds):.1%} of peak")
+
+
+def time_program(setup: Setup, suite: Suite, case: Case, _names: list[str]) -> Result:
+    """For what is no job. The program prints the baseline's time and Weft's, for each round."""
+    command = [word.format(**case.job, **setup.folders) for word in case.job["command"].split()]
+    rounds = [list(map(float, line.split()))
+              for line in setup.launch(suite, case, command).splitlines()]
+    baseline = statistics.median(theirs for theirs, _ in rounds)
+    ratio = statistics.median(ours / theirs for theirs, ours in rounds)
+    return Result({WEFT: ratio * baseline, "baseline": baseline})
+
+
+METHODS = {"time": time_job, "traffic": count_traffic, "simulation": simulate,
+           "program": time_program}

@@ -1,0 +1,127 @@
+"""The race: small cases on the system's MPI and ScaLAPACK, and tables from made-up results."""
+
+import json
+import os
+import random
+import subprocess
+import sys
+import unittest
+from pathlib import Path
+from xml.etree import ElementTree
+
+from command import ROOT, CommandTest
+from racing.measure import Result, add_timings
+from racing.suites import SUITES
+
+BUILD = os.environ["BUILD"]
+
+
+def first_case(suite):
+    source = SUITES[suite].cases
+    return source(random.Random(1), 1) if callable(source) else source[0]
+
+
+def keep(suite, label, faults=None, **values):
+    values = {name.replace("_", "-"): value for name, value in values.items()}
+    with open("results.jsonl", "a") as file:
+        print(json.dumps({"suite": suite, "case": label, "values": values, "faults": faults or {},
+                          "machine": "Abacus"}), file=file)
+
+
+class RaceTest(CommandTest):
+    def race(self, *arguments, status=0):
+        result = subprocess.run([sys.executable, "-B", "-m", "racing", "--output", ".", "--system",
+                                 "--build", BUILD, *arguments], capture_output=True, text=True,
+                                env=self.environment({}))
+        self.assertEqual(result.returncode, status, result.stdout + result.stderr)
+        return result.stdout + result.stderr
+
+    def need_scalapack(self):
+        if not Path(os.environ["SCALAPACK"]).exists():
+            self.skipTest("no ScaLAPACK was found")
+
+    def test_jobs_and_programs_are_timed(self):
+        self.need_scalapack()
+        self.race("solvers", "factorisations", "--shrink", "10", "--set", "repeat=1",
+                  "--case", "pdpotrs U: 30,|pdgeqrf: 30,.*1x2")
+        job, program = self.read_report("results.jsonl")
+        self.assertEqual(set(job["values"]), {"Weft", "drop-in", "limit", "ScaLAPACK"})
+        self.assertEqual(set(program["values"]), {"Weft", "baseline"})
+        self.assertIn("| peer/drop-in |", Path("solvers.md").read_text())
+
+    def test_traffic_is_that_of_one_call(self):
+        self.need_scalapack()
+        self.need_open_mpi("it counts the traffic")
+        self.race("traffic", "--case", "^pdgemm: 256, block 64", "--shrink", "8",
+                  "--set", "grid=[1, 2]")
+        # Each rank sends its half of A.
+        for sent in self.read_report("results.jsonl")[0]["values"].values():
+            self.assertAlmostEqual(sent, 256 * 128 * 8, delta=2000)
+
+    def test_a_run_that_fails_is_reported(self):
+        text = self.race("multiply", "--case", "tiny", "--set", "seed=many", status=1)
+        self.assertRegex(text, r"\*\*Weft: the run failed: weft: .*seed")
+
+    def test_a_further_run_is_scaled_and_a_differing_result_does_not_count(self):
+        def record(weft, **against):
+            return {"seconds": {"median": weft, "min": weft, "max": weft}, "against": against,
+                    "algorithm": "auto", "job": {}, "environment": dict(cpu=1, mpi=2, blas=3)}
+
+        result = Result()
+        first = record(2, scalapack={"median": 3}, COSTA={"median": 1, "differs": True})
+        add_timings(result, first, "Weft", ["ScaLAPACK", "COSTA"])
+        add_timings(result, record(4, MKL={"median": 5}), "Weft", ["MKL"])
+        self.assertEqual(result.values, {"Weft": 2, "ScaLAPACK": 3, "MKL": 2.5})
+        self.assertEqual(list(result.faults), ["COSTA"])
+
+    def test_figures_stand_beside_their_targets(self):
+        square, tiny = "square: 4096, block 64, grid 1x2", "tiny: 64, block 16, grid 1x2"
+        keep("multiply", square, Weft=9, limit=1)  # an earlier run
+        keep("multiply", square, {"COSMA": "wrong"}, Weft=2.08, limit=2, ScaLAPACK=5, ELPA=4.16)
+        keep("multiply", tiny, Weft=2e-5, limit=1e-5, ScaLAPACK=1.8e-5)
+        keep("drop-in", tiny, drop_in=2e-5, limit=1e-5, release=1.9e-5)
+        keep("small", "pdtran: 8, block 8, grid 1x2", drop_in=1.5e-6, ScaLAPACK=0.75e-6)
+        keep("small", "pdtran: 16, block 8, grid 1x2", drop_in=3e-6, ScaLAPACK=1.5e-6)
+        text = self.race("--no-run")
+        for part in ("| 1.04 (≤ 1.05) | 2.00 (≥ 1) | **COSMA: wrong** |",
+                     "| 2.00 (≤ 1.8) **missed** | 0.900 (≥ 1) **missed** |",
+                     "over 2 cases is 1.34 (≥ 1.35) **missed**.\n\nTargets missed: 3.",
+                     "| 2.00 (≤ 2.5) | 1.05 (≤ 1.03) **missed** |",
+                     "| 0.750 µs | 2.00 (≤ 1.05) |", "| 1.50 µs | 2.00 (≤ 1.05) **missed** |"):
+            self.assertIn(part, text)
+
+    def test_publishing_fills_the_manual_and_draws_the_chart(self):
+        manual = (ROOT / "docs/performance.md").read_text()
+        Path("page.md").write_text(manual)
+        keep("copy", "cyclic: 1024x1024, block 1, grid 1x2", Weft=2, ScaLAPACK=9, COSTA=8)
+        self.assertIn("no results against a peer for multiply",
+                      self.race("--no-run", "--publish", "page.md", status=1))
+        published = [name for name, suite in SUITES.items() if suite.is_published]
+        for name in published:
+            keep(name, first_case(name).label, Weft=1, drop_in=2, ScaLAPACK=1)
+        self.race("--no-run", "--publish", "page.md")
+        text = Path("page.md").read_text()
+        self.assertIn("redistribution | ScaLAPACK, COSTA | 1/2 | 1.00 | 2.00 | 4.00 |", text)
+        self.assertIn("family† | ScaLAPACK | 0/1 | 0.500 | 0.500 | 0.500 |", text)
+        self.assertIn("Measured on: Abacus.", text)
+        self.assertEqual(text.split("<!-- end -->")[1], manual.split("<!-- end -->")[1])
+
+        # On a logarithmic axis, a lead of 4 lies twice as far from 1 as one of 0.5.
+        dots = [float(dot.get("cx")) for dot in ElementTree.parse("race.svg").iterfind("{*}circle")]
+        self.assertEqual(len(dots), len(published) + 1)
+        half, one, four = sorted(set(dots))
+        self.assertAlmostEqual(four - one, 2 * (one - half), delta=0.3)
+
+    def test_wrong_selections_are_refused(self):
+        self.assertIn("no such suite: dense", self.race("dense", status=2))
+        self.assertIn("no case matches", self.race("--case", "nothing", status=1))
+
+    def test_labels_tell_a_suites_cases_apart(self):
+        for name, suite in SUITES.items():
+            if not callable(suite.cases):
+                labels = [case.label for case in suite.cases]
+                self.assertEqual(len(set(labels)), len(labels), name)
+
+
+if __name__ == "__main__":
+    unittest.main()
