@@ -95,6 +95,7 @@ static void take_general_equivalent(Limit *limit) {
     Job *job = &limit->job;
     int64_t flops = weft_counter_read(limit->run->context, WEFT_COUNTER_FLOPS);
     MPI_Allreduce(MPI_IN_PLACE, &flops, 1, MPI_INT64_T, MPI_SUM, limit->run->ranks);
+    job->matrices[B] = job->matrices[job_uses(job, B) ? B : A]; /* a multiply needs its grid */
     job->operation = MULTIPLY;
     job->sizes[K] =
         llround((double)flops / (is_complex(job->type) ? 8 : 2) / fmax(job_elements(job, C), 1));
