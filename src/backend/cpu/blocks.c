@@ -5,8 +5,6 @@
 /* From this size on, BLAS earns back what it spends on packing each block. */
 enum { LEAST_BLAS_BLOCK = 64 };
 
-enum { LEAST_LONG_K = 32 };
-
 void backend_copy_block(const Backend *backend, weft_type type, const BlockCopy *block,
                         bool transpose, const Update *update) {
     backend->kernels->typed[type]->copy_block(block, transpose, update);
@@ -47,7 +45,7 @@ bool backend_stack_uses_blas(const Backend *backend, int m, int n) {
 /* Each element of C ends in a sum across a vector, which k must be long enough to pay for. And A's
  * block must be narrow, or turning it once costs less than those sums. */
 bool backend_stack_runs_along_k(double m, double n, double k) {
-    return k >= LEAST_LONG_K && k >= 2 * (m + n);
+    return k >= 2 * (m + n);
 }
 
 void backend_stack(const Backend *backend, const Stack *stack) {

@@ -11,7 +11,6 @@ typedef struct {
     IndexSet own;
     int first_free, first_summed;
     bool free_is_row;
-    bool is_by_rows; /* each message comes in the order of the panel's rows */
 } Indexing;
 
 static inline int free_of(const Indexing *indexing, const Label *label) {
@@ -23,17 +22,6 @@ static inline int row_of(const Indexing *indexing, const Label *label) {
                                  : label->summed - indexing->first_summed;
 }
 
-static const Label *first_in_row(const Indexing *indexing, const Label *label, int64_t count,
-                                 int64_t row) {
-    while (count > 0) {
-        const int64_t half = count / 2;
-        const bool is_before = row_of(indexing, label + half) < row;
-        label += is_before ? half + 1 : 0;
-        count = is_before ? count - half - 1 : half;
-    }
-    return label;
-}
-
 /* With `places`, puts each block at its row's cursor; without, counts the rows. */
 static inline __attribute__((always_inline)) void visit_labels(Indexing indexing, Range rows,
                                                                bool places) {
@@ -43,10 +31,6 @@ static inline __attribute__((always_inline)) void visit_labels(Indexing indexing
         const char *message = indexing.arrivals->messages[load - loads.begin];
         const Label *label = (const Label *)message;
         const Label *end = label + load->blocks;
-        if (indexing.is_by_rows) {
-            end = first_in_row(&indexing, label, load->blocks, rows.end);
-            label = first_in_row(&indexing, label, load->blocks, rows.begin);
-        }
         for (; label < end; label++) {
             const int row = row_of(&indexing, label);
             if (row < rows.begin || row >= rows.end) {
@@ -92,8 +76,7 @@ void panel_index(Panel *panel, const Product *product, int input, const Scope *s
                                product->own[input],
                                scope->first[input],
                                scope->first[SUMMED],
-                               .free_is_row = input == INPUT_A,
-                               .is_by_rows = product->inputs[input].op == WEFT_OP_N};
+                               .free_is_row = input == INPUT_A};
     const int rows = panel->row_count = scope->count[input == INPUT_A ? ROWS : SUMMED];
     int64_t blocks = 0;
     panel->bytes = 0;

@@ -57,8 +57,6 @@ static Loads of_others(const PanelExchange *panels, Loads loads) {
 
 /* ---- Packing ---- */
 
-enum { BLOCKS_AHEAD = 12 };
-
 /* What a label has for its block. */
 typedef enum { COPIED_VALUES, VALUES_IN_PLACE, ONLY_NORM } Cargo;
 
@@ -112,11 +110,6 @@ static inline __attribute__((always_inline)) void pack_block(void *user, const R
     if (!message) {
         return;
     }
-    /* For the norm's bound. Blocks mostly lie in the order of their rows. */
-    __builtin_prefetch(routed->block->values +
-                       BLOCKS_AHEAD *
-                           aligned_block_bytes(packing->element_bytes * routed->size[ROWS] *
-                                               routed->size[COLUMNS]));
     Tally *cursor = &packing->cursors[receiver];
     Label label = {packing->locals[routed->free], packing->places[routed->summed_number],
                    norm_for_label(packing, routed), 0};

@@ -100,7 +100,6 @@ static inline Range part_in_b(const RowPart *part, const KBlock *k_block) {
 /* A part before the filter. */
 typedef struct {
     int64_t products;
-    int sources;      /* blocks of A that have any */
     Range columns;    /* from the first that they reach to the last */
     uint64_t k_kinds; /* a bit for each */
 } Outlook;
@@ -112,7 +111,6 @@ static Outlook look_at(const Work *work, const RowPart *part) {
         const Range places = part_in_b(part, k_block);
         if (places.begin < places.end) {
             outlook.products += places.end - places.begin;
-            outlook.sources++;
             outlook.columns.begin =
                 smaller(outlook.columns.begin, work->b->blocks[places.begin].column);
             outlook.columns.end =
@@ -179,9 +177,7 @@ void finder_find(Work *work, const Scratch *scratch, const RowPart *part, Found 
         end = list_pairs(work, scratch, *part, by_kind ? kind : ANY_KIND, end);
     }
     const int count = (int)(end - found->list.pairs);
-    if (outlook.sources > 1) {
-        pairs_sort(&found->list, count, outlook.columns);
-    }
+    pairs_sort(&found->list, count, outlook.columns);
     symbolic_admit(work, scratch, part->row, cut_into_runs(found, count, scratch->reached));
 }
 

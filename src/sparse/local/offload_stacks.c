@@ -6,9 +6,6 @@
 
 #include <omp.h>
 
-/* Another thread made the blocks of C, so they are asked for early. */
-enum { RUNS_AHEAD = 16 };
-
 static Range blocks_in_slab(const Offload *offload, int64_t row) {
     return panel_row(offload->work->a, row, offload->k_blocks);
 }
@@ -142,7 +139,6 @@ static void multiply_on_device(Offload *offload, DeviceStack stack, ProductRun *
     StackEngine *engine = &offload->engine;
     for (const ProductRun *end = runs + stack.count; runs < end && offload_is_well(offload);) {
         for (stack.runs = runs; runs < end; runs++) {
-            __builtin_prefetch(runs[smaller(end - runs - 1, RUNS_AHEAD)].block, 1);
             const int64_t place = residents_place(&offload->residents, engine, runs->block,
                                                   (int64_t)runs->group.m * runs->group.n);
             if (place < 0) {

@@ -14,9 +14,6 @@ enum { LARGEST_EDGE = 1280, REGION_DEPTH = 288, SMALLEST_EDGE = 48 };
 
 enum { CPU_HANDICAP = 8 };
 
-/* So many blocks show the structure of a panel. */
-enum { SAMPLED_BLOCKS = 8192 };
-
 int64_t regions_bytes(const Regions *regions, weft_type type) {
     return regions->edge * (regions->edge + 2L * regions->depth) * elements[type].bytes;
 }
@@ -63,11 +60,8 @@ int regions_choose_edge(const Regions *regions, const Work *work) {
     const int blocks = b->starts[b->row_count];
     double widths = 0;
     double squares = 0;
-    int sampled = 0;
-    const int apart = blocks / SAMPLED_BLOCKS | 1;
-    for (int k_block = apart / 2; regions->edge > 0 && k_block < b->row_count; k_block += apart) {
+    for (int k_block = 0; regions->edge > 0 && k_block < b->row_count; k_block++) {
         double run = 0;
-        sampled += b->starts[k_block + 1] - b->starts[k_block];
         for (int i = b->starts[k_block]; i < b->starts[k_block + 1]; i++) {
             run += work->columns[b->blocks[i].column].size;
             if (i + 1 == b->starts[k_block + 1] ||
@@ -81,7 +75,7 @@ int regions_choose_edge(const Regions *regions, const Work *work) {
     if (widths == 0) {
         return 0;
     }
-    const double block_size = widths / sampled;
+    const double block_size = widths / blocks;
     if ((double)blocks / b->row_count / work->scope.count[COLUMNS] >=
         least_fill(regions, block_size)) {
         return regions->edge;
@@ -241,7 +235,7 @@ RegionCall region_plan_call(const Region *region, int64_t first) {
         const KBlock *k_block = &work->k_blocks[call.k_blocks.end];
         KBlockFill *fill = &regions->fills[call.k_blocks.end];
         const int size = k_block->is_merged ? k_block->size : 0;
-        if (call.depth >= region->call_depth || call.depth + size > regions->depth) {
+        if (call.depth + size > regions->depth) {
             break;
         }
         fill->offset = call.depth;
@@ -302,6 +296,5 @@ bool region_choose(Region *region) {
         }
         return false;
     }
-    region->call_depth = (int)divide_up(depth, divide_up(depth, region->regions->depth * 7 / 8));
     return true;
 }

@@ -43,7 +43,6 @@ typedef struct {
     Work *work;
     Range band, strip;
     int height, width;
-    int call_depth;
     bool trusts_bounds; /* on the blocks' norms */
     bool has_rest;      /* of products, for the stacks */
 } Region;

@@ -5,26 +5,6 @@
 /* Threads take so many turns each, so that none is left with much at the end. */
 enum { TURNS_PER_THREAD = 32 };
 
-/* Kernels run fastest if one shape follows another. Returns NULL if the runs can stay as they are.
- */
-static const int *order_by_kind(const Work *work, const Found *found, int *order) {
-    const int kinds = work->product->blockings[COLUMNS]->kinds.count;
-    if (kinds == 1 || found->count <= 2) {
-        return NULL;
-    }
-    int starts[MOST_KINDS + 1] = {0};
-    for (int i = 0; i < found->count; i++) {
-        starts[work->columns[found->list.pairs[found->runs[i].first].column].kind + 1]++;
-    }
-    for (int kind = 0; kind < kinds; kind++) {
-        starts[kind + 1] += starts[kind];
-    }
-    for (int i = 0; i < found->count; i++) {
-        order[starts[work->columns[found->list.pairs[found->runs[i].first].column].kind]++] = i;
-    }
-    return order;
-}
-
 /* Products of one shape that have followed each other in a row. */
 typedef struct {
     uint16_t n, k, n_kind, k_kind;
@@ -47,7 +27,6 @@ static void count_streak(OpenStack *stack, int row, Streak streak) {
 
 void stack_add(OpenStack *stack, int row, const Found *found, Block *const *blocks) {
     const Work *work = stack->work;
-    const int *order = order_by_kind(work, found, stack->scratch->order);
     const Block *a = work->a->blocks;
     const Block *b = work->b->blocks;
     const Column *columns = work->columns;
@@ -57,8 +36,7 @@ void stack_add(OpenStack *stack, int row, const Found *found, Block *const *bloc
     ProductGroup *restrict group = stack->scratch->groups + stack->groups;
     int listed = stack->products;
     Streak streak = {0};
-    for (int i = 0; i < from.count; i++) {
-        const PairRun *run = &from.runs[order ? order[i] : i];
+    for (const PairRun *run = from.runs; run < from.runs + from.count; run++) {
         Block *c = blocks[run->block];
         if (!c) {
             continue;

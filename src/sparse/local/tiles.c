@@ -20,10 +20,7 @@
 /* Of the room for a full row: tiles are not quite even. */
 #define FULL_ROW_SHARE 0.85
 
-enum { LEAST_ROWS_FOR_FULL_ROW = 16, LEAST_LONG_BLOCK = 2048 };
-enum { LEAST_VERY_LONG_K = 80, LEAST_K_OVER_M = 7, LEAST_BYTES_PER_VISIT = 12 << 10 };
-/* So many of C's blocks move aside for new ones in the time that a visit to a row takes. */
-enum { MOVES_PER_VISIT = 32 };
+enum { LEAST_LONG_BLOCK = 2048, LEAST_K_OVER_M = 7 };
 
 typedef struct {
     int slabs, strips;
@@ -31,7 +28,7 @@ typedef struct {
 
 static bool is_filled(const Work *work) {
     const int64_t rows = work->scope.count[ROWS];
-    return work->full_row.room > 0 && rows >= LEAST_ROWS_FOR_FULL_ROW &&
+    return work->full_row.room > 0 &&
            finder_is_filled(panel_blocks(work->a), rows * work->scope.count[SUMMED]);
 }
 
@@ -61,9 +58,7 @@ static bool are_slabs_cheap(const Work *work, Footprint c, double slabs) {
     }
     const double m = blocking_mean_size(work->product->blockings[ROWS]);
     const double k = blocking_mean_size(work->product->blockings[SUMMED]);
-    const double visits = slabs * (work->scope.count[ROWS] + c.blocks / MOVES_PER_VISIT);
-    return k >= LEAST_VERY_LONG_K && k >= LEAST_K_OVER_M * m &&
-           (double)work->products * b_block >= LEAST_BYTES_PER_VISIT * visits;
+    return k >= LEAST_K_OVER_M * m && (double)work->products >= slabs * work->scope.count[ROWS];
 }
 
 /* A tile of B should stay in cache while the rows of A run past. Where slabs are cheap, they are

@@ -20,7 +20,6 @@ static Scratch scratch_lay_out(Bump *bump, int thread, int64_t batch, int64_t co
     scratch.marks = bump_take_zeroed(bump, bits_words(columns), sizeof(uint64_t));
     scratch.summary = bump_take_zeroed(bump, bits_words(bits_words(columns)), sizeof(uint64_t));
     scratch.globals = bump_take(bump, batch, sizeof(int));
-    scratch.order = bump_take(bump, batch, sizeof(int));
     scratch.blocks = bump_take(bump, batch, sizeof(Block *));
     scratch.a_places = bump_take(bump, batch, sizeof(int));
     if (scratch.a_places) {

@@ -36,7 +36,7 @@ typedef struct {
     uint64_t *marks, *summary; /* a bit per column, and one per word of those; 0 between rows */
     int *reached;
     /* As long as a batch. */
-    int *globals, *order;
+    int *globals;
     Block **blocks;
     int *a_places; /* by block of k in a full row: where a row has its block, or -1 */
     PairList list;

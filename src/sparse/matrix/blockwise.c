@@ -11,8 +11,6 @@
 #include <omp.h>
 #include <string.h>
 
-enum { SHARES_PER_THREAD = 16 };
-
 static const Backend *backend_of(const weft_sparse *matrix) {
     return &matrix->grid->context->backend;
 }
@@ -36,12 +34,11 @@ int64_t sparse_each_row(weft_sparse *matrix, RowVisitor *visitor, const void *us
     if (threads == 1) {
         return visit_rows(matrix, walk_all(matrix), 0, visitor, user);
     }
-    const int shares = threads * SHARES_PER_THREAD;
     int64_t sum = 0;
-#pragma omp parallel for num_threads(backend_of(matrix)->threads) schedule(dynamic) reduction(+ : sum)
-    for (int share = 0; share < shares; share++) {
-        sum += visit_rows(matrix, walk_share(walk_all(matrix), share, shares), omp_get_thread_num(),
-                          visitor, user);
+#pragma omp parallel for num_threads(backend_of(matrix)->threads) reduction(+ : sum)
+    for (int share = 0; share < threads; share++) {
+        sum += visit_rows(matrix, walk_share(walk_all(matrix), share, threads),
+                          omp_get_thread_num(), visitor, user);
     }
     return sum;
 }

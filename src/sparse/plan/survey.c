@@ -107,15 +107,6 @@ static int64_t mark_presence(weft_sparse *matrix, int row, int thread, const voi
     return 0;
 }
 
-static void forget_if_full(Presence *presence, int indices) {
-    const int64_t bits = (int64_t)indices * presence->width;
-    bool is_full = presence->bits;
-    for (int64_t bit = 0; is_full && bit < bits; bit += 64) {
-        is_full = ~presence->bits[bit / 64] << (64 - smaller(bits - bit, 64)) == 0;
-    }
-    presence->bits = is_full ? NULL : presence->bits;
-}
-
 /* Collective. */
 static void find_presence(const Tables *tables, Product *product) {
     for (int input = INPUT_A; input <= INPUT_B; input++) {
@@ -133,10 +124,6 @@ static void find_presence(const Tables *tables, Product *product) {
     }
     if (tables->presence_words > 0) {
         comm_unite(&product->context->comm, tables->presence, (int)tables->presence_words);
-    }
-    for (int input = INPUT_A; input <= INPUT_B; input++) {
-        forget_if_full(&product->inputs[input].partners, product->live[SUMMED].count);
-        forget_if_full(&product->inputs[input].targets, product->live[input].count);
     }
 }
 
