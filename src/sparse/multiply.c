@@ -1,213 +1,236 @@
-/* The block-sparse multiply: check, survey, plan, run the steps, filter. */
+/* The block-sparse multiply: check, survey, plan, run the steps, filter. Each phase writes its own
+ * struct, and only reads those before it. */
 #include "base/status.h"
 #include "base/traps.h"
-#include "dense/operands.h"
 #include "sparse/local/offload.h"
 #include "sparse/local/tiles.h"
-#include "sparse/matrix/blockwise.h"
-#include "sparse/matrix/checks.h"
-#include "sparse/matrix/provision.h"
-#include "sparse/plan/plan.h"
+#include "sparse/workspace.h"
 
 #include <float.h>
+#include <stdlib.h>
 
-static weft_status check(Product *product, weft_scalar beta, unsigned flags) {
-    const Input *a = &product->inputs[INPUT_A];
-    const Input *b = &product->inputs[INPUT_B];
-    const weft_sparse *c = product->c;
-    TRY(sparse_check_input(product->context, "A", a->op, a->matrix, c));
-    TRY(sparse_check_input(product->context, "B", b->op, b->matrix, c));
-    product->blockings[ROWS] = &c->blockings[ROWS];
-    product->blockings[COLUMNS] = &c->blockings[COLUMNS];
-    product->blockings[SUMMED] = blocking_of_op(a->matrix, a->op, COLUMNS);
-    TRY(sparse_check_sizes(blocking_of_op(a->matrix, a->op, ROWS), &c->blockings[ROWS],
-                           "the rows of op(A) and C"));
-    TRY(sparse_check_sizes(blocking_of_op(b->matrix, b->op, COLUMNS), &c->blockings[COLUMNS],
-                           "the columns of op(B) and C"));
-    TRY(sparse_check_sizes(product->blockings[SUMMED], blocking_of_op(b->matrix, b->op, ROWS),
+static weft_status check(const SparseCall *call) {
+    const weft_sparse *c = call->sparse[2];
+    TRY(sparse_check_input(call->context, "A", call->ops[0], call->sparse[0], c));
+    TRY(sparse_check_input(call->context, "B", call->ops[1], call->sparse[1], c));
+    const SparseView a = view_of(call->sparse[0], call->ops[0]);
+    const SparseView b = view_of(call->sparse[1], call->ops[1]);
+    TRY(sparse_check_sizes(a, ROWS, &c->blockings[ROWS], "the rows of op(A) and C"));
+    TRY(sparse_check_sizes(b, COLUMNS, &c->blockings[COLUMNS], "the columns of op(B) and C"));
+    TRY(sparse_check_sizes(a, COLUMNS, view_blocking(&b, ROWS),
                            "the columns of op(A) and the rows of op(B)"));
-    TRY(machine_check_layers(product->context->layers, grid_size(&c->grid->map)));
-    if (!(product->filter_eps >= 0) || (flags & ~WEFT_RETAIN_SPARSITY)) {
+    TRY(machine_check_layers(call->context->layers, grid_size(&c->grid->map)));
+    if (!(call->filter_eps >= 0) || (call->flags & ~WEFT_RETAIN_SPARSITY)) {
         return FAIL(WEFT_ERROR_ARGUMENT,
                     "filter_eps must be 0 or more, and the flags 0 or WEFT_RETAIN_SPARSITY");
     }
-    TRY(operands_check_scalars(c->type, product->alpha, beta));
-    return offload_check(product->context, c->type);
+    return offload_check(call->context, c->type);
 }
 
-static uint64_t signature_of(const Product *product, weft_scalar beta, unsigned flags,
-                             const Provider *provider) {
-    uint64_t hash =
-        operands_hash_scalars(context_signature(product->context), product->alpha, beta);
-    hash = operands_hash_scalars(hash, weft_real(product->filter_eps),
-                                 (weft_scalar){flags, provider->provide != NULL});
+static SparseProduct product_of(const SparseCall *call, weft_sparse *c) {
+    const weft_scalar alpha = call->alpha;
+    const double square = alpha.real * alpha.real + alpha.imaginary * alpha.imaginary;
+    SparseProduct product = {
+        call->context,
+        c->type,
+        {view_of(call->sparse[0], call->ops[0]), view_of(call->sparse[1], call->ops[1])},
+        c,
+        alpha,
+        square >= FLT_MIN ? (float)square : square,
+        call->filter_eps,
+        .retains_sparsity = call->flags & WEFT_RETAIN_SPARSITY};
     for (int input = INPUT_A; input <= INPUT_B; input++) {
-        hash = hash_add(hash_add(hash, (int64_t)sparse_signature(product->inputs[input].matrix)),
-                        product->inputs[input].op);
+        const SparseView *view = &product.inputs[input];
+        const int direction = view_stored_dimension(view, !input);
+        if (input == INPUT_A || view->matrix->grid->map.shape[direction] > product.summed_parts) {
+            product.summed = view_blocking(view, !input);
+            product.summed_parts = view->matrix->grid->map.shape[direction];
+            product.summed_direction = direction;
+        }
     }
-    return hash_add(hash, (int64_t)sparse_signature(product->c));
+    /* The processor's kernels read a transposed A along k, beside a plain B, and a narrow
+     * transposed B. A device's take only plain blocks. */
+    const bool uses_devices = call->context->uses_devices;
+    const double n = blocking_mean_size(&c->blockings[COLUMNS]);
+    const bool runs_along_k = call->ops[1] == WEFT_OP_N &&
+                              backend_stack_runs_along_k(blocking_mean_size(&c->blockings[ROWS]), n,
+                                                         blocking_mean_size(product.summed));
+    product.transposes[INPUT_A] = call->ops[0] != WEFT_OP_N && (uses_devices || !runs_along_k);
+    product.transposes[INPUT_B] =
+        call->ops[1] != WEFT_OP_N && (uses_devices || n > WIDEST_TRANSPOSED_B);
+    return product;
 }
 
-/* The processor's kernels read a transposed A along k, beside a plain B, and a transposed B that is
- * narrow: in a wide one, each k of a tile would lie in another cache line. Any other is turned
- * once, which costs little beside the products that then use it. A device's kernels take only plain
- * blocks. */
-static void choose_turning(Product *product) {
-    enum { WIDEST_TRANSPOSED_B = 48 };
-    Input *a = &product->inputs[INPUT_A];
-    Input *b = &product->inputs[INPUT_B];
-    const bool uses_devices = product->context->uses_devices;
-    const double n = blocking_mean_size(product->blockings[COLUMNS]);
-    const bool runs_along_k =
-        b->op == WEFT_OP_N &&
-        backend_stack_runs_along_k(blocking_mean_size(product->blockings[ROWS]), n,
-                                   blocking_mean_size(product->blockings[SUMMED]));
-    a->is_turned = a->op != WEFT_OP_N && (uses_devices || !runs_along_k);
-    b->is_turned = b->op != WEFT_OP_N && (uses_devices || n > WIDEST_TRANSPOSED_B);
-}
+/* ---- Steps ---- */
 
-static void start_step(SparsePlan *plan, SparseStep step) {
-    if (counts_may_meet(&plan->counts, &plan->product, &step)) {
-        panels_start(&plan->panel_exchanges[INPUT_A], &step);
-        panels_start(&plan->panel_exchanges[INPUT_B], &step);
+static void start_step(SparseRun *run, SparseStep step) {
+    if (counts_may_meet(&run->counts, &step)) {
+        panels_start(&run->panels[INPUT_A], &step);
+        panels_start(&run->panels[INPUT_B], &step);
     }
 }
 
-static void return_panels(SparsePlan *plan) {
-    panels_return(&plan->panel_exchanges[INPUT_A]);
-    panels_return(&plan->panel_exchanges[INPUT_B]);
+static void return_panels(SparseRun *run) {
+    panels_return(&run->panels[INPUT_A]);
+    panels_return(&run->panels[INPUT_B]);
 }
 
-static void run_step(SparsePlan *plan, SparseStep step) {
-    const Product *product = &plan->product;
-    PanelExchange *a = &plan->panel_exchanges[INPUT_A];
-    PanelExchange *b = &plan->panel_exchanges[INPUT_B];
+static void finish_step(SparseRun *run, SparseStep step) {
+    const SparsePlan *plan = &run->schedule.plan;
+    PanelExchange *a = &run->panels[INPUT_A];
+    PanelExchange *b = &run->panels[INPUT_B];
     if (step.shift == 0 && step.windows[SUMMED] == 0) {
-        sums_begin(&plan->sums, &step);
+        sums_begin(&run->sums, &step);
     }
-    if (counts_may_meet(&plan->counts, product, &step)) {
+    if (counts_may_meet(&run->counts, &step)) {
         panels_take(a, &step);
         panels_take(b, &step);
-        tiles_multiply(&plan->work, &plan->regions, &step, &a->panel, &b->panel);
+        tiles_multiply(&run->work, &run->regions, &step, &a->panel, &b->panel);
     }
-    return_panels(plan);
-    if (step.shift + 1 == product->layers.shifts &&
-        step.windows[SUMMED] + 1 == product->cuts.windows[SUMMED]) {
-        offload_collect(&plan->work);
-        sums_reduce(&plan->sums, &step);
+    return_panels(run);
+    if (step.shift + 1 == plan->shifts && step.windows[SUMMED] + 1 == plan->cuts.windows[SUMMED]) {
+        offload_collect(&run->work);
+        sums_reduce(&run->sums, &step);
     }
 }
 
 /* Each step's blocks travel during the one before. */
-static void run_steps(SparsePlan *plan, bool has_values) {
-    const Product *product = &plan->product;
-    const int64_t steps = product_steps(product);
-    start_step(plan, product_step(product, 0, has_values));
-    return_panels(plan); /* the last ones of the pass for C's pattern */
+static void run_steps(SparseRun *run, bool has_values) {
+    const int64_t steps = plan_steps(&run->schedule.plan);
+    start_step(run, sparse_step(&run->schedule, 0, has_values));
+    return_panels(run); /* the last ones of the pass for C's pattern */
     for (int64_t number = 0; number < steps; number++) {
         if (number + 1 < steps) {
-            start_step(plan, product_step(product, number + 1, has_values));
+            start_step(run, sparse_step(&run->schedule, number + 1, has_values));
         }
-        run_step(plan, product_step(product, number, has_values));
+        finish_step(run, sparse_step(&run->schedule, number, has_values));
     }
 }
 
-static bool has_failed(const SparsePlan *plan) {
-    return plan->work.has_failed || plan->sums.has_failed;
+static bool has_failed(const SparseRun *run) {
+    return run->work.has_failed || run->sums.has_failed;
 }
 
-/* Finds the blocks that C will get, and has the caller provide for them. Local, but for the steps.
- */
-static weft_status provide(SparsePlan *plan, const Survey *survey, const Provider *provider) {
-    weft_sparse *c = plan->product.result;
+/* ---- C in the caller's memory ---- */
+
+/* Lists the blocks without memory, and returns how many they are. The lists may be NULL. */
+static int64_t list_unallocated(const weft_sparse *c, int *rows, int *columns) {
+    int64_t count = 0;
+    for (BlockWalk walk = walk_start(view_of(c, WEFT_OP_N)); walk_next(&walk);) {
+        if (rows && !walk.block->values) {
+            rows[count] = walk_index(&walk, ROWS);
+            columns[count] = walk_index(&walk, COLUMNS);
+        }
+        count += !walk.block->values;
+    }
+    return count;
+}
+
+/* The provider is the caller's code, and runs with the caller's floating-point traps. */
+static weft_status ask_provider(weft_sparse *c, weft_provider *provider, void *user) {
+    const weft_context *context = c->grid->context;
+    const int64_t count = list_unallocated(c, NULL, NULL);
+    int *rows = malloc(sizeof(int) * (size_t)(2 * count + 1));
+    if (!rows) {
+        return sparse_out_of_memory(c);
+    }
+    list_unallocated(c, rows, rows + count);
+    traps_resume(context->backend.threads);
+    const weft_status status = provider(c, count, rows, rows + count, user);
+    traps_suspend(context->backend.threads);
+    free(rows);
+    sparse_sort(c);
+    return status == WEFT_OK
+               ? WEFT_OK
+               : FAIL(status, "the provider of C's memory failed on rank %d", context->comm.rank);
+}
+
+/* Finds the blocks that C will get, and has the caller provide for them. Those that it leaves get
+ * C's own memory. After a failure, those without any are removed. Local, but for the steps. */
+static weft_status provide(SparseRun *run, const SparseProduct *product, const Survey *survey,
+                           weft_provider *provider, void *user) {
+    weft_sparse *c = product->c;
     sparse_start_sum(c, weft_real(1), false);
-    if (survey->has_products && !plan->product.retains_sparsity) {
-        run_steps(plan, false);
+    if (survey->has_products && !product->retains_sparsity) {
+        run_steps(run, false);
     }
-    const weft_status status =
-        provision_run(c, provider, has_failed(plan) ? sparse_out_of_memory(c) : WEFT_OK);
-    plan->work.has_failed = plan->sums.has_failed = status != WEFT_OK;
+    weft_status status =
+        has_failed(run) ? sparse_out_of_memory(c) : ask_provider(c, provider, user);
+    EACH_OCCUPIED_ROW(c, row) {
+        if (status != WEFT_OK) {
+            sparse_remove_unallocated(c, row);
+        } else if (!sparse_allocate_blocks(c, 0, row, (Range){0, c->rows[row].count})) {
+            status = sparse_out_of_memory(c);
+        }
+    }
+    run->work.has_failed = run->sums.has_failed = status != WEFT_OK;
     return status;
 }
 
-static void note_plan(const Product *product, const Survey *survey) {
+/* ---- The call ---- */
+
+static void note_plan(const SparseProduct *product, const Survey *survey, const SparsePlan *plan) {
     weft_context *context = product->context;
-    if (survey->has_products) {
-        context_note_plan(context, WEFT_ALGORITHM_STATIONARY_C, product->layers.shifts,
-                          product_steps(product));
-        context_note_layers(context, product->layers.count);
-    } else if (scalar_is(product->alpha, 0)) {
-        context_note_plan(context, WEFT_ALGORITHM_AUTO, 0, 0);
-    } else {
-        context_note_plan(context, WEFT_ALGORITHM_STATIONARY_C, 0, 0);
-        context_note_layers(context, (int)larger(context->layers, 1));
+    const bool is_zero = scalar_is(product->alpha, 0);
+    context_note_plan(context, is_zero ? WEFT_ALGORITHM_AUTO : WEFT_ALGORITHM_STATIONARY_C,
+                      plan->shifts, plan_steps(plan));
+    if (!is_zero) {
+        context_note_layers(context, survey->has_products ? plan->layers.count
+                                                          : (int)larger(context->layers, 1));
     }
 }
 
 /* A rank whose provider has failed still takes part in the steps, but cannot trust C's addresses.
  */
-static weft_status multiply(SparsePlan *plan, const Survey *survey, weft_scalar beta,
-                            const Provider *provider) {
-    weft_context *context = plan->product.context;
-    weft_sparse *c = plan->product.result;
-    TRY(survey->has_products ? sparse_plan(plan, survey) : WEFT_OK);
-    note_plan(&plan->product, survey);
-    weft_status status = provider->provide ? provide(plan, survey, provider) : WEFT_OK;
+static weft_status multiply(SparseRun *run, const SparseProduct *product, const Survey *survey,
+                            weft_scalar beta, weft_provider *provider, void *user) {
+    weft_context *context = product->context;
+    weft_sparse *c = product->c;
+    TRY(survey->has_products ? run_prepare(run, product, survey) : WEFT_OK);
+    note_plan(product, survey, &run->schedule.plan);
+    weft_status status = provider ? provide(run, product, survey, provider, user) : WEFT_OK;
     weft_event event = meter_start(WEFT_EVENT_COPY);
     if (status == WEFT_OK) {
-        sparse_start_sum(c, beta, provider->provide);
+        sparse_start_sum(c, beta, provider);
     }
     meter_stop(&context->meter, &event);
     if (survey->has_products) {
         backend_enter(&context->backend);
-        run_steps(plan, true);
+        run_steps(run, true);
         backend_leave(&context->backend);
-        panels_close(&plan->panel_exchanges[INPUT_A]);
-        panels_close(&plan->panel_exchanges[INPUT_B]);
+        panels_close(&run->panels[INPUT_A]);
+        panels_close(&run->panels[INPUT_B]);
     }
     if (status == WEFT_OK) {
         event = meter_start(WEFT_EVENT_COPY);
-        sparse_end_sum(c, plan->product.filter_eps);
+        sparse_end_sum(c, product->filter_eps);
         meter_stop(&context->meter, &event);
-        status = offload_finish(&plan->work);
-        status = has_failed(plan) ? sparse_out_of_memory(c) : status;
+        status = offload_finish(&run->work);
+        status = has_failed(run) ? sparse_out_of_memory(c) : status;
     }
     return comm_agree(&context->comm, status);
-}
-
-static double square_for_filter(weft_scalar alpha) {
-    const double square = alpha.real * alpha.real + alpha.imaginary * alpha.imaginary;
-    return square >= FLT_MIN ? (float)square : square;
 }
 
 weft_status weft_sparse_multiply_into(weft_context *context, weft_op op_a, weft_op op_b,
                                       weft_scalar alpha, const weft_sparse *a, const weft_sparse *b,
                                       weft_scalar beta, weft_sparse *c, double filter_eps,
-                                      unsigned flags, weft_provider *provide_room, void *user) {
+                                      unsigned flags, weft_provider *provider, void *user) {
     if (!context) {
         return FAIL(WEFT_ERROR_ARGUMENT, "the context is NULL");
     }
-    traps_suspend(context->backend.threads);
-    const Provider provider = {provide_room, user};
-    SparsePlan plan = {.product = {.context = context,
-                                   .inputs = {{a, .op = op_a}, {b, .op = op_b}},
-                                   .result = c,
-                                   .c = c,
-                                   .alpha = alpha,
-                                   .alpha_squared = square_for_filter(alpha),
-                                   .filter_eps = filter_eps,
-                                   .retains_sparsity = flags & WEFT_RETAIN_SPARSITY}};
-    weft_status status = check(&plan.product, beta, flags);
-    uint64_t signature = 0;
-    if (status == WEFT_OK) {
-        choose_turning(&plan.product);
-        signature = signature_of(&plan.product, beta, flags, &provider);
-    }
+    const SparseCall call = {context, {a, b, c},  {0},   {op_a, op_b}, alpha,
+                             beta,    filter_eps, flags, provider};
+    const int threads = context->backend.threads;
+    traps_suspend(threads);
+    weft_status status = check(&call);
+    const SparseProduct product = status == WEFT_OK ? product_of(&call, c) : (SparseProduct){0};
     Survey survey;
-    status = survey_take(&survey, &plan.tables, &plan.product, status, signature);
-    status = status == WEFT_OK ? multiply(&plan, &survey, beta, &provider) : status;
-    sparse_plan_free(&plan);
-    traps_resume(context->backend.threads);
+    SparseRun run = {0};
+    status = survey_take(&survey, &call, &product, status);
+    status = status == WEFT_OK ? multiply(&run, &product, &survey, beta, provider, user) : status;
+    run_free(&run);
+    free(survey.memory);
+    traps_resume(threads);
     return status;
 }
 

@@ -8,7 +8,7 @@
 #include "base/traps.h"
 #include "dense/operands.h"
 #include "sparse/exchange/delivery.h"
-#include "sparse/matrix/checks.h"
+#include "sparse/matrix/call.h"
 
 #include <inttypes.h>
 #include <stdlib.h>
@@ -33,8 +33,8 @@ static weft_status check(const weft_context *context, weft_op op, const weft_spa
         y->structure != WEFT_GENERAL) {
         return FAIL(WEFT_ERROR_ARGUMENT, "X and Y must be general, and lie on the host");
     }
-    const int64_t m = blocking_extent(blocking_of_op(a, op, ROWS));
-    const int64_t k = blocking_extent(blocking_of_op(a, op, COLUMNS));
+    const int64_t m = op == WEFT_OP_N ? weft_sparse_rows(a) : weft_sparse_columns(a);
+    const int64_t k = op == WEFT_OP_N ? weft_sparse_columns(a) : weft_sparse_rows(a);
     const int64_t n = matrix_extent(y, COLUMNS);
     if (matrix_extent(y, ROWS) != m || matrix_extent(x, ROWS) != k ||
         matrix_extent(x, COLUMNS) != n || n > WEFT_MAX_BLOCK) {
@@ -46,10 +46,13 @@ static weft_status check(const weft_context *context, weft_op op, const weft_spa
     return WEFT_OK;
 }
 
-/* `widths` has X's once for each owner. */
-static weft_status create_matrices(DenseProduct *product, const int *widths) {
+/* `widths` has room for a number for each rank. */
+static weft_status create_matrices(DenseProduct *product, int *widths) {
     const weft_sparse *a = product->a;
     const int parts = a->grid->map.shape[product->summed];
+    for (int part = 0; part < parts; part++) {
+        widths[part] = product->width;
+    }
     const weft_blocking by_owner = {parts, widths, NULL};
     const weft_blocking free = blocking_as_given(&a->blockings[!product->summed]);
     weft_blocking summed = blocking_as_given(&a->blockings[product->summed]);
@@ -64,30 +67,34 @@ static weft_status create_matrices(DenseProduct *product, const int *widths) {
 
 static void send_to_own_column(Delivery *delivery, const void *user) {
     const DenseProduct *product = user;
-    for (weft_block block = {0}; weft_sparse_next(product->stacked, &block);) {
-        delivery_add_block(
-            delivery, block.row, product->a->blockings[product->summed].owners[block.row],
-            &(Patch){.extent = {block.rows, block.columns}, block.values, .stride = block.rows});
+    const int *owners = product->a->blockings[product->summed].owners;
+    for (BlockWalk walk = walk_start(view_of(product->stacked, WEFT_OP_N)); walk_next(&walk);) {
+        delivery_add_block(delivery, walk_index(&walk, ROWS), owners[walk_index(&walk, ROWS)],
+                           patch_of_block(&walk));
     }
 }
 
-static weft_status spread_x(const DenseProduct *product, const weft_matrix *x) {
+/* partial = A spread, or op(spread) A */
+static weft_status multiply(weft_context *context, const DenseProduct *product,
+                            const weft_matrix *x) {
     Delivery delivery;
     TRY(delivery_open(&delivery, (AnyMatrix){.sparse = product->stacked}));
     TRY(delivery_of_dense(&delivery, x, false, 0, 0));
     TRY(delivery_open(&delivery, (AnyMatrix){.sparse = product->spread}));
-    return delivery_run(&delivery, send_to_own_column, product);
+    TRY(delivery_run(&delivery, send_to_own_column, product));
+    const bool is_plain = product->op == WEFT_OP_N;
+    return weft_sparse_multiply(
+        context, product->op, WEFT_OP_N, weft_real(1), is_plain ? product->a : product->spread,
+        is_plain ? product->spread : product->a, weft_real(0), product->partial, 0, 0);
 }
 
 static void send_partial_sums(Delivery *delivery, const void *user) {
     const DenseProduct *product = user;
-    const bool is_plain = product->op == WEFT_OP_N;
-    for (weft_block block = {0}; weft_sparse_next(product->partial, &block);) {
-        delivery_add(delivery, &(Patch){{is_plain ? block.first_row : block.first_column, 0},
-                                        {is_plain ? block.rows : block.columns, product->width},
-                                        block.values,
-                                        block.rows,
-                                        !is_plain});
+    const SparseView sums = view_of(product->partial, product->op);
+    for (BlockWalk walk = walk_start(sums); walk_next(&walk);) {
+        Patch patch = patch_of_block(&walk);
+        patch.corner[ROWS] = view_blocking(&sums, ROWS)->starts[walk_index(&walk, ROWS)];
+        delivery_add(delivery, &patch);
     }
 }
 
@@ -105,42 +112,16 @@ static weft_status add_to_y(const DenseProduct *product, weft_scalar alpha, weft
     return status;
 }
 
-static weft_status multiply(weft_context *context, const DenseProduct *product,
-                            const weft_matrix *x) {
-    const bool is_plain = product->op == WEFT_OP_N;
-    TRY(spread_x(product, x));
-    return weft_sparse_multiply(
-        context, product->op, WEFT_OP_N, weft_real(1), is_plain ? product->a : product->spread,
-        is_plain ? product->spread : product->a, weft_real(0), product->partial, 0, 0);
-}
-
-static uint64_t signature_of(const weft_context *context, weft_op op, const weft_sparse *a,
-                             const weft_matrix *x, const weft_matrix *y) {
-    const uint64_t hash =
-        hash_add(hash_add(context_signature(context), op), (int64_t)sparse_signature(a));
-    return hash_add(hash_add(hash, (int64_t)matrix_signature(x)), (int64_t)matrix_signature(y));
-}
-
 weft_status weft_sparse_multiply_dense(weft_context *context, weft_op op, weft_scalar alpha,
                                        const weft_sparse *a, const weft_matrix *x, weft_scalar beta,
                                        weft_matrix *y) {
-    if (!context) {
-        return FAIL(WEFT_ERROR_ARGUMENT, "the context is NULL");
-    }
-    int *widths = malloc(sizeof(int) * (size_t)context->comm.ranks);
-    weft_status status =
-        widths ? check(context, op, a, x, y) : FAIL(WEFT_ERROR_MEMORY, "out of memory");
-    status = status == WEFT_OK ? operands_check_scalars(y->type, alpha, beta) : status;
-    status = comm_agree_on(
-        &context->comm, status,
-        status == WEFT_OK ? operands_hash_scalars(signature_of(context, op, a, x, y), alpha, beta)
-                          : 0);
+    int *widths = context ? malloc(sizeof(int) * (size_t)context->comm.ranks) : NULL;
+    weft_status status = sparse_agree(
+        &(SparseCall){context, {a}, {x, y}, {op}, alpha, .beta = beta},
+        widths ? check(context, op, a, x, y) : FAIL(WEFT_ERROR_MEMORY, "out of memory"));
     DenseProduct product = {a, op, .summed = op == WEFT_OP_N ? COLUMNS : ROWS};
     if (status == WEFT_OK) {
         product.width = (int)matrix_extent(y, COLUMNS);
-        for (int rank = 0; rank < context->comm.ranks; rank++) {
-            widths[rank] = product.width;
-        }
         status = create_matrices(&product, widths);
     }
     status = status == WEFT_OK && !scalar_is(alpha, 0) ? multiply(context, &product, x) : status;

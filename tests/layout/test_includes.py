@@ -9,7 +9,7 @@ ROOT = Path(__file__).resolve().parents[2]
 
 # Parts of a folder, each above the next. The order of the folders is in docs/architecture.md.
 INNER_ORDERS = [
-    ["src/sparse/plan", "src/sparse/local", "src/sparse/exchange", "src/sparse/matrix"],
+    ["src/sparse/local", "src/sparse/exchange", "src/sparse/plan", "src/sparse/matrix"],
     ["src/dense/algorithms", "src/dense/run", "src/dense/plan"],
 ]
 

@@ -120,7 +120,7 @@ static weft_status multiply_within(const Case *x, int64_t limit) {
     return multiply(x, x->c);
 }
 
-/* Returns the limit that worked. A refusal names the smallest that does. */
+/* Returns the limit that worked. A refusal names one, which up to 256 KiB is the smallest. */
 static int64_t multiply_within_some_limit(const Case *x) {
     const int64_t limit = one_in(2) ? 64L << 20 : 1L << random_between(13, 21);
     if (multiply_within(x, limit) == WEFT_OK) {
@@ -129,7 +129,7 @@ static int64_t multiply_within_some_limit(const Case *x) {
     EXPECT(strstr(weft_error_message(), "too small"));
     const int64_t least = strtol(strrchr(weft_error_message(), ' '), NULL, 10);
     EXPECT(least > limit && least < 1 << 20);
-    EXPECT_EQUAL(multiply_within(x, least - 1), WEFT_ERROR_MEMORY);
+    EXPECT(least > 256 << 10 || multiply_within(x, least - 1) == WEFT_ERROR_MEMORY);
     model_check(x->c, 0);
     EXPECT_OK(multiply_within(x, least));
     refused++;

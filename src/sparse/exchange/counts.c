@@ -6,64 +6,69 @@
 #include <stdlib.h>
 #include <string.h>
 
-Tallies tallies_lay_out(Bump *bump, int64_t threads, int ranks) {
-    const int64_t stride = round_up(ranks, CACHE_LINE / sizeof(Tally));
-    return (Tallies){bump_take(bump, threads * stride, sizeof(Tally)), stride};
+/* Threads' tables share no cache line. */
+static int64_t table_stride(const Census *census) {
+    return census->machine.ranks + CACHE_LINE / (int64_t)sizeof(BlockCount);
+}
+
+static int64_t lay_out(MessageCounts *counts, const Census *census, int64_t rounds) {
+    Bump bump = {counts->memory, 0};
+    counts->by_thread =
+        bump_take(&bump, census->threads * table_stride(census), sizeof(BlockCount));
+    counts->sent.starts = bump_take(&bump, rounds + 1, sizeof(int));
+    counts->received.starts = bump_take(&bump, rounds + 1, sizeof(int));
+    counts->filled = bump_take(&bump, bits_words(rounds), sizeof *counts->filled);
+    return bump.used;
+}
+
+/* The longer list is counted twice, for the C library's sort. */
+int64_t counts_bytes(const MessageCounts *counts) {
+    const int64_t sent = counts->sent.list.memory.bytes;
+    const int64_t received = counts->received.list.memory.bytes;
+    return lay_out(&(MessageCounts){0}, &counts->schedule->survey->census, counts->rounds) + sent +
+           received + larger(sent, received);
+}
+
+BlockCount *counts_of_thread(const MessageCounts *counts, int thread) {
+    return counts->by_thread + thread * table_stride(&counts->schedule->survey->census);
 }
 
 typedef struct {
-    Tally *by_rank;
-    int64_t element_bytes;
-} Counting;
-
-static inline void count_block(void *user, const Routed *routed, int receiver) {
-    const Counting *counting = user;
-    Tally *tally = &counting->by_rank[receiver];
-    tally->blocks++;
-    tally->bytes +=
-        aligned_block_bytes(counting->element_bytes * routed->size[ROWS] * routed->size[COLUMNS]);
-}
-
-typedef struct {
-    const Tallies *tallies;
-    const Product *product;
+    const MessageCounts *counts;
     int input;
     const SparseStep *step;
+    BlockCount *by_rank;
+    int64_t element_bytes;
 } CountingPass;
+
+static inline void count_block(void *user, const BlockWalk *walk, int free, int number,
+                               int receiver) {
+    (void)free, (void)number;
+    const CountingPass *pass = user;
+    pass->by_rank[receiver].blocks++;
+    pass->by_rank[receiver].bytes += aligned_block_bytes(pass->element_bytes * walk_elements(walk));
+}
 
 static void count_share(const void *user, int share, int shares) {
     (void)shares;
-    const CountingPass *pass = user;
-    Counting counting = {tallies_of(pass->tallies, share), elements[pass->product->c->type].bytes};
-    route_blocks(pass->product, pass->input, pass->step, share, count_block, &counting);
+    CountingPass pass = *(const CountingPass *)user;
+    const Census *census = &pass.counts->schedule->survey->census;
+    pass.by_rank = memset(counts_of_thread(pass.counts, share), 0,
+                          sizeof(BlockCount) * (size_t)census->machine.ranks);
+    pass.element_bytes = census->element_bytes;
+    route_blocks(pass.counts->schedule, pass.input, pass.step, share, count_block, &pass);
 }
 
-void tallies_add(const Tallies *tallies, const Product *product, int input,
-                 const SparseStep *step) {
-    each_share(product->context, product->inputs[input].threads, count_share,
-               &(CountingPass){tallies, product, input, step});
+void counts_by_thread(const MessageCounts *counts, int input, const SparseStep *step) {
+    each_share(counts->schedule->product->context, counts->schedule->survey->threads[input],
+               count_share, &(CountingPass){counts, input, .step = step});
 }
 
-int64_t counts_rounds(const Product *product, int input) {
-    const int *windows = product->cuts.windows;
-    return saturating_product((int64_t)windows[input] * windows[SUMMED], product->layers.shifts);
-}
-
-static int first_round(const Product *product, int input) {
-    return input == INPUT_A ? 0 : (int)counts_rounds(product, INPUT_A);
-}
-
-int counts_round(const Product *product, int input, const SparseStep *step) {
-    const int windows =
-        step->windows[input] * product->cuts.windows[SUMMED] + step->windows[SUMMED];
-    return first_round(product, input) + windows * product->layers.shifts + step->shift;
-}
-
-static SparseStep step_of_round(const Product *product, int input, int round) {
-    SparseStep step = {.shift = round % product->layers.shifts};
-    step.windows[SUMMED] = round / product->layers.shifts % product->cuts.windows[SUMMED];
-    step.windows[input] = round / product->layers.shifts / product->cuts.windows[SUMMED];
-    return step;
+int counts_round(const MessageCounts *counts, int input, const SparseStep *step) {
+    const SparsePlan *plan = &counts->schedule->plan;
+    const int windows = step->windows[input] * plan->cuts.windows[SUMMED] + step->windows[SUMMED];
+    return (input == INPUT_A ? 0 : (int)plan_rounds(plan, INPUT_A)) + windows * plan->shifts +
+           step->shift;
 }
 
 Loads counts_loads(const RoundLoads *list, int round) {
@@ -72,81 +77,69 @@ Loads counts_loads(const RoundLoads *list, int round) {
                  : (Loads){0};
 }
 
-/* The longest list is counted twice, for the C library's sort. */
-int64_t counts_bytes(const Counts *counts) {
-    const int64_t sent = counts->sent.list.memory.bytes;
-    const int64_t received = counts->received.list.memory.bytes;
-    return sent + received + larger(sent, received) +
-           bits_words(counts->rounds) * (int64_t)sizeof *counts->filled +
-           2 * (counts->rounds + 1L) * (int64_t)sizeof(int);
-}
+/* ---- Empty windows ---- */
 
-static uint64_t filled_bit(const Product *product, int round) {
-    return (uint64_t)(round / product->layers.shifts);
-}
-
-/* Finding the empty windows takes a pass over the blocks and a collective. That can pay if two
- * dimensions are cut. */
-static bool seeks_empty_windows(const Product *product) {
-    const int *windows = product->cuts.windows;
+/* Finding them takes a pass over the blocks and a collective. That can pay if two dimensions are
+ * cut: without it, a thin band in a small memory limit takes 9.5 times as long. */
+static bool seeks_empty_windows(const MessageCounts *counts) {
+    const int *windows = counts->schedule->plan.cuts.windows;
     return (windows[ROWS] > 1) + (windows[COLUMNS] > 1) + (windows[SUMMED] > 1) >= 2;
 }
 
-/* -1 for an index that is not live. */
-static int window_of(const Product *product, int d, int index) {
-    const IndexSet *live = &product->live[d];
-    return index_set_has(live, index) ? index_set_number(live, index) / (int)product->cuts.spans[d]
-                                      : -1;
+static uint64_t filled_bit(const MessageCounts *counts, int input, const SparseStep *step) {
+    return (uint64_t)(counts_round(counts, input, step) / counts->schedule->plan.shifts);
 }
 
-static void mark_filled(const Counts *counts, const Product *product, int input) {
-    const int of_rows = free_dimension(product, input) == ROWS ? input : SUMMED;
-    const int of_columns = of_rows == SUMMED ? input : SUMMED;
+static void mark_filled(const MessageCounts *counts, int input) {
+    const SparseSchedule *schedule = counts->schedule;
     SparseStep step = {0};
-    for (Walk walk = walk_all(product->inputs[input].matrix); walk_next_row(&walk);) {
-        step.windows[of_rows] = window_of(product, of_rows, walk.global_row);
-        for (; step.windows[of_rows] >= 0 && walk.block < walk.end; walk.block++) {
-            step.windows[of_columns] = window_of(product, of_columns, walk.block->column);
-            if (step.windows[of_columns] >= 0) {
-                bits_set(counts->filled, filled_bit(product, counts_round(product, input, &step)));
-            }
+    for (BlockWalk walk = walk_start(schedule->product->inputs[input]); walk_next(&walk);) {
+        if (walk_elements(&walk) > 0 &&
+            index_set_has(&schedule->survey->live[SUMMED], walk_index(&walk, !input))) {
+            step.windows[input] = sparse_window_of(schedule, input, walk_index(&walk, input));
+            step.windows[SUMMED] = sparse_window_of(schedule, SUMMED, walk_index(&walk, !input));
+            bits_set(counts->filled, filled_bit(counts, input, &step));
         }
     }
 }
 
-static bool is_filled(const Counts *counts, const Product *product, int round) {
-    return !seeks_empty_windows(product) || bits_test(counts->filled, filled_bit(product, round));
+static bool is_filled(const MessageCounts *counts, int input, const SparseStep *step) {
+    return !seeks_empty_windows(counts) ||
+           bits_test(counts->filled, filled_bit(counts, input, step));
 }
 
-void counts_share_filled(const Counts *counts, const Product *product) {
-    if (seeks_empty_windows(product)) {
-        comm_unite(&product->context->comm, counts->filled, (int)bits_words(counts->rounds));
+void counts_share_filled(const MessageCounts *counts) {
+    if (seeks_empty_windows(counts)) {
+        comm_unite(&counts->schedule->product->context->comm, counts->filled,
+                   (int)bits_words(counts->rounds));
     }
 }
 
-bool counts_may_meet(const Counts *counts, const Product *product, const SparseStep *step) {
-    return is_filled(counts, product, counts_round(product, INPUT_A, step)) &&
-           is_filled(counts, product, counts_round(product, INPUT_B, step));
+bool counts_may_meet(const MessageCounts *counts, const SparseStep *step) {
+    return is_filled(counts, INPUT_A, step) && is_filled(counts, INPUT_B, step);
 }
 
-static void list_messages(Counts *counts, const Product *product, int input,
-                          const Tallies *tallies) {
-    const int shares = product->inputs[input].threads;
-    if (seeks_empty_windows(product)) {
-        mark_filled(counts, product, input);
+/* ---- Listing and trading ---- */
+
+static void list_messages(MessageCounts *counts, int input) {
+    const SparsePlan *plan = &counts->schedule->plan;
+    const Survey *survey = counts->schedule->survey;
+    if (seeks_empty_windows(counts)) {
+        mark_filled(counts, input);
     }
-    for (int round = 0; round < counts_rounds(product, input); round++) {
-        if (!is_filled(counts, product, first_round(product, input) + round)) {
+    for (int round = 0; round < plan_rounds(plan, input); round++) {
+        SparseStep step = {.shift = round % plan->shifts};
+        step.windows[SUMMED] = round / plan->shifts % plan->cuts.windows[SUMMED];
+        step.windows[input] = round / plan->shifts / plan->cuts.windows[SUMMED];
+        if (!is_filled(counts, input, &step)) {
             continue;
         }
-        const SparseStep step = step_of_round(product, input, round);
-        memset(tallies->tallies, 0, sizeof(Tally) * (size_t)(shares * tallies->stride));
-        tallies_add(tallies, product, input, &step);
-        for (int rank = 0; rank < product->context->comm.ranks; rank++) {
-            Load load = {first_round(product, input) + round, rank, 0, 0};
-            for (int share = 0; share < shares; share++) {
-                load.blocks += tallies_of(tallies, share)[rank].blocks;
-                load.bytes += tallies_of(tallies, share)[rank].bytes;
+        counts_by_thread(counts, input, &step);
+        for (int rank = 0; rank < survey->census.machine.ranks; rank++) {
+            Load load = {counts_round(counts, input, &step), rank, 0, 0};
+            for (int thread = 0; thread < survey->threads[input]; thread++) {
+                load.blocks += counts_of_thread(counts, thread)[rank].blocks;
+                load.bytes += counts_of_thread(counts, thread)[rank].bytes;
             }
             if (load.blocks > 0) {
                 loads_append(&counts->sent.list, load);
@@ -164,69 +157,63 @@ static void find_starts(RoundLoads *loads, int rounds) {
     }
 }
 
-static void include_round(Counts *counts, const Product *product, int round) {
-    const int input = round < first_round(product, INPUT_B) ? INPUT_A : INPUT_B;
+static void include_round(MessageCounts *counts, int input, int round) {
+    const SparseProduct *product = counts->schedule->product;
     const int rank = product->context->comm.rank;
     const Loads in = counts_loads(&counts->received, round);
     const Loads out = counts_loads(&counts->sent, round);
     Peaks now = {.senders = in.end - in.begin};
     for (const Load *load = in.begin; load < in.end; load++) {
+        const int64_t bytes = message_bytes(load);
         now.blocks += load->blocks;
         if (load->peer == rank) {
-            now.own = product->inputs[input].is_turned ? message_bytes(load) : label_bytes(load);
+            now.own = product->transposes[input] ? bytes : header_bytes(load->blocks);
         } else if (context_is_neighbour(product->context, load->peer)) {
-            now.inbox += message_bytes(load);
-            now.visits += exchange_visit_bytes(message_bytes(load));
+            now.received += bytes;
+            now.visits += exchange_visit_bytes(bytes);
         } else {
-            now.inbox += message_bytes(load);
-            now.remote += message_bytes(load);
+            now.received += bytes;
+            now.remote += bytes;
         }
     }
     for (const Load *load = out.begin; load < out.end; load++) {
-        now.outbox += load->peer == rank ? 0 : message_bytes(load);
+        now.sent += load->peer == rank ? 0 : message_bytes(load);
     }
-    const Peaks before = counts->peaks[input];
+    const Peaks old = counts->peaks[input];
     counts->peaks[input] =
-        (Peaks){larger(before.outbox, now.outbox),  larger(before.own, now.own),
-                larger(before.inbox, now.inbox),    larger(before.remote, now.remote),
-                larger(before.visits, now.visits),  larger(before.blocks, now.blocks),
-                larger(before.senders, now.senders)};
+        (Peaks){larger(old.sent, now.sent),         larger(old.own, now.own),
+                larger(old.received, now.received), larger(old.remote, now.remote),
+                larger(old.visits, now.visits),     larger(old.blocks, now.blocks),
+                larger(old.senders, now.senders)};
 }
 
-static bool allocate_lists(Counts *counts, int64_t rounds) {
-    if (rounds < INT_MAX) {
-        counts->rounds = (int)rounds;
-        counts->sent.starts = calloc((size_t)rounds + 1, sizeof(int));
-        counts->received.starts = calloc((size_t)rounds + 1, sizeof(int));
-        counts->filled = calloc((size_t)bits_words(rounds), sizeof *counts->filled);
+bool counts_make(MessageCounts *counts, const SparseSchedule *schedule, bool is_open) {
+    const Census *census = &schedule->survey->census;
+    const int64_t rounds_of_a = plan_rounds(&schedule->plan, INPUT_A);
+    const int64_t rounds = rounds_of_a + plan_rounds(&schedule->plan, INPUT_B);
+    *counts = (MessageCounts){schedule, .rounds = (int)smaller(rounds, INT_MAX)};
+    if (is_open && rounds < INT_MAX) {
+        counts->memory = calloc((size_t)lay_out(counts, census, rounds), 1);
+        lay_out(counts, census, rounds);
     }
-    return counts->sent.starts && counts->received.starts && counts->filled;
-}
-
-bool counts_make(Counts *counts, const Product *product, const Tallies *tallies) {
-    *counts = (Counts){0};
-    const bool can_count = tallies && allocate_lists(counts, counts_rounds(product, INPUT_A) +
-                                                                 counts_rounds(product, INPUT_B));
-    for (int input = INPUT_A; can_count && input <= INPUT_B; input++) {
-        list_messages(counts, product, input, tallies);
+    for (int input = INPUT_A; counts->memory && input <= INPUT_B; input++) {
+        list_messages(counts, input);
     }
-    if (!loads_trade(&product->context->comm, &counts->sent.list, &counts->received.list) ||
-        !can_count) {
+    if (!loads_trade(&schedule->product->context->comm, &counts->sent.list,
+                     &counts->received.list) ||
+        !counts->memory) {
         return false;
     }
     find_starts(&counts->sent, counts->rounds);
     find_starts(&counts->received, counts->rounds);
     for (int round = 0; round < counts->rounds; round++) {
-        include_round(counts, product, round);
+        include_round(counts, round < rounds_of_a ? INPUT_A : INPUT_B, round);
     }
     return true;
 }
 
-void counts_free(Counts *counts) {
+void counts_free(MessageCounts *counts) {
     free(counts->sent.list.memory.items);
-    free(counts->sent.starts);
     free(counts->received.list.memory.items);
-    free(counts->received.starts);
-    free(counts->filled);
-    *counts = (Counts){0};
+    free(counts->memory);
 }

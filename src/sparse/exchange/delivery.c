@@ -2,7 +2,6 @@
 
 #include "base/status.h"
 #include "dense/run/local.h"
-#include "sparse/matrix/blockwise.h"
 
 /* A part of one block of the target, followed by its values. For a dense target the place is local;
  * for a sparse one it is within the block. */
@@ -13,13 +12,10 @@ typedef struct {
 } Record;
 
 enum {
-    /* A box holds at least a record and some values. */
-    SMALLEST_BOX = 256,
-    /* A box stays in cache, unless its partners would then get messages shorter than this. */
-    USUAL_MESSAGE = 64 << 10,
-    LARGEST_BOX = 8 << 20,
+    /* A buffer holds at least a record and some values. */
+    SMALLEST_BUFFER = 256,
     /* The pipeline's, one for the rank's own records, and a neighbour's that is being read. */
-    RESIDENT_BOXES = 2 * SLOTS + 2,
+    RESIDENT_BUFFERS = 2 * SLOTS + 2,
 };
 
 int64_t any_extent(AnyMatrix matrix, int d) {
@@ -97,10 +93,12 @@ weft_status delivery_open(Delivery *delivery, AnyMatrix target) {
     weft_context *context = any_grid(target)->context;
     const Machine machine = context_machine(context, 0);
     const int64_t limit = smaller(machine_buffer_limit(&machine), EXCHANGE_MOST_BYTES);
-    const int64_t wanted = larger(smaller((int64_t)machine.ranks * USUAL_MESSAGE, LARGEST_BOX),
-                                  hardware_cached_bytes(&machine.hardware));
+    const int64_t wanted =
+        larger(smaller((int64_t)machine.ranks * USUAL_MESSAGE_BYTES, LARGEST_DELIVERY_BUFFER),
+               hardware_cached_bytes(&machine.hardware));
     const int64_t box =
-        larger(smaller(wanted, limit / RESIDENT_BOXES / SMALLEST_BOX * SMALLEST_BOX), SMALLEST_BOX);
+        larger(smaller(wanted, limit / RESIDENT_BUFFERS / SMALLEST_BUFFER * SMALLEST_BUFFER),
+               SMALLEST_BUFFER);
     const Boxes boxes = {box, box, SLOTS};
     const int64_t bytes = boxes_bytes(&boxes) + box;
     TRY(bytes > limit ? machine_refuse(&machine, bytes)
@@ -173,11 +171,9 @@ static void send(Delivery *delivery, int peer, const int block[2], const Patch *
                        &delivery->update);
 }
 
-void delivery_add_block(Delivery *delivery, int row, int column, const Patch *patch) {
-    Patch whole = *patch;
-    whole.corner[ROWS] = whole.corner[COLUMNS] = 0;
+void delivery_add_block(Delivery *delivery, int row, int column, Patch patch) {
     send(delivery, weft_sparse_owner(delivery->target.sparse, row, column), (int[]){row, column},
-         &whole);
+         &patch);
 }
 
 /* The indices from some index on that lie in one block of the target. */
@@ -300,22 +296,15 @@ static void add_sparse(Delivery *delivery, const void *user) {
     const weft_sparse *source = origin->matrix;
     const Blocking *rows = &source->blockings[ROWS];
     const Blocking *columns = &source->blockings[COLUMNS];
-    const int first = blocking_find(columns, -origin->column);
-    const int last = blocking_find(columns, any_extent(delivery->target, COLUMNS) - origin->column);
-    sparse_put_in_order(source);
-    EACH_OCCUPIED_ROW(source, local) {
-        const BlockRow *list = &source->rows[local];
-        const int i = rows->own[local];
-        for (int place = blocks_find(list->blocks, list->count, first);
-             place < list->count && list->blocks[place].column <= last; place++) {
-            const int j = list->blocks[place].column;
-            delivery_add(delivery, &(Patch){{origin->row + rows->starts[i],
-                                             origin->column + columns->starts[j]},
-                                            {rows->sizes[i], columns->sizes[j]},
-                                            list->blocks[place].values,
-                                            rows->sizes[i],
-                                            false});
-        }
+    const int64_t right = any_extent(delivery->target, COLUMNS) - origin->column;
+    const Range reached = {blocking_find(columns, -origin->column),
+                           blocking_find(columns, right) + 1L};
+    for (BlockWalk walk = walk_start(view_part(view_of(source, WEFT_OP_N), COLUMNS, reached));
+         walk_next(&walk);) {
+        Patch patch = patch_of_block(&walk);
+        patch.corner[ROWS] = origin->row + rows->starts[walk_index(&walk, ROWS)];
+        patch.corner[COLUMNS] = origin->column + columns->starts[walk_index(&walk, COLUMNS)];
+        delivery_add(delivery, &patch);
     }
 }
 

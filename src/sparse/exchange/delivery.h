@@ -4,7 +4,7 @@
 
 #include "comm/all_to_all.h"
 #include "dense/matrix.h"
-#include "sparse/matrix/storage.h"
+#include "sparse/matrix/view.h"
 
 /* One of the two is set. */
 typedef struct {
@@ -67,5 +67,13 @@ weft_status delivery_of_sparse(Delivery *delivery, const weft_sparse *source, in
 
 void delivery_add(Delivery *delivery, const Patch *patch);
 
-/* A whole block of a sparse target, even one without elements. The patch's place is not used. */
-void delivery_add_block(Delivery *delivery, int row, int column, const Patch *patch);
+/* A whole block of a sparse target, even one without elements. The patch's corner must be 0. */
+void delivery_add_block(Delivery *delivery, int row, int column, Patch patch);
+
+/* A walk's present block, with its corner at 0. */
+static inline Patch patch_of_block(const BlockWalk *walk) {
+    return (Patch){.extent = {walk_size(walk, ROWS), walk_size(walk, COLUMNS)},
+                   .values = walk->block->values,
+                   .stride = walk->height,
+                   .transpose = walk->along == ROWS};
+}

@@ -1,47 +1,173 @@
-/* A counting sort, in which each thread takes the labels of some rows. */
 #include "sparse/exchange/panel.h"
 
-#include "sparse/matrix/shares.h"
+#include "sparse/exchange/routing.h"
+#include "sparse/matrix/norms.h"
 
 #include <string.h>
 
+static bool has_one_round(const PanelExchange *panels) {
+    return plan_rounds(&panels->schedule->plan, panels->input) == 1;
+}
+
+void panels_lay_out(PanelExchange *panels, Bump *bump, const Workspace *workspace) {
+    const Peaks *peaks = &panels->counts->peaks[panels->input];
+    const int64_t rows = panels->schedule->widest[panels->input == INPUT_A ? ROWS : SUMMED];
+    weft_context *context = panels->schedule->product->context;
+    const Boxes boxes = {peaks->sent, workspace->shared ? peaks->remote : peaks->received,
+                         has_one_round(panels) ? 1 : SLOTS};
+    char *memory = bump_take(bump, boxes.slots, boxes.outbox + boxes.inbox);
+    if (memory) {
+        const Channel channel = {&context->comm, workspace, &context->meter,
+                                 .number = panels->input};
+        panels->pipeline = pipeline_open(channel, &context->lanes[panels->input], &boxes, &memory);
+    }
+    panels->own_message = bump_take(bump, peaks->own, 1);
+    panels->messages = bump_take(bump, peaks->senders, sizeof(char *));
+    panels->spare = bump_take(bump, peaks->senders > 1 ? peaks->blocks : 0, sizeof(Block));
+    panels->panel.starts = bump_take(bump, rows + 2, sizeof(int));
+    panels->panel.blocks = bump_take(bump, peaks->blocks, sizeof(Block));
+}
+
+/* ---- Packing ---- */
+
+/* What a message has of its blocks, beside their headers. */
+typedef enum { COPIED_VALUES, VALUES_IN_PLACE, NO_VALUES } Payload;
+
+static int64_t packed_bytes(const Load *load, Payload payload) {
+    return payload == COPIED_VALUES ? message_bytes(load) : header_bytes(load->blocks);
+}
+
 typedef struct {
-    Panel *panel;
-    const Arrivals *arrivals;
-    IndexSet own;
-    int first_free, first_summed;
-    bool free_is_row;
+    const PanelExchange *panels;
+    const SparseStep *step;
+    Payload payload;
+    char *const *messages; /* by rank; NULL for one that this pass leaves out */
+    /* A thread's own. */
+    SparseProduct product;
+    int64_t element_bytes;
+    const int *locals, *places;
+    BlockCount *cursors; /* by rank, the next header, and where its values go */
+} Packing;
+
+/* Returns the bytes that the block takes. */
+static inline int64_t pack_values(const SparseProduct *product, int input, const BlockWalk *walk,
+                                  char *target) {
+    const Element *element = &elements[product->type];
+    const int64_t bytes = walk_elements(walk) * element->bytes;
+    if (product->transposes[input]) {
+        const int rows = walk_size(walk, ROWS);
+        const int columns = walk_size(walk, COLUMNS);
+        const bool conjugates = product->inputs[input].op == WEFT_OP_C && element->is_complex;
+        backend_copy_block(&product->context->backend, product->type,
+                           &(BlockCopy){walk->block->values, target, columns, rows, rows, columns},
+                           true, &(Update){.alpha = {1, 0}, .conjugate = conjugates});
+    } else {
+        memcpy(target, walk->block->values, (size_t)bytes);
+    }
+    return aligned_block_bytes(bytes);
+}
+
+static inline __attribute__((always_inline)) void
+pack_block(void *user, const BlockWalk *walk, int free, int summed_number, int receiver) {
+    const Packing *packing = user;
+    const SparseProduct *product = &packing->product;
+    const char *values = walk->block->values;
+    char *message = packing->messages[receiver];
+    if (!message) {
+        return;
+    }
+    /* For the norm's bound. Blocks mostly lie in the order of their rows. */
+    const int64_t bytes = walk_elements(walk) * packing->element_bytes;
+    __builtin_prefetch(values + PREFETCHED_BLOCKS * aligned_block_bytes(bytes));
+    BlockCount *cursor = &packing->cursors[receiver];
+    BlockHeader header = {packing->locals[free], packing->places[summed_number], UNKNOWN_NORM, 0};
+    if (product->filter_eps > 0) {
+        header.norm =
+            packing->payload == NO_VALUES
+                ? norm_of(&product->context->backend, product->type, values, walk_elements(walk))
+                : norm_bound_of(product->type, values);
+    }
+    if (packing->payload == VALUES_IN_PLACE) {
+        header.offset = (intptr_t)values - (intptr_t)message;
+    } else if (packing->payload == COPIED_VALUES) {
+        header.offset = cursor->bytes;
+        cursor->bytes +=
+            pack_values(product, packing->panels->input, walk, message + header.offset);
+    }
+    ((BlockHeader *)message)[cursor->blocks++] = header;
+}
+
+static void pack_share(const void *user, int share, int shares) {
+    (void)shares;
+    Packing packing = *(const Packing *)user;
+    const PanelExchange *panels = packing.panels;
+    packing.product = *panels->schedule->product;
+    packing.element_bytes = elements[packing.product.type].bytes;
+    packing.locals = panels->schedule->c->blockings[panels->input].locals;
+    packing.places = panels->schedule->places;
+    packing.cursors = counts_of_thread(panels->counts, share);
+    route_blocks(panels->schedule, panels->input, packing.step, share, pack_block, &packing);
+}
+
+/* One pass over the rank's blocks in the step's windows fills these messages, one after another.
+ * Each thread's share starts in a message where those before it end. */
+static void pack(const PanelExchange *panels, const SparseStep *step, Loads loads, char *buffer,
+                 Payload payload) {
+    weft_context *context = panels->schedule->product->context;
+    const int threads = panels->schedule->survey->threads[panels->input];
+    weft_event event = meter_start(WEFT_EVENT_PACK);
+    char **messages = memset(context->contents, 0, sizeof(char *) * (size_t)context->comm.ranks);
+    if (threads > 1) {
+        counts_by_thread(panels->counts, panels->input, step);
+    }
+    for (const Load *load = loads.begin; load < loads.end; load++) {
+        messages[load->peer] = buffer;
+        buffer += packed_bytes(load, payload);
+        BlockCount cursor = {0, header_bytes(load->blocks)};
+        for (int thread = 0; thread < threads; thread++) {
+            BlockCount *own = &counts_of_thread(panels->counts, thread)[load->peer];
+            const BlockCount next = {cursor.blocks + own->blocks, cursor.bytes + own->bytes};
+            *own = cursor;
+            cursor = next;
+        }
+    }
+    each_share(context, threads, pack_share,
+               &(Packing){panels, step, payload, .messages = messages});
+    meter_stop(&context->meter, &event);
+}
+
+/* ---- Indexing: a counting sort, in which each thread takes the headers of some rows ---- */
+
+typedef struct {
+    const PanelExchange *panels;
+    Scope scope;
 } Indexing;
 
-static inline int free_of(const Indexing *indexing, const Label *label) {
-    return index_set_number(&indexing->own, label->free) - indexing->first_free;
-}
-
-static inline int row_of(const Indexing *indexing, const Label *label) {
-    return indexing->free_is_row ? free_of(indexing, label)
-                                 : label->summed - indexing->first_summed;
-}
-
 /* With `places`, puts each block at its row's cursor; without, counts the rows. */
-static inline __attribute__((always_inline)) void visit_labels(Indexing indexing, Range rows,
-                                                               bool places) {
-    const Panel panel = *indexing.panel;
-    const Loads loads = indexing.arrivals->loads;
+static inline __attribute__((always_inline)) void visit_headers(Indexing indexing, int share,
+                                                                int shares, bool places) {
+    const int input = indexing.panels->input;
+    const SparsePanel panel = indexing.panels->panel;
+    const Loads loads = indexing.panels->loads;
+    const IndexSet own = indexing.panels->schedule->own[input];
+    const int first_free = indexing.scope.first[input];
+    const Range rows = share_of(panel.row_count, share, shares);
     for (const Load *load = loads.begin; load < loads.end; load++) {
-        const char *message = indexing.arrivals->messages[load - loads.begin];
-        const Label *label = (const Label *)message;
-        const Label *end = label + load->blocks;
-        for (; label < end; label++) {
-            const int row = row_of(&indexing, label);
+        const BlockHeader *headers =
+            (const BlockHeader *)indexing.panels->messages[load - loads.begin];
+        for (const BlockHeader *header = headers, *end = header + load->blocks; header < end;
+             header++) {
+            const int free = index_set_number(&own, header->free) - first_free;
+            const int summed = header->summed - indexing.scope.first[SUMMED];
+            const int row = input == INPUT_A ? free : summed;
             if (row < rows.begin || row >= rows.end) {
                 continue;
             }
             if (places) {
-                const int column = indexing.free_is_row ? label->summed - indexing.first_summed
-                                                        : free_of(&indexing, label);
                 // NOLINTNEXTLINE(performance-no-int-to-ptr): a block may lie outside its message
-                char *values = (char *)((intptr_t)message + label->offset);
-                panel.blocks[panel.starts[row + 1]++] = (Block){column, {label->norm}, values};
+                char *values = (char *)((intptr_t)headers + header->offset);
+                panel.blocks[panel.starts[row + 1]++] =
+                    (Block){input == INPUT_A ? summed : free, {header->norm}, values};
             } else {
                 panel.starts[row + 2]++;
             }
@@ -50,48 +176,122 @@ static inline __attribute__((always_inline)) void visit_labels(Indexing indexing
 }
 
 static void count_rows(const void *user, int share, int shares) {
-    const Indexing *indexing = user;
-    visit_labels(*indexing, share_of(indexing->panel->row_count, share, shares), false);
+    visit_headers(*(const Indexing *)user, share, shares, false);
 }
 
 static void place_blocks(const void *user, int share, int shares) {
-    const Indexing *indexing = user;
-    visit_labels(*indexing, share_of(indexing->panel->row_count, share, shares), true);
+    visit_headers(*(const Indexing *)user, share, shares, true);
 }
 
 static void merge_messages(const void *user, int share, int shares) {
-    const Indexing *indexing = user;
-    const Panel *panel = indexing->panel;
+    const PanelExchange *panels = user;
+    const SparsePanel *panel = &panels->panel;
     const Range rows = share_of(panel->row_count, share, shares);
     for (const int *start = panel->starts + rows.begin; start < panel->starts + rows.end; start++) {
-        blocks_merge_runs(panel->blocks + *start, start[1] - *start,
-                          indexing->arrivals->spare + *start);
+        blocks_merge_runs(panel->blocks + *start, start[1] - *start, panels->spare + *start);
     }
 }
 
-void panel_index(Panel *panel, const Product *product, int input, const Scope *scope,
-                 const Arrivals *arrivals) {
-    const Indexing indexing = {panel,
-                               arrivals,
-                               product->own[input],
-                               scope->first[input],
-                               scope->first[SUMMED],
-                               .free_is_row = input == INPUT_A};
-    const int rows = panel->row_count = scope->count[input == INPUT_A ? ROWS : SUMMED];
-    int64_t blocks = 0;
+static void index_panel(PanelExchange *panels, const SparseStep *step) {
+    weft_context *context = panels->schedule->product->context;
+    weft_event event = meter_start(WEFT_EVENT_UNPACK);
+    const Indexing indexing = {panels, sparse_scope(panels->schedule, step)};
+    SparsePanel *panel = &panels->panel;
+    panel->row_count = indexing.scope.count[panels->input == INPUT_A ? ROWS : SUMMED];
     panel->bytes = 0;
-    for (const Load *load = arrivals->loads.begin; load < arrivals->loads.end; load++) {
+    int64_t blocks = 0;
+    for (const Load *load = panels->loads.begin; load < panels->loads.end; load++) {
         blocks += load->blocks;
         panel->bytes += load->bytes;
     }
-    const int shares = threads_for_blocks(product->context, blocks, 0);
-    memset(panel->starts, 0, sizeof(int) * ((size_t)rows + 2));
-    each_share(product->context, shares, count_rows, &indexing);
-    for (int row = 0; row < rows; row++) {
+    const int shares = threads_for_blocks(context, blocks, 0);
+    memset(panel->starts, 0, sizeof(int) * ((size_t)panel->row_count + 2));
+    each_share(context, shares, count_rows, &indexing);
+    for (int row = 0; row < panel->row_count; row++) {
         panel->starts[row + 2] += panel->starts[row + 1];
     }
-    each_share(product->context, shares, place_blocks, &indexing);
-    if (arrivals->loads.end - arrivals->loads.begin > 1) {
-        each_share(product->context, shares, merge_messages, &indexing);
+    each_share(context, shares, place_blocks, &indexing);
+    if (panels->loads.end - panels->loads.begin > 1) {
+        each_share(context, shares, merge_messages, panels);
     }
+    meter_stop(&context->meter, &event);
+}
+
+/* ---- Steps ---- */
+
+/* The pass for C's pattern needs only headers. But a panel that serves all steps travels once. */
+static Payload payload_in(const PanelExchange *panels, const SparseStep *step) {
+    return step->has_values || has_one_round(panels) ? COPIED_VALUES : NO_VALUES;
+}
+
+/* Above 0, and equal for steps that have the same panel. */
+static int64_t panel_number(const PanelExchange *panels, const SparseStep *step) {
+    return 2L * counts_round(panels->counts, panels->input, step) + 1 +
+           (payload_in(panels, step) == COPIED_VALUES);
+}
+
+/* Without the rank's own message, which comes last. */
+static Loads of_others(const PanelExchange *panels, Loads loads) {
+    const int rank = panels->schedule->product->context->comm.rank;
+    loads.end -= loads.begin < loads.end && loads.end[-1].peer == rank;
+    return loads;
+}
+
+void panels_start(PanelExchange *panels, const SparseStep *step) {
+    if (panels->started == panel_number(panels, step)) {
+        return;
+    }
+    panels->started = panel_number(panels, step);
+    const int round = counts_round(panels->counts, panels->input, step);
+    const Payload payload = payload_in(panels, step);
+    const Loads coming = of_others(panels, counts_loads(&panels->counts->received, round));
+    for (const Load *load = coming.begin; load < coming.end; load++) {
+        pipeline_expect(&panels->pipeline, load->peer, packed_bytes(load, payload), FIRST_HOP);
+    }
+    const Loads going = of_others(panels, counts_loads(&panels->counts->sent, round));
+    int64_t bytes = 0;
+    for (const Load *load = going.begin; load < going.end; load++) {
+        bytes += packed_bytes(load, payload);
+    }
+    if (bytes > 0) {
+        char *next = pipeline_claim(&panels->pipeline, bytes);
+        pack(panels, step, going, next, payload);
+        for (const Load *load = going.begin; load < going.end; load++) {
+            pipeline_send(&panels->pipeline, load->peer, next, packed_bytes(load, payload));
+            next += packed_bytes(load, payload);
+        }
+    }
+    pipeline_start(&panels->pipeline);
+}
+
+void panels_take(PanelExchange *panels, const SparseStep *step) {
+    if (panels->taken == panel_number(panels, step)) {
+        return;
+    }
+    panels->taken = panel_number(panels, step);
+    panels->loads =
+        counts_loads(&panels->counts->received, counts_round(panels->counts, panels->input, step));
+    const Loads others = of_others(panels, panels->loads);
+    if (others.end < panels->loads.end) {
+        const bool copies = panels->schedule->product->transposes[panels->input] &&
+                            payload_in(panels, step) == COPIED_VALUES;
+        pack(panels, step, (Loads){others.end, panels->loads.end}, panels->own_message,
+             copies ? COPIED_VALUES : VALUES_IN_PLACE);
+        panels->messages[others.end - others.begin] = panels->own_message;
+    }
+    for (int index = 0; index < others.end - others.begin; index++) {
+        panels->messages[index] = pipeline_take(&panels->pipeline);
+    }
+    index_panel(panels, step);
+}
+
+void panels_return(PanelExchange *panels) {
+    if (panels->taken != 0 && panels->started != panels->taken) {
+        pipeline_finish(&panels->pipeline);
+    }
+}
+
+void panels_close(PanelExchange *panels) {
+    pipeline_finish(&panels->pipeline);
+    lane_drain(panels->pipeline.lane, &panels->pipeline.channel);
 }

@@ -1,43 +1,56 @@
-/* A step's blocks of op(A) or op(B), by rows. */
+/* Brings the blocks of one input to the ranks that multiply them, a step ahead. A step that has the
+ * same blocks as the one before keeps its panel. */
 #pragma once
 
 #include "sparse/exchange/counts.h"
 
-/* Rows and columns are numbered from 0 within the step's scope. The blocks' values lie where their
- * messages have them, or in the rank's own matrix. */
+/* A step's blocks of op(A) or op(B), by rows. Rows and columns are numbered from 0 within the
+ * step's scope. The blocks' values lie where their messages have them, or in the rank's own matrix.
+ */
 typedef struct {
     int row_count;
     int *starts; /* of each row in `blocks`, and one more */
     Block *blocks;
     int64_t bytes; /* of their values */
-} Panel;
+} SparsePanel;
 
-static inline int panel_blocks(const Panel *panel) {
+static inline int panel_blocks(const SparsePanel *panel) {
     return panel->starts[panel->row_count];
 }
 
 /* The places in the panel of a row's blocks in some columns. */
-static inline Range panel_row(const Panel *panel, int64_t row, Range columns) {
-    Range places = {panel->starts[row], panel->starts[row + 1]};
-    const Block *first = panel->blocks + places.begin;
-    const int count = (int)(places.end - places.begin);
-    if (count > 0 && first[count - 1].column >= columns.end) {
-        places.end = places.begin + blocks_find(first, count, columns.end);
-    }
-    if (count > 0 && first->column < columns.begin) {
-        places.begin += blocks_find(first, count, columns.begin);
-    }
-    return places;
+static inline Range panel_row(const SparsePanel *panel, int64_t row, Range columns) {
+    const int start = panel->starts[row];
+    const Range places = blocks_in(panel->blocks + start, panel->starts[row + 1] - start, columns);
+    return (Range){start + places.begin, start + places.end};
 }
 
-/* The messages that make a panel. */
 typedef struct {
-    Loads loads;
-    const char **messages;
-    Block *spare; /* as long as the panel's blocks, if there are several messages */
-} Arrivals;
+    const SparseSchedule *schedule;
+    const MessageCounts *counts;
+    int input;
 
-/* Sorts the messages' blocks into the panel, which has room for them and for two more starts than
- * rows. */
-void panel_index(Panel *panel, const Product *product, int input, const Scope *scope,
-                 const Arrivals *arrivals);
+    Pipeline pipeline;
+    char *own_message;
+    Loads loads;           /* the messages that make the panel, */
+    const char **messages; /* and where they lie */
+    Block *spare;          /* as long as the panel's blocks, if there are several messages */
+    SparsePanel panel;
+    int64_t started, taken; /* which blocks were last started and taken; 0 for none */
+} PanelExchange;
+
+/* The first three fields must be set. If the workspace is not shared, neighbours' messages also
+ * need room. */
+void panels_lay_out(PanelExchange *panels, Bump *bump, const Workspace *workspace);
+
+/* Posts the step's receives, then packs and sends. */
+void panels_start(PanelExchange *panels, const SparseStep *step);
+
+/* Waits for the oldest step, whose panel then holds until panels_return. */
+void panels_take(PanelExchange *panels, const SparseStep *step);
+
+/* Gives up the panel that was last taken, if a step with other blocks has been started since. */
+void panels_return(PanelExchange *panels);
+
+/* After the last step. Waits until no other rank needs this one's buffers. */
+void panels_close(PanelExchange *panels);

@@ -1,83 +1,90 @@
-/* Where a rank's blocks of one input go in a step. Counting messages and packing them both ask
- * here.
- */
+/* Where a rank's blocks of one input go in a step. Counting and packing messages both ask here. */
 #pragma once
 
-#include "sparse/exchange/product.h"
-#include "sparse/matrix/walk.h"
+#include "sparse/plan/schedule.h"
 
-/* A block with elements, on its way. */
-typedef struct {
-    const Block *block;
-    int free, summed_number; /* its row or column of C, and its number among the live blocks of k */
-    int size[2];             /* as stored */
-} Routed;
+/* Takes a walk's present block, with its free index and its number among the live blocks of k. */
+typedef void Router(void *user, const BlockWalk *walk, int free, int summed_number, int receiver);
 
-typedef void Router(void *user, const Routed *routed, int receiver);
-
-/* Who gets a class's blocks in a shift, in one row of tiles if they are A's, or one column. They
+/* Who gets a class's blocks in a shift, in one row of fibers if they are A's, or one column. They
  * are evenly spaced, so these are cells of C's grid: see Grid. */
 typedef struct {
-    int owner, fine_class;
-    int first_part, parts_apart; /* the first grid column of a tile, or row */
+    int owner, k_class;
+    int first_part, parts_apart; /* the first grid column of a fiber, or row */
     int first_cell, cells_apart;
 } Destinations;
 
-Destinations destinations_of(const Product *product, int input, int shift, int owner,
-                             int fine_class);
+static inline Destinations destinations_of(const SparseSchedule *schedule, int input, int shift,
+                                           int owner, int k_class) {
+    const int *fiber = schedule->plan.layers.fiber;
+    const int shifts = schedule->plan.shifts;
+    const Grid *grid = &schedule->c->grid->map;
+    const KClass *holder = &schedule->classes[k_class];
+    /* (phase - owner - shift) mod shifts, with one division */
+    const int behind = (owner + shift) % shifts;
+    const int first_part =
+        (holder->phase - behind + (holder->phase < behind) * shifts) * fiber[!input];
+    const int line = owner * fiber[input] + holder->place[input];
+    const int step = grid_cell_step(grid, !input);
+    return (Destinations){owner,
+                          k_class,
+                          first_part,
+                          shifts * fiber[!input],
+                          line * grid_cell_step(grid, input) +
+                              (first_part + holder->place[!input]) * step,
+                          shifts * fiber[!input] * step};
+}
 
-/* Neighbouring blocks mostly go the same way, so the last destinations are kept. */
-static inline __attribute__((always_inline)) void route_side(const Product *product, int input,
-                                                             int shift, Walk walk, int free_side,
-                                                             Router *router, void *user) {
-    const Input *source = &product->inputs[input];
-    const Grid *grid = &product->c->grid->map;
-    const int *ranks = grid->ranks;
-    const int parts = grid->shape[!input];
-    const int *owners = product->blockings[input]->owners;
-    const int *class_of = product->classes.class_of;
-    const int *widths = source->matrix->blockings[COLUMNS].sizes;
-    const IndexSet live = product->live[SUMMED];
-    const bool is_always_wanted = !source->partners.bits && !source->targets.bits;
+/* The last destinations are kept for the next block: else a very sparse multiply takes 1.06 times
+ * as long. */
+static inline __attribute__((always_inline)) void route_walk(const SparseSchedule *schedule,
+                                                             int input, int shift, BlockWalk walk,
+                                                             bool free_is_row, Router *router,
+                                                             void *user) {
+    const Survey *survey = schedule->survey;
+    const int parts = schedule->c->grid->map.shape[!input];
+    const int *ranks = schedule->c->grid->map.ranks;
+    const int *owners = schedule->c->blockings[input].owners;
+    const int width = schedule->plan.layers.fiber[!input];
+    const int *class_of = schedule->class_of;
+    const IndexSet live = survey->live[SUMMED];
+    const BlockUsers users = survey->users[input];
+    const bool is_always_wanted = !users.partners.bits && !users.targets.bits;
     Destinations to = {.owner = -1};
     while (walk_next_row(&walk)) {
-        const int height = source->matrix->blockings[ROWS].sizes[walk.global_row];
-        for (const Block *block = walk.block; height > 0 && block < walk.end; block++) {
-            const int free = free_side == ROWS ? walk.global_row : block->column;
-            const int summed = free_side == ROWS ? block->column : walk.global_row;
-            if (widths[block->column] == 0 || !index_set_has(&live, summed)) {
+        while (walk_next_in_row(&walk)) {
+            const int free = free_is_row ? walk.row : walk.column;
+            const int summed = free_is_row ? walk.column : walk.row;
+            if (walk.height == 0 || walk.width == 0 || !index_set_has(&live, summed)) {
                 continue;
             }
             const int number = index_set_number(&live, summed);
-            if (owners[free] != to.owner || class_of[number] != to.fine_class) {
-                to = destinations_of(product, input, shift, owners[free], class_of[number]);
+            if (owners[free] != to.owner || class_of[number] != to.k_class) {
+                to = destinations_of(schedule, input, shift, owners[free], class_of[number]);
             }
-            const Routed routed = {block, free, number, {height, widths[block->column]}};
             for (int part = to.first_part, cell = to.first_cell; part < parts;
                  part += to.parts_apart, cell += to.cells_apart) {
-                if (is_always_wanted || input_is_wanted(product, input, free, number, part,
-                                                        product->layers.tile[!input])) {
-                    router(user, &routed, ranks ? ranks[cell] : cell);
+                if (is_always_wanted || is_wanted(&users, free, number, part, width)) {
+                    router(user, &walk, free, number, ranks ? ranks[cell] : cell);
                 }
             }
         }
     }
 }
 
-/* Routes one of the input's threads' shares of the step's blocks. It is inlined, so that the router
- * is too, and the loop is compiled for each way of storing an input. */
-static inline __attribute__((always_inline)) void route_blocks(const Product *product, int input,
-                                                               const SparseStep *step, int share,
-                                                               Router *router, void *user) {
-    const Input *source = &product->inputs[input];
-    const int free_side = free_dimension(product, input);
-    Range rectangle[2];
-    rectangle[free_side] = product_window(product, input, step->windows[input]);
-    rectangle[!free_side] = product_window(product, SUMMED, step->windows[SUMMED]);
-    const Walk walk = walk_share(walk_start(source->matrix, rectangle), share, source->threads);
-    if (free_side == ROWS) {
-        route_side(product, input, step->shift, walk, ROWS, router, user);
+/* Routes one thread's share of the step's blocks. It is inlined, so that the router is too, and the
+ * loop is compiled for each way of storing an input. */
+static inline __attribute__((always_inline)) void route_blocks(const SparseSchedule *schedule,
+                                                               int input, const SparseStep *step,
+                                                               int share, Router *router,
+                                                               void *user) {
+    SparseView view = schedule->product->inputs[input];
+    view = view_part(view, input, sparse_window(schedule, input, step->windows[input]));
+    view = view_part(view, !input, sparse_window(schedule, SUMMED, step->windows[SUMMED]));
+    const BlockWalk walk = walk_share(view, share, schedule->survey->threads[input]);
+    if (walk.along != input) {
+        route_walk(schedule, input, step->shift, walk, true, router, user);
     } else {
-        route_side(product, input, step->shift, walk, COLUMNS, router, user);
+        route_walk(schedule, input, step->shift, walk, false, router, user);
     }
 }

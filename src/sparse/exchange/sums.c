@@ -1,305 +1,213 @@
 #include "sparse/exchange/sums.h"
 
-#include "sparse/matrix/walk.h"
-
 #include <stdlib.h>
 #include <string.h>
 
-enum {
-    SUMS_LANE = 2,
-    /* A receiver finds or makes this many blocks of a row at once. */
-    BLOCKS_AT_ONCE = 256,
-};
+enum { SUMS_CHANNEL = 2 };
 
-/* A box is a list of these, each followed by its block's values unless only the pattern travels. */
+/* A message is a list of these, each followed by its block's values unless only a pattern travels.
+ */
 typedef struct {
     _Alignas(BLOCK_ALIGNMENT) int row;
     int column;
-} Heading;
+} SumHeader;
 
-static bool has_layers(const Product *product) {
-    return product->layers.count > 1;
+static bool takes_part(const SparseSchedule *schedule) {
+    return schedule->plan.layers.count > 1 && schedule->layer >= 0;
 }
 
-static void point_at(Product *product, weft_sparse *c) {
-    product->c = c;
-    product->blockings[ROWS] = &c->blockings[ROWS];
-    product->blockings[COLUMNS] = &c->blockings[COLUMNS];
-}
-
-bool sums_open(Sums *sums, Product *product) {
-    const weft_sparse *result = product->result;
-    const weft_grid *grid = result->grid;
-    *sums = (Sums){.product = product, .partial = {.grid = grid, .type = result->type}};
-    if (!has_layers(product)) {
-        return true;
+void sums_lay_out(PartialSums *sums, Bump *bump) {
+    const SparsePlan *plan = &sums->schedule->plan;
+    if (plan->layers.count > 1) {
+        const int64_t *widest = sums->schedule->widest;
+        const int64_t *extents = sums->schedule->widest_extents;
+        const int64_t count = saturating_product(widest[ROWS], widest[COLUMNS]);
+        const double all = partial_sums_bytes(&sums->schedule->survey->census, (double)count,
+                                              (double)extents[ROWS] * (double)extents[COLUMNS]);
+        sums->buffers = bump_take(bump, 2, plan->buffers.sums_message_bytes);
+        sums->lists = bump_take(bump, all < (double)SATURATED ? (int64_t)all : SATURATED, 1);
+        sums->values = sums->lists ? (char *)(sums->lists + count) : NULL;
     }
-    weft_sparse *partial = &sums->partial;
-    point_at(product, partial);
-    for (int d = ROWS; d <= COLUMNS; d++) {
-        if (blocking_pool(&partial->blockings[d], &result->blockings[d], grid->map.shape[d],
-                          grid->position[d], product->layers.tile[d]) != WEFT_OK) {
-            return false;
-        }
-    }
-    return sparse_allocate_rows(partial);
-}
-
-void sums_close(Sums *sums) {
-    if (sums->product) {
-        point_at(sums->product, sums->product->result);
-    }
-    free(sums->partial.rows);
-    free(sums->partial.occupied);
-    blocking_free(&sums->partial.blockings[ROWS]);
-    blocking_free(&sums->partial.blockings[COLUMNS]);
-    *sums = (Sums){0};
-}
-
-int64_t sums_table_bytes(const Product *product) {
-    const Blocking *blockings = product->result->blockings;
-    return has_layers(product)
-               ? blocking_bytes(&blockings[ROWS]) + blocking_bytes(&blockings[COLUMNS]) +
-                     (blockings[ROWS].count + 1L) * (int64_t)sizeof(BlockRow)
-               : 0;
-}
-
-double sums_bytes(weft_type type, double blocks, double element_count) {
-    const int bytes = elements[type].bytes;
-    const int padding = BLOCK_ALIGNMENT - bytes;
-    return element_count * bytes + blocks * (double)(padding + sizeof(Block));
-}
-
-void sums_size_boxes(Sums *sums, int64_t wanted) {
-    const weft_sparse *c = sums->product->c;
-    if (has_layers(sums->product)) {
-        const int64_t block = (int64_t)c->blockings[ROWS].largest * c->blockings[COLUMNS].largest *
-                              elements[c->type].bytes;
-        sums->box_bytes = larger(smaller(wanted, EXCHANGE_MOST_BYTES) & -BLOCK_ALIGNMENT,
-                                 (int64_t)sizeof(Heading) + aligned_block_bytes(block));
-    }
-}
-
-/* The most elements that this rank's live rows or columns have in a window. */
-static int64_t widest_extent(const Product *product, int d) {
-    const Blocking *blocking = product->blockings[d];
-    const IndexSet *own = &product->own[d];
-    int64_t most = 0;
-    for (int window = 0, local = -1; window < product->cuts.windows[d]; window++) {
-        const Range numbers = product_own_window(product, d, window);
-        int64_t extent = 0;
-        for (int64_t number = numbers.begin; number < numbers.end; number++) {
-            local = (int)bits_next(own->words, local + 1, own->range);
-            extent += blocking->sizes[blocking->own[local]];
-        }
-        most = larger(most, extent);
-    }
-    return most;
-}
-
-void sums_lay_out(Sums *sums, Bump *bump) {
-    const Product *product = sums->product;
-    if (!has_layers(product)) {
-        return;
-    }
-    const int64_t count = saturating_product(product_widest_scope(product, ROWS),
-                                             product_widest_scope(product, COLUMNS));
-    const double all =
-        sums_bytes(product->c->type, (double)count,
-                   (double)widest_extent(product, ROWS) * (double)widest_extent(product, COLUMNS));
-    sums->boxes = bump_take(bump, 2, sums->box_bytes);
-    sums->lists = bump_take(bump, all < (double)SATURATED ? (int64_t)all : SATURATED, 1);
-    sums->values = sums->lists ? (char *)(sums->lists + count) : NULL;
 }
 
 typedef enum {
-    KEPT_PATTERN,   /* C's, on its way to the partial sums */
-    COMING_PATTERN, /* that of the partial sums, on its way to C */
-    PARTIAL_SUMS    /* with their values, on their way to C */
-} Errand;
+    RETAINED_PATTERN, /* C's, on its way to the partial sums */
+    PATTERN_OF_SUMS,  /* on its way to C */
+    VALUES_OF_SUMS    /* likewise */
+} SumsContent;
 
-/* What one rank of a tile hands to another: its blocks in a window that the other has a place for.
+/* What one rank of a fiber sends to another: its blocks in a window that the other has a place for.
  */
 typedef struct {
-    Errand errand;
+    SumsContent content;
     int position[2]; /* of the receiver */
-    Walk walk;
-} Handover;
+    BlockWalk walk;
+    bool has_more; /* the walk stands at such a block */
+} SumsStream;
 
-static bool wants_index(const Product *product, const Handover *handover, int d, int index) {
-    return handover->errand == KEPT_PATTERN
-               ? index_set_has(&product->live[d], index)
-               : product->result->blockings[d].owners[index] == handover->position[d];
+static bool is_for_receiver(const SparseSchedule *schedule, const SumsStream *stream, int d) {
+    const int index = walk_index(&stream->walk, d);
+    return stream->content == RETAINED_PATTERN
+               ? index_set_has(&schedule->survey->live[d], index)
+               : schedule->product->c->blockings[d].owners[index] == stream->position[d];
 }
 
-/* Goes to the handover's next block, unless it stands at one. False at the end. */
-static bool find_block(const Product *product, Handover *handover) {
-    Walk *walk = &handover->walk;
-    do {
-        if (walk->block != walk->end && !wants_index(product, handover, ROWS, walk->global_row)) {
-            walk->block = walk->end;
-        }
-        for (; walk->block != walk->end; walk->block++) {
-            /* A block of a kept pattern that no product reached need not go back. */
-            if (wants_index(product, handover, COLUMNS, walk->block->column) &&
-                (handover->errand != PARTIAL_SUMS || walk->block->mark != BLOCK_UNSET)) {
-                return true;
-            }
-        }
-    } while (walk_next_row(walk));
-    return false;
+/* A block of a retained pattern that no product reached need not go back. */
+static void advance(const SparseSchedule *schedule, SumsStream *stream) {
+    while ((stream->has_more = walk_next(&stream->walk)) &&
+           !(is_for_receiver(schedule, stream, ROWS) &&
+             is_for_receiver(schedule, stream, COLUMNS) &&
+             (stream->content != VALUES_OF_SUMS || stream->walk.block->mark != BLOCK_UNSET))) {
+    }
 }
 
-/* Returns the bytes in the box, and says whether more is to come. */
-static int64_t fill_box(const Sums *sums, Handover *handover, char *box, bool *has_more) {
+/* Packs as many blocks as fit a message, and returns its bytes. */
+static int64_t pack(const SparseSchedule *schedule, SumsStream *stream, char *message) {
     weft_event event = meter_start(WEFT_EVENT_PACK);
-    Walk *walk = &handover->walk;
+    const BlockWalk *walk = &stream->walk;
+    const int element_bytes =
+        stream->content == VALUES_OF_SUMS ? elements[schedule->c->type].bytes : 0;
     int64_t used = 0;
-    for (; (*has_more = find_block(sums->product, handover)); walk->block++) {
-        const int64_t bytes = handover->errand == PARTIAL_SUMS
-                                  ? sparse_block_bytes(walk->matrix, walk->row, walk->block->column)
-                                  : 0;
-        const int64_t end = used + (int64_t)sizeof(Heading) + aligned_block_bytes(bytes);
-        if (end > sums->box_bytes) {
+    for (; stream->has_more; advance(schedule, stream)) {
+        const int64_t bytes = walk_elements(walk) * element_bytes;
+        const int64_t end = used + (int64_t)sizeof(SumHeader) + aligned_block_bytes(bytes);
+        if (end > schedule->plan.buffers.sums_message_bytes) {
             break;
         }
-        Heading *heading = (Heading *)(box + used);
-        *heading = (Heading){walk->global_row, walk->block->column};
+        SumHeader *header = (SumHeader *)(message + used);
+        *header = (SumHeader){walk_index(walk, ROWS), walk_index(walk, COLUMNS)};
         if (bytes > 0) {
-            memcpy(heading + 1, walk->block->values, (size_t)bytes);
+            memcpy(header + 1, walk->block->values, (size_t)bytes);
         }
         used = end;
     }
-    meter_stop(&sums->product->context->meter, &event);
+    meter_stop(&schedule->product->context->meter, &event);
     return used;
 }
 
-/* Takes some blocks of one row from a box, and returns what follows them. */
-static const char *unpack_blocks(Sums *sums, Errand errand, const char *next, const char *end) {
-    weft_sparse *target = errand == KEPT_PATTERN ? &sums->partial : sums->product->result;
-    const int global_row = ((const Heading *)next)->row;
+/* Takes some blocks of one row from a message, and returns what follows them. */
+static const char *unpack_blocks(PartialSums *sums, SumsContent content, const char *next,
+                                 const char *end) {
+    weft_sparse *target =
+        content == RETAINED_PATTERN ? sums->schedule->c : sums->schedule->product->c;
+    const int global_row = ((const SumHeader *)next)->row;
     const int row = target->blockings[ROWS].locals[global_row];
-    int columns[BLOCKS_AT_ONCE];
-    const char *values[BLOCKS_AT_ONCE];
+    int columns[SUMS_AT_ONCE];
+    const char *values[SUMS_AT_ONCE];
     int count = 0;
-    for (; count < BLOCKS_AT_ONCE && next < end && ((const Heading *)next)->row == global_row;
+    for (; count < SUMS_AT_ONCE && next < end && ((const SumHeader *)next)->row == global_row;
          count++) {
-        columns[count] = ((const Heading *)next)->column;
-        values[count] = next += sizeof(Heading);
-        if (errand == PARTIAL_SUMS) {
+        columns[count] = ((const SumHeader *)next)->column;
+        values[count] = next += sizeof(SumHeader);
+        if (content == VALUES_OF_SUMS) {
             next += aligned_block_bytes(sparse_block_bytes(target, row, columns[count]));
         }
     }
-    Block *blocks[BLOCKS_AT_ONCE];
+    Block *blocks[SUMS_AT_ONCE];
     Range places;
-    sums->has_failed = sums->has_failed ||
-                       !sparse_promise(target, row, columns, count, blocks, &places) ||
-                       (errand != COMING_PATTERN && !sparse_keep_promises(target, 0, row, places));
-    for (int i = 0; errand == PARTIAL_SUMS && !sums->has_failed && i < count; i++) {
+    sums->has_failed =
+        sums->has_failed || !sparse_find_or_insert(target, row, columns, count, blocks, &places) ||
+        (content != PATTERN_OF_SUMS && !sparse_allocate_blocks(target, 0, row, places));
+    for (int i = 0; content == VALUES_OF_SUMS && !sums->has_failed && i < count; i++) {
         const int length = (int)sparse_block_elements(target, row, columns[i]);
         const Update update = {.alpha = {1, 0}, .beta = {!block_claim(blocks[i]), 0}};
-        backend_copy_block(&sums->product->context->backend, target->type,
+        backend_copy_block(&sums->schedule->product->context->backend, target->type,
                            &(BlockCopy){values[i], blocks[i]->values, length, length, length, 1},
                            false, &update);
     }
     return next;
 }
 
-static void unpack(Sums *sums, Errand errand, const char *box, int64_t bytes) {
+static void unpack(PartialSums *sums, SumsContent content, const char *message, int64_t bytes) {
     weft_event event = meter_start(WEFT_EVENT_UNPACK);
-    for (const char *next = box; next < box + bytes;) {
-        next = unpack_blocks(sums, errand, next, box + bytes);
+    for (const char *next = message; next < message + bytes;) {
+        next = unpack_blocks(sums, content, next, message + bytes);
     }
-    meter_stop(&sums->product->context->meter, &event);
+    meter_stop(&sums->schedule->product->context->meter, &event);
 }
 
-/* Sends a handover to one rank while it takes another's, a box at a time. Each box is announced
- * with its size, which is negative if more follow. Ranks have different numbers of them, so each
- * has the pipeline to itself. */
-static void trade(Sums *sums, Handover *handover, int receiver, int sender) {
-    weft_context *context = sums->product->context;
-    const Channel channel = {&context->comm, &sums->product->workspace, &context->meter,
-                             .number = SUMS_LANE};
+/* Sends a stream to one rank while it takes another's, a message at a time. Each is announced with
+ * its size, which is negative if more follow. Ranks have different numbers of them, so each has the
+ * pipeline to itself. */
+static void trade(PartialSums *sums, SumsStream *stream, int receiver, int sender) {
+    weft_context *context = sums->schedule->product->context;
+    const int64_t room = sums->schedule->plan.buffers.sums_message_bytes;
+    const Channel channel = {&context->comm, sums->workspace, &context->meter,
+                             .number = SUMS_CHANNEL};
     while (receiver >= 0 || sender >= 0) {
-        Pipeline pipeline =
-            pipeline_open(channel, &context->lanes[SUMS_LANE],
-                          &(Boxes){sums->box_bytes, sums->box_bytes, 1}, &(char *){sums->boxes});
-        char *box = pipeline_claim(&pipeline, sums->box_bytes);
-        bool has_more = false;
-        const int64_t bytes = receiver >= 0 ? fill_box(sums, handover, box, &has_more) : 0;
+        Pipeline pipeline = pipeline_open(channel, &context->lanes[SUMS_CHANNEL],
+                                          &(Boxes){room, room, 1}, &(char *){sums->buffers});
+        char *message = pipeline_claim(&pipeline, room);
+        const int64_t bytes = receiver >= 0 ? pack(sums->schedule, stream, message) : 0;
         const int64_t heard =
-            exchange_announce(&channel, receiver, has_more ? -bytes : bytes, sender);
+            exchange_announce(&channel, receiver, stream->has_more ? -bytes : bytes, sender);
         if (heard != 0) {
             pipeline_expect(&pipeline, sender, llabs(heard), FIRST_HOP);
         }
         if (bytes > 0) {
-            pipeline_send(&pipeline, receiver, box, bytes);
+            pipeline_send(&pipeline, receiver, message, bytes);
         }
         pipeline_start(&pipeline);
         if (heard != 0) {
-            unpack(sums, handover->errand, pipeline_take(&pipeline), llabs(heard));
+            unpack(sums, stream->content, pipeline_take(&pipeline), llabs(heard));
         }
         pipeline_finish(&pipeline);
         lane_drain(pipeline.lane, &channel);
-        receiver = has_more ? receiver : -1;
+        receiver = stream->has_more ? receiver : -1;
         sender = heard < 0 ? sender : -1;
     }
 }
 
-/* The rank so many places after this one in its tile. */
-static int tile_member(const Product *product, int distance, int position[2]) {
-    const weft_grid *grid = product->c->grid;
-    const int *tile = product->layers.tile;
-    const int own[2] = {grid->position[ROWS] % tile[ROWS], grid->position[COLUMNS] % tile[COLUMNS]};
-    const int place = (own[ROWS] * tile[COLUMNS] + own[COLUMNS] + distance) % product->layers.count;
-    position[ROWS] = grid->position[ROWS] - own[ROWS] + place / tile[COLUMNS];
-    position[COLUMNS] = grid->position[COLUMNS] - own[COLUMNS] + place % tile[COLUMNS];
-    return grid_rank_at(grid, position[ROWS], position[COLUMNS]);
+/* The rank so many places after this one in its fiber. */
+static int fiber_member(const SparseSchedule *schedule, int distance, int position[2]) {
+    layers_fiber_member(&schedule->plan.layers, schedule->c->grid->position, distance, position);
+    return grid_rank_at(schedule->c->grid, position[ROWS], position[COLUMNS]);
 }
 
-/* In step s a rank sends to the one s places on, so every block gets its sums in a fixed order. */
-static void go_round_tile(Sums *sums, const SparseStep *step, Errand errand) {
-    const Product *product = sums->product;
-    const Range window[2] = {product_window(product, ROWS, step->windows[ROWS]),
-                             product_window(product, COLUMNS, step->windows[COLUMNS])};
-    for (int shift = 0; shift < product->layers.count; shift++) {
-        Handover handover = {
-            errand,
-            .walk = walk_start(errand == KEPT_PATTERN ? product->result : product->c, window)};
-        const int sender = tile_member(product, product->layers.count - shift, (int[2]){0});
-        const int receiver = tile_member(product, shift, handover.position);
-        if (shift > 0) {
-            trade(sums, &handover, receiver, sender);
+/* In turn s a rank sends to the one s places on, so every block gets its sums in a fixed order. */
+static void exchange_in_fiber(PartialSums *sums, const SparseStep *step, SumsContent content) {
+    const SparseSchedule *schedule = sums->schedule;
+    const int layers = schedule->plan.layers.count;
+    SparseView view =
+        view_of(content == RETAINED_PATTERN ? schedule->product->c : schedule->c, WEFT_OP_N);
+    for (int d = ROWS; d <= COLUMNS; d++) {
+        view = view_part(view, d, sparse_window(schedule, d, step->windows[d]));
+    }
+    for (int turn = 0; turn < layers; turn++) {
+        SumsStream stream = {content, .walk = walk_start(view)};
+        const int receiver = fiber_member(schedule, turn, stream.position);
+        advance(schedule, &stream);
+        if (turn > 0) {
+            trade(sums, &stream, receiver, fiber_member(schedule, layers - turn, (int[2]){0}));
         }
-        for (bool has_more = shift == 0; has_more;) {
-            unpack(sums, errand, sums->boxes, fill_box(sums, &handover, sums->boxes, &has_more));
+        while (stream.has_more) {
+            unpack(sums, content, sums->buffers, pack(schedule, &stream, sums->buffers));
         }
     }
 }
 
-void sums_begin(Sums *sums, const SparseStep *step) {
-    const Product *product = sums->product;
-    if (!has_layers(product) || product->layer < 0) {
+void sums_begin(PartialSums *sums, const SparseStep *step) {
+    const SparseSchedule *schedule = sums->schedule;
+    if (!takes_part(schedule)) {
         return;
     }
-    const Scope scope = product_scope(product, step);
-    const IndexSet *own = &product->own[ROWS];
+    const Scope scope = sparse_scope(schedule, step);
+    const IndexSet *own = &schedule->own[ROWS];
     const int64_t width = scope.count[COLUMNS];
     int64_t local = index_set_member(own, scope.first[ROWS]);
     for (int row = 0; row < scope.count[ROWS]; row++) {
-        sums->partial.rows[local] = (BlockRow){sums->lists + row * width, 0, (int)width};
+        schedule->c->rows[local] = (BlockRow){sums->lists + row * width, 0, (int)width};
         local = bits_next(own->words, local + 1, own->range);
     }
-    sums->partial.arena = arena_borrow(sums->values);
-    if (product->retains_sparsity) {
-        go_round_tile(sums, step, KEPT_PATTERN);
+    schedule->c->arena = arena_borrow(sums->values);
+    if (schedule->product->retains_sparsity) {
+        exchange_in_fiber(sums, step, RETAINED_PATTERN);
     }
 }
 
-void sums_reduce(Sums *sums, const SparseStep *step) {
-    const Product *product = sums->product;
-    if (has_layers(product) && product->layer >= 0) {
-        go_round_tile(sums, step, step->has_values ? PARTIAL_SUMS : COMING_PATTERN);
-        weft_sparse_clear(&sums->partial);
+void sums_reduce(PartialSums *sums, const SparseStep *step) {
+    if (takes_part(sums->schedule)) {
+        exchange_in_fiber(sums, step, step->has_values ? VALUES_OF_SUMS : PATTERN_OF_SUMS);
+        weft_sparse_clear(sums->schedule->c);
     }
 }

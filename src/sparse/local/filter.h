@@ -4,8 +4,8 @@
  * same with a bound, so no result depends on who was first. */
 #pragma once
 
-#include "sparse/exchange/product.h"
 #include "sparse/matrix/norms.h"
+#include "sparse/plan/product.h"
 
 #include <math.h>
 
@@ -16,10 +16,10 @@ static inline float shared_norm(const Block *block) {
 }
 
 /* Measures a panel's block, unless that has been done. */
-static inline float exact_norm(const Product *product, Block *block, int rows, int columns) {
+static inline float exact_norm(const SparseProduct *product, Block *block, int rows, int columns) {
     float norm = shared_norm(block);
     if (signbit(norm)) {
-        norm = norm_of(&product->context->backend, product->c->type, block->values,
+        norm = norm_of(&product->context->backend, product->type, block->values,
                        (int64_t)rows * columns);
         __atomic_store(&block->norm, &norm, __ATOMIC_RELAXED);
     }
@@ -31,7 +31,7 @@ typedef struct {
     float factor, threshold;
 } Filter;
 
-static inline Filter filter_for(const Product *product, float a_norm, float threshold) {
+static inline Filter filter_for(const SparseProduct *product, float a_norm, float threshold) {
     return (Filter){filter_factor(product->alpha_squared * fabsf(a_norm)), threshold};
 }
 
@@ -41,8 +41,8 @@ static inline bool filter_drops(Filter filter, float b_norm) {
 }
 
 /* The sure test for blocks of m x k and k x n. `filter` is A's, and is kept up to date. */
-static inline bool filter_drops_blocks(const Product *product, Filter *filter, Block *a, Block *b,
-                                       int m, const uint16_t *n, int k) {
+static inline bool filter_drops_blocks(const SparseProduct *product, Filter *filter, Block *a,
+                                       Block *b, int m, const uint16_t *n, int k) {
     if (__builtin_expect(!filter_drops(*filter, shared_norm(b)), true)) {
         return false;
     }

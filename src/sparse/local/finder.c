@@ -8,11 +8,7 @@
 
 #include <string.h>
 
-enum {
-    ANY_KIND = -1,
-    /* A kept pattern is searched for in a row of B that is so many times as long. */
-    SEARCH_RATIO = 16,
-};
+enum { ANY_KIND = -1 };
 
 /* Each block of A leads to a place in B's panel that the last stack has pushed out of cache. */
 static inline int64_t products_of(const Work *work, int64_t a) {
@@ -38,10 +34,10 @@ int64_t finder_most_products(const Work *work, Range a) {
 
 /* Dropped products must be counted, so only if there are none can any be passed over. */
 static bool may_follow_c(const Work *work, const RowPart *part, const KBlock *k_block) {
-    const Product *product = work->product;
+    const SparseProduct *product = work->product;
     const Row *row = &work->rows[part->row];
     if (!product->retains_sparsity ||
-        product->c->rows[row->local].count >= (k_block->end - k_block->begin) / SEARCH_RATIO) {
+        work->c->rows[row->local].count >= (k_block->end - k_block->begin) / SEARCH_RATIO) {
         return false;
     }
     const float norm =
@@ -51,7 +47,7 @@ static bool may_follow_c(const Work *work, const RowPart *part, const KBlock *k_
 
 /* The first place from `b` on whose column is not before the next that the row of C has. */
 static int next_in_c(const Work *work, int row, int b, int end) {
-    const BlockRow *list = &work->product->c->rows[work->rows[row].local];
+    const BlockRow *list = &work->c->rows[work->rows[row].local];
     const Block *blocks = work->b->blocks;
     const int next = blocks_find(list->blocks, list->count, work->columns[blocks[b].column].global);
     while (b < end && next < list->count) {

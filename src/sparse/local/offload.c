@@ -38,8 +38,8 @@ typedef struct {
 } StepSizes;
 
 static StepSizes measure_step(const Work *work, double *widths) {
-    const Panel *a = work->a;
-    const Panel *b = work->b;
+    const SparsePanel *a = work->a;
+    const SparsePanel *b = work->b;
     StepSizes sizes = {0};
     for (int t = 0; t < b->row_count; t++) {
         widths[t] = 0;
@@ -67,26 +67,26 @@ static StepSizes measure_step(const Work *work, double *widths) {
         }
         sizes.elements[STORE_C] += height * fmin(width, (double)sizes.totals[COLUMNS]);
     }
-    sizes.flops *= elements[work->product->c->type].flops;
+    sizes.flops *= elements[work->product->type].flops;
     return sizes;
 }
 
 /* The blocks of C that the step's rows and columns will get, if all their steps are like this one.
  */
 static double expected_c(const Work *work, const StepSizes *sizes) {
-    const Product *product = work->product;
-    const double steps = (double)product->layers.shifts * product->cuts.windows[SUMMED];
+    const SparsePlan *plan = &work->schedule->plan;
+    const double steps = (double)plan->shifts * plan->cuts.windows[SUMMED];
     const double full = (double)sizes->totals[ROWS] * (double)sizes->totals[COLUMNS];
     return fmin(sizes->elements[STORE_C] * steps, full);
 }
 
 static bool pays(const Offload *offload, const StepSizes *sizes) {
     const StackSettings *settings = &offload->engine.settings;
-    const Product *product = offload->work->product;
+    const SparseProduct *product = offload->work->product;
     const double moved = sizes->elements[STORE_A] + sizes->elements[STORE_B] +
-                         expected_c(offload->work, sizes) / product->layers.shifts;
+                         expected_c(offload->work, sizes) / offload->work->schedule->plan.shifts;
     return sizes->flops >= (double)settings->least_flops &&
-           sizes->flops >= (double)settings->intensity * moved * elements[product->c->type].bytes;
+           sizes->flops >= (double)settings->intensity * moved * elements[product->type].bytes;
 }
 
 static bool holds_largest_blocks(const StackRooms *rooms, const StepSizes *sizes) {
@@ -112,7 +112,7 @@ static void provide_rooms(Offload *offload, const StepSizes *sizes, int edge) {
         fmax(expected_c(offload->work, sizes), (double)(largest[ROWS] * largest[COLUMNS]))};
     StackRooms rooms = engine->rooms;
     /* Slabs and strips are cut so that a row of A with every block would fit a batch. */
-    const Panel *b = offload->work->b;
+    const SparsePanel *b = offload->work->b;
     const double products = fmax(sizes->products, fmax(b->row_count, b->starts[b->row_count]));
     bool is_short = grow(&rooms.products, products, engine->most.products);
     for (Store store = STORE_A; store < STORES; store++) {
@@ -145,7 +145,7 @@ static int choose_edge(Offload *offload, const Regions *regions, const StepSizes
 /* Notes where the block will lie on the device, and returns the number of pieces with it. */
 static int64_t list_block(Offload *offload, int input, int64_t index, int64_t element_count,
                           int64_t count) {
-    const Panel *panel = input == INPUT_A ? offload->work->a : offload->work->b;
+    const SparsePanel *panel = input == INPUT_A ? offload->work->a : offload->work->b;
     const int bytes = elements[offload->engine.type].bytes;
     Piece *pieces = offload->pieces.items;
     pieces[count] = piece_after(pieces, count, panel->blocks[index].values, element_count * bytes);
@@ -207,7 +207,7 @@ typedef struct {
 /* Blocks of k outside the slab get no products. */
 static void enter_slab(const Offload *offload) {
     const Work *work = offload->work;
-    const Panel *b = work->b;
+    const SparsePanel *b = work->b;
     ColumnLoad *loads = offload->column_loads.items;
     memset(loads, 0, sizeof *loads * (size_t)work->scope.count[COLUMNS]);
     work_enter_tile(work, work_all(work, SUMMED), (Range){0, 0});
@@ -325,9 +325,9 @@ static void multiply_step(Offload *offload, const Regions *regions, const StepSi
 
 /* NULL if the rank has no device for this type. */
 static Offload *start(Work *work) {
-    const Product *product = work->product;
+    const SparseProduct *product = work->product;
     Device *device = NULL;
-    if (context_device(product->context, product->c->type, ABILITY_KERNELS, &device) != WEFT_OK ||
+    if (context_device(product->context, product->type, ABILITY_KERNELS, &device) != WEFT_OK ||
         !device) {
         return NULL;
     }
@@ -339,7 +339,7 @@ static Offload *start(Work *work) {
     StackSettings settings;
     device_note(device, read_settings(device, &settings));
     offload->work = work;
-    stack_engine_start(&offload->engine, device, &settings, product->c->type, product->alpha);
+    stack_engine_start(&offload->engine, device, &settings, product->type, product->alpha);
     return offload;
 }
 
@@ -376,7 +376,7 @@ bool offload_step(Work *work, const Regions *regions) {
 /* What the CPU's stacks noted holds for their part of a sum alone. One element is nearly always
  * enough to show the final filter that a block stays. */
 static void bound_norms(const Work *work) {
-    const weft_sparse *c = work->product->c;
+    const weft_sparse *c = work->c;
     const Scope *scope = &work->scope;
     const int last_column = work->columns[scope->count[COLUMNS] - 1].global;
 #pragma omp parallel for num_threads(work->team) schedule(guided)

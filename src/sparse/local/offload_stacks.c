@@ -82,7 +82,7 @@ static bool find_batch(Offload *offload, Range rows, RowShare *shares) {
 
 /* ---- On the CPU after all ---- */
 
-static int place_in_panel(const Panel *panel, int row, int column) {
+static int place_in_panel(const SparsePanel *panel, int row, int column) {
     const int start = panel->starts[row];
     return start + blocks_find(panel->blocks + start, panel->starts[row + 1] - start, column);
 }

@@ -24,11 +24,11 @@ typedef struct {
 } Gathering;
 
 static Plain plain_of(const Region *region, int input, int depth) {
-    const weft_op op = input_panel_op(&region->work->product->inputs[input]);
+    const weft_op op = product_kernel_op(region->work->product, input);
     const int side = input == INPUT_A ? region->height : region->width;
     const bool runs_along_k = (op == WEFT_OP_N) != (input == INPUT_A);
     return (Plain){input == INPUT_A ? region->regions->a : region->regions->b, op, runs_along_k,
-                   runs_along_k ? depth : side, elements[region->work->product->c->type].bytes};
+                   runs_along_k ? depth : side, elements[region->work->product->type].bytes};
 }
 
 /* Some rows of op(A), or columns of op(B). */
@@ -47,20 +47,20 @@ static void clear(Plain plain, Range lines, int depth) {
 
 /* Copies that wait for one call to the back end. */
 typedef struct {
-    const Product *product;
+    const SparseProduct *product;
     bool adds;
     int count;
     BlockCopy copies[COPIES_AT_ONCE];
 } BlockCopies;
 
-static void copies_start(BlockCopies *list, const Product *product, bool adds) {
+static void copies_start(BlockCopies *list, const SparseProduct *product, bool adds) {
     list->product = product;
     list->adds = adds;
     list->count = 0;
 }
 
 static void copies_flush(BlockCopies *list) {
-    backend_copy_blocks(&list->product->context->backend, list->product->c->type, list->copies,
+    backend_copy_blocks(&list->product->context->backend, list->product->type, list->copies,
                         list->count, list->adds);
     list->count = 0;
 }
@@ -155,14 +155,14 @@ static void multiply_some(const Region *region, const RegionCall *call) {
     const Work *work = region->work;
     const Regions *regions = region->regions;
     weft_context *context = work->product->context;
-    const Element *element = &elements[work->product->c->type];
+    const Element *element = &elements[work->product->type];
     const int depth = call->depth;
     const Plain a = plain_of(region, INPUT_A, depth);
     const Plain b = plain_of(region, INPUT_B, depth);
     weft_event event = meter_start(WEFT_EVENT_COPY);
     each_share(context, work->team, gather_share, &(Gathering){region, call, {a, b}});
     meter_stop(&context->meter, &event);
-    const GemmTask task = {work->product->c->type,
+    const GemmTask task = {work->product->type,
                            a.op,
                            b.op,
                            region->height,
@@ -184,7 +184,7 @@ static void multiply_some(const Region *region, const RegionCall *call) {
 static void scatter_row(const Region *region, const Scratch *scratch, int row) {
     const Work *work = region->work;
     const Regions *regions = region->regions;
-    const weft_type type = work->product->c->type;
+    const weft_type type = work->product->type;
     const int rows = work->rows[row].size;
     const int count = region_admit_row(region, scratch, row, false);
     BlockCopies lists[2];

@@ -6,45 +6,24 @@
 #include <math.h>
 #include <string.h>
 
-/* In less than this, copying in and out costs more than BLAS gains. */
-enum { LEAST_EDGE = 32, LEAST_DEPTH = 16 };
+enum { LEAST_DEPTH = 16, CPU_HANDICAP = 8 };
 
-/* Regions of this size run at BLAS's full speed, and their copies cost a few percent. */
-enum { LARGEST_EDGE = 1280, REGION_DEPTH = 288, SMALLEST_EDGE = 48 };
-
-enum { CPU_HANDICAP = 8 };
-
-int64_t regions_bytes(const Regions *regions, weft_type type) {
-    return regions->edge * (regions->edge + 2L * regions->depth) * elements[type].bytes;
-}
-
-Regions regions_within(const Product *product, int64_t bytes) {
-    const int64_t longest = larger(blocking_extent(product->blockings[ROWS]),
-                                   blocking_extent(product->blockings[COLUMNS]));
-    for (int edge = (int)smaller(round_up(longest + longest / 8, 16), LARGEST_EDGE);
-         edge >= SMALLEST_EDGE; edge -= 16) {
-        const Regions regions = {.edge = edge, .depth = (int)smaller(edge, REGION_DEPTH)};
-        if (regions_bytes(&regions, product->c->type) <= bytes) {
-            return regions;
-        }
-    }
-    return (Regions){0};
-}
-
-void regions_lay_out(Regions *regions, const Work *work, Bump *bump, int most_k_blocks) {
-    const Product *product = work->product;
-    const int bytes = elements[product->c->type].bytes;
-    const int64_t edge = regions->edge;
+void regions_lay_out(Regions *regions, const SparseSchedule *schedule, Bump *bump,
+                     int64_t most_k_blocks) {
+    const SparseProduct *product = schedule->product;
+    const int bytes = elements[product->type].bytes;
+    const int64_t edge = schedule->plan.buffers.region_edge;
     const int64_t k_blocks = edge > 0 ? most_k_blocks : 0;
-    regions->handicap = CPU_HANDICAP;
+    const int lines = edge > 0 ? schedule->plan.buffers.batch : 0;
+    *regions = (Regions){(int)edge, (int)smaller(edge, REGION_DEPTH), .handicap = CPU_HANDICAP};
     regions->a = bump_take(bump, edge * regions->depth, bytes);
     regions->b = bump_take(bump, edge * regions->depth, bytes);
     regions->c = bump_take(bump, edge * edge, bytes);
     regions->fills = bump_take(bump, k_blocks, sizeof(KBlockFill));
     regions->shares =
-        bump_take(bump, k_blocks * product->blockings[COLUMNS]->kinds.count, sizeof(KindShare));
-    regions->row_offsets = bump_take(bump, edge > 0 ? work->batch : 0, sizeof(int));
-    regions->column_offsets = bump_take(bump, edge > 0 ? work->batch : 0, sizeof(int));
+        bump_take(bump, k_blocks * product->c->blockings[COLUMNS].kinds.count, sizeof(KindShare));
+    regions->row_offsets = bump_take(bump, lines, sizeof(int));
+    regions->column_offsets = bump_take(bump, lines, sizeof(int));
 }
 
 /* The share of a region's products that must be real for BLAS to win. It is the stacks' speed as a
@@ -56,7 +35,7 @@ static double least_fill(const Regions *regions, double block_size) {
 /* A full panel gets the widest regions. Otherwise the stretches of neighbouring blocks in B's rows
  * tell how wide its dense parts are, such as a band or a corner. */
 int regions_choose_edge(const Regions *regions, const Work *work) {
-    const Panel *b = work->b;
+    const SparsePanel *b = work->b;
     const int blocks = b->starts[b->row_count];
     double widths = 0;
     double squares = 0;
@@ -84,7 +63,7 @@ int regions_choose_edge(const Regions *regions, const Work *work) {
     const double edge = fmin(squares / widths / 3, regions->edge);
     const double strips = work->scope.count[COLUMNS] * block_size / edge;
     const bool pays =
-        edge >= fmax(LEAST_EDGE, 2 * block_size) && strips <= 8 + 4.0 * blocks / b->row_count;
+        edge >= fmax(SMALLEST_REGION, 2 * block_size) && strips <= 8 + 4.0 * blocks / b->row_count;
     return pays ? (int)edge : 0;
 }
 
@@ -99,7 +78,7 @@ static bool lay_out(Region *region) {
         region->regions->column_offsets[column - region->strip.begin] = region->width;
         region->width += work->columns[column].size;
     }
-    return smaller(region->height, region->width) >= LEAST_EDGE &&
+    return smaller(region->height, region->width) >= SMALLEST_REGION &&
            larger(region->height, region->width) <= region->regions->edge;
 }
 
@@ -120,7 +99,7 @@ static bool c_takes_everything(const Region *region) {
     const Work *work = region->work;
     for (int64_t row = region->band.begin;
          work->product->retains_sparsity && row < region->band.end; row++) {
-        if (!row_has_strip(work, &work->product->c->rows[work->rows[row].local], region->strip)) {
+        if (!row_has_strip(work, &work->c->rows[work->rows[row].local], region->strip)) {
             return false;
         }
     }
@@ -134,7 +113,7 @@ static bool is_tame(float norm) {
 
 static void measure_strip(const Region *region) {
     const Work *work = region->work;
-    const int kinds = work->product->blockings[COLUMNS]->kinds.count;
+    const int kinds = work->c->blockings[COLUMNS].kinds.count;
 #pragma omp parallel for num_threads(work->team)
     for (int t = 0; t < work->scope.count[SUMMED]; t++) {
         const KBlock *k_block = &work->k_blocks[t];
@@ -248,10 +227,10 @@ RegionCall region_plan_call(const Region *region, int64_t first) {
 
 int region_admit_row(const Region *region, const Scratch *scratch, int row, bool is_on_device) {
     const Work *work = region->work;
-    const int kinds = work->product->blockings[COLUMNS]->kinds.count;
-    const int64_t flops = (int64_t)work->rows[row].size * elements[work->product->c->type].flops;
+    const int kinds = work->c->blockings[COLUMNS].kinds.count;
+    const int64_t flops = (int64_t)work->rows[row].size * elements[work->product->type].flops;
     ShapeCounts *by_kinds = work_counts(work, scratch, row, 0);
-    const int64_t kinds_of_k = work->product->blockings[SUMMED]->kinds.count;
+    const int64_t kinds_of_k = work->product->summed->kinds.count;
     int reached = 0;
     for (const Block *a = work->a->blocks + work->a->starts[row];
          a < work->a->blocks + work->a->starts[row + 1]; a++) {

@@ -29,11 +29,8 @@ typedef struct {
     int *row_offsets, *column_offsets;
 } Regions;
 
-/* The sizes of regions whose plain matrices fit so many bytes. */
-Regions regions_within(const Product *product, int64_t bytes);
-int64_t regions_bytes(const Regions *regions, weft_type type);
-
-void regions_lay_out(Regions *regions, const Work *work, Bump *bump, int most_k_blocks);
+void regions_lay_out(Regions *regions, const SparseSchedule *schedule, Bump *bump,
+                     int64_t most_k_blocks);
 
 /* How many elements wide the step's bands and strips should be; 0 if it has no dense structure. */
 int regions_choose_edge(const Regions *regions, const Work *work);

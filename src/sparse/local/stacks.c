@@ -13,11 +13,11 @@ typedef struct {
 
 static void count_streak(OpenStack *stack, int row, Streak streak) {
     const Work *work = stack->work;
-    const Product *product = work->product;
+    const SparseProduct *product = work->product;
     const int m = work->rows[row].size;
     ShapeCounts *counts = work_counts(work, stack->scratch, row, streak.n_kind) + streak.k_kind;
     const int64_t flops =
-        (int64_t)m * streak.n * streak.k * streak.count * elements[product->c->type].flops;
+        (int64_t)m * streak.n * streak.k * streak.count * elements[product->type].flops;
     const bool is_on_blas = backend_stack_uses_blas(&product->context->backend, m, streak.n);
     *(is_on_blas ? &counts->on_blas : &counts->on_kernel) += streak.count;
     counts->uniform += streak.count;
@@ -67,14 +67,14 @@ void stack_flush(OpenStack *stack) {
     if (stack->groups == 0) {
         return;
     }
-    const Product *product = stack->work->product;
+    const SparseProduct *product = stack->work->product;
     BlockProduct *products = stack->scratch->products;
     for (int i = 0; i < PRODUCTS_AHEAD; i++) {
         products[stack->products + i] = products[stack->products - 1];
     }
     backend_stack(&product->context->backend,
-                  &(Stack){product->c->type, input_panel_op(&product->inputs[INPUT_A]),
-                           input_panel_op(&product->inputs[INPUT_B]), product->alpha, products,
+                  &(Stack){product->type, product_kernel_op(product, INPUT_A),
+                           product_kernel_op(product, INPUT_B), product->alpha, products,
                            stack->scratch->groups, stack->groups});
     stack->products = stack->groups = 0;
     if (stack->scratch->thread == 0) {
@@ -96,7 +96,7 @@ static void multiply_thin_row(OpenStack *stack, int row, Range a) {
     Work *work = stack->work;
     const Scratch *scratch = stack->scratch;
     RowPart part = whole_part(row, (Range){a.begin, a.begin});
-    request_list(&work->product->c->rows[work->rows[row].local]);
+    request_list(&work->c->rows[work->rows[row].local]);
     for (int most = 0, parts = 0; (most = finder_next_part(work, &part, a.end)) > 0; parts++) {
         if (stack->products + most > work->batch ||
             (parts > 0 && !work->product->retains_sparsity)) {

@@ -10,15 +10,15 @@ static bool make_blocks(Work *work, const Scratch *scratch, int row, int count, 
     for (int i = 0; i < count; i++) {
         globals[i] = work->columns[scratch->reached[i]].global;
     }
-    weft_sparse *c = work->product->c;
+    weft_sparse *c = work->c;
     const int local = work->rows[row].local;
     if (work->product->retains_sparsity) {
         row_locate(&c->rows[local], globals, count, found);
         return true;
     }
     Range places;
-    if (sparse_promise(c, local, globals, count, found, &places) &&
-        (!has_values || sparse_keep_promises(c, scratch->thread, local, places))) {
+    if (sparse_find_or_insert(c, local, globals, count, found, &places) &&
+        (!has_values || sparse_allocate_blocks(c, scratch->thread, local, places))) {
         return true;
     }
     __atomic_store_n(&work->has_failed, true, __ATOMIC_RELAXED);
@@ -72,7 +72,7 @@ static int reach_columns(const Work *work, const Scratch *scratch, int index) {
 }
 
 static bool has_more_products(const Work *work, int row, int64_t least_products) {
-    const Panel *a = work->a;
+    const SparsePanel *a = work->a;
     for (int place = a->starts[row]; place < a->starts[row + 1] && least_products >= 0; place++) {
         const KBlock *k_block = &work->k_blocks[a->blocks[place].column];
         least_products -= k_block->end - k_block->begin;

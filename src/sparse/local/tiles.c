@@ -43,7 +43,7 @@ static Footprint footprint_in_c(const Work *work) {
     return (Footprint){share * cells,
                        share * (double)work_total_size(work, ROWS, work_all(work, ROWS)) *
                            (double)work_total_size(work, COLUMNS, work_all(work, COLUMNS)) *
-                           elements[work->product->c->type].bytes};
+                           elements[work->product->type].bytes};
 }
 
 /* A slab costs a visit to each row, and to the blocks of C that it reaches. That is little beside
@@ -56,8 +56,8 @@ static bool are_slabs_cheap(const Work *work, Footprint c, double slabs) {
     if (c.bytes <= 2 * (double)hardware_cached_bytes(&work->product->context->hardware)) {
         return true;
     }
-    const double m = blocking_mean_size(work->product->blockings[ROWS]);
-    const double k = blocking_mean_size(work->product->blockings[SUMMED]);
+    const double m = blocking_mean_size(&work->c->blockings[ROWS]);
+    const double k = blocking_mean_size(work->product->summed);
     return k >= LEAST_K_OVER_M * m && (double)work->products >= slabs * work->scope.count[ROWS];
 }
 
@@ -141,11 +141,12 @@ static void multiply_by_regions(Work *work, Regions *regions, int edge) {
     }
 }
 
-void tiles_multiply(Work *work, Regions *regions, const SparseStep *step, Panel *a, Panel *b) {
+void tiles_multiply(Work *work, Regions *regions, const SparseStep *step, SparsePanel *a,
+                    SparsePanel *b) {
     if (!work_enter_step(work, step, a, b)) {
         return;
     }
-    const Product *product = work->product;
+    const SparseProduct *product = work->product;
     if (!step->has_values) {
         symbolic_rows(work, 0, false);
         return;

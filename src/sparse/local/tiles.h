@@ -5,4 +5,5 @@
 #include "sparse/local/regions.h"
 
 /* Without values, the step only promises the blocks of C that it reaches. */
-void tiles_multiply(Work *work, Regions *regions, const SparseStep *step, Panel *a, Panel *b);
+void tiles_multiply(Work *work, Regions *regions, const SparseStep *step, SparsePanel *a,
+                    SparsePanel *b);

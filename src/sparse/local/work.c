@@ -32,13 +32,16 @@ static Scratch scratch_lay_out(Bump *bump, int thread, int64_t batch, int64_t co
     return scratch;
 }
 
-void work_lay_out(Work *work, Bump *bump, const int widest[3]) {
+void work_lay_out(Work *work, const SparseSchedule *schedule, Bump *bump, const int64_t widest[3]) {
+    const int threads = schedule->survey->census.threads;
+    *work = (Work){schedule->product, schedule, schedule->c, schedule->plan.buffers.batch,
+                   .full_row.room = schedule->plan.buffers.full_row};
     work->rows = bump_take(bump, widest[ROWS], sizeof(Row));
     work->columns = bump_take(bump, widest[COLUMNS], sizeof(Column));
     work->k_blocks = bump_take(bump, widest[SUMMED], sizeof(KBlock));
     work->full_row.list = list_lay_out(bump, work->full_row.room);
-    work->scratches = bump_take(bump, work->threads, sizeof(Scratch));
-    for (int thread = 0; thread < work->threads; thread++) {
+    work->scratches = bump_take(bump, threads, sizeof(Scratch));
+    for (int thread = 0; thread < threads; thread++) {
         const Scratch scratch = scratch_lay_out(bump, thread, work->batch, widest[COLUMNS]);
         if (work->scratches) {
             work->scratches[thread] = scratch;
@@ -48,26 +51,27 @@ void work_lay_out(Work *work, Bump *bump, const int widest[3]) {
 
 /* A row with n blocks allows each product an error of eps / n, so that a block of C is off by less
  * than eps. */
-static float threshold_of(const Product *product, int row) {
+static float threshold_of(const Work *work, int row) {
+    const SparseProduct *product = work->product;
+    const Survey *survey = work->schedule->survey;
     if (!(product->filter_eps > 0)) {
         return 0;
     }
-    const int blocks = product->row_blocks[index_set_number(&product->live[ROWS], row)];
+    const int blocks = survey->row_blocks[index_set_number(&survey->live[ROWS], row)];
     const float share = (float)product->filter_eps / (float)blocks;
     return share * share;
 }
 
 static void describe_lines(const Work *work, int d) {
-    const Product *product = work->product;
-    const Blocking *blocking = product->blockings[d];
-    const IndexSet *own = &product->own[d];
+    const Blocking *blocking = &work->c->blockings[d];
+    const IndexSet *own = &work->schedule->own[d];
     int local = index_set_member(own, work->scope.first[d]);
     for (int line = 0; line < work->scope.count[d]; line++) {
         const int global = blocking->own[local];
         const uint16_t size = (uint16_t)blocking->sizes[global];
         if (d == ROWS) {
             work->rows[line] =
-                (Row){local, threshold_of(product, global), size, blocking->kind_of[global]};
+                (Row){local, threshold_of(work, global), size, blocking->kind_of[global]};
         } else {
             work->columns[line] = (Column){global, size, blocking->kind_of[global]};
         }
@@ -76,10 +80,8 @@ static void describe_lines(const Work *work, int d) {
 }
 
 static void describe_k_blocks(const Work *work) {
-    const Blocking *summed = work->product->blockings[SUMMED];
-    const Classes *classes = &work->product->classes;
-    const int *members =
-        classes->members + classes->starts[work->scope.fine_class] + work->scope.first[SUMMED];
+    const Blocking *summed = work->product->summed;
+    const int *members = work->scope.k_blocks;
     for (int t = 0; t < work->scope.count[SUMMED]; t++) {
         work->k_blocks[t] = (KBlock){.size = (uint16_t)summed->sizes[members[t]],
                                      .kind = summed->kind_of[members[t]]};
@@ -87,7 +89,7 @@ static void describe_k_blocks(const Work *work) {
 }
 
 static void count_products(Work *work) {
-    const Panel *a = work->a;
+    const SparsePanel *a = work->a;
     const int *starts = work->b->starts;
     int64_t products = 0;
     int64_t longest = 0;
@@ -104,13 +106,13 @@ static void count_products(Work *work) {
     work->longest_row = longest;
 }
 
-bool work_enter_step(Work *work, const SparseStep *step, Panel *a, Panel *b) {
+bool work_enter_step(Work *work, const SparseStep *step, SparsePanel *a, SparsePanel *b) {
     const weft_context *context = work->product->context;
     if (panel_blocks(a) == 0 || panel_blocks(b) == 0 || work->has_failed) {
         return false;
     }
     const Scope before = work->scope;
-    work->scope = product_scope(work->product, step);
+    work->scope = sparse_scope(work->schedule, step);
     work->a = a;
     work->b = b;
     for (int d = ROWS; d <= COLUMNS; d++) {

@@ -6,7 +6,6 @@
 
 #include "sparse/exchange/panel.h"
 #include "sparse/local/pairs.h"
-#include "sparse/matrix/shares.h"
 
 typedef struct {
     int local;       /* in C */
@@ -57,9 +56,10 @@ typedef struct {
 typedef struct Offload Offload;
 
 typedef struct {
-    const Product *product;
-    int threads;
-    int batch; /* products that a thread collects before it multiplies them */
+    const SparseProduct *product;
+    const SparseSchedule *schedule;
+    weft_sparse *c; /* the schedule's */
+    int batch;      /* products that a thread collects before it multiplies them */
     Scratch *scratches;
     Row *rows;
     Column *columns;
@@ -67,7 +67,7 @@ typedef struct {
     FullRow full_row;
 
     Scope scope;
-    Panel *a, *b;        /* their norms are refined on the way */
+    SparsePanel *a, *b;  /* their norms are refined on the way */
     int64_t products;    /* of the step, before the filter */
     int64_t longest_row; /* the most products that a row has */
     int team;            /* the threads that it pays to wake for them */
@@ -76,10 +76,10 @@ typedef struct {
 } Work;
 
 /* `widest` has the most rows, columns and blocks of k in a step. */
-void work_lay_out(Work *work, Bump *bump, const int widest[3]);
+void work_lay_out(Work *work, const SparseSchedule *schedule, Bump *bump, const int64_t widest[3]);
 
 /* Describes a step, with all of B as the tile. False if it has no products. */
-bool work_enter_step(Work *work, const SparseStep *step, Panel *a, Panel *b);
+bool work_enter_step(Work *work, const SparseStep *step, SparsePanel *a, SparsePanel *b);
 
 /* Makes some columns the tile's, for some blocks of k. */
 void work_enter_tile(const Work *work, Range k_blocks, Range columns);

@@ -106,12 +106,12 @@ void *weft_sparse_get(const weft_sparse *matrix, int row, int column) {
         return NULL;
     }
     const Block *block =
-        strays_find(&matrix->strays, matrix->rows, matrix->blockings[ROWS].locals[row], column);
+        rows_find(matrix->rows, &matrix->unsorted, matrix->blockings[ROWS].locals[row], column);
     return block ? block->values : NULL;
 }
 
 int weft_sparse_next(const weft_sparse *matrix, weft_block *block) {
-    sparse_put_in_order(matrix);
+    sparse_sort(matrix);
     const int end = sparse_row_count(matrix);
     for (int local_row = block->cursor[0], place = block->cursor[1]; local_row < end;
          local_row = sparse_next_row(matrix, local_row + 1, end), place = 0) {
@@ -147,7 +147,8 @@ void weft_sparse_clear(weft_sparse *matrix) {
         matrix->rows[row].count = 0;
     }
     memset(matrix->occupied, 0, sizeof(uint64_t) * (size_t)bits_words(sparse_row_count(matrix)));
-    strays_forget(&matrix->strays);
+    rows_sort(matrix->rows,
+              &matrix->unsorted); /* the rows are empty, so this only frees the table */
     arena_empty(&matrix->arena);
     matrix->has_borrowed = false;
 }

@@ -1,43 +1,40 @@
 #include "sparse/matrix/arena.h"
 
 #include "base/integers.h"
+#include "sparse/tuning.h"
 
 #include <pthread.h>
 #include <stdlib.h>
-#include <string.h>
 
 /* The header of a chunk fills its first cache line. */
-struct Chunk {
-    Chunk *next;
+struct ArenaChunk {
+    ArenaChunk *next;
     int64_t bytes;
 };
 
-/* Chunks double between these, so that a small matrix stays small and a large one gets huge pages.
- */
-enum { SMALLEST_CHUNK = 16 << 10, LARGEST_CHUNK = 32 << 20 };
-
-bool arena_admit(Arena *arena, int threads) {
+bool arena_allow_threads(Arena *arena, int threads) {
     if (threads <= arena->threads) {
         return true;
     }
-    Cursor *cursors = memory_allocate(threads * (int64_t)sizeof(Cursor));
-    if (cursors && arena->cursors) {
-        memcpy(cursors, arena->cursors, sizeof(Cursor) * (size_t)arena->threads);
-        memory_release(arena->cursors, arena->threads * (int64_t)sizeof(Cursor));
+    ArenaCursor *cursors = memory_allocate(threads * (int64_t)sizeof(ArenaCursor));
+    if (!cursors) {
+        return false;
     }
-    if (cursors) {
-        arena->cursors = cursors;
-        arena->threads = threads;
+    for (int thread = 0; thread < arena->threads; thread++) {
+        cursors[thread] = arena->cursors[thread];
     }
-    return cursors;
+    memory_release(arena->cursors, arena->threads * (int64_t)sizeof(ArenaCursor));
+    arena->cursors = cursors;
+    arena->threads = threads;
+    return true;
 }
 
-static Chunk *take_chunk(Arena *arena, int64_t least_bytes, int64_t usual_bytes) {
-    Chunk **link = &arena->spare;
+static ArenaChunk *take_chunk(Arena *arena, int64_t least_bytes, int64_t usual_bytes) {
+    ArenaChunk **link = &arena->spare;
     while (*link && (*link)->bytes < least_bytes) {
         link = &(*link)->next;
     }
-    Chunk *chunk = *link;
+    ArenaChunk *chunk = *link;
     if (chunk) {
         *link = chunk->next;
     } else {
@@ -59,24 +56,25 @@ char *arena_take(Arena *arena, int thread, int64_t bytes) {
     if (!arena->cursors) {
         return __atomic_fetch_add(&arena->borrowed, bytes, __ATOMIC_RELAXED);
     }
-    Cursor *cursor = &arena->cursors[thread];
+    ArenaCursor *cursor = &arena->cursors[thread];
     if (!cursor->next || cursor->end - cursor->next < bytes) {
         const int64_t doubled = larger(2 * cursor->chunk_bytes, SMALLEST_CHUNK);
         static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER;
         pthread_mutex_lock(&lock);
-        Chunk *chunk = take_chunk(arena, CACHE_LINE + bytes, smaller(doubled, LARGEST_CHUNK));
+        ArenaChunk *chunk = take_chunk(arena, CACHE_LINE + bytes, smaller(doubled, LARGEST_CHUNK));
         pthread_mutex_unlock(&lock);
         if (!chunk) {
             return NULL;
         }
-        *cursor = (Cursor){(char *)chunk + CACHE_LINE, (char *)chunk + chunk->bytes, chunk->bytes};
+        *cursor =
+            (ArenaCursor){(char *)chunk + CACHE_LINE, (char *)chunk + chunk->bytes, chunk->bytes};
     }
     cursor->next += bytes;
     return cursor->next - bytes;
 }
 
 bool arena_holds(const Arena *arena, const char *place) {
-    const Chunk *chunk = arena->used;
+    const ArenaChunk *chunk = arena->used;
     while (chunk && (uintptr_t)place - (uintptr_t)chunk > (uintptr_t)chunk->bytes) {
         chunk = chunk->next;
     }
@@ -94,24 +92,24 @@ int64_t arena_taken(const Arena *arena) {
 /* The chunks come back in the order in which they were taken. */
 void arena_empty(Arena *arena) {
     while (arena->used) {
-        Chunk *chunk = arena->used;
+        ArenaChunk *chunk = arena->used;
         arena->used = chunk->next;
         chunk->next = arena->spare;
         arena->spare = chunk;
     }
     arena->used_bytes = 0;
     for (int thread = 0; thread < arena->threads; thread++) {
-        arena->cursors[thread] = (Cursor){0};
+        arena->cursors[thread] = (ArenaCursor){0};
     }
 }
 
 void arena_release(Arena *arena) {
     arena_empty(arena);
-    for (Chunk *chunk = arena->spare; chunk;) {
-        Chunk *next = chunk->next;
+    for (ArenaChunk *chunk = arena->spare; chunk;) {
+        ArenaChunk *next = chunk->next;
         memory_release(chunk, chunk->bytes);
         chunk = next;
     }
-    memory_release(arena->cursors, arena->threads * (int64_t)sizeof(Cursor));
+    memory_release(arena->cursors, arena->threads * (int64_t)sizeof(ArenaCursor));
     *arena = (Arena){0};
 }

@@ -7,19 +7,19 @@
 
 #include <stdbool.h>
 
-typedef struct Chunk Chunk;
+typedef struct ArenaChunk ArenaChunk;
 
 /* The unused part of a thread's chunk. */
 typedef struct {
     _Alignas(CACHE_LINE) char *next;
     char *end;
     int64_t chunk_bytes;
-} Cursor;
+} ArenaCursor;
 
 typedef struct {
-    Chunk *used, *spare;
+    ArenaChunk *used, *spare;
     int64_t used_bytes; /* in the chunks that are in use */
-    Cursor *cursors;
+    ArenaCursor *cursors;
     int threads;
     char *borrowed; /* what is next in someone else's memory, if there are no chunks */
 } Arena;
@@ -27,16 +27,12 @@ typedef struct {
 /* Blocks start at multiples of this. */
 enum { BLOCK_ALIGNMENT = 16 };
 
-/* Blocks are best taken about so many bytes at a time. Much larger pieces leave the ends of chunks
- * untouched, so that every new filling of the arena would reach cold pages. */
-enum { ARENA_PIECE_BYTES = 256 << 10 };
-
 static inline int64_t aligned_block_bytes(int64_t bytes) {
     return (bytes + BLOCK_ALIGNMENT - 1) & -BLOCK_ALIGNMENT;
 }
 
 /* Lets so many threads take memory at once. False if the system refuses. */
-bool arena_admit(Arena *arena, int threads);
+bool arena_allow_threads(Arena *arena, int threads);
 
 /* Not zeroed. NULL only if the system refuses, even for 0 bytes. */
 char *arena_take(Arena *arena, int thread, int64_t bytes);

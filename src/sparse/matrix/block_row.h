@@ -1,8 +1,9 @@
 /* A list of blocks by rising column: a row of a matrix, or of a panel. */
 #pragma once
 
+#include "layout/axis.h"
+
 #include <stdbool.h>
-#include <stdint.h>
 
 typedef struct {
     int column;
@@ -10,9 +11,9 @@ typedef struct {
         float norm; /* in a panel: see norms.h */
         /* In the C of a multiply, and meaningless outside one. */
         float norm_bound; /* the squared norm is at least this */
-        int32_t mark;     /* BLOCK_UNSET, or a device's: see residents.h */
+        int32_t mark;     /* BLOCK_UNSET, or its number among those whose sums are on a device */
     };
-    char *values; /* NULL while it is only promised */
+    char *values; /* NULL from its insertion until it is allocated */
 } Block;
 
 /* The block counts as zeros, whatever its memory holds. As a norm this would be -0. */
@@ -42,7 +43,17 @@ static inline int blocks_find(const Block *blocks, int count, int64_t column) {
     return low;
 }
 
-void blocks_sort(Block *blocks, int count);
+/* The places of those that lie in a range of columns. */
+static inline Range blocks_in(const Block *blocks, int count, Range columns) {
+    Range places = {0, count};
+    if (count > 0 && blocks[count - 1].column >= columns.end) {
+        places.end = blocks_find(blocks, count, columns.end);
+    }
+    if (count > 0 && blocks->column < columns.begin) {
+        places.begin = blocks_find(blocks, count, columns.begin);
+    }
+    return places;
+}
 
 /* Sorts blocks that are a few rising runs. `spare` is as long as they are. */
 void blocks_merge_runs(Block *blocks, int count, Block *spare);
@@ -54,6 +65,25 @@ bool row_reserve(BlockRow *row, int more, int most);
  * be NULL. The pointers hold until the row next grows. */
 int row_locate(const BlockRow *row, const int *columns, int count, Block **found);
 
-/* Adds the `missing` ones, for which there must be room, as promised and unset. Returns the place
- * of the first of the columns. */
-int row_promise(BlockRow *row, const int *columns, int count, int missing, Block **found);
+/* Inserts the `missing` ones, for which there must be room, as unset and without memory. Returns
+ * the place of the first of the columns. */
+int row_insert(BlockRow *row, const int *columns, int count, int missing, Block **found);
+
+/* ---- Single blocks, in any order ----
+ *
+ * Inserting far from the end of a long row would take quadratic time. Such a block is appended
+ * instead, and found by a hash table until the rows are next needed in order. */
+
+typedef struct {
+    struct UnsortedEntry *table;
+    int64_t capacity, count;
+} UnsortedBlocks;
+
+/* The block of row number `row` at a column, wherever it stands; NULL if there is none. */
+Block *rows_find(const BlockRow *rows, const UnsortedBlocks *unsorted, int row, int column);
+
+/* Gives the place for a block that the row lacks but has room for. NULL without memory. */
+Block *rows_insert(BlockRow *rows, UnsortedBlocks *unsorted, int row, int column);
+
+/* Sorts the rows that have unsorted blocks, and frees the table. */
+void rows_sort(BlockRow *rows, UnsortedBlocks *unsorted);

@@ -5,7 +5,7 @@
 
 #include <stdlib.h>
 
-weft_status blocking_check(const weft_blocking *given, const char *name, int parts) {
+static weft_status check(const weft_blocking *given, const char *name, int parts) {
     if (!given || given->count < 0 || (given->count > 0 && !given->sizes)) {
         return FAIL(WEFT_ERROR_ARGUMENT, "the block %ss need a count of 0 or more, and sizes",
                     name);
@@ -24,25 +24,28 @@ weft_status blocking_check(const weft_blocking *given, const char *name, int par
 }
 
 static void fill(Blocking *blocking, const weft_blocking *given, int parts, int own_part,
-                 int pooled, int *dealt) {
+                 int pooled, int *counts) {
     for (int block = 0; block < given->count; block++) {
+        const int size = given->sizes[block];
         const int owner = (given->owners ? given->owners[block] : block % parts) / pooled;
-        blocking->sizes[block] = given->sizes[block];
-        blocking->starts[block + 1] = blocking->starts[block] + given->sizes[block];
-        blocking->largest = (int)larger(blocking->largest, given->sizes[block]);
+        blocking->sizes[block] = size;
+        blocking->starts[block + 1] = blocking->starts[block] + size;
+        blocking->largest = (int)larger(blocking->largest, size);
         blocking->owners[block] = owner;
-        blocking->locals[block] = dealt[owner]++;
-        if (owner == own_part) {
+        blocking->locals[block] = counts[owner]++;
+        if (own_part >= 0 && owner == own_part / pooled) {
             blocking->own[blocking->own_count++] = block;
+            blocking->own_extent += size;
         }
-        blocking->sizes_signature = hash_add(blocking->sizes_signature, given->sizes[block]);
-        blocking->signature = hash_add(hash_add(blocking->signature, given->sizes[block]), owner);
+        blocking->sizes_signature = hash_add(blocking->sizes_signature, size);
+        blocking->signature = hash_add(hash_add(blocking->signature, size), owner);
     }
     kinds_find(&blocking->kinds, blocking->sizes, blocking->count, blocking->kind_of);
 }
 
-static weft_status make(Blocking *blocking, const weft_blocking *given, int parts, int own_part,
-                        int pooled) {
+weft_status blocking_create(Blocking *blocking, const weft_blocking *given, const char *name,
+                            int parts, int own_part, int pooled) {
+    TRY(check(given, name, parts));
     const size_t room = (size_t)given->count + 1;
     *blocking = (Blocking){.count = given->count,
                            .sizes = calloc(room, sizeof(int)),
@@ -51,28 +54,16 @@ static weft_status make(Blocking *blocking, const weft_blocking *given, int part
                            .locals = calloc(room, sizeof(int)),
                            .kind_of = calloc(room, 1),
                            .own = calloc(room, sizeof(int))};
-    int *dealt = calloc((size_t)parts, sizeof(int));
+    int *counts = calloc((size_t)parts, sizeof(int));
     const bool complete = blocking->sizes && blocking->starts && blocking->owners &&
-                          blocking->locals && blocking->kind_of && blocking->own && dealt;
+                          blocking->locals && blocking->kind_of && blocking->own && counts;
     if (complete) {
-        fill(blocking, given, parts, own_part < 0 ? -1 : own_part / pooled, pooled, dealt);
+        fill(blocking, given, parts, own_part, pooled, counts);
     }
-    free(dealt);
+    free(counts);
     return complete
                ? WEFT_OK
                : FAIL(WEFT_ERROR_MEMORY, "out of memory for a list of %d blocks", given->count);
-}
-
-weft_status blocking_create(Blocking *blocking, const weft_blocking *given, const char *name,
-                            int parts, int own_part) {
-    TRY(blocking_check(given, name, parts));
-    return make(blocking, given, parts, own_part, 1);
-}
-
-weft_status blocking_pool(Blocking *blocking, const Blocking *source, int parts, int own_part,
-                          int pooled) {
-    const weft_blocking given = blocking_as_given(source);
-    return make(blocking, &given, parts, own_part, pooled);
 }
 
 void blocking_free(Blocking *blocking) {
@@ -82,14 +73,6 @@ void blocking_free(Blocking *blocking) {
     free(blocking->locals);
     free(blocking->kind_of);
     free(blocking->own);
-}
-
-int64_t blocking_own_extent(const Blocking *blocking, int begin, int end) {
-    int64_t extent = 0;
-    for (int local = begin; local < end; local++) {
-        extent += blocking->sizes[blocking->own[local]];
-    }
-    return extent;
 }
 
 int blocking_find(const Blocking *blocking, int64_t element) {
@@ -103,4 +86,55 @@ int blocking_find(const Blocking *blocking, int64_t element) {
         }
     }
     return low;
+}
+
+/* ---- Owners that balance mixed sizes ---- */
+
+/* A block or a part. */
+typedef struct {
+    int64_t weight;
+    int number;
+} Weighted;
+
+static int compare_weights(const void *first, const void *second) {
+    const Weighted *a = first;
+    const Weighted *b = second;
+    return a->weight != b->weight ? (a->weight > b->weight) - (a->weight < b->weight)
+                                  : a->number - b->number;
+}
+
+/* The blocks of one size are distributed cyclically, so that every part has them from all over the
+ * dimension. The largest go first, and each size starts with the parts that have the least so far.
+ * The blocks' weights are their negated sizes. */
+static void distribute(const Weighted *blocks, int count, Weighted *parts, int part_count,
+                       int *owners) {
+    for (int i = 0, turn = 0; i < count; i++, turn = (turn + 1) % part_count) {
+        if (i > 0 && blocks[i].weight != blocks[i - 1].weight) {
+            qsort(parts, (size_t)part_count, sizeof *parts, compare_weights);
+            turn = 0;
+        }
+        owners[blocks[i].number] = parts[turn].number;
+        parts[turn].weight -= blocks[i].weight;
+    }
+}
+
+weft_status weft_sparse_balance(int count, const int *sizes, int parts, int *owners) {
+    if (parts < 1 || (count > 0 && !owners)) {
+        return FAIL(WEFT_ERROR_ARGUMENT, "balancing needs 1 part or more, and room for the owners");
+    }
+    TRY(check(&(weft_blocking){count, sizes, NULL}, "row", parts));
+    Weighted *blocks = calloc((size_t)count + (size_t)parts, sizeof *blocks);
+    if (!blocks) {
+        return FAIL(WEFT_ERROR_MEMORY, "out of memory for a list of %d blocks", count);
+    }
+    for (int block = 0; block < count; block++) {
+        blocks[block] = (Weighted){-sizes[block], block};
+    }
+    for (int part = 0; part < parts; part++) {
+        blocks[(int64_t)count + part].number = part;
+    }
+    qsort(blocks, (size_t)count, sizeof *blocks, compare_weights);
+    distribute(blocks, count, blocks + count, parts, owners);
+    free(blocks);
+    return WEFT_OK;
 }

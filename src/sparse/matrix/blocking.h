@@ -1,5 +1,4 @@
-/* One dimension of a block-sparse matrix: its blocks' sizes and owners. Every rank has all of it.
- */
+/* One dimension of a block-sparse matrix: the sizes and owners of all its blocks. */
 #pragma once
 
 #include "base/integers.h"
@@ -15,21 +14,15 @@ typedef struct {
     Kinds kinds;
     int *own; /* the blocks of this rank's part, rising */
     int own_count;
+    int64_t own_extent;                  /* their sizes together */
     uint64_t sizes_signature, signature; /* without and with the owners */
 } Blocking;
 
-/* `name` is "row" or "column". */
-weft_status blocking_check(const weft_blocking *given, const char *name, int parts);
-
-/* `own_part` is -1 outside the grid. Free it whatever the status. */
+/* `name` is "row" or "column", and `own_part` is -1 outside the grid. Every `pooled` of the `parts`
+ * owners become one. Free the blocking whatever the status. */
 weft_status blocking_create(Blocking *blocking, const weft_blocking *given, const char *name,
-                            int parts, int own_part);
+                            int parts, int own_part, int pooled);
 void blocking_free(Blocking *blocking);
-
-/* The same blocks, with every `pooled` of the `parts` owners made one. Free it whatever the status.
- */
-weft_status blocking_pool(Blocking *blocking, const Blocking *source, int parts, int own_part,
-                          int pooled);
 
 static inline weft_blocking blocking_as_given(const Blocking *blocking) {
     return (weft_blocking){blocking->count, blocking->sizes, blocking->owners};
@@ -47,13 +40,6 @@ static inline int64_t blocking_extent(const Blocking *blocking) {
 /* 0 without blocks. */
 static inline double blocking_mean_size(const Blocking *blocking) {
     return (double)blocking_extent(blocking) / (double)larger(blocking->count, 1);
-}
-
-/* The elements in some of this rank's blocks, by local number. */
-int64_t blocking_own_extent(const Blocking *blocking, int begin, int end);
-
-static inline bool blocking_same_sizes(const Blocking *a, const Blocking *b) {
-    return a->count == b->count && a->sizes_signature == b->sizes_signature;
 }
 
 /* The block that holds an element; the number of blocks for one past the last. */

@@ -4,47 +4,55 @@
 #include "base/traps.h"
 #include "dense/operands.h"
 #include "sparse/matrix/norms.h"
-#include "sparse/matrix/walk.h"
 
 #include <complex.h>
 #include <math.h>
-#include <omp.h>
 #include <string.h>
 
 static const Backend *backend_of(const weft_sparse *matrix) {
     return &matrix->grid->context->backend;
 }
 
-static int64_t visit_rows(weft_sparse *matrix, Walk walk, int thread, RowVisitor *visitor,
-                          const void *user) {
+typedef int64_t RowTask(weft_sparse *matrix, int local_row, const void *user);
+
+typedef struct {
+    weft_sparse *matrix;
+    RowTask *task;
+    const void *user;
+    int64_t *sum;
+} RowPass;
+
+static void visit_rows(const void *user, int share, int shares) {
+    const RowPass pass = *(const RowPass *)user;
+    const Range rows = share_of(sparse_row_count(pass.matrix), share, shares);
     int64_t sum = 0;
-    while (walk_next_row(&walk)) {
-        sum += visitor(matrix, walk.row, thread, user);
+    for (int row = (int)rows.begin - 1;
+         (row = sparse_next_row(pass.matrix, row + 1, (int)rows.end)) < rows.end;) {
+        sum += pass.matrix->rows[row].count > 0 ? pass.task(pass.matrix, row, pass.user) : 0;
     }
+    __atomic_fetch_add(pass.sum, sum, __ATOMIC_RELAXED);
+}
+
+/* Runs a task on each row that has blocks, and adds up what it returns. */
+static int64_t each_row(weft_sparse *matrix, RowTask *task, const void *user) {
+    const weft_context *context = matrix->grid->context;
+    const int64_t blocks = context->backend.threads > 1 ? weft_sparse_local_blocks(matrix) : 0;
+    int64_t sum = 0;
+    sparse_sort(matrix);
+    each_share(context, threads_for_blocks(context, blocks, arena_taken(&matrix->arena)),
+               visit_rows, &(RowPass){matrix, task, user, &sum});
     return sum;
 }
 
-int64_t sparse_each_row(weft_sparse *matrix, RowVisitor *visitor, const void *user) {
-    sparse_put_in_order(matrix);
-    const int threads =
-        backend_of(matrix)->threads == 1
-            ? 1
-            : threads_for_blocks(matrix->grid->context, weft_sparse_local_blocks(matrix),
-                                 arena_taken(&matrix->arena));
-    if (threads == 1) {
-        return visit_rows(matrix, walk_all(matrix), 0, visitor, user);
-    }
-    int64_t sum = 0;
-#pragma omp parallel for num_threads(backend_of(matrix)->threads) reduction(+ : sum)
-    for (int share = 0; share < threads; share++) {
-        sum += visit_rows(matrix, walk_share(walk_all(matrix), share, threads),
-                          omp_get_thread_num(), visitor, user);
-    }
-    return sum;
+/* The same for arithmetic on the caller's values, which may overflow. */
+static void compute_in_each_row(weft_sparse *matrix, RowTask *task, const void *user) {
+    traps_suspend(backend_of(matrix)->threads);
+    each_row(matrix, task, user);
+    traps_resume(backend_of(matrix)->threads);
 }
 
-static int64_t count_bytes(weft_sparse *matrix, int row, int thread, const void *user) {
-    (void)thread, (void)user;
+static int64_t count_bytes(weft_sparse *matrix, int row, const void *user) {
+    (void)user;
     const BlockRow *list = &matrix->rows[row];
     int64_t width = 0;
     for (int place = 0; place < list->count; place++) {
@@ -54,7 +62,7 @@ static int64_t count_bytes(weft_sparse *matrix, int row, int thread, const void 
 }
 
 int64_t sparse_value_bytes(const weft_sparse *matrix) {
-    return sparse_each_row((weft_sparse *)matrix, count_bytes, NULL);
+    return each_row((weft_sparse *)matrix, count_bytes, NULL);
 }
 
 /* ---- Scaling ---- */
@@ -65,8 +73,7 @@ typedef struct {
     bool has_unset; /* the marks mean something already */
 } Scaling;
 
-static int64_t scale_row(weft_sparse *matrix, int row, int thread, const void *user) {
-    (void)thread;
+static int64_t scale_row(weft_sparse *matrix, int row, const void *user) {
     const Scaling *scaling = user;
     const bool is_zero = scalar_is(scaling->factor, 0);
     const BlockRow *list = &matrix->rows[row];
@@ -89,7 +96,7 @@ static int64_t scale_row(weft_sparse *matrix, int row, int thread, const void *u
 }
 
 void sparse_scale(weft_sparse *matrix, weft_scalar alpha) {
-    sparse_each_row(matrix, scale_row, &(Scaling){.factor = alpha});
+    each_row(matrix, scale_row, &(Scaling){.factor = alpha});
 }
 
 weft_status weft_sparse_scale(weft_sparse *matrix, weft_scalar alpha) {
@@ -118,8 +125,7 @@ static void divide_values(weft_type type, void *values, int64_t count, weft_scal
     }
 }
 
-static int64_t divide_row(weft_sparse *matrix, int row, int thread, const void *divisor) {
-    (void)thread;
+static int64_t divide_row(weft_sparse *matrix, int row, const void *divisor) {
     const BlockRow list = matrix->rows[row];
     for (const Block *block = list.blocks; block < list.blocks + list.count; block++) {
         divide_values(matrix->type, block->values,
@@ -134,9 +140,7 @@ weft_status weft_sparse_divide(weft_sparse *matrix, weft_scalar divisor) {
         return FAIL(WEFT_ERROR_ARGUMENT, "the divisor is complex, but the matrix is %s",
                     elements[matrix->type].name);
     }
-    traps_suspend(backend_of(matrix)->threads);
-    sparse_each_row(matrix, divide_row, &divisor);
-    traps_resume(backend_of(matrix)->threads);
+    compute_in_each_row(matrix, divide_row, &divisor);
     return WEFT_OK;
 }
 
@@ -145,8 +149,7 @@ typedef struct {
     const void *factors;
 } LineScaling;
 
-static int64_t scale_lines_in_row(weft_sparse *matrix, int row, int thread, const void *user) {
-    (void)thread;
+static int64_t scale_lines_in_row(weft_sparse *matrix, int row, const void *user) {
     const LineScaling scaling = *(const LineScaling *)user;
     const Blocking *blockings = matrix->blockings;
     const weft_type type = matrix->type;
@@ -171,9 +174,7 @@ static weft_status scale_lines(weft_sparse *matrix, int dimension, const void *f
     if (!factors && blocking_extent(&matrix->blockings[dimension]) > 0) {
         return FAIL(WEFT_ERROR_ARGUMENT, "the factors are NULL");
     }
-    traps_suspend(backend_of(matrix)->threads);
-    sparse_each_row(matrix, scale_lines_in_row, &(LineScaling){dimension, factors});
-    traps_resume(backend_of(matrix)->threads);
+    compute_in_each_row(matrix, scale_lines_in_row, &(LineScaling){dimension, factors});
     return WEFT_OK;
 }
 
@@ -186,7 +187,7 @@ weft_status weft_sparse_scale_columns(weft_sparse *matrix, const void *factors) 
 }
 
 void sparse_start_sum(weft_sparse *c, weft_scalar beta, bool has_unset) {
-    sparse_each_row(c, scale_row, &(Scaling){beta, true, has_unset});
+    each_row(c, scale_row, &(Scaling){beta, true, has_unset});
 }
 
 /* ---- Filtering ---- */
@@ -198,16 +199,18 @@ typedef struct {
 } Filtering;
 
 /* After a sum, blocks have lower bounds on their norms, mostly from one element and rounded to
- * float. One that is well above eps saves reading the block. */
+ * float. One that is well above eps saves reading the block. Without that, a very
+ * sparse multiply takes 1.35 times as long, and water 1.10. */
 static bool is_kept(const weft_sparse *matrix, int row, const Block *block, Filtering filtering) {
-    return (block->norm_bound > filtering.surely_above && block->norm_bound <= FLT_MAX) ||
-           sparse_block_elements(matrix, row, block->column) == 0 ||
-           !block_is_below(matrix, row, block, filtering.eps);
+    if (block->norm_bound > filtering.surely_above && block->norm_bound <= FLT_MAX) {
+        return true;
+    }
+    const int64_t count = sparse_block_elements(matrix, row, block->column);
+    return count == 0 || !norm_is_below(matrix, block->values, count, filtering.eps);
 }
 
 /* Returns how many blocks it has removed. */
-static int64_t filter_row(weft_sparse *matrix, int row, int thread, const void *user) {
-    (void)thread;
+static int64_t filter_row(weft_sparse *matrix, int row, const void *user) {
     const Filtering filtering = *(const Filtering *)user;
     BlockRow *list = &matrix->rows[row];
     const int count = list->count;
@@ -254,7 +257,7 @@ static void compact(weft_sparse *matrix) {
         bytes += gather_row(matrix, row, NULL);
     }
     Arena fresh = {0};
-    char *next = bytes < arena_taken(&matrix->arena) / 2 && arena_admit(&fresh, 1)
+    char *next = bytes < arena_taken(&matrix->arena) / 2 && arena_allow_threads(&fresh, 1)
                      ? arena_take(&fresh, 0, bytes)
                      : NULL;
     if (next) {
@@ -269,7 +272,7 @@ static void compact(weft_sparse *matrix) {
 }
 
 static void filter(weft_sparse *matrix, Filtering filtering) {
-    if (sparse_each_row(matrix, filter_row, &filtering) > 0) {
+    if (each_row(matrix, filter_row, &filtering) > 0) {
         compact(matrix);
     }
 }

@@ -1,21 +1,47 @@
-/* Operations that change a rank's blocks one by one. */
+/* Passes over a rank's blocks, shared among its threads. */
 #pragma once
 
 #include "sparse/matrix/storage.h"
+#include "sparse/tuning.h"
 
-/* Takes a row that may have blocks, and returns a number. */
-typedef int64_t RowVisitor(weft_sparse *matrix, int local_row, int thread, const void *user);
+/* How many threads it pays to wake for a pass over so many blocks, which hold so many bytes. */
+static inline int threads_for_blocks(const weft_context *context, int64_t blocks, int64_t bytes) {
+    return (int)smaller(context->backend.threads,
+                        (blocks * CACHE_LINE + bytes) / BYTES_PER_THREAD + 1);
+}
 
-/* Visits such rows on the rank's threads, and adds their numbers up. */
-int64_t sparse_each_row(weft_sparse *matrix, RowVisitor *visitor, const void *user);
+/* OpenMP ends the threads that a smaller team leaves out, so a team is one thread or all. */
+static inline int team_for(const weft_context *context, int64_t shares) {
+    return shares > 1 ? context->backend.threads : 1;
+}
+
+typedef void ShareTask(const void *user, int share, int shares);
+
+/* Each share goes to one thread. Even a team of one costs OpenMP a system call, which a small
+ * multiply would notice. */
+static inline void each_share(const weft_context *context, int shares, ShareTask *task,
+                              const void *user) {
+    if (shares == 1) {
+        task(user, 0, 1);
+        return;
+    }
+#pragma omp parallel for num_threads(context->backend.threads)
+    for (int share = 0; share < shares; share++) {
+        task(user, share, shares);
+    }
+}
+
+static inline Range share_of(int64_t count, int share, int shares) {
+    return (Range){count * share / shares, count * (share + 1) / shares};
+}
 
 /* The bytes of the rank's values. */
 int64_t sparse_value_bytes(const weft_sparse *matrix);
 
 void sparse_scale(weft_sparse *matrix, weft_scalar alpha);
 
-/* Before products are added to C: scales it, or for a beta of 0 makes its blocks unset. Promised
- * blocks must have got their memory, and stay unset. */
+/* Before products are added to C: scales it, or for a beta of 0 makes its blocks unset. With
+ * `has_unset`, some are so already, and stay so. */
 void sparse_start_sum(weft_sparse *c, weft_scalar beta, bool has_unset);
 
 /* After them: zeroes the blocks that are still unset, and filters. */

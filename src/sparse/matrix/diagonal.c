@@ -6,59 +6,63 @@
 
 #include <string.h>
 
-/* The most numbers in one reduction. */
+/* Keeps a reduction's count within MPI's int. */
 enum { INTS_AT_ONCE = 1 << 20 };
-
-/* A stretch of the diagonal that lies in one of the rank's blocks. Start with all zeros. */
-typedef struct {
-    Range elements;
-    int local_row, block[2];
-    int64_t first, step; /* of its elements in the block */
-} Crossing;
 
 static int64_t diagonal_length(const weft_sparse *matrix) {
     return smaller(weft_sparse_rows(matrix), weft_sparse_columns(matrix));
 }
 
-static bool next_crossing(const weft_sparse *matrix, Crossing *crossing) {
+/* Goes through the elements (i, i) of the blocks that this rank has. */
+typedef struct {
+    weft_sparse *matrix;
+    bool makes_blocks; /* the missing ones, as zeros */
+    bool is_out_of_memory;
+    int64_t i;
+    char *element;
+    int local_row;
+    int64_t end,
+        step; /* the i at which the present block ends, and the bytes to the next element */
+} DiagonalWalk;
+
+static bool next_element(DiagonalWalk *walk) {
+    weft_sparse *matrix = walk->matrix;
     const Blocking *rows = &matrix->blockings[ROWS];
     const Blocking *columns = &matrix->blockings[COLUMNS];
-    while (crossing->local_row < rows->own_count) {
-        const int row = rows->own[crossing->local_row];
-        const int64_t begin = larger(crossing->elements.end, rows->starts[row]);
-        if (begin >= smaller(rows->starts[row + 1], diagonal_length(matrix))) {
-            crossing->local_row++;
+    if (++walk->i < walk->end) {
+        walk->element += walk->step;
+        return true;
+    }
+    while (walk->local_row < rows->own_count) {
+        const int row = rows->own[walk->local_row];
+        walk->i = larger(walk->end, rows->starts[row]);
+        if (walk->i >= smaller(rows->starts[row + 1], diagonal_length(matrix))) {
+            walk->local_row++;
             continue;
         }
-        const int column = blocking_find(columns, begin);
-        *crossing = (Crossing){{begin, smaller(rows->starts[row + 1], columns->starts[column + 1])},
-                               crossing->local_row,
-                               {row, column},
-                               begin - rows->starts[row] +
-                                   (begin - columns->starts[column]) * rows->sizes[row],
-                               rows->sizes[row] + 1};
-        if (columns->owners[column] == matrix->grid->position[COLUMNS]) {
+        const int column = blocking_find(columns, walk->i);
+        const bool makes =
+            walk->makes_blocks && columns->owners[column] == matrix->grid->position[COLUMNS];
+        char *block =
+            makes ? sparse_obtain(matrix, row, column) : weft_sparse_get(matrix, row, column);
+        walk->is_out_of_memory |= makes && !block;
+        walk->end = smaller(rows->starts[row + 1], columns->starts[column + 1]);
+        if (block) {
+            const int64_t bytes = elements[matrix->type].bytes;
+            walk->element =
+                block + bytes * (walk->i - rows->starts[row] +
+                                 (walk->i - columns->starts[column]) * rows->sizes[row]);
+            walk->step = bytes * (rows->sizes[row] + 1);
             return true;
         }
     }
     return false;
 }
 
-static int64_t place_of(const Crossing *crossing, int64_t element) {
-    return crossing->first + (element - crossing->elements.begin) * crossing->step;
-}
-
-static char *values_of(const weft_sparse *matrix, const Crossing *crossing) {
-    return weft_sparse_get(matrix, crossing->block[ROWS], crossing->block[COLUMNS]);
-}
-
 weft_scalar weft_sparse_trace(const weft_sparse *matrix) {
     weft_scalar own = {0, 0};
-    for (Crossing crossing = {0}; next_crossing(matrix, &crossing);) {
-        const char *values = values_of(matrix, &crossing);
-        for (int64_t i = crossing.elements.begin; values && i < crossing.elements.end; i++) {
-            own = scalar_sum(own, element_load(matrix->type, values, place_of(&crossing, i)));
-        }
+    for (DiagonalWalk walk = {.matrix = (weft_sparse *)matrix}; next_element(&walk);) {
+        own = scalar_sum(own, element_load(matrix->type, walk.element, 0));
     }
     double sum[2] = {own.real, own.imaginary};
     comm_sum_reals(&matrix->grid->context->comm, sum, 2);
@@ -85,12 +89,8 @@ weft_status weft_sparse_get_diagonal(const weft_sparse *matrix, void *values) {
     if (ints > 0) {
         memset(values, 0, sizeof(int) * (size_t)ints);
     }
-    for (Crossing crossing = {0}; ints > 0 && next_crossing(matrix, &crossing);) {
-        const char *block = values_of(matrix, &crossing);
-        for (int64_t i = crossing.elements.begin; block && i < crossing.elements.end; i++) {
-            memcpy((char *)values + i * bytes, block + place_of(&crossing, i) * bytes,
-                   (size_t)bytes);
-        }
+    for (DiagonalWalk walk = {.matrix = (weft_sparse *)matrix}; ints > 0 && next_element(&walk);) {
+        memcpy((char *)values + walk.i * bytes, walk.element, (size_t)bytes);
     }
     /* All but one rank add 0, so a sum of integers keeps every bit. */
     for (int64_t done = 0; done < ints; done += INTS_AT_ONCE) {
@@ -102,24 +102,19 @@ weft_status weft_sparse_get_diagonal(const weft_sparse *matrix, void *values) {
 
 /* Collective. No value has changed if it fails. */
 static weft_status make_blocks(weft_sparse *matrix) {
-    bool has_memory = true;
-    for (Crossing crossing = {0}; has_memory && next_crossing(matrix, &crossing);) {
-        has_memory = sparse_obtain(matrix, crossing.block[ROWS], crossing.block[COLUMNS]);
+    DiagonalWalk walk = {matrix, .makes_blocks = true};
+    while (next_element(&walk) && !walk.is_out_of_memory) {
     }
     return comm_agree(&matrix->grid->context->comm,
-                      has_memory ? WEFT_OK : sparse_out_of_memory(matrix));
+                      walk.is_out_of_memory ? sparse_out_of_memory(matrix) : WEFT_OK);
 }
 
 weft_status weft_sparse_set_diagonal(weft_sparse *matrix, const void *values) {
     TRY(agree_on_vector(matrix, values));
     TRY(make_blocks(matrix));
     const int64_t bytes = elements[matrix->type].bytes;
-    for (Crossing crossing = {0}; values && next_crossing(matrix, &crossing);) {
-        char *block = values_of(matrix, &crossing);
-        for (int64_t i = crossing.elements.begin; i < crossing.elements.end; i++) {
-            memcpy(block + place_of(&crossing, i) * bytes, (const char *)values + i * bytes,
-                   (size_t)bytes);
-        }
+    for (DiagonalWalk walk = {.matrix = matrix}; values && next_element(&walk);) {
+        memcpy(walk.element, (const char *)values + walk.i * bytes, (size_t)bytes);
     }
     return WEFT_OK;
 }
@@ -128,12 +123,9 @@ weft_status weft_sparse_add_to_diagonal(weft_sparse *matrix, weft_scalar value) 
     TRY(agree_on(matrix, operands_check_scalars(matrix->type, value, weft_real(0)), value));
     TRY(make_blocks(matrix));
     traps_suspend(1);
-    for (Crossing crossing = {0}; next_crossing(matrix, &crossing);) {
-        char *block = values_of(matrix, &crossing);
-        for (int64_t i = crossing.elements.begin; i < crossing.elements.end; i++) {
-            const weft_scalar old = element_load(matrix->type, block, place_of(&crossing, i));
-            element_store(matrix->type, block, place_of(&crossing, i), scalar_sum(old, value));
-        }
+    for (DiagonalWalk walk = {.matrix = matrix}; next_element(&walk);) {
+        const weft_scalar old = element_load(matrix->type, walk.element, 0);
+        element_store(matrix->type, walk.element, 0, scalar_sum(old, value));
     }
     traps_resume(1);
     return WEFT_OK;

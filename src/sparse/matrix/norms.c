@@ -8,29 +8,24 @@
 #define MOST_USUAL 0x1p900
 #define SCALE 0x1p600
 
-static double plain_squares(const weft_sparse *matrix, int row, const Block *block) {
-    return backend_squared_norm(&matrix->grid->context->backend, matrix->type, block->values,
-                                sparse_block_elements(matrix, row, block->column));
-}
-
-static double scaled_squares(const weft_sparse *matrix, int row, const Block *block, double scale) {
-    const int64_t count = sparse_block_elements(matrix, row, block->column);
+static double scaled_squares(weft_type type, const void *values, int64_t count, double scale) {
     double sum = 0;
     for (int64_t i = 0; i < count; i++) {
-        const weft_scalar value = element_load(matrix->type, block->values, i);
+        const weft_scalar value = element_load(type, values, i);
         const weft_scalar scaled = {value.real * scale, value.imaginary * scale};
         sum += scaled.real * scaled.real + scaled.imaginary * scaled.imaginary;
     }
     return sum;
 }
 
-void squares_add_block(double squares[SQUARE_RANGES], const weft_sparse *matrix, int row,
-                       const Block *block) {
-    const double plain = plain_squares(matrix, row, block);
+void squares_add(double squares[SQUARE_RANGES], const weft_sparse *matrix, const void *values,
+                 int64_t count) {
+    const weft_type type = matrix->type;
+    const double plain = backend_squared_norm(&matrix->grid->context->backend, type, values, count);
     if (plain < LEAST_USUAL) {
-        squares[TINY_SQUARES] += scaled_squares(matrix, row, block, SCALE);
+        squares[TINY_SQUARES] += scaled_squares(type, values, count, SCALE);
     } else if (plain > MOST_USUAL) {
-        squares[HUGE_SQUARES] += scaled_squares(matrix, row, block, 1 / SCALE);
+        squares[HUGE_SQUARES] += scaled_squares(type, values, count, 1 / SCALE);
     } else {
         squares[USUAL_SQUARES] += plain;
     }
@@ -50,11 +45,12 @@ float norm_of(const Backend *backend, weft_type type, const void *values, int64_
     return fabsf(filter_factor(backend_squared_norm(backend, type, values, count)));
 }
 
-bool block_is_below(const weft_sparse *matrix, int row, const Block *block, double norm) {
+bool norm_is_below(const weft_sparse *matrix, const void *values, int64_t count, double norm) {
+    const Backend *backend = &matrix->grid->context->backend;
     if (norm * norm >= LEAST_USUAL && norm * norm <= MOST_USUAL) {
-        return plain_squares(matrix, row, block) < norm * norm;
+        return backend_squared_norm(backend, matrix->type, values, count) < norm * norm;
     }
     double squares[SQUARE_RANGES] = {0};
-    squares_add_block(squares, matrix, row, block);
+    squares_add(squares, matrix, values, count);
     return squares_root(squares) < norm;
 }

@@ -8,8 +8,8 @@
 /* A sum of squares in three ranges, each with its own scale. Sums add up part by part. */
 enum { TINY_SQUARES, USUAL_SQUARES, HUGE_SQUARES, SQUARE_RANGES };
 
-void squares_add_block(double squares[SQUARE_RANGES], const weft_sparse *matrix, int row,
-                       const Block *block);
+void squares_add(double squares[SQUARE_RANGES], const weft_sparse *matrix, const void *values,
+                 int64_t count);
 double squares_root(const double squares[SQUARE_RANGES]);
 
 /* For the filter's test, which is made in float. A factor that had underflowed there would drop a
@@ -20,7 +20,8 @@ static inline float filter_factor(double square) {
 
 /* A block in a panel has its squared norm as such a factor, or with a minus sign a lower bound on
  * that. A bound from one element shows for most products that they pass the filter, so a block is
- * measured only when one might not, and is then about to be used anyway. */
+ * measured only when one might not, and is then about to be used anyway. Measuring all blocks
+ * as they are packed makes the long-k benchmark take 1.13 times as long. */
 #define UNKNOWN_NORM (-0.0F)
 
 static inline float norm_bound_of(weft_type type, const void *values) {
@@ -31,4 +32,4 @@ static inline float norm_bound_of(weft_type type, const void *values) {
 float norm_of(const Backend *backend, weft_type type, const void *values, int64_t count);
 
 /* False for NaN. */
-bool block_is_below(const weft_sparse *matrix, int row, const Block *block, double norm);
+bool norm_is_below(const weft_sparse *matrix, const void *values, int64_t count, double norm);

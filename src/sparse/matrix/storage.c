@@ -2,29 +2,32 @@
 
 #include "base/integers.h"
 #include "base/status.h"
+#include "sparse/tuning.h"
 
 #include <stdlib.h>
 #include <string.h>
 
-bool sparse_allocate_rows(weft_sparse *matrix) {
-    matrix->rows = calloc((size_t)sparse_row_count(matrix) + 1, sizeof(BlockRow));
-    matrix->occupied = calloc((size_t)bits_words(sparse_row_count(matrix)) + 1, sizeof(uint64_t));
-    return matrix->rows && matrix->occupied;
-}
-
-static weft_status set_up(weft_sparse *matrix, const weft_blocking *rows,
-                          const weft_blocking *columns) {
+weft_status sparse_set_up(weft_sparse *matrix, const weft_blocking *rows,
+                          const weft_blocking *columns, const int pooled[2]) {
     const weft_grid *grid = matrix->grid;
     if (weft_type_size(matrix->type) == 0) {
         return FAIL(WEFT_ERROR_ARGUMENT, "there is no element type %d", (int)matrix->type);
     }
     for (int d = ROWS; d <= COLUMNS; d++) {
         TRY(blocking_create(&matrix->blockings[d], d == ROWS ? rows : columns,
-                            d == ROWS ? "row" : "column", grid->map.shape[d], grid->position[d]));
+                            d == ROWS ? "row" : "column", grid->map.shape[d], grid->position[d],
+                            pooled[d]));
     }
-    return sparse_allocate_rows(matrix) && arena_admit(&matrix->arena, 1)
-               ? WEFT_OK
-               : sparse_out_of_memory(matrix);
+    matrix->rows = calloc((size_t)sparse_row_count(matrix) + 1, sizeof(BlockRow));
+    matrix->occupied = calloc((size_t)bits_words(sparse_row_count(matrix)) + 1, sizeof(uint64_t));
+    return matrix->rows && matrix->occupied ? WEFT_OK : sparse_out_of_memory(matrix);
+}
+
+void sparse_release(weft_sparse *matrix) {
+    free(matrix->rows);
+    free(matrix->occupied);
+    blocking_free(&matrix->blockings[ROWS]);
+    blocking_free(&matrix->blockings[COLUMNS]);
 }
 
 weft_status weft_sparse_create(const weft_grid *grid, weft_type type, const weft_blocking *rows,
@@ -37,7 +40,9 @@ weft_status weft_sparse_create(const weft_grid *grid, weft_type type, const weft
     weft_status status = made ? WEFT_OK : FAIL(WEFT_ERROR_MEMORY, "out of memory for a matrix");
     if (made) {
         *made = (weft_sparse){.grid = grid, .type = type};
-        status = set_up(made, rows, columns);
+        status = arena_allow_threads(&made->arena, 1)
+                     ? sparse_set_up(made, rows, columns, (int[]){1, 1})
+                     : sparse_out_of_memory(made);
     }
     status = comm_agree_on(&grid->context->comm, status, made ? sparse_signature(made) : 0);
     if (status != WEFT_OK) {
@@ -65,12 +70,9 @@ void weft_sparse_free(weft_sparse *matrix) {
     for (int row = 0; matrix->rows && row < sparse_row_count(matrix); row++) {
         free(matrix->rows[row].blocks);
     }
-    free(matrix->rows);
-    free(matrix->occupied);
-    strays_forget(&matrix->strays);
+    free(matrix->unsorted.table);
     arena_release(&matrix->arena);
-    blocking_free(&matrix->blockings[ROWS]);
-    blocking_free(&matrix->blockings[COLUMNS]);
+    sparse_release(matrix);
     free(matrix);
 }
 
@@ -92,8 +94,8 @@ static void note_occupied(weft_sparse *matrix, int local_row) {
     }
 }
 
-bool sparse_promise(weft_sparse *matrix, int local_row, const int *columns, int count,
-                    Block **found, Range *places) {
+bool sparse_find_or_insert(weft_sparse *matrix, int local_row, const int *columns, int count,
+                           Block **found, Range *places) {
     BlockRow *row = &matrix->rows[local_row];
     const int missing = row->count > 0 ? row_locate(row, columns, count, found) : count;
     *places = (Range){0, 0};
@@ -104,7 +106,7 @@ bool sparse_promise(weft_sparse *matrix, int local_row, const int *columns, int 
         return false;
     }
     note_occupied(matrix, local_row);
-    places->begin = row_promise(row, columns, count, missing, found);
+    places->begin = row_insert(row, columns, count, missing, found);
     places->end = places->begin + count;
     if (row->blocks[places->end - 1].column != columns[count - 1]) {
         places->end = blocks_find(row->blocks, row->count, columns[count - 1] + 1L);
@@ -112,7 +114,7 @@ bool sparse_promise(weft_sparse *matrix, int local_row, const int *columns, int 
     return true;
 }
 
-void sparse_break_promises(weft_sparse *matrix, int local_row) {
+void sparse_remove_unallocated(weft_sparse *matrix, int local_row) {
     BlockRow *row = &matrix->rows[local_row];
     int kept = 0;
     for (int place = 0; place < row->count; place++) {
@@ -122,11 +124,12 @@ void sparse_break_promises(weft_sparse *matrix, int local_row) {
     row->count = kept;
 }
 
-/* Gives memory to the promised blocks from `begin` on, until a piece is full. Returns the next
+/* Gives memory to the blocks that lack it, from `begin` on, until a piece is full. Returns the next
  * block, or NULL without memory. */
-static Block *keep_piece(weft_sparse *matrix, int thread, int local_row, Block *begin,
-                         const Block *end) {
-    /* A thin row's widths would each come from another line of the list. */
+static Block *allocate_piece(weft_sparse *matrix, int thread, int local_row, Block *begin,
+                             const Block *end) {
+    /* A thin row's widths each lie in another cache line. Reading them although they are all equal
+     * makes a very sparse multiply take 1.03 times as long. */
     const Blocking *columns = &matrix->blockings[COLUMNS];
     const int *widths = columns->kinds.count == 1 ? &columns->largest : columns->sizes;
     const int mask = columns->kinds.count == 1 ? 0 : -1;
@@ -142,20 +145,23 @@ static Block *keep_piece(weft_sparse *matrix, int thread, int local_row, Block *
         return NULL;
     }
     for (Block *block = begin; block < stop; block++) {
-        const bool is_promised = !block->values;
-        block->values = is_promised ? next : block->values;
-        next += is_promised * aligned_block_bytes(column_bytes * widths[block->column & mask]);
+        const bool is_new = !block->values;
+        block->values = is_new ? next : block->values;
+        next += is_new * aligned_block_bytes(column_bytes * widths[block->column & mask]);
     }
     return stop;
 }
 
-bool sparse_keep_promises(weft_sparse *matrix, int thread, int local_row, Range places) {
+bool sparse_allocate_blocks(weft_sparse *matrix, int thread, int local_row, Range places) {
     Block *blocks = matrix->rows[local_row].blocks;
+    while (places.begin < places.end && blocks[places.begin].values) {
+        places.begin++;
+    }
     while (places.begin < places.end) {
         const Block *next =
-            keep_piece(matrix, thread, local_row, blocks + places.begin, blocks + places.end);
+            allocate_piece(matrix, thread, local_row, blocks + places.begin, blocks + places.end);
         if (!next) {
-            sparse_break_promises(matrix, local_row);
+            sparse_remove_unallocated(matrix, local_row);
             return false;
         }
         places.begin = next - blocks;
@@ -165,7 +171,7 @@ bool sparse_keep_promises(weft_sparse *matrix, int thread, int local_row, Range 
 
 Block *sparse_place(weft_sparse *matrix, int row, int column, void *lent, bool *is_new) {
     const int local_row = matrix->blockings[ROWS].locals[row];
-    Block *block = strays_find(&matrix->strays, matrix->rows, local_row, column);
+    Block *block = rows_find(matrix->rows, &matrix->unsorted, local_row, column);
     *is_new = !block || !block->values;
     if (block && block->values) {
         return block;
@@ -181,7 +187,7 @@ Block *sparse_place(weft_sparse *matrix, int row, int column, void *lent, bool *
         return NULL;
     }
     note_occupied(matrix, local_row);
-    block = strays_insert(&matrix->strays, matrix->rows, local_row, column);
+    block = rows_insert(matrix->rows, &matrix->unsorted, local_row, column);
     if (block) {
         *block = (Block){column, {.mark = BLOCK_UNSET}, values};
     }

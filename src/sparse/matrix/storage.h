@@ -5,8 +5,8 @@
 #include "base/index_set.h"
 #include "context/context.h"
 #include "sparse/matrix/arena.h"
+#include "sparse/matrix/block_row.h"
 #include "sparse/matrix/blocking.h"
-#include "sparse/matrix/strays.h"
 
 struct weft_sparse {
     const weft_grid *grid;
@@ -14,7 +14,7 @@ struct weft_sparse {
     Blocking blockings[2];
     BlockRow *rows;     /* by local number */
     uint64_t *occupied; /* a bit for each of them that has had a block since it was cleared */
-    Strays strays;
+    UnsortedBlocks unsorted;
     Arena arena;
     bool has_borrowed; /* some blocks may lie in the caller's memory */
 };
@@ -46,35 +46,41 @@ static inline int64_t sparse_block_bytes(const weft_sparse *matrix, int local_ro
     return sparse_block_elements(matrix, local_row, column) * elements[matrix->type].bytes;
 }
 
-/* For a matrix that has its blockings. False without memory. */
-bool sparse_allocate_rows(weft_sparse *matrix);
+/* Local. For a matrix that has its grid and type: gives it blockings and empty rows. Every
+ * `pooled[0]` x `pooled[1]` ranks of the grid count as one owner. Release it whatever the status.
+ */
+weft_status sparse_set_up(weft_sparse *matrix, const weft_blocking *rows,
+                          const weft_blocking *columns, const int pooled[2]);
+
+/* Frees what sparse_set_up took, but not the rows' lists or the blocks. */
+void sparse_release(weft_sparse *matrix);
 
 /* Equal on all ranks for the same matrix. */
 uint64_t sparse_signature(const weft_sparse *matrix);
 
 /* Whatever reads the rows, and not just single blocks, calls this first. No caller can tell that
  * the matrix has changed. */
-static inline void sparse_put_in_order(const weft_sparse *matrix) {
-    if (matrix->strays.table) {
-        strays_settle(&((weft_sparse *)matrix)->strays, matrix->rows);
+static inline void sparse_sort(const weft_sparse *matrix) {
+    if (matrix->unsorted.table) {
+        rows_sort(matrix->rows, &((weft_sparse *)matrix)->unsorted);
     }
 }
 
 weft_status sparse_out_of_memory(const weft_sparse *matrix);
 
-/* ---- Adding blocks to a matrix that is in order. Threads may do so in different rows. ---- */
+/* ---- Adding blocks to a sorted matrix. Threads may do so in different rows. ---- */
 
-/* Finds the blocks of a row at some rising columns, and makes the missing ones as promised and
- * unset. `found` may be NULL. Gives the places from the first of the columns to the last, which are
- * none if nothing was missing. False if memory ran out; the row is then as it was. */
-bool sparse_promise(weft_sparse *matrix, int local_row, const int *columns, int count,
-                    Block **found, Range *places);
+/* Finds the blocks of a row at some rising columns, and inserts the missing ones as unset and
+ * without memory. `found` may be NULL. Gives the places from the first of the columns to the last,
+ * which are none if nothing was missing. False if memory ran out; the row is then as it was. */
+bool sparse_find_or_insert(weft_sparse *matrix, int local_row, const int *columns, int count,
+                           Block **found, Range *places);
 
-/* Gives memory to the promised blocks among some places of a row. If it runs out, those without
- * any are removed, and it returns false. */
-bool sparse_keep_promises(weft_sparse *matrix, int thread, int local_row, Range places);
+/* Gives memory to the blocks that lack it, among some places of a row. If it runs out, those
+ * without any are removed, and it returns false. */
+bool sparse_allocate_blocks(weft_sparse *matrix, int thread, int local_row, Range places);
 
-void sparse_break_promises(weft_sparse *matrix, int local_row);
+void sparse_remove_unallocated(weft_sparse *matrix, int local_row);
 
 /* ---- One block, in any order ---- */
 

@@ -1,276 +1,348 @@
-/* Windows are chosen from an estimate. The messages are then counted, which shows exactly what the
- * plan needs. Only if that is too much, as with a very uneven pattern, is it cut and counted again.
- */
 #include "sparse/plan/plan.h"
 
-#include "sparse/plan/cuts.h"
-#include "sparse/plan/estimate.h"
-#include "sparse/plan/layer_choice.h"
-
-#include <inttypes.h>
 #include <math.h>
-#include <stdlib.h>
 
-enum {
-    /* Long enough for any group, and still within the second-level cache. */
-    LARGEST_BATCH = 2048,
-    SMALLEST_BATCH = 32,
-    LONGEST_FULL_ROW = 16384,
-    BYTES_PER_BATCH_ENTRY = 128,
-    SMALLEST_SUMS_BOX = 1 << 10,
-    /* Below this limit only the frugal plan is tried. Others could fit by luck, and a refusal could
-     * then not say which limit is the smallest. */
-    LEAST_GENEROUS_LIMIT = 256 << 10,
-};
+/* The bytes of a step's lists: for each of a rank's rows, columns and blocks of k, and for each
+ * product of a batch. */
+enum { BYTES_PER_INDEX = 24, BYTES_PER_PRODUCT = 128 };
 
-/* Of the limit: windows are never quite even. Each time that they turn out too uneven for that, the
- * aim is lowered. */
-#define AIM 0.9
-#define LOWER_AIM 0.75
+/* Smaller limits all go through the same plans, which start with the most shifts and no windows. So
+ * a refusal can name the smallest of them that works. */
+enum { LEAST_ESTIMATED_LIMIT = 256 << 10 };
 
-/* Bytes on the rank that needs the most. */
-typedef struct {
-    int64_t workspace;
-    int64_t visits; /* of neighbours' messages, which count as the reader's memory */
-    int64_t counts, boxes[2], panels[2], sums, lists[3]; /* as in a Demand */
-    int64_t largest_box;                                 /* bounds a message */
-    int64_t has_failed;
-} Need;
-
-/* A neighbour's message is read where it lies, or if that takes too much memory, copied by MPI. */
-enum { IN_PLACE, COPIED, WAYS };
-
-/* The buffers that do not follow the panels take a fixed share of the limit. */
-static void size_local_buffers(SparsePlan *plan, int64_t limit) {
-    const Product *product = &plan->product;
-    const int threads = product->context->backend.threads;
-    limit /= product->layers.count > 1 ? 2 : 1; /* the other half is for partial sums */
-    sums_size_boxes(&plan->sums,
-                    larger(smaller(limit / 16, hardware_cached_bytes(&product->context->hardware)),
-                           SMALLEST_SUMS_BOX));
-    const int64_t batch = limit / 16 / threads / BYTES_PER_BATCH_ENTRY;
-    plan->work = (Work){.product = product,
-                        .threads = threads,
-                        .batch = (int)larger(smaller(batch, LARGEST_BATCH), SMALLEST_BATCH),
-                        .full_row.room = (int)smaller(
-                            larger(limit, 0) / 32 / 2 / (int64_t)sizeof(Pair), LONGEST_FULL_ROW)};
-    plan->regions = regions_within(product, limit / 3);
+/* A rank's blocks of an input, as they would travel. */
+static double own_message_bytes(const Census *census, int input) {
+    return (double)census->bytes[input] + (double)census->blocks[input] * sizeof(BlockHeader);
 }
 
-static int64_t lay_out_local_buffers(SparsePlan *plan, Bump *bump, const int widest[3]) {
-    const int64_t before = bump->used;
-    work_lay_out(&plan->work, bump, widest);
-    regions_lay_out(&plan->regions, &plan->work, bump, widest[SUMMED]);
-    return bump->used - before;
+static int64_t largest_block(const Census *census, int d, int other) {
+    return aligned_block_bytes(census->largest[d] * census->largest[other] * census->element_bytes);
 }
 
-/* What those take for an index of each dimension. */
-static void weigh_local_buffers(SparsePlan *plan, double index_bytes[3]) {
-    enum { MANY = 1 << 12 };
-    const int64_t fixed = lay_out_local_buffers(plan, &(Bump){0}, (int[3]){0});
-    for (int d = ROWS; d <= SUMMED; d++) {
-        int widest[3] = {0};
-        widest[d] = MANY;
-        index_bytes[d] = (double)(lay_out_local_buffers(plan, &(Bump){0}, widest) - fixed) / MANY;
+double partial_sums_bytes(const Census *census, double blocks, double element_count) {
+    const int padding = BLOCK_ALIGNMENT - census->element_bytes;
+    return element_count * census->element_bytes + blocks * (double)(padding + sizeof(Block));
+}
+
+/* ---- Layers ---- */
+
+Layers layers_make(const Census *census, int fiber_rows, int fiber_columns) {
+    return (Layers){fiber_rows * fiber_columns,
+                    {fiber_rows, fiber_columns},
+                    {census->shape[ROWS] / fiber_rows, census->shape[COLUMNS] / fiber_columns},
+                    census->summed_direction};
+}
+
+int layers_place(const Layers *layers, int layer, int d) {
+    const int period = (int)least_common_multiple(layers->fiber[ROWS], layers->fiber[COLUMNS]);
+    return (d == layers->leading || period <= 0 ? layer : layer + layer / period) %
+           layers->fiber[d];
+}
+
+void layers_fiber_member(const Layers *layers, const int own[2], int distance, int position[2]) {
+    const int *fiber = layers->fiber;
+    const int place[2] = {own[ROWS] % fiber[ROWS], own[COLUMNS] % fiber[COLUMNS]};
+    const int member = (place[ROWS] * fiber[COLUMNS] + place[COLUMNS] + distance) % layers->count;
+    position[ROWS] = own[ROWS] - place[ROWS] + member / fiber[COLUMNS];
+    position[COLUMNS] = own[COLUMNS] - place[COLUMNS] + member % fiber[COLUMNS];
+}
+
+/* True if a single layer is sure to have room for the largest blocks, and several are not. An
+ * input's block is in both buffers of each slot and in a copy, and one of C in two messages and its
+ * sums. */
+static bool crowds_out_inputs(const Census *census, int64_t limit) {
+    const int64_t inputs = (2 * SLOTS + 1) * (largest_block(census, ROWS, SUMMED) +
+                                              largest_block(census, SUMMED, COLUMNS));
+    const int64_t sums = 3 * largest_block(census, ROWS, COLUMNS) +
+                         CACHE_LINE * (census->c_blocks[ROWS] + census->c_blocks[COLUMNS]);
+    return inputs <= limit && inputs + sums > limit;
+}
+
+/* False if full partial sums do not fit half of the limit, or would cost more than sending every
+ * block to everyone. */
+static bool may_pay(const Census *census, const Layers *layers) {
+    const Machine *machine = &census->machine;
+    const int64_t limit = machine_buffer_limit(machine);
+    const double sums = partial_sums_bytes(
+        census, (double)census->c_blocks[ROWS] * (double)census->c_blocks[COLUMNS],
+        (double)census->c_extents[ROWS] * (double)census->c_extents[COLUMNS]);
+    const double inputs =
+        machine->ranks * (own_message_bytes(census, INPUT_A) * census->shape[COLUMNS] +
+                          own_message_bytes(census, INPUT_B) * census->shape[ROWS]);
+    const double least_price =
+        machine_is_one_node(machine) || machine->node_ranks == 1 ? 1 : NEIGHBOUR_PRICE;
+    return limit >= LEAST_ESTIMATED_LIMIT && !crowds_out_inputs(census, limit) &&
+           2 * sums / layers->grid[ROWS] / layers->grid[COLUMNS] <= (double)limit &&
+           (census->retains_sparsity || sums * layers->count * least_price < inputs);
+}
+
+void plan_list_layers(const Census *census, LayerChoice *choice) {
+    const int *shape = census->shape;
+    choice->count = 0;
+    for (int rows = 1; rows <= shape[ROWS]; rows++) {
+        for (int columns = 1; shape[ROWS] % rows == 0 && columns <= shape[COLUMNS]; columns++) {
+            const Layers layers = layers_make(census, rows, columns);
+            if (shape[COLUMNS] % columns == 0 && choice->count < MOST_FIBER_SHAPES &&
+                (census->forced_layers > 0 ? layers.count == census->forced_layers
+                                           : layers.count == 1 || may_pay(census, &layers))) {
+                choice->candidates[choice->count++] = layers;
+            }
+        }
     }
 }
 
-static Need lay_out_all(SparsePlan *plan, char *memory, int way, const double index_bytes[3]) {
-    const Product *product = &plan->product;
-    const weft_context *context = product->context;
-    Bump bump = {memory, 0};
-    sums_lay_out(&plan->sums, &bump);
-    Need need = {.counts = counts_bytes(&plan->counts),
-                 .sums = larger(bump.used - 2 * plan->sums.box_bytes, 0),
-                 .largest_box = plan->sums.box_bytes};
-    if (way == IN_PLACE && product->layers.count > 1 &&
-        context_is_neighbour(context, context->comm.rank)) {
-        need.visits = exchange_visit_bytes(plan->sums.box_bytes);
+/* Saving traffic is of no use if some layers are left with most of the work. */
+static bool is_balanced(const Census *census, const int64_t *class_bytes, int layers) {
+    int64_t most = 0;
+    int64_t total = 0;
+    for (int layer = 0; layer < layers; layer++) {
+        int64_t bytes = 0;
+        for (int i = layer; i < census->shape[ROWS] * census->shape[COLUMNS]; i += layers) {
+            bytes += class_bytes[i];
+        }
+        most = larger(most, bytes);
+        total += bytes;
+    }
+    return (double)most * layers <= MOST_LAYER_IMBALANCE * (double)total;
+}
+
+Layers plan_choose_layers(const Census *census, const LayerChoice *choice) {
+    Layers best = choice->candidates[0];
+    double least = INFINITY;
+    for (int i = 0; choice->count > 1 && i < choice->count; i++) {
+        const int layers = choice->candidates[i].count;
+        const double cost = (double)choice->traffic[i] * (layers > 1 ? 1 : 1 - LEAST_LAYER_SAVING);
+        if (cost < least &&
+            (census->forced_layers > 0 || is_balanced(census, choice->class_bytes, layers))) {
+            best = choice->candidates[i];
+            least = cost;
+        }
+    }
+    return best;
+}
+
+/* ---- Fixed buffers ---- */
+
+static int64_t region_bytes(const Census *census, int64_t edge) {
+    return edge * (edge + 2 * smaller(edge, REGION_DEPTH)) * census->element_bytes;
+}
+
+/* Regions take up to a third of the limit, and batches and messages of sums a sixteenth each. With
+ * layers, that is of the half that partial sums leave. */
+static FixedBuffers buffers_within(const Census *census, const Layers *layers, int64_t limit) {
+    limit = limit < LEAST_ESTIMATED_LIMIT ? 0 : limit / (layers->count > 1 ? 2 : 1);
+    const int64_t batch = limit / 16 / census->threads / BYTES_PER_PRODUCT;
+    const int64_t longest = larger(census->c_extents[ROWS], census->c_extents[COLUMNS]);
+    int64_t edge = smaller(round_up(longest + longest / 8, 16), LARGEST_REGION);
+    while (edge > 0 && region_bytes(census, edge) > limit / 3) {
+        edge -= 16;
+    }
+    const int64_t cached = smaller(limit / 16, hardware_cached_bytes(&census->machine.hardware));
+    const int64_t one_block = BLOCK_ALIGNMENT + largest_block(census, ROWS, COLUMNS);
+    const int64_t message =
+        smaller(larger(cached, 1 << 10), EXCHANGE_MOST_BYTES) & -BLOCK_ALIGNMENT;
+    return (FixedBuffers){(int)larger(smaller(batch, LARGEST_BATCH), SMALLEST_BATCH),
+                          (int)smaller(limit / 32 / 32, LONGEST_FULL_ROW),
+                          edge > SMALLEST_REGION ? (int)edge : 0,
+                          layers->count > 1 ? larger(message, one_block) : 0};
+}
+
+/* ---- Windows ---- */
+
+/* What windows cost a rank, and the memory that they save if the blocks lie evenly. */
+typedef struct {
+    const int64_t *indices;
+    double inputs[2], c; /* the cost of going through each operand once more */
+    double lists[3];     /* and of a step's lists of indices, without windows */
+    MemoryUse use;
+    Cuts cuts; /* with which that is used */
+    int shifts;
+} WindowModel;
+
+/* With one shift and no windows. */
+static WindowModel model_of(const Census *census, const Layers *layers) {
+    const int64_t *indices = census->indices;
+    WindowModel model = {
+        indices, .cuts = {{indices[ROWS], indices[COLUMNS], indices[SUMMED]}, {1, 1, 1}}, 1};
+    MemoryUse *use = &model.use;
+    double products = (double)layers->count / (double)indices[SUMMED];
+    double cells = 1;
+    double block_elements = 1;
+    for (int input = INPUT_A; input <= INPUT_B; input++) {
+        /* A rank gets the blocks of a row of its layer, or a column. It is one of those itself,
+         * unless the blocks lie the other way round. */
+        const int senders = layers->grid[!input];
+        const bool is_sender = census->is_plain[input] || census->machine.ranks == 1;
+        const double blocks = (double)census->blocks[input];
+        const double own = own_message_bytes(census, input);
+        const double free = (double)indices[input] / layers->grid[input];
+        model.inputs[input] = own * senders;
+        use->messages[input] = 2 * own * (senders - is_sender);
+        use->panels[input] = blocks * senders * (1 + (senders > 1)) * sizeof(Block) +
+                             (census->transposes[input] ? own : blocks * sizeof(BlockHeader));
+        use->lists[input] = model.lists[input] = BYTES_PER_INDEX * free;
+        products *= blocks * senders;
+        cells *= free;
+        block_elements *= (double)census->c_extents[input] / (double)census->c_blocks[input];
+    }
+    use->lists[SUMMED] = model.lists[SUMMED] =
+        BYTES_PER_INDEX * (double)indices[SUMMED] / layers->count;
+    use->sums = layers->count > 1 ? partial_sums_bytes(census, cells, cells * block_elements) : 0;
+    /* A further visit to a row of C also merges its list again. */
+    const double revisited = fmin(products / cells, 1);
+    model.c = fmin(products, cells) *
+              (revisited * block_elements * census->element_bytes + 2 * sizeof(Block));
+    return model;
+}
+
+static double rounds_of(const Cuts *cuts, int input) {
+    return (double)cuts->windows[input] * cuts->windows[SUMMED];
+}
+
+/* Messages have one slot if all travels in one round. */
+static double memory_of(const WindowModel *model, const Cuts *cuts) {
+    const MemoryUse *use = &model->use;
+    double shares[3];
+    double bytes = use->fixed;
+    for (int d = ROWS; d <= SUMMED; d++) {
+        shares[d] = (double)cuts->spans[d] / (double)model->cuts.spans[d];
+        bytes += use->lists[d] * shares[d];
     }
     for (int input = INPUT_A; input <= INPUT_B; input++) {
-        const Peaks *peaks = &plan->counts.peaks[input];
-        const int64_t slots = smaller(counts_rounds(product, input), SLOTS);
-        const int64_t visits = way == IN_PLACE ? peaks->visits : 0;
-        const int64_t before = bump.used;
-        PanelExchange *panels = &plan->panel_exchanges[input];
-        *panels = (PanelExchange){product, &plan->counts, plan->tables.tallies, .input = input};
-        const int64_t boxes = panels_lay_out(panels, &bump, way == COPIED);
-        need.boxes[input] = boxes + visits;
-        need.panels[input] = bump.used - before - slots * boxes;
-        need.visits += slots * visits;
-        need.largest_box = larger(need.largest_box, larger(peaks->outbox, peaks->blocks));
+        const double slots = fmin(rounds_of(cuts, input) * model->shifts, SLOTS);
+        bytes +=
+            (slots * use->messages[input] + use->panels[input]) * shares[input] * shares[SUMMED];
     }
-    int widest[3];
-    for (int d = ROWS; d <= SUMMED; d++) {
-        widest[d] = product_widest_scope(product, d);
-        need.lists[d] = (int64_t)(index_bytes[d] * widest[d]);
-    }
-    lay_out_local_buffers(plan, &bump, widest);
-    need.workspace = bump.used;
-    return need;
+    return bytes + use->sums * shares[ROWS] * shares[COLUMNS] +
+           use->counts * (rounds_of(cuts, INPUT_A) + rounds_of(cuts, INPUT_B)) /
+               (rounds_of(&model->cuts, INPUT_A) + rounds_of(&model->cuts, INPUT_B));
 }
 
-/* One search for windows. */
+/* Windows of m go through B again, windows of n through A, and those of k through C. A panel is
+ * kept if the steps between its uses need no other of its input. */
+static double cost_of(const WindowModel *model, const Cuts *cuts) {
+    const int *windows = cuts->windows;
+    const double pieces = (double)windows[SUMMED] * model->shifts;
+    const bool keeps_a = pieces == 1;
+    const bool keeps_b = pieces == 1 && windows[COLUMNS] == 1;
+    double step = STEP_COST;
+    for (int d = ROWS; d <= SUMMED; d++) {
+        step += model->lists[d] * (double)cuts->spans[d] / (double)model->indices[d];
+    }
+    return model->inputs[INPUT_A] * (windows[COLUMNS] - 1) * (keeps_a ? KEPT_PANEL_COST : 1) +
+           model->inputs[INPUT_B] * (windows[ROWS] - 1) * (keeps_b ? KEPT_PANEL_COST : 1) +
+           model->c * pieces + step * windows[ROWS] * windows[COLUMNS] * pieces;
+}
+
+/* Into at most so many even windows. */
+static void cut(Cuts *cuts, int d, int64_t indices, int64_t windows) {
+    cuts->windows[d] = (int)divide_up(indices, divide_up(indices, windows));
+    cuts->spans[d] = divide_up(indices, cuts->windows[d]);
+}
+
 typedef struct {
-    const Survey *survey;
-    int64_t limit;
-    bool has_tables;
-    double index_bytes[3];
-    Need needs[WAYS];
-    int64_t least; /* that any plan on the way has needed */
-} Search;
+    const WindowModel *model;
+    double aim;
+    Cuts best;
+    double excess, cost; /* of the best */
+} CutSearch;
 
-static int64_t total_bytes(const Product *product, const Search *search, int way) {
-    const Need *need = &search->needs[way];
-    return need->workspace + need->visits + need->counts + search->survey->table_bytes +
-           sums_table_bytes(product);
-}
-
-/* Collective. */
-static weft_status measure(SparsePlan *plan, Search *search) {
-    const Product *product = &plan->product;
-    counts_free(&plan->counts);
-    const bool is_counted =
-        counts_make(&plan->counts, product, search->has_tables ? &plan->tables.tallies : NULL);
-    for (int way = IN_PLACE; way < WAYS; way++) {
-        search->needs[way] = is_counted ? lay_out_all(plan, NULL, way, search->index_bytes)
-                                        : (Need){.has_failed = true};
-    }
-    comm_most(&product->context->comm, &search->needs->workspace,
-              WAYS * sizeof(Need) / sizeof(int64_t));
-    return search->needs->has_failed
-               ? comm_agree(&product->context->comm,
-                            is_counted ? WEFT_OK : product_out_of_memory(product))
-               : WEFT_OK;
-}
-
-static Demand demand_of(const Product *product, const Need *need, int64_t total) {
-    Demand demand = {product->cuts, product->layers.shifts, .counts = (double)need->counts,
-                     .sums = (double)need->sums};
-    for (int d = ROWS; d <= SUMMED; d++) {
-        demand.lists[d] = (double)need->lists[d];
-    }
-    for (int input = INPUT_A; input <= INPUT_B; input++) {
-        demand.boxes[input] = (double)need->boxes[input];
-        demand.panels[input] = (double)need->panels[input];
-    }
-    demand.fixed = (double)total - demand_with(&demand, &demand.cuts);
-    return demand;
-}
-
-/* Collective. Cuts until the plan fits or no cut helps. If a frugal search fails, it would succeed
- * with a limit of `least`. */
-static weft_status search_windows(SparsePlan *plan, Search *search, bool is_frugal) {
-    Product *product = &plan->product;
-    const Weights weights = estimate_weights(product, search->survey);
-    const double limit = (double)search->limit;
-    size_local_buffers(plan, is_frugal ? 0 : search->limit);
-    weigh_local_buffers(plan, search->index_bytes);
-    estimate_cuts(product, search->survey, &weights, is_frugal ? 0 : AIM * limit,
-                  regions_bytes(&plan->regions, product->c->type));
-    if (search->has_tables) {
-        tables_follow_layers(&plan->tables, product);
-    }
-    search->least = SATURATED;
-    for (int recounts = 1;; recounts++) {
-        TRY(measure(plan, search));
-        const bool copies =
-            total_bytes(product, search, COPIED) < total_bytes(product, search, IN_PLACE);
-        const Need *need = &search->needs[copies ? COPIED : IN_PLACE];
-        const int64_t needed = total_bytes(product, search, copies ? COPIED : IN_PLACE);
-        const int64_t box_excess = need->largest_box - EXCHANGE_MOST_BYTES;
-        search->least = box_excess > 0 ? search->least : smaller(search->least, needed);
-        if (box_excess <= 0 && needed <= search->limit) {
-            return WEFT_OK;
+/* Tries dimension `d` with a quarter more windows at a time, and for each count those after it.
+ * Once cuts fit, finer ones only cost more. */
+static void search_cuts(CutSearch *search, Cuts cuts, int d) {
+    for (;;) {
+        const double excess = fmax(memory_of(search->model, &cuts) - search->aim, 0);
+        const double cost = cost_of(search->model, &cuts);
+        if (excess < search->excess || (excess == search->excess && cost < search->cost)) {
+            *search = (CutSearch){search->model, search->aim, cuts, excess, cost};
         }
-        const Demand demand = demand_of(product, need, needed);
-        const double wanted = is_frugal ? 0.5 * (double)needed : limit * pow(LOWER_AIM, recounts);
-        const Cuts cuts = cuts_choose(&demand, &demand.cuts, &weights,
-                                      fmin(wanted, (double)(needed - box_excess)));
-        if (demand_with(&demand, &cuts) > (double)needed - 1) {
-            return WEFT_OK;
+        if (excess == 0 || (search->excess == 0 && cost >= search->cost)) {
+            return;
         }
-        product->cuts = cuts;
+        if (d < SUMMED) {
+            search_cuts(search, cuts, d + 1);
+        }
+        const int64_t span = smaller(cuts.spans[d] - 1, cuts.spans[d] * 4 / 5 + 1);
+        if (span < 1) {
+            return;
+        }
+        cut(&cuts, d, search->model->indices[d], divide_up(search->model->indices[d], span));
     }
 }
 
-/* Collective. Finds windows for the product's layers. `least` is above the limit if there are none.
- */
-static weft_status fit(SparsePlan *plan, Search *search) {
-    Product *product = &plan->product;
-    sums_close(&plan->sums);
-    Machine rest = search->survey->machine;
-    rest.memory_limit -= search->survey->table_bytes + sums_table_bytes(product);
-    TRY(context_reserve(product->context, &rest, 0));
-    search->has_tables = sums_open(&plan->sums, product);
-    if (!search->has_tables) {
-        sums_close(&plan->sums);
-        plan->sums.product = product;
-    }
-    if (search->limit >= LEAST_GENEROUS_LIMIT) {
-        TRY(search_windows(plan, search, false));
-    }
-    return search->limit >= LEAST_GENEROUS_LIMIT && search->least <= search->limit
-               ? WEFT_OK
-               : search_windows(plan, search, true);
+/* The cheapest cuts within `aim` bytes, or else those that come nearest. None is coarser than the
+ * first. */
+static Cuts best_cuts(const WindowModel *model, Cuts first, double aim) {
+    CutSearch search = {model, aim, first, INFINITY, INFINITY};
+    search_cuts(&search, first, ROWS);
+    return search.best;
 }
 
-/* Collective. */
-static weft_status reserve(SparsePlan *plan, const Search *search) {
-    Product *product = &plan->product;
-    weft_context *context = product->context;
-    const int way = total_bytes(product, search, IN_PLACE) <= search->limit ? IN_PLACE : COPIED;
-    const Need *need = &search->needs[way];
-    const int64_t outside = total_bytes(product, search, way) - need->workspace;
-    Machine rest = search->survey->machine;
-    rest.memory_limit -= outside;
-    TRY(context_reserve(context, &rest, need->workspace));
-    if (context->workspace.visits) {
-        context->workspace.visits->allowed += need->visits / GRANULE;
-    }
-    int64_t *peak = &context->meter.counters[WEFT_COUNTER_WORKSPACE_BYTES];
-    *peak = larger(*peak, context->workspace.bytes + (int64_t)sizeof(PlanCache) + outside);
-    product->workspace = context->workspace;
-    product->workspace.shared &= way == IN_PLACE;
-    lay_out_all(plan, context->workspace.memory, way, search->index_bytes);
-    return WEFT_OK;
+static int most_shifts(const Layers *layers) {
+    return (int)least_common_multiple(layers->grid[ROWS], layers->grid[COLUMNS]);
 }
 
-static weft_status refuse(const Search *search) {
-    return search->least < SATURATED
-               ? machine_refuse(&search->survey->machine, search->least)
-               : FAIL(WEFT_ERROR_MEMORY,
-                      "the blocks are too large for messages of %" PRId64 " bytes",
-                      (int64_t)EXCHANGE_MOST_BYTES);
+/* The pieces of k that are wanted for speed, whatever the memory. */
+static int64_t least_pieces(const Census *census, const WindowModel *model, int shifts) {
+    const double bytes = (model->use.messages[INPUT_A] + model->use.messages[INPUT_B]) / 2;
+    const double pieces =
+        machine_is_one_node(&census->machine)
+            ? bytes / fmax(NODE_PIECE_OVER_C * model->c, LEAST_NODE_PIECE)
+            : fmin(bytes / fmax(NETWORK_PIECE_OVER_C * model->c, LEAST_NETWORK_PIECE), shifts);
+    return larger((int64_t)pieces, 1);
 }
 
-weft_status sparse_plan(SparsePlan *plan, const Survey *survey) {
-    Product *product = &plan->product;
-    weft_context *context = product->context;
-    Search search = {survey, .limit = machine_buffer_limit(&survey->machine)};
-    const int64_t room_for_sums = search.limit >= LEAST_GENEROUS_LIMIT ? search.limit / 2 : 0;
-    layers_choose(product, survey, &plan->tables, room_for_sums);
-    TRY(fit(plan, &search));
-    if (search.least > search.limit && context->layers == 0 && product->layers.count > 1) {
-        product->layers = layers_make(product->c->grid->map.shape, 1, 1, product->layers.leading);
-        TRY(fit(plan, &search));
+SparsePlan plan_estimate(const Census *census, Layers layers, int64_t table_bytes) {
+    const int64_t limit = machine_buffer_limit(&census->machine);
+    const int64_t k = census->indices[SUMMED];
+    WindowModel model = model_of(census, &layers);
+    SparsePlan plan = {layers, most_shifts(&layers), model.cuts,
+                       buffers_within(census, &layers, limit), 0};
+    if (limit < LEAST_ESTIMATED_LIMIT) {
+        return plan;
     }
-    if (search.least > search.limit) {
-        return refuse(&search);
+    model.use.fixed = (double)(table_bytes + region_bytes(census, plan.buffers.region_edge));
+    cut(&plan.cuts, SUMMED, k, least_pieces(census, &model, plan.shifts));
+    plan.cuts =
+        best_cuts(&model, plan.cuts,
+                  fmax(LIMIT_SHARE * (double)limit, LEAST_AIM_OVER_FIXED * model.use.fixed));
+    /* Shifts cut k like windows, and need fewer messages. */
+    const int pieces = plan.cuts.windows[SUMMED];
+    plan.shifts = (int)larger(smaller(pieces, plan.shifts), 1);
+    while (most_shifts(&layers) % plan.shifts != 0) {
+        plan.shifts++;
     }
-    const bool expects_sharing = context->shared_memory;
-    TRY(reserve(plan, &search));
-    if (context->shared_memory != expects_sharing) {
-        /* The system refused, so neighbours need inboxes after all. */
-        sums_close(&plan->sums);
-        return sparse_plan(plan, survey);
-    }
-    counts_share_filled(&plan->counts, product);
-    return WEFT_OK;
+    cut(&plan.cuts, SUMMED, k, divide_up(pieces, plan.shifts));
+    return plan;
 }
 
-void sparse_plan_free(SparsePlan *plan) {
-    counts_free(&plan->counts);
-    sums_close(&plan->sums);
-    free(plan->tables.memory);
+/* Where no cuts would be enough, the fixed buffers give way first. */
+bool plan_refine(const Census *census, MemoryUse use, int64_t total, int64_t excess,
+                 SparsePlan *plan) {
+    const int64_t limit = machine_buffer_limit(&census->machine);
+    WindowModel model = model_of(census, &plan->layers);
+    model.use = use;
+    model.cuts = plan->cuts;
+    model.shifts = plan->shifts;
+    model.use.fixed += (double)total - memory_of(&model, &plan->cuts);
+    const double aim = limit < LEAST_ESTIMATED_LIMIT
+                           ? 0.5 * (double)total
+                           : (double)limit * pow(LOWER_AIM, ++plan->refinements);
+    const Cuts cuts = best_cuts(&model, plan->cuts, fmin(aim, (double)(total - excess)));
+    const double memory = memory_of(&model, &cuts);
+    const bool helps = memory <= (double)total - 1;
+    const FixedBuffers smallest = buffers_within(census, &plan->layers, 0);
+    if ((!helps || memory > (double)limit) &&
+        (plan->buffers.batch > smallest.batch || plan->buffers.region_edge > 0 ||
+         plan->shifts < most_shifts(&plan->layers))) {
+        *plan = (SparsePlan){plan->layers, most_shifts(&plan->layers), plan->cuts, smallest, 0};
+        return true;
+    }
+    plan->cuts = cuts;
+    return helps;
+}
+
+/* A limit that gets an estimate goes through other plans, so it is given a margin. */
+int64_t plan_enough_memory(int64_t least, int64_t table_bytes) {
+    return least < LEAST_ESTIMATED_LIMIT ? least : least + (least - table_bytes) / 2;
 }

@@ -1,7 +1,98 @@
 #include "sparse/plan/survey.h"
 
-#include "sparse/matrix/blockwise.h"
-#include "sparse/matrix/shares.h"
+#include <stdlib.h>
+#include <string.h>
+
+/* Every rank has the whole table, so its size must not grow with the grid. */
+enum { MOST_PRESENCE_BITS = 32 };
+
+/* Tables that the ranks unite in one reduction. */
+typedef struct {
+    uint64_t *words;
+    int64_t count;
+} BitTables;
+
+static uint64_t *append_table(BitTables *tables, int64_t bits) {
+    uint64_t *start = tables->words && bits > 0 ? tables->words + tables->count : NULL;
+    tables->count += bits_words(bits);
+    return start;
+}
+
+/* One survey under way. The indices in which each input has blocks are marked by view dimension. */
+typedef struct {
+    Survey *survey;
+    const SparseProduct *product;
+    BitTables marks, presence;
+    uint64_t *marked[2][2];
+} Surveying;
+
+static Presence append_presence(BitTables *tables, int parts, int64_t indices) {
+    Presence presence = {.width = parts};
+    while (presence.width > MOST_PRESENCE_BITS) {
+        presence.width = ((parts - 1) >> ++presence.coarseness) + 1;
+    }
+    presence.bits = append_table(tables, indices * presence.width);
+    return presence;
+}
+
+/* The tables are allocated before the ranks agree, as large as if every index were live. They are
+ * laid out again for the indices that are, so the rest is never touched. Returns their bytes. */
+static int64_t lay_out(Surveying *s, const int64_t indices[3]) {
+    Survey *survey = s->survey;
+    const SparseProduct *product = s->product;
+    const Grid *grid = &product->c->grid->map;
+    Bump bump = {survey->memory, 0};
+    s->marks = (BitTables){bump_take(&bump, 0, 1), 0};
+    for (int input = INPUT_A; input <= INPUT_B; input++) {
+        for (int d = ROWS; d <= COLUMNS; d++) {
+            s->marked[input][d] =
+                append_table(&s->marks, view_blocking(&product->inputs[input], d)->count);
+        }
+    }
+    bump_take(&bump, s->marks.count, sizeof(uint64_t));
+    for (int d = ROWS; d <= SUMMED; d++) {
+        const Blocking *blocking = d == SUMMED ? product->summed : &product->c->blockings[d];
+        survey->live[d] = index_set_lay_out(
+            &bump, blocking->count, d == SUMMED ? s->marked[INPUT_B][ROWS] : s->marked[d][d]);
+        survey->live[d].count = (int)indices[d];
+    }
+    /* A product that the filter drops counts as filtered even where C has no block for it, so only
+     * without a filter can C's pattern keep blocks at home. In a single grid column, every live
+     * block of k has a partner. */
+    const bool has_filter = product->filter_eps > 0;
+    const bool has_targets =
+        product->retains_sparsity && !has_filter && product->context->comm.ranks > 1;
+    s->presence = (BitTables){bump_take(&bump, 0, 1), 0};
+    for (int input = INPUT_A; input <= INPUT_B; input++) {
+        const int parts = grid->shape[!input];
+        survey->users[input].live = survey->live[input];
+        survey->users[input].partners =
+            append_presence(&s->presence, parts, (parts > 1) * indices[SUMMED]);
+        survey->users[input].targets =
+            append_presence(&s->presence, parts, has_targets * indices[input]);
+    }
+    bump_take(&bump, s->presence.count, sizeof(uint64_t));
+    survey->row_blocks = bump_take(&bump, has_filter * indices[ROWS], sizeof(int));
+    survey->layer_counts = bump_take(&bump, 2L * grid_size(grid), sizeof(int64_t));
+    return bump.used;
+}
+
+static weft_status allocate(Surveying *s) {
+    const SparseProduct *product = s->product;
+    weft_context *context = product->context;
+    const Blocking *c = product->c->blockings;
+    const int threads = context->backend.threads;
+    const int64_t all[3] = {c[ROWS].count, c[COLUMNS].count, product->summed->count};
+    s->survey->memory = aligned_alloc(CACHE_LINE, (size_t)lay_out(s, all));
+    if (!s->survey->memory || !arena_allow_threads(&product->c->arena, threads) ||
+        !shape_table_reset(&context->shapes, &c[ROWS].kinds, &c[COLUMNS].kinds,
+                           &product->summed->kinds, threads)) {
+        return product_out_of_memory(product);
+    }
+    lay_out(s, all);
+    memset(s->survey->memory, 0, sizeof(uint64_t) * (size_t)s->marks.count);
+    return WEFT_OK;
+}
 
 /* Most bits are set many times, and threads need not fight over those. */
 static inline void set_shared_bit(uint64_t *words, uint64_t bit) {
@@ -11,25 +102,34 @@ static inline void set_shared_bit(uint64_t *words, uint64_t bit) {
     }
 }
 
-/* `user` has the bits for the matrix's rows and columns. Returns the bytes of the row's values. */
-static int64_t mark_live(weft_sparse *matrix, int row, int thread, const void *user) {
-    (void)thread;
-    uint64_t *const *marks = user;
-    const int *widths = matrix->blockings[COLUMNS].sizes;
-    const int height = sparse_height(matrix, row);
-    const BlockRow list = matrix->rows[row];
-    int64_t width = 0;
-    for (const Block *block = list.blocks; height > 0 && block < list.blocks + list.count;
-         block++) {
-        if (widths[block->column] > 0) {
-            width += widths[block->column];
-            set_shared_bit(marks[COLUMNS], (uint64_t)block->column);
+/* Threads' pass over a view. */
+typedef struct {
+    SparseView view;
+    uint64_t *const *marked;
+    int64_t *bytes;
+} Marking;
+
+static void mark_live(const void *user, int share, int shares) {
+    const Marking marking = *(const Marking *)user;
+    BlockWalk walk = walk_share(marking.view, share, shares);
+    uint64_t *rows = marking.marked[!walk.along];
+    uint64_t *columns = marking.marked[walk.along];
+    int64_t element_count = 0;
+    while (walk_next_row(&walk)) {
+        int64_t width = 0;
+        while (walk_next_in_row(&walk)) {
+            width += walk.width;
+            if (walk.height > 0 && walk.width > 0) {
+                set_shared_bit(columns, (uint64_t)walk.column);
+            }
         }
+        if (walk.height > 0 && width > 0) {
+            set_shared_bit(rows, (uint64_t)walk.row);
+        }
+        element_count += width * walk.height;
     }
-    if (width > 0) {
-        set_shared_bit(marks[ROWS], (uint64_t)matrix->blockings[ROWS].own[row]);
-    }
-    return width * height * elements[matrix->type].bytes;
+    __atomic_fetch_add(marking.bytes, element_count * elements[marking.view.matrix->type].bytes,
+                       __ATOMIC_RELAXED);
 }
 
 /* The numbers on which ranks vote. The least wins, so all but the first are negated. */
@@ -40,139 +140,157 @@ static int64_t matrix_bytes(const weft_sparse *matrix, int64_t blocks, int64_t v
            blocking_bytes(&matrix->blockings[ROWS]) + blocking_bytes(&matrix->blockings[COLUMNS]);
 }
 
-static void look_at_own_blocks(const Tables *tables, Product *product, int64_t votes[VOTES]) {
-    const weft_sparse *c = product->result;
+static void count_own_blocks(const Surveying *s, int64_t votes[VOTES]) {
+    const SparseProduct *product = s->product;
+    const weft_context *context = product->context;
+    const weft_sparse *c = product->c;
     int64_t operand_bytes = matrix_bytes(c, weft_sparse_local_blocks(c), sparse_value_bytes(c));
     for (int input = INPUT_A; input <= INPUT_B && !scalar_is(product->alpha, 0); input++) {
-        Input *own = &product->inputs[input];
-        uint64_t *marks[2];
-        marks[free_dimension(product, input)] = tables->marks[input];
-        marks[!free_dimension(product, input)] = tables->marks[SUMMED + input];
-        const int64_t blocks = weft_sparse_local_blocks(own->matrix);
-        const int64_t bytes = sparse_each_row((weft_sparse *)own->matrix, mark_live, marks);
-        const bool is_copied = product->context->comm.ranks > 1 || own->is_turned;
-        own->threads = threads_for_blocks(product->context, blocks, is_copied ? bytes : 0);
-        operand_bytes += matrix_bytes(own->matrix, blocks, bytes);
+        const SparseView view = product->inputs[input];
+        const int64_t blocks = weft_sparse_local_blocks(view.matrix);
+        int64_t bytes = 0;
+        each_share(context, threads_for_blocks(context, blocks, 0), mark_live,
+                   &(Marking){view, s->marked[input], &bytes});
+        const bool is_copied = context->comm.ranks > 1 || product->transposes[input];
+        s->survey->threads[input] = threads_for_blocks(context, blocks, is_copied ? bytes : 0);
+        operand_bytes += matrix_bytes(view.matrix, blocks, bytes);
         votes[BLOCKS + input] = -blocks;
         votes[BYTES + input] = -bytes;
     }
     votes[OPERAND_BYTES] = c->grid->position[ROWS] >= 0 ? operand_bytes : SATURATED;
-    votes[THREADS] = -product->context->backend.threads;
-}
-
-static bool allocate(Tables *tables, Product *product) {
-    weft_context *context = product->context;
-    const Blocking *const *blockings = product->blockings;
-    const int threads = context->backend.threads;
-    return shape_table_reset(&context->shapes, &blockings[ROWS]->kinds, &blockings[COLUMNS]->kinds,
-                             &blockings[SUMMED]->kinds, threads) &&
-           arena_admit(&product->result->arena, threads) && tables_allocate(tables, product);
+    votes[THREADS] = -context->backend.threads;
 }
 
 /* Collective. A block of k is live if both inputs have blocks in it. False if none is. */
-static bool find_live_indices(const Tables *tables, Product *product) {
-    comm_unite(&product->context->comm, tables->marks[0], (int)tables->mark_words);
-    for (int64_t word = 0; word < bits_words(product->live[SUMMED].range); word++) {
-        tables->marks[SUMMED][word] &= tables->marks[SUMMED + 1][word];
+static bool find_live_indices(const Surveying *s) {
+    IndexSet *live = s->survey->live;
+    comm_unite(&s->product->context->comm, s->marks.words, (int)s->marks.count);
+    for (int64_t word = 0; word < bits_words(live[SUMMED].range); word++) {
+        live[SUMMED].words[word] &= s->marked[INPUT_A][COLUMNS][word];
     }
     for (int d = ROWS; d <= SUMMED; d++) {
-        index_set_count(&product->live[d]);
+        index_set_count(&live[d]);
     }
-    return product->live[SUMMED].count > 0;
+    return live[SUMMED].count > 0;
 }
 
-/* A matrix's pattern, seen from the live indices of one of its dimensions. */
+static Census census_of(const SparseProduct *product, const IndexSet live[3],
+                        const int64_t votes[VOTES]) {
+    const Blocking *c = product->c->blockings;
+    Census census = {context_machine(product->context, votes[OPERAND_BYTES]),
+                     (int)-votes[THREADS],
+                     .indices = {live[ROWS].count, live[COLUMNS].count, live[SUMMED].count},
+                     .summed_direction = product->summed_direction,
+                     .forced_layers = product->context->layers,
+                     .retains_sparsity = product->retains_sparsity,
+                     .element_bytes = elements[product->type].bytes,
+                     .largest = {c[ROWS].largest, c[COLUMNS].largest, product->summed->largest}};
+    for (int d = ROWS; d <= COLUMNS; d++) {
+        census.blocks[d] = -votes[BLOCKS + d];
+        census.bytes[d] = -votes[BYTES + d];
+        census.shape[d] = product->c->grid->map.shape[d];
+        census.is_plain[d] = product->inputs[d].op == WEFT_OP_N;
+        census.transposes[d] = product->transposes[d];
+        census.c_blocks[d] = c[d].count;
+        census.c_extents[d] = blocking_extent(&c[d]);
+    }
+    return census;
+}
+
+/* Threads' pass over a view, for a table by the live indices of its dimension `d`. */
 typedef struct {
-    int dimension;
+    SparseView view;
+    int d;
     IndexSet live;
     Presence presence;
     const int *owners; /* of the other dimension, in C's grid */
-} Outline;
+    int *counts;
+} Tabulation;
 
-static int64_t mark_presence(weft_sparse *matrix, int row, int thread, const void *user) {
-    (void)thread;
-    const Outline outline = *(const Outline *)user;
-    const int *sizes = matrix->blockings[!outline.dimension].sizes;
-    const int global_row = matrix->blockings[ROWS].own[row];
-    const BlockRow list = matrix->rows[row];
-    for (const Block *block = list.blocks; block < list.blocks + list.count; block++) {
-        const int index = outline.dimension == ROWS ? global_row : block->column;
-        const int other = outline.dimension == ROWS ? block->column : global_row;
-        if (sizes[other] > 0 && index_set_has(&outline.live, index)) {
-            const int number = index_set_number(&outline.live, index);
-            set_shared_bit(outline.presence.bits,
-                           presence_bit(&outline.presence, number, outline.owners[other]));
+static void mark_presence(const void *user, int share, int shares) {
+    const Tabulation t = *(const Tabulation *)user;
+    for (BlockWalk walk = walk_share(t.view, share, shares); walk_next(&walk);) {
+        if (walk_size(&walk, !t.d) > 0 && index_set_has(&t.live, walk_index(&walk, t.d))) {
+            const int number = index_set_number(&t.live, walk_index(&walk, t.d));
+            set_shared_bit(t.presence.bits,
+                           presence_bit(&t.presence, number, t.owners[walk_index(&walk, !t.d)]));
         }
     }
-    return 0;
 }
 
 /* Collective. */
-static void find_presence(const Tables *tables, Product *product) {
+static void find_presence(const Surveying *s) {
+    const Survey *survey = s->survey;
+    const SparseProduct *product = s->product;
+    const weft_context *context = product->context;
+    memset(s->presence.words, 0, sizeof(uint64_t) * (size_t)s->presence.count);
     for (int input = INPUT_A; input <= INPUT_B; input++) {
-        const Input *own = &product->inputs[input];
-        const int *owners = product->result->blockings[!input].owners;
-        if (own->partners.bits) {
-            sparse_each_row((weft_sparse *)product->inputs[!input].matrix, mark_presence,
-                            &(Outline){!free_dimension(product, !input), product->live[SUMMED],
-                                       own->partners, owners});
+        const int *owners = product->c->blockings[!input].owners;
+        if (survey->users[input].partners.bits) {
+            each_share(context, survey->threads[!input], mark_presence,
+                       &(Tabulation){product->inputs[!input], input, survey->live[SUMMED],
+                                     survey->users[input].partners, .owners = owners});
         }
-        if (own->targets.bits) {
-            sparse_each_row(product->result, mark_presence,
-                            &(Outline){input, product->live[input], own->targets, owners});
+        if (survey->users[input].targets.bits) {
+            each_share(context,
+                       threads_for_blocks(context, weft_sparse_local_blocks(product->c), 0),
+                       mark_presence,
+                       &(Tabulation){view_of(product->c, WEFT_OP_N), input, survey->live[input],
+                                     survey->users[input].targets, .owners = owners});
         }
     }
-    if (tables->presence_words > 0) {
-        comm_unite(&product->context->comm, tables->presence, (int)tables->presence_words);
+    comm_unite(&context->comm, s->presence.words, (int)s->presence.count);
+}
+
+/* A stored row of a plain A is added at once. */
+static void count_rows(const void *user, int share, int shares) {
+    const Tabulation t = *(const Tabulation *)user;
+    for (BlockWalk walk = walk_share(t.view, share, shares); walk_next(&walk);) {
+        const int row = walk_index(&walk, ROWS);
+        const int count = walk.along == COLUMNS ? (int)(walk.end - walk.block) : 1;
+        walk.next = walk.block + count;
+        if (index_set_has(&t.live, row)) {
+            __atomic_fetch_add(&t.counts[index_set_number(&t.live, row)], count, __ATOMIC_RELAXED);
+        }
     }
 }
 
-static int64_t count_row_blocks(weft_sparse *a, int row, int thread, const void *user) {
-    (void)thread;
-    const Product *product = user;
-    const IndexSet live = product->live[ROWS];
-    const BlockRow list = a->rows[row];
-    const bool is_plain = product->inputs[INPUT_A].op == WEFT_OP_N;
-    for (int place = 0; place < (is_plain ? 1 : list.count); place++) {
-        const int index = is_plain ? a->blockings[ROWS].own[row] : list.blocks[place].column;
-        if (index_set_has(&live, index)) {
-            __atomic_fetch_add(&product->row_blocks[index_set_number(&live, index)],
-                               is_plain ? list.count : 1, __ATOMIC_RELAXED);
-        }
-    }
-    return 0;
-}
-
-weft_status survey_take(Survey *survey, Tables *tables, Product *product, weft_status status,
-                        uint64_t signature) {
-    weft_context *context = product->context;
+weft_status survey_take(Survey *survey, const SparseCall *call, const SparseProduct *product,
+                        weft_status status) {
+    weft_context *context = call->context;
+    *survey = (Survey){0};
+    Surveying s = {survey, .product = product};
     int64_t votes[VOTES] = {0};
-    if (status == WEFT_OK && !allocate(tables, product)) {
-        status = product_out_of_memory(product);
-    }
+    status = status == WEFT_OK ? allocate(&s) : status;
     if (status == WEFT_OK) {
-        look_at_own_blocks(tables, product, votes);
+        count_own_blocks(&s, votes);
     }
-    TRY(comm_vote(&context->comm, status, signature, votes, VOTES));
+    TRY(sparse_vote(call, status, votes, VOTES));
     TRY(status);
-    *survey = (Survey){context_machine(context, votes[OPERAND_BYTES]),
-                       {-votes[BLOCKS + INPUT_A], -votes[BLOCKS + INPUT_B]},
-                       .bytes = {-votes[BYTES + INPUT_A], -votes[BYTES + INPUT_B]}};
-    survey->has_products = survey->bytes[INPUT_A] > 0 && survey->bytes[INPUT_B] > 0 &&
-                           find_live_indices(tables, product);
+    survey->has_products =
+        votes[BYTES + INPUT_A] && votes[BYTES + INPUT_B] && find_live_indices(&s);
     if (!survey->has_products) {
         return WEFT_OK;
     }
+    const Kinds *kinds = context->shapes.kinds;
+    survey->census = census_of(product, survey->live, votes);
+    survey->table_bytes =
+        lay_out(&s, survey->census.indices) +
+        shape_table_bytes(&kinds[0], &kinds[1], &kinds[2], survey->census.threads);
     /* An earlier call's workspace may have left no room for the tables. */
-    survey->table_bytes = tables_bytes(product, -votes[THREADS]);
-    Machine rest = survey->machine;
+    Machine rest = survey->census.machine;
     rest.memory_limit -= survey->table_bytes;
     TRY(context_reserve(context, &rest, 0));
-    tables_lay_out(tables, product);
-    find_presence(tables, product);
+    if (s.presence.count > 0) {
+        find_presence(&s);
+    }
     if (product->filter_eps > 0) {
-        sparse_each_row((weft_sparse *)product->inputs[INPUT_A].matrix, count_row_blocks, product);
-        comm_sum_ints(&context->comm, product->row_blocks, product->live[ROWS].count);
+        const IndexSet *rows = &survey->live[ROWS];
+        memset(survey->row_blocks, 0, sizeof(int) * (size_t)rows->count);
+        each_share(
+            context, survey->threads[INPUT_A], count_rows,
+            &(Tabulation){product->inputs[INPUT_A], ROWS, *rows, .counts = survey->row_blocks});
+        comm_sum_ints(&context->comm, survey->row_blocks, rows->count);
     }
     return WEFT_OK;
 }

@@ -1,0 +1,153 @@
+/* Numbers that sum up a whole matrix, or two. */
+#include "base/status.h"
+#include "base/traps.h"
+#include "sparse/matrix/call.h"
+#include "sparse/matrix/norms.h"
+
+#include <math.h>
+#include <stdlib.h>
+#include <string.h>
+
+/* Bounds the memory for the sums of rows that are reduced at once. */
+enum { ROWS_AT_ONCE = 8 * WEFT_MAX_BLOCK };
+
+double weft_sparse_norm(const weft_sparse *matrix) {
+    traps_suspend(1);
+    double squares[SQUARE_RANGES] = {0};
+    for (BlockWalk walk = walk_start(view_of(matrix, WEFT_OP_N)); walk_next(&walk);) {
+        squares_add(squares, matrix, walk.block->values, walk_elements(&walk));
+    }
+    comm_sum_reals(&matrix->grid->context->comm, squares, SQUARE_RANGES);
+    const double norm = squares_root(squares);
+    traps_resume(1);
+    return norm;
+}
+
+static inline double magnitude(weft_type type, const void *values, int64_t index) {
+    const weft_scalar value = element_load(type, values, index);
+    return !elements[type].is_complex                 ? fabs(value.real)
+           : isunordered(value.real, value.imaginary) ? NAN
+                                                      : hypot(value.real, value.imaginary);
+}
+
+/* A maximum that does not lose NaN, as MPI's may: the largest number, and 1 if NaN has occurred. */
+static inline void include_in_largest(double largest[2], double value) {
+    largest[0] = value > largest[0] ? value : largest[0];
+    largest[1] = isnan(value) ? 1 : largest[1];
+}
+
+double weft_sparse_largest(const weft_sparse *matrix) {
+    traps_suspend(1);
+    double largest[2] = {0, 0};
+    for (BlockWalk walk = walk_start(view_of(matrix, WEFT_OP_N)); walk_next(&walk);) {
+        for (int64_t i = 0; i < walk_elements(&walk); i++) {
+            include_in_largest(largest, magnitude(matrix->type, walk.block->values, i));
+        }
+    }
+    comm_most_reals(&matrix->grid->context->comm, largest, 2);
+    traps_resume(1);
+    return largest[1] ? NAN : largest[0];
+}
+
+/* sums(i) += |A(i, j)| over this rank's j, with i counted from the view's first row. */
+static void sum_rows(SparseView view, double *sums) {
+    const int64_t *starts = view_blocking(&view, ROWS)->starts;
+    for (BlockWalk walk = walk_start(view); walk_next(&walk);) {
+        double *own = sums + (starts[walk_index(&walk, ROWS)] - starts[view.blocks[ROWS].begin]);
+        for (int64_t j = 0; j < walk_size(&walk, COLUMNS); j++) {
+            for (int64_t i = 0; i < walk_size(&walk, ROWS); i++) {
+                own[i] += magnitude(view.matrix->type, walk.block->values,
+                                    i + j * walk_size(&walk, ROWS));
+            }
+        }
+    }
+}
+
+weft_status weft_sparse_gershgorin(const weft_sparse *matrix, double *bound) {
+    const Communicator *comm = &matrix->grid->context->comm;
+    const Blocking *rows = &matrix->blockings[ROWS];
+    double *sums = malloc(sizeof *sums * (size_t)smaller(blocking_extent(rows) + 1, ROWS_AT_ONCE));
+    const weft_status status = comm_agree_on(comm, sums ? WEFT_OK : sparse_out_of_memory(matrix),
+                                             sparse_signature(matrix));
+    traps_suspend(1);
+    double largest[2] = {0, 0};
+    for (Range part = {0, 0}; sums && status == WEFT_OK && part.end < rows->count;) {
+        part = (Range){part.end, blocking_find(rows, rows->starts[part.end] + ROWS_AT_ONCE)};
+        const int count = (int)(rows->starts[part.end] - rows->starts[part.begin]);
+        sum_rows(view_part(view_of(matrix, WEFT_OP_N), ROWS, part),
+                 memset(sums, 0, sizeof *sums * (size_t)count));
+        comm_sum_reals(comm, sums, count);
+        for (int i = 0; i < count; i++) {
+            include_in_largest(largest, sums[i]);
+        }
+    }
+    *bound = largest[1] ? NAN : largest[0];
+    traps_resume(1);
+    free(sums);
+    return status;
+}
+
+static weft_status check_dot(const weft_sparse *a, const weft_sparse *b) {
+    if (!b || b->grid->context != a->grid->context || b->type != a->type) {
+        return FAIL(WEFT_ERROR_ARGUMENT,
+                    "a dot product needs two matrices of one type and context");
+    }
+    const SparseView view = view_of(a, WEFT_OP_N);
+    TRY(sparse_check_sizes(view, ROWS, &b->blockings[ROWS], "the rows of A and B"));
+    return sparse_check_sizes(view, COLUMNS, &b->blockings[COLUMNS], "the columns of A and B");
+}
+
+static weft_scalar dot_of_blocks(weft_type type, const void *a, const void *b, int64_t count) {
+    weft_scalar sum = {0, 0};
+    for (int64_t i = 0; i < count; i++) {
+        const weft_scalar x = element_load(type, a, i);
+        sum = scalar_sum(
+            sum, scalar_product((weft_scalar){x.real, -x.imaginary}, element_load(type, b, i)));
+    }
+    return (weft_scalar){sum.real, elements[type].is_complex ? sum.imaginary : 0};
+}
+
+/* Collective. For matrices with the same owners. */
+static weft_scalar dot_in_place(const weft_sparse *a, const weft_sparse *b) {
+    traps_suspend(1);
+    sparse_sort(a);
+    sparse_sort(b);
+    weft_scalar own = {0, 0};
+    EACH_OCCUPIED_ROW(a, row) {
+        const BlockRow x = a->rows[row];
+        const BlockRow y = b->rows[row];
+        for (int i = 0, j = 0; i < x.count && j < y.count;) {
+            const int column = x.blocks[i].column;
+            const int other = y.blocks[j].column;
+            if (column == other) {
+                own = scalar_sum(own, dot_of_blocks(a->type, x.blocks[i].values, y.blocks[j].values,
+                                                    sparse_block_elements(a, row, column)));
+            }
+            i += column <= other;
+            j += other <= column;
+        }
+    }
+    double sum[2] = {own.real, own.imaginary};
+    comm_sum_reals(&a->grid->context->comm, sum, 2);
+    traps_resume(1);
+    return (weft_scalar){sum[0], sum[1]};
+}
+
+weft_status weft_sparse_dot(const weft_sparse *a, const weft_sparse *b, weft_scalar *dot) {
+    if (!a) {
+        return FAIL(WEFT_ERROR_ARGUMENT, "A is NULL");
+    }
+    weft_context *context = a->grid->context;
+    TRY(sparse_agree(&(SparseCall){context, .sparse = {a, b}}, check_dot(a, b)));
+    weft_status status = WEFT_OK;
+    weft_sparse *moved = NULL;
+    if (sparse_signature(a) != sparse_signature(b)) {
+        TRY(weft_sparse_create_like(a, &moved));
+        status = weft_sparse_add(context, WEFT_OP_N, weft_real(1), b, weft_real(0), moved);
+    }
+    if (status == WEFT_OK) {
+        *dot = dot_in_place(a, moved ? moved : b);
+    }
+    weft_sparse_free(moved);
+    return status;
+}

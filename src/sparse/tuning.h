@@ -1,0 +1,93 @@
+/* The tuning constants of block-sparse operations. None of them changes a result.
+ *
+ * A figure is the time with another value, or without the path, over the time as it stands. They
+ * were taken on an AMD Zen 5 with OpenBLAS 0.3.21, on two ranks or two threads. "water", "mixed",
+ * "very sparse", "tiny blocks", "long k" and "tall" are the patterns of
+ * configs/benchmarks/sparse.json. The kernels' constants are in backend/cpu/tiling.h. */
+#pragma once
+
+/* ---- Storage ---- */
+enum {
+    /* An arena's chunks double between these sizes. Starting at 4 MiB: 2.6 on a new C of 9 blocks.
+     * Ending at 1 MiB, without huge pages: about 2.5 on a new very sparse C. */
+    SMALLEST_CHUNK = 16 << 10,
+    LARGEST_CHUNK = 32 << 20,
+    /* A row's new blocks are allocated in pieces of this size. Whole rows leave the ends of chunks
+     * untouched, so that repeated multiplies keep reaching cold pages: a sixth more memory. */
+    ARENA_PIECE_BYTES = 256 << 10,
+    /* An insertion that would move more blocks of a row leaves the row unsorted. Without a bound:
+     * 9.8 on 50,000 blocks in random order. With 1: 1.7 on rows of 400. */
+    MOST_MOVED_BLOCKS = 256,
+    /* A sorted list this many times as long as another is searched, and not merged with it. Always
+     * merging: 1.6 on rows of C with 100,000 blocks; 35 on an arrow with its pattern retained. */
+    SEARCH_RATIO = 16,
+};
+
+/* ---- Threads ---- */
+enum {
+    /* A pass wakes a thread for so many bytes. With 1: 5.3 on order 15. With 16 KiB: 1.06 on order
+     * 200, and with no threads 1.2. A block counts as a cache line beside its values. */
+    BYTES_PER_THREAD = 128 << 10,
+};
+
+/* ---- Sums, transposes and conversions ---- */
+enum {
+    /* A send buffer stays in cache, unless messages would then be shorter than the first of these.
+     * Not measured: they take effect from 9 ranks on. */
+    USUAL_MESSAGE_BYTES = 64 << 10,
+    LARGEST_DELIVERY_BUFFER = 8 << 20,
+};
+
+/* ---- Planning a multiply. Costs are in bytes that a rank copies. ---- */
+
+/* The estimate aims at this share of the memory limit, as windows are never quite even. With 1.0 or
+ * 0.7: 1.7 and 1.9 on a very sparse multiply in 8 MB. */
+#define LIMIT_SHARE 0.9
+/* Each time that the counts show more, the aim is lowered by this factor. */
+#define LOWER_AIM 0.75
+/* The estimate aims at no less than this multiple of what no cut can shrink, or it would cut
+ * without end. */
+#define LEAST_AIM_OVER_FIXED 1.125
+/* Going through a panel that was kept, beside fetching it again. With 1: 2.6 on the same case. */
+#define KEPT_PANEL_COST 0.25
+/* A step's messages and waits. From 1 to 10^6: within 1.05 on a band in 4 MB. */
+#define STEP_COST 65536.0
+
+/* What travels is cut into pieces along k, each of which visits C again. A piece has at least so
+ * many bytes, and so many times what a visit to C costs. On one node, small pieces pass through the
+ * cache: 1.03 without them on 230 x 230 x 69,000. Across nodes, a piece travels while the one
+ * before it is multiplied: no change on two hosts at 1.6 Gbit/s, and not measured on more. */
+#define LEAST_NODE_PIECE (4 << 20)
+#define NODE_PIECE_OVER_C 4.0
+#define LEAST_NETWORK_PIECE (128 << 10)
+#define NETWORK_PIECE_OVER_C 0.25
+
+/* Layers must save this share of the traffic, in which a byte within a node has this price, and the
+ * fullest may have so many times its share of the inputs. Without layers: 1.5 on long k. The values
+ * are not timed, which takes many nodes; the test sparse_traffic checks the bytes on 12 ranks. */
+#define LEAST_LAYER_SAVING 0.1
+#define NEIGHBOUR_PRICE 0.25
+#define MOST_LAYER_IMBALANCE 1.25
+
+enum {
+    /* A rank's blocks of an input that stand for its traffic, to about a tenth. */
+    LAYER_SAMPLES = 128,
+    /* Products that a thread lists before it multiplies them. With 512 or 4096: 1.03 on mixed. */
+    LARGEST_BATCH = 2048,
+    SMALLEST_BATCH = 32,
+    LONGEST_FULL_ROW = 16384,
+    /* The most rows and columns of a region, and terms in one of its BLAS calls. With an edge of
+     * 512: 1.13 on tiny blocks. With a depth of 128 or 512: within 1.02. */
+    LARGEST_REGION = 1280,
+    REGION_DEPTH = 288,
+    /* Smaller regions are left to stacks. With 8: 1.07 on order 24. */
+    SMALLEST_REGION = 32,
+    /* Packing requests the block so many places on. Without: 1.03 to 1.07 on tiny blocks. */
+    PREFETCHED_BLOCKS = 12,
+    /* Partial sums are added to so many blocks of a row at once. With 1: 1.3, and with 32: 1.03, on
+     * blocks of 2. */
+    SUMS_AT_ONCE = 256,
+    /* A transposed B up to this wide is read as stored: else 1.2 on blocks of 6, and 1.1 on 23. In
+     * a wider one, each k lies in another cache line, though Zen 5 does not mind: 0.8 on 200. */
+    WIDEST_TRANSPOSED_B = 48,
+};
