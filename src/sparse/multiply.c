@@ -222,12 +222,14 @@ weft_status weft_sparse_multiply_into(weft_context *context, weft_op op_a, weft_
                              beta,    filter_eps, flags, provider};
     const int threads = context->backend.threads;
     traps_suspend(threads);
-    weft_status status = check(&call);
-    const SparseProduct product = status == WEFT_OK ? product_of(&call, c) : (SparseProduct){0};
+    const weft_status own = check(&call);
+    const SparseProduct product = own == WEFT_OK ? product_of(&call, c) : (SparseProduct){0};
     Survey survey;
     SparseRun run = {0};
-    status = survey_take(&survey, &call, &product, status);
-    status = status == WEFT_OK ? multiply(&run, &product, &survey, beta, provider, user) : status;
+    weft_status status = survey_take(&survey, &call, &product, own);
+    if (status == WEFT_OK && own == WEFT_OK) {
+        status = multiply(&run, &product, &survey, beta, provider, user);
+    }
     run_free(&run);
     free(survey.memory);
     traps_resume(threads);
