@@ -131,27 +131,20 @@ static LocalCopy describe_pack(const void *user, int index) {
                                   .stream = is_streamed(copies->transfer, packed->message)}};
 }
 
-/* Gives each content its place in the outbox, where it may lie already as a part of the source. */
+/* Gives each content its place in the outbox. */
 static void pack(Transfer *transfer, const Message *messages, int count, Pending *pending) {
     weft_context *context = transfer->context;
     const Place *source = &pending->source;
-    const bool may_lie_ready =
-        transfer->pipeline.coming.has_outbox && !transfer->redistribution.band.is_partial;
     int packs = 0;
     for (int content = 0; content < count; content++) {
         context->contents[content] = NULL;
     }
     for (const Message *message = messages; message < messages + count; message++) {
         char **data = &context->contents[message->content];
-        Place place;
         if (is_own(transfer, message) && !transfer->merges) {
             continue;
         }
-        if (!*data && may_lie_ready && message->overlaps[ROWS].count == source->stride &&
-            message_locate(&transfer->redistribution, message, SOURCE, transfer->type, source,
-                           &place)) {
-            *data = place.data;
-        } else if (!*data) {
+        if (!*data) {
             *data = pipeline_claim(&transfer->pipeline, message_bytes(transfer, message));
             context->copied[packs++] = (Packed){message, *data};
         }

@@ -34,8 +34,7 @@ static inline void *transfer_buffer(const Transfer *transfer) {
 }
 
 /* Posts the round's receives, then packs and sends. The source must last until the round is
- * finished. If it was claimed from the pipeline, parts of it are sent uncopied. With NULL as its
- * data, the rank has already put its own part in place. */
+ * finished. With NULL as its data, the rank has already put its own part in place. */
 void transfer_start(Transfer *transfer, const Round *round, const Place *source);
 
 /* Finishes the oldest round by updating the target with what arrives. */
