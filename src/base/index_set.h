@@ -1,7 +1,7 @@
 /* Sets of indices, as one bit each. */
 #pragma once
 
-#include "base/bump.h"
+#include "base/memory.h"
 
 #include <stdbool.h>
 

@@ -1,10 +1,10 @@
 #include "base/memory.h"
 
-#include "base/integers.h"
 #include "base/status.h"
 
 #include <ctype.h>
 #include <fenv.h>
+#include <inttypes.h>
 #include <math.h>
 #include <stdbool.h>
 #include <stdlib.h>
@@ -82,5 +82,18 @@ weft_status weft_parse_bytes(const char *text, int64_t *bytes) {
         return FAIL(WEFT_ERROR_ARGUMENT, "\"%s\" is not a size such as 1048576 or 256MiB", text);
     }
     *bytes = (int64_t)value;
+    return WEFT_OK;
+}
+
+weft_status list_reserve(List *list, int64_t count, int64_t size) {
+    if (list->items && count * size <= list->bytes) {
+        return WEFT_OK;
+    }
+    const int64_t bytes = larger(larger(count, 1) * size, list->bytes + list->bytes / 2);
+    void *items = realloc(list->items, (size_t)bytes);
+    if (!items) {
+        return FAIL(WEFT_ERROR_MEMORY, "out of memory for a list of %" PRId64 " bytes", bytes);
+    }
+    *list = (List){items, bytes};
     return WEFT_OK;
 }

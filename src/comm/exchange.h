@@ -8,7 +8,7 @@
  * receiver uses the data where it lies, and its receipt tells the sender that the space is free. */
 #pragma once
 
-#include "base/bump.h"
+#include "base/memory.h"
 #include "base/meter.h"
 #include "comm/link.h"
 

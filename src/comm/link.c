@@ -1,9 +1,88 @@
 #include "comm/link.h"
 
+#include "backend/device/library.h"
+#include "base/integers.h"
+#include "comm/nccl_interface.h"
+
 #include <stdio.h>
 
 /* A call over a link downloads nothing, which leaves that stream free. */
 static const Stream STREAM_MESSAGES = STREAM_DOWNLOAD;
+
+// clang-format off
+#define NCCL_FUNCTIONS(X)                                                                          \
+    X(ncclCommDestroy) X(ncclCommInitRank) X(ncclGetErrorString) X(ncclGetUniqueId)                \
+    X(ncclGroupEnd) X(ncclGroupStart) X(ncclRecv) X(ncclSend)
+// clang-format on
+
+static struct { NCCL_FUNCTIONS(LIBRARY_POINTER) } functions;
+
+static weft_status check(const char *function, ncclResult_t code) {
+    return code == ncclSuccess ? WEFT_OK
+                               : FAIL(WEFT_ERROR_DEVICE, "%s failed: %s", function,
+                                      functions.ncclGetErrorString(code));
+}
+
+#define NCCL(function, ...) check(#function, functions.function(__VA_ARGS__))
+
+/* NCCL is loaded when it is asked for. Its other functions need the CUDA context of the rank's
+ * device to be current. */
+static weft_status nccl_load(void) {
+#define SYMBOL(function) LIBRARY_SYMBOL(functions, function)
+    static const LibrarySymbol symbols[] = {NCCL_FUNCTIONS(SYMBOL){0}};
+    static Library library = {"libnccl.so.2", .symbols = symbols};
+    return library_load(&library);
+}
+
+/* Collective. After a failure on any rank, none has a communicator. */
+static weft_status nccl_connect(const Communicator *comm, struct ncclComm **nccl) {
+    ncclUniqueId identity = {0};
+    TRY(comm_agree(comm, comm->rank == 0 ? NCCL(ncclGetUniqueId, &identity) : WEFT_OK));
+    comm_broadcast(comm, &identity, sizeof identity);
+    struct ncclComm *made = NULL;
+    const weft_status status = NCCL(ncclCommInitRank, &made, comm->ranks, identity, comm->rank);
+    const weft_status agreed = comm_agree(comm, status);
+    if (status == WEFT_OK && agreed != WEFT_OK) {
+        functions.ncclCommDestroy(made);
+    }
+    *nccl = agreed == WEFT_OK ? made : NULL;
+    return agreed;
+}
+
+static weft_status add_to_group(struct ncclComm *nccl, void *stream, const Parcel *parcel) {
+    const size_t bytes = (size_t)parcel->bytes;
+    return parcel->is_sent
+               ? NCCL(ncclSend, parcel->data, bytes, ncclInt8, parcel->peer, nccl, stream)
+               : NCCL(ncclRecv, parcel->data, bytes, ncclInt8, parcel->peer, nccl, stream);
+}
+
+/* One group for each hop. A group's messages move together, so one that is relayed must have
+ * arrived in the group before. */
+static weft_status nccl_queue(struct ncclComm *nccl, void *stream, const Parcel *parcels,
+                              int count) {
+    int64_t last_hop = 0;
+    for (const Parcel *parcel = parcels; parcel < parcels + count; parcel++) {
+        last_hop = larger(last_hop, parcel->hop);
+    }
+    for (int hop = FIRST_HOP; hop <= last_hop; hop++) {
+        TRY(check("ncclGroupStart", functions.ncclGroupStart()));
+        for (const Parcel *parcel = parcels; parcel < parcels + count; parcel++) {
+            TRY(parcel->hop == hop ? add_to_group(nccl, stream, parcel) : WEFT_OK);
+        }
+        TRY(check("ncclGroupEnd", functions.ncclGroupEnd()));
+    }
+    return WEFT_OK;
+}
+
+void parcel_post(const Communicator *comm, const Parcel *parcel) {
+    if (parcel->is_sent) {
+        MPI_Isend(parcel->data, (int)parcel->bytes, MPI_BYTE, parcel->peer, parcel->tag, comm->all,
+                  parcel->request);
+    } else {
+        MPI_Irecv(parcel->data, (int)parcel->bytes, MPI_BYTE, parcel->peer, parcel->tag, comm->all,
+                  parcel->request);
+    }
+}
 
 /* Asking is no part of the standard. MPICH and those made from it have one way, Open MPI another.
  */
@@ -75,7 +154,7 @@ void link_close(Link *link) {
 
 void link_disconnect(Link *link, Device *device) {
     if (link->nccl && device->api->hold(device->session) == WEFT_OK) {
-        nccl_disconnect(link->nccl);
+        functions.ncclCommDestroy(link->nccl);
         device->api->let_go();
     }
     link->nccl = NULL;

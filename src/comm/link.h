@@ -12,12 +12,25 @@
 #pragma once
 
 #include "backend/device/streams.h"
-#include "comm/nccl_groups.h"
 #include "comm/workspace.h"
+
+/* A message from its origin is on its first hop, and each rank that relays it adds one. */
+enum { FIRST_HOP = 1 };
+
+/* One end of a message, ready for MPI or NCCL to carry. */
+typedef struct {
+    void *data;
+    int64_t bytes;
+    int peer, hop, tag;
+    bool is_sent;
+    MPI_Request *request;
+} Parcel;
+
+void parcel_post(const Communicator *comm, const Parcel *parcel);
 
 typedef struct {
     weft_transport transport; /* as it was asked for */
-    Nccl *nccl;               /* made by the first call that needs it */
+    struct ncclComm *nccl;    /* made by the first call that needs it */
     Parcel *parcels;          /* of the coming round */
     int count;
 

@@ -1,7 +1,7 @@
 /* Lists of messages whose sizes only their senders know, and how the receivers learn them. */
 #pragma once
 
-#include "base/list.h"
+#include "base/memory.h"
 #include "comm/communicator.h"
 
 #include <stdbool.h>

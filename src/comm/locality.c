@@ -1,5 +1,4 @@
-#include "comm/locality.h"
-
+/* Assigning a node's devices to its ranks, by where hwloc finds them. */
 #include "base/status.h"
 #include "comm/topology.h"
 
@@ -33,8 +32,6 @@ void locality_deal(DeviceWish *wishes, int ranks) {
     }
 }
 
-/* Walking the PCI buses is slow, so the topology that every context needs goes without them. This
- * one is NULL if it failed. */
 static hwloc_topology_t machine;
 
 static void discover(void) {

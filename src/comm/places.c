@@ -1,6 +1,7 @@
-#include "comm/places.h"
-
+/* OpenMP's places. With OMP_PLACES or OMP_PROC_BIND, GCC's runtime pins the main thread to the
+ * first of them as soon as it is loaded, which hides the others from whoever asks the system. */
 #include "base/loaded.h"
+#include "comm/topology.h"
 
 #include <dlfcn.h>
 #include <omp.h>

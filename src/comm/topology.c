@@ -1,7 +1,6 @@
 #include "comm/topology.h"
 
 #include "comm/cgroup.h"
-#include "comm/places.h"
 
 #include <hwloc.h>
 #include <hwloc/glibc-sched.h>

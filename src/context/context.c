@@ -5,7 +5,6 @@
 #include "base/integers.h"
 #include "base/memory.h"
 #include "base/status.h"
-#include "context/options.h"
 
 #include <stdlib.h>
 #include <string.h>

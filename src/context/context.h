@@ -2,14 +2,33 @@
 #pragma once
 
 #include "backend/backend.h"
-#include "base/list.h"
+#include "backend/device/facts.h"
+#include "base/memory.h"
 #include "base/shapes.h"
 #include "comm/pipeline.h"
-#include "context/devices.h"
 #include "context/machine.h"
 #include "layout/redistribution.h"
 
 enum { LANES = 5 }; /* one for each operand, and for the mirror of each input */
+
+/* Which device a rank uses. It is chosen together with the node's other ranks, and opened by the
+ * rank alone when a call first needs it. */
+typedef struct {
+    weft_backend backend; /* as it was asked for */
+    int usual_number;     /* WEFT_DEVICE, or WEFT_DEFAULT_DEVICE */
+    DeviceSettings settings;
+
+    const DeviceApi *api; /* NULL if this rank has only its processor */
+    int sharers;
+    unsigned lacks; /* the abilities that the auto back end found missing */
+    DeviceFacts facts;
+    weft_device description;
+    char *absence;                        /* why there is none, if the back end requires one */
+    int64_t refuses[WEFT_COMPLEX128 + 1]; /* by type: 1 if context_device fails on some rank */
+
+    const struct Copier *copier; /* during a dense call with a matrix on the device */
+    int64_t matrices;            /* that lie on the device */
+} DeviceChoice;
 
 /* The steps of a recent dense call. */
 enum { KEPT_LISTS = 8 };
@@ -60,6 +79,18 @@ struct weft_grid {
 void grid_line_up(const weft_grid *grid, int direction, weft_grid *line);
 
 int grid_rank_at(const weft_grid *grid, int row, int column);
+
+/* Collective on the node. Gives the options their first values, from the environment and hwloc. */
+weft_status options_start(weft_context *context);
+
+/* Collective. Closes the device that was in use. A missing one is not yet a failure. */
+weft_status devices_choose(weft_context *context, weft_backend backend, int number);
+void devices_release(weft_context *context);
+
+/* This rank's device, with the abilities for some work in a type, or NULL if that work is the
+ * processor's. Ranks may fail alone, and must then agree. */
+weft_status context_device(weft_context *context, weft_type type, unsigned abilities,
+                           Device **device);
 
 /* `operand_bytes`, which sets the default limit, must be the same on every rank. */
 Machine context_machine(const weft_context *context, int64_t operand_bytes);

@@ -1,9 +1,8 @@
-#include "context/devices.h"
-
+/* Choosing and opening a rank's device. */
 #include "backend/device/probe.h"
 #include "base/element.h"
 #include "base/integers.h"
-#include "comm/locality.h"
+#include "comm/topology.h"
 #include "context/context.h"
 
 #include <stdio.h>

@@ -1,10 +1,12 @@
-/* All that a planner may know beside the operands. It is the same on every rank. */
+/* All that a planner may know beside the operands. It is the same on every rank. And the
+ * cache of its plans. */
 #pragma once
 
 #include "base/hardware.h"
-#include "base/integers.h"
-#include "base/plan_cache.h"
 #include "weft.h"
+
+#include <stdbool.h>
+#include <stddef.h>
 
 typedef struct {
     int ranks;
@@ -25,6 +27,19 @@ typedef struct {
 static inline bool machine_is_one_node(const Machine *machine) {
     return machine->node_ranks >= machine->ranks;
 }
+
+/* Recent plans, which hold no pointers. The cache counts against memory limits, so a larger one
+ * would refuse limits that now suffice. */
+enum { PLAN_CACHE_ENTRIES = 13, PLAN_CACHE_ENTRY_BYTES = 448 };
+
+typedef struct {
+    uint64_t signatures[PLAN_CACHE_ENTRIES];
+    unsigned char plans[PLAN_CACHE_ENTRIES][PLAN_CACHE_ENTRY_BYTES];
+    uint64_t stored; /* the oldest entry makes way */
+} PlanCache;
+
+bool plan_cache_find(const PlanCache *cache, uint64_t signature, void *plan, size_t bytes);
+void plan_cache_store(PlanCache *cache, uint64_t signature, const void *plan, size_t bytes);
 
 /* What a plan's buffers may take: cached plans count as workspace too. */
 static inline int64_t machine_buffer_limit(const Machine *machine) {

@@ -1,5 +1,4 @@
-#include "context/options.h"
-
+/* A context's options, and the variables that give them their first values. */
 #include "base/integers.h"
 #include "base/status.h"
 #include "comm/topology.h"

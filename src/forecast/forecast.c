@@ -6,7 +6,7 @@
 #include "comm/topology.h"
 #include "dense/call.h"
 #include "dense/operands.h"
-#include "forecast/rank_counts.h"
+#include "forecast/counts.h"
 #include "weft_plan.h"
 
 #include <stdlib.h>

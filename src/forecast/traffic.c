@@ -6,10 +6,8 @@
  *
  * The near side is that of a multiply's panels, or else the target. The far one is a stored matrix.
  */
-#include "forecast/traffic.h"
-
-#include "base/list.h"
 #include "base/status.h"
+#include "forecast/counts.h"
 
 #include <math.h>
 #include <stdlib.h>

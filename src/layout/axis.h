@@ -6,6 +6,8 @@
 
 #include <stdbool.h>
 
+enum { ROWS, COLUMNS, LAYERS, DIRECTIONS };
+
 typedef struct {
     int64_t extent;
     int64_t first; /* size of the first block */

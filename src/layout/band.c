@@ -1,7 +1,6 @@
 #include "layout/band.h"
 
 #include "base/integers.h"
-#include "layout/arrangement.h"
 
 /* Beyond any diagonal of any view. */
 #define FAR ((int64_t)1 << 50)

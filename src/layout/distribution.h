@@ -1,7 +1,6 @@
 /* Which rank holds which part of two axes: the layout of a matrix, or of a multiply's panels. */
 #pragma once
 
-#include "layout/arrangement.h"
 #include "layout/axis.h"
 
 typedef struct {
@@ -27,6 +26,30 @@ static inline int grid_cell_step(const Grid *grid, int direction) {
 }
 
 int grid_rank(const Grid *grid, const int position[2]);
+
+/* (position / stride) mod radix. */
+typedef struct {
+    int stride, radix;
+} Digit;
+
+typedef struct {
+    Digit digits[2]; /* of the grid row and of the grid column */
+    int lead;        /* ROWS or COLUMNS: the digit that counts fastest */
+} Coordinate;
+
+/* A grid's ranks, rearranged as a stack of smaller grids: the layers of a 2.5D or 3D multiply.
+ *
+ * A rank's grid row is read as three digits, and so is its grid column. Each new coordinate is made
+ * of one digit of each. Since an owner is a block's number modulo the grid's side, a digit of the
+ * owner is a digit of the block's number too: blocks can be dealt by a new coordinate in such a way
+ * that they stay with their owners as far as that digit goes. */
+typedef struct {
+    Coordinate coordinates[DIRECTIONS];
+} Arrangement;
+
+static inline int coordinate_extent(const Coordinate *coordinate) {
+    return coordinate->digits[ROWS].radix * coordinate->digits[COLUMNS].radix;
+}
 
 /* How a rank's coordinates give its part of an axis. */
 typedef enum {

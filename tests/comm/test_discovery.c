@@ -1,5 +1,4 @@
 /* Learning the machine must not move the rank, which would land on the cores of other ranks. */
-#include "comm/locality.h"
 #include "comm/topology.h"
 #include "support/expect.h"
 

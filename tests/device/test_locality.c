@@ -1,5 +1,5 @@
 /* Which rank gets which device. */
-#include "comm/locality.h"
+#include "comm/topology.h"
 #include "support/expect.h"
 
 #include <sched.h>

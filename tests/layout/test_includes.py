@@ -13,9 +13,6 @@ INNER_ORDERS = [
     ["src/dense/algorithms", "src/dense/run", "src/dense/plan"],
 ]
 
-# Folders whose modules still include each other.
-WITH_CIRCLES = ("src/context/", "src/dense/run/")
-
 # All that the command and the drop-in may see of the library, beside its public headers.
 SHARED = {"src/base/operations.h", "src/base/loaded.h", "src/base/integers.h", "src/base/text.h",
           "src/layout/axis.h"}
@@ -36,8 +33,7 @@ def find_circles(includes):
     """A module is a source with its header."""
     needs = {}
     for source, header in includes:
-        is_excused = source.startswith(WITH_CIRCLES) and Path(source).parent == Path(header).parent
-        if source[:-2] != header[:-2] and not is_excused:
+        if source[:-2] != header[:-2]:
             needs.setdefault(source[:-2], set()).add(header[:-2])
     while True:
         try:

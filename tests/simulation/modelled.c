@@ -3,7 +3,7 @@
 #include "base/element.h"
 #include "base/memory.h"
 #include "costs.h"
-#include "dense/run/crossed.h"
+#include "dense/run/local.h"
 #include "product_speeds.h"
 #include "rank.h"
 #include "support/expect.h"

@@ -6,7 +6,7 @@
 #include "backend/device/stack_lists.h"
 #include "backend/device/stack_pieces.h"
 #include "backend/device/stack_tiling.h"
-#include "base/list.h"
+#include "base/memory.h"
 
 typedef enum { STORE_A, STORE_B, STORE_C, STORES } Store;
 

@@ -5,7 +5,7 @@
  * it for later calls, and the forecast counts it. */
 #pragma once
 
-#include "base/list.h"
+#include "base/memory.h"
 #include "dense/run/copy.h"
 #include "dense/run/multiply.h"
 

@@ -7,8 +7,7 @@
  * the "rows" of B are its columns, and an upper op(A) reverses the order. */
 #include "base/element.h"
 #include "dense/algorithms/algorithms.h"
-#include "dense/plan/small_plan.h"
-#include "dense/plan/tile.h"
+#include "dense/plan/tuning.h"
 
 #include <math.h>
 

@@ -1,9 +1,50 @@
 #include "dense/plan/copy_plan.h"
 
 #include "base/element.h"
-#include "dense/plan/small_plan.h"
-#include "dense/plan/tile.h"
 #include "dense/plan/tuning.h"
+
+static int64_t box_bytes(const Redistribution *redistribution, Side side, weft_type type) {
+    return round_up(saturating_product(redistribution_most_elements(redistribution, side),
+                                       elements[type].bytes),
+                    CACHE_LINE);
+}
+
+Boxes boxes_for(const Redistribution *redistribution, weft_type type, int64_t rounds, bool is_local,
+                int64_t staged_bytes) {
+    return (Boxes){.outbox = round_up(staged_bytes, CACHE_LINE) +
+                             (is_local ? 0 : box_bytes(redistribution, SOURCE, type)),
+                   .inbox = is_local ? 0 : box_bytes(redistribution, TARGET, type),
+                   .slots = (int)smaller(rounds, SLOTS)};
+}
+
+static bool has_one_owner(const Dimension *dimension) {
+    return dimension->axis.first >= dimension->axis.extent;
+}
+
+/* Whether the ranks that hold some of C also hold all of this dimension of an input. */
+static bool is_whole_where_needed(const Dimension *dimension, const Distribution *c) {
+    if (dimension->axis.parts == 1) {
+        return true;
+    }
+    const Dimension *beside = &c->dimensions[dimension->dealing];
+    return has_one_owner(dimension) && has_one_owner(beside) && beside->dealing != REPLICATED &&
+           dimension->axis.source == beside->axis.source;
+}
+
+bool input_lies_right(const Distribution *input, const Dimension *const follows[2],
+                      const Distribution *c) {
+    for (int d = ROWS; d <= COLUMNS; d++) {
+        const Dimension *held = &input->dimensions[d];
+        const Dimension *needed = follows[d];
+        const bool is_dealt_alike =
+            needed && held->dealing == needed->dealing && axis_equal(&held->axis, &needed->axis);
+        const bool needs_whole = !needed || has_one_owner(needed);
+        if (!is_dealt_alike && !(needs_whole && is_whole_where_needed(held, c))) {
+            return false;
+        }
+    }
+    return input->grid->signature == c->grid->signature;
+}
 
 Redistribution copy_redistribution(const CopyProblem *problem, const CopyPlan *plan) {
     return (Redistribution){

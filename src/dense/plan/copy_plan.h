@@ -1,8 +1,9 @@
 /* How C = alpha * op(A) + beta * C is cut into rounds. Planning is pure and needs no MPI. */
 #pragma once
 
-#include "base/integers.h"
-#include "dense/plan/boxes.h"
+#include "comm/pipeline.h"
+#include "context/machine.h"
+#include "layout/redistribution.h"
 
 typedef struct {
     weft_type type;
@@ -31,3 +32,23 @@ static inline int64_t copy_rounds(const CopyPlan *plan) {
 }
 
 Round copy_round(const CopyPlan *plan, int64_t number);
+
+/* For a redistribution of `rounds` rounds; `staged_bytes` is the room that pipeline_claim will be
+ * asked for. */
+Boxes boxes_for(const Redistribution *redistribution, weft_type type, int64_t rounds, bool is_local,
+                int64_t staged_bytes);
+
+/* Whether every rank already holds what it needs, so that nothing is sent. */
+static inline bool boxes_are_local(const Boxes *boxes) {
+    return boxes->inbox == 0;
+}
+
+/* The part of its neighbours' workspaces that a rank reads at one time, which is resident in it. */
+static inline int64_t boxes_visited_bytes(const Boxes *boxes, const Machine *machine) {
+    return machine->node_ranks > 1 ? boxes->inbox : 0;
+}
+
+/* Whether each rank's part of an input is just what its part of C needs. A stored dimension of the
+ * input `follows` one of C's, or with NULL is needed whole. */
+bool input_lies_right(const Distribution *input, const Dimension *const follows[2],
+                      const Distribution *c);

@@ -1,14 +1,73 @@
-/* docs/scaling.md states this model in words. */
-#include "dense/plan/multiply_cost.h"
-
+/* What a schedule needs in memory, and an estimate of its time on the busiest rank.
+ * docs/architecture.md states the model in words. */
 #include "base/element.h"
-#include "base/integers.h"
-#include "base/memory.h"
-#include "dense/plan/sharing.h"
+#include "dense/plan/multiply_plan.h"
 #include "dense/plan/staircase.h"
 #include "dense/plan/tuning.h"
 
 #include <math.h>
+
+/* Of the ranks that need a panel in the same round. */
+typedef struct {
+    double ranks;
+    double neighbours; /* on one node; 1 if they cannot relay */
+    bool can_relay;
+} Sharing;
+
+/* Over how many rows or columns of a grid a node reaches. It is a part of one grid row, or several
+ * whole ones; or of columns. */
+static int node_span(const Machine *machine, const Grid *grid, int direction) {
+    const int fast = grid->column_major ? ROWS : COLUMNS;
+    return direction == fast ? (int)smaller(machine->node_ranks, grid->shape[fast])
+                             : (int)larger(machine->node_ranks / grid->shape[fast], 1);
+}
+
+/* How many values a digit takes among `span` neighbours. */
+static double values_within(int span, Digit digit) {
+    return fmin(fmax((double)span / digit.stride, 1), digit.radix);
+}
+
+/* The ranks that need a panel at some time differ in the coordinate that the operand lacks. */
+static double users_on_a_node(const Distribution *panels, int lacking, const Machine *machine) {
+    double users = 1;
+    for (int d = ROWS; d <= COLUMNS; d++) {
+        const Digit digit = panels->arrangement
+                                ? panels->arrangement->coordinates[lacking].digits[d]
+                                : (Digit){1, d == lacking ? panels->grid->shape[d] : 1};
+        users *= values_within(node_span(machine, panels->grid, d), digit);
+    }
+    return users;
+}
+
+static Sharing sharing_find(const Redistribution *redistribution, const Machine *machine) {
+    const Distribution *panels = &redistribution->sides[TARGET];
+    const double ranks = redistribution->sums
+                             ? 1
+                             : redistribution_crowd(redistribution, ROWS).ranks_each *
+                                   redistribution_crowd(redistribution, COLUMNS).ranks_each;
+    if ((ranks == 1 && panels->phase_ranks == 0) || machine_is_one_node(machine) ||
+        distribution_copies(&redistribution->sides[SOURCE]) > 1) {
+        return (Sharing){ranks, 1, false};
+    }
+    const int lacking = redistribution->mask.dealing;
+    const double users = users_on_a_node(panels, lacking, machine);
+    return panels->phase_ranks > 0
+               ? (Sharing){fmax(ranks, users), users, true}
+               : (Sharing){ranks, fmax(users * ranks / distribution_side(panels, lacking), 1),
+                           true};
+}
+
+/* What a rank's link carries, on average over its node. `busiest` is what one rank would send
+ * without relays, and `missing` what one receives. */
+static double sharing_carry(const Sharing *sharing, const Machine *machine, double busiest,
+                            double missing, Spread *spread) {
+    const double nodes = sharing->ranks / sharing->neighbours;
+    const double crowding = missing > 0 ? busiest / missing : 0;
+    *spread =
+        sharing->can_relay ? spread_choose(nodes, crowding, machine->node_ranks > 1) : TO_EACH_RANK;
+    return (*spread == ALONG_A_TREE ? fmax(busiest / nodes, missing * log2(nodes)) : busiest) /
+           sharing->neighbours;
+}
 
 /* How an operand's layout fits the panels that a schedule wants of it. */
 typedef struct {

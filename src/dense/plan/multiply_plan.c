@@ -1,8 +1,9 @@
 #include "dense/plan/multiply_plan.h"
 
+#include "base/element.h"
 #include "base/status.h"
 #include "dense/plan/candidates.h"
-#include "dense/plan/tile.h"
+#include "dense/plan/tuning.h"
 
 #include <math.h>
 #include <stdlib.h>
@@ -97,7 +98,8 @@ static bool weigh_in_place(Search *search) {
     const Method *method = &search->method;
     bool any = false;
     for (int i = 0; i < OPERANDS && !is_settled(search); i++) {
-        const weft_algorithm algorithm = algorithm_keeping(candidates[i]);
+        const weft_algorithm algorithm =
+            (weft_algorithm)(WEFT_ALGORITHM_STATIONARY_A + candidates[i]);
         const Schedule schedule = candidate_in_place(search->problem, candidates[i]);
         if ((method->algorithm == WEFT_ALGORITHM_AUTO || method->algorithm == algorithm) &&
             (method->layers == 0 || method->layers == schedule_split(&schedule, K))) {
@@ -199,4 +201,66 @@ weft_status multiply_plan(const MultiplyProblem *problem, const Machine *machine
         weigh_rearranged(&search);
     }
     return isinf(plan->seconds) ? machine_refuse(machine, search.least_bytes) : WEFT_OK;
+}
+
+/* ---- Small calls ---- */
+
+static bool stays(const MultiplyProblem *problem, Operand input) {
+    const Distribution *c = &problem->operands[C];
+    const int shared = input == A ? ROWS : COLUMNS;
+    const Dimension *follows[2] = {NULL, NULL};
+    follows[problem->transposed[input] ? !shared : shared] = &c->dimensions[shared];
+    return input_lies_right(&problem->operands[input], follows, c);
+}
+
+static int64_t whole_bytes(const MultiplyProblem *problem, Operand operand) {
+    const Dimension *dimensions = problem->operands[operand].dimensions;
+    return saturating_product(dimensions[ROWS].axis.extent * elements[problem->type].bytes,
+                              dimensions[COLUMNS].axis.extent);
+}
+
+/* If more would travel than C has, an input had better stay, unless the messages are short. */
+static bool is_small(const MultiplyProblem *problem, const bool travels[2]) {
+    const int64_t bytes[OPERANDS] = {whole_bytes(problem, A), whole_bytes(problem, B),
+                                     whole_bytes(problem, C)};
+    return larger(larger(bytes[A], bytes[B]), bytes[C]) <= SMALL_BYTES &&
+           travels[A] * bytes[A] + travels[B] * bytes[B] <= larger(bytes[C], 4L * EAGER_BYTES);
+}
+
+static void make_room(const MultiplyProblem *problem, const Machine *machine, Operand input,
+                      MultiplyPlan *plan) {
+    const Redistribution redistribution = schedule_redistribution(problem, &plan->schedule, input);
+    const int64_t area = redistribution.tile[ROWS] * redistribution.tile[COLUMNS];
+    plan->boxes[input] = boxes_for(&redistribution, problem->type, 1, false, 0);
+    plan->panel_bytes[input] = round_up(area * elements[problem->type].bytes, CACHE_LINE);
+    const int64_t bytes = boxes_bytes(&plan->boxes[input]) + plan->panel_bytes[input];
+    plan->workspace_bytes += bytes;
+    plan->resident_bytes += bytes + boxes_visited_bytes(&plan->boxes[input], machine);
+}
+
+bool small_plan(const MultiplyProblem *problem, const Machine *machine, MultiplyPlan *plan) {
+    const Band *bands = problem->bands;
+    if (bands[A].is_partial || bands[B].is_partial || bands[C].is_partial) {
+        return false;
+    }
+    const bool travels[2] = {!stays(problem, A), !stays(problem, B)};
+    if (!is_small(problem, travels) || machine->uses_device ||
+        distribution_copies(&problem->operands[C]) > 1) {
+        return false;
+    }
+    plan->schedule = candidate_in_place(problem, C);
+    for (Operand operand = A; operand < OPERANDS; operand++) {
+        plan->schedule.visits[operand] = 1;
+        plan->boxes[operand] = (Boxes){0};
+    }
+    plan->is_small = true;
+    plan->algorithm = WEFT_ALGORITHM_STATIONARY_C;
+    plan->workspace_bytes = plan->resident_bytes = 0;
+    for (Operand input = A; input <= B; input++) {
+        plan->panel_bytes[input] = 0;
+        if (travels[input]) {
+            make_room(problem, machine, input, plan);
+        }
+    }
+    return plan->resident_bytes <= machine_buffer_limit(machine);
 }

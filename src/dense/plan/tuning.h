@@ -3,6 +3,8 @@
  * sizes come from the Machine. */
 #pragma once
 
+#include "base/integers.h"
+
 /* At 40 GFLOP/s in float64, and twice that in float32. */
 #define SECONDS_PER_FLOP_BYTE (1 / 40e9 / 8)
 /* Weft's copies, and the packing that BLAS does of A and B in every call. */
@@ -87,3 +89,9 @@ enum {
     MOST_SLICES = 4,
     LEAST_SLICE = 512,
 };
+
+/* About half of a tile, in a size that suits BLAS. The smallest tile stays as it is. */
+static inline int64_t tile_halved(int64_t tile) {
+    const int64_t half = divide_up(tile, 2);
+    return smaller(round_up(half, half > 2L * BLAS_DEPTH ? BLAS_DEPTH : TILE_MULTIPLE), tile);
+}

@@ -1,6 +1,6 @@
-#include "dense/run/crossed.h"
-
+/* Copying a piece of a band that its edge crosses, column by column. */
 #include "base/element.h"
+#include "dense/run/local.h"
 
 #include <string.h>
 

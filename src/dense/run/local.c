@@ -3,7 +3,6 @@
 #include "backend/device/copier.h"
 #include "base/element.h"
 #include "dense/plan/tuning.h"
-#include "dense/run/crossed.h"
 
 #include <string.h>
 

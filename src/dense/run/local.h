@@ -2,7 +2,6 @@
 #pragma once
 
 #include "dense/matrix.h"
-#include "dense/run/merge.h"
 
 /* Memory that holds some of a rank's rows and columns, or a message. */
 typedef struct {
@@ -26,6 +25,30 @@ typedef struct {
     int merged_count;
     const Packed *merged;
 } LocalCopy;
+
+/* The columns of several messages as one list, in the order of their target. With short blocks
+ * they alternate there, and a message on its own would fill only parts of the target's lines. */
+typedef struct {
+    const Axis *axes; /* of the columns, by Side */
+    const Packed *messages;
+    int count, element_bytes;
+    Range left; /* of the target's local indices */
+} Merge;
+
+/* The messages have the same rows. */
+Merge merge_start(const Axis axes[2], const Packed *messages, int count, weft_type type);
+
+/* Lists up to COPY_MOST_RUNS further columns, each a run from the element that it starts at,
+ * counted from the first message's data. False when none was left. */
+bool merge_next(Merge *merge, RunList *list);
+
+/* The most rows or columns of a piece that a band's edge crosses. */
+enum { CROSSED_EXTENT = 32 };
+
+/* The copy's message is such a piece, and lies on the host. Packed, it has just the band's
+ * elements, whose number is the result. An alpha of 0 clears the target. */
+int64_t crossed_copy(const Backend *backend, weft_type type, const Redistribution *redistribution,
+                     const LocalCopy *copy);
 
 /* Describes one of several copies. Any thread may call it. */
 typedef LocalCopy CopyList(const void *user, int index);

@@ -1,8 +1,6 @@
-#include "dense/run/merge.h"
-
-#include "backend/backend.h"
+/* Merging the columns of several messages. */
 #include "base/element.h"
-#include "base/integers.h"
+#include "dense/run/local.h"
 
 Merge merge_start(const Axis axes[2], const Packed *messages, int count, weft_type type) {
     Merge merge = {axes, messages, count, elements[type].bytes, {INT64_MAX, 0}};

@@ -4,7 +4,6 @@
 #include "base/memory.h"
 #include "base/status.h"
 #include "dense/operands.h"
-#include "dense/plan/small_plan.h"
 #include "dense/run/device_work.h"
 
 _Static_assert(sizeof(MultiplyPlan) <= PLAN_CACHE_ENTRY_BYTES, "a plan must fit the cache");

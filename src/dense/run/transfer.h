@@ -1,7 +1,7 @@
 /* The one way in which dense data moves: the rounds of a redistribution, through a pipeline. */
 #pragma once
 
-#include "dense/plan/boxes.h"
+#include "dense/plan/copy_plan.h"
 #include "dense/run/local.h"
 
 typedef struct {

@@ -1,4 +1,4 @@
-#include "forecast/rank_counts.h"
+#include "forecast/counts.h"
 
 #include "base/status.h"
 #include "dense/plan/staircase.h"
