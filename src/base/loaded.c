@@ -9,7 +9,7 @@ typedef struct {
     int to_skip;
     const void *address; /* NULL stands for any */
     LoadedObject *found;
-} Search;
+} ObjectSearch;
 
 static bool holds(const struct dl_phdr_info *info, uintptr_t address) {
     for (int i = 0; i < info->dlpi_phnum; i++) {
@@ -40,7 +40,7 @@ static void find_names(const struct dl_phdr_info *info, const ElfW(Phdr) * dynam
 
 static int visit(struct dl_phdr_info *info, size_t size, void *data) {
     (void)size;
-    Search *search = data;
+    ObjectSearch *search = data;
     if (search->to_skip-- > 0 || (search->address && !holds(info, (uintptr_t)search->address))) {
         return 0;
     }
@@ -54,11 +54,11 @@ static int visit(struct dl_phdr_info *info, size_t size, void *data) {
 }
 
 bool loaded_by_number(int number, LoadedObject *object) {
-    return dl_iterate_phdr(visit, &(Search){.to_skip = number, .found = object});
+    return dl_iterate_phdr(visit, &(ObjectSearch){.to_skip = number, .found = object});
 }
 
 bool loaded_by_address(const void *address, LoadedObject *object) {
-    return dl_iterate_phdr(visit, &(Search){.address = address, .found = object});
+    return dl_iterate_phdr(visit, &(ObjectSearch){.address = address, .found = object});
 }
 
 bool loaded_mentions(const LoadedObject *object, const char *name) {

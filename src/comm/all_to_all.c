@@ -1,12 +1,12 @@
-/* Ranks have different numbers of rounds, and a receiver may get more in one than its inbox holds.
- * So a rank sends round r, and then takes round r - 1 an inbox at a time. The pipeline's argument
- * against deadlock holds for the senders' rounds. */
+/* Ranks have different numbers of rounds, and a receiver may get more in one than its receive
+ * buffer holds. So a rank sends round r, and then takes round r - 1 a receive buffer at a time. The
+ * pipeline's argument against deadlock holds for the senders' rounds. */
 #include "comm/all_to_all.h"
 
 #include <stdlib.h>
 
 static void deliver_own(AllToAll *exchange) {
-    exchange->recipient(exchange->user, exchange->own_box, exchange->own_bytes);
+    exchange->recipient(exchange->user, exchange->own_buffer, exchange->own_bytes);
     exchange->own_bytes = 0;
 }
 
@@ -20,7 +20,7 @@ static void receive_round(AllToAll *exchange, int round) {
     for (int *next = &exchange->next_received; is_in_round(&exchange->received, *next, round);) {
         int end = *next;
         for (int64_t bytes = 0; is_in_round(&exchange->received, end, round) &&
-                                (bytes += loads[end].bytes) <= pipeline->boxes.inbox;
+                                (bytes += loads[end].bytes) <= pipeline->buffers.receive_bytes;
              end++) {
             pipeline_expect(pipeline, loads[end].peer, loads[end].bytes, FIRST_HOP);
         }
@@ -70,7 +70,7 @@ static void enter_next_round(AllToAll *exchange) {
 
 char *all_to_all_claim(AllToAll *exchange, int peer, int64_t bytes) {
     const Communicator *comm = exchange->pipeline.channel.comm;
-    const int64_t room = exchange->pipeline.boxes.outbox;
+    const int64_t room = exchange->pipeline.buffers.send_bytes;
     if (peer == comm->rank) {
         if (exchange->is_counting) {
             return NULL;
@@ -79,7 +79,7 @@ char *all_to_all_claim(AllToAll *exchange, int peer, int64_t bytes) {
             deliver_own(exchange);
         }
         exchange->own_bytes += bytes;
-        return exchange->own_box + exchange->own_bytes - bytes;
+        return exchange->own_buffer + exchange->own_bytes - bytes;
     }
     if (exchange->round_bytes + bytes > room) {
         enter_next_round(exchange);
@@ -97,8 +97,8 @@ char *all_to_all_claim(AllToAll *exchange, int peer, int64_t bytes) {
 static void forget_counts(AllToAll *exchange) {
     free(exchange->sent.memory.items);
     free(exchange->received.memory.items);
-    *exchange = (AllToAll){exchange->pipeline, exchange->own_box,   exchange->cursors,
-                           exchange->producer, exchange->recipient, .user = exchange->user};
+    *exchange = (AllToAll){exchange->pipeline, exchange->own_buffer, exchange->cursors,
+                           exchange->producer, exchange->recipient,  .user = exchange->user};
 }
 
 bool all_to_all_count(AllToAll *exchange) {

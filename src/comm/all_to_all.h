@@ -14,8 +14,8 @@ typedef void Producer(void *user);
 
 typedef struct {
     Pipeline pipeline;
-    char *own_box;  /* as large as an outbox, for records that stay on this rank */
-    char **cursors; /* by rank, where its next record goes */
+    char *own_buffer; /* as large as a send buffer, for records that stay on this rank */
+    char **cursors;   /* by rank, where its next record goes */
     Producer *producer;
     Recipient *recipient;
     void *user;
@@ -32,5 +32,5 @@ typedef struct {
 bool all_to_all_count(AllToAll *exchange);
 void all_to_all_move(AllToAll *exchange);
 
-/* Room for a record that fits an outbox, or NULL while counting. */
+/* Room for a record that fits a send buffer, or NULL while counting. */
 char *all_to_all_claim(AllToAll *exchange, int peer, int64_t bytes);

@@ -49,17 +49,18 @@ static int add_posting(const Channel *channel, Batch *batch, int peer, const voi
 
 static void post_data(const Channel *channel, Batch *batch, int index, const void *data) {
     Posting *posting = &batch->postings[index];
-    const Parcel parcel = {posting->neighbour ? &posting->offset : (void *)data,
-                           posting->neighbour ? (int64_t)sizeof posting->offset : posting->bytes,
-                           posting->peer,
-                           posting->hop,
-                           tag(channel, posting->hop, DATA),
-                           batch->sends,
-                           request(batch, index, DATA)};
+    const MessageEnd message = {posting->neighbour ? &posting->offset : (void *)data,
+                                posting->neighbour ? (int64_t)sizeof posting->offset
+                                                   : posting->bytes,
+                                posting->peer,
+                                posting->hop,
+                                tag(channel, posting->hop, DATA),
+                                batch->sends,
+                                request(batch, index, DATA)};
     if (channel->link) {
-        link_add(channel->link, &parcel);
+        link_add(channel->link, &message);
     } else {
-        parcel_post(channel->comm, &parcel);
+        message_post(channel->comm, &message);
     }
 }
 

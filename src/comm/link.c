@@ -49,38 +49,38 @@ static weft_status nccl_connect(const Communicator *comm, struct ncclComm **nccl
     return agreed;
 }
 
-static weft_status add_to_group(struct ncclComm *nccl, void *stream, const Parcel *parcel) {
-    const size_t bytes = (size_t)parcel->bytes;
-    return parcel->is_sent
-               ? NCCL(ncclSend, parcel->data, bytes, ncclInt8, parcel->peer, nccl, stream)
-               : NCCL(ncclRecv, parcel->data, bytes, ncclInt8, parcel->peer, nccl, stream);
+static weft_status add_to_group(struct ncclComm *nccl, void *stream, const MessageEnd *message) {
+    const size_t bytes = (size_t)message->bytes;
+    return message->is_sent
+               ? NCCL(ncclSend, message->data, bytes, ncclInt8, message->peer, nccl, stream)
+               : NCCL(ncclRecv, message->data, bytes, ncclInt8, message->peer, nccl, stream);
 }
 
 /* One group for each hop. A group's messages move together, so one that is relayed must have
  * arrived in the group before. */
-static weft_status nccl_queue(struct ncclComm *nccl, void *stream, const Parcel *parcels,
+static weft_status nccl_queue(struct ncclComm *nccl, void *stream, const MessageEnd *messages,
                               int count) {
     int64_t last_hop = 0;
-    for (const Parcel *parcel = parcels; parcel < parcels + count; parcel++) {
-        last_hop = larger(last_hop, parcel->hop);
+    for (const MessageEnd *message = messages; message < messages + count; message++) {
+        last_hop = larger(last_hop, message->hop);
     }
     for (int hop = FIRST_HOP; hop <= last_hop; hop++) {
         TRY(check("ncclGroupStart", functions.ncclGroupStart()));
-        for (const Parcel *parcel = parcels; parcel < parcels + count; parcel++) {
-            TRY(parcel->hop == hop ? add_to_group(nccl, stream, parcel) : WEFT_OK);
+        for (const MessageEnd *message = messages; message < messages + count; message++) {
+            TRY(message->hop == hop ? add_to_group(nccl, stream, message) : WEFT_OK);
         }
         TRY(check("ncclGroupEnd", functions.ncclGroupEnd()));
     }
     return WEFT_OK;
 }
 
-void parcel_post(const Communicator *comm, const Parcel *parcel) {
-    if (parcel->is_sent) {
-        MPI_Isend(parcel->data, (int)parcel->bytes, MPI_BYTE, parcel->peer, parcel->tag, comm->all,
-                  parcel->request);
+void message_post(const Communicator *comm, const MessageEnd *message) {
+    if (message->is_sent) {
+        MPI_Isend(message->data, (int)message->bytes, MPI_BYTE, message->peer, message->tag,
+                  comm->all, message->request);
     } else {
-        MPI_Irecv(parcel->data, (int)parcel->bytes, MPI_BYTE, parcel->peer, parcel->tag, comm->all,
-                  parcel->request);
+        MPI_Irecv(message->data, (int)message->bytes, MPI_BYTE, message->peer, message->tag,
+                  comm->all, message->request);
     }
 }
 
@@ -130,11 +130,11 @@ static weft_status hold_device(const Link *link, const Communicator *comm, const
     return device->api->hold(device->session);
 }
 
-weft_status link_open(Link *link, const Communicator *comm, Device *device, void *boxes) {
+weft_status link_open(Link *link, const Communicator *comm, Device *device, void *buffers) {
     const weft_status held = hold_device(link, comm, device);
     link->comm = comm;
     link->device = held == WEFT_OK ? device : NULL;
-    link->boxes = (Workspace){.memory = boxes};
+    link->buffers = (Workspace){.memory = buffers};
     weft_status status = comm_agree(comm, held);
     if (status == WEFT_OK && link->transport == WEFT_TRANSPORT_NCCL && !link->nccl) {
         status = nccl_connect(comm, &link->nccl);
@@ -160,11 +160,11 @@ void link_disconnect(Link *link, Device *device) {
     link->nccl = NULL;
 }
 
-void link_add(Link *link, const Parcel *parcel) {
-    if (parcel->is_sent && parcel->hop > FIRST_HOP && !link_relays_ahead(link)) {
-        parcel_post(link->comm, parcel);
+void link_add(Link *link, const MessageEnd *message) {
+    if (message->is_sent && message->hop > FIRST_HOP && !link_relays_ahead(link)) {
+        message_post(link->comm, message);
     } else {
-        link->parcels[link->count++] = *parcel;
+        link->messages[link->count++] = *message;
     }
 }
 
@@ -176,8 +176,9 @@ static void start_with_mpi(const Link *link) {
          DEVICE_CALL(device, poll, device->order.handle, &has_passed) && !has_passed;) {
         MPI_Iprobe(MPI_ANY_SOURCE, PAIR_TAG, link->comm->all, &(int){0}, MPI_STATUS_IGNORE);
     }
-    for (const Parcel *parcel = link->parcels; parcel < link->parcels + link->count; parcel++) {
-        parcel_post(link->comm, parcel);
+    for (const MessageEnd *message = link->messages; message < link->messages + link->count;
+         message++) {
+        message_post(link->comm, message);
     }
 }
 
@@ -187,7 +188,7 @@ static void start_with_nccl(const Link *link, DeviceEvent *moved) {
     Device *device = link->device;
     device_order(device, STREAM_COMPUTE, STREAM_MESSAGES);
     void *stream = device->api->native_stream(device->session, STREAM_MESSAGES);
-    if (nccl_queue(link->nccl, stream, link->parcels, link->count) != WEFT_OK) {
+    if (nccl_queue(link->nccl, stream, link->messages, link->count) != WEFT_OK) {
         fprintf(stderr, "weft: rank %d: %s\n", link->comm->rank, weft_error_message());
         MPI_Abort(link->comm->all, 3);
     }

@@ -1,4 +1,4 @@
-/* Messages from device to device. While a link is open, pipelines have their boxes in device
+/* Messages from device to device. While a link is open, pipelines have their buffers in device
  * memory, and the link keeps their rounds in step with the work on STREAM_COMPUTE that fills and
  * reads them.
  *
@@ -24,26 +24,26 @@ typedef struct {
     int peer, hop, tag;
     bool is_sent;
     MPI_Request *request;
-} Parcel;
+} MessageEnd;
 
-void parcel_post(const Communicator *comm, const Parcel *parcel);
+void message_post(const Communicator *comm, const MessageEnd *message);
 
 typedef struct {
     weft_transport transport; /* as it was asked for */
     struct ncclComm *nccl;    /* made by the first call that needs it */
-    Parcel *parcels;          /* of the coming round */
+    MessageEnd *messages;     /* of the coming round */
     int count;
 
     const Communicator *comm;
     Device *device; /* NULL while the link is closed */
-    Workspace boxes;
+    Workspace buffers;
 } Link;
 
 /* WEFT_ERROR_UNAVAILABLE if this process lacks the transport. */
 weft_status link_find(weft_transport transport);
 
-/* Collective. `boxes` is device memory. A rank without a device gives NULL. */
-weft_status link_open(Link *link, const Communicator *comm, Device *device, void *boxes);
+/* Collective. `buffers` is device memory. A rank without a device gives NULL. */
+weft_status link_open(Link *link, const Communicator *comm, Device *device, void *buffers);
 
 /* The device must be idle. Closing a link that is not open does nothing. */
 void link_close(Link *link);
@@ -56,9 +56,9 @@ static inline bool link_relays_ahead(const Link *link) {
     return link->transport == WEFT_TRANSPORT_NCCL;
 }
 
-/* The parcel's request must be MPI_REQUEST_NULL, and stays so if MPI does not carry it. */
-void link_add(Link *link, const Parcel *parcel);
+/* The message's request must be MPI_REQUEST_NULL, and stays so if MPI does not carry it. */
+void link_add(Link *link, const MessageEnd *message);
 
-/* The parcels move after all that is on STREAM_COMPUTE so far. They have moved when their requests
+/* The messages move after all that is on STREAM_COMPUTE so far. They have moved when their requests
  * are complete and `moved` has passed. */
 void link_start(Link *link, DeviceEvent *moved);

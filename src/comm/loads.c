@@ -59,7 +59,7 @@ static void keep(LoadList *received, const Load *loads, const MPI_Status *status
 }
 
 static void trade(const Communicator *comm, const LoadList *sent, LoadList *received) {
-    Load inbox[LOADS_PER_MESSAGE];
+    Load arrived[LOADS_PER_MESSAGE];
     MPI_Request requests[REQUESTS];
     MPI_Status status;
     for (int index = 0; index < REQUESTS; index++) {
@@ -77,12 +77,12 @@ static void trade(const Communicator *comm, const LoadList *sent, LoadList *rece
             MPI_Ibarrier(comm->all, &requests[BARRIER]);
         }
         if (requests[RECEIVING] == MPI_REQUEST_NULL) {
-            MPI_Irecv(inbox, sizeof inbox, MPI_BYTE, MPI_ANY_SOURCE, LOADS_TAG, comm->all,
+            MPI_Irecv(arrived, sizeof arrived, MPI_BYTE, MPI_ANY_SOURCE, LOADS_TAG, comm->all,
                       &requests[RECEIVING]);
         }
         MPI_Waitany(REQUESTS, requests, &completed, &status);
         if (completed == RECEIVING) {
-            keep(received, inbox, &status);
+            keep(received, arrived, &status);
         }
     }
     int is_cancelled = 0;
@@ -90,7 +90,7 @@ static void trade(const Communicator *comm, const LoadList *sent, LoadList *rece
     MPI_Wait(&requests[RECEIVING], &status);
     MPI_Test_cancelled(&status, &is_cancelled);
     if (!is_cancelled) {
-        keep(received, inbox, &status);
+        keep(received, arrived, &status);
     }
 }
 

@@ -17,7 +17,7 @@ static void take_first(DeviceWish *wish, uint64_t devices, int *loads, int most)
     }
 }
 
-void locality_deal(DeviceWish *wishes, int ranks) {
+void locality_assign(DeviceWish *wishes, int ranks) {
     int loads[LOCALITY_MOST_DEVICES] = {0};
     for (int rank = 0; rank < ranks; rank++) {
         wishes[rank].device = -1;
@@ -65,7 +65,7 @@ weft_status locality_choose(const Communicator *comm, const char *const *address
         const DeviceWish own = {.visible = count > 0 ? UINT64_MAX >> (64 - count) : 0,
                                 .near = count > 1 ? locality_near(addresses, count) : 0};
         MPI_Allgather(&own, sizeof own, MPI_BYTE, wishes, sizeof own, MPI_BYTE, comm->node);
-        locality_deal(wishes, comm->node_ranks);
+        locality_assign(wishes, comm->node_ranks);
         *device = (int)wishes[comm->node_rank].device;
     }
     free(wishes);

@@ -20,14 +20,14 @@
 
 enum { SLOTS = 2 };
 
-/* A pipeline's share of the workspace: `slots` outboxes and inboxes of these sizes in bytes. */
+/* A pipeline's share of the workspace: `slots` send and receive buffers of these sizes. */
 typedef struct {
-    int64_t outbox, inbox;
+    int64_t send_bytes, receive_bytes;
     int slots;
-} Boxes;
+} MessageBuffers;
 
 /* Above SATURATED if a message could be too large for MPI. */
-int64_t boxes_bytes(const Boxes *boxes);
+int64_t buffers_bytes(const MessageBuffers *buffers);
 
 /* A round's receive number `message` goes on to `peer`. */
 typedef struct {
@@ -39,41 +39,42 @@ typedef struct {
 typedef struct {
     Batch sends[SLOTS], receives[SLOTS], relayed[SLOTS];
     Relay *relays[SLOTS];
-} Lane;
+} ChannelState;
 
 /* A round has room for a message to and from each rank, and for three relays to each. */
-enum { RELAYS_PER_RANK = 3, PARCELS_PER_RANK = 2 + RELAYS_PER_RANK };
-void lane_lay_out(Lane *lane, Bump *bump, int ranks);
+enum { RELAYS_PER_RANK = 3, MESSAGES_PER_RANK = 2 + RELAYS_PER_RANK };
+void channel_lay_out(ChannelState *state, Bump *bump, int ranks);
 
-/* Lets MPI move the lane's messages, without waiting. */
-void lane_progress(Lane *lane);
+/* Lets MPI move the channel's messages, without waiting. */
+void channel_progress(ChannelState *state);
 
-/* Waits until no other rank needs the lane's buffers. */
-void lane_drain(Lane *lane, const Channel *channel);
+/* Waits until no other rank needs the channel's buffers. */
+void channel_drain(ChannelState *state, const Channel *channel);
 
 typedef struct {
     int expected, taken, relays, relayed;
-    int64_t inbox_used, outbox_used;
-    bool has_outbox, uses_network;
+    int64_t receive_used, send_used;
+    bool has_send_buffer, uses_network;
 } RoundState;
 
 typedef struct {
     Channel channel;
-    Lane *lane;
-    Boxes boxes;
+    ChannelState *state;
+    MessageBuffers buffers;
     char *memory;
-    int outbox; /* the slot that was last claimed */
+    int send_slot; /* the one that was last claimed */
     int64_t started, finished;
     RoundState coming, rounds[SLOTS];
     DeviceEvent moved[SLOTS]; /* over a link */
 } Pipeline;
 
-/* Takes boxes_bytes from `*memory`, which lies in the channel's workspace. */
-Pipeline pipeline_open(Channel channel, Lane *lane, const Boxes *boxes, char **memory);
+/* Takes buffers_bytes from `*memory`, which lies in the channel's workspace. */
+Pipeline pipeline_open(Channel channel, ChannelState *state, const MessageBuffers *buffers,
+                       char **memory);
 
 /* ---- The coming round ---- */
 
-/* Room in the outbox, from which parts can be sent. */
+/* Room in the send buffer, from which parts can be sent. */
 char *pipeline_claim(Pipeline *pipeline, int64_t bytes);
 void pipeline_send(Pipeline *pipeline, int peer, const void *data, int64_t bytes);
 
@@ -108,5 +109,5 @@ bool pipeline_will_relay(const Pipeline *pipeline);
 void pipeline_progress(Pipeline *pipeline);
 
 /* Waits until no other rank needs this one to call MPI. Neighbours may still be reading its
- * buffers, until lane_drain. */
+ * buffers, until channel_drain. */
 void pipeline_close(Pipeline *pipeline);

@@ -34,7 +34,7 @@ typedef struct {
 
 /* Pure. No device gets one more rank while another that the rank sees has fewer; among equals, near
  * ones go first. */
-void locality_deal(DeviceWish *wishes, int ranks);
+void locality_assign(DeviceWish *wishes, int ranks);
 
 /* Those of the devices, named by PCI address, that hang on the cores to which this rank is bound.
  */

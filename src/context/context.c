@@ -15,14 +15,15 @@ static void lay_out_lists(weft_context *context, Bump *bump) {
     context->contents = bump_take(bump, ranks, sizeof(char *));
     context->scratch = bump_take(bump, 3L * ranks, sizeof(Overlap));
     context->copied = bump_take(bump, ranks, sizeof(Packed));
-    context->audience.ranks = bump_take(bump, ranks + 1L, sizeof(int));
-    context->audience.starts = bump_take(bump, ranks + 1L, sizeof(int));
+    context->group.ranks = bump_take(bump, ranks + 1L, sizeof(int));
+    context->group.starts = bump_take(bump, ranks + 1L, sizeof(int));
     context->children = bump_take(bump, ranks + 1L, sizeof(int));
-    context->link.parcels = bump_take(bump, (int64_t)PARCELS_PER_RANK * ranks, sizeof(Parcel));
-    for (int lane = 0; lane < LANES; lane++) {
-        lane_lay_out(&context->lanes[lane], bump, ranks);
+    context->link.messages =
+        bump_take(bump, (int64_t)MESSAGES_PER_RANK * ranks, sizeof(MessageEnd));
+    for (int number = 0; number < CHANNELS; number++) {
+        channel_lay_out(&context->channels[number], bump, ranks);
         for (int slot = 0; slot < SLOTS; slot++) {
-            context->incoming[lane][slot] = bump_take(bump, ranks, sizeof(Message));
+            context->incoming[number][slot] = bump_take(bump, ranks, sizeof(Message));
         }
     }
 }
@@ -38,8 +39,8 @@ static weft_status allocate_lists(weft_context *context) {
 void context_settle(weft_context *context) {
     Meter unread = {0}; /* the messages belong to an earlier call */
     const Channel channel = {&context->comm, &context->workspace, .meter = &unread};
-    for (Lane *lane = context->lanes; lane < context->lanes + LANES; lane++) {
-        lane_drain(lane, &channel);
+    for (ChannelState *state = context->channels; state < context->channels + CHANNELS; state++) {
+        channel_drain(state, &channel);
     }
 }
 

@@ -9,7 +9,7 @@
 #include "context/machine.h"
 #include "layout/redistribution.h"
 
-enum { LANES = 5 }; /* one for each operand, and for the mirror of each input */
+enum { CHANNELS = 5 }; /* one for each operand, and for the mirror of each input */
 
 /* Which device a rank uses. It is chosen together with the node's other ranks, and opened by the
  * rank alone when a call first needs it. */
@@ -60,12 +60,12 @@ struct weft_context {
 
     /* These lists have room for every rank, and lie in one allocation. */
     void *lists;
-    Lane lanes[LANES];
-    Message *incoming[LANES][SLOTS], *outgoing;
+    ChannelState channels[CHANNELS];
+    Message *incoming[CHANNELS][SLOTS], *outgoing;
     char **contents; /* where each content of the outgoing messages lies */
     Packed *copied;
     Overlap *scratch;
-    Audience audience;
+    BroadcastGroup group;
     int *children;
 };
 
@@ -76,7 +76,7 @@ struct weft_grid {
 };
 
 /* The same ranks along one direction. It lasts as long as the grid. */
-void grid_line_up(const weft_grid *grid, int direction, weft_grid *line);
+void grid_flatten(const weft_grid *grid, int direction, weft_grid *flat);
 
 int grid_rank_at(const weft_grid *grid, int row, int column);
 
@@ -122,15 +122,15 @@ static inline weft_status context_cross_check(weft_context *context, weft_status
 
 /* Where the present call has its buffers. */
 static inline const Workspace *context_workspace(const weft_context *context) {
-    return context->link.device ? &context->link.boxes : &context->workspace;
+    return context->link.device ? &context->link.buffers : &context->workspace;
 }
 
-static inline Channel context_channel(weft_context *context, int lane) {
-    return (Channel){&context->comm, context_workspace(context), &context->meter, .number = lane,
+static inline Channel context_channel(weft_context *context, int number) {
+    return (Channel){&context->comm, context_workspace(context), &context->meter, .number = number,
                      .link = context->link.device ? &context->link : NULL};
 }
 
-/* Waits until neighbours have read all that earlier calls left for them, which frees the lanes. */
+/* Frees the channels, by waiting until neighbours have read what earlier calls left for them. */
 void context_settle(weft_context *context);
 
 /* Collective. Provides `bytes` of workspace for a call that all ranks have agreed on. */

@@ -165,9 +165,9 @@ void weft_grid_position(const weft_grid *grid, int *row, int *column) {
     *column = grid->position[COLUMNS];
 }
 
-void grid_line_up(const weft_grid *grid, int direction, weft_grid *line) {
+void grid_flatten(const weft_grid *grid, int direction, weft_grid *flat) {
     const int size = grid_size(&grid->map);
-    place(line, grid->context,
+    place(flat, grid->context,
           grid_make(direction == ROWS ? size : 1, direction == ROWS ? 1 : size, false,
                     grid->map.cells, grid->context->comm.ranks));
 }

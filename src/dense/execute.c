@@ -44,12 +44,12 @@ static weft_status run_copy(weft_context *context, const DenseCall *call, uint64
     TRY(copy_prepare(context, &copy, signature));
     const bool has_residents = a->is_on_device || c->is_on_device;
     const bool is_direct = device_work_is_direct(context, a, a, c);
-    const int64_t box_bytes = boxes_bytes(&copy.plan.boxes);
-    TRY(context_reserve(context, &copy.machine, is_direct ? 0 : box_bytes));
+    const int64_t buffer_bytes = buffers_bytes(&copy.plan.buffers);
+    TRY(context_reserve(context, &copy.machine, is_direct ? 0 : buffer_bytes));
     DeviceWork work;
     if (has_residents) {
         const DeviceNeeds needs = {
-            {a}, c, .is_direct = is_direct, .box_bytes = is_direct ? box_bytes : 0};
+            {a}, c, .is_direct = is_direct, .buffer_bytes = is_direct ? buffer_bytes : 0};
         TRY(device_work_begin(context, &needs, &work));
     }
     Transfer transfer;

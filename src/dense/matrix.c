@@ -24,10 +24,10 @@ static inline weft_status make_dimension(const Grid *grid, int d, int64_t extent
         return FAIL(WEFT_ERROR_ARGUMENT, "source %s %d is outside the %d x %d grid", name, source,
                     grid->shape[ROWS], grid->shape[COLUMNS]);
     }
-    const bool is_dealt = source != WEFT_REPLICATED;
-    dimension->axis = axis_make(extent, first > 0 ? first : block, block, is_dealt ? source : 0,
-                                is_dealt ? grid->shape[d] : 1);
-    dimension->dealing = is_dealt ? (Dealing)d : REPLICATED;
+    const bool is_distributed = source != WEFT_REPLICATED;
+    dimension->axis = axis_make(extent, first > 0 ? first : block, block,
+                                is_distributed ? source : 0, is_distributed ? grid->shape[d] : 1);
+    dimension->mapping = is_distributed ? (Mapping)d : REPLICATED;
     return WEFT_OK;
 }
 

@@ -13,8 +13,8 @@ static weft_status count_traffic(RankCounts *counts, const Redistribution *redis
 
 static weft_status count_copy(RankCounts *counts, const Copy *copy) {
     const Redistribution redistribution = copy_redistribution(&copy->problem, &copy->plan);
-    return boxes_are_local(&copy->plan.boxes) ? WEFT_OK
-                                              : count_traffic(counts, &redistribution, NULL);
+    return buffers_are_local(&copy->plan.buffers) ? WEFT_OK
+                                                  : count_traffic(counts, &redistribution, NULL);
 }
 
 /* How often a rank takes part in each of an operand's tiles, by its share of what that lacks. */
@@ -47,7 +47,7 @@ static weft_status count_multiply(RankCounts *counts, const Multiply *multiply) 
     const MultiplyProblem *problem = &multiply->problem;
     const Schedule *schedule = &multiply->plan.schedule;
     for (Operand operand = A; operand < OPERANDS; operand++) {
-        if (!boxes_are_local(&multiply->plan.boxes[operand])) {
+        if (!buffers_are_local(&multiply->plan.buffers[operand])) {
             TRY(count_operand(counts, problem, schedule, operand));
         }
         if (problem->has_mirror[operand]) {
@@ -57,16 +57,16 @@ static weft_status count_multiply(RankCounts *counts, const Multiply *multiply) 
     }
     const Distribution panels = schedule_panels(problem, schedule, C);
     const Staircase staircase = staircase_of(problem, schedule, &multiply->machine.hardware);
-    Box share;
+    Cuboid share;
     for (Index index = M; index < DIMENSIONS; index++) {
         const Axis axis = schedule_shares(schedule, index);
-        share.lines[index] = (Stripe){axis, 0, {0, axis.extent}};
+        share.stripes[index] = (Stripe){axis, 0, {0, axis.extent}};
     }
     int coordinates[DIRECTIONS];
     for (int rank = 0; rank < counts->context->comm.ranks; rank++) {
         if (distribution_coordinates(&panels, rank, coordinates)) {
             for (Index index = M; index < DIMENSIONS; index++) {
-                share.lines[index].part = coordinates[schedule->dimensions[index].dealing];
+                share.stripes[index].part = coordinates[schedule->dimensions[index].mapping];
             }
             counts->products[rank] += staircase_products(&staircase, &share);
         }
@@ -110,9 +110,9 @@ typedef struct {
     double products;
 } Waste;
 
-static void add_waste(const Box *box, void *user) {
+static void add_waste(const Cuboid *cuboid, void *user) {
     Waste *waste = user;
-    waste->products += box_products(box) - staircase_products(&waste->staircase, box);
+    waste->products += cuboid_products(cuboid) - staircase_products(&waste->staircase, cuboid);
 }
 
 static double wasted_in(const Multiply *multiply, int rank) {
@@ -125,8 +125,8 @@ static double wasted_in(const Multiply *multiply, int rank) {
         distribution_coordinates(&panels, rank, coordinates)) {
         for (int64_t number = 0; number < schedule_steps(schedule); number++) {
             const MultiplyStep step = schedule_step(schedule, number);
-            const Box box = box_of_step(problem, schedule, &step, coordinates);
-            staircase_visit(&waste.staircase, &box, add_waste, &waste);
+            const Cuboid cuboid = cuboid_of_step(problem, schedule, &step, coordinates);
+            staircase_visit(&waste.staircase, &cuboid, add_waste, &waste);
         }
     }
     return waste.products;

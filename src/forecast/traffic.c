@@ -149,7 +149,7 @@ static weft_status list_pairs(TrafficCount *tally, int d) {
     const Dimension *dimension = &sides[near].dimensions[d];
     PartPairs *pairs = &tally->dimensions[d];
     /* A rank's classes lie as far apart as there are layers. */
-    const int parts = pairs->parts[near] = dimension->dealing == ROTATING
+    const int parts = pairs->parts[near] = dimension->mapping == ROTATING
                                                ? distribution_side(&sides[near], LAYERS)
                                                : dimension->axis.parts;
     pairs->parts[!near] = sides[!near].dimensions[d].axis.parts;
@@ -295,8 +295,8 @@ static void take_off_own(const TrafficCount *tally, int rank, const int coordina
 static int owner_of(const TrafficCount *tally, int64_t i, int64_t j, int position[DIRECTIONS]) {
     const Distribution *source = &tally->redistribution->sides[SOURCE];
     for (int d = ROWS; d <= COLUMNS; d++) {
-        if (source->dimensions[d].dealing != REPLICATED) {
-            position[source->dimensions[d].dealing] =
+        if (source->dimensions[d].mapping != REPLICATED) {
+            position[source->dimensions[d].mapping] =
                 pair_at(tally, d, d == ROWS ? i : j)->far_part;
         }
     }
@@ -332,15 +332,15 @@ static void move_to_heads(const TrafficCount *tally, const Broadcast *broadcast,
     add_traffic(tally, SOURCE, broadcast->sender, amount, -times * relayed);
 }
 
-static void count_relays_to(const TrafficCount *tally, const Audience *audience,
+static void count_relays_to(const TrafficCount *tally, const BroadcastGroup *group,
                             const int coordinates[DIRECTIONS], double times) {
     const Range rows = pairs_at(tally, ROWS, coordinates);
     const Range columns = pairs_at(tally, COLUMNS, coordinates);
     int owner[DIRECTIONS] = {0};
     for (int64_t i = rows.begin; i < rows.end; i++) {
         for (int64_t j = columns.begin; j < columns.end; j++) {
-            const Broadcast broadcast = broadcast_from(owner_of(tally, i, j, owner), audience,
-                                                       tally->redistribution->spread);
+            const Broadcast broadcast =
+                broadcast_from(owner_of(tally, i, j, owner), group, tally->redistribution->spread);
             move_to_heads(tally, &broadcast, amount_between(tally, i, j), times);
         }
     }
@@ -349,12 +349,12 @@ static void count_relays_to(const TrafficCount *tally, const Audience *audience,
 static double repeats_of(const TrafficCount *tally, int rank) {
     int coordinates[DIRECTIONS];
     distribution_coordinates(&tally->redistribution->sides[tally->near], rank, coordinates);
-    return tally->repeats ? tally->repeats[coordinates[tally->redistribution->mask.dealing]] : 1;
+    return tally->repeats ? tally->repeats[coordinates[tally->redistribution->mask.mapping]] : 1;
 }
 
 /* Ranks with equal parts at one shift have them at all. Those with the fewest repeats drop out of
- * the audience first. */
-static void count_relays(const TrafficCount *tally, Audience *audience, int rank,
+ * the group first. */
+static void count_relays(const TrafficCount *tally, BroadcastGroup *group, int rank,
                          bool *is_counted) {
     const Distribution *near = &tally->redistribution->sides[TARGET];
     int coordinates[DIRECTIONS];
@@ -366,20 +366,20 @@ static void count_relays(const TrafficCount *tally, Audience *audience, int rank
         parts[d] = distribution_part(near, &near->dimensions[d], coordinates, 0);
     }
     int count = redistribution_holders(tally->redistribution, &(Round){.mask_threshold = -1},
-                                       TARGET, parts, audience->ranks);
+                                       TARGET, parts, group->ranks);
     for (double done = 0; count > 0;) {
         double fewest = INFINITY;
         for (int i = 0; i < count; i++) {
-            is_counted[audience->ranks[i]] = true;
-            fewest = fmin(fewest, repeats_of(tally, audience->ranks[i]));
+            is_counted[group->ranks[i]] = true;
+            fewest = fmin(fewest, repeats_of(tally, group->ranks[i]));
         }
-        audience_sort(audience, count);
-        count_relays_to(tally, audience, coordinates, fewest - done);
+        group_sort(group, count);
+        count_relays_to(tally, group, coordinates, fewest - done);
         done = fewest;
         count = 0;
-        for (int i = 0; i < audience->count; i++) {
-            audience->ranks[count] = audience->ranks[i];
-            count += repeats_of(tally, audience->ranks[i]) > done;
+        for (int i = 0; i < group->count; i++) {
+            group->ranks[count] = group->ranks[i];
+            count += repeats_of(tally, group->ranks[i]) > done;
         }
     }
 }
@@ -387,8 +387,8 @@ static void count_relays(const TrafficCount *tally, Audience *audience, int rank
 static weft_status count_all_relays(const TrafficCount *tally, int ranks, Nodes nodes) {
     int *lists = calloc(3 * ((size_t)ranks + 1), sizeof(int));
     for (int rank = 0; lists && rank < ranks; rank++) {
-        Audience audience = {nodes, .ranks = lists, .starts = lists + ranks + 1};
-        count_relays(tally, &audience, rank, (bool *)(lists + 2 * (ranks + 1L)));
+        BroadcastGroup group = {nodes, .ranks = lists, .starts = lists + ranks + 1};
+        count_relays(tally, &group, rank, (bool *)(lists + 2 * (ranks + 1L)));
     }
     const weft_status status = need(lists);
     free(lists);

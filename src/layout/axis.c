@@ -17,9 +17,9 @@ Axis axis_make(int64_t extent, int64_t first, int64_t block, int source, int par
     return (Axis){extent, first, larger(smaller(block, extent - first), 1), source, parts};
 }
 
-Axis axis_slabs(int64_t extent, int parts) {
-    const int64_t slab = divide_up(extent, parts);
-    return axis_make(extent, slab, slab, 0, parts);
+Axis axis_blocked(int64_t extent, int parts) {
+    const int64_t block = divide_up(extent, parts);
+    return axis_make(extent, block, block, 0, parts);
 }
 
 Axis axis_slice(const Axis *axis, int64_t offset, int64_t extent) {

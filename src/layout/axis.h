@@ -1,4 +1,4 @@
-/* One dimension of a block-cyclic layout: indices dealt in blocks to a ring of parts. A part
+/* One dimension of a block-cyclic layout: indices distributed in blocks to a ring of parts. A part
  * numbers its own indices from 0, in their global order. Every function takes constant time. */
 #pragma once
 
@@ -31,17 +31,17 @@ static inline Range range_intersection(Range first, Range second) {
     return (Range){begin, larger(smaller(first.end, second.end), begin)};
 }
 
-/* Blocks are cut down to the extent, so that axes that deal alike compare equal. */
+/* Blocks are cut down to the extent, so that axes that distribute alike compare equal. */
 Axis axis_make(int64_t extent, int64_t first, int64_t block, int source, int parts);
 
 /* One block for each part. */
-Axis axis_slabs(int64_t extent, int parts);
+Axis axis_blocked(int64_t extent, int parts);
 
 /* The `extent` indices from `offset` on, numbered from 0. */
 Axis axis_slice(const Axis *axis, int64_t offset, int64_t extent);
 
-/* The same blocks joined in groups of `group`, and dealt to other `parts`. A part's number is then
- * a digit of its blocks' former owners, if group * parts divides their number. */
+/* The same blocks joined in groups of `group`, and distributed over other `parts`. A part's number
+ * is then a digit of its blocks' former owners, if group * parts divides their number. */
 Axis axis_grouped(const Axis *axis, int group, int parts);
 
 /* The distance between two blocks of a part. */
@@ -93,11 +93,11 @@ typedef struct {
 /* Those with some local numbers. The range is as short as it can be. */
 Stripe stripe_at(const Axis *axis, int part, Range local);
 
-static inline Range stripe_local(const Stripe *lines) {
-    return (Range){axis_count_below(&lines->axis, lines->part, lines->range.begin),
-                   axis_count_below(&lines->axis, lines->part, lines->range.end)};
+static inline Range stripe_local(const Stripe *stripe) {
+    return (Range){axis_count_below(&stripe->axis, stripe->part, stripe->range.begin),
+                   axis_count_below(&stripe->axis, stripe->part, stripe->range.end)};
 }
 
-static inline int64_t stripe_count(const Stripe *lines) {
-    return range_length(stripe_local(lines));
+static inline int64_t stripe_count(const Stripe *stripe) {
+    return range_length(stripe_local(stripe));
 }

@@ -72,14 +72,14 @@ bool band_trim(const Band *band, Range ranges[2]) {
 }
 
 /* The rows that are covered in all of a rectangle's columns, or the other way round. */
-static Range covered_lines(const Band *band, const Range ranges[2], int d) {
+static Range covered_range(const Band *band, const Range ranges[2], int d) {
     const Band plain = band->diagonal == DIAGONAL_AS_STORED ? *band : band_without_diagonal(band);
     return range_intersection(ranges[d], (Range){band_across(&plain, d, ranges[!d].end - 1).begin,
                                                  band_across(&plain, d, ranges[!d].begin).end});
 }
 
 bool band_covers(const Band *band, const Range ranges[2]) {
-    return range_length(covered_lines(band, ranges, ROWS)) == range_length(ranges[ROWS]);
+    return range_length(covered_range(band, ranges, ROWS)) == range_length(ranges[ROWS]);
 }
 
 /* What is covered comes off in one piece, unless it is a sliver. What then remains is a triangle,
@@ -87,7 +87,7 @@ bool band_covers(const Band *band, const Range ranges[2]) {
 int64_t band_choose_cut(const Band *band, const Range ranges[2], int *dimension) {
     *dimension = range_length(ranges[ROWS]) > range_length(ranges[COLUMNS]) ? ROWS : COLUMNS;
     const Range longer = ranges[*dimension];
-    const Range covered = covered_lines(band, ranges, *dimension);
+    const Range covered = covered_range(band, ranges, *dimension);
     int64_t cut = longer.begin + range_length(longer) / 2;
     if (range_length(covered) >= 2L * CUT_MULTIPLE) {
         cut = covered.begin > longer.begin ? covered.begin + CUT_MULTIPLE - 1 : covered.end;

@@ -17,32 +17,31 @@ static int compare_ranks(const void *a, const void *b, void *nodes) {
     return difference != 0 ? difference : first - second;
 }
 
-void audience_sort(Audience *audience, int count) {
-    const int *ranks = audience->ranks;
-    qsort_r(audience->ranks, (size_t)count, sizeof(int), compare_ranks, &audience->nodes);
-    audience->count = count;
-    audience->node_count = 0;
+void group_sort(BroadcastGroup *group, int count) {
+    const int *ranks = group->ranks;
+    qsort_r(group->ranks, (size_t)count, sizeof(int), compare_ranks, &group->nodes);
+    group->count = count;
+    group->node_count = 0;
     for (int i = 0; i < count; i++) {
-        if (i == 0 ||
-            node_of(&audience->nodes, ranks[i]) != node_of(&audience->nodes, ranks[i - 1])) {
-            audience->starts[audience->node_count++] = i;
+        if (i == 0 || node_of(&group->nodes, ranks[i]) != node_of(&group->nodes, ranks[i - 1])) {
+            group->starts[group->node_count++] = i;
         }
     }
-    audience->starts[audience->node_count] = count;
+    group->starts[group->node_count] = count;
 }
 
-/* The number of a rank's node in the audience, or node_count. */
-static int find_node(const Audience *audience, int rank) {
-    const int wanted = node_of(&audience->nodes, rank);
-    for (int low = 0, high = audience->node_count; low < high;) {
+/* The number of a rank's node in the group, or node_count. */
+static int find_node(const BroadcastGroup *group, int rank) {
+    const int wanted = node_of(&group->nodes, rank);
+    for (int low = 0, high = group->node_count; low < high;) {
         const int middle = (low + high) / 2;
-        const int found = node_of(&audience->nodes, audience->ranks[audience->starts[middle]]);
+        const int found = node_of(&group->nodes, group->ranks[group->starts[middle]]);
         if (found == wanted) {
             return middle;
         }
         *(found < wanted ? &low : &high) = middle + (found < wanted);
     }
-    return audience->node_count;
+    return group->node_count;
 }
 
 /* One of `choices` for a sender. Each run of that many ranks takes each choice once, which bounds
@@ -51,10 +50,10 @@ static int choose(int sender, int choices) {
     return (int)((sender + (hash_add(0, sender / choices) >> 32)) % (uint64_t)choices);
 }
 
-Broadcast broadcast_from(int sender, const Audience *audience, Spread spread) {
-    const int home = find_node(audience, sender);
-    const int stops = audience->node_count - (home < audience->node_count);
-    return (Broadcast){audience,
+Broadcast broadcast_from(int sender, const BroadcastGroup *group, Spread spread) {
+    const int home = find_node(group, sender);
+    const int stops = group->node_count - (home < group->node_count);
+    return (Broadcast){group,
                        sender,
                        home,
                        stops,
@@ -71,7 +70,7 @@ static int node_at(const Broadcast *broadcast, int stop) {
 }
 
 static int stop_of(const Broadcast *broadcast, int rank) {
-    const int node = find_node(broadcast->audience, rank);
+    const int node = find_node(broadcast->group, rank);
     if (node == broadcast->home || rank == broadcast->sender) {
         return SENDER;
     }
@@ -83,8 +82,8 @@ int broadcast_head(const Broadcast *broadcast, int stop) {
     if (stop == SENDER) {
         return broadcast->sender;
     }
-    const int *start = &broadcast->audience->starts[node_at(broadcast, stop)];
-    return broadcast->audience->ranks[*start + choose(broadcast->sender, start[1] - *start)];
+    const int *start = &broadcast->group->starts[node_at(broadcast, stop)];
+    return broadcast->group->ranks[*start + choose(broadcast->sender, start[1] - *start)];
 }
 
 static int stop_before(const Broadcast *broadcast, int stop) {
@@ -101,7 +100,7 @@ static int stops_after(const Broadcast *broadcast, int stop, int *first) {
 }
 
 int broadcast_relay_count(const Broadcast *broadcast, int stop) {
-    const int *start = &broadcast->audience->starts[node_at(broadcast, stop)];
+    const int *start = &broadcast->group->starts[node_at(broadcast, stop)];
     return start[1] - *start - 1 + stops_after(broadcast, stop, &(int){0});
 }
 
@@ -116,7 +115,7 @@ int broadcast_parent(const Broadcast *broadcast, int rank, int *hops) {
 }
 
 int broadcast_children(const Broadcast *broadcast, int rank, int *children) {
-    const Audience *audience = broadcast->audience;
+    const BroadcastGroup *group = broadcast->group;
     const int stop = stop_of(broadcast, rank);
     if (rank != broadcast_head(broadcast, stop)) {
         return 0;
@@ -127,10 +126,10 @@ int broadcast_children(const Broadcast *broadcast, int rank, int *children) {
         children[i] = broadcast_head(broadcast, first + i);
     }
     const int node = node_at(broadcast, stop);
-    for (int i = audience->starts[node];
-         node < audience->node_count && i < audience->starts[node + 1]; i++) {
-        children[count] = audience->ranks[i];
-        count += audience->ranks[i] != rank;
+    for (int i = group->starts[node]; node < group->node_count && i < group->starts[node + 1];
+         i++) {
+        children[count] = group->ranks[i];
+        count += group->ranks[i] != rank;
     }
     return count;
 }

@@ -33,30 +33,30 @@ typedef struct {
     Nodes nodes;
     int *ranks, count;
     int *starts, node_count; /* where each node's ranks begin, and the last one's end */
-} Audience;
+} BroadcastGroup;
 
 /* Takes `count` ranks in any order, and sorts them by node. */
-void audience_sort(Audience *audience, int count);
+void group_sort(BroadcastGroup *group, int count);
 
 /* The nodes other than the sender's are its stops, which are numbered from 0. */
 typedef struct {
-    const Audience *audience;
+    const BroadcastGroup *group;
     int sender;
-    int home; /* the number of the sender's node in the audience; node_count if it is not there */
+    int home; /* the number of the sender's node in the group; node_count if it is not there */
     int stops, first_stop;
     bool is_tree;
 } Broadcast;
 
-Broadcast broadcast_from(int sender, const Audience *audience, Spread spread);
+Broadcast broadcast_from(int sender, const BroadcastGroup *group, Spread spread);
 
 int broadcast_head(const Broadcast *broadcast, int stop);
 
 /* To how many ranks the head of a stop passes the message on. */
 int broadcast_relay_count(const Broadcast *broadcast, int stop);
 
-/* From whom a rank of the audience gets the message, and after how many hops. */
+/* From whom a rank of the group gets the message, and after how many hops. */
 int broadcast_parent(const Broadcast *broadcast, int rank, int *hops);
 
-/* Lists those to whom the sender or a rank of the audience sends, and returns how many. Other
+/* Lists those to whom the sender or a rank of the group sends, and returns how many. Other
  * nodes come first, since they take longer. */
 int broadcast_children(const Broadcast *broadcast, int rank, int *children);

@@ -105,7 +105,7 @@ static int64_t node_phase(const Distribution *distribution, const int coordinate
 
 int distribution_part(const Distribution *distribution, const Dimension *dimension,
                       const int coordinates[DIRECTIONS], int shift) {
-    if (dimension->dealing != ROTATING) {
+    if (dimension->mapping != ROTATING) {
         return dimension_part(dimension, coordinates);
     }
     const int layers = distribution_side(distribution, LAYERS);
@@ -124,8 +124,8 @@ Distribution distribution_transposed(const Distribution *distribution) {
 }
 
 bool distribution_divides(const Distribution *distribution, int direction) {
-    return distribution->dimensions[ROWS].dealing == (Dealing)direction ||
-           distribution->dimensions[COLUMNS].dealing == (Dealing)direction;
+    return distribution->dimensions[ROWS].mapping == (Mapping)direction ||
+           distribution->dimensions[COLUMNS].mapping == (Mapping)direction;
 }
 
 int distribution_copies(const Distribution *distribution) {
@@ -148,19 +148,19 @@ Digit distribution_alignment(const Distribution *stored, const Distribution *wan
     const Digit none = {1, 1};
     const Dimension *held = &stored->dimensions[dimension];
     const Dimension *needed = &wanted->dimensions[dimension];
-    if (held->axis.parts == 1 || needed->dealing == REPLICATED ||
+    if (held->axis.parts == 1 || needed->mapping == REPLICATED ||
         stored->grid->signature != wanted->grid->signature) {
         return none;
     }
     if (!wanted->arrangement) {
         const bool same =
-            held->dealing == needed->dealing && axis_equal(&held->axis, &needed->axis);
+            held->mapping == needed->mapping && axis_equal(&held->axis, &needed->axis);
         return same ? (Digit){1, held->axis.parts} : none;
     }
-    const Coordinate *coordinate = &wanted->arrangement->coordinates[needed->dealing];
-    const Digit digit = coordinate->digits[held->dealing];
+    const Coordinate *coordinate = &wanted->arrangement->coordinates[needed->mapping];
+    const Digit digit = coordinate->digits[held->mapping];
     const Axis aligned = axis_grouped(&held->axis, digit.stride, needed->axis.parts);
-    return coordinate->lead == (int)held->dealing && axis_equal(&aligned, &needed->axis) ? digit
+    return coordinate->lead == (int)held->mapping && axis_equal(&aligned, &needed->axis) ? digit
                                                                                          : none;
 }
 
@@ -179,7 +179,7 @@ uint64_t distribution_signature(const Distribution *distribution) {
         const Dimension *dimension = &distribution->dimensions[d];
         const Axis *axis = &dimension->axis;
         hash = hash_add(hash_add(hash_add(hash, axis->extent), axis->first), axis->block);
-        hash = hash_add(hash, (int64_t)axis->source * 4 + dimension->dealing);
+        hash = hash_add(hash, (int64_t)axis->source * 4 + dimension->mapping);
     }
     return hash;
 }

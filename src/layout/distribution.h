@@ -41,8 +41,8 @@ typedef struct {
  *
  * A rank's grid row is read as three digits, and so is its grid column. Each new coordinate is made
  * of one digit of each. Since an owner is a block's number modulo the grid's side, a digit of the
- * owner is a digit of the block's number too: blocks can be dealt by a new coordinate in such a way
- * that they stay with their owners as far as that digit goes. */
+ * owner is a digit of the block's number too: blocks can be distributed by a new coordinate in such
+ * a way that they stay with their owners as far as that digit goes. */
 typedef struct {
     Coordinate coordinates[DIRECTIONS];
 } Arrangement;
@@ -59,16 +59,16 @@ typedef enum {
      * classes of its layer. */
     ROTATING = LAYERS,
     REPLICATED /* the axis has one part, and every rank has it */
-} Dealing;
+} Mapping;
 
 typedef struct {
     Axis axis;
-    Dealing dealing;
+    Mapping mapping;
 } Dimension;
 
 /* For a dimension that does not rotate. */
 static inline int dimension_part(const Dimension *dimension, const int position[2]) {
-    return dimension->dealing == REPLICATED ? 0 : position[dimension->dealing];
+    return dimension->mapping == REPLICATED ? 0 : position[dimension->mapping];
 }
 
 typedef struct {

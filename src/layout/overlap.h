@@ -1,9 +1,9 @@
 /* The indices that a part of one axis shares with a part of another.
  *
- * With equal blocks dealt to P and Q parts, block g is in fine class g mod lcm(P, Q), a class has
- * one owner on each axis, and an overlap is a class. With unequal blocks mb and nb the pattern is
- * ragged but still repeats, every lcm(P mb, Q nb) indices. So an overlap is counted from one
- * period and its runs are generated as they are needed: nothing is stored per block. */
+ * With equal blocks distributed over P and Q parts, block g is in fine class g mod lcm(P, Q), a
+ * class has one owner on each axis, and an overlap is a class. With unequal blocks mb and nb the
+ * pattern is ragged but still repeats, every lcm(P mb, Q nb) indices. So an overlap is counted from
+ * one period and its runs are generated as they are needed: nothing is stored per block. */
 #pragma once
 
 #include "base/run.h"

@@ -20,7 +20,7 @@ static bool passes_mask(const Redistribution *redistribution, const Round *round
                         const int coordinates[DIRECTIONS]) {
     const Dimension *mask = &redistribution->mask;
     return side != redistribution->masked || mask->axis.parts == 0 ||
-           axis_count(&mask->axis, coordinates[mask->dealing]) > round->mask_threshold;
+           axis_count(&mask->axis, coordinates[mask->mapping]) > round->mask_threshold;
 }
 
 /* False if the rank has no part in this round. */
@@ -115,14 +115,14 @@ static void find_holders(const Distribution *distribution, const int parts[2], i
     }
     for (int d = ROWS; d <= COLUMNS; d++) {
         const Dimension *dimension = &distribution->dimensions[d];
-        if (dimension->dealing == REPLICATED) {
+        if (dimension->mapping == REPLICATED) {
             continue;
         }
-        const int side = distribution_side(distribution, dimension->dealing);
-        first[dimension->dealing] = parts[d] % side;
-        step[dimension->dealing] = side;
-        if (dimension->dealing == ROTATING && distribution->phase_ranks == 0) {
-            const int free = !distribution->dimensions[!d].dealing;
+        const int side = distribution_side(distribution, dimension->mapping);
+        first[dimension->mapping] = parts[d] % side;
+        step[dimension->mapping] = side;
+        if (dimension->mapping == ROTATING && distribution->phase_ranks == 0) {
+            const int free = !distribution->dimensions[!d].mapping;
             step[free] = dimension->axis.parts / side;
             first[free] = remainder_of((int64_t)parts[d] / side - parts[!d] - shift, step[free]);
         }
@@ -161,12 +161,11 @@ int redistribution_holders(const Redistribution *redistribution, const Round *ro
     return count;
 }
 
-void redistribution_audience(const Redistribution *redistribution, const Round *round,
-                             const Message *message, Audience *audience) {
+void redistribution_group(const Redistribution *redistribution, const Round *round,
+                          const Message *message, BroadcastGroup *group) {
     const int parts[2] = {message->overlaps[ROWS].parts[TARGET],
                           message->overlaps[COLUMNS].parts[TARGET]};
-    audience_sort(audience,
-                  redistribution_holders(redistribution, round, TARGET, parts, audience->ranks));
+    group_sort(group, redistribution_holders(redistribution, round, TARGET, parts, group->ranks));
 }
 
 static void add_holders(Listing *listing, const Overlap *rows, const Overlap *columns) {
@@ -247,7 +246,7 @@ bool redistribution_own_message(const Redistribution *redistribution, const Roun
 Crowd redistribution_crowd(const Redistribution *redistribution, int dimension) {
     const Distribution *cutter = &redistribution->sides[redistribution->cut[dimension]];
     const Dimension *cut = &cutter->dimensions[dimension];
-    if (cut->dealing == ROTATING) {
+    if (cut->mapping == ROTATING) {
         /* Ranks that share a part of the other dimension are at neighbouring classes of this,
          * unless they go by nodes. */
         const int layers = distribution_side(cutter, LAYERS);
@@ -258,7 +257,7 @@ Crowd redistribution_crowd(const Redistribution *redistribution, int dimension) 
                        (int)divide_up(sharers, classes)};
     }
     /* The copies count once, with the rows unless the columns rotate. */
-    const bool counts_copies = dimension == ROWS && cutter->dimensions[COLUMNS].dealing != ROTATING;
+    const bool counts_copies = dimension == ROWS && cutter->dimensions[COLUMNS].mapping != ROTATING;
     return (Crowd){cut->axis.parts, counts_copies ? distribution_copies(cutter) : 1};
 }
 

@@ -68,9 +68,9 @@ void messages_sort(Message *messages, int count);
 int redistribution_holders(const Redistribution *redistribution, const Round *round, Side side,
                            const int parts[2], int *ranks);
 
-/* Fills in all who need a message in a round. The audience must know the nodes. */
-void redistribution_audience(const Redistribution *redistribution, const Round *round,
-                             const Message *message, Audience *audience);
+/* Fills in all who need a message in a round. The group must know the nodes. */
+void redistribution_group(const Redistribution *redistribution, const Round *round,
+                          const Message *message, BroadcastGroup *group);
 
 /* The rank's message to itself alone, in constant time. False if there is none. Its size
  * takes no account of a band. */

@@ -10,8 +10,8 @@
 #include <stdlib.h>
 #include <string.h>
 
-/* A rank's share of a slab stays in the cache. Copying a few aside is not worth a reduction. */
-enum { SLAB_ELEMENTS = 1 << 18, FEWEST_SLABS = 8 };
+/* A rank's share of a panel stays in the cache. Copying a few aside is not worth a reduction. */
+enum { PANEL_ELEMENTS = 1 << 18, FEWEST_PANELS = 8 };
 
 static weft_matrix *wrap(const Call *call, int operand, const weft_layout *layout, void *data,
                          int64_t stride) {
@@ -157,16 +157,16 @@ static bool adds_to_itself(const Call *call, const Session *session) {
 }
 
 /* A matrix is added to itself a few columns at a time, so that little of it is set aside. */
-static void run_in_slabs(const Call *call, const Session *session, int64_t slabs) {
-    Call slab = *call;
+static void run_in_panels(const Call *call, const Session *session, int64_t panels) {
+    Call panel = *call;
     const int64_t count = call->sizes[N];
-    const int64_t width = divide_up(count, slabs);
+    const int64_t width = divide_up(count, panels);
     for (int64_t done = 0; done < count; done += width) {
         Subaxis columns = call->operands[C].axes[COLUMN];
         columns.offset += done;
         columns.extent = smaller(count - done, width);
-        slab.operands[A].axes[COLUMN] = slab.operands[C].axes[COLUMN] = columns;
-        run(&slab, session);
+        panel.operands[A].axes[COLUMN] = panel.operands[C].axes[COLUMN] = columns;
+        run(&panel, session);
     }
 }
 
@@ -179,10 +179,11 @@ Session *session_of_context(const Call *call, const Placement *placement) {
 int compute(const Call *call, const Session *session) {
     weft_context *context = session->engine->context;
     const double start = session->records ? record_start(context) : 0;
-    const int64_t slabs = (int64_t)call->sizes[M] * call->sizes[N] / SLAB_ELEMENTS / session->ranks;
+    const int64_t panels =
+        (int64_t)call->sizes[M] * call->sizes[N] / PANEL_ELEMENTS / session->ranks;
     int info = 0;
-    if (slabs >= FEWEST_SLABS && adds_to_itself(call, session)) {
-        run_in_slabs(call, session, slabs);
+    if (panels >= FEWEST_PANELS && adds_to_itself(call, session)) {
+        run_in_panels(call, session, panels);
     } else {
         info = run(call, session);
     }

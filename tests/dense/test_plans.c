@@ -43,7 +43,7 @@ static Distribution random_distribution(const Grid *grid, int64_t rows, int64_t 
         const Axis axis = regular ? axis_make(extent, block, block, 0, grid->shape[d])
                                   : random_axis(extent, grid->shape[d], block);
         distribution.dimensions[d] =
-            one_in(10) ? (Dimension){axis_slabs(extent, 1), REPLICATED} : (Dimension){axis, d};
+            one_in(10) ? (Dimension){axis_blocked(extent, 1), REPLICATED} : (Dimension){axis, d};
     }
     return distribution;
 }
@@ -58,7 +58,7 @@ static void held_indices(const Distribution *matrix, int d, int rank, bool held[
     const bool inside = grid_position(matrix->grid, rank, position);
     for (int64_t i = 0; i < dimension->axis.extent; i++) {
         held[i] = inside &&
-                  (dimension->dealing == REPLICATED || owners[i] == position[dimension->dealing]);
+                  (dimension->mapping == REPLICATED || owners[i] == position[dimension->mapping]);
     }
 }
 
@@ -90,14 +90,14 @@ static const Message *find_message(Side side, int rank, int peer) {
     return found;
 }
 
-static void check_rank(const Boxes *boxes, Side side, int rank, int64_t staged_bytes) {
+static void check_rank(const MessageBuffers *buffers, Side side, int rank, int64_t staged_bytes) {
     int64_t bytes = side == SOURCE ? staged_bytes : 0;
     for (int i = 0; i < counts[side][rank]; i++) {
         const Message *message = &lists[side][rank][i];
         const Message *match = find_message(!side, message->peer, rank);
         EXPECT(match && memcmp(match->overlaps, message->overlaps, sizeof message->overlaps) == 0);
         EXPECT(message->size > 0);
-        EXPECT(message->peer == rank || !boxes_are_local(boxes));
+        EXPECT(message->peer == rank || !buffers_are_local(buffers));
         bool is_new = message->peer != rank;
         for (int j = 0; side == SOURCE && j < i; j++) {
             const Message *earlier = &lists[side][rank][j];
@@ -110,11 +110,11 @@ static void check_rank(const Boxes *boxes, Side side, int rank, int64_t staged_b
         }
         bytes += is_new ? message->size * 8 : 0;
     }
-    EXPECT(bytes <= (side == SOURCE ? boxes->outbox : boxes->inbox));
+    EXPECT(bytes <= (side == SOURCE ? buffers->send_bytes : buffers->receive_bytes));
 }
 
-static void list_round(const Redistribution *redistribution, const Round *round, const Boxes *boxes,
-                       bool staged) {
+static void list_round(const Redistribution *redistribution, const Round *round,
+                       const MessageBuffers *buffers, bool staged) {
     static Overlap scratch[3 * MOST_RANKS];
     for (Side side = SOURCE; side <= TARGET; side++) {
         for (int rank = 0; rank < ranks; rank++) {
@@ -124,8 +124,8 @@ static void list_round(const Redistribution *redistribution, const Round *round,
     }
     const int64_t tile_bytes = redistribution->tile[ROWS] * redistribution->tile[COLUMNS] * 8;
     for (int rank = 0; rank < ranks; rank++) {
-        check_rank(boxes, SOURCE, rank, staged && !boxes_are_local(boxes) ? tile_bytes : 0);
-        check_rank(boxes, TARGET, rank, 0);
+        check_rank(buffers, SOURCE, rank, staged && !buffers_are_local(buffers) ? tile_bytes : 0);
+        check_rank(buffers, TARGET, rank, 0);
     }
     rounds_checked++;
 }
@@ -191,12 +191,12 @@ static void check_copy(const CopyProblem *problem) {
     while (copy_plan(problem, &machine, &plan) != WEFT_OK) {
         machine.memory_limit += machine.memory_limit / 4;
     }
-    EXPECT(boxes_bytes(&plan.boxes) <= machine_buffer_limit(&machine));
+    EXPECT(buffers_bytes(&plan.buffers) <= machine_buffer_limit(&machine));
     const Redistribution redistribution = copy_redistribution(problem, &plan);
     tiled_plans += copy_rounds(&plan) > 1;
     for (int64_t number = 0; number < copy_rounds(&plan); number++) {
         const Round round = copy_round(&plan, number);
-        list_round(&redistribution, &round, &plan.boxes, false);
+        list_round(&redistribution, &round, &plan.buffers, false);
         check_senders(&redistribution);
         for (int rank = 0; rank < ranks; rank++) {
             for (int i = 0; i < counts[TARGET][rank]; i++) {
@@ -229,7 +229,7 @@ static void check_panels(const MultiplyProblem *problem, const MultiplyPlan *pla
         const MultiplyStep previous = schedule_step(schedule, larger(number - 1, 0));
         if (number == 0 || !steps_share(&previous, &step, input)) {
             const Round round = schedule_round(problem, schedule, input, &step);
-            list_round(&redistribution, &round, &plan->boxes[input], false);
+            list_round(&redistribution, &round, &plan->buffers[input], false);
             check_senders(&redistribution);
             rounds++;
         }
@@ -265,7 +265,7 @@ static void check_sums(const MultiplyProblem *problem, const MultiplyPlan *plan,
         }
         if (step.visits[K] + 1 == schedule->visits[K]) {
             const Round round = schedule_round(problem, schedule, C, &step);
-            list_round(&redistribution, &round, &plan->boxes[C], true);
+            list_round(&redistribution, &round, &plan->buffers[C], true);
             for (int rank = 0; rank < ranks; rank++) {
                 for (int i = 0; i < counts[TARGET][rank]; i++) {
                     const Message *message = &lists[TARGET][rank][i];

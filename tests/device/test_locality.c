@@ -13,7 +13,7 @@ static void expect_deal(int ranks, uint64_t visible, const uint64_t *near, const
     for (int rank = 0; rank < ranks; rank++) {
         wishes[rank] = (DeviceWish){.visible = visible, .near = near[rank]};
     }
-    locality_deal(wishes, ranks);
+    locality_assign(wishes, ranks);
     for (int rank = 0; rank < ranks; rank++) {
         EXPECT_EQUAL(wishes[rank].device, expected[rank]);
     }
@@ -36,7 +36,7 @@ static void check_deals(void) {
             wishes[rank] =
                 (DeviceWish){(1U << devices) - 1, (uint64_t)random_below(1 << devices), 0};
         }
-        locality_deal(wishes, ranks);
+        locality_assign(wishes, ranks);
         for (int device = 0; device < devices; device++) {
             int load = 0;
             for (int rank = 0; rank < ranks; rank++) {

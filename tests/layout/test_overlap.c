@@ -1,4 +1,4 @@
-/* Axes, overlaps and the sizes of bands, against dealing the indices out one at a time. */
+/* Axes, overlaps and the sizes of bands, against distributing the indices one at a time. */
 #include "layout/band.h"
 #include "support/owners.h"
 

@@ -1,4 +1,4 @@
-/* Random axes, and their owners by dealing the indices out one at a time. */
+/* Random axes, and their owners by distributing the indices one at a time. */
 #pragma once
 
 #include "layout/axis.h"

@@ -85,12 +85,12 @@ typedef struct {
     TileRows tiles[2];
     Run columns[TILE_MOST_COLUMNS];
     atomic_bool is_taken;
-} Scratch;
+} CopyScratch;
 
 /* A thread finds its own free, and still in its cache, unless two copies run at once. The pages of
  * the others are never touched. */
-static Scratch *take_scratch(int thread) {
-    static Scratch pool[MOST_COPYING_THREADS];
+static CopyScratch *take_scratch(int thread) {
+    static CopyScratch pool[MOST_COPYING_THREADS];
     while (atomic_exchange_explicit(&pool[thread].is_taken, true, memory_order_acquire)) {
         thread = (thread + 1) % MOST_COPYING_THREADS;
     }
@@ -118,7 +118,7 @@ static void look_ahead_to(const TileRows *next, int64_t columns_written, Lookahe
 /* Goes down some columns tile by tile. A tile passes through a stage in cache, so that the target
  * is written in long runs, and meanwhile the next is on its way from memory. */
 static void transpose_columns(const TypedKernels *kernels, const CopyTask *task, RunList *columns,
-                              Scratch *scratch) {
+                              CopyScratch *scratch) {
     const int bytes = elements[task->type].bytes;
     char *stage = scratch->stage;
     int64_t column_offsets[TILE_MOST_COLUMNS];
@@ -151,7 +151,7 @@ static void transpose_columns(const TypedKernels *kernels, const CopyTask *task,
 
 static void copy_alone(const Backend *backend, const CopyTask *task, int thread) {
     const TypedKernels *kernels = backend->kernels->typed[task->type];
-    Scratch *scratch = take_scratch(thread);
+    CopyScratch *scratch = take_scratch(thread);
     if (task->transpose) {
         RunList columns = {.runs = scratch->columns};
         RunCutter across = cutter_start(&task->columns);

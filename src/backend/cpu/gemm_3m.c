@@ -19,21 +19,21 @@ typedef struct {
     char *data;
     int64_t rows, columns;
     int real_bytes;
-} Split;
+} RealPlanes;
 
-static char *column_of(const Split *split, int plane, int64_t column) {
+static char *column_of(const RealPlanes *split, int plane, int64_t column) {
     return split->data + (plane * split->columns + column) * split->rows * split->real_bytes;
 }
 
-static int copy_threads(const Backend *backend, const Split *split) {
+static int copy_threads(const Backend *backend, const RealPlanes *split) {
     return backend_copy_threads(backend, column_of(split, PLANES, 0) - split->data);
 }
 
 /* op(X) has the given shape. The planes are stored the same way round as X. */
-static Split split_input(const Backend *backend, const Split *after, weft_op op, int64_t rows,
-                         int64_t columns, const char *source, int64_t stride) {
-    const Split split = {column_of(after, PLANES, 0), op == WEFT_OP_N ? rows : columns,
-                         op == WEFT_OP_N ? columns : rows, after->real_bytes};
+static RealPlanes split_input(const Backend *backend, const RealPlanes *after, weft_op op,
+                              int64_t rows, int64_t columns, const char *source, int64_t stride) {
+    const RealPlanes split = {column_of(after, PLANES, 0), op == WEFT_OP_N ? rows : columns,
+                              op == WEFT_OP_N ? columns : rows, after->real_bytes};
     const int threads = copy_threads(backend, &split);
 #pragma omp parallel for num_threads(threads) schedule(static) if (threads > 1)
     for (int64_t j = 0; j < split.columns; j++) {
@@ -44,11 +44,12 @@ static Split split_input(const Backend *backend, const Split *after, weft_op op,
     return split;
 }
 
-static void add_terms(const Backend *backend, const GemmTask *task, const Split *sums,
+static void add_terms(const Backend *backend, const GemmTask *task, const RealPlanes *sums,
                       bool is_first) {
-    const Split a =
+    const RealPlanes a =
         split_input(backend, sums, task->op_a, task->m, task->k, task->a, task->a_stride);
-    const Split b = split_input(backend, &a, task->op_b, task->k, task->n, task->b, task->b_stride);
+    const RealPlanes b =
+        split_input(backend, &a, task->op_b, task->k, task->n, task->b, task->b_stride);
     for (int plane = 0; plane < PLANES; plane++) {
         backend_gemm(backend,
                      &(GemmTask){task->type == WEFT_COMPLEX64 ? WEFT_FLOAT32 : WEFT_FLOAT64,
@@ -66,7 +67,7 @@ static int64_t piece_of(int64_t extent, int64_t most) {
 }
 
 static void multiply_tile(const Backend *backend, const GemmTask *task, const Planes *planes) {
-    const Split sums = {planes->memory, task->m, task->n, elements[task->type].bytes / 2};
+    const RealPlanes sums = {planes->memory, task->m, task->n, elements[task->type].bytes / 2};
     const int64_t depth = piece_of(task->k, planes->k);
     for (int64_t l = 0; l < task->k; l += depth) {
         const GemmTask terms = gemm_terms(task, l, smaller(depth, task->k - l));

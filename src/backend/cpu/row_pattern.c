@@ -32,12 +32,12 @@ static void list_singles(RowPattern *pattern, const RunList *rows) {
 }
 
 /* Empty if the column is long, or so thinly used that most of its lines would come in vain. */
-static Span span_to_prefetch(int64_t begin, int64_t end, const CopyTask *task) {
+static RowSpan span_to_prefetch(int64_t begin, int64_t end, const CopyTask *task) {
     const int bytes = elements[task->type].bytes;
     const int64_t length = (end - begin) * bytes;
     const int64_t touched = task->rows.length * bytes + (int64_t)task->rows.count * CACHE_LINE;
     const bool pays = length <= PREFETCH_MOST_BYTES && length <= touched;
-    return pays ? (Span){begin * bytes, end * bytes} : (Span){0, 0};
+    return pays ? (RowSpan){begin * bytes, end * bytes} : (RowSpan){0, 0};
 }
 
 static int64_t find_lead(const CopyTask *task) {
@@ -58,7 +58,7 @@ void row_pattern_fill(RowPattern *pattern, const CopyTask *task, bool source_is_
 
     const Run *first = rows->runs;
     const Run *last = first + rows->count - 1;
-    const Span none = {0, 0};
+    const RowSpan none = {0, 0};
     pattern->lookahead = NULL;
     pattern->lead = pattern->mode & STREAMS && !source_is_cached ? find_lead(task) : 0;
     pattern->source_prefetch = source_is_cached || pattern->lead > 0

@@ -30,7 +30,7 @@ typedef struct {
 /* In bytes from the top of a column. */
 typedef struct {
     int64_t begin, end;
-} Span;
+} RowSpan;
 
 /* Lines to request while a tile is written out: the source of the next. Each column that is written
  * takes its share of the next tile's columns. */
@@ -48,7 +48,7 @@ typedef struct {
     const Run *runs;
     int run_count, single_count;
     bool is_even; /* the singles are equally far apart, as with blocks of 1 */
-    Span source_prefetch, target_prefetch;
+    RowSpan source_prefetch, target_prefetch;
     int64_t lead;               /* in bytes of the source */
     const Lookahead *lookahead; /* or NULL */
     Single singles[COPY_MOST_RUNS * SHORT_RUN];
@@ -59,8 +59,8 @@ void row_pattern_fill(RowPattern *pattern, const CopyTask *task, bool source_is_
 /* Always inlined, or the compiler finds that a call has no effect and drops it. */
 static inline __attribute__((always_inline)) void
 row_pattern_prefetch(const RowPattern *pattern, const void *source_column, void *target_column) {
-    const Span source = pattern->source_prefetch;
-    const Span target = pattern->target_prefetch;
+    const RowSpan source = pattern->source_prefetch;
+    const RowSpan target = pattern->target_prefetch;
     for (int64_t offset = source.begin; offset < source.end; offset += CACHE_LINE) {
         __builtin_prefetch((const char *)source_column + offset, 0);
     }

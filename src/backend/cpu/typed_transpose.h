@@ -39,60 +39,60 @@ INLINE void TYPED(transpose_square)(const REAL *const *columns, int64_t row, REA
     }
 }
 
-#define Bands TYPED(Bands)
+#define RowGroups TYPED(RowGroups)
 
-/* The tile's rows in bands of WIDTH consecutive source rows. A row of a band that the tile does not
- * want is transposed along with the others, into a bin: with small blocks that is still much faster
- * than moving single elements. */
+/* The tile's rows in groups of WIDTH consecutive source rows. A row of a group that the tile does
+ * not want is transposed along with the others, into a bin: with small blocks that is still much
+ * faster than moving single elements. */
 typedef struct {
     int count;
     int64_t starts[TILE_MOST_ROWS];
     REAL *outputs[TILE_MOST_ROWS][WIDTH];
     REAL bin[TILE_MOST_COLUMNS * COMPONENTS];
-} Bands;
+} RowGroups;
 
-/* No band reaches outside the tile's first and last rows, so there are none if those are close. */
-static void TYPED(find_bands)(const TransposeTile *tile, Bands *bands) {
+/* No group reaches outside the tile's first and last rows, so there are none if those are close. */
+static void TYPED(find_groups)(const TransposeTile *tile, RowGroups *groups) {
     const int64_t last_start = tile->rows[tile->row_count - 1] - (WIDTH - 1);
-    bands->count = 0;
-    for (int i = 0; i < tile->row_count && last_start >= tile->rows[0]; bands->count++) {
+    groups->count = 0;
+    for (int i = 0; i < tile->row_count && last_start >= tile->rows[0]; groups->count++) {
         const int64_t start = tile->rows[i] < last_start ? tile->rows[i] : last_start;
-        bands->starts[bands->count] = start;
+        groups->starts[groups->count] = start;
         for (int lane = 0; lane < WIDTH; lane++) {
             const bool wanted = i < tile->row_count && tile->rows[i] == start + lane;
-            bands->outputs[bands->count][lane] =
-                wanted ? (REAL *)tile->out + i++ * tile->out_stride * COMPONENTS : bands->bin;
+            groups->outputs[groups->count][lane] =
+                wanted ? (REAL *)tile->out + i++ * tile->out_stride * COMPONENTS : groups->bin;
         }
     }
 }
 
 /* Goes down `squares` * WIDTH columns at once. */
-INLINE void TYPED(transpose_strip)(const TransposeTile *tile, const Bands *bands, int first,
+INLINE void TYPED(transpose_strip)(const TransposeTile *tile, const RowGroups *groups, int first,
                                    int squares) {
     const REAL *columns[CACHE_LINE / sizeof(REAL)];
     for (int j = 0; j < squares * WIDTH; j++) {
         columns[j] = (const REAL *)tile->source + tile->column_offsets[first + j] * COMPONENTS;
     }
-    for (int band = 0; band < bands->count; band++) {
+    for (int group = 0; group < groups->count; group++) {
 #pragma GCC unroll 4
         for (int j = 0; j < squares * WIDTH; j += WIDTH) {
             TYPED(transpose_square)
-            (columns + j, bands->starts[band], bands->outputs[band], first + j);
+            (columns + j, groups->starts[group], groups->outputs[group], first + j);
         }
     }
 }
 
 static void TYPED(transpose)(const TransposeTile *tile) {
     enum { SQUARES_PER_LINE = CACHE_LINE / VECTOR_BYTES };
-    Bands bands;
-    TYPED(find_bands)(tile, &bands);
-    const int vectorised = bands.count > 0 ? tile->column_count : 0;
+    RowGroups groups;
+    TYPED(find_groups)(tile, &groups);
+    const int vectorised = groups.count > 0 ? tile->column_count : 0;
     int j = 0;
     for (; j + SQUARES_PER_LINE * WIDTH <= vectorised; j += SQUARES_PER_LINE * WIDTH) {
-        TYPED(transpose_strip)(tile, &bands, j, SQUARES_PER_LINE);
+        TYPED(transpose_strip)(tile, &groups, j, SQUARES_PER_LINE);
     }
     for (; j + WIDTH <= vectorised; j += WIDTH) {
-        TYPED(transpose_strip)(tile, &bands, j, 1);
+        TYPED(transpose_strip)(tile, &groups, j, 1);
     }
     for (; j < tile->column_count; j++) {
         const REAL *column = (const REAL *)tile->source + tile->column_offsets[j] * COMPONENTS;

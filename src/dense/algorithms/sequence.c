@@ -16,8 +16,8 @@ Sequence sequence_open(weft_context *context, const weft_matrix *const operands[
                        List *memory) {
     Sequence sequence = {
         context, {operands[A], operands[B], operands[C]}, .memory = memory, MOST_STEPS};
-    grid_line_up(operands[C]->grid, ROWS, &sequence.lines[AS_COLUMN]);
-    grid_line_up(operands[C]->grid, COLUMNS, &sequence.lines[AS_ROW]);
+    grid_flatten(operands[C]->grid, ROWS, &sequence.flat_grids[AS_COLUMN]);
+    grid_flatten(operands[C]->grid, COLUMNS, &sequence.flat_grids[AS_ROW]);
     return sequence;
 }
 
@@ -74,8 +74,8 @@ View view_as(const Sequence *sequence, View view, weft_structure structure) {
 static int64_t lay_out(const Sequence *sequence, GridForm form, const weft_layout *layout,
                        weft_matrix *matrix) {
     const weft_matrix *c = sequence->operands[C];
-    return matrix_lay_out(form == AS_STORED ? c->grid : &sequence->lines[form], c->type, layout,
-                          matrix);
+    return matrix_lay_out(form == AS_STORED ? c->grid : &sequence->flat_grids[form], c->type,
+                          layout, matrix);
 }
 
 weft_matrix sequence_matrix(const Sequence *sequence, View view) {
@@ -182,7 +182,7 @@ static weft_status plan_step(const Sequence *sequence, Step *step, int64_t *end)
     *end += (int64_t)size;
     list->first_plan = list->first_plan > 0 || copies ? list->first_plan : step->plan;
     list->rounds += copies ? copy_rounds(copy) : schedule_steps(&multiply->schedule);
-    const int64_t bytes = copies ? boxes_bytes(&copy->boxes) : multiply->workspace_bytes;
+    const int64_t bytes = copies ? buffers_bytes(&copy->buffers) : multiply->workspace_bytes;
     list->workspace_bytes = larger(list->workspace_bytes, step->held_bytes + bytes);
     return WEFT_OK;
 }

@@ -66,7 +66,7 @@ typedef struct {
 typedef struct {
     weft_context *context;
     const weft_matrix *operands[OPERANDS]; /* NULL if unused */
-    weft_grid lines[2];                    /* by GridForm */
+    weft_grid flat_grids[2];               /* by GridForm */
     List *memory;                          /* which holds the list */
     int64_t most_steps;
     Budget budget;

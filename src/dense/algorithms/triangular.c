@@ -24,7 +24,7 @@ typedef struct {
     Range rows, sides;
     Range rest; /* the rows of B2 */
     bool is_first;
-} BlockRow;
+} TriangularBlock;
 
 /* The dimension of B that A meets. The other one counts the right-hand sides. */
 static int row_dimension(const Triangular *call) {
@@ -51,7 +51,8 @@ static void update(Sequence *sequence, const Triangular *call, weft_scalar alpha
     sequence_append(sequence, step);
 }
 
-static void multiply_block_row(Sequence *sequence, const Triangular *call, const BlockRow *block) {
+static void multiply_block_row(Sequence *sequence, const Triangular *call,
+                               const TriangularBlock *block) {
     const int64_t mark = sequence_mark(sequence);
     const View b1 = part_of_b(call, block->rows, block->sides);
     const View t = sequence_allocate_like(sequence, b1);
@@ -96,7 +97,7 @@ static View replicate(Sequence *sequence, View a11, int d, int owner) {
 /* Room for B1 with an equal share of whole right-hand sides on each rank. */
 static View allocate_shares(Sequence *sequence, View b1, int d) {
     const GridForm form = d == ROWS ? AS_ROW : AS_COLUMN;
-    const int *shape = sequence->lines[form].map.shape;
+    const int *shape = sequence->flat_grids[form].map.shape;
     const int64_t rows = view_extent(b1, ROWS);
     const int64_t columns = view_extent(b1, COLUMNS);
     return sequence_allocate(sequence, form,
@@ -105,7 +106,8 @@ static View allocate_shares(Sequence *sequence, View b1, int d) {
 }
 
 /* By substitution: no block is inverted. Alpha goes with the first step that meets an element. */
-static void solve_block_row(Sequence *sequence, const Triangular *call, const BlockRow *block) {
+static void solve_block_row(Sequence *sequence, const Triangular *call,
+                            const TriangularBlock *block) {
     const int d = row_dimension(call);
     const weft_scalar alpha = block->is_first ? call->alpha : weft_real(1);
     const View b1 = part_of_b(call, block->rows, block->sides);
@@ -186,10 +188,11 @@ static void append_block_rows(Sequence *sequence, const Triangular *call) {
         for (int64_t i = 0; i < count && sequence->status == WEFT_OK; i++) {
             const int64_t number = is_lower == call->solves ? i : count - 1 - i;
             const Range rows = {number * depth, smaller((number + 1) * depth, order)};
-            const BlockRow block = {rows,
-                                    {start, smaller(start + width, sides)},
-                                    is_lower ? (Range){rows.end, order} : (Range){0, rows.begin},
-                                    i == 0};
+            const TriangularBlock block = {rows,
+                                           {start, smaller(start + width, sides)},
+                                           is_lower ? (Range){rows.end, order}
+                                                    : (Range){0, rows.begin},
+                                           i == 0};
             (call->solves ? solve_block_row : multiply_block_row)(sequence, call, &block);
         }
     }

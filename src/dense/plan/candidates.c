@@ -70,15 +70,17 @@ static void take_whole_tiles(Schedule *schedule) {
     }
 }
 
-/* For a dimension that is not dealt as it is stored. Slabs would leave a triangle to few ranks. */
-static Axis deal_evenly(const MultiplyProblem *problem, Index index, int64_t extent, int parts) {
+/* For a dimension that is not distributed as it is stored. One block for each rank would leave a
+ * triangle to few ranks. */
+static Axis distribute_evenly(const MultiplyProblem *problem, Index index, int64_t extent,
+                              int parts) {
     for (Operand operand = A; operand < OPERANDS; operand++) {
         if (operand_lacks(operand) != index && problem_is_triangular(problem, operand)) {
             const int64_t block = divide_up(extent, (int64_t)parts * TRIANGLE_BLOCKS);
             return axis_make(extent, block, block, 0, parts);
         }
     }
-    return axis_slabs(extent, parts);
+    return axis_blocked(extent, parts);
 }
 
 /* Ranks that hold copies of the stationary operand divide it, so that no product is made twice. */
@@ -89,16 +91,16 @@ Schedule candidate_in_place(const MultiplyProblem *problem, Operand stationary) 
         const Dimension *stored = &staying->dimensions[d];
         const Index index = operand_index(problem, stationary, d);
         schedule.dimensions[index] =
-            stored->dealing == REPLICATED
-                ? (Dimension){deal_evenly(problem, index, stored->axis.extent,
-                                          staying->grid->shape[d]),
+            stored->mapping == REPLICATED
+                ? (Dimension){distribute_evenly(problem, index, stored->axis.extent,
+                                                staying->grid->shape[d]),
                               d}
                 : *stored;
     }
     Holding holdings[2];
     find_holdings(problem, operand_lacks(stationary), holdings);
     schedule.dimensions[operand_lacks(stationary)] =
-        (Dimension){axis_slabs(holdings->dimension->axis.extent, 1), ROTATING};
+        (Dimension){axis_blocked(holdings->dimension->axis.extent, 1), ROTATING};
     take_whole_tiles(&schedule);
     return schedule;
 }
@@ -110,7 +112,7 @@ static double worth(const Holding *holding, const Grid *host, const int radices[
         return 0;
     }
     const bool can_align = holding->operand->grid->signature == host->signature;
-    const int radix = can_align ? radices[holding->dimension->dealing] : 1;
+    const int radix = can_align ? radices[holding->dimension->mapping] : 1;
     return (double)both[ROWS].axis.extent * (double)both[COLUMNS].axis.extent * (radix - 0.5);
 }
 
@@ -124,7 +126,7 @@ static const Dimension *find_model(const MultiplyProblem *problem, const Grid *h
 }
 
 static int lead_of(const Dimension *model) {
-    return model->dealing == BY_GRID_COLUMN ? COLUMNS : ROWS;
+    return model->mapping == BY_GRID_COLUMN ? COLUMNS : ROWS;
 }
 
 /* A higher digit joins more blocks into one, so it goes to a dimension that has them to spare or is
@@ -179,7 +181,7 @@ Schedule candidate_rearranged(const MultiplyProblem *problem, Operand stationary
         const Axis axis =
             axis_grouped(&models[index]->axis, lead->stride, coordinate_extent(coordinate));
         schedule.dimensions[index] = (Dimension){
-            is_balanced(&axis) ? axis : deal_evenly(problem, index, axis.extent, axis.parts),
+            is_balanced(&axis) ? axis : distribute_evenly(problem, index, axis.extent, axis.parts),
             direction};
     }
     take_whole_tiles(&schedule);

@@ -1,4 +1,4 @@
-/* The ways to deal a multiply to the ranks, as schedules that are not yet cut into tiles. */
+/* The ways to distribute a multiply, as schedules that are not yet cut into tiles. */
 #pragma once
 
 #include "dense/plan/schedule.h"

@@ -3,18 +3,19 @@
 #include "base/element.h"
 #include "dense/plan/tuning.h"
 
-static int64_t box_bytes(const Redistribution *redistribution, Side side, weft_type type) {
+static int64_t buffer_bytes(const Redistribution *redistribution, Side side, weft_type type) {
     return round_up(saturating_product(redistribution_most_elements(redistribution, side),
                                        elements[type].bytes),
                     CACHE_LINE);
 }
 
-Boxes boxes_for(const Redistribution *redistribution, weft_type type, int64_t rounds, bool is_local,
-                int64_t staged_bytes) {
-    return (Boxes){.outbox = round_up(staged_bytes, CACHE_LINE) +
-                             (is_local ? 0 : box_bytes(redistribution, SOURCE, type)),
-                   .inbox = is_local ? 0 : box_bytes(redistribution, TARGET, type),
-                   .slots = (int)smaller(rounds, SLOTS)};
+MessageBuffers buffers_for(const Redistribution *redistribution, weft_type type, int64_t rounds,
+                           bool is_local, int64_t staged_bytes) {
+    return (MessageBuffers){
+        .send_bytes = round_up(staged_bytes, CACHE_LINE) +
+                      (is_local ? 0 : buffer_bytes(redistribution, SOURCE, type)),
+        .receive_bytes = is_local ? 0 : buffer_bytes(redistribution, TARGET, type),
+        .slots = (int)smaller(rounds, SLOTS)};
 }
 
 static bool has_one_owner(const Dimension *dimension) {
@@ -26,8 +27,8 @@ static bool is_whole_where_needed(const Dimension *dimension, const Distribution
     if (dimension->axis.parts == 1) {
         return true;
     }
-    const Dimension *beside = &c->dimensions[dimension->dealing];
-    return has_one_owner(dimension) && has_one_owner(beside) && beside->dealing != REPLICATED &&
+    const Dimension *beside = &c->dimensions[dimension->mapping];
+    return has_one_owner(dimension) && has_one_owner(beside) && beside->mapping != REPLICATED &&
            dimension->axis.source == beside->axis.source;
 }
 
@@ -36,10 +37,10 @@ bool input_lies_right(const Distribution *input, const Dimension *const follows[
     for (int d = ROWS; d <= COLUMNS; d++) {
         const Dimension *held = &input->dimensions[d];
         const Dimension *needed = follows[d];
-        const bool is_dealt_alike =
-            needed && held->dealing == needed->dealing && axis_equal(&held->axis, &needed->axis);
+        const bool is_distributed_alike =
+            needed && held->mapping == needed->mapping && axis_equal(&held->axis, &needed->axis);
         const bool needs_whole = !needed || has_one_owner(needed);
-        if (!is_dealt_alike && !(needs_whole && is_whole_where_needed(held, c))) {
+        if (!is_distributed_alike && !(needs_whole && is_whole_where_needed(held, c))) {
             return false;
         }
     }
@@ -160,9 +161,9 @@ weft_status copy_plan(const CopyProblem *problem, const Machine *machine, CopyPl
         redistribution = copy_redistribution(problem, plan);
         plan->windows[ROWS] = divide_up(extents[ROWS], plan->tile[ROWS]);
         plan->windows[COLUMNS] = divide_up(extents[COLUMNS], plan->tile[COLUMNS]);
-        plan->boxes = boxes_for(&redistribution, problem->type, copy_rounds(plan), is_local, 0);
+        plan->buffers = buffers_for(&redistribution, problem->type, copy_rounds(plan), is_local, 0);
         const int64_t resident =
-            boxes_bytes(&plan->boxes) + boxes_visited_bytes(&plan->boxes, machine);
+            buffers_bytes(&plan->buffers) + buffers_visited_bytes(&plan->buffers, machine);
         const bool fits = resident <= machine_buffer_limit(machine);
         const int d = dimension_to_halve(&redistribution, problem->transpose);
         if (fits &&

@@ -16,7 +16,7 @@ typedef struct {
 typedef struct {
     Side cut[2];
     int64_t tile[2], windows[2];
-    Boxes boxes;
+    MessageBuffers buffers;
     Spread spread;
     bool may_merge;  /* a round's messages may be transposed together */
     bool lies_right; /* each rank has in A just what its part of C needs */
@@ -35,17 +35,17 @@ Round copy_round(const CopyPlan *plan, int64_t number);
 
 /* For a redistribution of `rounds` rounds; `staged_bytes` is the room that pipeline_claim will be
  * asked for. */
-Boxes boxes_for(const Redistribution *redistribution, weft_type type, int64_t rounds, bool is_local,
-                int64_t staged_bytes);
+MessageBuffers buffers_for(const Redistribution *redistribution, weft_type type, int64_t rounds,
+                           bool is_local, int64_t staged_bytes);
 
 /* Whether every rank already holds what it needs, so that nothing is sent. */
-static inline bool boxes_are_local(const Boxes *boxes) {
-    return boxes->inbox == 0;
+static inline bool buffers_are_local(const MessageBuffers *buffers) {
+    return buffers->receive_bytes == 0;
 }
 
 /* The part of its neighbours' workspaces that a rank reads at one time, which is resident in it. */
-static inline int64_t boxes_visited_bytes(const Boxes *boxes, const Machine *machine) {
-    return machine->node_ranks > 1 ? boxes->inbox : 0;
+static inline int64_t buffers_visited_bytes(const MessageBuffers *buffers, const Machine *machine) {
+    return machine->node_ranks > 1 ? buffers->receive_bytes : 0;
 }
 
 /* Whether each rank's part of an input is just what its part of C needs. A stored dimension of the

@@ -5,7 +5,7 @@
 
 #include <math.h>
 
-/* Matrices that are dealt finely and evenly stand for any that the caller may make. */
+/* Matrices that are distributed finely and evenly stand for any that the caller may make. */
 static Distribution model_distribution(const Grid *grid, int64_t rows, int64_t columns,
                                        int64_t block) {
     return (Distribution){

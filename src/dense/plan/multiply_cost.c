@@ -49,7 +49,7 @@ static Sharing sharing_find(const Redistribution *redistribution, const Machine 
         distribution_copies(&redistribution->sides[SOURCE]) > 1) {
         return (Sharing){ranks, 1, false};
     }
-    const int lacking = redistribution->mask.dealing;
+    const int lacking = redistribution->mask.mapping;
     const double users = users_on_a_node(panels, lacking, machine);
     return panels->phase_ranks > 0
                ? (Sharing){fmax(ranks, users), users, true}
@@ -130,8 +130,8 @@ static double moved_share(const Redistribution *redistribution) {
     return redistribution->band.is_partial ? 0.5 : 1;
 }
 
-/* Of the busiest rank's products, the share that counts. A triangle has half, but it is dealt the
- * less evenly the fewer blocks a rank has. */
+/* Of the busiest rank's products, the share that counts. A triangle has half, but it is distributed
+ * the less evenly the fewer blocks a rank has. */
 static double counted_share(const MultiplyProblem *problem, const Schedule *schedule) {
     double share = 1;
     for (Operand operand = A; operand < OPERANDS; operand++) {
@@ -283,8 +283,8 @@ static double blas_seconds(const MultiplyProblem *problem, const Machine *machin
            element->bytes * (packed * per_packed_byte + share * m * n * passes * per_updated_byte);
 }
 
-double multiply_floor(const MultiplyProblem *problem, const Machine *machine,
-                      const Schedule *schedule) {
+double multiply_lower_bound(const MultiplyProblem *problem, const Machine *machine,
+                            const Schedule *schedule) {
     const Element *element = &elements[problem->type];
     double seconds = blas_seconds(problem, machine, schedule, (int64_t[]){1, 1, 1});
     for (Operand operand = A; operand < OPERANDS; operand++) {
@@ -300,9 +300,9 @@ double multiply_floor(const MultiplyProblem *problem, const Machine *machine,
     return seconds;
 }
 
-static void add_feed(const MultiplyProblem *problem, const Machine *machine, MultiplyPlan *plan,
-                     int feed) {
-    const Operand operand = feed_operand(feed);
+static void add_stream(const MultiplyProblem *problem, const Machine *machine, MultiplyPlan *plan,
+                       int stream) {
+    const Operand operand = stream_operand(stream);
     Schedule *schedule = &plan->schedule;
     const int element_bytes = elements[problem->type].bytes;
     const Redistribution redistribution = schedule_redistribution(problem, schedule, operand);
@@ -313,15 +313,15 @@ static void add_feed(const MultiplyProblem *problem, const Machine *machine, Mul
             : round_up(saturating_product(redistribution.tile[ROWS] * element_bytes,
                                           redistribution.tile[COLUMNS]),
                        CACHE_LINE);
-    Boxes *boxes = &plan->boxes[feed];
-    *boxes = boxes_for(&redistribution, problem->type, schedule_rounds(schedule, operand),
-                       fit.is_local, operand == C ? tile_bytes : 0);
-    plan->workspace_bytes += boxes_bytes(boxes);
-    if (feed < C) {
+    MessageBuffers *buffers = &plan->buffers[stream];
+    *buffers = buffers_for(&redistribution, problem->type, schedule_rounds(schedule, operand),
+                           fit.is_local, operand == C ? tile_bytes : 0);
+    plan->workspace_bytes += buffers_bytes(buffers);
+    if (stream < C) {
         plan->panel_bytes[operand] = fit.is_unbroken ? 0 : tile_bytes;
         plan->workspace_bytes += plan->panel_bytes[operand];
     }
-    plan->resident_bytes += boxes_visited_bytes(boxes, machine);
+    plan->resident_bytes += buffers_visited_bytes(buffers, machine);
     plan->seconds += moved_share(&redistribution) *
                      traffic_seconds(problem, machine, schedule, operand, &redistribution, &fit);
 }
@@ -377,11 +377,11 @@ static void cost_in_order(const MultiplyProblem *problem, const Machine *machine
     for (Operand input = A; input <= B; input++) {
         if (problem->has_mirror[input]) {
             const MultiplyProblem mirrored = problem_of_mirror(problem, input);
-            add_feed(&mirrored, machine, plan, MIRRORS + (int)input);
+            add_stream(&mirrored, machine, plan, MIRRORS + (int)input);
         }
     }
     for (Operand operand = A; operand < OPERANDS; operand++) {
-        add_feed(problem, machine, plan, (int)operand);
+        add_stream(problem, machine, plan, (int)operand);
     }
     if (problem->bands[C].is_partial) {
         const int64_t area = staircase_of(problem, schedule, &machine->hardware).crossed_area;

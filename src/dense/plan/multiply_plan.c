@@ -14,7 +14,7 @@ typedef struct {
     Method method;
     MultiplyPlan *best;
     int64_t least_bytes; /* of any plan, for when none fits */
-} Search;
+} PlanSearch;
 
 /* What a halving costs; lower is better. Over the limit that is time per byte saved, and one that
  * saves nothing yet comes last, the largest tile first. */
@@ -60,14 +60,14 @@ static void choose_tiles(const MultiplyProblem *problem, const Machine *machine,
     }
 }
 
-static bool is_settled(const Search *search) {
-    const bool is_dear = search->method.is_one_of_many || search->problem->bands[C].is_partial;
+static bool is_settled(const PlanSearch *search) {
+    const bool is_costly = search->method.is_one_of_many || search->problem->bands[C].is_partial;
     return search->best->seconds <
-           (is_dear ? SECONDS_NOT_WORTH_DEAR_PLANNING : SECONDS_NOT_WORTH_PLANNING);
+           (is_costly ? SECONDS_NOT_WORTH_COSTLY_PLANNING : SECONDS_NOT_WORTH_PLANNING);
 }
 
 /* A tie goes to the plan that was weighed first. */
-static void weigh_tiled(Search *search, const Schedule *schedule, weft_algorithm algorithm) {
+static void weigh_tiled(PlanSearch *search, const Schedule *schedule, weft_algorithm algorithm) {
     MultiplyPlan trial = {.schedule = *schedule, .algorithm = algorithm};
     choose_tiles(search->problem, search->machine, &trial);
     search->least_bytes = smaller(search->least_bytes, trial.resident_bytes);
@@ -77,7 +77,7 @@ static void weigh_tiled(Search *search, const Schedule *schedule, weft_algorithm
     }
 }
 
-static void weigh(Search *search, const Schedule *single, weft_algorithm algorithm) {
+static void weigh(PlanSearch *search, const Schedule *single, weft_algorithm algorithm) {
     const Machine *machine = search->machine;
     const bool has_nodes = machine->node_ranks > 1 && !machine_is_one_node(machine);
     Schedule choices[MOST_CLASS_CHOICES];
@@ -92,7 +92,7 @@ static void weigh(Search *search, const Schedule *single, weft_algorithm algorit
 }
 
 /* False if no algorithm that leaves an operand in place is allowed. */
-static bool weigh_in_place(Search *search) {
+static bool weigh_in_place(PlanSearch *search) {
     /* C comes first, since it needs no reduction. */
     static const Operand candidates[] = {C, A, B};
     const Method *method = &search->method;
@@ -103,7 +103,7 @@ static bool weigh_in_place(Search *search) {
         const Schedule schedule = candidate_in_place(search->problem, candidates[i]);
         if ((method->algorithm == WEFT_ALGORITHM_AUTO || method->algorithm == algorithm) &&
             (method->layers == 0 || method->layers == schedule_split(&schedule, K))) {
-            if (!any || multiply_floor(search->problem, search->machine, &schedule) <
+            if (!any || multiply_lower_bound(search->problem, search->machine, &schedule) <
                             search->best->seconds) {
                 weigh(search, &schedule, algorithm);
             }
@@ -117,18 +117,18 @@ typedef struct {
     Split split;
     int rows, layers; /* pm and pk */
     double least_seconds;
-} Entry;
+} RankedSplit;
 
-/* The most promising splits, one for each pm x pn x pk. Their floors take memory as free, so the
- * lowest need not win. */
+/* The most promising splits, one for each pm x pn x pk. Their lower bounds take memory as free, so
+ * the lowest need not win. */
 typedef struct {
-    Entry entries[SHORTLIST_LENGTH];
+    RankedSplit entries[SHORTLIST_LENGTH];
     int count;
 } Shortlist;
 
-static void shortlist_add(Shortlist *list, const Entry *entry) {
-    Entry *worst = list->entries;
-    for (Entry *known = list->entries; known < list->entries + list->count; known++) {
+static void shortlist_add(Shortlist *list, const RankedSplit *entry) {
+    RankedSplit *worst = list->entries;
+    for (RankedSplit *known = list->entries; known < list->entries + list->count; known++) {
         if (known->rows == entry->rows && known->layers == entry->layers) {
             *known = entry->least_seconds < known->least_seconds ? *entry : *known;
             return;
@@ -143,8 +143,8 @@ static void shortlist_add(Shortlist *list, const Entry *entry) {
 }
 
 static int compare_entries(const void *a, const void *b) {
-    const Entry *first = a;
-    const Entry *second = b;
+    const RankedSplit *first = a;
+    const RankedSplit *second = b;
     if (first->least_seconds == second->least_seconds) {
         return first->layers != second->layers ? first->layers - second->layers
                                                : first->rows - second->rows;
@@ -153,7 +153,7 @@ static int compare_entries(const void *a, const void *b) {
 }
 
 /* A program such as LU has a new shape in every call, and must not spend its time planning. */
-static bool is_worth_rearranging(const Search *search) {
+static bool is_worth_rearranging(const PlanSearch *search) {
     const Grid *grid = search->problem->operands[candidate_host(search->problem)].grid;
     double seconds = 0;
     for (Split split = {0}; seconds < search->best->seconds && split_next(grid, &split);) {
@@ -162,25 +162,25 @@ static bool is_worth_rearranging(const Search *search) {
     return seconds < search->best->seconds;
 }
 
-static void weigh_rearranged(Search *search) {
+static void weigh_rearranged(PlanSearch *search) {
     const MultiplyProblem *problem = search->problem;
     const weft_algorithm forced = search->method.algorithm;
     const bool is_free = forced == WEFT_ALGORITHM_AUTO || forced == WEFT_ALGORITHM_LAYERED;
     const Operand stationary = is_free ? C : (Operand)(forced - WEFT_ALGORITHM_STATIONARY_A);
     Shortlist list;
     list.count = 0;
-    Entry entry = {0};
+    RankedSplit entry = {0};
     while (split_next(problem->operands[candidate_host(problem)].grid, &entry.split)) {
         entry.rows = entry.split.radices[M][ROWS] * entry.split.radices[M][COLUMNS];
         entry.layers = entry.split.radices[K][ROWS] * entry.split.radices[K][COLUMNS];
         if (search->method.layers == 0 || search->method.layers == entry.layers) {
             const Schedule schedule = candidate_rearranged(problem, stationary, &entry.split);
-            entry.least_seconds = multiply_floor(problem, search->machine, &schedule);
+            entry.least_seconds = multiply_lower_bound(problem, search->machine, &schedule);
             shortlist_add(&list, &entry);
         }
     }
-    qsort(list.entries, (size_t)list.count, sizeof(Entry), compare_entries);
-    for (const Entry *next = list.entries; next < list.entries + list.count; next++) {
+    qsort(list.entries, (size_t)list.count, sizeof(RankedSplit), compare_entries);
+    for (const RankedSplit *next = list.entries; next < list.entries + list.count; next++) {
         if (next->least_seconds + SECONDS_WORTH_TILING < search->best->seconds) {
             const Schedule schedule = candidate_rearranged(problem, stationary, &next->split);
             weigh(search, &schedule, is_free ? WEFT_ALGORITHM_LAYERED : forced);
@@ -190,7 +190,7 @@ static void weigh_rearranged(Search *search) {
 
 weft_status multiply_plan(const MultiplyProblem *problem, const Machine *machine, Method method,
                           MultiplyPlan *plan) {
-    Search search = {problem, machine, method, plan, INT64_MAX};
+    PlanSearch search = {problem, machine, method, plan, INT64_MAX};
     plan->seconds = INFINITY;
     if (!weigh_in_place(&search)) {
         TRY(machine_check_layers(method.layers,
@@ -231,11 +231,11 @@ static void make_room(const MultiplyProblem *problem, const Machine *machine, Op
                       MultiplyPlan *plan) {
     const Redistribution redistribution = schedule_redistribution(problem, &plan->schedule, input);
     const int64_t area = redistribution.tile[ROWS] * redistribution.tile[COLUMNS];
-    plan->boxes[input] = boxes_for(&redistribution, problem->type, 1, false, 0);
+    plan->buffers[input] = buffers_for(&redistribution, problem->type, 1, false, 0);
     plan->panel_bytes[input] = round_up(area * elements[problem->type].bytes, CACHE_LINE);
-    const int64_t bytes = boxes_bytes(&plan->boxes[input]) + plan->panel_bytes[input];
+    const int64_t bytes = buffers_bytes(&plan->buffers[input]) + plan->panel_bytes[input];
     plan->workspace_bytes += bytes;
-    plan->resident_bytes += bytes + boxes_visited_bytes(&plan->boxes[input], machine);
+    plan->resident_bytes += bytes + buffers_visited_bytes(&plan->buffers[input], machine);
 }
 
 bool small_plan(const MultiplyProblem *problem, const Machine *machine, MultiplyPlan *plan) {
@@ -251,7 +251,7 @@ bool small_plan(const MultiplyProblem *problem, const Machine *machine, Multiply
     plan->schedule = candidate_in_place(problem, C);
     for (Operand operand = A; operand < OPERANDS; operand++) {
         plan->schedule.visits[operand] = 1;
-        plan->boxes[operand] = (Boxes){0};
+        plan->buffers[operand] = (MessageBuffers){0};
     }
     plan->is_small = true;
     plan->algorithm = WEFT_ALGORITHM_STATIONARY_C;

@@ -9,7 +9,7 @@ typedef struct {
     Schedule schedule;
     weft_algorithm algorithm;
     bool is_small, uses_3m;
-    Boxes boxes[FEEDS];
+    MessageBuffers buffers[OPERAND_STREAMS];
     int64_t panel_bytes[2]; /* where pieces of A and B are put together */
     int64_t crossed_bytes;  /* and where a part of C that the diagonal crosses is computed */
     int64_t workspace_bytes;
@@ -24,8 +24,8 @@ int64_t multiply_split_side(const MultiplyPlan *plan, Index index);
 void multiply_cost(const MultiplyProblem *problem, const Machine *machine, MultiplyPlan *plan);
 
 /* The part of that time which no choice of classes and tiles can save. */
-double multiply_floor(const MultiplyProblem *problem, const Machine *machine,
-                      const Schedule *schedule);
+double multiply_lower_bound(const MultiplyProblem *problem, const Machine *machine,
+                            const Schedule *schedule);
 
 /* What the caller insists on; zeros leave the choice open. */
 typedef struct {

@@ -122,7 +122,7 @@ Redistribution schedule_redistribution(const MultiplyProblem *problem, const Sch
     }
     const Index lacking = operand_lacks(operand);
     redistribution.mask =
-        (Dimension){schedule_shares(schedule, lacking), schedule->dimensions[lacking].dealing};
+        (Dimension){schedule_shares(schedule, lacking), schedule->dimensions[lacking].mapping};
     return redistribution;
 }
 

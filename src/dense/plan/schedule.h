@@ -1,11 +1,12 @@
 /* Which part of a multiply each rank computes, and in which steps. All of it is pure.
  *
- * The ranks sit in rows, columns and layers. The two dimensions of the stationary operand are dealt
- * to the rows and columns, and the third, the travelling one, to the layers. A rank works through
- * its layer's classes of that, one per shift. On a grid as it is there is one layer, and the
- * stationary operand does not move. Each dimension is also cut into tiles, so that panels fit the
- * memory limit. A step multiplies one tile of each; the steps of one tile of C follow each other.
- */
+ * The schedule generalises Cannon's algorithm. The ranks sit in rows, columns and layers. The two
+ * dimensions of the stationary operand are distributed over the rows and columns, and the third,
+ * the travelling one, over the layers. At shift t, the rank at (i, j) takes class i + j + t of its
+ * layer's part of that. If instead the ranks of a node take one class together, it is SUMMA.
+ *
+ * Each dimension is also cut into tiles, so that panels fit the memory limit. A step multiplies one
+ * tile of each; the steps of one tile of C follow each other. */
 #pragma once
 
 #include "base/hardware.h"
@@ -24,14 +25,14 @@ typedef struct {
 } MultiplyProblem;
 
 /* An input's mirror travels like a second operand, which is stored the other way round. */
-enum { MIRRORS = OPERANDS, FEEDS = MIRRORS + 2 };
+enum { MIRRORS = OPERANDS, OPERAND_STREAMS = MIRRORS + 2 };
 
-static inline Operand feed_operand(int feed) {
-    return (Operand)(feed % MIRRORS);
+static inline Operand stream_operand(int stream) {
+    return (Operand)(stream % MIRRORS);
 }
 
-static inline bool problem_has_feed(const MultiplyProblem *problem, int feed) {
-    return feed < MIRRORS || problem->has_mirror[feed - MIRRORS];
+static inline bool problem_has_stream(const MultiplyProblem *problem, int stream) {
+    return stream < MIRRORS || problem->has_mirror[stream - MIRRORS];
 }
 
 /* The problem in which an input's mirror is that input. */

@@ -21,59 +21,60 @@ Staircase staircase_of(const MultiplyProblem *problem, const Schedule *schedule,
     return staircase;
 }
 
-Box box_of_step(const MultiplyProblem *problem, const Schedule *schedule, const MultiplyStep *step,
-                const int coordinates[DIRECTIONS]) {
-    Box box;
+Cuboid cuboid_of_step(const MultiplyProblem *problem, const Schedule *schedule,
+                      const MultiplyStep *step, const int coordinates[DIRECTIONS]) {
+    Cuboid cuboid;
     for (Index index = M; index < DIMENSIONS; index++) {
-        box.lines[index] = schedule_stripe(problem, schedule, step, index, coordinates);
+        cuboid.stripes[index] = schedule_stripe(problem, schedule, step, index, coordinates);
     }
-    return box;
+    return cuboid;
 }
 
-static void face_of(const Box *box, Operand operand, Range ranges[2]) {
-    ranges[ROWS] = box->lines[faces[operand][ROWS]].range;
-    ranges[COLUMNS] = box->lines[faces[operand][COLUMNS]].range;
+static void face_of(const Cuboid *cuboid, Operand operand, Range ranges[2]) {
+    ranges[ROWS] = cuboid->stripes[faces[operand][ROWS]].range;
+    ranges[COLUMNS] = cuboid->stripes[faces[operand][COLUMNS]].range;
 }
 
-bool staircase_covers(const Staircase *staircase, const Box *box, Operand operand) {
+bool staircase_covers(const Staircase *staircase, const Cuboid *cuboid, Operand operand) {
     Range ranges[2];
-    face_of(box, operand, ranges);
+    face_of(cuboid, operand, ranges);
     return band_covers(&staircase->bands[operand], ranges);
 }
 
 /* False if nothing is left. */
-static bool trim(const Staircase *staircase, Box *box) {
+static bool trim(const Staircase *staircase, Cuboid *cuboid) {
     for (Operand operand = A; operand < OPERANDS; operand++) {
         Range ranges[2];
-        face_of(box, operand, ranges);
+        face_of(cuboid, operand, ranges);
         if (!band_trim(&staircase->bands[operand], ranges)) {
             return false;
         }
         for (int d = ROWS; d <= COLUMNS; d++) {
-            Stripe *lines = &box->lines[faces[operand][d]];
-            lines->range = ranges[d];
-            *lines = stripe_at(&lines->axis, lines->part, stripe_local(lines));
+            Stripe *stripe = &cuboid->stripes[faces[operand][d]];
+            stripe->range = ranges[d];
+            *stripe = stripe_at(&stripe->axis, stripe->part, stripe_local(stripe));
         }
     }
-    return box_products(box) > 0;
+    return cuboid_products(cuboid) > 0;
 }
 
-void staircase_visit(const Staircase *staircase, const Box *box, BoxVisitor *visit, void *user) {
-    Box halves[2] = {*box};
+void staircase_visit(const Staircase *staircase, const Cuboid *cuboid, CuboidVisitor *visit,
+                     void *user) {
+    Cuboid halves[2] = {*cuboid};
     if (!trim(staircase, &halves[0])) {
         return;
     }
     halves[1] = halves[0];
     for (Operand operand = A; operand < OPERANDS; operand++) {
         const Index *face = faces[operand];
-        const int64_t area = saturating_product(stripe_count(&halves->lines[face[ROWS]]),
-                                                stripe_count(&halves->lines[face[COLUMNS]]));
+        const int64_t area = saturating_product(stripe_count(&halves->stripes[face[ROWS]]),
+                                                stripe_count(&halves->stripes[face[COLUMNS]]));
         if (area > staircase->crossed_area && !staircase_covers(staircase, halves, operand)) {
             Range ranges[2];
             face_of(halves, operand, ranges);
             int d = ROWS;
             const int64_t at = band_choose_cut(&staircase->bands[operand], ranges, &d);
-            halves[0].lines[face[d]].range.end = halves[1].lines[face[d]].range.begin = at;
+            halves[0].stripes[face[d]].range.end = halves[1].stripes[face[d]].range.begin = at;
             staircase_visit(staircase, &halves[0], visit, user);
             staircase_visit(staircase, &halves[1], visit, user);
             return;
@@ -82,48 +83,48 @@ void staircase_visit(const Staircase *staircase, const Box *box, BoxVisitor *vis
     visit(halves, user);
 }
 
-double box_products(const Box *box) {
-    return (double)stripe_count(&box->lines[M]) * (double)stripe_count(&box->lines[N]) *
-           (double)stripe_count(&box->lines[K]);
+double cuboid_products(const Cuboid *cuboid) {
+    return (double)stripe_count(&cuboid->stripes[M]) * (double)stripe_count(&cuboid->stripes[N]) *
+           (double)stripe_count(&cuboid->stripes[K]);
 }
 
-/* An operand's elements in a box that lie in its band. */
-static double count_face(const Staircase *staircase, const Box *box, Operand operand) {
+/* An operand's elements in a cuboid that lie in its band. */
+static double count_face(const Staircase *staircase, const Cuboid *cuboid, Operand operand) {
     Axis axes[2][2];
     Overlap overlaps[2];
     for (int d = ROWS; d <= COLUMNS; d++) {
-        const Stripe *lines = &box->lines[faces[operand][d]];
-        axes[d][SOURCE] = axes[d][TARGET] = lines->axis;
-        overlaps[d] = (Overlap){{lines->part, lines->part}, lines->range, stripe_count(lines)};
+        const Stripe *stripe = &cuboid->stripes[faces[operand][d]];
+        axes[d][SOURCE] = axes[d][TARGET] = stripe->axis;
+        overlaps[d] = (Overlap){{stripe->part, stripe->part}, stripe->range, stripe_count(stripe)};
     }
     return band_count(&staircase->bands[operand], (const Axis(*)[2])axes, overlaps);
 }
 
-double staircase_products(const Staircase *staircase, const Box *box) {
+double staircase_products(const Staircase *staircase, const Cuboid *cuboid) {
     int crossings = 0;
     Operand crossed = A;
     for (Operand operand = A; operand < OPERANDS; operand++) {
-        if (!staircase_covers(staircase, box, operand)) {
+        if (!staircase_covers(staircase, cuboid, operand)) {
             crossings++;
             crossed = operand;
         }
     }
     if (crossings <= 1) {
-        return crossings == 0 ? box_products(box)
-                              : count_face(staircase, box, crossed) *
-                                    (double)stripe_count(&box->lines[operand_lacks(crossed)]);
+        return crossings == 0 ? cuboid_products(cuboid)
+                              : count_face(staircase, cuboid, crossed) *
+                                    (double)stripe_count(&cuboid->stripes[operand_lacks(crossed)]);
     }
     /* In one column of C, the bands of B and C only narrow the terms and the rows. */
     double products = 0;
-    const Stripe *lines = box->lines;
-    const Range local = stripe_local(&lines[N]);
-    Box column = *box;
+    const Stripe *stripes = cuboid->stripes;
+    const Range local = stripe_local(&stripes[N]);
+    Cuboid column = *cuboid;
     for (int64_t j = local.begin; j < local.end; j++) {
-        const int64_t index = axis_global(&lines[N].axis, lines[N].part, j);
-        column.lines[M].range =
-            range_intersection(lines[M].range, band_across(&staircase->bands[C], ROWS, index));
-        column.lines[K].range =
-            range_intersection(lines[K].range, band_across(&staircase->bands[B], ROWS, index));
+        const int64_t index = axis_global(&stripes[N].axis, stripes[N].part, j);
+        column.stripes[M].range =
+            range_intersection(stripes[M].range, band_across(&staircase->bands[C], ROWS, index));
+        column.stripes[K].range =
+            range_intersection(stripes[K].range, band_across(&staircase->bands[B], ROWS, index));
         products += count_face(staircase, &column, A);
     }
     return products;

@@ -25,9 +25,9 @@
 /* Weighing the other plans takes longer than the best of them could save on a call this short. */
 #define SECONDS_NOT_WORTH_PLANNING 12e-6
 /* The same in a sequence or for a triangle, where planning takes longer and shapes seldom recur. */
-#define SECONDS_NOT_WORTH_DEAR_PLANNING 400e-6
-/* Likewise, what a call must last for each arrangement of the ranks that gets a floor, and what one
- * must promise to save to be cut into tiles. */
+#define SECONDS_NOT_WORTH_COSTLY_PLANNING 400e-6
+/* Likewise, what a call must last for each arrangement of the ranks that gets a lower bound, and
+ * what one must promise to save to be cut into tiles. */
 #define SECONDS_WORTH_A_SPLIT 8e-6
 #define SECONDS_WORTH_TILING 50e-6
 
@@ -43,19 +43,19 @@ enum {
     /* OpenBLAS works through k in pieces of about this many terms. Narrower panels cost extra
      * passes over C, and wider ones gain nothing. */
     BLAS_DEPTH = 256,
-    /* Halving a box of this many elements that a diagonal crosses saves less arithmetic than it
+    /* Halving a cuboid of this many elements that a diagonal crosses saves less arithmetic than it
      * makes BLAS pack again. */
     CROSSED_AREA = 40 * 40,
     /* Each step into a triangle of C makes many small products, which cost as much as so many more
      * passes over it. */
     STAIRCASE_PASSES = 4,
-    /* A solve's slabs are at most this deep, and multiples of the second. */
+    /* A solve's block rows are at most this deep, and multiples of the second. */
     SOLVE_DEPTH = 256,
     THIN_SOLVE_DEPTH = 128,
     /* The solvers leave a diagonal block of this order to one rank. */
     LEAF_ORDER = 256,
     CHOLESKY_PANEL = 256,
-    /* A triangle is dealt evenly enough if each rank gets so many of its blocks. */
+    /* A triangle is distributed evenly enough if each rank gets so many of its blocks. */
     TRIANGLE_BLOCKS = 16,
     /* The 3M method splits pieces of at most this side and depth. Below the least side, the
      * splitting costs more than the fourth product. */

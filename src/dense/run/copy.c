@@ -73,7 +73,7 @@ void copy_start(Transfer *transfer, weft_context *context, const Copy *copy) {
     if (has_rounds(copy)) {
         const Redistribution redistribution = copy_redistribution(&copy->problem, &copy->plan);
         transfer_open(transfer, context, 0, &redistribution, copy->c->type, copy->problem.transpose,
-                      &copy->plan.boxes, &(char *){context_room(context, copy->budget)});
+                      &copy->plan.buffers, &(char *){context_room(context, copy->budget)});
         transfer->merges = merges(copy);
         start_round(transfer, copy, 0);
     }

@@ -9,10 +9,10 @@ typedef struct {
     Run runs[CROSSED_EXTENT];
     RunList list;
     int64_t globals[CROSSED_EXTENT];
-} Listed;
+} IndexList;
 
-static void list_lines(const Redistribution *redistribution, const LocalCopy *copy, int d,
-                       Listed *listed) {
+static void list_indices(const Redistribution *redistribution, const LocalCopy *copy, int d,
+                         IndexList *listed) {
     Axis axes[2];
     redistribution_axes(redistribution, d, axes);
     const Overlap *overlap = &copy->message->overlaps[d];
@@ -31,7 +31,7 @@ static void list_lines(const Redistribution *redistribution, const LocalCopy *co
 }
 
 /* The search goes on from an earlier position. */
-static int64_t position_of(const Listed *listed, int64_t global, int64_t position) {
+static int64_t position_of(const IndexList *listed, int64_t global, int64_t position) {
     while (position < listed->list.length && listed->globals[position] < global) {
         position++;
     }
@@ -43,12 +43,12 @@ typedef struct {
     weft_type type;
     const LocalCopy *copy;
     bool is_plain; /* it only moves bytes, which memmove does 8 to 15% faster */
-    Listed rows;
+    IndexList rows;
     int64_t from, to; /* the column */
     int64_t done;     /* elements, in all columns so far */
-} Column;
+} CrossedColumn;
 
-static void copy_run(Column *column, Run run, Diagonal reading) {
+static void copy_run(CrossedColumn *column, Run run, Diagonal reading) {
     static const weft_scalar zeros[CROSSED_EXTENT];
     const LocalCopy *copy = column->copy;
     const int bytes = elements[column->type].bytes;
@@ -83,7 +83,7 @@ static void copy_run(Column *column, Run run, Diagonal reading) {
 }
 
 /* Rows are given by their positions in the piece. */
-static void copy_rows(Column *column, Range rows, Diagonal reading) {
+static void copy_rows(CrossedColumn *column, Range rows, Diagonal reading) {
     const Run *run = column->rows.runs;
     for (int64_t position = 0; position < rows.end; position += run++->length) {
         const Range own = range_intersection(rows, (Range){position, position + run->length});
@@ -96,7 +96,7 @@ static void copy_rows(Column *column, Range rows, Diagonal reading) {
 }
 
 /* A band's rows only move down from one column to the next. */
-static Range move_to_column(const Listed *rows, const Band *band, int64_t column,
+static Range move_to_column(const IndexList *rows, const Band *band, int64_t column,
                             Range *positions) {
     const Range range = band_across(band, ROWS, column);
     *positions = (Range){position_of(rows, range.begin, positions->begin),
@@ -112,14 +112,14 @@ int64_t crossed_copy(const Backend *backend, weft_type type, const Redistributio
     const Band main = band_diagonal(band);
     const Band diagonal = band_intersection(&main, band);
     const Update *update = &copy->update;
-    Column column = {backend, type, copy,
-                     .is_plain = !copy->transposes && !update->conjugate &&
-                                 scalar_is(update->alpha, 1) && scalar_is(update->beta, 0)};
-    Listed columns;
+    CrossedColumn column = {backend, type, copy,
+                            .is_plain = !copy->transposes && !update->conjugate &&
+                                        scalar_is(update->alpha, 1) && scalar_is(update->beta, 0)};
+    IndexList columns;
     Range plain_rows = {0, 0};
     Range diagonal_rows = {0, 0};
-    list_lines(redistribution, copy, ROWS, &column.rows);
-    list_lines(redistribution, copy, COLUMNS, &columns);
+    list_indices(redistribution, copy, ROWS, &column.rows);
+    list_indices(redistribution, copy, COLUMNS, &columns);
     const int64_t *global = columns.globals;
     for (const Run *run = columns.runs; run < columns.runs + columns.list.count; run++) {
         for (int64_t j = 0; j < run->length; j++, global++) {

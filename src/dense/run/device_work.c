@@ -92,7 +92,7 @@ static void take_panels(const DeviceNeeds *needs, DeviceWork *work) {
     const int64_t inputs = round_up(needs->input_panel_bytes[0], device->facts.alignment) +
                            round_up(needs->input_panel_bytes[1], device->facts.alignment);
     const int64_t least =
-        inputs + round_up(needs->output_panel_bytes, device->facts.alignment) + needs->box_bytes;
+        inputs + round_up(needs->output_panel_bytes, device->facts.alignment) + needs->buffer_bytes;
     /* A link keeps in step with one stream, and no bus makes its panels slow to put together. */
     work->overlaps = !needs->is_direct && work->copier.parts[STREAM_UPLOAD] &&
                      work->copier.outbound != STREAM_COMPUTE &&
@@ -105,7 +105,7 @@ static void take_panels(const DeviceNeeds *needs, DeviceWork *work) {
         pair[1] = work->overlaps ? device_part(device, work->panels, bytes) : pair[0];
     }
     work->output_panels = device_part(device, work->panels, needs->output_panel_bytes);
-    work->boxes = device_part(device, work->panels, needs->box_bytes);
+    work->buffers = device_part(device, work->panels, needs->buffer_bytes);
 }
 
 static weft_status take(weft_context *context, const DeviceNeeds *needs, DeviceWork *work) {
@@ -131,7 +131,7 @@ weft_status device_work_begin(weft_context *context, const DeviceNeeds *needs, D
     *work = (DeviceWork){0};
     weft_status status = comm_agree(&context->comm, take(context, needs, work));
     if (status == WEFT_OK && needs->is_direct) {
-        status = link_open(&context->link, &context->comm, work->device, work->boxes);
+        status = link_open(&context->link, &context->comm, work->device, work->buffers);
     }
     if (status != WEFT_OK) {
         release(context, work);

@@ -10,7 +10,7 @@ typedef struct {
     Copier copier;
     Streamer streamer;
     /* Where the panels of matrices on the device are put together: the whole, and its parts. */
-    void *panels, *output_panels, *boxes;
+    void *panels, *output_panels, *buffers;
     DoubleBuffer input_panels[2];
     bool overlaps; /* there is room to put one panel together while the last is multiplied */
 } DeviceWork;
@@ -20,7 +20,7 @@ typedef struct {
     int64_t input_panel_bytes[2], output_panel_bytes;
     const StreamerNeeds *products; /* NULL for a copy */
     bool is_direct;
-    int64_t box_bytes; /* of a direct call */
+    int64_t buffer_bytes; /* of a direct call */
 } DeviceNeeds;
 
 /* Whether a call's messages go from device to device. A copy gives its input twice. */

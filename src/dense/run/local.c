@@ -185,15 +185,16 @@ void local_copy_all(weft_context *context, weft_type type, const Redistribution 
     meter_stop(&context->meter, &event);
 }
 
-void local_copy_band(weft_context *context, weft_type type, const Stripe lines[2], const Band *band,
-                     const Place *source, const Place *target, const Update *update) {
+void local_copy_band(weft_context *context, weft_type type, const Stripe stripes[2],
+                     const Band *band, const Place *source, const Place *target,
+                     const Update *update) {
     Redistribution within = {.band = *band};
     Message message = {0};
     for (int d = ROWS; d <= COLUMNS; d++) {
         within.sides[SOURCE].dimensions[d].axis = within.sides[TARGET].dimensions[d].axis =
-            lines[d].axis;
-        message.overlaps[d] =
-            (Overlap){{lines[d].part, lines[d].part}, lines[d].range, stripe_count(&lines[d])};
+            stripes[d].axis;
+        message.overlaps[d] = (Overlap){
+            {stripes[d].part, stripes[d].part}, stripes[d].range, stripe_count(&stripes[d])};
     }
     copy_one(context, type, &within, &(LocalCopy){&message, *source, *target, .update = *update});
 }
@@ -224,13 +225,14 @@ static void update_band(weft_context *context, const weft_matrix *matrix, const 
     if (matrix_is_empty_here(matrix)) {
         return;
     }
-    Stripe lines[2];
+    Stripe stripes[2];
     for (int d = ROWS; d <= COLUMNS; d++) {
-        lines[d] = stripe_at(&matrix->distribution.dimensions[d].axis, matrix->parts[d],
-                             (Range){0, matrix->local[d]});
+        stripes[d] = stripe_at(&matrix->distribution.dimensions[d].axis, matrix->parts[d],
+                               (Range){0, matrix->local[d]});
     }
     const Place place = place_of_matrix(matrix);
-    local_copy_band(context, matrix->type, lines, band, &place, &place, &(Update){.alpha = factor});
+    local_copy_band(context, matrix->type, stripes, band, &place, &place,
+                    &(Update){.alpha = factor});
 }
 
 void local_scale(weft_context *context, const weft_matrix *matrix, weft_scalar beta) {

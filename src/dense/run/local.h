@@ -27,7 +27,8 @@ typedef struct {
 } LocalCopy;
 
 /* The columns of several messages as one list, in the order of their target. With short blocks
- * they alternate there, and a message on its own would fill only parts of the target's lines. */
+ * they alternate there, and a message on its own would fill only parts of the target's cache lines.
+ */
 typedef struct {
     const Axis *axes; /* of the columns, by Side */
     const Packed *messages;
@@ -63,8 +64,9 @@ void local_update(weft_context *context, const weft_matrix *source, const weft_m
                   bool transpose, const Update *update);
 
 /* A band of some rows and columns, between two places on the host. An alpha of 0 clears it. */
-void local_copy_band(weft_context *context, weft_type type, const Stripe lines[2], const Band *band,
-                     const Place *source, const Place *target, const Update *update);
+void local_copy_band(weft_context *context, weft_type type, const Stripe stripes[2],
+                     const Band *band, const Place *source, const Place *target,
+                     const Update *update);
 
 /* matrix = beta * matrix, as far as it is written. A beta of 0 also clears NaN. */
 void local_scale(weft_context *context, const weft_matrix *matrix, weft_scalar beta);

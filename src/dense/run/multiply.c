@@ -28,32 +28,32 @@ int64_t multiply_panel_bytes(const Multiply *multiply, Operand operand) {
     if (operand != C) {
         return multiply->plan.panel_bytes[operand];
     }
-    return multiply->plan.boxes[C].outbox == 0
+    return multiply->plan.buffers[C].send_bytes == 0
                ? 0
                : round_up(tile[M] * tile[N] * elements[multiply->problem.type].bytes, CACHE_LINE);
 }
 
-/* In a direct call C's panel lies in an outbox, as it does on the host. */
+/* In a direct call C's panel lies in a send buffer, as it does on the host. */
 int64_t multiply_device_panel_bytes(const Multiply *multiply, Operand operand) {
-    const int panels = operand != C ? 1 : multiply->is_direct ? 0 : multiply->plan.boxes[C].slots;
+    const int panels = operand != C ? 1 : multiply->is_direct ? 0 : multiply->plan.buffers[C].slots;
     return multiply->operands[operand]->is_on_device
                ? panels * multiply_panel_bytes(multiply, operand)
                : 0;
 }
 
-int64_t multiply_device_box_bytes(const Multiply *multiply) {
-    const Boxes *boxes = multiply->plan.boxes;
-    return multiply->is_direct
-               ? boxes_bytes(&boxes[A]) + boxes_bytes(&boxes[B]) + boxes_bytes(&boxes[C])
-               : 0;
+int64_t multiply_device_buffer_bytes(const Multiply *multiply) {
+    const MessageBuffers *buffers = multiply->plan.buffers;
+    return multiply->is_direct ? buffers_bytes(&buffers[A]) + buffers_bytes(&buffers[B]) +
+                                     buffers_bytes(&buffers[C])
+                               : 0;
 }
 
 static int64_t device_bytes(const Multiply *multiply) {
     return multiply_device_panel_bytes(multiply, A) + multiply_device_panel_bytes(multiply, B) +
-           multiply_device_panel_bytes(multiply, C) + multiply_device_box_bytes(multiply);
+           multiply_device_panel_bytes(multiply, C) + multiply_device_buffer_bytes(multiply);
 }
 
-/* Panels and boxes on the device shrink with the workspace, until they take a quarter of a device
+/* Panels and buffers on the device shrink with the workspace, until they take a quarter of a device
  * memory limit or can shrink no more. */
 static weft_status plan_within_limits(const weft_context *context, Multiply *multiply) {
     const Method method = {context->algorithm, context->layers, multiply->budget.memory_limit > 0};

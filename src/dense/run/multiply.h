@@ -28,9 +28,9 @@ void multiply_note_plan(weft_context *context, const MultiplyPlan *plan, int64_t
 /* The bytes for one panel of an operand, if it ever needs one. */
 int64_t multiply_panel_bytes(const Multiply *multiply, Operand operand);
 
-/* The device memory for the panels of a matrix that lies there, and for a direct call's boxes. */
+/* The device memory for the panels of a matrix that lies there, and for a direct call's buffers. */
 int64_t multiply_device_panel_bytes(const Multiply *multiply, Operand operand);
-int64_t multiply_device_box_bytes(const Multiply *multiply);
+int64_t multiply_device_buffer_bytes(const Multiply *multiply);
 
 static inline GemmTask multiply_task(const Multiply *multiply, const Place panels[OPERANDS],
                                      const int64_t sizes[DIMENSIONS], weft_scalar beta) {

@@ -10,14 +10,14 @@
 #include "base/integers.h"
 #include "dense/plan/tuning.h"
 
-static MultiplyProblem problem_of(const Multiply *multiply, int feed) {
-    return feed < MIRRORS ? multiply->problem
-                          : problem_of_mirror(&multiply->problem, feed_operand(feed));
+static MultiplyProblem problem_of(const Multiply *multiply, int stream) {
+    return stream < MIRRORS ? multiply->problem
+                            : problem_of_mirror(&multiply->problem, stream_operand(stream));
 }
 
-static Round round_of(const MultiplyRun *run, int feed, const MultiplyStep *step) {
-    const MultiplyProblem problem = problem_of(run->multiply, feed);
-    return schedule_round(&problem, run->schedule, feed_operand(feed), step);
+static Round round_of(const MultiplyRun *run, int stream, const MultiplyStep *step) {
+    const MultiplyProblem problem = problem_of(run->multiply, stream);
+    return schedule_round(&problem, run->schedule, stream_operand(stream), step);
 }
 
 static void enter_step(MultiplyRun *run, const MultiplyStep *step) {
@@ -27,8 +27,8 @@ static void enter_step(MultiplyRun *run, const MultiplyStep *step) {
             schedule_tile(&run->multiply->problem, run->schedule, step, index, run->coordinates);
     }
     if (run->has_terms && staircase_has_steps(&run->triangular.staircase)) {
-        run->triangular.box =
-            box_of_step(&run->multiply->problem, run->schedule, step, run->coordinates);
+        run->triangular.cuboid =
+            cuboid_of_step(&run->multiply->problem, run->schedule, step, run->coordinates);
     }
 }
 
@@ -45,19 +45,20 @@ static Place panel_at(const MultiplyRun *run, Operand operand, char *memory, voi
 
 static void request_input(MultiplyRun *run, Operand operand, const MultiplyStep *step) {
     const Place source = place_of_matrix(run->multiply->operands[operand]);
-    for (int feed = (int)operand; feed < FEEDS && problem_has_feed(&run->multiply->problem, feed);
-         feed += MIRRORS) {
-        const Round round = round_of(run, feed, step);
-        transfer_start(&run->transfers[feed], &round, &source);
+    for (int stream = (int)operand;
+         stream < OPERAND_STREAMS && problem_has_stream(&run->multiply->problem, stream);
+         stream += MIRRORS) {
+        const Round round = round_of(run, stream, step);
+        transfer_start(&run->transfers[stream], &round, &source);
     }
 }
 
 static void take_mirror(MultiplyRun *run, Operand input) {
     const weft_matrix *matrix = run->multiply->operands[input];
-    Place turned = run->panels[input];
-    turned.numberings[ROWS] = run->panels[input].numberings[COLUMNS];
-    turned.numberings[COLUMNS] = run->panels[input].numberings[ROWS];
-    transfer_finish(&run->transfers[MIRRORS + (int)input], &turned,
+    Place transposed = run->panels[input];
+    transposed.numberings[ROWS] = run->panels[input].numberings[COLUMNS];
+    transposed.numberings[COLUMNS] = run->panels[input].numberings[ROWS];
+    transfer_finish(&run->transfers[MIRRORS + (int)input], &transposed,
                     &(Update){weft_real(1), .conjugate = matrix->band.diagonal == DIAGONAL_REAL});
 }
 
@@ -86,7 +87,7 @@ static char *room_for_output(MultiplyRun *run, int64_t bytes) {
         return pipeline_claim(&transfer->pipeline, bytes);
     }
     return (char *)run->work.output_panels + transfer->pipeline.started %
-                                                 transfer->pipeline.boxes.slots *
+                                                 transfer->pipeline.buffers.slots *
                                                  multiply_panel_bytes(run->multiply, C);
 }
 
@@ -128,9 +129,9 @@ static void close_output(MultiplyRun *run) {
     }
 }
 
-static bool any_feed(const MultiplyRun *run, bool (*holds)(const Pipeline *)) {
-    for (int i = 0; i < run->feed_count; i++) {
-        if (holds(&run->transfers[run->feeds[i]].pipeline)) {
+static bool any_stream(const MultiplyRun *run, bool (*holds)(const Pipeline *)) {
+    for (int i = 0; i < run->stream_count; i++) {
+        if (holds(&run->transfers[run->streams[i]].pipeline)) {
             return true;
         }
     }
@@ -138,8 +139,8 @@ static bool any_feed(const MultiplyRun *run, bool (*holds)(const Pipeline *)) {
 }
 
 static void progress(MultiplyRun *run) {
-    for (int i = 0; i < run->feed_count; i++) {
-        pipeline_progress(&run->transfers[run->feeds[i]].pipeline);
+    for (int i = 0; i < run->stream_count; i++) {
+        pipeline_progress(&run->transfers[run->streams[i]].pipeline);
     }
 }
 
@@ -150,7 +151,7 @@ static void multiply_in_slices(MultiplyRun *run, const GemmTask *task) {
     const bool by_columns = task->n > task->m;
     const int64_t extent = by_columns ? task->n : task->m;
     const int64_t slices = larger(smaller(extent / LEAST_SLICE, MOST_SLICES),
-                                  any_feed(run, pipeline_will_relay) ? 2 : 1);
+                                  any_stream(run, pipeline_will_relay) ? 2 : 1);
     const int64_t width = round_up(divide_up(extent, slices), TILE_MULTIPLE);
     for (int64_t start = 0; start < extent; start += width) {
         const int64_t size = smaller(width, extent - start);
@@ -164,7 +165,7 @@ static void multiply_in_slices(MultiplyRun *run, const GemmTask *task) {
 /* A product that a diagonal crosses is too small for slices. */
 static void multiply_on_processor(const GemmTask *task, double products, void *user) {
     MultiplyRun *run = user;
-    if (products == gemm_products(task) && any_feed(run, pipeline_awaits_network)) {
+    if (products == gemm_products(task) && any_stream(run, pipeline_awaits_network)) {
         multiply_in_slices(run, task);
     } else {
         local_gemm(run->context, task, products, &run->planes);
@@ -180,13 +181,13 @@ static void multiply_on_device(MultiplyRun *run, const GemmTask *task, bool is_l
     const GemmBuffers buffers = {panels[A].buffer, panels[B].buffer, panels[C].buffer};
     double products = gemm_products(task);
     if (products > 0 && staircase_has_steps(&triangular->staircase)) {
-        if (!products_fill_with_zeros(triangular, &triangular->box)) {
+        if (!products_fill_with_zeros(triangular, &triangular->cuboid)) {
             const GemmTask no_terms = gemm_terms(task, 0, 0);
             device_work_multiply(run->context, &run->work, &no_terms, 0, &buffers, true);
             products_run(triangular, task->beta);
             return;
         }
-        products = staircase_products(&triangular->staircase, &triangular->box);
+        products = staircase_products(&triangular->staircase, &triangular->cuboid);
     }
     device_work_multiply(run->context, &run->work, task, products, &buffers, is_last);
 }
@@ -253,26 +254,27 @@ static void run_step(MultiplyRun *run, const MultiplyStep *previous, const Multi
 static bool streams_input(const Multiply *multiply, Operand input) {
     /* A panel that reaches the host in one piece goes up from there, wherever its matrix lies. */
     return !multiply->operands[input]->is_on_device ||
-           (!multiply->is_direct && !boxes_are_local(&multiply->plan.boxes[input]));
+           (!multiply->is_direct && !buffers_are_local(&multiply->plan.buffers[input]));
 }
 
 static void open_transfers(MultiplyRun *run) {
     const Multiply *multiply = run->multiply;
     const MultiplyPlan *plan = &multiply->plan;
     char *memory = context_room(run->context, multiply->budget);
-    for (int feed = 0; feed < FEEDS; feed++) {
-        if (!problem_has_feed(&multiply->problem, feed)) {
+    for (int stream = 0; stream < OPERAND_STREAMS; stream++) {
+        if (!problem_has_stream(&multiply->problem, stream)) {
             continue;
         }
-        const MultiplyProblem problem = problem_of(multiply, feed);
+        const MultiplyProblem problem = problem_of(multiply, stream);
         const Redistribution redistribution =
-            schedule_redistribution(&problem, &plan->schedule, feed_operand(feed));
-        transfer_open(&run->transfers[feed], run->context, feed, &redistribution,
-                      multiply->problem.type, feed >= MIRRORS, &plan->boxes[feed], &memory);
-        run->feeds[run->feed_count++] = feed;
-        if (feed < C && !multiply->operands[feed]->is_on_device && plan->panel_bytes[feed] > 0) {
-            run->panel_memory[feed] = memory;
-            memory += plan->panel_bytes[feed];
+            schedule_redistribution(&problem, &plan->schedule, stream_operand(stream));
+        transfer_open(&run->transfers[stream], run->context, stream, &redistribution,
+                      multiply->problem.type, stream >= MIRRORS, &plan->buffers[stream], &memory);
+        run->streams[run->stream_count++] = stream;
+        if (stream < C && !multiply->operands[stream]->is_on_device &&
+            plan->panel_bytes[stream] > 0) {
+            run->panel_memory[stream] = memory;
+            memory += plan->panel_bytes[stream];
         }
     }
     run->planes = (Planes){memory + plan->crossed_bytes, multiply_split_side(plan, M),
@@ -304,7 +306,7 @@ static weft_status begin_on_devices(weft_context *context, const Multiply *multi
         multiply_device_panel_bytes(multiply, C),
         &products,
         multiply->is_direct,
-        multiply_device_box_bytes(multiply)};
+        multiply_device_buffer_bytes(multiply)};
     return device_work_begin(context, &needs, work);
 }
 
@@ -322,7 +324,7 @@ static void start_small(MultiplyRun *run) {
             run->panels[operand] = (Place){.data = memory, .stride = redistribution.tile[ROWS]};
             memory += plan->panel_bytes[operand];
             transfer_open(&run->transfers[operand], run->context, (int)operand, &redistribution,
-                          multiply->problem.type, false, &plan->boxes[operand], &memory);
+                          multiply->problem.type, false, &plan->buffers[operand], &memory);
             transfer_start(&run->transfers[operand], &(Round){0}, &stored);
         }
     }
@@ -372,7 +374,7 @@ static void run_steps(MultiplyRun *run) {
     const Distribution panels = schedule_panels(&multiply->problem, schedule, C);
     const Axis terms = schedule_shares(schedule, K);
     run->has_terms = distribution_coordinates(&panels, run->context->comm.rank, run->coordinates) &&
-                     axis_count(&terms, run->coordinates[schedule->dimensions[K].dealing]) > 0;
+                     axis_count(&terms, run->coordinates[schedule->dimensions[K].mapping]) > 0;
     /* Beta goes with the one sum that an element of C gets; if it gets several, it goes first. */
     run->arrival = (Update){weft_real(1), .beta = terms.parts > 1 ? weft_real(1) : multiply->beta};
     if (terms.parts > 1) {
@@ -389,8 +391,8 @@ static void run_steps(MultiplyRun *run) {
     }
     receive_output(run);
     backend_leave(&run->context->backend);
-    for (int i = 0; i < run->feed_count; i++) {
-        pipeline_close(&run->transfers[run->feeds[i]].pipeline);
+    for (int i = 0; i < run->stream_count; i++) {
+        pipeline_close(&run->transfers[run->streams[i]].pipeline);
     }
 }
 

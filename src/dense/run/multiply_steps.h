@@ -11,9 +11,9 @@ typedef struct {
     const Schedule *schedule;
     int coordinates[DIRECTIONS];
     bool has_terms; /* the rank has coordinates, and some of k */
-    Transfer transfers[FEEDS];
-    int feeds[FEEDS], feed_count; /* those in use */
-    char *panel_memory[2];        /* of inputs on the host; C's panel lies in an outbox */
+    Transfer transfers[OPERAND_STREAMS];
+    int streams[OPERAND_STREAMS], stream_count; /* those in use */
+    char *panel_memory[2]; /* of inputs on the host; C's panel lies in a send buffer */
     DeviceWork work;
     Products triangular; /* if an operand is that */
     Planes planes;

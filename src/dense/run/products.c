@@ -2,15 +2,16 @@
 
 #include "base/element.h"
 
-/* An operand's stored rows and columns in a part of the box, and where they lie. */
-static Place locate(const Products *products, const Box *part, Operand operand, Stripe lines[2]) {
+/* An operand's stored rows and columns in a part of the cuboid, and where they lie. */
+static Place locate(const Products *products, const Cuboid *part, Operand operand,
+                    Stripe stripes[2]) {
     const Multiply *multiply = products->multiply;
     Place place = products->panels[operand];
     for (int d = ROWS; d <= COLUMNS; d++) {
         const Index index = operand_index(&multiply->problem, operand, d);
-        lines[d] = part->lines[index];
-        const int64_t first = stripe_local(&lines[d]).begin;
-        const int64_t skipped = first - stripe_local(&products->box.lines[index]).begin;
+        stripes[d] = part->stripes[index];
+        const int64_t first = stripe_local(&stripes[d]).begin;
+        const int64_t skipped = first - stripe_local(&products->cuboid.stripes[index]).begin;
         place.data +=
             skipped * (d == ROWS ? 1 : place.stride) * elements[multiply->problem.type].bytes;
         place.numberings[d] = (Numbering){.origin = first};
@@ -18,23 +19,23 @@ static Place locate(const Products *products, const Box *part, Operand operand, 
     return place;
 }
 
-static void scale(const Products *products, const Box *part, Operand operand, const Band *band,
+static void scale(const Products *products, const Cuboid *part, Operand operand, const Band *band,
                   weft_scalar factor) {
-    Stripe lines[2];
-    const Place place = locate(products, part, operand, lines);
-    local_copy_band(products->context, products->multiply->problem.type, lines, band, &place,
+    Stripe stripes[2];
+    const Place place = locate(products, part, operand, stripes);
+    local_copy_band(products->context, products->multiply->problem.type, stripes, band, &place,
                     &place, &(Update){.alpha = factor});
 }
 
-static bool is_finite(const Products *products, const Box *part, Operand input) {
-    Stripe lines[2];
-    const Place place = locate(products, part, input, lines);
+static bool is_finite(const Products *products, const Cuboid *part, Operand input) {
+    Stripe stripes[2];
+    const Place place = locate(products, part, input, stripes);
     return backend_is_finite(&products->context->backend, products->multiply->problem.type,
-                             place.data, stripe_count(&lines[ROWS]), stripe_count(&lines[COLUMNS]),
-                             place.stride);
+                             place.data, stripe_count(&stripes[ROWS]),
+                             stripe_count(&stripes[COLUMNS]), place.stride);
 }
 
-bool products_fill_with_zeros(const Products *products, const Box *part) {
+bool products_fill_with_zeros(const Products *products, const Cuboid *part) {
     bool has_zeros[2];
     for (Operand input = A; input <= B; input++) {
         has_zeros[input] = !staircase_covers(&products->staircase, part, input);
@@ -52,45 +53,47 @@ typedef struct {
     weft_scalar beta;
 } Running;
 
-/* BLAS would write both triangles, so a box that C's diagonal crosses is computed aside. */
-static void multiply_box(const Box *box, void *user) {
+/* BLAS would write both triangles, so a cuboid that C's diagonal crosses is computed aside. */
+static void multiply_cuboid(const Cuboid *cuboid, void *user) {
     const Running *running = user;
     const Products *products = running->products;
     const Staircase *staircase = &products->staircase;
-    if (!products_fill_with_zeros(products, box)) {
+    if (!products_fill_with_zeros(products, cuboid)) {
         Staircase exact = *staircase;
         exact.crossed_area = 0;
-        staircase_visit(&exact, box, multiply_box, user);
+        staircase_visit(&exact, cuboid, multiply_cuboid, user);
         return;
     }
-    Stripe lines[2];
+    Stripe stripes[2];
     Place places[OPERANDS];
     for (Operand operand = A; operand < OPERANDS; operand++) {
-        places[operand] = locate(products, box, operand, lines);
+        places[operand] = locate(products, cuboid, operand, stripes);
     }
-    const int64_t sizes[DIMENSIONS] = {stripe_count(&box->lines[M]), stripe_count(&box->lines[N]),
-                                       stripe_count(&box->lines[K])};
+    const int64_t sizes[DIMENSIONS] = {stripe_count(&cuboid->stripes[M]),
+                                       stripe_count(&cuboid->stripes[N]),
+                                       stripe_count(&cuboid->stripes[K])};
     const Place target = places[C];
-    const bool is_aside = !staircase_covers(staircase, box, C);
+    const bool is_aside = !staircase_covers(staircase, cuboid, C);
     if (is_aside) {
         places[C].data = products->crossed_memory;
         places[C].stride = sizes[M];
     }
     const GemmTask task =
         multiply_task(products->multiply, places, sizes, is_aside ? weft_real(0) : running->beta);
-    products->multiplier(&task, staircase_products(staircase, box), products->user);
+    products->multiplier(&task, staircase_products(staircase, cuboid), products->user);
     if (is_aside) {
-        local_copy_band(products->context, task.type, lines, &staircase->bands[C], &places[C],
+        local_copy_band(products->context, task.type, stripes, &staircase->bands[C], &places[C],
                         &target, &(Update){weft_real(1), .beta = running->beta});
     }
 }
 
 void products_run(const Products *products, weft_scalar beta) {
-    /* With a triangular input, an element of C may lie in several boxes, or in none. */
+    /* With a triangular input, an element of C may lie in several cuboids, or in none. */
     const Band *bands = products->staircase.bands;
     if ((bands[A].is_partial || bands[B].is_partial) && !scalar_is(beta, 1)) {
-        scale(products, &products->box, C, &bands[C], beta);
+        scale(products, &products->cuboid, C, &bands[C], beta);
         beta = weft_real(1);
     }
-    staircase_visit(&products->staircase, &products->box, multiply_box, &(Running){products, beta});
+    staircase_visit(&products->staircase, &products->cuboid, multiply_cuboid,
+                    &(Running){products, beta});
 }

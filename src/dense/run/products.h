@@ -11,16 +11,16 @@ typedef struct {
     weft_context *context;
     const Multiply *multiply;
     Staircase staircase;
-    char *crossed_memory; /* for a box of C that the diagonal crosses */
+    char *crossed_memory; /* for a cuboid of C that the diagonal crosses */
     Multiplier *multiplier;
     void *user;
 
-    Box box;
-    const Place *panels; /* each starts at the box's corner */
+    Cuboid cuboid;
+    const Place *panels; /* each starts at the cuboid's corner */
 } Products;
 
 void products_run(const Products *products, weft_scalar beta);
 
-/* Makes the panels of triangular inputs zero outside their triangles, in a part of the box. False
- * if those zeros might meet an infinity or NaN, so that the part cannot be multiplied whole. */
-bool products_fill_with_zeros(const Products *products, const Box *part);
+/* Makes the panels of triangular inputs zero outside their triangles, in a part of the cuboid.
+ * False if those zeros might meet an infinity or NaN, so that it cannot be multiplied whole. */
+bool products_fill_with_zeros(const Products *products, const Cuboid *part);

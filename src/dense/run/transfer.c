@@ -5,15 +5,16 @@
 
 #include <stdlib.h>
 
-void transfer_open(Transfer *transfer, weft_context *context, int lane,
+void transfer_open(Transfer *transfer, weft_context *context, int number,
                    const Redistribution *redistribution, weft_type type, bool transpose,
-                   const Boxes *boxes, char **memory) {
-    Channel channel = context_channel(context, lane);
+                   const MessageBuffers *buffers, char **memory) {
+    Channel channel = context_channel(context, number);
     channel.copied_bytes = COPIED_BYTES;
-    *transfer = (Transfer){context, pipeline_open(channel, &context->lanes[lane], boxes, memory),
-                           *redistribution, type, .transpose = transpose};
+    *transfer =
+        (Transfer){context, pipeline_open(channel, &context->channels[number], buffers, memory),
+                   *redistribution, type, .transpose = transpose};
     for (int slot = 0; slot < SLOTS; slot++) {
-        transfer->pending[slot].messages = context->incoming[lane][slot];
+        transfer->pending[slot].messages = context->incoming[number][slot];
     }
 }
 
@@ -58,29 +59,30 @@ static int list_messages(const Transfer *transfer, const Round *round, Side side
                                    context->comm.ranks, messages, context->scratch);
 }
 
-static Audience *audience_of(const Transfer *transfer, const Round *round, const Message *message) {
-    Audience *audience = &transfer->context->audience;
-    audience->nodes = context_nodes(transfer->context);
-    redistribution_audience(&transfer->redistribution, round, message, audience);
-    return audience;
+static BroadcastGroup *group_of(const Transfer *transfer, const Round *round,
+                                const Message *message) {
+    BroadcastGroup *group = &transfer->context->group;
+    group->nodes = context_nodes(transfer->context);
+    redistribution_group(&transfer->redistribution, round, message, group);
+    return group;
 }
 
-/* All of a rank's messages have one audience, and all in it put them in this order. */
+/* All of a rank's messages have one group, and all in it put them in this order. */
 static void expect_broadcasts(Transfer *transfer, const Round *round, Message *messages,
                               int count) {
     const Communicator *comm = &transfer->context->comm;
     const Spread spread = transfer->redistribution.spread;
-    const Audience *audience = audience_of(transfer, round, messages);
+    const BroadcastGroup *group = group_of(transfer, round, messages);
     int hops = 0;
     for (Message *message = messages; message < messages + count; message++) {
-        const Broadcast broadcast = broadcast_from(message->peer, audience, spread);
+        const Broadcast broadcast = broadcast_from(message->peer, group, spread);
         broadcast_parent(&broadcast, comm->rank, &hops);
         message->order = (int64_t)hops * comm->ranks + message->peer;
     }
     messages_sort(messages, count);
     for (const Message *message = messages + is_own(transfer, messages); message < messages + count;
          message++) {
-        const Broadcast broadcast = broadcast_from(message->peer, audience, spread);
+        const Broadcast broadcast = broadcast_from(message->peer, group, spread);
         const int parent = broadcast_parent(&broadcast, comm->rank, &hops);
         pipeline_expect(&transfer->pipeline, parent, message_bytes(transfer, message), hops);
         int *children = transfer->context->children;
@@ -112,9 +114,9 @@ typedef struct {
     const Update *update;
 } Copies;
 
-/* The outbox was last read by another core. Taking its lines back from a distant cache costs more
- * than writing past the caches, and the reader is then served by memory. But MPI copies a short
- * message at once. */
+/* The send buffer was last read by another core. Taking its lines back from a distant cache costs
+ * more than writing past the caches, and the reader is then served by memory. But MPI copies a
+ * short message at once. */
 static bool is_streamed(const Transfer *transfer, const Message *message) {
     const Hardware *hardware = &transfer->context->hardware;
     return !is_own(transfer, message) &&
@@ -131,7 +133,7 @@ static LocalCopy describe_pack(const void *user, int index) {
                                   .stream = is_streamed(copies->transfer, packed->message)}};
 }
 
-/* Gives each content its place in the outbox. */
+/* Gives each content its place in the send buffer. */
 static void pack(Transfer *transfer, const Message *messages, int count, Pending *pending) {
     weft_context *context = transfer->context;
     const Place *source = &pending->source;
@@ -162,7 +164,7 @@ static void send(Transfer *transfer, const Round *round, const Message *message)
         pipeline_send(&transfer->pipeline, message->peer, *data, message_bytes(transfer, message));
     } else if (*data) {
         const Broadcast broadcast =
-            broadcast_from(context->comm.rank, audience_of(transfer, round, message), spread);
+            broadcast_from(context->comm.rank, group_of(transfer, round, message), spread);
         const int count = broadcast_children(&broadcast, context->comm.rank, context->children);
         for (int i = 0; i < count; i++) {
             pipeline_send(&transfer->pipeline, context->children[i], *data,
@@ -176,7 +178,7 @@ void transfer_start(Transfer *transfer, const Round *round, const Place *source)
     Pending *pending = &transfer->pending[transfer->pipeline.started % SLOTS];
     pending->source = *source;
     pending->own_data = NULL;
-    if (boxes_are_local(&transfer->pipeline.boxes)) {
+    if (buffers_are_local(&transfer->pipeline.buffers)) {
         pending->count = redistribution_own_message(
             &transfer->redistribution, round, transfer->context->comm.rank, pending->messages);
     } else {

@@ -21,16 +21,16 @@ typedef struct {
     Pending pending[SLOTS];
 } Transfer;
 
-/* Takes boxes_bytes from `*memory`. Transfers that run together need different lanes. Close its
- * pipeline in the end. */
-void transfer_open(Transfer *transfer, weft_context *context, int lane,
+/* Takes buffers_bytes from `*memory`. Transfers that run together need different channels. Close
+ * its pipeline in the end. */
+void transfer_open(Transfer *transfer, weft_context *context, int number,
                    const Redistribution *redistribution, weft_type type, bool transpose,
-                   const Boxes *boxes, char **memory);
+                   const MessageBuffers *buffers, char **memory);
 
 /* The device memory that holds its messages, or NULL if they are on the host. */
 static inline void *transfer_buffer(const Transfer *transfer) {
     const Link *link = transfer->pipeline.channel.link;
-    return link ? link->boxes.memory : NULL;
+    return link ? link->buffers.memory : NULL;
 }
 
 /* Posts the round's receives, then packs and sends. The source must last until the round is

@@ -96,16 +96,16 @@ weft_status delivery_open(Delivery *delivery, AnyMatrix target) {
     const int64_t wanted =
         larger(smaller((int64_t)machine.ranks * USUAL_MESSAGE_BYTES, LARGEST_DELIVERY_BUFFER),
                hardware_cached_bytes(&machine.hardware));
-    const int64_t box =
+    const int64_t room =
         larger(smaller(wanted, limit / RESIDENT_BUFFERS / SMALLEST_BUFFER * SMALLEST_BUFFER),
                SMALLEST_BUFFER);
-    const Boxes boxes = {box, box, SLOTS};
-    const int64_t bytes = boxes_bytes(&boxes) + box;
+    const MessageBuffers buffers = {room, room, SLOTS};
+    const int64_t bytes = buffers_bytes(&buffers) + room;
     TRY(bytes > limit ? machine_refuse(&machine, bytes)
                       : context_reserve(context, &machine, bytes));
     char *memory = context->workspace.memory;
     const Pipeline pipeline =
-        pipeline_open(context_channel(context, 0), context->lanes, &boxes, &memory);
+        pipeline_open(context_channel(context, 0), context->channels, &buffers, &memory);
     *delivery = (Delivery){
         .target = target,
         .update = UPDATE_MOVE,
@@ -139,11 +139,12 @@ static Patch patch_part(const Patch *patch, weft_type type, const int64_t start[
                    patch->transpose};
 }
 
-/* Sends a patch that lies within one block, cut in halves until it fits a box. */
+/* Sends a patch that lies within one block, cut in halves until it fits a buffer. */
 static void send(Delivery *delivery, int peer, const int block[2], const Patch *patch) {
     const weft_type type = any_type(delivery->target);
     const int64_t room =
-        (delivery->exchange.pipeline.boxes.outbox - (int64_t)sizeof(Record)) / elements[type].bytes;
+        (delivery->exchange.pipeline.buffers.send_bytes - (int64_t)sizeof(Record)) /
+        elements[type].bytes;
     const int64_t *extent = patch->extent;
     if (saturating_product(extent[ROWS], extent[COLUMNS]) > room) {
         const int d = extent[COLUMNS] > 1 ? COLUMNS : ROWS;
@@ -194,7 +195,7 @@ static Segment segment_at(AnyMatrix target, int d, int64_t index) {
     const int part = axis_owner(&dimension->axis, index);
     return (Segment){axis_block_from(&dimension->axis, part, index).end,
                      axis_count_below(&dimension->axis, part, index), 0, part,
-                     dimension->dealing == REPLICATED ? target.dense->grid->map.shape[d] : 1};
+                     dimension->mapping == REPLICATED ? target.dense->grid->map.shape[d] : 1};
 }
 
 static bool is_all_zeros(const Patch *patch, weft_type type) {
@@ -267,7 +268,7 @@ static void add_dense(Delivery *delivery, const void *user) {
     const weft_matrix *source = origin->matrix;
     const bool transpose = origin->transpose;
     for (int d = ROWS; d <= COLUMNS; d++) {
-        if (source->distribution.dimensions[d].dealing == REPLICATED &&
+        if (source->distribution.dimensions[d].mapping == REPLICATED &&
             source->grid->position[d] > 0) {
             return;
         }

@@ -13,13 +13,15 @@ void panels_lay_out(PanelExchange *panels, Bump *bump, const Workspace *workspac
     const Peaks *peaks = &panels->counts->peaks[panels->input];
     const int64_t rows = panels->schedule->widest[panels->input == INPUT_A ? ROWS : SUMMED];
     weft_context *context = panels->schedule->product->context;
-    const Boxes boxes = {peaks->sent, workspace->shared ? peaks->remote : peaks->received,
-                         has_one_round(panels) ? 1 : SLOTS};
-    char *memory = bump_take(bump, boxes.slots, boxes.outbox + boxes.inbox);
+    const MessageBuffers buffers = {peaks->sent,
+                                    workspace->shared ? peaks->remote : peaks->received,
+                                    has_one_round(panels) ? 1 : SLOTS};
+    char *memory = bump_take(bump, buffers.slots, buffers.send_bytes + buffers.receive_bytes);
     if (memory) {
         const Channel channel = {&context->comm, workspace, &context->meter,
                                  .number = panels->input};
-        panels->pipeline = pipeline_open(channel, &context->lanes[panels->input], &boxes, &memory);
+        panels->pipeline =
+            pipeline_open(channel, &context->channels[panels->input], &buffers, &memory);
     }
     panels->own_message = bump_take(bump, peaks->own, 1);
     panels->messages = bump_take(bump, peaks->senders, sizeof(char *));
@@ -293,5 +295,5 @@ void panels_return(PanelExchange *panels) {
 
 void panels_close(PanelExchange *panels) {
     pipeline_finish(&panels->pipeline);
-    lane_drain(panels->pipeline.lane, &panels->pipeline.channel);
+    channel_drain(panels->pipeline.state, &panels->pipeline.channel);
 }

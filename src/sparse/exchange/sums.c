@@ -135,8 +135,9 @@ static void trade(PartialSums *sums, SumsStream *stream, int receiver, int sende
     const Channel channel = {&context->comm, sums->workspace, &context->meter,
                              .number = SUMS_CHANNEL};
     while (receiver >= 0 || sender >= 0) {
-        Pipeline pipeline = pipeline_open(channel, &context->lanes[SUMS_CHANNEL],
-                                          &(Boxes){room, room, 1}, &(char *){sums->buffers});
+        Pipeline pipeline =
+            pipeline_open(channel, &context->channels[SUMS_CHANNEL],
+                          &(MessageBuffers){room, room, 1}, &(char *){sums->buffers});
         char *message = pipeline_claim(&pipeline, room);
         const int64_t bytes = receiver >= 0 ? pack(sums->schedule, stream, message) : 0;
         const int64_t heard =
@@ -152,7 +153,7 @@ static void trade(PartialSums *sums, SumsStream *stream, int receiver, int sende
             unpack(sums, stream->content, pipeline_take(&pipeline), llabs(heard));
         }
         pipeline_finish(&pipeline);
-        lane_drain(pipeline.lane, &channel);
+        channel_drain(pipeline.state, &channel);
         receiver = stream->has_more ? receiver : -1;
         sender = heard < 0 ? sender : -1;
     }

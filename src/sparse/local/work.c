@@ -190,6 +190,6 @@ int64_t work_even_piece(const Work *work, int d, Range range, int edge, int64_t 
 }
 
 void work_progress(const Work *work) {
-    lane_progress(&work->product->context->lanes[INPUT_A]);
-    lane_progress(&work->product->context->lanes[INPUT_B]);
+    channel_progress(&work->product->context->channels[INPUT_A]);
+    channel_progress(&work->product->context->channels[INPUT_B]);
 }
