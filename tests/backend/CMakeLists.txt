@@ -1,8 +1,6 @@
 test_program(copy weft_internals)
 test_program(gemm weft_internals)
 test_program(stacks weft_internals)
-add_executable(kernel_benchmark kernel_benchmark.c)
-target_link_libraries(kernel_benchmark PRIVATE test_support weft_internals)
 foreach(simd portable avx2 avx512)
   weft_test(copy_${simd} QUICK COMMAND test_copy ENVIRONMENT WEFT_SIMD=${simd})
   weft_test(gemm_${simd} QUICK COMMAND test_gemm ENVIRONMENT WEFT_SIMD=${simd})

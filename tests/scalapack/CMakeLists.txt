@@ -34,10 +34,8 @@ weft_test(scalapack_accuracy RANKS 4 COMMAND test_accuracy)
 test_program(grids scalapack_arrays ${CMAKE_DL_LIBS})
 weft_test(scalapack_grids QUICK RANKS 6 COMMAND test_grids)
 
-add_executable(scalapack_benchmark benchmark.c)
-target_link_libraries(scalapack_benchmark PRIVATE scalapack_arrays)
-add_executable(solver_benchmark solver_benchmark.c)
-target_link_libraries(solver_benchmark PRIVATE scalapack_arrays ${CMAKE_DL_LIBS})
+add_executable(factorisation_benchmark factorisation_benchmark.c)
+target_link_libraries(factorisation_benchmark PRIVATE scalapack_arrays ${CMAKE_DL_LIBS})
 
 add_executable(recorded_program recorded_program.c)
 target_link_libraries(recorded_program PRIVATE test_support ${ScaLAPACK_LIBRARY})
@@ -67,5 +65,3 @@ endif()
 python_test(host_programs ENVIRONMENT ${drop_in} PROGRAM=$<TARGET_FILE:recorded_program>
             LU=$<TARGET_FILE:lu_program> LU_MODULE=$<TARGET_FILE:lu_module>
             LU_ON_OTHER_MPI=${lu_on_other_mpi} SCALAPACK=${ScaLAPACK_LIBRARY})
-add_executable(factorisation_benchmark factorisation_benchmark.c)
-target_link_libraries(factorisation_benchmark PRIVATE scalapack_arrays ${CMAKE_DL_LIBS})

@@ -37,5 +37,3 @@ test_program(sparse_transpose weft mpi_spy)
 target_sources(test_sparse_transpose PRIVATE pattern.c)
 weft_test(sparse_transpose QUICK RANKS 9 COMMAND test_sparse_transpose)
 
-add_executable(growth_benchmark growth_benchmark.c)
-target_link_libraries(growth_benchmark PRIVATE test_support weft)
