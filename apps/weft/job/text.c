@@ -114,7 +114,11 @@ static Outcome check_encoding(const char *text, size_t length) {
     locale_t before = uselocale(utf8);
     const char *next = text;
     wchar_t *letters = allocate(length + 1, sizeof *letters);
-    const bool is_valid = mbsrtowcs(letters, &next, length + 1, &(mbstate_t){0}) != (size_t)-1;
+    bool is_valid = mbsrtowcs(letters, &next, length + 1, &(mbstate_t){0}) != (size_t)-1;
+    for (size_t i = 0; is_valid && letters[i]; i++) { /* glibc goes on past the end of Unicode */
+        is_valid = letters[i] <= 0x10ffff;
+        next = text;
+    }
     free(letters);
     uselocale(before);
     if (utf8) {
