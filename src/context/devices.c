@@ -9,14 +9,6 @@
 #include <stdlib.h>
 #include <string.h>
 
-const char *weft_backend_name(weft_backend backend) {
-    static const char *const names[] = {[WEFT_BACKEND_CPU] = "cpu",
-                                        [WEFT_BACKEND_CUDA] = "cuda",
-                                        [WEFT_BACKEND_OPENCL] = "opencl",
-                                        [WEFT_BACKEND_AUTO] = "auto"};
-    return (size_t)backend < sizeof names / sizeof *names ? names[backend] : NULL;
-}
-
 static const DeviceApi *api_of(weft_backend backend) {
     return backend == WEFT_BACKEND_CUDA ? &cuda_api : &opencl_api;
 }

@@ -11,26 +11,31 @@
 
 enum { MOST_THREADS = 1024 };
 
+/* Each list of names is in the order of its values, and ends in NULL. */
+static const char *const algorithms[] = {"auto",         "stationary-a", "stationary-b",
+                                         "stationary-c", "layered",      NULL};
+static const char *const backends[] = {"cpu", "cuda", "opencl", "auto", NULL};
+static const char *const offloads[] = {"auto", "all", NULL};
+static const char *const transports[] = {"host", "mpi", "nccl", NULL};
+static const char *const switches[] = {"0", "1", NULL};
+
+#define NAME_IN(names, value)                                                                      \
+    ((size_t)(value) < sizeof(names) / sizeof *(names) ? (names)[value] : NULL)
+
 const char *weft_algorithm_name(weft_algorithm algorithm) {
-    static const char *const names[] = {
-        [WEFT_ALGORITHM_AUTO] = "auto",
-        [WEFT_ALGORITHM_STATIONARY_A] = "stationary-a",
-        [WEFT_ALGORITHM_STATIONARY_B] = "stationary-b",
-        [WEFT_ALGORITHM_STATIONARY_C] = "stationary-c",
-        [WEFT_ALGORITHM_LAYERED] = "layered",
-    };
-    return (size_t)algorithm < sizeof names / sizeof *names ? names[algorithm] : NULL;
+    return NAME_IN(algorithms, algorithm);
+}
+
+const char *weft_backend_name(weft_backend backend) {
+    return NAME_IN(backends, backend);
 }
 
 const char *weft_offload_name(weft_offload offload) {
-    return offload == WEFT_OFFLOAD_AUTO ? "auto" : offload == WEFT_OFFLOAD_ALL ? "all" : NULL;
+    return NAME_IN(offloads, offload);
 }
 
 const char *weft_transport_name(weft_transport transport) {
-    static const char *const names[] = {[WEFT_TRANSPORT_HOST] = "host",
-                                        [WEFT_TRANSPORT_MPI] = "mpi",
-                                        [WEFT_TRANSPORT_NCCL] = "nccl"};
-    return (size_t)transport < sizeof names / sizeof *names ? names[transport] : NULL;
+    return NAME_IN(transports, transport);
 }
 
 /* Batch scripts often export a variable with nothing in it, which means the same as not at all. */
@@ -39,32 +44,12 @@ static const char *variable(const char *name) {
     return value && *value ? value : NULL;
 }
 
-static const char *switch_name(int index) {
-    return (const char *[]){"0", "1", NULL}[index];
-}
-
-static const char *products_name(int index) {
-    return (const char *[]){"4", "3", NULL}[index];
-}
-
-static const char *backend_name(int index) {
-    return weft_backend_name((weft_backend)index);
-}
-
-static const char *offload_name(int index) {
-    return weft_offload_name((weft_offload)index);
-}
-
-static const char *transport_name(int index) {
-    return weft_transport_name((weft_transport)index);
-}
-
 /* These leave the value as it is if the variable is not set. */
-static weft_status read_word(const char *name, const char *(*words)(int), const char *choices,
+static weft_status read_word(const char *name, const char *const *words, const char *choices,
                              int *value) {
     const char *text = variable(name);
-    for (int index = 0; text && words(index); index++) {
-        if (strcasecmp(text, words(index)) == 0) {
+    for (int index = 0; text && words[index]; index++) {
+        if (strcasecmp(text, words[index]) == 0) {
             *value = index;
             return WEFT_OK;
         }
@@ -98,9 +83,9 @@ static weft_status read_device_variables(DeviceChoice *devices) {
     int offload = WEFT_OFFLOAD_AUTO;
     int verbose = 0;
     devices->usual_number = WEFT_DEFAULT_DEVICE;
-    TRY(read_word("WEFT_BACKEND", backend_name, "cpu, cuda, opencl or auto", &backend));
-    TRY(read_word("WEFT_OFFLOAD", offload_name, "auto or all", &offload));
-    TRY(read_word("WEFT_DEVICE_VERBOSE", switch_name, "0 or 1", &verbose));
+    TRY(read_word("WEFT_BACKEND", backends, "cpu, cuda, opencl or auto", &backend));
+    TRY(read_word("WEFT_OFFLOAD", offloads, "auto or all", &offload));
+    TRY(read_word("WEFT_DEVICE_VERBOSE", switches, "0 or 1", &verbose));
     TRY(read_number("WEFT_DEVICE", &devices->usual_number));
     devices->backend = (weft_backend)backend;
     devices->settings.takes_all = offload == WEFT_OFFLOAD_ALL;
@@ -121,13 +106,13 @@ weft_status options_start(weft_context *context) {
     context->cross_checks = true;
 
     int shared = 1;
-    TRY(read_word("WEFT_SHARED_MEMORY", switch_name, "0 or 1", &shared));
+    TRY(read_word("WEFT_SHARED_MEMORY", switches, "0 or 1", &shared));
     context->shared_memory = shared;
     int uses_3m = 0;
-    TRY(read_word("WEFT_COMPLEX_PRODUCTS", products_name, "3 or 4", &uses_3m));
+    TRY(read_word("WEFT_COMPLEX_PRODUCTS", (const char *[]){"4", "3", NULL}, "3 or 4", &uses_3m));
     context->uses_3m = uses_3m;
     int transport = WEFT_TRANSPORT_HOST;
-    TRY(read_word("WEFT_TRANSPORT", transport_name, "host, mpi or nccl", &transport));
+    TRY(read_word("WEFT_TRANSPORT", transports, "host, mpi or nccl", &transport));
     context->link.transport = (weft_transport)transport;
     TRY(read_bytes("WEFT_MEMORY_LIMIT", &context->memory_limit));
     return read_device_variables(&context->devices);

@@ -163,7 +163,7 @@ static weft_status run_list(weft_context *context, const DenseCall *call, uint64
     return status;
 }
 
-/* ---- */
+/* ---- The calls ---- */
 
 /* Collective. Finds the first zero on the diagonal of a triangle that is to be inverted. */
 static weft_status check_diagonal(const weft_context *context, const weft_matrix *a,

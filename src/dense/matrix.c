@@ -299,8 +299,12 @@ Band structure_band(weft_structure structure, weft_type type, bool is_lower) {
     return structure == WEFT_GENERAL ? (Band){0} : band_triangle(is_lower, diagonal);
 }
 
-static weft_status give_structure(weft_matrix *draft, weft_structure structure,
-                                  weft_triangle triangle) {
+weft_status weft_matrix_view_as(const weft_matrix *parent, weft_structure structure,
+                                weft_triangle triangle, weft_matrix **view) {
+    *view = NULL;
+    if (!parent) {
+        return FAIL(WEFT_ERROR_ARGUMENT, "the matrix to view is NULL");
+    }
     if (!weft_structure_name(structure)) {
         return FAIL(WEFT_ERROR_ARGUMENT, "there is no structure %d", (int)structure);
     }
@@ -308,24 +312,14 @@ static weft_status give_structure(weft_matrix *draft, weft_structure structure,
         return FAIL(WEFT_ERROR_ARGUMENT, "the triangle is %d, not WEFT_LOWER or WEFT_UPPER",
                     (int)triangle);
     }
-    draft->structure = structure;
-    draft->band = structure_band(structure, draft->type, triangle == WEFT_LOWER);
-    if (structure_has_mirror(structure) && draft->layout.rows != draft->layout.columns) {
+    if (structure_has_mirror(structure) && parent->layout.rows != parent->layout.columns) {
         return FAIL(WEFT_ERROR_ARGUMENT, "a %s matrix is square, not %" PRId64 " x %" PRId64,
-                    weft_structure_name(structure), draft->layout.rows, draft->layout.columns);
-    }
-    return WEFT_OK;
-}
-
-weft_status weft_matrix_view_as(const weft_matrix *parent, weft_structure structure,
-                                weft_triangle triangle, weft_matrix **view) {
-    *view = NULL;
-    if (!parent) {
-        return FAIL(WEFT_ERROR_ARGUMENT, "the matrix to view is NULL");
+                    weft_structure_name(structure), parent->layout.rows, parent->layout.columns);
     }
     weft_matrix draft = *parent;
     draft.owned_bytes = 0;
-    TRY(give_structure(&draft, structure, triangle));
+    draft.structure = structure;
+    draft.band = structure_band(structure, parent->type, triangle == WEFT_LOWER);
     return publish(&draft, view);
 }
 
@@ -411,7 +405,7 @@ static bool are_in_one_space(const weft_matrix *a, const weft_matrix *b) {
            (a->buffer && b->buffer && a->grid->context->devices.api == &cuda_api);
 }
 
-bool matrix_overlaps(const weft_matrix *a, const weft_matrix *b) {
+int weft_matrix_overlaps(const weft_matrix *a, const weft_matrix *b) {
     if (matrix_is_empty_here(a) || matrix_is_empty_here(b) || !are_in_one_space(a, b)) {
         return false;
     }
@@ -436,8 +430,4 @@ bool matrix_overlaps(const weft_matrix *a, const weft_matrix *b) {
         }
     }
     return false;
-}
-
-int weft_matrix_overlaps(const weft_matrix *a, const weft_matrix *b) {
-    return matrix_overlaps(a, b);
 }

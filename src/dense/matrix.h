@@ -46,6 +46,3 @@ uint64_t matrix_signature(const weft_matrix *matrix);
 
 /* The bytes on the rank of the grid that holds the fewest. */
 int64_t matrix_smallest_bytes(const weft_matrix *matrix);
-
-/* Whether an element of one shares memory with an element of the other, on this rank. */
-bool matrix_overlaps(const weft_matrix *a, const weft_matrix *b);

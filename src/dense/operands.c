@@ -35,7 +35,7 @@ weft_status operands_check_pair(const weft_context *context, const char *name, w
         return FAIL(WEFT_ERROR_ARGUMENT, "%s is %s, but %s is %s", name, elements[input->type].name,
                     result_name, elements[result->type].name);
     }
-    if (matrix_overlaps(input, result)) {
+    if (weft_matrix_overlaps(input, result)) {
         return FAIL(WEFT_ERROR_ARGUMENT, "%s overlaps %s in memory on rank %d", result_name, name,
                     context->comm.rank);
     }

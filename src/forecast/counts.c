@@ -5,16 +5,10 @@
 
 #include <stdlib.h>
 
-static weft_status count_traffic(RankCounts *counts, const Redistribution *redistribution,
-                                 const double *repeats) {
-    return traffic_count(redistribution, repeats, counts->context->comm.ranks,
-                         context_nodes(counts->context), counts->traffic);
-}
-
 static weft_status count_copy(RankCounts *counts, const Copy *copy) {
     const Redistribution redistribution = copy_redistribution(&copy->problem, &copy->plan);
     return buffers_are_local(&copy->plan.buffers) ? WEFT_OK
-                                                  : count_traffic(counts, &redistribution, NULL);
+                                                  : traffic_count(counts, &redistribution, NULL);
 }
 
 /* How often a rank takes part in each of an operand's tiles, by its share of what that lacks. */
@@ -38,7 +32,7 @@ static weft_status count_operand(RankCounts *counts, const MultiplyProblem *prob
     for (int part = 0; part < mask->parts; part++) {
         repeats[part] = count_repeats(schedule, operand, axis_count(mask, part));
     }
-    const weft_status status = count_traffic(counts, &redistribution, repeats);
+    const weft_status status = traffic_count(counts, &redistribution, repeats);
     free(repeats);
     return status;
 }

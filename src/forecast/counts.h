@@ -9,18 +9,17 @@ typedef struct {
     double messages;       /* sent */
 } Traffic;
 
-/* Adds every rank's traffic along a redistribution, without going through its rounds. The time
- * follows the ranks and the blocks along each dimension, and for broadcasts the pairs of a sender
- * and a node. A rank of the masked side takes each round `repeats[part]` times, by
- * its part of the mask; without a mask `repeats` is NULL. It refuses what would take too long. */
-weft_status traffic_count(const Redistribution *redistribution, const double *repeats, int ranks,
-                          Nodes nodes, Traffic *traffic);
-
 typedef struct {
     const weft_context *context;
     double *products; /* by rank, the multiply-adds that count */
     Traffic *traffic;
 } RankCounts;
+
+/* Adds every rank's traffic along a redistribution, without going through its rounds, or refuses if
+ * that would take too long. A rank of the masked side takes each round `repeats[part]` times, by
+ * its part of the mask; without a mask `repeats` is NULL. */
+weft_status traffic_count(RankCounts *counts, const Redistribution *redistribution,
+                          const double *repeats);
 
 weft_status rank_counts_add(RankCounts *counts, const Step *step, const BoundStep *bound);
 

@@ -457,11 +457,12 @@ static weft_status count_all(TrafficCount *tally, int ranks, Nodes nodes) {
     return redistribution->spread == TO_EACH_RANK ? WEFT_OK : count_all_relays(tally, ranks, nodes);
 }
 
-weft_status traffic_count(const Redistribution *redistribution, const double *repeats, int ranks,
-                          Nodes nodes, Traffic *traffic) {
+weft_status traffic_count(RankCounts *counts, const Redistribution *redistribution,
+                          const double *repeats) {
     TrafficCount tally = {redistribution, repeats ? redistribution->masked : TARGET,
-                          .repeats = repeats, .traffic = traffic};
-    const weft_status status = count_all(&tally, ranks, nodes);
+                          .repeats = repeats, .traffic = counts->traffic};
+    const weft_status status =
+        count_all(&tally, counts->context->comm.ranks, context_nodes(counts->context));
     for (int i = 0; i < 2; i++) {
         PartPairs *pairs = &tally.dimensions[i];
         free(pairs->pairs.items);

@@ -82,18 +82,6 @@ static int list_overlaps(const Redistribution *redistribution, const Round *roun
     return count;
 }
 
-/* One rank's list of messages, as it grows. */
-typedef struct {
-    const Redistribution *redistribution;
-    const Round *round;
-    Side side;
-    int rank, ranks;
-    bool has_servers; /* the source is replicated, and each receiver takes one copy */
-    int *peers;
-    Message *messages;
-    int count;
-} Listing;
-
 static bool serves(const Redistribution *redistribution, int sender, int receiver) {
     const Distribution *source = &redistribution->sides[SOURCE];
     int from[DIRECTIONS];
@@ -168,31 +156,6 @@ void redistribution_group(const Redistribution *redistribution, const Round *rou
     group_sort(group, redistribution_holders(redistribution, round, TARGET, parts, group->ranks));
 }
 
-static void add_holders(Listing *listing, const Overlap *rows, const Overlap *columns) {
-    const Redistribution *redistribution = listing->redistribution;
-    const Side far = !listing->side;
-    const bool sends = listing->side == SOURCE;
-    const int rank = listing->rank;
-    const int content = listing->count;
-    const int64_t size =
-        (int64_t)redistribution_count(redistribution, (Overlap[]){*rows, *columns});
-    if (size == 0) {
-        return;
-    }
-    const int count =
-        redistribution_holders(redistribution, listing->round, far,
-                               (int[]){rows->parts[far], columns->parts[far]}, listing->peers);
-    for (int i = 0; i < count; i++) {
-        const int peer = listing->peers[i];
-        if (!listing->has_servers ||
-            serves(redistribution, sends ? rank : peer, sends ? peer : rank)) {
-            const int order = sends ? peer - rank - 1 : redistribution->sums ? peer : rank - peer;
-            listing->messages[listing->count++] = (Message){
-                peer, content, order < 0 ? order + listing->ranks : order, {*rows, *columns}, size};
-        }
-    }
-}
-
 static int compare_messages(const void *a, const void *b) {
     return ((const Message *)a)->order < ((const Message *)b)->order ? -1 : 1;
 }
@@ -213,18 +176,35 @@ int redistribution_messages(const Redistribution *redistribution, const Round *r
     const int column_count =
         row_count > 0 ? list_overlaps(redistribution, round, COLUMNS, side, parts[COLUMNS], columns)
                       : 0;
+    /* Of a replicated source, each receiver takes one copy. */
     const bool has_servers =
         !redistribution->sums && distribution_copies(&redistribution->sides[SOURCE]) > 1;
-    Listing listing = {
-        redistribution, round, side, rank, ranks, has_servers, (int *)(scratch + 2L * ranks),
-        messages,       0};
-    for (int i = 0; i < row_count; i++) {
-        for (int j = 0; j < column_count; j++) {
-            add_holders(&listing, &rows[i], &columns[j]);
+    const Side far = !side;
+    const bool sends = side == SOURCE;
+    int *peers = (int *)(scratch + 2L * ranks);
+    int count = 0;
+    for (int pair = 0; pair < row_count * column_count; pair++) {
+        Message message = {.content = count,
+                           .overlaps = {rows[pair / column_count], columns[pair % column_count]}};
+        message.size = (int64_t)redistribution_count(redistribution, message.overlaps);
+        const int far_parts[2] = {message.overlaps[ROWS].parts[far],
+                                  message.overlaps[COLUMNS].parts[far]};
+        const int holders =
+            message.size > 0 ? redistribution_holders(redistribution, round, far, far_parts, peers)
+                             : 0;
+        for (int i = 0; i < holders; i++) {
+            const int peer = message.peer = peers[i];
+            if (!has_servers || serves(redistribution, sends ? rank : peer, sends ? peer : rank)) {
+                const int order = sends                  ? peer - rank - 1
+                                  : redistribution->sums ? peer
+                                                         : rank - peer;
+                message.order = order < 0 ? order + ranks : order;
+                messages[count++] = message;
+            }
         }
     }
-    messages_sort(messages, listing.count);
-    return listing.count;
+    messages_sort(messages, count);
+    return count;
 }
 
 bool redistribution_own_message(const Redistribution *redistribution, const Round *round, int rank,

@@ -26,8 +26,8 @@ static void enter_step(MultiplyRun *run, const MultiplyStep *step) {
         run->tile[index] =
             schedule_tile(&run->multiply->problem, run->schedule, step, index, run->coordinates);
     }
-    if (run->has_terms && staircase_has_steps(&run->triangular.staircase)) {
-        run->triangular.cuboid =
+    if (run->has_terms && staircase_has_steps(&run->staircase)) {
+        run->cuboid =
             cuboid_of_step(&run->multiply->problem, run->schedule, step, run->coordinates);
     }
 }
@@ -130,8 +130,8 @@ static void close_output(MultiplyRun *run) {
 }
 
 static bool any_stream(const MultiplyRun *run, bool (*holds)(const Pipeline *)) {
-    for (int i = 0; i < run->stream_count; i++) {
-        if (holds(&run->transfers[run->streams[i]].pipeline)) {
+    for (int i = 0; i < OPERAND_STREAMS; i++) {
+        if (holds(&run->transfers[i].pipeline)) {
             return true;
         }
     }
@@ -139,8 +139,10 @@ static bool any_stream(const MultiplyRun *run, bool (*holds)(const Pipeline *)) 
 }
 
 static void progress(MultiplyRun *run) {
-    for (int i = 0; i < run->stream_count; i++) {
-        pipeline_progress(&run->transfers[run->streams[i]].pipeline);
+    for (int i = 0; i < OPERAND_STREAMS; i++) {
+        if (run->transfers[i].context) {
+            pipeline_progress(&run->transfers[i].pipeline);
+        }
     }
 }
 
@@ -163,8 +165,7 @@ static void multiply_in_slices(MultiplyRun *run, const GemmTask *task) {
 }
 
 /* A product that a diagonal crosses is too small for slices. */
-static void multiply_on_processor(const GemmTask *task, double products, void *user) {
-    MultiplyRun *run = user;
+void multiply_on_processor(MultiplyRun *run, const GemmTask *task, double products) {
     if (products == gemm_products(task) && any_stream(run, pipeline_awaits_network)) {
         multiply_in_slices(run, task);
     } else {
@@ -176,18 +177,17 @@ static void multiply_on_processor(const GemmTask *task, double products, void *u
  * the rank's next wait is what drives MPI. If the zeros might meet an infinity or NaN, the device
  * returns its sum so far, and the processor takes this step. */
 static void multiply_on_device(MultiplyRun *run, const GemmTask *task, bool is_last) {
-    const Products *triangular = &run->triangular;
     const Place *panels = run->panels;
     const GemmBuffers buffers = {panels[A].buffer, panels[B].buffer, panels[C].buffer};
     double products = gemm_products(task);
-    if (products > 0 && staircase_has_steps(&triangular->staircase)) {
-        if (!products_fill_with_zeros(triangular, &triangular->cuboid)) {
+    if (products > 0 && staircase_has_steps(&run->staircase)) {
+        if (!multiply_fill_with_zeros(run, &run->cuboid)) {
             const GemmTask no_terms = gemm_terms(task, 0, 0);
             device_work_multiply(run->context, &run->work, &no_terms, 0, &buffers, true);
-            products_run(triangular, task->beta);
+            multiply_triangles(run);
             return;
         }
-        products = staircase_products(&triangular->staircase, &triangular->cuboid);
+        products = staircase_products(&run->staircase, &run->cuboid);
     }
     device_work_multiply(run->context, &run->work, task, products, &buffers, is_last);
 }
@@ -203,10 +203,10 @@ static void multiply_panels(MultiplyRun *run, bool is_last) {
     const bool has_products = task.m > 0 && task.n > 0 && task.k > 0;
     if (run->work.device) {
         multiply_on_device(run, &task, is_last);
-    } else if (has_products && staircase_has_steps(&run->triangular.staircase)) {
-        products_run(&run->triangular, task.beta);
+    } else if (has_products && staircase_has_steps(&run->staircase)) {
+        multiply_triangles(run);
     } else if (has_products) {
-        multiply_on_processor(&task, gemm_products(&task), run);
+        multiply_on_processor(run, &task, gemm_products(&task));
     }
     run->panel_beta = has_products ? weft_real(1) : run->panel_beta;
 }
@@ -270,7 +270,6 @@ static void open_transfers(MultiplyRun *run) {
             schedule_redistribution(&problem, &plan->schedule, stream_operand(stream));
         transfer_open(&run->transfers[stream], run->context, stream, &redistribution,
                       multiply->problem.type, stream >= MIRRORS, &plan->buffers[stream], &memory);
-        run->streams[run->stream_count++] = stream;
         if (stream < C && !multiply->operands[stream]->is_on_device &&
             plan->panel_bytes[stream] > 0) {
             run->panel_memory[stream] = memory;
@@ -279,14 +278,8 @@ static void open_transfers(MultiplyRun *run) {
     }
     run->planes = (Planes){memory + plan->crossed_bytes, multiply_split_side(plan, M),
                            multiply_split_side(plan, N), multiply_split_side(plan, K)};
-    run->triangular =
-        (Products){run->context,
-                   multiply,
-                   staircase_of(&multiply->problem, &plan->schedule, &multiply->machine.hardware),
-                   memory,
-                   multiply_on_processor,
-                   run,
-                   .panels = run->panels};
+    run->staircase = staircase_of(&multiply->problem, &plan->schedule, &multiply->machine.hardware);
+    run->crossed_memory = memory;
 }
 
 static weft_status begin_on_devices(weft_context *context, const Multiply *multiply,
@@ -391,8 +384,10 @@ static void run_steps(MultiplyRun *run) {
     }
     receive_output(run);
     backend_leave(&run->context->backend);
-    for (int i = 0; i < run->stream_count; i++) {
-        pipeline_close(&run->transfers[run->streams[i]].pipeline);
+    for (int i = 0; i < OPERAND_STREAMS; i++) {
+        if (run->transfers[i].context) {
+            pipeline_close(&run->transfers[i].pipeline);
+        }
     }
 }
 

@@ -1,8 +1,9 @@
 /* Running a multiply's plan. */
 #pragma once
 
+#include "dense/plan/staircase.h"
 #include "dense/run/device_work.h"
-#include "dense/run/products.h"
+#include "dense/run/multiply.h"
 #include "dense/run/transfer.h"
 
 typedef struct {
@@ -10,17 +11,18 @@ typedef struct {
     const Multiply *multiply;
     const Schedule *schedule;
     int coordinates[DIRECTIONS];
-    bool has_terms; /* the rank has coordinates, and some of k */
-    Transfer transfers[OPERAND_STREAMS];
-    int streams[OPERAND_STREAMS], stream_count; /* those in use */
+    bool has_terms;                      /* the rank has coordinates, and some of k */
+    Transfer transfers[OPERAND_STREAMS]; /* zeroed if unused */
     char *panel_memory[2]; /* of inputs on the host; C's panel lies in a send buffer */
     DeviceWork work;
-    Products triangular; /* if an operand is that */
+    Staircase staircase;
+    char *crossed_memory; /* for a cuboid of C that the diagonal crosses */
     Planes planes;
     Update arrival; /* of a tile at its place in C */
 
     MultiplyStep step;
     Range tile[DIMENSIONS];
+    Cuboid cuboid; /* the same in global indices, if an operand is triangular */
     Place panels[OPERANDS];
     bool c_is_in_place;
     weft_scalar panel_beta; /* for the next product into C's panel */
@@ -30,3 +32,13 @@ typedef struct {
  * first panels, and only the finish writes C. */
 weft_status multiply_start(MultiplyRun *run, weft_context *context, const Multiply *multiply);
 weft_status multiply_finish(MultiplyRun *run);
+
+/* A product on the processor, of which so many multiply-adds count. */
+void multiply_on_processor(MultiplyRun *run, const GemmTask *task, double products);
+
+/* The present step's products, if an operand is triangular. */
+void multiply_triangles(MultiplyRun *run);
+
+/* Makes the panels of triangular inputs zero outside their triangles, in a part of the step. False
+ * if those zeros might meet an infinity or NaN, so that the part cannot be multiplied whole. */
+bool multiply_fill_with_zeros(const MultiplyRun *run, const Cuboid *part);
