@@ -33,7 +33,7 @@ static int64_t count_by_periods(const Axis axes[2], const int parts[2], Range ra
            periods * count_by_blocks(axes, parts, (Range){rest, rest + period});
 }
 
-static int64_t count_shared(const Axis axes[2], const int parts[2], Range range) {
+static inline int64_t count_shared(const Axis axes[2], const int parts[2], Range range) {
     for (Side fine = SOURCE; fine <= TARGET; fine++) {
         const Axis *coarse = &axes[!fine];
         if (axis_refines(&axes[fine], coarse)) {

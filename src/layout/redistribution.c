@@ -183,23 +183,26 @@ int redistribution_messages(const Redistribution *redistribution, const Round *r
     const bool sends = side == SOURCE;
     int *peers = (int *)(scratch + 2L * ranks);
     int count = 0;
-    for (int pair = 0; pair < row_count * column_count; pair++) {
-        Message message = {.content = count,
-                           .overlaps = {rows[pair / column_count], columns[pair % column_count]}};
-        message.size = (int64_t)redistribution_count(redistribution, message.overlaps);
-        const int far_parts[2] = {message.overlaps[ROWS].parts[far],
-                                  message.overlaps[COLUMNS].parts[far]};
-        const int holders =
-            message.size > 0 ? redistribution_holders(redistribution, round, far, far_parts, peers)
-                             : 0;
-        for (int i = 0; i < holders; i++) {
-            const int peer = message.peer = peers[i];
-            if (!has_servers || serves(redistribution, sends ? rank : peer, sends ? peer : rank)) {
+    for (const Overlap *row = rows; row < rows + row_count; row++) {
+        for (const Overlap *column = columns; column < columns + column_count; column++) {
+            const int content = count;
+            const int64_t size =
+                redistribution->band.is_partial
+                    ? (int64_t)redistribution_count(redistribution, (Overlap[]){*row, *column})
+                    : row->count * column->count;
+            const int far_parts[2] = {row->parts[far], column->parts[far]};
+            const int holders =
+                size > 0 ? redistribution_holders(redistribution, round, far, far_parts, peers) : 0;
+            for (int i = 0; i < holders; i++) {
+                const int peer = peers[i];
                 const int order = sends                  ? peer - rank - 1
                                   : redistribution->sums ? peer
                                                          : rank - peer;
-                message.order = order < 0 ? order + ranks : order;
-                messages[count++] = message;
+                if (!has_servers ||
+                    serves(redistribution, sends ? rank : peer, sends ? peer : rank)) {
+                    messages[count++] = (Message){
+                        peer, content, order < 0 ? order + ranks : order, {*row, *column}, size};
+                }
             }
         }
     }
