@@ -33,7 +33,7 @@ typedef struct {
 /* The steps of a recent dense call. */
 enum { KEPT_LISTS = 8 };
 typedef struct {
-    uint64_t signature;
+    uint64_t signature, scalars;
     List memory;
 } KeptList;
 

@@ -148,14 +148,21 @@ static weft_status list_steps(const DenseCall *call, Sequence *sequence) {
                : status;
 }
 
-static weft_status run_list(weft_context *context, const DenseCall *call, uint64_t signature,
+/* Without cross-checks, the ranks' scalars may differ in their last bits. So only whether they are
+ * zero picks the list, and other values make it anew in the same memory. */
+static weft_status run_list(weft_context *context, const DenseCall *call, uint64_t arguments,
                             int64_t *pivot) {
+    const int zeros = scalar_is(call->alpha, 0) + 2 * scalar_is(call->beta, 0);
+    const uint64_t signature =
+        hash_add(hash_add(context_signature(context), (int64_t)arguments), zeros);
+    const uint64_t scalars = operands_hash_scalars(0, call->alpha, call->beta);
     KeptList *kept = context_find_list(context, signature);
     Sequence sequence = sequence_open(context, call->matrices, &kept->memory);
     const Machine machine = operands_machine(context, call->matrices, (Budget){0});
-    const weft_status listed = kept->signature == signature ? WEFT_OK : list_steps(call, &sequence);
+    const bool is_kept = kept->signature == signature && kept->scalars == scalars;
+    const weft_status listed = is_kept ? WEFT_OK : list_steps(call, &sequence);
     const weft_status status = listed == WEFT_OK ? run_steps(&sequence, &machine, pivot) : listed;
-    kept->signature = signature;
+    *kept = (KeptList){signature, scalars, kept->memory};
     if (listed != WEFT_OK || kept->memory.bytes > machine.memory_limit / KEPT_FRACTION) {
         free(kept->memory.items);
         *kept = (KeptList){0};
@@ -192,10 +199,10 @@ static weft_status execute_to_pivot(weft_context *context, const DenseCall *call
     const weft_status status = dense_call_check(context, call);
     const uint64_t operands = status == WEFT_OK ? operands_signature(call->matrices, call->ops) : 0;
     const int64_t variant = (int64_t)call->side << 16 | (int64_t)call->solver << 8 | call->kind;
-    const uint64_t arguments =
-        operands_hash_scalars(hash_add(operands, variant), call->alpha, call->beta);
+    const uint64_t arguments = hash_add(operands, variant);
+    const uint64_t signature = hash_add(context_signature(context), (int64_t)arguments);
     TRY(context_cross_check(context, status,
-                            hash_add(context_signature(context), (int64_t)arguments)));
+                            operands_hash_scalars(signature, call->alpha, call->beta)));
 
     if (dense_call_is_one_step(call)) {
         return (call->kind == CALL_COPY ? run_copy : run_multiply)(context, call, operands);
@@ -204,8 +211,7 @@ static weft_status execute_to_pivot(weft_context *context, const DenseCall *call
         call->matrices[C]->structure == WEFT_TRIANGULAR) {
         TRY(check_diagonal(context, call->matrices[C], pivot));
     }
-    /* The cross-check may have changed the context's signature. */
-    return run_list(context, call, hash_add(context_signature(context), (int64_t)arguments), pivot);
+    return run_list(context, call, arguments, pivot);
 }
 
 static weft_status execute(weft_context *context, const DenseCall *call) {

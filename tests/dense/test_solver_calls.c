@@ -81,6 +81,19 @@ static void check_call_again(const weft_layout *layout, int rank) {
     weft_grid_free(grid);
 }
 
+/* A ScaLAPACK program may compute alpha on each rank, with different last bits. */
+static void check_unequal_scalars(const weft_matrix *l, weft_matrix *b, int rank) {
+    EXPECT_OK(weft_context_set(context, WEFT_OPTION_CROSS_CHECK, 0));
+    for (int call = 0; call < 3; call++) {
+        fill(b, BAD + 1);
+        const double alpha = 2 + (rank == 1 ? call * 0x1p-51 : 0) + (call == 2);
+        EXPECT_OK(weft_solve(context, WEFT_LEFT, WEFT_OP_N, weft_real(alpha), l, b));
+        const bool has_first_row = weft_matrix_data(b) && weft_matrix_global_row(b, 0) == 0;
+        EXPECT(!has_first_row || fabs(*element(b, 0, 0) - alpha) < 1e-14);
+    }
+    EXPECT_OK(weft_context_set(context, WEFT_OPTION_CROSS_CHECK, 1));
+}
+
 /* The reciprocal of the second element overflows, which is nothing to the first. */
 static void check_tiny_diagonal(const weft_grid *grid, weft_triangle triangle) {
     double values[] = {1, 0, 0, 1e-310};
@@ -127,6 +140,7 @@ int main(int count, char **arguments) {
     EXPECT_OK(weft_apply_solver(context, WEFT_CHOLESKY, m[SYMMETRIC], NULL, NULL));
     expect_factor(m[A], ORDER);
 
+    check_unequal_scalars(m[LOWER], m[OTHER], rank);
     check_call_again(&layout, rank);
     check_tiny_diagonal(grid, WEFT_LOWER);
     check_tiny_diagonal(grid, WEFT_UPPER);
