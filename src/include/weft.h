@@ -1,7 +1,7 @@
 /* Weft: multiply, transpose and redistribute matrices that are spread over MPI ranks.
  *
- * A context holds a group of ranks, a grid arranges some of them, and a matrix is dealt over a
- * grid. These rules hold for every function unless it says otherwise.
+ * A context holds a group of ranks, a grid arranges some of them, and a matrix is distributed over
+ * a grid. These rules hold for every function unless it says otherwise.
  *
  * Collective  Every rank of the context calls it, also ranks outside the matrices' grids, in the
  *             same order and with the same sizes, layouts, scalars and options. All of them get the
@@ -475,7 +475,7 @@ typedef struct weft_sparse weft_sparse;
 typedef struct {
     int count;
     const int *sizes;  /* each from 0 to WEFT_MAX_BLOCK */
-    const int *owners; /* each block's grid row or column; NULL deals them cyclically */
+    const int *owners; /* each block's grid row or column; NULL distributes them cyclically */
 } weft_blocking;
 
 /* Collective. A matrix without blocks. The lists are copied. */

@@ -80,10 +80,10 @@ typedef struct {
     CellKind first;  /* a number that alone is in quotes, as R names rows, counts as a word */
     int64_t leading; /* the first whole number */
     bool counts_up;  /* the cells are consecutive whole numbers, but for a first that is none */
-} Row;
+} TableRow;
 
-static Row describe_row(const Lines *lines, char separator) {
-    Row row = {lines->number, lines->start, lines->after, separator, .counts_up = true};
+static TableRow describe_row(const Lines *lines, char separator) {
+    TableRow row = {lines->number, lines->start, lines->after, separator, .counts_up = true};
     Cells cells = table_cells(lines, separator);
     for (Cell cell; cells_next(&cells, &cell); row.cells++) {
         int64_t whole = 0;
@@ -104,16 +104,16 @@ static Row describe_row(const Lines *lines, char separator) {
 }
 
 typedef struct {
-    Row rows[SAMPLE_LINES];
-    const Row *first, *end; /* of the body */
-    const Row *model;       /* the first of those that holds a number */
-    const Row *title;       /* the last line above them, or NULL */
-    const Row *names;       /* that line, if it names the columns */
+    TableRow rows[SAMPLE_LINES];
+    const TableRow *first, *end; /* of the body */
+    const TableRow *model;       /* the first of those that holds a number */
+    const TableRow *title;       /* the last line above them, or NULL */
+    const TableRow *names;       /* that line, if it names the columns */
 } Sample;
 
 /* However long the lines are, it takes four. */
 static weft_status read_sample(Lines *lines, char decimal, Sample *sample) {
-    Row *row = sample->rows;
+    TableRow *row = sample->rows;
     for (int64_t bytes = 0; row < sample->rows + SAMPLE_LINES && bytes < SAMPLE_BYTES;) {
         TRY(lines_read(lines));
         if (!lines->text) {
@@ -130,9 +130,9 @@ static weft_status read_sample(Lines *lines, char decimal, Sample *sample) {
 
 /* The first line with a number and no word, but for a name in front. "Run 7" above other rows is a
  * title. A sample with no number at all may still end in a row of missing values. */
-static const Row *find_model(const Row *row, const Row *end) {
+static const TableRow *find_model(const TableRow *row, const TableRow *end) {
     for (; row < end; row++) {
-        const Row *next = row + 1 < end ? row + 1 : row;
+        const TableRow *next = row + 1 < end ? row + 1 : row;
         const bool is_title =
             row->cells == 1 || (next->first != WORD &&
                                 (next->cells != row->cells || next->separator != row->separator));
@@ -146,14 +146,14 @@ static const Row *find_model(const Row *row, const Row *end) {
 
 /* The body starts below the last line that has a word, unless that word names a row. */
 static weft_status find_body(const char *path, Sample *sample) {
-    const Row *model = sample->model = find_model(sample->rows, sample->end);
+    const TableRow *model = sample->model = find_model(sample->rows, sample->end);
     if (!model) {
         return FAIL_AT(path, larger(sample->rows->number, 1),
                        "no row of numbers follows soon; only the first column may hold text, and "
                        "\"skip_rows\" leaves out a long title");
     }
     for (sample->first = model; sample->first > sample->rows && !sample->title;) {
-        const Row *above = sample->first - 1;
+        const TableRow *above = sample->first - 1;
         const bool is_named = model->first == WORD && above->first == WORD &&
                               above->cells == model->cells && above->separator == model->separator;
         sample->title = above->kinds[WORD] > is_named ? above : NULL;
@@ -169,11 +169,11 @@ typedef struct {
     bool has_names, is_first_whole, counts_up; /* of the first column */
 } Body;
 
-static Body describe_body(const Row *first, const Row *end) {
+static Body describe_body(const TableRow *first, const TableRow *end) {
     Body body = {0, 0, true, true, false, true, true};
-    const Row *top = NULL;
+    const TableRow *top = NULL;
     bool has_number = false;
-    for (const Row *row = first; row < end; row++) {
+    for (const TableRow *row = first; row < end; row++) {
         if (row->filled > 0) {
             top = top ? top : row;
             body.most_filled = larger(body.most_filled, row->filled);
@@ -191,7 +191,7 @@ static Body describe_body(const Row *first, const Row *end) {
 }
 
 /* A name for each column. R leaves out the one above its row names. */
-static bool names_columns(const Row *title, const Row *model, const Body *body) {
+static bool names_columns(const TableRow *title, const TableRow *model, const Body *body) {
     if (model->cells == 1 || (title->cells > 1 && title->separator != model->separator)) {
         return model->cells == 1;
     }
@@ -202,7 +202,7 @@ static bool names_columns(const Row *title, const Row *model, const Body *body) 
 
 /* Above an index, pandas leaves the corner empty. Between blanks, that makes the row one shorter.
  */
-static bool is_surely_header(const Row *row, const Body *below) {
+static bool is_surely_header(const TableRow *row, const Body *below) {
     const bool has_defaults = row->counts_up && row->leading == 0;
     if (below->count == 0 || row->first != EMPTY) {
         return below->count > 0 && has_defaults && row->cells + 1 == row[1].cells;
@@ -212,7 +212,7 @@ static bool is_surely_header(const Row *row, const Body *below) {
 }
 
 /* It counts up from 0, from 1 or through years, and the rows below do not carry that on. */
-static bool may_be_header(const Row *row, const Body *below) {
+static bool may_be_header(const TableRow *row, const Body *below) {
     const int64_t from = row->leading;
     const bool starts_usually =
         from == 0 || (row->kinds[WHOLE] > 1 && (from == 1 || (from >= 1800 && from < 2100)));
@@ -222,8 +222,8 @@ static bool may_be_header(const Row *row, const Body *below) {
 
 /* A typing error must not turn a row into a title. A wanted header excuses one such line. */
 static weft_status check_titles(const char *path, const Sample *sample, bool *wants_header) {
-    const Row *model = sample->model;
-    for (const Row *row = sample->rows; row < sample->first; row++) {
+    const TableRow *model = sample->model;
+    for (const TableRow *row = sample->rows; row < sample->first; row++) {
         const bool is_like_model =
             row->filled == model->filled && row->separator == model->separator;
         if (row->numbers > 0 && (row->first == WHOLE || row->first == NUMBER ||
@@ -254,7 +254,7 @@ static weft_status find_names(const char *path, unsigned flags, Sample *sample) 
            !sample->first->filled) {
         sample->first++;
     }
-    const Row *first = sample->first;
+    const TableRow *first = sample->first;
     const Body below = describe_body(first + 1, sample->end);
     if (sample->names || flags & WEFT_FILE_NO_HEADER ||
         (flags & WEFT_FILE_HEADER && !wants_header)) {
@@ -278,8 +278,8 @@ static weft_status find_names(const char *path, unsigned flags, Sample *sample) 
 
 static weft_status find_index(const char *path, const Sample *sample, const Body *body,
                               TextFile *text) {
-    const Row *model = sample->model;
-    const Row *names = sample->names;
+    const TableRow *model = sample->model;
+    const TableRow *names = sample->names;
     const bool lacks_name = names && names->filled < body->most_filled && names->leading == 0;
     const bool is_sure =
         body->has_names || (names && names->first == EMPTY) || (lacks_name && names->counts_up);
@@ -299,8 +299,8 @@ static weft_status find_index(const char *path, const Sample *sample, const Body
 }
 
 static void find_columns(const Sample *sample, const Body *body, TextFile *text) {
-    const Row *model = sample->model;
-    const Row *names = sample->names;
+    const TableRow *model = sample->model;
+    const TableRow *names = sample->names;
     /* A row of one cell does not show its separator. */
     text->separator = model[model->cells == 1 && model + 1 < sample->end].separator;
     int64_t cells = model->cells;
@@ -315,7 +315,7 @@ static void find_columns(const Sample *sample, const Body *body, TextFile *text)
     }
     text->columns = cells - text->has_index;
     text->first_row = model->number;
-    for (const Row *row = sample->first; row <= model; row++) {
+    for (const TableRow *row = sample->first; row <= model; row++) {
         text->starts_badly |=
             row->kinds[OTHER] + row->kinds[WORD] > (text->has_index && row->first >= WORD);
     }
@@ -329,8 +329,8 @@ weft_status table_read_header(Lines *lines, TextFile *text) {
     TRY(read_sample(lines, text->decimal, &sample));
     TRY(find_body(path, &sample));
     TRY(find_names(path, flags, &sample));
-    const Row *title = sample.title;
-    const Row *model = sample.model;
+    const TableRow *title = sample.title;
+    const TableRow *model = sample.model;
     const Body body = describe_body(sample.first, sample.end);
     /* Under one name, "1,5" is no two columns. */
     if (title && title->separator != ',' && model->separator == ',' && model->cells == 2 &&
@@ -345,7 +345,7 @@ weft_status table_read_header(Lines *lines, TextFile *text) {
         text->decimal = 0;
     }
     if (title) {
-        const Row *names = sample.names;
+        const TableRow *names = sample.names;
         const int64_t last = (names ? names : sample.first)->number - 1;
         text->omitted[TITLES] =
             (OmittedLines){last - text->lines_above, text->lines_above + 1, last};

@@ -23,12 +23,12 @@ typedef struct {
     Findings findings;
 } Differences;
 
-static void balance(const Case *run, int input, Segment *weights);
+static void balance(const Case *run, int input, SumRange *weights);
 
 /* Collective. For a segment of an input's stored rows or columns. */
-static void sum_fourths(const Case *run, int input, int dimension, bool balances, Segment *lines) {
+static void sum_fourths(const Case *run, int input, int dimension, bool balances, SumRange *lines) {
     const int64_t length = job_extent(run->job, input, !dimension);
-    Segment weights = segment_allocate(length);
+    SumRange weights = segment_allocate(length);
     for (int64_t start = 0; segment_move(&weights, start, length); start += SUMS_AT_ONCE) {
         for (int64_t l = 0; l < weights.count; l++) {
             weights.sums[l].squares = 1;
@@ -45,9 +45,9 @@ static void sum_fourths(const Case *run, int input, int dimension, bool balances
 
 /* A factor can move from a column of op(A) to its row of op(B) without changing any term. These
  * weights, for a segment of k, give the two the same norm. */
-static void balance(const Case *run, int input, Segment *weights) {
+static void balance(const Case *run, int input, SumRange *weights) {
     const int64_t k = run->job->sizes[K];
-    Segment fourths[2];
+    SumRange fourths[2];
     for (int side = A; side <= B; side++) {
         fourths[side] = segment_allocate(k);
         segment_move(&fourths[side], weights->start, k);
@@ -64,7 +64,7 @@ static void balance(const Case *run, int input, Segment *weights) {
 static long double *find_norms(const Case *run, int input, bool balances) {
     const LocalAxis *axis = &run->matrices[C].part.axes[input == A ? ROW : COLUMN];
     long double *norms = allocate((size_t)axis->count, sizeof *norms);
-    Segment lines = segment_allocate(axis->extent);
+    SumRange lines = segment_allocate(axis->extent);
     for (int64_t start = 0; segment_move(&lines, start, axis->extent); start += SUMS_AT_ONCE) {
         sum_fourths(run, input, !summed_dimension(run->job, input), balances, &lines);
         const int64_t first = axis->offset + start;

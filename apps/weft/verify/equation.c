@@ -33,13 +33,13 @@ static Equation equation_of(const Job *job) {
 }
 
 /* Collective. The caller frees it. */
-static Segment apply(const Case *run, const char *side, const LocalPart *c) {
-    Segment x = segment_whole(run->job->sizes[N]);
+static SumRange apply(const Case *run, const char *side, const LocalPart *c) {
+    SumRange x = segment_whole(run->job->sizes[N]);
     segment_draw(run->job, &x);
     for (const char *letter = side + strlen(side); letter > side;) {
         const weft_op op = *--letter == '\'' ? WEFT_OP_C : WEFT_OP_N;
         letter -= op == WEFT_OP_C;
-        Segment product = segment_whole(run->job->sizes[M]);
+        SumRange product = segment_whole(run->job->sizes[M]);
         segment_multiply(*letter == 'C' ? c : &run->matrices[*letter - 'A'].part,
                          rank_in(run->ranks), op, NULL, &x, &product);
         segment_combine(&product, run->ranks);
@@ -55,7 +55,7 @@ static long double rounded_squares(const Sum *got, const Sum *wanted) {
 
 /* Only a factorisation and a plain product keep each row's error to that row's size. The others
  * bound it by norms, so no row's allowance is less than the mean. */
-static long double least_squares(const Job *job, const Segment *got, const Segment *wanted) {
+static long double least_squares(const Job *job, const SumRange *got, const SumRange *wanted) {
     long double mean = 0;
     for (int64_t i = 0;
          i < got->count && job->operation != CHOLESKY && job->operation != SQUARE_TRIANGLE; i++) {
@@ -65,7 +65,7 @@ static long double least_squares(const Job *job, const Segment *got, const Segme
     return mean;
 }
 
-static Findings judge(const Case *run, const Segment *got, const Segment *wanted,
+static Findings judge(const Case *run, const SumRange *got, const SumRange *wanted,
                       bool excuses_infinity) {
     const Job *job = run->job;
     const double columns = (double)job->sizes[N];
@@ -93,8 +93,9 @@ static Findings judge(const Case *run, const Segment *got, const Segment *wanted
     return findings;
 }
 
-static Outcome compare_sides(const Case *run, const Segment *got, Segment wanted, const char *name,
-                             weft_type precision, bool excuses_infinity, Verdict *verdict) {
+static Outcome compare_sides(const Case *run, const SumRange *got, SumRange wanted,
+                             const char *name, weft_type precision, bool excuses_infinity,
+                             Verdict *verdict) {
     const Job *job = run->job;
     const Findings findings = judge(run, got, &wanted, excuses_infinity);
     free(wanted.sums);
@@ -117,7 +118,7 @@ Outcome verify_by_equation(const Case *run, const Matrix *reference, weft_type p
                            Verdict *verdict) {
     const Job *job = run->job;
     const Equation equation = equation_of(job);
-    const Segment got = apply(run, equation.left, &run->matrices[C].part);
+    const SumRange got = apply(run, equation.left, &run->matrices[C].part);
     const bool excuses_infinity = run->reads_nan;
     Outcome outcome = compare_sides(run, &got, apply(run, equation.right, NULL),
                                     *equation.right ? equation.right : "the identity",

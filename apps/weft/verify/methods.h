@@ -27,7 +27,7 @@ Outcome verify_by_blocks(const Case *run, const weft_sparse *reference, weft_typ
 
 /* One triangle of a product, times vectors, without forming the product. */
 /* Collective. Adds this rank's share of C's triangle of op(A) op(B), times the probe's vectors. */
-void triangle_multiply(const Case *run, Segment *output);
+void triangle_multiply(const Case *run, SumRange *output);
 
 /* What that allocates on a rank, roughly. */
 double triangle_bytes(const Job *job);

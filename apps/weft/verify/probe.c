@@ -24,13 +24,13 @@ typedef struct {
     bool is_residual;
     bool excuses_infinity; /* a row is passed over if just the expected side is not finite */
     int rank;
-    Segment x, inner;                  /* x, and op(B) x */
-    Segment products[2], initial, got; /* for a segment of C's rows */
-    Findings findings;                 /* the same on every rank */
+    SumRange x, inner;                  /* x, and op(B) x */
+    SumRange products[2], initial, got; /* for a segment of C's rows */
+    Findings findings;                  /* the same on every rank */
 } Probe;
 
 static void multiply_by_x(Probe *probe, const Matrix *matrix, weft_op op, const LocalPart *like,
-                          Segment *output) {
+                          SumRange *output) {
     const Job *job = probe->run->job;
     /* A copy puts each NaN or infinity in one place, so 1 in A and alpha in C can stand for it. */
     const weft_scalar one = weft_real(1);
@@ -45,7 +45,7 @@ static void multiply_by_x(Probe *probe, const Matrix *matrix, weft_op op, const 
     segment_combine(output, probe->run->ranks);
 }
 
-static void compute_product(Probe *probe, const Case *run, Segment *product) {
+static void compute_product(Probe *probe, const Case *run, SumRange *product) {
     const Job *job = run->job;
     const LocalPart *triangle =
         job_structure(job, C) != WEFT_GENERAL ? &run->matrices[C].part : NULL;
@@ -179,8 +179,8 @@ static Outcome run_probe(Probe probe, weft_type precision, Verdict *verdict) {
     const Case *run = probe.run;
     const Job *job = run->job;
     probe.rank = rank_in(run->ranks);
-    Segment *segments[] = {&probe.x,           &probe.inner,   &probe.products[0],
-                           &probe.products[1], &probe.initial, &probe.got};
+    SumRange *segments[] = {&probe.x,           &probe.inner,   &probe.products[0],
+                            &probe.products[1], &probe.initial, &probe.got};
     const int64_t rows = job->sizes[M];
     const int64_t lengths[] = {
         job->sizes[N], verify_terms(job), rows, probe.second ? rows : 0, rows, rows};

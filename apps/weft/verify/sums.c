@@ -9,16 +9,16 @@
  * the matrix is stored. */
 enum { TERMS_AT_ONCE = 32 };
 
-Segment segment_allocate(int64_t length) {
-    return (Segment){
+SumRange segment_allocate(int64_t length) {
+    return (SumRange){
         .sums = allocate((size_t)(length < SUMS_AT_ONCE ? length : SUMS_AT_ONCE), sizeof(Sum))};
 }
 
-Segment segment_whole(int64_t length) {
-    return (Segment){0, length, allocate((size_t)length, sizeof(Sum))};
+SumRange segment_whole(int64_t length) {
+    return (SumRange){0, length, allocate((size_t)length, sizeof(Sum))};
 }
 
-bool segment_move(Segment *segment, int64_t start, int64_t length) {
+bool segment_move(SumRange *segment, int64_t start, int64_t length) {
     if (start >= length) {
         return false;
     }
@@ -28,7 +28,7 @@ bool segment_move(Segment *segment, int64_t start, int64_t length) {
     return true;
 }
 
-void segment_draw(const Job *job, Segment *x) {
+void segment_draw(const Job *job, SumRange *x) {
     for (int64_t j = 0; j < x->count; j++) {
         x->sums[j].squares = 1;
         for (int probe = 0; probe < PROBES; probe++) {
@@ -41,7 +41,7 @@ void segment_draw(const Job *job, Segment *x) {
 typedef struct {
     int64_t first, count;
     Sum **sums;
-    const Segment *segment;
+    const SumRange *segment;
 } LocalSums;
 
 /* Where one of a share's lines is in the operand. */
@@ -62,7 +62,7 @@ static inline weft_scalar element_at(const LocalPart *part, int dimension, bool 
                         place[!dimension], mirrored);
 }
 
-static LocalSums find_share(const LocalAxis *axis, const Segment *segment) {
+static LocalSums find_share(const LocalAxis *axis, const SumRange *segment) {
     const int64_t start = axis->offset + segment->start;
     LocalSums share = {.first = local_axis_before(axis, start), .segment = segment};
     share.count = local_axis_before(axis, start + segment->count) - share.first;
@@ -99,7 +99,7 @@ void sum_add_terms(Sum *total, const weft_scalar *elements, Sum *const *inputs, 
 }
 
 static void multiply_stored(const LocalPart *part, weft_op op, bool mirrored, const LocalPart *like,
-                            const Segment *input, Segment *output) {
+                            const SumRange *input, SumRange *output) {
     const int dimension = (op == WEFT_OP_N) != mirrored ? ROW : COLUMN;
     const LocalSums outputs = find_share(&part->axes[dimension], output);
     const LocalSums inputs = find_share(&part->axes[!dimension], input);
@@ -127,14 +127,14 @@ static void multiply_stored(const LocalPart *part, weft_op op, bool mirrored, co
 }
 
 void segment_multiply(const LocalPart *part, int rank, weft_op op, const LocalPart *like,
-                      const Segment *input, Segment *output) {
+                      const SumRange *input, SumRange *output) {
     for (int mirrored = 0; mirrored <= part->has_mirror && part->original == rank; mirrored++) {
         multiply_stored(part, op, mirrored, like, input, output);
     }
 }
 
 static void add_stored_fourths(const LocalPart *part, int dimension, bool mirrored,
-                               const Segment *weights, Segment *lines) {
+                               const SumRange *weights, SumRange *lines) {
     const LocalSums across = find_share(&part->axes[dimension], lines);
     const LocalSums along = find_share(&part->axes[!dimension], weights);
     for (int64_t done = 0; done < along.count; done += TERMS_AT_ONCE) {
@@ -152,14 +152,14 @@ static void add_stored_fourths(const LocalPart *part, int dimension, bool mirror
     free(along.sums);
 }
 
-void segment_add_fourths(const LocalPart *part, int rank, int dimension, const Segment *weights,
-                         Segment *lines) {
+void segment_add_fourths(const LocalPart *part, int rank, int dimension, const SumRange *weights,
+                         SumRange *lines) {
     for (int mirrored = 0; mirrored <= part->has_mirror && part->original == rank; mirrored++) {
         add_stored_fourths(part, dimension != mirrored, mirrored, weights, lines);
     }
 }
 
-void segment_combine(Segment *segment, MPI_Comm ranks) {
+void segment_combine(SumRange *segment, MPI_Comm ranks) {
     const int numbers = (int)((size_t)segment->count * sizeof(Sum) / sizeof(long double));
     MPI_Allreduce(MPI_IN_PLACE, segment->sums, numbers, MPI_LONG_DOUBLE, MPI_SUM, ranks);
 }

@@ -22,19 +22,19 @@ typedef struct {
 typedef struct {
     int64_t start, count;
     Sum *sums;
-} Segment;
+} SumRange;
 
 /* Room for segments of a vector of that length. */
-Segment segment_allocate(int64_t length);
+SumRange segment_allocate(int64_t length);
 
 /* All of a vector at once, zeroed. The caller frees its sums. */
-Segment segment_whole(int64_t length);
+SumRange segment_whole(int64_t length);
 
 /* Makes it the zeroed segment from `start` on. False past the end. */
-bool segment_move(Segment *segment, int64_t start, int64_t length);
+bool segment_move(SumRange *segment, int64_t start, int64_t length);
 
 /* Fills it with its part of the probe's random vectors. */
-void segment_draw(const Job *job, Segment *x);
+void segment_draw(const Job *job, SumRange *x);
 
 /* total += elements * inputs. */
 void sum_add_terms(Sum *total, const weft_scalar *elements, Sum *const *inputs, int count,
@@ -43,16 +43,16 @@ void sum_add_terms(Sum *total, const weft_scalar *elements, Sum *const *inputs, 
 /* output += op(operand) * input, with only this rank's elements. Of the copies of a replicated
  * matrix, only the first counts. With `like`, op(operand) is cut down to that one's triangle. */
 void segment_multiply(const LocalPart *part, int rank, weft_op op, const LocalPart *like,
-                      const Segment *input, Segment *output);
+                      const SumRange *input, SumRange *output);
 
 /* Adds to each line's `squares` the fourth powers of this rank's finite elements in it, times the
  * weights' `squares`. `dimension` says whether the lines are the operand's stored rows or columns.
  */
-void segment_add_fourths(const LocalPart *part, int rank, int dimension, const Segment *weights,
-                         Segment *lines);
+void segment_add_fourths(const LocalPart *part, int rank, int dimension, const SumRange *weights,
+                         SumRange *lines);
 
 /* Collective. Adds up what all ranks have. */
-void segment_combine(Segment *segment, MPI_Comm ranks);
+void segment_combine(SumRange *segment, MPI_Comm ranks);
 
 static inline long double wide_square(Wide value) {
     return value.real * value.real + value.imaginary * value.imaginary;

@@ -107,7 +107,7 @@ static weft_scalar *scatter_lines(const Case *run, int input, int64_t first, int
 
 /* A lower triangle's rows have ever more columns, and an upper one's do from the bottom up. */
 static void add_term(const Job *job, const weft_scalar *column, const weft_scalar *row,
-                     const Segment *x, Segment *output) {
+                     const SumRange *x, SumRange *output) {
     const bool is_lower = job_triangle(job, C) == WEFT_LOWER;
     const int step = is_lower ? 1 : -1;
     Sum running = {0};
@@ -122,13 +122,13 @@ static void add_term(const Job *job, const weft_scalar *column, const weft_scala
     }
 }
 
-void triangle_multiply(const Case *run, Segment *output) {
+void triangle_multiply(const Case *run, SumRange *output) {
     const Job *job = run->job;
     const int ranks = size_of(run->ranks);
     const int64_t most = terms_each(job, ranks);
     const int64_t share = (job->sizes[K] + ranks - 1) / ranks;
     const int64_t each = share < most ? share : most;
-    Segment x = segment_whole(job->sizes[N]);
+    SumRange x = segment_whole(job->sizes[N]);
     segment_draw(job, &x);
     for (int64_t first = 0; first < job->sizes[K]; first += each * ranks) {
         weft_scalar *columns = scatter_lines(run, A, first, each);

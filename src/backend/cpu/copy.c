@@ -21,7 +21,7 @@ enum {
     MOST_COPYING_THREADS = 64,
 };
 
-/* Deals a list of runs out in consecutive pieces. */
+/* Cuts a list of runs into consecutive pieces. */
 typedef struct {
     const Run *next, *end;
     int64_t used; /* of the next run */

@@ -54,28 +54,28 @@ INLINE Vector TYPED(sum_across)(Vector *vectors, int64_t count) {
 }
 
 /* Adds up the sums for `count` numbers down a column, from the tile's number `first` on. */
-INLINE void TYPED(store_dots)(const Job *job, REAL *c, Vector sums[][5], int64_t column,
+INLINE void TYPED(store_dots)(const TileTask *task, REAL *c, Vector sums[][5], int64_t column,
                               int64_t first, int64_t count) {
     Vector parts[LANES];
 #pragma GCC unroll 16
     for (int64_t i = 0; i < count; i++) {
         parts[i] = sums[(first + i) / COMPONENTS][column * COMPONENTS + i % COMPONENTS];
 #if COMPONENTS == 2
-        parts[i] *= job->signs[i % 2];
+        parts[i] *= task->signs[i % 2];
 #endif
     }
-    Vector x = TYPED(times)(TYPED(sum_across)(parts, count), &job->alpha);
-    if (!job->is_fresh) {
+    Vector x = TYPED(times)(TYPED(sum_across)(parts, count), &task->alpha);
+    if (!task->is_fresh) {
         x += TYPED(load_lanes)(c + first, count, count < LANES);
     }
     TYPED(store_lanes)(c + first, x, count, count < LANES);
 }
 
-INLINE void TYPED(multiply_dots)(const Job *job, int64_t top, int64_t left, int64_t rows,
+INLINE void TYPED(multiply_dots)(const TileTask *task, int64_t top, int64_t left, int64_t rows,
                                  int64_t columns, int64_t number) {
-    const int64_t length = job->sizes.k * COMPONENTS;
-    const int64_t step_in_a = job->requests.steps[0];
-    const int64_t step_in_b = job->requests.steps[1];
+    const int64_t length = task->sizes.k * COMPONENTS;
+    const int64_t step_in_a = task->requests.steps[0];
+    const int64_t step_in_b = task->requests.steps[1];
     const int64_t earlier_steps = number * length / LANES;
     Vector sums[6][5];
     EACH_DOT_ROW {
@@ -83,12 +83,12 @@ INLINE void TYPED(multiply_dots)(const Job *job, int64_t top, int64_t left, int6
             sums[i][s] = (Vector){0};
         }
     }
-    const BlockProduct *product = job->begin;
+    const BlockProduct *product = task->begin;
     do {
         const REAL *a = (const REAL *)product->a + top * length;
         const REAL *b = (const REAL *)product->b + left * length;
-        const char *coming_a = (const char *)product[job->ahead].a + earlier_steps * step_in_a;
-        const char *coming_b = (const char *)product[job->ahead].b + earlier_steps * step_in_b;
+        const char *coming_a = (const char *)product[task->ahead].a + earlier_steps * step_in_a;
+        const char *coming_b = (const char *)product[task->ahead].b + earlier_steps * step_in_b;
         int64_t rest = length;
         for (; rest >= LANES; rest -= LANES, a += LANES, b += LANES) {
             __builtin_prefetch(coming_a);
@@ -100,26 +100,26 @@ INLINE void TYPED(multiply_dots)(const Job *job, int64_t top, int64_t left, int6
         if (rest > 0) {
             TYPED(add_dots)(sums, a, b, length, rows, columns, rest, true);
         }
-    } while (++product < job->end);
+    } while (++product < task->end);
 #pragma GCC unroll 5
     for (int64_t j = 0; j < columns; j++) {
-        REAL *c = (REAL *)(job->c + (left + j) * job->sizes.height) + top * COMPONENTS;
+        REAL *c = (REAL *)(task->c + (left + j) * task->sizes.height) + top * COMPONENTS;
 #pragma GCC unroll 4
         for (int64_t first = 0; first < rows * COMPONENTS; first += LANES) {
             const int64_t rest = rows * COMPONENTS - first;
-            TYPED(store_dots)(job, c, sums, j, first, rest < LANES ? rest : LANES);
+            TYPED(store_dots)(task, c, sums, j, first, rest < LANES ? rest : LANES);
         }
     }
 }
 
 /* In a grid of such tiles, a "vector" is one row. */
 #define DOT_FUNCTION(rows, width)                                                                  \
-    static void TYPED(dots_##rows##_##width)(const Job *job, const TileGrid *grid) {               \
+    static void TYPED(dots_##rows##_##width)(const TileTask *task, const TileGrid *grid) {         \
         const bool fits = (rows) <= DOT_ROWS && (width) <= DOT_COLUMNS(rows);                      \
         for (int i = 0; fits && i < grid->down; i++) {                                             \
             for (int j = 0; j < grid->across; j++) {                                               \
                 TYPED(multiply_dots)                                                               \
-                (job, grid->top + i * (rows), grid->left + j * (width), rows, width,               \
+                (task, grid->top + i * (rows), grid->left + j * (width), rows, width,              \
                  grid->number + i * grid->across + j);                                             \
             }                                                                                      \
         }                                                                                          \
@@ -132,7 +132,8 @@ INLINE void TYPED(multiply_dots)(const Job *job, int64_t top, int64_t left, int6
     EACH_DOT_WIDTH(f, 3) EACH_DOT_WIDTH(f, 4) EACH_DOT_WIDTH(f, 5) EACH_DOT_WIDTH(f, 6)
 
 EACH_DOT_TILE(DOT_FUNCTION)
-static void (*const TYPED(dots)[6 * 5])(const Job *, const TileGrid *) = {EACH_DOT_TILE(DOT_NAME)};
+static void (*const TYPED(dots)[6 * 5])(const TileTask *,
+                                        const TileGrid *) = {EACH_DOT_TILE(DOT_NAME)};
 
 static void TYPED(cut_into_dots)(BlockTiling *tiling, int m, int n) {
     const Pieces rows = pieces_of(m, DOT_ROWS);

@@ -10,7 +10,7 @@
 #define MOST_COLUMNS(vectors) AT_MOST_8(REGISTERS * 3 / 4 / COMPONENTS / (vectors))
 #define AT_MOST_8(count) ((count) < 8 ? (count) : 8)
 
-#define Job TYPED(Job)
+#define TileTask TYPED(TileTask)
 #define Sizes TYPED(Sizes)
 
 /* In bytes, but for k. */
@@ -29,7 +29,7 @@ typedef struct {
     Requests requests;
     char *c;
     bool is_fresh;
-} Job;
+} TileTask;
 
 #define ELEMENT_BYTES ((int64_t)REAL_BYTES * COMPONENTS)
 #define EACH_VECTOR _Pragma("GCC unroll 3") for (int64_t v = 0; v < vectors; v++)
@@ -42,7 +42,7 @@ INLINE Vector TYPED(add_times)(Vector x, const Factor *alpha, Vector y) {
     return COMPONENTS == 1 ? (Vector)FUSED(x, alpha->straight, y) : TYPED(times)(x, alpha) + y;
 }
 
-INLINE void TYPED(store_tile)(const Job *job, char *c, Vector sums[][3], int64_t height,
+INLINE void TYPED(store_tile)(const TileTask *task, char *c, Vector sums[][3], int64_t height,
                               int64_t last, int64_t vectors, int64_t columns, bool is_short,
                               bool is_fresh) {
     const int64_t lanes = height / REAL_BYTES;
@@ -52,11 +52,11 @@ INLINE void TYPED(store_tile)(const Job *job, char *c, Vector sums[][3], int64_t
             Vector x = sums[j * COMPONENTS][v];
 #if COMPONENTS == 2
             const Vector y = sums[j * COMPONENTS + 1][v];
-            x += SHUFFLE(y, y, EACH_LANE(SWAPPED, 0)) * job->signs[0];
+            x += SHUFFLE(y, y, EACH_LANE(SWAPPED, 0)) * task->signs[0];
 #endif
             sums[j][v] = is_fresh
-                             ? TYPED(times)(x, &job->alpha)
-                             : TYPED(add_times)(x, &job->alpha,
+                             ? TYPED(times)(x, &task->alpha)
+                             : TYPED(add_times)(x, &task->alpha,
                                                 TYPED(load_lanes)(VECTOR_AT(old), lanes, is_short));
         }
         old += height;
@@ -73,15 +73,15 @@ INLINE void TYPED(store_tile)(const Job *job, char *c, Vector sums[][3], int64_t
 }
 
 /* The tile whose corner is `top` bytes down and `left` columns across. */
-INLINE void TYPED(multiply_tile)(const Job *job, int64_t top, int64_t left, int64_t vectors,
+INLINE void TYPED(multiply_tile)(const TileTask *task, int64_t top, int64_t left, int64_t vectors,
                                  int64_t columns, bool is_short, bool requests, int64_t number) {
-    const Sizes sizes = job->sizes;
-    const bool is_for_b = number < job->requests.tiles_for_b;
-    const int64_t request_step = job->requests.steps[is_for_b];
+    const Sizes sizes = task->sizes;
+    const bool is_for_b = number < task->requests.tiles_for_b;
+    const int64_t request_step = task->requests.steps[is_for_b];
     const int64_t first_request =
-        (number - (is_for_b ? 0 : job->requests.tiles_for_b)) * request_step * sizes.k;
+        (number - (is_for_b ? 0 : task->requests.tiles_for_b)) * request_step * sizes.k;
     const int64_t to_coming =
-        job->ahead * (int64_t)sizeof(BlockProduct) + is_for_b * (int64_t)offsetof(BlockProduct, b);
+        task->ahead * (int64_t)sizeof(BlockProduct) + is_for_b * (int64_t)offsetof(BlockProduct, b);
     const int64_t last = smaller((vectors - 1) * VECTOR_BYTES, sizes.height - VECTOR_BYTES - top);
     Vector sums[8 * COMPONENTS][3];
     EACH_SUM {
@@ -89,7 +89,7 @@ INLINE void TYPED(multiply_tile)(const Job *job, int64_t top, int64_t left, int6
             sums[s][v] = (Vector){0};
         }
     }
-    const BlockProduct *product = job->begin;
+    const BlockProduct *product = task->begin;
     do {
         const char *a = (const char *)product->a + top;
         const char *b = (const char *)product->b + left * sizes.b_across;
@@ -115,16 +115,16 @@ INLINE void TYPED(multiply_tile)(const Job *job, int64_t top, int64_t left, int6
             a += sizes.height;
             b += sizes.b_down;
         } while (--steps > 0);
-    } while (++product < job->end);
-    char *c = job->c + top + left * sizes.height;
-    if (job->is_fresh) {
-        TYPED(store_tile)(job, c, sums, sizes.height, last, vectors, columns, is_short, true);
+    } while (++product < task->end);
+    char *c = task->c + top + left * sizes.height;
+    if (task->is_fresh) {
+        TYPED(store_tile)(task, c, sums, sizes.height, last, vectors, columns, is_short, true);
     } else {
-        TYPED(store_tile)(job, c, sums, sizes.height, last, vectors, columns, is_short, false);
+        TYPED(store_tile)(task, c, sums, sizes.height, last, vectors, columns, is_short, false);
     }
 }
 
-INLINE void TYPED(multiply_tiles)(const Job *restrict job, const TileGrid *restrict grid,
+INLINE void TYPED(multiply_tiles)(const TileTask *restrict task, const TileGrid *restrict grid,
                                   int64_t vectors, int64_t columns, bool is_short) {
     const int64_t bottom = (grid->top + grid->down * vectors) * VECTOR_BYTES;
     const int64_t right = grid->left + grid->across * columns;
@@ -133,7 +133,7 @@ INLINE void TYPED(multiply_tiles)(const Job *restrict job, const TileGrid *restr
     do {
         int64_t top = (int64_t)grid->top * VECTOR_BYTES;
         do {
-            TYPED(multiply_tile)(job, top, left, vectors, columns, is_short, true, number++);
+            TYPED(multiply_tile)(task, top, left, vectors, columns, is_short, true, number++);
         } while ((top += vectors * VECTOR_BYTES) < bottom);
     } while ((left += columns) < right);
 }
@@ -141,10 +141,10 @@ INLINE void TYPED(multiply_tiles)(const Job *restrict job, const TileGrid *restr
 /* A function for each shape of tile; 0 vectors stands for a short one. Shapes that do not fit the
  * registers are never chosen, and stay empty. */
 #define TILE_FUNCTION(vectors, columns)                                                            \
-    static void TYPED(tiles_##vectors##_##columns)(const Job *restrict job,                        \
+    static void TYPED(tiles_##vectors##_##columns)(const TileTask *restrict task,                  \
                                                    const TileGrid *restrict grid) {                \
         if ((columns) <= MOST_COLUMNS((vectors) + !(vectors))) {                                   \
-            TYPED(multiply_tiles)(job, grid, (vectors) + !(vectors), columns, !(vectors));         \
+            TYPED(multiply_tiles)(task, grid, (vectors) + !(vectors), columns, !(vectors));        \
         }                                                                                          \
     }
 #define TILE_NAME(vectors, columns) TYPED(tiles_##vectors##_##columns),
@@ -152,7 +152,8 @@ INLINE void TYPED(multiply_tiles)(const Job *restrict job, const TileGrid *restr
 #define EACH_TILE(f) EACH_WIDTH(f, 0) EACH_WIDTH(f, 1) EACH_WIDTH(f, 2) EACH_WIDTH(f, 3)
 
 EACH_TILE(TILE_FUNCTION)
-static void (*const TYPED(tiles)[4 * 8])(const Job *, const TileGrid *) = {EACH_TILE(TILE_NAME)};
+static void (*const TYPED(tiles)[4 * 8])(const TileTask *,
+                                         const TileGrid *) = {EACH_TILE(TILE_NAME)};
 
 /* Tiles are three vectors high, unless two would let one tile span the columns. */
 static void TYPED(cut_into_tiles)(BlockTiling *tiling, int m, int n) {

@@ -110,22 +110,22 @@ static void copy_from_host(const Copier *copier, const CopyTask *task, DeviceAdd
     }
 }
 
-static CopyTask turned_if(bool transpose, const CopyTask *task) {
-    CopyTask turned = *task;
-    turned.rows = transpose ? task->columns : task->rows;
-    turned.columns = transpose ? task->rows : task->columns;
-    turned.transpose = task->transpose != transpose;
-    return turned;
+static CopyTask transposed_if(bool transpose, const CopyTask *task) {
+    CopyTask oriented = *task;
+    oriented.rows = transpose ? task->columns : task->rows;
+    oriented.columns = transpose ? task->rows : task->columns;
+    oriented.transpose = task->transpose != transpose;
+    return oriented;
 }
 
-/* Chunks are cut, and travel, the way the target is turned. */
+/* Chunks are cut, and travel, the way the target is oriented. */
 static void copy_to_host(const Copier *copier, const CopyTask *task, DeviceAddress source) {
     const DeviceAddress stage = {copier->parts[copier->outbound], TABLE_BYTES};
-    const CopyTask arrival = turned_if(task->transpose, task);
+    const CopyTask arrival = transposed_if(task->transpose, task);
     for (Chunk chunk = {0}; next_chunk(copier, &arrival, &chunk);) {
         Run runs[2][COPY_MOST_RUNS];
         const CopyTask part = chunk_task(&arrival, &chunk, PACKED_TARGET, runs);
-        CopyTask gather = turned_if(task->transpose, &part);
+        CopyTask gather = transposed_if(task->transpose, &part);
         gather.target_stride = chunk.count[ROW_RUNS];
         gather.update = UPDATE_MOVE;
         launch(copier, copier->outbound, &gather, source, stage);
