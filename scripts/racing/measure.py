@@ -7,16 +7,17 @@ import re
 import statistics
 import subprocess
 import tempfile
+import time
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any
 
+from racing.bounds import least_bytes
 from racing.cases import ROOT, Case
-from racing.suites import CONTENDERS, DROP_IN, LIMIT, WEFT, Suite
+from racing.suites import CONTENDERS, DROP_IN, LIMIT, LINK, WEFT, Suite
 
 Record = dict[str, Any]  # of the command's report
 
-PATIENCE_SECONDS = 1200
 # A greedy contender is to fail by itself, before the system kills something else.
 RANK_ADDRESS_BYTES = os.sysconf("SC_PHYS_PAGES") * os.sysconf("SC_PAGE_SIZE") // 2
 
@@ -53,41 +54,74 @@ class Setup:
                      **suite.variables, **variables}
         if self.loader:
             variables["MPIEXEC"] = "{peers}/../bin/mpirun"
-        return run([str(ROOT / "scripts/launch"), str(case.ranks),
-                    "prlimit", f"--as={RANK_ADDRESS_BYTES}", *command],
-                   {name: self.expand(value) for name, value in variables.items()})
+        launcher = ([f"{ROOT}/scripts/two-hosts", case.link] if case.link else
+                    [f"{ROOT}/scripts/launch", str(case.ranks)])
+        return run([*launcher, "prlimit", f"--as={RANK_ADDRESS_BYTES}", *command],
+                   {name: self.expand(value) for name, value in variables.items()},
+                   suite.patience_seconds, self.report)
 
-    def weft(self, suite: Suite, case: Case, names: list[str], **variables: str) -> Record:
-        with tempfile.TemporaryDirectory() as folder:
-            Path(folder, "job.json").write_text(json.dumps(case.job))
-            command = ["{build}/bin/weft", f"{folder}/job.json", "--report", f"{folder}/report"]
-            for name in names:
-                is_named = self.loader or name != "ScaLAPACK"
-                library = CONTENDERS[name].library if is_named else ""
-                command += ["--against", f"{name}={library}".rstrip("=")]
-            if self.loader:
-                preload = CONTENDERS[names[0]].preload if names else ()
-                command = ["env", f"LD_PRELOAD={':'.join(preload)}", *self.loader, *command]
-            self.launch(suite, case, list(map(self.expand, command)), **variables)
-            record: Record = json.loads(Path(folder, "report").read_text())
-            return record
+    @property
+    def report(self) -> Path:
+        return self.folders["output"] / "report.jsonl"
+
+    def records(self) -> list[Record]:
+        """Of the last run, as far as it came."""
+        lines = self.report.read_text().splitlines() if self.report.exists() else []
+        return list(map(json.loads, lines))
+
+    def weft(self, suite: Suite, cases: list[Case], names: list[str],
+             **variables: str) -> list[Record]:
+        """One run of the command. Its jobs and report stay, for whoever wants to look into it."""
+        jobs = self.folders["output"] / "jobs.json"
+        jobs.write_text(json.dumps([case.job for case in cases]))
+        self.report.unlink(missing_ok=True)
+        command = ["{build}/bin/weft", "{output}/jobs.json", "--report", "{output}/report.jsonl"]
+        for name in names:
+            is_named = self.loader or name != "ScaLAPACK"
+            library = CONTENDERS[name].library if is_named else ""
+            command += ["--against", f"{name}={library}".rstrip("=")]
+        if self.loader:
+            preload = CONTENDERS[names[0]].preload if names else ()
+            command = ["env", f"LD_PRELOAD={':'.join(preload)}", *self.loader, *command]
+        self.launch(suite, cases[0], list(map(self.expand, command)), **variables)
+        records = self.records()
+        if cases[0].link and len({rank["host"] for rank in records[0]["ranks"]}) < 2:
+            raise Failure("mpirun put both ranks on one host")
+        return records
 
 
-def run(command: list[str], variables: dict[str, str]) -> str:
-    """`timeout` ends mpirun with a signal that it passes on to the ranks."""
-    ended = subprocess.run(["timeout", "--foreground", str(PATIENCE_SECONDS), *command],
-                           env={**os.environ, **variables}, stdin=subprocess.DEVNULL,
-                           capture_output=True, text=True, errors="replace")
-    if ended.returncode:
+def run(command: list[str], variables: dict[str, str], patience: float, report: Path) -> str:
+    """The patience starts anew whenever the report grows. mpirun passes on the signal."""
+    started = time.time()
+    with subprocess.Popen(command, env={**os.environ, **variables}, stdin=subprocess.DEVNULL,
+                          stdout=subprocess.PIPE, stderr=subprocess.PIPE, text=True,
+                          errors="replace") as process:
+        while process.returncode is None:
+            try:
+                output, errors = process.communicate(timeout=1)
+            except subprocess.TimeoutExpired:
+                grown = report.stat().st_mtime if report.exists() else 0
+                if time.time() > max(started, grown) + patience:
+                    process.terminate()
+                    process.communicate()
+                    raise Failure(f"it took over {patience:g} s") from None
+    if process.returncode:
         cause = re.search("weft: (?!warning).*|.*(alloc|memory|signal|error|not found).*",
-                          ended.stderr, re.IGNORECASE)
-        raise Failure(cause[0].strip() if cause else f"exit status {ended.returncode}")
-    return ended.stdout
+                          errors, re.IGNORECASE)
+        raise Failure(cause[0].strip() if cause else f"exit status {process.returncode}")
+    return output
 
 
 def describe_choice(record: Record) -> str:
     layers = record["job"].get("layers", 1)
     return str(record["algorithm"]) + (f", {layers} layers" if layers != 1 else "")
+
+
+def describe_traffic(record: Record) -> str:
+    sent, waited = (max(rank[counter] for rank in record["ranks"])
+                    for counter in ("bytes_sent", "wait_seconds"))
+    return (f"sends {sent / 2**20:.1f} MiB for {record['job']['notes']['link_bytes'] / 2**20:.1f}, "
+            f"waits {waited * 1e3:.0f} ms")
 
 
 def add_timings(result: Result, record: Record, subject: str, names: list[str]) -> None:
@@ -105,20 +139,28 @@ def add_timings(result: Result, record: Record, subject: str, names: list[str]) 
         rate = f"{record['gflops']:.1f} GFLOP/s, " if "gflops" in record else ""
         result.remark = (f"{describe_choice(record)}, {rate}rounds within "
                          f"{(own['max'] - own['min']) / own['median']:.0%}")
+        if LINK in names:
+            result.remark += f"; {describe_traffic(record)}"
         result.machine = "{cpu}; {mpi}; {blas}".format(**record["environment"])
 
 
+def as_timed(suite: Suite, case: Case, names: list[str]) -> Case:
+    """With `calls` and `seconds`, the command runs a job as a recorded call, on plain arrays."""
+    notes: dict[str, Any] = {"calls": 1, "seconds": 0} if suite.subject == DROP_IN else {}
+    if LINK in names:
+        notes["link_bytes"] = least_bytes(case)
+    return case.changed({"warmup": 1, "repeat": 5 if case.link else 7, **case.job, "notes": notes})
+
+
 def time_job(setup: Setup, suite: Suite, case: Case, names: list[str]) -> Result:
-    """The command runs a job with these notes as a recorded call, which has plain arrays."""
-    notes = {"notes": {"calls": 1, "seconds": 0}} if suite.subject == DROP_IN else {}
-    timed = Case({"warmup": 1, "repeat": 7, **case.job, **notes})
+    timed = as_timed(suite, case, names)
     subject = [suite.subject] if suite.subject != WEFT else []
     together = [name for name in names if not CONTENDERS[name].runs_apart]
     result = Result()
     for group in [together, *([name] for name in names if name not in together)]:
         group = list(dict.fromkeys(group + subject))
         try:
-            add_timings(result, setup.weft(suite, timed, group), suite.subject, group)
+            add_timings(result, setup.weft(suite, [timed], group)[0], suite.subject, group)
         except Failure as failure:
             if not result.values:
                 raise
@@ -132,8 +174,8 @@ def count_traffic(setup: Setup, suite: Suite, case: Case, names: list[str]) -> R
 
     def count(calls: int, against: list[str]) -> float:
         with tempfile.TemporaryDirectory() as folder:
-            record = setup.weft(
-                suite, Case({**case.job, "warmup": 0, "repeat": calls, "verify": "none"}), against,
+            record, = setup.weft(
+                suite, [case.changed({"warmup": 0, "repeat": calls, "verify": "none"})], against,
                 WEFT_SHARED_MEMORY="0", OMPI_MCA_pml="ob1,monitoring",
                 OMPI_MCA_pml_monitoring_enable="1", OMPI_MCA_pml_monitoring_enable_output="3",
                 OMPI_MCA_pml_monitoring_filename=f"{folder}/count")
@@ -148,12 +190,13 @@ def count_traffic(setup: Setup, suite: Suite, case: Case, names: list[str]) -> R
     return result
 
 
-def simulate(setup: Setup, _suite: Suite, case: Case, _names: list[str]) -> Result:
+def simulate(setup: Setup, suite: Suite, case: Case, _names: list[str]) -> Result:
     job = case.job
     words = [setup.expand("{build}/tests/simulation/simulated_multiply"), case.ranks,
              SIMULATED_RANKS_PER_HOST, *case.sizes, job["block"], job.get("beta", 0),
              job.get("operation", job.get("algorithm", "auto"))]
-    algorithm, layers, seconds, _, messages = run(list(map(str, words)), {}).split()
+    algorithm, layers, seconds, _, messages = run(
+        list(map(str, words)), {}, suite.patience_seconds, setup.report).split()
     flops = math.prod(case.sizes) * (1 / 3 if job.get("operation") == "cholesky" else 2)
     at_peak = flops / case.ranks / SIMULATED_FLOPS_PER_SECOND
     return Result({WEFT: float(seconds), LIMIT: at_peak},
@@ -169,7 +212,3 @@ def time_program(setup: Setup, suite: Suite, case: Case, _names: list[str]) -> R
     baseline = statistics.median(theirs for theirs, _ in rounds)
     ratio = statistics.median(ours / theirs for theirs, ours in rounds)
     return Result({WEFT: ratio * baseline, "baseline": baseline})
-
-
-METHODS = {"time": time_job, "traffic": count_traffic, "simulation": simulate,
-           "program": time_program}

@@ -10,22 +10,23 @@ from pathlib import Path
 from xml.etree import ElementTree
 
 from command import ROOT, CommandTest
+from racing.cases import Case
 from racing.measure import Result, add_timings
 from racing.suites import SUITES
 
 BUILD = os.environ["BUILD"]
 
 
-def first_case(suite):
+def first_label(suite):
     source = SUITES[suite].cases
-    return source(random.Random(1), 1) if callable(source) else source[0]
+    return f"1, {Case(source(random.Random('1 1'))).label}" if callable(source) else source[0].label
 
 
-def keep(suite, label, faults=None, **values):
+def keep(suite, label, faults=None, rate="", **values):
     values = {name.replace("_", "-"): value for name, value in values.items()}
     with open("results.jsonl", "a") as file:
-        print(json.dumps({"suite": suite, "case": label, "values": values, "faults": faults or {},
-                          "machine": "Abacus"}), file=file)
+        print(json.dumps({"suite": suite, "link": rate, "case": label, "values": values,
+                          "faults": faults or {}, "machine": "Abacus"}), file=file)
 
 
 class RaceTest(CommandTest):
@@ -96,13 +97,17 @@ class RaceTest(CommandTest):
         keep("copy", "cyclic: 1024x1024, block 1, grid 1x2", Weft=2, ScaLAPACK=9, COSTA=8)
         self.assertIn("no results against a peer for multiply",
                       self.race("--no-run", "--publish", "page.md", status=1))
-        published = [name for name, suite in SUITES.items() if suite.is_published]
-        for name in published:
-            keep(name, first_case(name).label, Weft=1, drop_in=2, ScaLAPACK=1)
+        published = [(name, rate) for name, suite in SUITES.items() if suite.is_published
+                     for rate in suite.links]
+        for name, rate in published:
+            keep(name, first_label(name), {}, rate, Weft=1, drop_in=2, ScaLAPACK=1,
+                 **({"limit": 0.5, "link": 0.8} if rate else {}))
         self.race("--no-run", "--publish", "page.md")
         text = Path("page.md").read_text()
         self.assertIn("redistribution | ScaLAPACK, COSTA | 1/2 | 1.00 | 2.00 | 4.00 |", text)
         self.assertIn("family† | ScaLAPACK | 0/1 | 0.500 | 0.500 | 0.500 |", text)
+        self.assertIn("family† | 400mbit | ScaLAPACK | 0/1 | 0.500 | 0.500 | 0.500 | "
+                      "2.50 to 2.50, mean 2.50 |", text)
         self.assertIn("Measured on: Abacus.", text)
         self.assertEqual(text.split("<!-- end -->")[1], manual.split("<!-- end -->")[1])
 

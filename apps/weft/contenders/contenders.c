@@ -10,8 +10,9 @@
 
 /* A name picks its adapter by the part before any hyphen: dbm-old is a DBM. */
 static const Adapter *adapter_named(const char *name) {
-    static const Adapter *const table[] = {&limit_adapter, &elpa_adapter, &dbm_adapter,
-                                           &dbcsr_adapter, NULL};
+    static const Adapter *const table[] = {
+        &limit_adapter, &link_adapter,  &elpa_adapter, &spla_adapter,
+        &dbm_adapter,   &dbcsr_adapter, NULL};
     const size_t length = strcspn(name, "-");
     for (const Adapter *const *row = table; *row; row++) {
         if (strlen((*row)->name) == length && strncasecmp((*row)->name, name, length) == 0) {
@@ -72,12 +73,13 @@ static Outcome add(Contenders *contenders, const char *argument) {
     Contender contender = {0};
     snprintf(contender.name, sizeof contender.name, "%.*s", (int)strcspn(argument, "="), argument);
     contender.adapter = adapter_named(contender.name);
-    const bool is_limit = contender.adapter == &limit_adapter;
-    if (strcasecmp(contender.name, is_limit ? "limit" : "scalapack") == 0) {
+    const bool is_built_in = adapter_is_built_in(contender.adapter);
+    if ((is_built_in || contender.adapter == &scalapack_adapter) &&
+        strcasecmp(contender.name, contender.adapter->name) == 0) {
         snprintf(contender.name, sizeof contender.name, "%s", contender.adapter->name);
     }
-    if (equals ? is_limit || equals == argument || !equals[1]
-               : !is_limit && strcmp(contender.name, "scalapack") != 0) {
+    if (equals ? is_built_in || equals == argument || !equals[1]
+               : !is_built_in && strcmp(contender.name, "scalapack") != 0) {
         return FAILURE(BAD_INPUT, "a contender is scalapack, limit, or NAME=LIB.so");
     }
     if (find(contenders, contender.name)) {
@@ -86,7 +88,7 @@ static Outcome add(Contenders *contenders, const char *argument) {
     if (contenders->count == MOST_CONTENDERS) {
         return FAILURE(BAD_INPUT, "there can be at most %d contenders", MOST_CONTENDERS);
     }
-    CHECK(is_limit ? SUCCESS : load_library(equals ? equals + 1 : NULL, &contender));
+    CHECK(is_built_in ? SUCCESS : load_library(equals ? equals + 1 : NULL, &contender));
     contenders->list[contenders->count++] = contender;
     return SUCCESS;
 }
@@ -155,7 +157,7 @@ bool contenders_include(const Contenders *contenders, const Adapter *adapter) {
 
 int contenders_rival(const Contenders *contenders) {
     for (int i = 0; i < contenders->count; i++) {
-        if (contenders->list[i].adapter != &limit_adapter) {
+        if (!adapter_is_built_in(contenders->list[i].adapter)) {
             return i;
         }
     }

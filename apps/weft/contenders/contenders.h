@@ -2,7 +2,7 @@
  * a file of its own, and an entry in the table of contenders.c. */
 #pragma once
 
-#include "contenders/scalapack_library.h"
+#include "contenders/pblas.h"
 #include "options.h"
 #include "run/case.h"
 
@@ -29,7 +29,7 @@ typedef struct {
 } ContenderCall;
 
 /* How to drive the libraries of one interface. The functions that take a call are collective. Only
- * `open`, `call` and `close` are required. */
+ * `open` and `call` are required. */
 struct Adapter {
     const char *name;
     const char *symbol; /* that every such library has */
@@ -44,7 +44,13 @@ struct Adapter {
     void (*close)(const ContenderCall *call); /* if there is a state, even after a failure */
 };
 
-extern const Adapter limit_adapter, scalapack_adapter, elpa_adapter, dbm_adapter, dbcsr_adapter;
+extern const Adapter limit_adapter, link_adapter, scalapack_adapter, elpa_adapter, spla_adapter,
+    dbm_adapter, dbcsr_adapter;
+
+/* These two load no library. They time a part of the work, and give no result. */
+static inline bool adapter_is_built_in(const Adapter *adapter) {
+    return adapter == &limit_adapter || adapter == &link_adapter;
+}
 
 typedef struct {
     const char *name;

@@ -61,8 +61,7 @@ static void call_tran(AnyRoutine *routine, const Job *job, const PblasArguments 
 }
 
 static void call_geadd(AnyRoutine *routine, const Job *job, const PblasArguments *arguments) {
-    (void)job;
-    ((AddRoutine *)routine)("N", SUBMATRIX_EXTENTS(arguments->c), arguments->alpha,
+    ((AddRoutine *)routine)(FLAG(job_op(job, A)), SUBMATRIX_EXTENTS(arguments->c), arguments->alpha,
                             SUBMATRIX(arguments->a), arguments->beta, SUBMATRIX(arguments->c));
 }
 
@@ -70,6 +69,18 @@ static void call_tradd(AnyRoutine *routine, const Job *job, const PblasArguments
     ((TraddRoutine *)routine)(FLAG(job_triangle(job, C)), FLAG(job_op(job, A)),
                               SUBMATRIX_EXTENTS(arguments->c), arguments->alpha,
                               SUBMATRIX(arguments->a), arguments->beta, SUBMATRIX(arguments->c));
+}
+
+static void call_gemr2d(AnyRoutine *routine, const Job *job, const PblasArguments *arguments) {
+    (void)job;
+    ((RedistributeRoutine *)routine)(SUBMATRIX_EXTENTS(arguments->c), SUBMATRIX(arguments->a),
+                                     SUBMATRIX(arguments->c), arguments->all_ranks);
+}
+
+static void call_trmr2d(AnyRoutine *routine, const Job *job, const PblasArguments *arguments) {
+    ((Trmr2dRoutine *)routine)(FLAG(job_triangle(job, C)), "N", SUBMATRIX_EXTENTS(arguments->c),
+                               SUBMATRIX(arguments->a), SUBMATRIX(arguments->c),
+                               arguments->all_ranks);
 }
 
 #define TRIANGLE_AND_C(job, arguments)                                                             \
@@ -111,7 +122,11 @@ static void call_syngst(AnyRoutine *routine, const Job *job, const PblasArgument
     free(work);
 }
 
-/* A record tells the two reductions apart by its name alone. */
+/* Where several routines do the same job, a recorded call's name tells them apart. */
+static bool was_recorded_as(const Job *job, const char *routine) {
+    return job->recorded_calls > 0 && job->name && strcasestr(job->name, routine);
+}
+
 static Pblas for_solver(const Job *job) {
     static const Pblas table[OPERATIONS] = {
         [CHOLESKY] = {"potrf", .call = call_potrf},
@@ -125,16 +140,33 @@ static Pblas for_solver(const Job *job) {
     if (job->operation != STANDARD_FORM) {
         return table[job->operation];
     }
-    return job->recorded_calls > 0 && job->name && strstr(job->name, "NGST")
+    return was_recorded_as(job, "ngst")
                ? (Pblas){is_complex(job->type) ? "hengst" : "syngst", .call = call_syngst}
                : (Pblas){is_complex(job->type) ? "hegst" : "sygst", .call = call_sygst};
 }
 
+static bool only_redistributes(const Job *job) {
+    return job_structure(job, A) == WEFT_GENERAL && job_op(job, A) == WEFT_OP_N &&
+           job->alpha.real == 1 && job->alpha.imaginary == 0 && is_zero(job->beta) &&
+           is_plain(&job->matrices[A]) && is_plain(&job->matrices[C]);
+}
+
+/* p?trmr2d lays the diagonal of a tall upper or wide lower trapezoid elsewhere than a job does. */
+static bool suits_trmr2d(const Job *job) {
+    const int longer = job_triangle(job, C) == WEFT_LOWER ? M : N;
+    return only_redistributes(job) && job->sizes[longer] >= job->sizes[!longer];
+}
+
 static Pblas for_copy(const Job *job) {
     if (job_structure(job, C) != WEFT_GENERAL) {
-        return (Pblas){"tradd", call_tradd, .expands_inputs = true};
+        return was_recorded_as(job, "trmr2d") && suits_trmr2d(job)
+                   ? (Pblas){"trmr2d", call_trmr2d, .changes_grids = true}
+                   : (Pblas){"tradd", call_tradd, .expands_inputs = true};
     }
-    if (job_op(job, A) == WEFT_OP_N) {
+    if (only_redistributes(job) && !was_recorded_as(job, "geadd")) {
+        return (Pblas){"gemr2d", call_gemr2d, .changes_grids = true};
+    }
+    if (job_op(job, A) == WEFT_OP_N || was_recorded_as(job, "geadd")) {
         return (Pblas){"geadd", call_geadd, .expands_inputs = true};
     }
     return (Pblas){!is_complex(job->type) ? "tran"

@@ -13,19 +13,9 @@ static bool shares_grid_with_c(const Job *job, int operand) {
     return memcmp(job->matrices[operand].grid, job->matrices[C].grid, sizeof job->grid) == 0;
 }
 
-static bool is_plain(const JobMatrix *matrix) {
-    return memcmp(matrix->first_block, matrix->block, sizeof matrix->block) == 0 &&
-           matrix->source[ROW] >= 0 && matrix->source[COLUMN] >= 0;
-}
-
-static bool is_one_gemr2d(const Job *job) {
-    return !job_has_products(job) && !job_has_structure(job) && job_op(job, A) == WEFT_OP_N &&
-           job->alpha.real == 1 && job->alpha.imaginary == 0 && is_zero(job->beta) &&
-           is_plain(&job->matrices[A]) && is_plain(&job->matrices[C]);
-}
-
 static bool is_moved(const Job *job, int operand) {
-    return job_uses(job, operand) && !shares_grid_with_c(job, operand) && !is_one_gemr2d(job);
+    return job_uses(job, operand) && !shares_grid_with_c(job, operand) &&
+           !pblas_of(job).changes_grids;
 }
 
 static bool is_expanded(const Job *job, int operand) {
@@ -78,7 +68,7 @@ static Outcome check_job(const Job *job) {
 }
 
 int scalapack_extra_copies(const Job *job, int operand) {
-    return (operand != C && is_moved(job, operand) ? 4 : is_one_gemr2d(job)) +
+    return (operand != C && is_moved(job, operand) ? 4 : pblas_of(job).changes_grids) +
            is_expanded(job, operand);
 }
 
@@ -150,10 +140,7 @@ static Outcome find_routines(ScalapackCall *call) {
         CHECK(scalapack_find(library, type, call->pblas.earlier_name,
                              (void **)&call->earlier_routine, &call->file));
     }
-    return is_one_gemr2d(job)
-               ? scalapack_find(library, type, "gemr2d", (void **)&call->redistribute, &call->file)
-               : scalapack_find(library, type, call->pblas.name, (void **)&call->routine,
-                                &call->file);
+    return scalapack_find(library, type, call->pblas.name, (void **)&call->routine, &call->file);
 }
 
 static int make_grid(const ScalapackCall *call, const int64_t shape[2]) {
@@ -213,25 +200,14 @@ void scalapack_call_close(ScalapackCall *call) {
     call->library->grid_exit(call->all_ranks);
 }
 
-typedef union {
-    float singles[2];
-    weft_scalar doubles;
-} TypedScalar;
-
-static TypedScalar typed(const ScalapackCall *call, weft_scalar scalar) {
-    return is_single(call->run->job->type)
-               ? (TypedScalar){.singles = {(float)scalar.real, (float)scalar.imaginary}}
-               : (TypedScalar){.doubles = scalar};
-}
-
 static const Described *bring_to_grid_of_c(const ScalapackCall *call, int input) {
     const Described *from = &call->operands[input];
     if (!call->moved[input].memory) {
         return from;
     }
     if (call->plain[input].memory) {
-        const TypedScalar one = typed(call, weft_real(1));
-        const TypedScalar zero = typed(call, weft_real(0));
+        const TypedScalar one = typed_scalar(call->run->job, weft_real(1));
+        const TypedScalar zero = typed_scalar(call->run->job, weft_real(0));
         if (call->contexts[input] != OUTSIDE) {
             call->add("N", SUBMATRIX_EXTENTS(from), &one, SUBMATRIX(from), &zero,
                       SUBMATRIX(&call->plain[input]));
@@ -275,8 +251,8 @@ static const Described *expand(const ScalapackCall *call, int input, const Descr
     if (!whole->memory) {
         return from;
     }
-    const TypedScalar one = typed(call, weft_real(1));
-    const TypedScalar zero = typed(call, weft_real(0));
+    const TypedScalar one = typed_scalar(job, weft_real(1));
+    const TypedScalar zero = typed_scalar(job, weft_real(0));
     const bool is_lower = job_triangle(job, input) == WEFT_LOWER;
     if (job_has_mirror(job, input)) {
         call->add_triangle(is_lower ? "U" : "L",
@@ -289,16 +265,17 @@ static const Described *expand(const ScalapackCall *call, int input, const Descr
     return whole;
 }
 
-static void run_on_grid_of_c(const ScalapackCall *call, const Described *a, const Described *b) {
+static void call_routines(const ScalapackCall *call, const Described *a, const Described *b) {
     const Job *job = call->run->job;
     const Described *c = &call->operands[C];
-    const TypedScalar alpha = typed(call, job->alpha);
-    const TypedScalar beta = typed(call, job->beta);
-    const TypedScalar second_alpha = typed(call, job_second_alpha(job));
-    const TypedScalar one = typed(call, weft_real(1));
+    const TypedScalar alpha = typed_scalar(job, job->alpha);
+    const TypedScalar beta = typed_scalar(job, job->beta);
+    const TypedScalar second_alpha = typed_scalar(job, job_second_alpha(job));
+    const TypedScalar one = typed_scalar(job, weft_real(1));
     a = expand(call, A, a);
     b = expand(call, B, b);
-    const PblasArguments arguments = {a, b, c, &alpha, &beta, &second_alpha, &one};
+    const PblasArguments arguments = {
+        a, b, c, &alpha, &beta, &second_alpha, &one, &call->all_ranks};
     if (call->earlier_routine) {
         call->pblas.call(call->earlier_routine, job, &arguments);
     }
@@ -309,8 +286,8 @@ void scalapack_call_load(const ScalapackCall *call) {
     const Described *source =
         call->loaded_input < 0 ? NULL : bring_to_grid_of_c(call, call->loaded_input);
     if (source && call->contexts[C] != OUTSIDE) {
-        const TypedScalar one = typed(call, weft_real(1));
-        const TypedScalar zero = typed(call, weft_real(0));
+        const TypedScalar one = typed_scalar(call->run->job, weft_real(1));
+        const TypedScalar zero = typed_scalar(call->run->job, weft_real(0));
         call->add("N", SUBMATRIX_EXTENTS(source), &one, SUBMATRIX(source), &zero,
                   SUBMATRIX(&call->operands[C]));
     }
@@ -319,11 +296,8 @@ void scalapack_call_load(const ScalapackCall *call) {
 void scalapack_call_run(const ScalapackCall *call) {
     const Described *a = call->loaded_input == A ? &call->operands[C] : bring_to_grid_of_c(call, A);
     const Described *b = call->loaded_input == B ? &call->operands[C] : bring_to_grid_of_c(call, B);
-    const Described *c = &call->operands[C];
-    if (is_one_gemr2d(call->run->job)) {
-        call->redistribute(SUBMATRIX_EXTENTS(c), SUBMATRIX(a), SUBMATRIX(c), &call->all_ranks);
-    } else if (call->contexts[C] != OUTSIDE) {
-        run_on_grid_of_c(call, a, b);
+    if (call->pblas.changes_grids || call->contexts[C] != OUTSIDE) {
+        call_routines(call, a, b);
     }
 }
 

@@ -71,6 +71,8 @@ typedef void RedistributeRoutine(const int *m, const int *n, const void *a, cons
                                  const int *a_column, const int *a_descriptor, void *c,
                                  const int *c_row, const int *c_column, const int *c_descriptor,
                                  const int *context);
+typedef void Trmr2dRoutine(const char *triangle, const char *diagonal, const int *m, const int *n,
+                           MATRIX_PARAMETERS(a), MATRIX_PARAMETERS(c), const int *context);
 
 typedef struct {
     void *handle;

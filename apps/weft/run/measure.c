@@ -180,10 +180,11 @@ Outcome measure(const Case *run, const Contenders *contenders, bool observes, Re
     }
     const Outcome outcome = run_race(&race, observes, result);
     for (int i = 0; i < race.count; i++) {
-        if (race.calls[i].state) {
-            race.calls[i].contender->adapter->close(&race.calls[i]);
-            free(race.calls[i].state);
+        const Adapter *adapter = race.calls[i].contender->adapter;
+        if (race.calls[i].state && adapter->close) {
+            adapter->close(&race.calls[i]);
         }
+        free(race.calls[i].state);
     }
     free(race.seconds);
     return outcome;
