@@ -77,6 +77,9 @@ static inline double solve_products(const SolveTask *task) {
     return (double)task->m * (double)task->n * (double)(solve_order(task) + 1) / 2;
 }
 
+/* The part that is `size` rows or columns of B from `start` on, with the same A. */
+SolveTask solve_part(const SolveTask *task, bool are_rows, int64_t start, int64_t size);
+
 /* The part of a product that is `size` rows, columns or terms from `start` on. */
 GemmTask gemm_rows(const GemmTask *task, int64_t start, int64_t size);
 GemmTask gemm_columns(const GemmTask *task, int64_t start, int64_t size);

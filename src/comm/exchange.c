@@ -27,6 +27,10 @@ static const char *neighbour_memory(const Channel *channel, int peer) {
     return node_rank < 0 ? NULL : channel->workspace->neighbours[node_rank];
 }
 
+bool exchange_uses_network(const Channel *channel, int peer) {
+    return !neighbour_memory(channel, peer);
+}
+
 bool exchange_hands_over(const Channel *channel, int peer, int64_t bytes) {
     return bytes > channel->copied_bytes && neighbour_memory(channel, peer);
 }
@@ -166,9 +170,11 @@ int64_t exchange_announce(const Channel *channel, int receiver, int64_t number, 
     return heard;
 }
 
+/* Open MPI reads one fragment from a socket in each test. With tests 2 ms apart, 8 MiB take 16 ms
+ * at 6.4 Gbit/s with one test each time, and 11.4 ms with four. */
 void exchange_progress(Batch *batch) {
-    int complete = 0;
-    if (batch->uses_network) {
+    int complete = !batch->uses_network;
+    for (int test = 0; test < 4 && !complete; test++) {
         MPI_Testall(batch->count * REQUESTS_PER_MESSAGE, batch->requests, &complete,
                     MPI_STATUSES_IGNORE);
     }

@@ -51,6 +51,8 @@ typedef struct {
 
 Batch batch_lay_out(Bump *bump, int64_t most_messages);
 
+bool exchange_uses_network(const Channel *channel, int peer);
+
 /* Whether such a message is read where its sender has it. */
 bool exchange_hands_over(const Channel *channel, int peer, int64_t bytes);
 
@@ -80,5 +82,5 @@ void exchange_wait_sent(const Channel *channel, Batch *batch);
  * no other message of the channel. */
 int64_t exchange_announce(const Channel *channel, int receiver, int64_t number, int sender);
 
-/* MPI moves data only inside its calls. This is such a call, and returns at once. */
+/* MPI moves data only inside its calls. This makes a few, and returns at once. */
 void exchange_progress(Batch *batch);

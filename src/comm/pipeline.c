@@ -15,8 +15,24 @@ void channel_lay_out(ChannelState *state, Bump *bump, int ranks) {
         state->sends[slot] = batch_lay_out(bump, ranks);
         state->receives[slot] = batch_lay_out(bump, ranks);
         state->relayed[slot] = batch_lay_out(bump, (int64_t)RELAYS_PER_RANK * ranks);
-        state->relays[slot] = bump_take(bump, (int64_t)RELAYS_PER_RANK * ranks, sizeof(Relay));
+        state->relays[slot].items =
+            bump_take(bump, (int64_t)RELAYS_PER_RANK * ranks, sizeof(Relay));
     }
+}
+
+/* Whether all is relayed. */
+static bool relay(ChannelState *state, int slot, bool waits) {
+    for (RelayList *relays = &state->relays[slot]; relays->sent < relays->count; relays->sent++) {
+        const Relay *next = &relays->items[relays->sent];
+        if (!waits && !exchange_has_arrived(&state->receives[slot], next->message)) {
+            return false;
+        }
+        const void *data = exchange_wait(&state->channel, &state->receives[slot], next->message);
+        const Posting *received = &state->receives[slot].postings[next->message];
+        exchange_send(&state->channel, &state->relayed[slot], next->peer, data, received->bytes,
+                      received->hop + 1);
+    }
+    return true;
 }
 
 void channel_progress(ChannelState *state) {
@@ -25,6 +41,18 @@ void channel_progress(ChannelState *state) {
         exchange_progress(&state->sends[slot]);
         exchange_progress(&state->relayed[slot]);
     }
+    int age = 1;
+    while (age <= SLOTS && relay(state, (state->newest_slot + age) % SLOTS, false)) {
+        age++;
+    }
+}
+
+int64_t channel_bytes_in_flight(const ChannelState *state) {
+    int64_t bytes = 0;
+    for (int slot = 0; slot < SLOTS; slot++) {
+        bytes += state->sending_bytes[slot] + state->arriving_bytes[slot];
+    }
+    return bytes;
 }
 
 void channel_drain(ChannelState *state, const Channel *channel) {
@@ -32,12 +60,14 @@ void channel_drain(ChannelState *state, const Channel *channel) {
         exchange_wait_all(channel, &state->receives[slot]);
         exchange_wait_all(channel, &state->sends[slot]);
         exchange_wait_all(channel, &state->relayed[slot]);
+        state->sending_bytes[slot] = state->arriving_bytes[slot] = 0;
     }
 }
 
 Pipeline pipeline_open(Channel channel, ChannelState *state, const MessageBuffers *buffers,
                        char **memory) {
     const Pipeline pipeline = {channel, state, *buffers, *memory, .send_slot = -1};
+    state->channel = channel;
     if (buffers_bytes(buffers) > 0) {
         *memory += buffers_bytes(buffers);
     }
@@ -52,6 +82,7 @@ char *pipeline_claim(Pipeline *pipeline, int64_t bytes) {
         round->has_send_buffer = true;
         pipeline->send_slot = (pipeline->send_slot + 1) % pipeline->buffers.slots;
         exchange_wait_all(&pipeline->channel, &pipeline->state->sends[pipeline->send_slot]);
+        pipeline->state->sending_bytes[pipeline->send_slot] = 0;
     }
     const int64_t offset = pipeline->send_slot * pipeline->buffers.send_bytes + round->send_used;
     round->send_used += bytes;
@@ -62,7 +93,8 @@ char *pipeline_claim(Pipeline *pipeline, int64_t bytes) {
 void pipeline_send(Pipeline *pipeline, int peer, const void *data, int64_t bytes) {
     Batch *batch = &pipeline->state->sends[pipeline->send_slot];
     exchange_send(&pipeline->channel, batch, peer, data, bytes, FIRST_HOP);
-    pipeline->coming.uses_network |= batch->uses_network;
+    pipeline->state->sending_bytes[pipeline->send_slot] +=
+        exchange_uses_network(&pipeline->channel, peer) ? bytes : 0;
 }
 
 void pipeline_expect(Pipeline *pipeline, int peer, int64_t bytes, int hop) {
@@ -85,42 +117,28 @@ void pipeline_expect(Pipeline *pipeline, int peer, int64_t bytes, int hop) {
     exchange_receive(&pipeline->channel, batch, peer, slot_memory + round->receive_used, bytes,
                      hop);
     round->receive_used += room;
-    round->uses_network |= batch->uses_network;
+    round->arriving_bytes += exchange_uses_network(&pipeline->channel, peer) ? bytes : 0;
 }
 
 void pipeline_pass_on(Pipeline *pipeline, int peer) {
     RoundState *round = &pipeline->coming;
     assert(round->relays < (int64_t)RELAYS_PER_RANK * pipeline->channel.comm->ranks);
-    pipeline->state->relays[pipeline->started % SLOTS][round->relays++] =
+    pipeline->state->relays[pipeline->started % SLOTS].items[round->relays++] =
         (Relay){round->expected - 1, peer};
-}
-
-/* Whether all is relayed. */
-static bool relay(Pipeline *pipeline, int slot, bool waits) {
-    const Channel *channel = &pipeline->channel;
-    ChannelState *state = pipeline->state;
-    for (RoundState *round = &pipeline->rounds[slot]; round->relayed < round->relays;) {
-        const Relay *next = &state->relays[slot][round->relayed];
-        if (!waits && !exchange_has_arrived(&state->receives[slot], next->message)) {
-            return false;
-        }
-        const void *data = exchange_wait(channel, &state->receives[slot], next->message);
-        const Posting *received = &state->receives[slot].postings[next->message];
-        exchange_send(channel, &state->relayed[slot], next->peer, data, received->bytes,
-                      received->hop + 1);
-        round->relayed++;
-    }
-    return true;
 }
 
 void pipeline_start(Pipeline *pipeline) {
     assert(pipeline->started - pipeline->finished < SLOTS);
     const int slot = (int)(pipeline->started++ % SLOTS);
+    ChannelState *state = pipeline->state;
+    state->newest_slot = slot;
+    state->relays[slot] = (RelayList){state->relays[slot].items, .count = pipeline->coming.relays};
+    state->arriving_bytes[slot] = pipeline->coming.arriving_bytes;
     pipeline->rounds[slot] = pipeline->coming;
     pipeline->coming = (RoundState){0};
     Link *link = pipeline->channel.link;
     if (link && link_relays_ahead(link)) {
-        relay(pipeline, slot, true);
+        relay(state, slot, true);
     }
     if (link) {
         link_start(link, &pipeline->moved[slot]);
@@ -138,8 +156,8 @@ static void await_on_device(const Pipeline *pipeline) {
 
 void pipeline_relay(Pipeline *pipeline) {
     const int slot = (int)(pipeline->finished % SLOTS);
-    if (pipeline->rounds[slot].relayed < pipeline->rounds[slot].relays) {
-        relay(pipeline, slot, true);
+    if (pipeline->state->relays[slot].sent < pipeline->state->relays[slot].count) {
+        relay(pipeline->state, slot, true);
         /* Others wait for these, and MPI might not move them during the product that follows. */
         exchange_wait_sent(&pipeline->channel, &pipeline->state->relayed[slot]);
     }
@@ -149,6 +167,9 @@ const void *pipeline_take(Pipeline *pipeline) {
     const int slot = (int)(pipeline->finished % SLOTS);
     pipeline_relay(pipeline);
     await_on_device(pipeline);
+    if (pipeline->rounds[slot].relays == 0) { /* or else the same bytes may still be leaving */
+        pipeline->state->arriving_bytes[slot] = 0;
+    }
     return exchange_wait(&pipeline->channel, &pipeline->state->receives[slot],
                          pipeline->rounds[slot].taken++);
 }
@@ -165,24 +186,6 @@ void pipeline_finish(Pipeline *pipeline) {
     pipeline->finished++;
 }
 
-bool pipeline_awaits_network(const Pipeline *pipeline) {
-    const RoundState *round = &pipeline->rounds[(pipeline->started + SLOTS - 1) % SLOTS];
-    return pipeline->started > pipeline->finished && round->taken == 0 && round->uses_network;
-}
-
-bool pipeline_will_relay(const Pipeline *pipeline) {
-    return pipeline_awaits_network(pipeline) &&
-           pipeline->rounds[(pipeline->started - 1) % SLOTS].relays > 0;
-}
-
-void pipeline_progress(Pipeline *pipeline) {
-    channel_progress(pipeline->state);
-    int64_t round = pipeline->finished;
-    while (round < pipeline->started && relay(pipeline, (int)(round % SLOTS), false)) {
-        round++;
-    }
-}
-
 void pipeline_close(Pipeline *pipeline) {
     /* An observer is shown the whole of a message within its call. */
     if (pipeline->channel.meter->observer) {
@@ -192,6 +195,7 @@ void pipeline_close(Pipeline *pipeline) {
         exchange_wait_all(&pipeline->channel, &pipeline->state->receives[slot]);
         exchange_wait_sent(&pipeline->channel, &pipeline->state->sends[slot]);
         exchange_wait_sent(&pipeline->channel, &pipeline->state->relayed[slot]);
+        pipeline->state->sending_bytes[slot] = pipeline->state->arriving_bytes[slot] = 0;
         if (pipeline->channel.link) {
             device_forget(pipeline->channel.link->device, &pipeline->moved[slot]);
         }

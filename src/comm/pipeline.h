@@ -34,27 +34,39 @@ typedef struct {
     int message, peer;
 } Relay;
 
+typedef struct {
+    Relay *items;
+    int count, sent; /* the count is 0 until the round has started */
+} RelayList;
+
 /* The lists with which a pipeline tracks its messages. They last from call to call, so that nothing
  * is allocated, and nothing can fail, once data moves. */
 typedef struct {
     Batch sends[SLOTS], receives[SLOTS], relayed[SLOTS];
-    Relay *relays[SLOTS];
+    RelayList relays[SLOTS];
+    int64_t sending_bytes[SLOTS], arriving_bytes[SLOTS]; /* in flight */
+    int newest_slot;                                     /* of the round that was last started */
+    Channel channel;                                     /* of the pipeline that was last opened */
 } ChannelState;
 
 /* A round has room for a message to and from each rank, and for three relays to each. */
 enum { RELAYS_PER_RANK = 3, MESSAGES_PER_RANK = 2 + RELAYS_PER_RANK };
 void channel_lay_out(ChannelState *state, Bump *bump, int ranks);
 
-/* Lets MPI move the channel's messages, without waiting. */
+/* Lets MPI move the channel's messages, and relays what has arrived. It does not wait. */
 void channel_progress(ChannelState *state);
+
+/* The bytes that may need MPI's calls to move: posted for the network, and not yet waited for. The
+ * figure does not depend on how fast they move. */
+int64_t channel_bytes_in_flight(const ChannelState *state);
 
 /* Waits until no other rank needs the channel's buffers. */
 void channel_drain(ChannelState *state, const Channel *channel);
 
 typedef struct {
-    int expected, taken, relays, relayed;
-    int64_t receive_used, send_used;
-    bool has_send_buffer, uses_network;
+    int expected, taken, relays;
+    int64_t receive_used, send_used, arriving_bytes;
+    bool has_send_buffer;
 } RoundState;
 
 typedef struct {
@@ -98,15 +110,6 @@ void pipeline_release(Pipeline *pipeline);
 void pipeline_finish(Pipeline *pipeline);
 
 /* ---- */
-
-/* Whether the round that was last started is yet to be taken, and needs MPI to make progress. */
-bool pipeline_awaits_network(const Pipeline *pipeline);
-
-/* Whether that round also has messages for this rank to pass on. */
-bool pipeline_will_relay(const Pipeline *pipeline);
-
-/* Lets MPI work, and relays what has arrived. It does not wait. */
-void pipeline_progress(Pipeline *pipeline);
 
 /* Waits until no other rank needs this one to call MPI. Neighbours may still be reading its
  * buffers, until channel_drain. */

@@ -44,6 +44,23 @@ void context_settle(weft_context *context) {
     }
 }
 
+void context_progress(weft_context *context) {
+    context->unattended_flops = 0;
+    for (ChannelState *state = context->channels; state < context->channels + CHANNELS; state++) {
+        if (channel_bytes_in_flight(state) > 0) {
+            channel_progress(state);
+        }
+    }
+}
+
+int64_t context_bytes_in_flight(const weft_context *context) {
+    int64_t bytes = 0;
+    for (int number = 0; number < CHANNELS; number++) {
+        bytes += channel_bytes_in_flight(&context->channels[number]);
+    }
+    return bytes;
+}
+
 KeptList *context_find_list(weft_context *context, uint64_t signature) {
     for (KeptList *kept = context->kept_lists; kept < context->kept_lists + KEPT_LISTS; kept++) {
         if (kept->signature == signature) {

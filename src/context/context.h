@@ -57,6 +57,7 @@ struct weft_context {
     DeviceChoice devices;
     bool uses_devices; /* some rank has one, or lacks the one that it must have */
     Link link;
+    double unattended_flops; /* done since context_progress */
 
     /* These lists have room for every rank, and lie in one allocation. */
     void *lists;
@@ -132,6 +133,10 @@ static inline Channel context_channel(weft_context *context, int number) {
 
 /* Frees the channels, by waiting until neighbours have read what earlier calls left for them. */
 void context_settle(weft_context *context);
+
+/* As channel_progress and channel_bytes_in_flight, for all channels. */
+void context_progress(weft_context *context);
+int64_t context_bytes_in_flight(const weft_context *context);
 
 /* Collective. Provides `bytes` of workspace for a call that all ranks have agreed on. */
 weft_status context_reserve(weft_context *context, const Machine *machine, int64_t bytes);

@@ -5,8 +5,7 @@
 
 enum { SHARE_MULTIPLE = 8 };
 
-/* The part that is `size` rows or columns of B from `start` on, with the same A. */
-static SolveTask part_of_b(const SolveTask *task, bool are_rows, int64_t start, int64_t size) {
+SolveTask solve_part(const SolveTask *task, bool are_rows, int64_t start, int64_t size) {
     SolveTask part = *task;
     part.b = (char *)task->b + start * (are_rows ? 1 : task->b_stride) * elements[task->type].bytes;
     *(are_rows ? &part.m : &part.n) = size;
@@ -47,8 +46,8 @@ static void solve_by_halves(const Backend *backend, const SolveTask *task) {
     }
     const bool is_left = task->side == WEFT_LEFT;
     const int64_t cut = round_up(order / 2, KERNEL_SOLVE_ORDER / 2);
-    SolveTask halves[2] = {part_of_b(task, is_left, 0, cut),
-                           part_of_b(task, is_left, cut, order - cut)};
+    SolveTask halves[2] = {solve_part(task, is_left, 0, cut),
+                           solve_part(task, is_left, cut, order - cut)};
     halves[1].a = element_of_a(task, cut, cut);
     const int first = solve_runs_forward(task) ? 0 : 1;
     solve_by_halves(backend, &halves[first]);
@@ -64,7 +63,7 @@ void backend_solve(const Backend *backend, const SolveTask *task) {
     const int64_t share = round_up(divide_up(sides, threads), SHARE_MULTIPLE);
 #pragma omp parallel for num_threads(threads) schedule(static) if (threads > 1)
     for (int64_t start = 0; start < sides; start += share) {
-        const SolveTask part = part_of_b(task, by_rows, start, smaller(share, sides - start));
+        const SolveTask part = solve_part(task, by_rows, start, smaller(share, sides - start));
         const BlasThreads before = blas_set_threads(1);
         solve_by_halves(backend, &part);
         blas_restore_threads(&before);

@@ -84,10 +84,13 @@ enum {
     /* Up to this size, MPI's own copy to a neighbour is quicker than an offset and a receipt: by
      * 7% in a transpose of order 8. */
     COPIED_BYTES = 1024,
-    /* To let MPI work, a product is cut into at most this many slices of at least this width.
-     * Each makes BLAS pack the other operand again. */
-    MOST_SLICES = 4,
-    LEAST_SLICE = 512,
+    /* To let MPI work, arithmetic is cut into a slice for every so many bytes in flight, and some
+     * more for the handshakes of long messages, which are all that InfiniBand needs. Open MPI's TCP
+     * keeps a link full if it is called for each MiB. A slice has at least so many flops for each
+     * thread, since BLAS packs its operands anew. */
+    BYTES_PER_SLICE = 512 << 10,
+    HANDSHAKE_SLICES = 4,
+    LEAST_SLICE_FLOPS = 1 << 27,
 };
 
 /* About half of a tile, in a size that suits BLAS. The smallest tile stays as it is. */

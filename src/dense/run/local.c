@@ -4,6 +4,7 @@
 #include "base/element.h"
 #include "dense/plan/tuning.h"
 
+#include <math.h>
 #include <string.h>
 
 static void clear(const Backend *backend, const CopyTask *task) {
@@ -254,8 +255,35 @@ void local_make_diagonal_real(weft_context *context, const weft_matrix *matrix) 
     }
 }
 
-void local_gemm(weft_context *context, const GemmTask *task, double products,
-                const Planes *planes) {
+/* ---- Arithmetic ----
+ *
+ * MPI moves data only inside its own calls. So while any channel has bytes in flight, long work
+ * goes in slices with such calls between them. The slices are the same however fast the data
+ * arrives, since BLAS may round differently at their edges. */
+
+static int64_t count_slices(const weft_context *context, weft_type type, double products) {
+    const double most =
+        products * elements[type].flops / LEAST_SLICE_FLOPS / context->backend.threads;
+    const int64_t bytes = most < 2 ? 0 : context_bytes_in_flight(context);
+    return bytes == 0 ? 1 : smaller((int64_t)most, HANDSHAKE_SLICES + bytes / BYTES_PER_SLICE);
+}
+
+/* The length of each of so many slices of a dimension. */
+static int64_t slice_length(int64_t extent, int64_t slices) {
+    return round_up(divide_up(extent, slices), TILE_MULTIPLE);
+}
+
+/* Call before each piece of arithmetic. Many small ones together get one turn of MPI. */
+static void attend_to_messages(weft_context *context, weft_type type, double products) {
+    context->unattended_flops += products * elements[type].flops;
+    if (context->unattended_flops >= LEAST_SLICE_FLOPS / 8.0) {
+        context_progress(context);
+    }
+}
+
+static void multiply_slice(weft_context *context, const GemmTask *task, double products,
+                           const Planes *planes) {
+    attend_to_messages(context, task->type, gemm_products(task));
     weft_event event = meter_start(WEFT_EVENT_GEMM);
     if (planes && planes->k > 0 &&
         smaller(smaller(task->m, task->n), task->k) >= LEAST_SPLIT_SIDE) {
@@ -264,6 +292,34 @@ void local_gemm(weft_context *context, const GemmTask *task, double products,
         backend_gemm(&context->backend, task);
     }
     local_count_gemm(context, task, products, &event);
+}
+
+/* Cuts along k come first: down to BLAS's own depth, they make it pack nothing twice. The rest
+ * leave squares of C. A product that a diagonal crosses is too small for slices. */
+void local_gemm(weft_context *context, const GemmTask *task, double products,
+                const Planes *planes) {
+    const int64_t slices =
+        products < gemm_products(task) ? 1 : count_slices(context, task->type, products);
+    if (slices == 1) {
+        multiply_slice(context, task, products, planes);
+        return;
+    }
+    const int64_t depth = slice_length(task->k, smaller(slices, larger(task->k / BLAS_DEPTH, 1)));
+    const int64_t tiles = larger(slices / divide_up(task->k, depth), 1);
+    const double ratio = (double)task->m / (double)task->n;
+    const int64_t down = smaller(larger(lround(sqrt((double)tiles * ratio)), 1), tiles);
+    const int64_t height = slice_length(task->m, down);
+    const int64_t width = slice_length(task->n, tiles / down);
+    for (int64_t j = 0; j < task->n; j += width) {
+        const GemmTask columns = gemm_columns(task, j, smaller(width, task->n - j));
+        for (int64_t i = 0; i < task->m; i += height) {
+            const GemmTask tile = gemm_rows(&columns, i, smaller(height, task->m - i));
+            for (int64_t l = 0; l < task->k; l += depth) {
+                const GemmTask slice = gemm_terms(&tile, l, smaller(depth, task->k - l));
+                multiply_slice(context, &slice, gemm_products(&slice), planes);
+            }
+        }
+    }
 }
 
 void local_count_gemm(weft_context *context, const GemmTask *task, double products,
@@ -308,8 +364,17 @@ void local_trsm(weft_context *context, weft_side side, weft_op op, weft_scalar a
                                 b->data,
                                 a->stride,
                                 b->stride};
+        const bool by_rows = side == WEFT_RIGHT;
+        const int64_t sides = by_rows ? task.m : task.n;
+        const int64_t width =
+            slice_length(sides, count_slices(context, b->type, solve_products(&task)));
         weft_event event = start_solver(context, b, solve_order(&task));
-        backend_solve(&context->backend, &task);
+        for (int64_t start = 0; start < sides; start += width) {
+            const SolveTask slice =
+                solve_part(&task, by_rows, start, smaller(width, sides - start));
+            attend_to_messages(context, b->type, solve_products(&slice));
+            backend_solve(&context->backend, &slice);
+        }
         stop_solver(context, &event, b->type, solve_products(&task));
     }
 }

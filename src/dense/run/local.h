@@ -74,6 +74,8 @@ void local_scale(weft_context *context, const weft_matrix *matrix, weft_scalar b
 /* Does nothing unless the matrix is Hermitian. */
 void local_make_diagonal_real(weft_context *context, const weft_matrix *matrix);
 
+/* Products and solves let MPI move the messages of all channels meanwhile. */
+
 /* On the processor. `products` of its multiply-adds are needed. `planes` may be NULL. */
 void local_gemm(weft_context *context, const GemmTask *task, double products, const Planes *planes);
 

@@ -8,7 +8,6 @@
 
 #include "base/element.h"
 #include "base/integers.h"
-#include "dense/plan/tuning.h"
 
 static MultiplyProblem problem_of(const Multiply *multiply, int stream) {
     return stream < MIRRORS ? multiply->problem
@@ -129,50 +128,6 @@ static void close_output(MultiplyRun *run) {
     }
 }
 
-static bool any_stream(const MultiplyRun *run, bool (*holds)(const Pipeline *)) {
-    for (int i = 0; i < OPERAND_STREAMS; i++) {
-        if (holds(&run->transfers[i].pipeline)) {
-            return true;
-        }
-    }
-    return false;
-}
-
-static void progress(MultiplyRun *run) {
-    for (int i = 0; i < OPERAND_STREAMS; i++) {
-        if (run->transfers[i].context) {
-            pipeline_progress(&run->transfers[i].pipeline);
-        }
-    }
-}
-
-/* MPI moves data only inside its own calls. While it has some to move, the product goes in slices
- * with a call between them. The slices are the same however fast the data arrives, since BLAS may
- * round differently at a slice's edge. */
-static void multiply_in_slices(MultiplyRun *run, const GemmTask *task) {
-    const bool by_columns = task->n > task->m;
-    const int64_t extent = by_columns ? task->n : task->m;
-    const int64_t slices = larger(smaller(extent / LEAST_SLICE, MOST_SLICES),
-                                  any_stream(run, pipeline_will_relay) ? 2 : 1);
-    const int64_t width = round_up(divide_up(extent, slices), TILE_MULTIPLE);
-    for (int64_t start = 0; start < extent; start += width) {
-        const int64_t size = smaller(width, extent - start);
-        const GemmTask slice =
-            by_columns ? gemm_columns(task, start, size) : gemm_rows(task, start, size);
-        progress(run);
-        local_gemm(run->context, &slice, gemm_products(&slice), &run->planes);
-    }
-}
-
-/* A product that a diagonal crosses is too small for slices. */
-void multiply_on_processor(MultiplyRun *run, const GemmTask *task, double products) {
-    if (products == gemm_products(task) && any_stream(run, pipeline_awaits_network)) {
-        multiply_in_slices(run, task);
-    } else {
-        local_gemm(run->context, task, products, &run->planes);
-    }
-}
-
 /* It takes whole panels, with zeros for what a triangle lacks. This only queues the product, and
  * the rank's next wait is what drives MPI. If the zeros might meet an infinity or NaN, the device
  * returns its sum so far, and the processor takes this step. */
@@ -206,7 +161,7 @@ static void multiply_panels(MultiplyRun *run, bool is_last) {
     } else if (has_products && staircase_has_steps(&run->staircase)) {
         multiply_triangles(run);
     } else if (has_products) {
-        multiply_on_processor(run, &task, gemm_products(&task));
+        local_gemm(run->context, &task, gemm_products(&task), &run->planes);
     }
     run->panel_beta = has_products ? weft_real(1) : run->panel_beta;
 }
@@ -221,7 +176,7 @@ static void run_step(MultiplyRun *run, const MultiplyStep *previous, const Multi
     }
     /* Neighbours that wait for this rank's relays should not wait for its packing too. */
     if (previous) {
-        progress(run);
+        context_progress(run->context);
     }
     for (Operand input = A; input <= B; input++) {
         if (next && ends[input]) {

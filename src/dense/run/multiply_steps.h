@@ -33,9 +33,6 @@ typedef struct {
 weft_status multiply_start(MultiplyRun *run, weft_context *context, const Multiply *multiply);
 weft_status multiply_finish(MultiplyRun *run);
 
-/* A product on the processor, of which so many multiply-adds count. */
-void multiply_on_processor(MultiplyRun *run, const GemmTask *task, double products);
-
 /* The present step's products, if an operand is triangular. */
 void multiply_triangles(MultiplyRun *run);
 

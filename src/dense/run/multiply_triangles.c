@@ -73,7 +73,7 @@ static void multiply_cuboid(const Cuboid *cuboid, void *user) {
     }
     const GemmTask task =
         multiply_task(run->multiply, places, sizes, is_aside ? weft_real(0) : run->panel_beta);
-    multiply_on_processor(run, &task, staircase_products(staircase, cuboid));
+    local_gemm(run->context, &task, staircase_products(staircase, cuboid), &run->planes);
     if (is_aside) {
         local_copy_band(run->context, task.type, stripes, &staircase->bands[C], &places[C], &target,
                         &(Update){weft_real(1), .beta = run->panel_beta});
