@@ -44,10 +44,11 @@ void operand_set_extents(Call *call, int operand) {
 /* A replicated axis has one part, which every rank holds. */
 static Axis whole_axis(const Submatrix *operand, int dimension, int *part) {
     const Subaxis *axis = &operand->axes[dimension];
-    const bool is_dealt = axis->source >= 0;
-    *part = is_dealt ? operand->placement.position[dimension] : 0;
-    return axis_make(axis->whole, axis->first_block, axis->block, is_dealt ? (int)axis->source : 0,
-                     is_dealt ? operand->placement.shape[dimension] : 1);
+    const bool is_distributed = axis->source >= 0;
+    *part = is_distributed ? operand->placement.position[dimension] : 0;
+    return axis_make(axis->whole, axis->first_block, axis->block,
+                     is_distributed ? (int)axis->source : 0,
+                     is_distributed ? operand->placement.shape[dimension] : 1);
 }
 
 int64_t operand_held(const Submatrix *operand, int dimension) {
