@@ -90,7 +90,7 @@ class HostTest(CommandTest):
         self.assert_aborts(run_preloaded(LU, 2, WEFT_VERBOSE="yes"), "WEFT_VERBOSE", '"yes"')
 
     def test_program_that_makes_no_call(self):
-        Path("calls.json").write_text('[{"name": "older"}]')
+        Path("calls.json").write_text('[\n  {"name": "older", "notes": {"calls": 1}}\n]\n')
         variables = {"WEFT_RECORD": "calls.json", "WEFT_VERBOSE": "1"}
         shell = self.succeed("true", 2, **variables)
         self.assertEqual((recorded(), shell.stderr), ({"older"}, ""))
