@@ -75,7 +75,6 @@ enum {
     /* Products that a thread lists before it multiplies them. With 512 or 4096: 1.03 on mixed. */
     LARGEST_BATCH = 2048,
     SMALLEST_BATCH = 32,
-    LONGEST_FULL_ROW = 16384,
     /* The most rows and columns of a region, and terms in one of its BLAS calls. With an edge of
      * 512: 1.13 on tiny blocks. With a depth of 128 or 512: within 1.02. */
     LARGEST_REGION = 1280,

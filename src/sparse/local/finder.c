@@ -1,6 +1,5 @@
 /* A row's products are listed block of A by block of A, sorted by column and cut into runs. Nothing
- * is as long as a row of C could be, so a thin row costs no more than its products. Where rows are
- * well filled, the sorting is done once for all of them. */
+ * is as long as a row of C could be, so a thin row costs no more than its products. */
 #include "sparse/local/finder.h"
 
 #include "sparse/local/filter.h"
@@ -130,6 +129,12 @@ static Pair *list_pairs(const Work *work, const Scratch *scratch, RowPart part, 
         }
         const Range places = part_in_b(&part, &k_block);
         Filter filter = filter_for(work->product, a->norm, row.threshold);
+        if (!filter_drops(filter, k_block.least_norm)) {
+            for (int b = (int)places.begin; b < places.end; b++) {
+                *next++ = (Pair){place, b, b_blocks[b].column, k_block.size, k_block.kind};
+            }
+            continue;
+        }
         for (int b = (int)places.begin; b < places.end; b++) {
             const int column = b_blocks[b].column;
             if (filter_drops_blocks(work->product, &filter, a, &b_blocks[b], row.size,
@@ -175,83 +180,4 @@ void finder_find(Work *work, const Scratch *scratch, const RowPart *part, Found 
     const int count = (int)(end - found->list.pairs);
     pairs_sort(&found->list, count, outlook.columns);
     symbolic_admit(work, scratch, part->row, cut_into_runs(found, count, scratch->reached));
-}
-
-void finder_list_full_row(Work *work, Range k_blocks, Range columns) {
-    FullRow *full = &work->full_row;
-    int64_t count = 0;
-    uint64_t kinds = 0;
-    for (const KBlock *k_block = work->k_blocks + k_blocks.begin;
-         k_block < work->k_blocks + k_blocks.end; k_block++) {
-        count += k_block->end - k_block->begin;
-        kinds |= (uint64_t)1 << k_block->kind;
-    }
-    *full = (FullRow){full->room, 0, full->list, (int)k_blocks.begin, FLT_MAX};
-    if (count > full->room || k_blocks.end - k_blocks.begin > work->batch) {
-        return;
-    }
-    while (kinds) {
-        const int kind = bits_pop(&kinds);
-        for (int t = 0; t < k_blocks.end - k_blocks.begin; t++) {
-            const KBlock k_block = work->k_blocks[k_blocks.begin + t];
-            for (int b = k_block.begin; k_block.kind == kind && b < k_block.end; b++) {
-                const Block *block = &work->b->blocks[b];
-                full->list.pairs[full->count++] =
-                    (Pair){t, b, block->column, k_block.size, k_block.kind};
-                full->least_norm =
-                    fabsf(block->norm) < full->least_norm ? fabsf(block->norm) : full->least_norm;
-            }
-        }
-    }
-    pairs_sort(&full->list, full->count, columns);
-}
-
-/* Returns how many of the pairs pass the filter, which then come first. */
-static int filter_pairs(const Work *work, const Scratch *scratch, int index, Pair *pairs,
-                        int count) {
-    const Row row = work->rows[index];
-    int kept = 0;
-    for (const Pair *pair = pairs; pair < pairs + count; pair++) {
-        Block *a = &work->a->blocks[pair->a];
-        const Column *column = &work->columns[pair->column];
-        Filter filter = filter_for(work->product, a->norm, row.threshold);
-        if (filter_drops_blocks(work->product, &filter, a, &work->b->blocks[pair->b], row.size,
-                                &column->size, pair->k)) {
-            work_counts(work, scratch, index, column->kind)[pair->k_kind].filtered++;
-        } else {
-            pairs[kept++] = *pair;
-        }
-    }
-    return kept;
-}
-
-int finder_pick(Work *work, const Scratch *scratch, int row, Range a, int first, int room,
-                Found *found) {
-    const FullRow full = work->full_row;
-    const Block *a_blocks = work->a->blocks;
-    int *restrict places = scratch->a_places;
-    float least_norm = FLT_MAX;
-    for (int place = (int)a.begin; place < a.end; place++) {
-        places[a_blocks[place].column - full.first_k_block] = place;
-        least_norm =
-            fabsf(a_blocks[place].norm) < least_norm ? fabsf(a_blocks[place].norm) : least_norm;
-    }
-    const Pair *offered = full.list.pairs + first;
-    Pair *restrict picked = found->list.pairs;
-    int count = 0;
-    for (const Pair *end = full.list.pairs + full.count; offered < end && count < room; offered++) {
-        const int place = places[offered->a];
-        memcpy(&picked[count], offered, sizeof *offered);
-        picked[count].a = place;
-        count += place >= 0;
-    }
-    for (int64_t place = a.begin; place < a.end; place++) {
-        places[a_blocks[place].column - full.first_k_block] = -1;
-    }
-    if (filter_drops(filter_for(work->product, least_norm, work->rows[row].threshold),
-                     full.least_norm)) {
-        count = filter_pairs(work, scratch, row, picked, count);
-    }
-    symbolic_admit(work, scratch, row, cut_into_runs(found, count, scratch->reached));
-    return (int)(offered - full.list.pairs);
 }

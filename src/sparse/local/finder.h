@@ -33,18 +33,3 @@ typedef struct {
 /* Filters and lists a part's products, and has the symbolic phase find their blocks of C. The part
  * must reach no more columns than a batch. */
 void finder_find(Work *work, const Scratch *scratch, const RowPart *part, Found *found);
-
-/* ---- Well-filled rows ---- */
-
-/* Passing over a product that a row lacks costs an eighth of sorting one that it has. */
-static inline bool finder_is_filled(int64_t blocks, int64_t places) {
-    return 8 * blocks >= places;
-}
-
-/* Lists the work's full row for the tile, which has these blocks of k, if it fits. */
-void finder_list_full_row(Work *work, Range k_blocks, Range columns);
-
-/* As finder_find, for a row's blocks `a` in that tile. It goes through the full row from place
- * `first` on, until the list has `room` products, and returns the place where it has stopped. */
-int finder_pick(Work *work, const Scratch *scratch, int row, Range a, int first, int room,
-                Found *found);

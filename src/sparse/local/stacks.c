@@ -92,7 +92,7 @@ static void request_list(const BlockRow *list) {
 }
 
 /* Groups point into the row's list of blocks, so they are multiplied before that can grow again. */
-static void multiply_thin_row(OpenStack *stack, int row, Range a) {
+static void multiply_row(OpenStack *stack, int row, Range a) {
     Work *work = stack->work;
     const Scratch *scratch = stack->scratch;
     RowPart part = whole_part(row, (Range){a.begin, a.begin});
@@ -108,30 +108,6 @@ static void multiply_thin_row(OpenStack *stack, int row, Range a) {
     }
 }
 
-static void multiply_filled_row(OpenStack *stack, int row, Range a) {
-    Work *work = stack->work;
-    const Scratch *scratch = stack->scratch;
-    for (int place = 0; place < work->full_row.count;) {
-        if (place > 0 || 2 * stack->products > work->batch) {
-            stack_flush(stack);
-        }
-        Found found = {scratch->list, scratch->runs, 0};
-        place = finder_pick(work, scratch, row, a, place, work->batch - stack->products, &found);
-        stack_add(stack, row, &found, scratch->blocks);
-    }
-}
-
-static void multiply_row(OpenStack *stack, int row, Range k_blocks) {
-    const Work *work = stack->work;
-    const Range a = panel_row(work->a, row, k_blocks);
-    if (work->full_row.count > 0 &&
-        finder_is_filled(a.end - a.begin, k_blocks.end - k_blocks.begin)) {
-        multiply_filled_row(stack, row, a);
-    } else {
-        multiply_thin_row(stack, row, a);
-    }
-}
-
 int64_t stacks_multiply(Work *work, Range rows, Range k_blocks) {
     const int64_t at_once =
         divide_up(rows.end - rows.begin, (int64_t)TURNS_PER_THREAD * work->team);
@@ -141,7 +117,7 @@ int64_t stacks_multiply(Work *work, Range rows, Range k_blocks) {
         OpenStack stack = {work, &work->scratches[omp_get_thread_num()], 0, 0, 0};
 #pragma omp for schedule(dynamic, at_once) nowait
         for (int64_t row = rows.begin; row < rows.end; row++) {
-            multiply_row(&stack, (int)row, k_blocks);
+            multiply_row(&stack, (int)row, panel_row(work->a, row, k_blocks));
             /* Rows that wait in a stack are rows that no other thread can take. */
             if (work->team > 1 && (row - rows.begin + 1) % at_once == 0) {
                 stack_flush(&stack);

@@ -17,20 +17,12 @@
 
 /* Of a core's share of the last cache, little of which A and C need. */
 #define TILE_OVER_SHARE 1.5
-/* Of the room for a full row: tiles are not quite even. */
-#define FULL_ROW_SHARE 0.85
 
 enum { LEAST_LONG_BLOCK = 2048, LEAST_K_OVER_M = 7 };
 
 typedef struct {
     int slabs, strips;
 } Tiles;
-
-static bool is_filled(const Work *work) {
-    const int64_t rows = work->scope.count[ROWS];
-    return work->full_row.room > 0 &&
-           finder_is_filled(panel_blocks(work->a), rows * work->scope.count[SUMMED]);
-}
 
 /* What a step's products reach of C, if they lay at random. */
 typedef struct {
@@ -77,9 +69,7 @@ static Tiles choose_tiles(const Work *work) {
     if (are_slabs_cheap(work, c, thin_slabs)) {
         return (Tiles){(int)thin_slabs, 1};
     }
-    const double wanted = ceil(
-        fmax(b_bytes / (TILE_OVER_SHARE * far),
-             is_filled(work) ? panel_blocks(work->b) / (FULL_ROW_SHARE * work->full_row.room) : 0));
+    const double wanted = ceil(b_bytes / (TILE_OVER_SHARE * far));
     const double most_slabs = fmax(products / c.blocks / LEAST_PRODUCTS_PER_C, 1);
     const double most_strips = fmax(products / panel_blocks(work->a) / LEAST_PRODUCTS_PER_A, 1);
     const double even_slabs = fmax(sqrt(wanted * (double)work->a->bytes / (2 * c.bytes)), 1);
@@ -98,13 +88,9 @@ static void multiply_by_stacks(Work *work) {
             if (tiles.strips > 1) {
                 work_enter_tile(work, k_blocks, columns);
             }
-            if (is_filled(work)) {
-                finder_list_full_row(work, k_blocks, columns);
-            }
             event.flops += stacks_multiply(work, work_all(work, ROWS), k_blocks);
         }
     }
-    work->full_row.count = 0;
     meter_stop(&work->product->context->meter, &event);
 }
 

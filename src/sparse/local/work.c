@@ -21,10 +21,6 @@ static Scratch scratch_lay_out(Bump *bump, int thread, int64_t batch, int64_t co
     scratch.summary = bump_take_zeroed(bump, bits_words(bits_words(columns)), sizeof(uint64_t));
     scratch.globals = bump_take(bump, batch, sizeof(int));
     scratch.blocks = bump_take(bump, batch, sizeof(Block *));
-    scratch.a_places = bump_take(bump, batch, sizeof(int));
-    if (scratch.a_places) {
-        memset(scratch.a_places, -1, sizeof(int) * (size_t)batch);
-    }
     scratch.list = list_lay_out(bump, batch);
     scratch.runs = bump_take(bump, batch + 1, sizeof(PairRun));
     scratch.products = bump_take(bump, batch + PRODUCTS_AHEAD, sizeof(BlockProduct));
@@ -34,12 +30,10 @@ static Scratch scratch_lay_out(Bump *bump, int thread, int64_t batch, int64_t co
 
 void work_lay_out(Work *work, const SparseSchedule *schedule, Bump *bump, const int64_t widest[3]) {
     const int threads = schedule->survey->census.threads;
-    *work = (Work){schedule->product, schedule, schedule->c, schedule->plan.buffers.batch,
-                   .full_row.room = schedule->plan.buffers.full_row};
+    *work = (Work){schedule->product, schedule, schedule->c, .batch = schedule->plan.buffers.batch};
     work->rows = bump_take(bump, widest[ROWS], sizeof(Row));
     work->columns = bump_take(bump, widest[COLUMNS], sizeof(Column));
     work->k_blocks = bump_take(bump, widest[SUMMED], sizeof(KBlock));
-    work->full_row.list = list_lay_out(bump, work->full_row.room);
     work->scratches = bump_take(bump, threads, sizeof(Scratch));
     for (int thread = 0; thread < threads; thread++) {
         const Scratch scratch = scratch_lay_out(bump, thread, work->batch, widest[COLUMNS]);
@@ -131,11 +125,15 @@ bool work_enter_step(Work *work, const SparseStep *step, SparsePanel *a, SparseP
     return work->products > 0;
 }
 
+/* It is exact where a retained pattern may be followed through the row. */
 static float least_norm(const Work *work, const KBlock *k_block) {
+    const bool is_exact =
+        work->product->retains_sparsity && k_block->end - k_block->begin > work->batch;
     float least = FLT_MAX;
     for (Block *b = work->b->blocks + k_block->begin; b < work->b->blocks + k_block->end; b++) {
         const float norm =
-            exact_norm(work->product, b, k_block->size, work->columns[b->column].size);
+            is_exact ? exact_norm(work->product, b, k_block->size, work->columns[b->column].size)
+                     : fabsf(b->norm);
         least = norm < least ? norm : least;
     }
     return least;
@@ -149,7 +147,6 @@ typedef struct {
 static void enter_share_of_tile(const void *user, int share, int shares) {
     const Tile *tile = user;
     const Work *work = tile->work;
-    const bool needs_least = work->product->retains_sparsity && work->product->filter_eps > 0;
     const Range own = share_of(tile->k_blocks.end - tile->k_blocks.begin, share, shares);
     for (int64_t t = tile->k_blocks.begin + own.begin; t < tile->k_blocks.begin + own.end; t++) {
         KBlock *k_block = &work->k_blocks[t];
@@ -157,9 +154,7 @@ static void enter_share_of_tile(const void *user, int share, int shares) {
         k_block->begin = (int)places.begin;
         k_block->end = (int)places.end;
         k_block->is_merged = false;
-        if (needs_least && places.end - places.begin > work->batch) {
-            k_block->least_norm = least_norm(work, k_block);
-        }
+        k_block->least_norm = work->product->filter_eps > 0 ? least_norm(work, k_block) : 0;
     }
 }
 

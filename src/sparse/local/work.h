@@ -22,7 +22,7 @@ typedef struct {
 
 typedef struct {
     int begin, end;   /* its blocks of B that lie in the tile */
-    float least_norm; /* of those, if they are more than a batch */
+    float least_norm; /* a lower bound for those */
     uint16_t size;
     unsigned char kind;
     bool is_merged; /* its products with the present rows and tile go to a large BLAS call */
@@ -37,21 +37,11 @@ typedef struct {
     /* As long as a batch. */
     int *globals;
     Block **blocks;
-    int *a_places; /* by block of k in a full row: where a row has its block, or -1 */
     PairList list;
     PairRun *runs;
     BlockProduct *products;
     ProductGroup *groups;
 } Scratch;
-
-/* The products that a row with every block would have with the tile, sorted once. A well-filled row
- * picks its own from them. A pair's `a` counts blocks of k from the first. */
-typedef struct {
-    int room, count; /* the latter is 0 if the tile has none */
-    PairList list;
-    int first_k_block;
-    float least_norm; /* a lower bound, for the tile's blocks */
-} FullRow;
 
 typedef struct Offload Offload;
 
@@ -64,7 +54,6 @@ typedef struct {
     Row *rows;
     Column *columns;
     KBlock *k_blocks;
-    FullRow full_row;
 
     Scope scope;
     SparsePanel *a, *b;  /* their norms are refined on the way */

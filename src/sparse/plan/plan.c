@@ -142,7 +142,7 @@ static FixedBuffers buffers_within(const Census *census, const Layers *layers, i
     const int64_t message =
         smaller(larger(cached, 1 << 10), EXCHANGE_MOST_BYTES) & -BLOCK_ALIGNMENT;
     return (FixedBuffers){(int)larger(smaller(batch, LARGEST_BATCH), SMALLEST_BATCH),
-                          (int)smaller(limit / 32 / 32, LONGEST_FULL_ROW),
+
                           edge > SMALLEST_REGION ? (int)edge : 0,
                           layers->count > 1 ? larger(message, one_block) : 0};
 }

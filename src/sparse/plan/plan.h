@@ -76,8 +76,7 @@ typedef struct {
 
 /* The buffers that take a fixed share of the limit. */
 typedef struct {
-    int batch; /* products that a thread lists before it multiplies them */
-    int full_row;
+    int batch;       /* products that a thread lists before it multiplies them */
     int region_edge; /* 0 for no regions */
     int64_t sums_message_bytes;
 } FixedBuffers;
