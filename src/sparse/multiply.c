@@ -2,8 +2,7 @@
  * struct, and only reads those before it. */
 #include "base/status.h"
 #include "base/traps.h"
-#include "sparse/local/offload.h"
-#include "sparse/local/tiles.h"
+#include "sparse/local/stacks.h"
 #include "sparse/workspace.h"
 
 #include <float.h>
@@ -75,6 +74,30 @@ static void return_panels(SparseRun *run) {
     panels_return(&run->panels[INPUT_B]);
 }
 
+/* Without values, a step only inserts the blocks of C that it reaches. */
+static void multiply_panels(SparseRun *run, bool has_values) {
+    Work *work = &run->work;
+    if (!has_values) {
+        symbolic_rows(work, 0, false);
+        return;
+    }
+    /* Batch by batch, a long row of C would be moved aside again and again, which takes 2.3 times
+     * as long for 100,000 blocks. */
+    if (smaller(work->longest_row, work->scope.count[COLUMNS]) > work->batch &&
+        !work->product->retains_sparsity) {
+        symbolic_rows(work, work->batch, true);
+    }
+    if (offload_step(&run->offload, work, &run->regions)) {
+        return;
+    }
+    const int edge = regions_choose_edge(&run->regions, work);
+    if (edge > 0) {
+        regions_multiply(&run->regions, work, edge);
+    } else {
+        stacks_multiply(work, work_all(work, ROWS), stacks_choose_tiles(work));
+    }
+}
+
 static void finish_step(SparseRun *run, SparseStep step) {
     const SparsePlan *plan = &run->schedule.plan;
     PanelExchange *a = &run->panels[INPUT_A];
@@ -85,11 +108,13 @@ static void finish_step(SparseRun *run, SparseStep step) {
     if (counts_may_meet(&run->counts, &step)) {
         panels_take(a, &step);
         panels_take(b, &step);
-        tiles_multiply(&run->work, &run->regions, &step, &a->panel, &b->panel);
+        if (work_enter_step(&run->work, &step, &a->panel, &b->panel)) {
+            multiply_panels(run, step.has_values);
+        }
     }
     return_panels(run);
     if (step.shift + 1 == plan->shifts && step.windows[SUMMED] + 1 == plan->cuts.windows[SUMMED]) {
-        offload_collect(&run->work);
+        offload_collect(&run->offload);
         sums_reduce(&run->sums, &step);
     }
 }
@@ -205,7 +230,7 @@ static weft_status multiply(SparseRun *run, const SparseProduct *product, const 
         event = meter_start(WEFT_EVENT_COPY);
         sparse_end_sum(c, product->filter_eps);
         meter_stop(&context->meter, &event);
-        status = offload_finish(&run->work);
+        status = offload_finish(&run->offload);
         status = has_failed(run) ? sparse_out_of_memory(c) : status;
     }
     return comm_agree(&context->comm, status);

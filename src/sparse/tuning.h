@@ -90,3 +90,65 @@ enum {
      * a wider one, each k lies in another cache line, though Zen 5 does not mind: 0.8 on 200. */
     WIDEST_TRANSPOSED_B = 48,
 };
+
+/* ---- Tiles of B, for stacks. Without tiles: 2.0 on mixed. ---- */
+
+/* A tile takes so many times a core's share of the last cache, little of which A and C need. From
+ * 0.5 to 3: within 1.01 on water. */
+#define TILE_OVER_CACHE 1.5
+/* Each strip of columns goes through A again, and each slab of k through C. So a block of A must
+ * still have so many products in a tile, and one of C in a slab, and one of B at all. Without the
+ * first or the second: 1.25 and 1.6 on very sparse. Without the third: 1.14 on a nearly empty A. */
+#define LEAST_PRODUCTS_PER_A 6.0
+#define LEAST_PRODUCTS_PER_C 8.0
+#define LEAST_PRODUCTS_PER_B 2.0
+
+enum {
+    /* Tiles that would still be so many times too large are given up. Else 1.02 on very sparse. */
+    MOST_TILE_EXCESS = 4,
+    /* Blocks of B from this many bytes on get slabs that fit the second cache, if C does too, or if
+     * k is so many times m. Without the slabs: 1.13 on long k, and 1.4 on blocks of 5 x 5 x 280.
+     * With any ratio: 1.11 on blocks of 60 x 60 x 100. */
+    LEAST_LONG_BLOCK = 2048,
+    LEAST_K_OVER_M = 7,
+};
+
+/* ---- Finding products ---- */
+enum {
+    /* Up to so many products are sorted by insertion: else 1.08 on 4 blocks a row. More are sorted
+     * by digits of at most so many bits; 8 or 12 are within 1.01 on very sparse. */
+    FEW_PAIRS = 12,
+    WIDEST_DIGIT = 10,
+    /* So many blocks of a row of B, and of C's list, are requested early. Without: 1.06 and 1.03 on
+     * very sparse. */
+    PREFETCHED_OF_B = 64,
+    PREFETCHED_OF_C = 256,
+    /* Threads take rows in so many turns each. With 1: 1.35 on a dense corner. With 1000: 1.09 on
+     * very sparse. */
+    TURNS_PER_THREAD = 32,
+};
+
+/* ---- Regions. Without them: 3.0 on tiny blocks, but 0.55 on full blocks of 23 with a BLAS that
+ * lacks AVX-512, and 0.9 with one that has it. ---- */
+enum {
+    /* Blocks of size b must fill b / (b + this) of a region. On blocks of 4, regions take 1.16
+     * times as long as stacks at a fill of 0.25, and 0.64 times at 0.49. */
+    HALF_SPEED_BLOCK = 8,
+    /* The fewest terms of a region. With 1: 1.28 on 4 terms. With 64: 1.45 on 20. */
+    LEAST_REGION_DEPTH = 16,
+    /* In a panel that is only partly dense, regions are this many times narrower than its dense
+     * parts. Without them: 2.0 on a dense corner, and 1.5 on a band of 700, but 0.2 to 0.7 on one
+     * of 270. */
+    DENSE_WIDTH_OVER_EDGE = 3,
+    /* There may then be so many strips for each block in a row of B, and 8 more. Without a bound: 8
+     * on a narrow band. */
+    STRIPS_PER_BLOCK = 4,
+    /* Blocks that are copied in one call to the back end. With 1: 1.09 on blocks of 1. */
+    COPIES_AT_ONCE = 32,
+};
+
+/* ---- Devices. Nothing here was measured, for lack of a GPU; WEFT_STACKS has the other settings.
+ * ---- */
+
+/* Device memory is taken with this slack, since taking more sends C's sums back to the host. */
+#define DEVICE_SLACK 1.5

@@ -2,9 +2,9 @@
  * buffers. */
 #pragma once
 
+#include "sparse/device/offload.h"
 #include "sparse/exchange/panel.h"
 #include "sparse/exchange/sums.h"
-#include "sparse/local/regions.h"
 
 /* A multiply that is ready for its steps. */
 typedef struct {
@@ -15,6 +15,7 @@ typedef struct {
     PartialSums sums;
     Work work;
     Regions regions;
+    Offload offload;
 } SparseRun;
 
 /* Collective, after a survey that has found products. Start with a zeroed run, and free it whatever

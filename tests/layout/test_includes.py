@@ -9,7 +9,8 @@ ROOT = Path(__file__).resolve().parents[2]
 
 # Parts of a folder, each above the next. The order of the folders is in docs/architecture.md.
 INNER_ORDERS = [
-    ["src/sparse/local", "src/sparse/exchange", "src/sparse/plan", "src/sparse/matrix"],
+    ["src/sparse/device", "src/sparse/local", "src/sparse/exchange", "src/sparse/plan",
+     "src/sparse/matrix"],
     ["src/dense/algorithms", "src/dense/run", "src/dense/plan"],
 ]
 

@@ -2,7 +2,6 @@
  * is as long as a row of C could be, so a thin row costs no more than its products. */
 #include "sparse/local/finder.h"
 
-#include "sparse/local/filter.h"
 #include "sparse/local/symbolic.h"
 
 #include <string.h>
@@ -11,11 +10,11 @@ enum { ANY_KIND = -1 };
 
 /* Each block of A leads to a place in B's panel that the last stack has pushed out of cache. */
 static inline int64_t products_of(const Work *work, int64_t a) {
-    enum { BLOCKS_PER_LINE = CACHE_LINE / sizeof(Block), MOST_REQUESTED = 16 * BLOCKS_PER_LINE };
+    enum { BLOCKS_PER_LINE = CACHE_LINE / sizeof(Block) };
     const KBlock *k_block = &work->k_blocks[work->a->blocks[a].column];
-    const int count = k_block->is_merged ? 0 : k_block->end - k_block->begin;
+    const int count = k_block->is_in_region ? 0 : k_block->end - k_block->begin;
     const Block *b = work->b->blocks + k_block->begin;
-    for (int done = 0; done < count && done < MOST_REQUESTED; done += 4 * BLOCKS_PER_LINE) {
+    for (int done = 0; done < count && done < PREFETCHED_OF_B; done += 4 * BLOCKS_PER_LINE) {
         for (int line = 0; line < 4; line++) {
             __builtin_prefetch(b + done + (int64_t)line * BLOCKS_PER_LINE);
         }
@@ -31,10 +30,11 @@ int64_t finder_most_products(const Work *work, Range a) {
     return products;
 }
 
-/* Dropped products must be counted, so only if there are none can any be passed over. */
+/* A retained pattern that is short beside a row of B is searched for in that row. Dropped products
+ * must be counted, so only if there are none can any be passed over. */
 static bool may_follow_c(const Work *work, const RowPart *part, const KBlock *k_block) {
     const SparseProduct *product = work->product;
-    const Row *row = &work->rows[part->row];
+    const RowOfStep *row = &work->rows[part->row];
     if (!product->retains_sparsity ||
         work->c->rows[row->local].count >= (k_block->end - k_block->begin) / SEARCH_RATIO) {
         return false;
@@ -89,37 +89,13 @@ int finder_next_part(const Work *work, RowPart *part, int64_t a_end) {
 /* The places in B's panel that a block of k has in a part. */
 static inline Range part_in_b(const RowPart *part, const KBlock *k_block) {
     const int64_t begin = k_block->begin + part->b_skip;
-    return (Range){begin, k_block->is_merged ? begin : smaller(begin + part->b_most, k_block->end)};
-}
-
-/* A part before the filter. */
-typedef struct {
-    int64_t products;
-    Range columns;    /* from the first that they reach to the last */
-    uint64_t k_kinds; /* a bit for each */
-} Outlook;
-
-static Outlook look_at(const Work *work, const RowPart *part) {
-    Outlook outlook = {.columns = {INT32_MAX, 0}};
-    for (int64_t a = part->a.begin; a < part->a.end; a++) {
-        const KBlock *k_block = &work->k_blocks[work->a->blocks[a].column];
-        const Range places = part_in_b(part, k_block);
-        if (places.begin < places.end) {
-            outlook.products += places.end - places.begin;
-            outlook.columns.begin =
-                smaller(outlook.columns.begin, work->b->blocks[places.begin].column);
-            outlook.columns.end =
-                larger(outlook.columns.end, work->b->blocks[places.end - 1].column + 1);
-            outlook.k_kinds |= (uint64_t)1 << k_block->kind;
-        }
-    }
-    return outlook;
+    return (Range){begin,
+                   k_block->is_in_region ? begin : smaller(begin + part->b_most, k_block->end)};
 }
 
 /* Lists the products that pass the filter, for one kind of k, and returns the end of the list. */
-static Pair *list_pairs(const Work *work, const Scratch *scratch, RowPart part, int kind,
-                        Pair *restrict next) {
-    const Row row = work->rows[part.row];
+static BlockPair *list_pairs(const Work *work, const ThreadLists *scratch, RowPart part, int kind,
+                             BlockPair *restrict next) {
     Block *const b_blocks = work->b->blocks;
     for (int place = (int)part.a.begin; place < part.a.end; place++) {
         Block *a = &work->a->blocks[place];
@@ -128,31 +104,81 @@ static Pair *list_pairs(const Work *work, const Scratch *scratch, RowPart part, 
             continue;
         }
         const Range places = part_in_b(&part, &k_block);
-        Filter filter = filter_for(work->product, a->norm, row.threshold);
+        BlockFilter filter = filter_for(work->product, a->norm, work->rows[part.row].threshold);
         if (!filter_drops(filter, k_block.least_norm)) {
             for (int b = (int)places.begin; b < places.end; b++) {
-                *next++ = (Pair){place, b, b_blocks[b].column, k_block.size, k_block.kind};
+                *next++ = (BlockPair){place, b, b_blocks[b].column, k_block.size, k_block.kind};
             }
             continue;
         }
         for (int b = (int)places.begin; b < places.end; b++) {
             const int column = b_blocks[b].column;
-            if (filter_drops_blocks(work->product, &filter, a, &b_blocks[b], row.size,
-                                    &work->columns[column].size, k_block.size)) {
+            if (filter_drops_blocks(work, &filter, part.row, a, &b_blocks[b])) {
                 work_counts(work, scratch, part.row, work->columns[column].kind)[k_block.kind]
                     .filtered++;
             } else {
-                *next++ = (Pair){place, b, column, k_block.size, k_block.kind};
+                *next++ = (BlockPair){place, b, column, k_block.size, k_block.kind};
             }
         }
     }
     return next;
 }
 
+/* ---- Sorting by column, in which products keep their order within one ---- */
+
+static void sort_by_insertion(BlockPair *pairs, int count) {
+    for (int sorted = 1; sorted < count; sorted++) {
+        const BlockPair pair = pairs[sorted];
+        int place = sorted;
+        for (; place > 0 && pairs[place - 1].column > pair.column; place--) {
+            pairs[place] = pairs[place - 1];
+        }
+        pairs[place] = pair;
+    }
+}
+
+static void sort_by_digit(const BlockPair *restrict pairs, BlockPair *restrict sorted, int count,
+                          int first_column, int shift, int bits) {
+    int starts[1 << WIDEST_DIGIT];
+    const int mask = (1 << bits) - 1;
+    memset(starts, 0, sizeof(int) << bits);
+    for (int i = 0; i < count; i++) {
+        starts[(pairs[i].column - first_column) >> shift & mask]++;
+    }
+    for (int digit = 0, start = 0; digit <= mask; digit++) {
+        const int next = start + starts[digit];
+        starts[digit] = start;
+        start = next;
+    }
+    for (int i = 0; i < count; i++) {
+        sorted[starts[(pairs[i].column - first_column) >> shift & mask]++] = pairs[i];
+    }
+}
+
+static int bits_for(int64_t value) {
+    return 64 - __builtin_clzll((uint64_t)value | 1);
+}
+
+/* A digit has about as many values as there are pairs. */
+static void sort_pairs(PairList *list, int count, Range columns) {
+    if (count <= FEW_PAIRS) {
+        sort_by_insertion(list->pairs, count);
+        return;
+    }
+    const int bits = bits_for(columns.end - 1 - columns.begin);
+    const int widest = (int)smaller(bits_for(count) + 1, WIDEST_DIGIT);
+    const int digits = (bits + widest - 1) / widest;
+    const int each = (bits + digits - 1) / digits;
+    for (int shift = 0; shift < bits; shift += each) {
+        sort_by_digit(list->pairs, list->spare, count, (int)columns.begin, shift, each);
+        *list = (PairList){list->spare, list->pairs};
+    }
+}
+
 /* Lists the columns in `reached`, and returns how many they are. Whether a pair starts a run is as
  * good as random, so that is computed and not branched on. */
-static int cut_into_runs(Found *found, int count, int *restrict reached) {
-    const Pair *pairs = found->list.pairs;
+static int cut_into_runs(FoundPairs *found, int count, int *restrict reached) {
+    const BlockPair *pairs = found->list.pairs;
     PairRun *restrict runs = found->runs;
     int run_count = 0;
     int last = -1;
@@ -168,16 +194,29 @@ static int cut_into_runs(Found *found, int count, int *restrict reached) {
     return last + 1;
 }
 
-void finder_find(Work *work, const Scratch *scratch, const RowPart *part, Found *found) {
-    const Outlook outlook = look_at(work, part);
-    /* Where blocks of C have several products, those of one kind of k should form a run. */
-    const bool by_kind = outlook.products > outlook.columns.end - outlook.columns.begin;
-    Pair *end = found->list.pairs;
-    for (uint64_t kinds = by_kind ? outlook.k_kinds : 1; kinds;) {
+void finder_find(Work *work, const ThreadLists *scratch, const RowPart *part, FoundPairs *found) {
+    int64_t products = 0;
+    uint64_t kinds = 0;
+    Range columns = {INT32_MAX, 0};
+    for (int64_t a = part->a.begin; a < part->a.end; a++) {
+        const KBlock *k_block = &work->k_blocks[work->a->blocks[a].column];
+        const Range places = part_in_b(part, k_block);
+        if (places.begin < places.end) {
+            products += range_length(places);
+            kinds |= (uint64_t)1 << k_block->kind;
+            columns.begin = smaller(columns.begin, work->b->blocks[places.begin].column);
+            columns.end = larger(columns.end, work->b->blocks[places.end - 1].column + 1);
+        }
+    }
+    /* Where blocks of C have several products, those of one kind of k should form a run. Else mixed
+     * blocks take 1.5 times as long. */
+    const bool by_kind = products > range_length(columns);
+    BlockPair *end = found->list.pairs;
+    for (kinds = by_kind ? kinds : 1; kinds;) {
         const int kind = bits_pop(&kinds);
         end = list_pairs(work, scratch, *part, by_kind ? kind : ANY_KIND, end);
     }
     const int count = (int)(end - found->list.pairs);
-    pairs_sort(&found->list, count, outlook.columns);
-    symbolic_admit(work, scratch, part->row, cut_into_runs(found, count, scratch->reached));
+    sort_pairs(&found->list, count, columns);
+    symbolic_find_blocks(work, scratch, part->row, cut_into_runs(found, count, scratch->reached));
 }

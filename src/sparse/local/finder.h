@@ -28,8 +28,8 @@ typedef struct {
     PairList list;
     PairRun *runs;
     int count; /* of runs. One more marks their end. */
-} Found;
+} FoundPairs;
 
 /* Filters and lists a part's products, and has the symbolic phase find their blocks of C. The part
  * must reach no more columns than a batch. */
-void finder_find(Work *work, const Scratch *scratch, const RowPart *part, Found *found);
+void finder_find(Work *work, const ThreadLists *scratch, const RowPart *part, FoundPairs *found);

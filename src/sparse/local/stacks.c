@@ -2,16 +2,13 @@
 
 #include <omp.h>
 
-/* Threads take so many turns each, so that none is left with much at the end. */
-enum { TURNS_PER_THREAD = 32 };
-
 /* Products of one shape that have followed each other in a row. */
 typedef struct {
     uint16_t n, k, n_kind, k_kind;
     int count;
-} Streak;
+} ShapeStreak;
 
-static void count_streak(OpenStack *stack, int row, Streak streak) {
+static void count_streak(OpenStack *stack, int row, ShapeStreak streak) {
     const Work *work = stack->work;
     const SparseProduct *product = work->product;
     const int m = work->rows[row].size;
@@ -25,30 +22,30 @@ static void count_streak(OpenStack *stack, int row, Streak streak) {
     stack->flops += flops;
 }
 
-void stack_add(OpenStack *stack, int row, const Found *found, Block *const *blocks) {
+void stack_add(OpenStack *stack, int row, const FoundPairs *found, Block *const *blocks) {
     const Work *work = stack->work;
     const Block *a = work->a->blocks;
     const Block *b = work->b->blocks;
-    const Column *columns = work->columns;
-    const Found from = *found;
+    const ColumnOfStep *columns = work->columns;
+    const FoundPairs from = *found;
     const uint16_t m = work->rows[row].size;
     BlockProduct *restrict products = stack->scratch->products;
     ProductGroup *restrict group = stack->scratch->groups + stack->groups;
     int listed = stack->products;
-    Streak streak = {0};
+    ShapeStreak streak = {0};
     for (const PairRun *run = from.runs; run < from.runs + from.count; run++) {
         Block *c = blocks[run->block];
         if (!c) {
             continue;
         }
-        const Pair *pair = from.list.pairs + run->first;
-        const Column column = columns[pair->column];
+        const BlockPair *pair = from.list.pairs + run->first;
+        const ColumnOfStep column = columns[pair->column];
         int count = run[1].first - run->first;
         if (column.size != streak.n || pair->k != streak.k) {
             if (streak.count > 0) {
                 count_streak(stack, row, streak);
             }
-            streak = (Streak){column.size, pair->k, column.kind, pair->k_kind, 0};
+            streak = (ShapeStreak){column.size, pair->k, column.kind, pair->k_kind, 0};
         }
         streak.count += count;
         *group++ = (ProductGroup){c->values, &c->norm_bound, listed,  count,
@@ -84,8 +81,7 @@ void stack_flush(OpenStack *stack) {
 
 /* A row of C that was cleared has kept its list, which is about to be written. */
 static void request_list(const BlockRow *list) {
-    enum { MOST_REQUESTED = 256 };
-    for (int place = 0; place < list->capacity && place < MOST_REQUESTED;
+    for (int place = 0; place < list->capacity && place < PREFETCHED_OF_C;
          place += CACHE_LINE / sizeof(Block)) {
         __builtin_prefetch(list->blocks + place, 1);
     }
@@ -94,7 +90,7 @@ static void request_list(const BlockRow *list) {
 /* Groups point into the row's list of blocks, so they are multiplied before that can grow again. */
 static void multiply_row(OpenStack *stack, int row, Range a) {
     Work *work = stack->work;
-    const Scratch *scratch = stack->scratch;
+    const ThreadLists *scratch = stack->scratch;
     RowPart part = whole_part(row, (Range){a.begin, a.begin});
     request_list(&work->c->rows[work->rows[row].local]);
     for (int most = 0, parts = 0; (most = finder_next_part(work, &part, a.end)) > 0; parts++) {
@@ -102,13 +98,14 @@ static void multiply_row(OpenStack *stack, int row, Range a) {
             (parts > 0 && !work->product->retains_sparsity)) {
             stack_flush(stack);
         }
-        Found found = {scratch->list, scratch->runs, 0};
+        FoundPairs found = {scratch->list, scratch->runs, 0};
         finder_find(work, scratch, &part, &found);
         stack_add(stack, row, &found, scratch->blocks);
     }
 }
 
-int64_t stacks_multiply(Work *work, Range rows, Range k_blocks) {
+/* Returns the flops. */
+static int64_t multiply_rows(Work *work, Range rows, Range k_blocks) {
     const int64_t at_once =
         divide_up(rows.end - rows.begin, (int64_t)TURNS_PER_THREAD * work->team);
     int64_t flops = 0;
@@ -127,4 +124,61 @@ int64_t stacks_multiply(Work *work, Range rows, Range k_blocks) {
         flops += stack.flops;
     }
     return flops;
+}
+
+/* With one strip, the tile stays as it is. */
+void stacks_multiply(Work *work, Range rows, TileCounts tiles) {
+    weft_event event = meter_start(WEFT_EVENT_STACKS);
+    for (int strip = 0; strip < tiles.strips; strip++) {
+        for (int slab = 0; slab < tiles.slabs; slab++) {
+            const Range k_blocks = share_of(work->scope.count[SUMMED], slab, tiles.slabs);
+            if (tiles.strips > 1) {
+                work_enter_tile(work, k_blocks,
+                                share_of(work->scope.count[COLUMNS], strip, tiles.strips));
+            }
+            event.flops += multiply_rows(work, rows, k_blocks);
+        }
+    }
+    meter_stop(&work->product->context->meter, &event);
+}
+
+/* A slab costs a visit to each row, and to the blocks of C that it reaches. That is little beside
+ * products of long blocks, if all of C stays in cache or its blocks are far smaller than B's. */
+static bool are_slabs_cheap(const Work *work, double c_bytes, double slabs) {
+    const double m = blocking_mean_size(&work->c->blockings[ROWS]);
+    const double k = blocking_mean_size(work->product->summed);
+    return work->b->bytes / panel_blocks(work->b) >= LEAST_LONG_BLOCK &&
+           (c_bytes <= (double)work->product->context->hardware.cache_bytes ||
+            (k >= LEAST_K_OVER_M * m && (double)work->products >= slabs * work->scope.count[ROWS]));
+}
+
+/* A tile of B should stay in cache while the rows of A run past. Where slabs are cheap, they are
+ * made thin enough for the second level. */
+TileCounts stacks_choose_tiles(const Work *work) {
+    const Hardware *hardware = &work->product->context->hardware;
+    const double near = (double)hardware_cached_bytes(hardware);
+    const double far = (double)hardware_uncached_bytes(hardware);
+    const double products = (double)work->products;
+    const double b_bytes = (double)work->b->bytes;
+    if (b_bytes <= near || products < LEAST_PRODUCTS_PER_B * panel_blocks(work->b)) {
+        return (TileCounts){1, 1};
+    }
+    /* Products at random reach the share 1 - exp(-products / cells) of C. */
+    const double cells = (double)work->scope.count[ROWS] * work->scope.count[COLUMNS];
+    const double share = -expm1(-products / cells);
+    const double c_bytes = share * (double)work_total_size(work, ROWS, work_all(work, ROWS)) *
+                           (double)work_total_size(work, COLUMNS, work_all(work, COLUMNS)) *
+                           elements[work->product->type].bytes;
+    const double thin_slabs = fmin(ceil(b_bytes / near), work->scope.count[SUMMED]);
+    if (are_slabs_cheap(work, c_bytes, thin_slabs)) {
+        return (TileCounts){(int)thin_slabs, 1};
+    }
+    const double wanted = ceil(b_bytes / (TILE_OVER_CACHE * far));
+    const double most_slabs = fmax(products / (share * cells) / LEAST_PRODUCTS_PER_C, 1);
+    const double most_strips = fmax(products / panel_blocks(work->a) / LEAST_PRODUCTS_PER_A, 1);
+    const double even_slabs = fmax(sqrt(wanted * (double)work->a->bytes / (2 * c_bytes)), 1);
+    const double strips = floor(fmin(ceil(wanted / fmin(even_slabs, most_slabs)), most_strips));
+    const double slabs = floor(fmin(ceil(wanted / strips), most_slabs));
+    return strips * slabs * MOST_TILE_EXCESS >= wanted ? (TileCounts){(int)slabs, (int)strips}
+                                                       : (TileCounts){1, 1};
 }

@@ -1,4 +1,5 @@
-/* The numeric phase on the processor: what the finder lists goes to the back end in stacks. */
+/* Gustavson's algorithm on the processor: C(i, :) += sum_k A(i, k) B(k, :), a row at a time. What
+ * the finder lists goes to the back end in stacks. */
 #pragma once
 
 #include "sparse/local/finder.h"
@@ -6,17 +7,23 @@
 /* A thread's stack, which holds the products of one row after another. */
 typedef struct {
     Work *work;
-    const Scratch *scratch;
+    const ThreadLists *scratch;
     int products, groups;
     int64_t flops; /* of all that was added */
 } OpenStack;
 
 /* Adds and counts what was found in a row, for which the batch must have room. */
-void stack_add(OpenStack *stack, int row, const Found *found, Block *const *blocks);
+void stack_add(OpenStack *stack, int row, const FoundPairs *found, Block *const *blocks);
 
 /* Multiplies what was added. */
 void stack_flush(OpenStack *stack);
 
-/* Multiplies some rows of A with the tile's blocks of k, but for the merged ones. Returns the
- * flops. */
-int64_t stacks_multiply(Work *work, Range rows, Range k_blocks);
+/* Into how many slabs of k and strips of columns B is cut, so that a tile stays in cache. */
+typedef struct {
+    int slabs, strips;
+} TileCounts;
+
+TileCounts stacks_choose_tiles(const Work *work);
+
+/* Multiplies some rows of A with B, tile by tile, but for what a region has taken. */
+void stacks_multiply(Work *work, Range rows, TileCounts tiles);

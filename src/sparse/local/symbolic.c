@@ -1,11 +1,9 @@
 #include "sparse/local/symbolic.h"
 
-#include "sparse/local/filter.h"
-
 #include <omp.h>
 
 /* `globals` may be the scratch's `reached`. False if memory ran out. */
-static bool make_blocks(Work *work, const Scratch *scratch, int row, int count, int *globals,
+static bool make_blocks(Work *work, const ThreadLists *scratch, int row, int count, int *globals,
                         Block **found, bool has_values) {
     for (int i = 0; i < count; i++) {
         globals[i] = work->columns[scratch->reached[i]].global;
@@ -25,7 +23,7 @@ static bool make_blocks(Work *work, const Scratch *scratch, int row, int count, 
     return false;
 }
 
-void symbolic_admit(Work *work, const Scratch *scratch, int row, int count) {
+void symbolic_find_blocks(Work *work, const ThreadLists *scratch, int row, int count) {
     if (count > 0 &&
         !make_blocks(work, scratch, row, count, scratch->globals, scratch->blocks, true)) {
         for (int i = 0; i < count; i++) {
@@ -34,7 +32,7 @@ void symbolic_admit(Work *work, const Scratch *scratch, int row, int count) {
     }
 }
 
-void scratch_list_marks(const Scratch *scratch, int count, int least) {
+void scratch_list_marks(const ThreadLists *scratch, int count, int least) {
     for (int top = least / 4096, done = 0; done < count; top++) {
         for (uint64_t words = scratch->summary[top]; words;) {
             const int word = top * 64 + bits_pop(&words);
@@ -49,19 +47,17 @@ void scratch_list_marks(const Scratch *scratch, int count, int least) {
 
 /* Lists the columns that a row reaches, and returns how many they are. A column that is marked
  * needs no test, and a row that is full no further look. */
-static int reach_columns(const Work *work, const Scratch *scratch, int index) {
-    const Row row = work->rows[index];
+static int reach_columns(const Work *work, const ThreadLists *scratch, int index) {
     const int all = work->scope.count[COLUMNS];
     int count = 0;
     int least = all;
     for (Block *a = work->a->blocks + work->a->starts[index];
          a < work->a->blocks + work->a->starts[index + 1] && count < all; a++) {
         const KBlock k_block = work->k_blocks[a->column];
-        Filter filter = filter_for(work->product, a->norm, row.threshold);
+        BlockFilter filter = filter_for(work->product, a->norm, work->rows[index].threshold);
         for (Block *b = work->b->blocks + k_block.begin; b < work->b->blocks + k_block.end; b++) {
             if (!bits_test(scratch->marks, (uint64_t)b->column) &&
-                !filter_drops_blocks(work->product, &filter, a, b, row.size,
-                                     &work->columns[b->column].size, k_block.size)) {
+                !filter_drops_blocks(work, &filter, index, a, b)) {
                 count += scratch_mark(scratch, b->column);
                 least = b->column < least ? b->column : least;
             }
@@ -84,7 +80,7 @@ void symbolic_rows(Work *work, int64_t least_products, bool has_values) {
     weft_event event = meter_start(WEFT_EVENT_COPY);
 #pragma omp parallel for num_threads(work->team) schedule(guided)
     for (int row = 0; row < work->scope.count[ROWS]; row++) {
-        const Scratch *scratch = &work->scratches[omp_get_thread_num()];
+        const ThreadLists *scratch = &work->scratches[omp_get_thread_num()];
         const int count =
             has_more_products(work, row, least_products) ? reach_columns(work, scratch, row) : 0;
         if (count > 0) {

@@ -1,7 +1,5 @@
 #include "sparse/local/work.h"
 
-#include "sparse/local/filter.h"
-
 #include <string.h>
 
 static void *bump_take_zeroed(Bump *bump, int64_t count, int64_t size) {
@@ -9,19 +7,15 @@ static void *bump_take_zeroed(Bump *bump, int64_t count, int64_t size) {
     return start ? memset(start, 0, (size_t)(count * size)) : NULL;
 }
 
-static PairList list_lay_out(Bump *bump, int64_t count) {
-    Pair *pairs = bump_take(bump, 2 * count, sizeof(Pair));
-    return (PairList){pairs, pairs ? pairs + count : NULL};
-}
-
-static Scratch scratch_lay_out(Bump *bump, int thread, int64_t batch, int64_t columns) {
-    Scratch scratch = {.thread = thread};
+static ThreadLists scratch_lay_out(Bump *bump, int thread, int64_t batch, int64_t columns) {
+    ThreadLists scratch = {.thread = thread};
     scratch.reached = bump_take(bump, columns + 1, sizeof(int));
     scratch.marks = bump_take_zeroed(bump, bits_words(columns), sizeof(uint64_t));
     scratch.summary = bump_take_zeroed(bump, bits_words(bits_words(columns)), sizeof(uint64_t));
     scratch.globals = bump_take(bump, batch, sizeof(int));
     scratch.blocks = bump_take(bump, batch, sizeof(Block *));
-    scratch.list = list_lay_out(bump, batch);
+    scratch.list.pairs = bump_take(bump, batch, sizeof(BlockPair));
+    scratch.list.spare = bump_take(bump, batch, sizeof(BlockPair));
     scratch.runs = bump_take(bump, batch + 1, sizeof(PairRun));
     scratch.products = bump_take(bump, batch + PRODUCTS_AHEAD, sizeof(BlockProduct));
     scratch.groups = bump_take(bump, batch, sizeof(ProductGroup));
@@ -31,12 +25,12 @@ static Scratch scratch_lay_out(Bump *bump, int thread, int64_t batch, int64_t co
 void work_lay_out(Work *work, const SparseSchedule *schedule, Bump *bump, const int64_t widest[3]) {
     const int threads = schedule->survey->census.threads;
     *work = (Work){schedule->product, schedule, schedule->c, .batch = schedule->plan.buffers.batch};
-    work->rows = bump_take(bump, widest[ROWS], sizeof(Row));
-    work->columns = bump_take(bump, widest[COLUMNS], sizeof(Column));
+    work->rows = bump_take(bump, widest[ROWS], sizeof(RowOfStep));
+    work->columns = bump_take(bump, widest[COLUMNS], sizeof(ColumnOfStep));
     work->k_blocks = bump_take(bump, widest[SUMMED], sizeof(KBlock));
-    work->scratches = bump_take(bump, threads, sizeof(Scratch));
+    work->scratches = bump_take(bump, threads, sizeof(ThreadLists));
     for (int thread = 0; thread < threads; thread++) {
-        const Scratch scratch = scratch_lay_out(bump, thread, work->batch, widest[COLUMNS]);
+        const ThreadLists scratch = scratch_lay_out(bump, thread, work->batch, widest[COLUMNS]);
         if (work->scratches) {
             work->scratches[thread] = scratch;
         }
@@ -65,9 +59,9 @@ static void describe_lines(const Work *work, int d) {
         const uint16_t size = (uint16_t)blocking->sizes[global];
         if (d == ROWS) {
             work->rows[line] =
-                (Row){local, threshold_of(work, global), size, blocking->kind_of[global]};
+                (RowOfStep){local, threshold_of(work, global), size, blocking->kind_of[global]};
         } else {
-            work->columns[line] = (Column){global, size, blocking->kind_of[global]};
+            work->columns[line] = (ColumnOfStep){global, size, blocking->kind_of[global]};
         }
         local = (int)bits_next(own->words, local + 1, own->range);
     }
@@ -142,26 +136,26 @@ static float least_norm(const Work *work, const KBlock *k_block) {
 typedef struct {
     const Work *work;
     Range k_blocks, columns;
-} Tile;
+} TileOfB;
 
 static void enter_share_of_tile(const void *user, int share, int shares) {
-    const Tile *tile = user;
+    const TileOfB *tile = user;
     const Work *work = tile->work;
-    const Range own = share_of(tile->k_blocks.end - tile->k_blocks.begin, share, shares);
+    const Range own = share_of(range_length(tile->k_blocks), share, shares);
     for (int64_t t = tile->k_blocks.begin + own.begin; t < tile->k_blocks.begin + own.end; t++) {
         KBlock *k_block = &work->k_blocks[t];
         const Range places = panel_row(work->b, t, tile->columns);
         k_block->begin = (int)places.begin;
         k_block->end = (int)places.end;
-        k_block->is_merged = false;
+        k_block->is_in_region = false;
         k_block->least_norm = work->product->filter_eps > 0 ? least_norm(work, k_block) : 0;
     }
 }
 
 void work_enter_tile(const Work *work, Range k_blocks, Range columns) {
     const weft_context *context = work->product->context;
-    each_share(context, threads_for_blocks(context, k_blocks.end - k_blocks.begin, 0),
-               enter_share_of_tile, &(Tile){work, k_blocks, columns});
+    each_share(context, threads_for_blocks(context, range_length(k_blocks), 0), enter_share_of_tile,
+               &(TileOfB){work, k_blocks, columns});
 }
 
 int64_t work_total_size(const Work *work, int d, Range range) {
@@ -172,16 +166,19 @@ int64_t work_total_size(const Work *work, int d, Range range) {
     return total;
 }
 
-int64_t work_even_piece(const Work *work, int d, Range range, int edge, int64_t left) {
-    const int64_t even = divide_up(left, larger(divide_up(left, edge * 15L / 16), 1));
-    int64_t length = work_size(work, d, range.begin);
-    int64_t end = range.begin + 1;
-    for (; end < range.end && end - range.begin < work->batch && length < even &&
-           length + work_size(work, d, end) <= edge;
-         end++) {
-        length += work_size(work, d, end);
+bool work_next_part(const Work *work, EvenParts *parts, int edge) {
+    parts->left -= work_total_size(work, parts->d, parts->part);
+    const int64_t even = divide_up(parts->left, larger(divide_up(parts->left, edge * 15L / 16), 1));
+    Range part = {parts->part.end, parts->part.end};
+    for (int64_t length = 0;
+         part.end < smaller(parts->end, part.begin + work->batch) && length < even; part.end++) {
+        length += work_size(work, parts->d, part.end);
+        if (length > edge && part.end > part.begin) {
+            break;
+        }
     }
-    return end;
+    parts->part = part;
+    return part.begin < part.end;
 }
 
 void work_progress(const Work *work) {

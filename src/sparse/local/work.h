@@ -5,28 +5,49 @@
 #pragma once
 
 #include "sparse/exchange/panel.h"
-#include "sparse/local/pairs.h"
+#include "sparse/matrix/norms.h"
+
+#include <math.h>
 
 typedef struct {
     int local;       /* in C */
     float threshold; /* products below this are left out */
     uint16_t size;
     unsigned char kind;
-} Row;
+} RowOfStep;
 
 typedef struct {
     int global;
     uint16_t size;
     unsigned char kind;
-} Column;
+} ColumnOfStep;
 
 typedef struct {
     int begin, end;   /* its blocks of B that lie in the tile */
     float least_norm; /* a lower bound for those */
     uint16_t size;
     unsigned char kind;
-    bool is_merged; /* its products with the present rows and tile go to a large BLAS call */
+    bool is_in_region; /* its products with the present rows and tile go to a large BLAS call */
 } KBlock;
+
+/* A product, by the places of its blocks in the panels. */
+typedef struct {
+    int a, b;
+    int column;
+    uint16_t k, k_kind;
+} BlockPair;
+
+/* Pairs of one shape for one block of C, by rising block of k. They end where the next run starts.
+ */
+typedef struct {
+    int first;
+    int block; /* of C, among those that the list reaches */
+} PairRun;
+
+/* A list, and as much room again. */
+typedef struct {
+    BlockPair *pairs, *spare;
+} PairList;
 
 /* One thread's lists. */
 typedef struct {
@@ -41,18 +62,16 @@ typedef struct {
     PairRun *runs;
     BlockProduct *products;
     ProductGroup *groups;
-} Scratch;
-
-typedef struct Offload Offload;
+} ThreadLists;
 
 typedef struct {
     const SparseProduct *product;
     const SparseSchedule *schedule;
     weft_sparse *c; /* the schedule's */
     int batch;      /* products that a thread collects before it multiplies them */
-    Scratch *scratches;
-    Row *rows;
-    Column *columns;
+    ThreadLists *scratches;
+    RowOfStep *rows;
+    ColumnOfStep *columns;
     KBlock *k_blocks;
 
     Scope scope;
@@ -61,7 +80,6 @@ typedef struct {
     int64_t longest_row; /* the most products that a row has */
     int team;            /* the threads that it pays to wake for them */
     bool has_failed;     /* memory ran out, and C is left alone from then on */
-    Offload *offload;    /* from the first step on a device until offload_finish */
 } Work;
 
 /* `widest` has the most rows, columns and blocks of k in a step. */
@@ -83,12 +101,23 @@ static inline int work_size(const Work *work, int d, int64_t index) {
 
 int64_t work_total_size(const Work *work, int d, Range range);
 
-/* The end of the next band or strip of a range, at most `edge` elements and `batch` blocks long.
- * The `left` elements are divided evenly, so that the last piece is not a sliver. */
-int64_t work_even_piece(const Work *work, int d, Range range, int edge, int64_t left);
+/* Cuts rows or columns into parts of at most `edge` elements and a batch of blocks. They are even,
+ * so that the last is no sliver: else full matrices take up to 1.06 times as long. */
+typedef struct {
+    Range part; /* the present one, which the caller may shorten */
+    int d;
+    int64_t end, left; /* the elements from the present part on */
+} EvenParts;
+
+static inline EvenParts work_parts(const Work *work, int d, Range range) {
+    return (EvenParts){{range.begin, range.begin}, d, range.end, work_total_size(work, d, range)};
+}
+
+/* False after the last. */
+bool work_next_part(const Work *work, EvenParts *parts, int edge);
 
 /* A thread's counts for a row and a kind of column, by kind of k. */
-static inline ShapeCounts *work_counts(const Work *work, const Scratch *scratch, int row,
+static inline ShapeCounts *work_counts(const Work *work, const ThreadLists *scratch, int row,
                                        int column_kind) {
     return shape_table_at(&work->product->context->shapes, scratch->thread, work->rows[row].kind,
                           column_kind);
@@ -96,3 +125,55 @@ static inline ShapeCounts *work_counts(const Work *work, const Scratch *scratch,
 
 /* Lets the next step's messages move. Only the thread that called Weft may. */
 void work_progress(const Work *work);
+
+/* ---- The filter ----
+ *
+ * A product is dropped if |alpha|^2 |A_ik|^2 |B_kj|^2 < (eps / n_i)^2. The test is made in float
+ * and in one order, so that all paths agree. Threads may measure the same block of B at once. They
+ * find the same norm, and a test gives the same with a bound, so no result depends on who was
+ * first. */
+
+static inline float shared_norm(const Block *block) {
+    float norm;
+    __atomic_load(&block->norm, &norm, __ATOMIC_RELAXED);
+    return norm;
+}
+
+/* Measures a panel's block, unless that has been done. */
+static inline float exact_norm(const SparseProduct *product, Block *block, int rows, int columns) {
+    float norm = shared_norm(block);
+    if (signbit(norm)) {
+        norm = norm_of(&product->context->backend, product->type, block->values,
+                       (int64_t)rows * columns);
+        __atomic_store(&block->norm, &norm, __ATOMIC_RELAXED);
+    }
+    return norm;
+}
+
+/* The part of the test that is the same for all products of one block of A. */
+typedef struct {
+    float factor, threshold;
+} BlockFilter;
+
+static inline BlockFilter filter_for(const SparseProduct *product, float a_norm, float threshold) {
+    return (BlockFilter){filter_factor(product->alpha_squared * fabsf(a_norm)), threshold};
+}
+
+/* With bounds for norms, false is sure and true is not. */
+static inline bool filter_drops(BlockFilter filter, float b_norm) {
+    return filter.factor * fabsf(b_norm) < filter.threshold;
+}
+
+/* The sure test, for a row's block of A and one of B. `filter` is A's, and is kept up to date. */
+static inline bool filter_drops_blocks(const Work *work, BlockFilter *filter, int row, Block *a,
+                                       Block *b) {
+    if (__builtin_expect(!filter_drops(*filter, shared_norm(b)), true)) {
+        return false;
+    }
+    const int k = work->k_blocks[a->column].size;
+    if (signbit(a->norm)) {
+        const float norm = exact_norm(work->product, a, work->rows[row].size, k);
+        *filter = filter_for(work->product, norm, filter->threshold);
+    }
+    return filter_drops(*filter, exact_norm(work->product, b, k, work->columns[b->column].size));
+}

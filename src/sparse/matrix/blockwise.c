@@ -198,15 +198,16 @@ typedef struct {
     bool ends_sum;
 } Filtering;
 
-/* After a sum, blocks have lower bounds on their norms, mostly from one element and rounded to
- * float. One that is well above eps saves reading the block. Without that, a very
- * sparse multiply takes 1.35 times as long, and water 1.10. */
+/* One element nearly always shows that a block stays. Kernels note its square as they end a sum,
+ * which saves reading the block: else a very sparse multiply takes 1.35 times as long. */
 static bool is_kept(const weft_sparse *matrix, int row, const Block *block, Filtering filtering) {
     if (block->norm_bound > filtering.surely_above && block->norm_bound <= FLT_MAX) {
         return true;
     }
     const int64_t count = sparse_block_elements(matrix, row, block->column);
-    return count == 0 || !norm_is_below(matrix, block->values, count, filtering.eps);
+    return count == 0 ||
+           fabs(element_load(matrix->type, block->values, 0).real) > 2 * filtering.eps ||
+           !norm_is_below(matrix, block->values, count, filtering.eps);
 }
 
 /* Returns how many blocks it has removed. */
