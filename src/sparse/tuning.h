@@ -119,10 +119,8 @@ enum {
      * by digits of at most so many bits; 8 or 12 are within 1.01 on very sparse. */
     FEW_PAIRS = 12,
     WIDEST_DIGIT = 10,
-    /* So many blocks of a row of B, and of C's list, are requested early. Without: 1.06 and 1.03 on
-     * very sparse. */
+    /* So many blocks of a row of B are requested early. Without: 1.06 on very sparse. */
     PREFETCHED_OF_B = 64,
-    PREFETCHED_OF_C = 256,
     /* Threads take rows in so many turns each. With 1: 1.35 on a dense corner. With 1000: 1.09 on
      * very sparse. */
     TURNS_PER_THREAD = 32,

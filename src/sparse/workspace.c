@@ -23,7 +23,7 @@ static int64_t lay_out_local(SparseRun *run, Bump *bump, const int64_t widest[3]
     return bump->used;
 }
 
-/* Without memory in the run's workspace, it only measures. */
+/* Before the run has a workspace, this only measures. */
 static PlanNeeds lay_out(SparseRun *run) {
     const SparsePlan *plan = &run->schedule.plan;
     const weft_context *context = run->schedule.product->context;
@@ -48,9 +48,12 @@ static PlanNeeds lay_out(SparseRun *run) {
         needs.messages[input] = peaks->sent + peaks->received;
         needs.panels[input] = bump.used - before - slots * needs.messages[input];
         needs.visits += slots * peaks->visits;
+        needs.workspace[IN_PLACE] -= round_up(slots * needs.messages[input], CACHE_LINE) -
+                                     round_up(slots * (peaks->sent + peaks->remote), CACHE_LINE);
         needs.longest_message = larger(needs.longest_message, larger(peaks->sent, peaks->blocks));
     }
     needs.workspace[COPIED] = lay_out_local(run, &bump, widest);
+    needs.workspace[IN_PLACE] += needs.workspace[COPIED];
     return needs;
 }
 
@@ -62,27 +65,16 @@ static weft_status reserve(const SparseProduct *product, const Survey *survey, i
     return context_reserve(product->context, &rest, bytes);
 }
 
-/* Collective. Gives the run a plan's schedule and messages, and finds the most that any rank needs.
- */
+/* Collective. Gives the run a plan's schedule and messages, and finds the largest needs. */
 static weft_status count(SparseRun *run, const SparseProduct *product, const Survey *survey,
                          SparsePlan plan, PlanNeeds *needs) {
     run_free(run);
     const bool is_open = sparse_schedule_open(&run->schedule, product, survey, plan);
     const bool is_counted = counts_make(&run->counts, &run->schedule, is_open);
-    *needs = (PlanNeeds){.has_failed = true};
-    if (is_counted) {
-        run->workspace.shared = true;
-        const int64_t in_place = lay_out(run).workspace[COPIED];
-        run->workspace.shared = false;
-        *needs = lay_out(run);
-        needs->workspace[IN_PLACE] = in_place;
-    }
+    *needs = is_counted ? lay_out(run) : (PlanNeeds){.has_failed = true};
     comm_most(&product->context->comm, (int64_t *)needs, sizeof *needs / sizeof(int64_t));
-    if (!needs->has_failed) {
-        return WEFT_OK;
-    }
-    return comm_agree(&product->context->comm,
-                      is_counted ? WEFT_OK : product_out_of_memory(product));
+    const weft_status own = is_counted ? WEFT_OK : product_out_of_memory(product);
+    return needs->has_failed ? comm_agree(&product->context->comm, own) : WEFT_OK;
 }
 
 static MemoryUse use_of(SparseRun *run, const PlanNeeds *needs) {
@@ -155,7 +147,8 @@ weft_status run_prepare(SparseRun *run, const SparseProduct *product, const Surv
         survey_layers(survey, product, &choice);
     }
     const Layers layers = plan_choose_layers(census, &choice);
-    const int64_t tables = survey->table_bytes + sparse_schedule_bytes(product, survey, &layers);
+    const int64_t tables = survey->table_bytes + counts_table_bytes(census) +
+                           sparse_schedule_bytes(product, survey, &layers);
     PlanNeeds needs;
     TRY(reserve(product, survey, 0, tables)); /* an earlier call's workspace may leave no room */
     TRY(fit(run, product, survey, plan_estimate(census, layers, tables), tables, &needs));

@@ -11,22 +11,17 @@ static int64_t table_stride(const Census *census) {
     return census->machine.ranks + CACHE_LINE / (int64_t)sizeof(BlockCount);
 }
 
-static int64_t lay_out(MessageCounts *counts, const Census *census, int64_t rounds) {
-    Bump bump = {counts->memory, 0};
-    counts->by_thread =
-        bump_take(&bump, census->threads * table_stride(census), sizeof(BlockCount));
-    counts->sent.starts = bump_take(&bump, rounds + 1, sizeof(int));
-    counts->received.starts = bump_take(&bump, rounds + 1, sizeof(int));
-    counts->filled = bump_take(&bump, bits_words(rounds), sizeof *counts->filled);
-    return bump.used;
+int64_t counts_table_bytes(const Census *census) {
+    return census->threads * table_stride(census) * (int64_t)sizeof(BlockCount);
 }
 
 /* The longer list is counted twice, for the C library's sort. */
 int64_t counts_bytes(const MessageCounts *counts) {
     const int64_t sent = counts->sent.list.memory.bytes;
     const int64_t received = counts->received.list.memory.bytes;
-    return lay_out(&(MessageCounts){0}, &counts->schedule->survey->census, counts->rounds) + sent +
-           received + larger(sent, received);
+    return sent + received + larger(sent, received) +
+           bits_words(counts->rounds) * (int64_t)sizeof(uint64_t) +
+           2 * (counts->rounds + 1L) * (int64_t)sizeof(int);
 }
 
 BlockCount *counts_of_thread(const MessageCounts *counts, int thread) {
@@ -34,9 +29,6 @@ BlockCount *counts_of_thread(const MessageCounts *counts, int thread) {
 }
 
 typedef struct {
-    const MessageCounts *counts;
-    int input;
-    const SparseStep *step;
     BlockCount *by_rank;
     int64_t element_bytes;
 } CountingPass;
@@ -49,19 +41,17 @@ static inline void count_block(void *user, const BlockWalk *walk, int free, int 
     pass->by_rank[receiver].bytes += aligned_block_bytes(pass->element_bytes * walk_elements(walk));
 }
 
-static void count_share(const void *user, int share, int shares) {
-    (void)shares;
-    CountingPass pass = *(const CountingPass *)user;
-    const Census *census = &pass.counts->schedule->survey->census;
-    pass.by_rank = memset(counts_of_thread(pass.counts, share), 0,
-                          sizeof(BlockCount) * (size_t)census->machine.ranks);
-    pass.element_bytes = census->element_bytes;
-    route_blocks(pass.counts->schedule, pass.input, pass.step, share, count_block, &pass);
+static void count_share(int share, int shares, const MessageCounts *counts, int input,
+                        const SparseStep *step) {
+    const Census *census = &counts->schedule->survey->census;
+    CountingPass pass = {counts_of_thread(counts, share), census->element_bytes};
+    memset(pass.by_rank, 0, sizeof(BlockCount) * (size_t)census->machine.ranks);
+    route_blocks(counts->schedule, input, step, share, shares, count_block, &pass);
 }
 
 void counts_by_thread(const MessageCounts *counts, int input, const SparseStep *step) {
-    each_share(counts->schedule->product->context, counts->schedule->survey->threads[input],
-               count_share, &(CountingPass){counts, input, .step = step});
+    EACH_SHARE(counts->schedule->product->context, counts->schedule->survey->threads[input],
+               count_share, counts, input, step);
 }
 
 int counts_round(const MessageCounts *counts, int input, const SparseStep *step) {
@@ -193,15 +183,19 @@ bool counts_make(MessageCounts *counts, const SparseSchedule *schedule, bool is_
     const int64_t rounds = rounds_of_a + plan_rounds(&schedule->plan, INPUT_B);
     *counts = (MessageCounts){schedule, .rounds = (int)smaller(rounds, INT_MAX)};
     if (is_open && rounds < INT_MAX) {
-        counts->memory = calloc((size_t)lay_out(counts, census, rounds), 1);
-        lay_out(counts, census, rounds);
+        counts->by_thread = calloc((size_t)(counts_table_bytes(census) + counts_bytes(counts)), 1);
     }
-    for (int input = INPUT_A; counts->memory && input <= INPUT_B; input++) {
+    if (counts->by_thread) {
+        counts->filled = (uint64_t *)counts_of_thread(counts, census->threads);
+        counts->sent.starts = (int *)(counts->filled + bits_words(rounds));
+        counts->received.starts = counts->sent.starts + rounds + 1;
+    }
+    for (int input = INPUT_A; counts->by_thread && input <= INPUT_B; input++) {
         list_messages(counts, input);
     }
     if (!loads_trade(&schedule->product->context->comm, &counts->sent.list,
                      &counts->received.list) ||
-        !counts->memory) {
+        !counts->by_thread) {
         return false;
     }
     find_starts(&counts->sent, counts->rounds);
@@ -215,5 +209,5 @@ bool counts_make(MessageCounts *counts, const SparseSchedule *schedule, bool is_
 void counts_free(MessageCounts *counts) {
     free(counts->sent.list.memory.items);
     free(counts->received.list.memory.items);
-    free(counts->memory);
+    free(counts->by_thread);
 }

@@ -30,9 +30,9 @@ typedef struct {
     int rounds;
     RoundLoads sent, received; /* the rank's messages to itself are in both */
     Peaks peaks[2];
-    uint64_t *filled;      /* a bit for the shifts of each pair of windows: whether it has blocks */
-    BlockCount *by_thread; /* scratch: a table by rank for each thread */
-    char *memory;
+    uint64_t *filled; /* a bit for the shifts of each pair of windows: whether it has blocks */
+    BlockCount
+        *by_thread; /* scratch: a table by rank for each thread. The other tables follow it. */
 } MessageCounts;
 
 /* Collective, like loads_trade, and false if this rank ran out of memory. Without a schedule that
@@ -40,7 +40,8 @@ typedef struct {
 bool counts_make(MessageCounts *counts, const SparseSchedule *schedule, bool is_open);
 void counts_free(MessageCounts *counts);
 
-/* The memory that they take. */
+/* The memory that they take: for the threads' tables, and for all that follows the rounds. */
+int64_t counts_table_bytes(const Census *census);
 int64_t counts_bytes(const MessageCounts *counts);
 
 /* Collective, once. Until then a rank knows only which windows its own blocks fill. */

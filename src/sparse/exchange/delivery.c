@@ -32,7 +32,7 @@ void any_scale(AnyMatrix matrix, weft_scalar beta) {
         if (scalar_is(beta, 0)) {
             weft_sparse_clear(matrix.sparse);
         } else {
-            sparse_scale(matrix.sparse, beta);
+            weft_sparse_scale(matrix.sparse, beta);
         }
         meter_stop(&context->meter, &event);
     }

@@ -39,13 +39,12 @@ static int64_t packed_bytes(const Load *load, Payload payload) {
     return payload == COPIED_VALUES ? message_bytes(load) : header_bytes(load->blocks);
 }
 
+/* One thread's. */
 typedef struct {
-    const PanelExchange *panels;
-    const SparseStep *step;
+    SparseProduct product;
+    int input;
     Payload payload;
     char *const *messages; /* by rank; NULL for one that this pass leaves out */
-    /* A thread's own. */
-    SparseProduct product;
     int64_t element_bytes;
     const int *locals, *places;
     BlockCount *cursors; /* by rank, the next header, and where its values go */
@@ -93,22 +92,23 @@ pack_block(void *user, const BlockWalk *walk, int free, int summed_number, int r
         header.offset = (intptr_t)values - (intptr_t)message;
     } else if (packing->payload == COPIED_VALUES) {
         header.offset = cursor->bytes;
-        cursor->bytes +=
-            pack_values(product, packing->panels->input, walk, message + header.offset);
+        cursor->bytes += pack_values(product, packing->input, walk, message + header.offset);
     }
     ((BlockHeader *)message)[cursor->blocks++] = header;
 }
 
-static void pack_share(const void *user, int share, int shares) {
-    (void)shares;
-    Packing packing = *(const Packing *)user;
-    const PanelExchange *panels = packing.panels;
-    packing.product = *panels->schedule->product;
-    packing.element_bytes = elements[packing.product.type].bytes;
-    packing.locals = panels->schedule->c->blockings[panels->input].locals;
-    packing.places = panels->schedule->places;
-    packing.cursors = counts_of_thread(panels->counts, share);
-    route_blocks(panels->schedule, panels->input, packing.step, share, pack_block, &packing);
+static void pack_share(int share, int shares, const PanelExchange *panels, const SparseStep *step,
+                       Payload payload, char *const *messages) {
+    const SparseSchedule *schedule = panels->schedule;
+    Packing packing = {*schedule->product,
+                       panels->input,
+                       payload,
+                       messages,
+                       schedule->survey->census.element_bytes,
+                       schedule->c->blockings[panels->input].locals,
+                       schedule->places,
+                       .cursors = counts_of_thread(panels->counts, share)};
+    route_blocks(schedule, panels->input, step, share, shares, pack_block, &packing);
 }
 
 /* One pass over the rank's blocks in the step's windows fills these messages, one after another.
@@ -133,34 +133,27 @@ static void pack(const PanelExchange *panels, const SparseStep *step, Loads load
             cursor = next;
         }
     }
-    each_share(context, threads, pack_share,
-               &(Packing){panels, step, payload, .messages = messages});
+    EACH_SHARE(context, threads, pack_share, panels, step, payload, messages);
     meter_stop(&context->meter, &event);
 }
 
 /* ---- Indexing: a counting sort, in which each thread takes the headers of some rows ---- */
 
-typedef struct {
-    const PanelExchange *panels;
-    Scope scope;
-} Indexing;
-
 /* With `places`, puts each block at its row's cursor; without, counts the rows. */
-static inline __attribute__((always_inline)) void visit_headers(Indexing indexing, int share,
-                                                                int shares, bool places) {
-    const int input = indexing.panels->input;
-    const SparsePanel panel = indexing.panels->panel;
-    const Loads loads = indexing.panels->loads;
-    const IndexSet own = indexing.panels->schedule->own[input];
-    const int first_free = indexing.scope.first[input];
+static inline __attribute__((always_inline)) void
+visit_headers(int share, int shares, const PanelExchange *panels, Scope scope, bool places) {
+    const int input = panels->input;
+    const SparsePanel panel = panels->panel;
+    const Loads loads = panels->loads;
+    const IndexSet own = panels->schedule->own[input];
+    const int first_free = scope.first[input];
     const Range rows = share_of(panel.row_count, share, shares);
     for (const Load *load = loads.begin; load < loads.end; load++) {
-        const BlockHeader *headers =
-            (const BlockHeader *)indexing.panels->messages[load - loads.begin];
+        const BlockHeader *headers = (const BlockHeader *)panels->messages[load - loads.begin];
         for (const BlockHeader *header = headers, *end = header + load->blocks; header < end;
              header++) {
             const int free = index_set_number(&own, header->free) - first_free;
-            const int summed = header->summed - indexing.scope.first[SUMMED];
+            const int summed = header->summed - scope.first[SUMMED];
             const int row = input == INPUT_A ? free : summed;
             if (row < rows.begin || row >= rows.end) {
                 continue;
@@ -177,16 +170,7 @@ static inline __attribute__((always_inline)) void visit_headers(Indexing indexin
     }
 }
 
-static void count_rows(const void *user, int share, int shares) {
-    visit_headers(*(const Indexing *)user, share, shares, false);
-}
-
-static void place_blocks(const void *user, int share, int shares) {
-    visit_headers(*(const Indexing *)user, share, shares, true);
-}
-
-static void merge_messages(const void *user, int share, int shares) {
-    const PanelExchange *panels = user;
+static void merge_messages(int share, int shares, const PanelExchange *panels) {
     const SparsePanel *panel = &panels->panel;
     const Range rows = share_of(panel->row_count, share, shares);
     for (const int *start = panel->starts + rows.begin; start < panel->starts + rows.end; start++) {
@@ -197,9 +181,9 @@ static void merge_messages(const void *user, int share, int shares) {
 static void index_panel(PanelExchange *panels, const SparseStep *step) {
     weft_context *context = panels->schedule->product->context;
     weft_event event = meter_start(WEFT_EVENT_UNPACK);
-    const Indexing indexing = {panels, sparse_scope(panels->schedule, step)};
+    const Scope scope = sparse_scope(panels->schedule, step);
     SparsePanel *panel = &panels->panel;
-    panel->row_count = indexing.scope.count[panels->input == INPUT_A ? ROWS : SUMMED];
+    panel->row_count = scope.count[panels->input == INPUT_A ? ROWS : SUMMED];
     panel->bytes = 0;
     int64_t blocks = 0;
     for (const Load *load = panels->loads.begin; load < panels->loads.end; load++) {
@@ -208,13 +192,13 @@ static void index_panel(PanelExchange *panels, const SparseStep *step) {
     }
     const int shares = threads_for_blocks(context, blocks, 0);
     memset(panel->starts, 0, sizeof(int) * ((size_t)panel->row_count + 2));
-    each_share(context, shares, count_rows, &indexing);
+    EACH_SHARE(context, shares, visit_headers, panels, scope, false);
     for (int row = 0; row < panel->row_count; row++) {
         panel->starts[row + 2] += panel->starts[row + 1];
     }
-    each_share(context, shares, place_blocks, &indexing);
+    EACH_SHARE(context, shares, visit_headers, panels, scope, true);
     if (panels->loads.end - panels->loads.begin > 1) {
-        each_share(context, shares, merge_messages, panels);
+        EACH_SHARE(context, shares, merge_messages, panels);
     }
     meter_stop(&context->meter, &event);
 }

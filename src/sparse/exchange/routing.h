@@ -76,12 +76,12 @@ static inline __attribute__((always_inline)) void route_walk(const SparseSchedul
  * loop is compiled for each way of storing an input. */
 static inline __attribute__((always_inline)) void route_blocks(const SparseSchedule *schedule,
                                                                int input, const SparseStep *step,
-                                                               int share, Router *router,
-                                                               void *user) {
+                                                               int share, int shares,
+                                                               Router *router, void *user) {
     SparseView view = schedule->product->inputs[input];
     view = view_part(view, input, sparse_window(schedule, input, step->windows[input]));
     view = view_part(view, !input, sparse_window(schedule, SUMMED, step->windows[SUMMED]));
-    const BlockWalk walk = walk_share(view, share, schedule->survey->threads[input]);
+    const BlockWalk walk = walk_share(view, share, shares);
     if (walk.along != input) {
         route_walk(schedule, input, step->shift, walk, true, router, user);
     } else {

@@ -94,8 +94,7 @@ static bool c_has_all_blocks(const Region *region) {
 }
 
 /* Each thread takes some blocks of k. */
-static void measure_fills(const void *user, int share, int shares) {
-    const Region *region = user;
+static void measure_fills(int share, int shares, const Region *region) {
     const Work *work = region->work;
     const int kinds = work->c->blockings[COLUMNS].kinds.count;
     const Range k_blocks = share_of(work->scope.count[SUMMED], share, shares);
@@ -124,11 +123,10 @@ static float norm_in(const Region *region, Block *block, int rows, int columns) 
                                  : exact_norm(region->work->product, block, rows, columns);
 }
 
-/* A norm costs a pass over its block, so it is taken only while its block of k may be taken. It
- * must be finite: filled-in zeros would turn an infinity into NaN in blocks that it does not belong
- * to. */
-static void check_norms(const void *user, int share, int shares) {
-    const Region *region = user;
+/* A norm costs a pass over its block, so it is computed only while its block of k may still be
+ * taken. It must be finite: filled-in zeros would turn an infinity into NaN in blocks that it does
+ * not belong to. */
+static void check_norms(int share, int shares, const Region *region) {
     const Work *work = region->work;
     const Range k_blocks = share_of(work->scope.count[SUMMED], share, shares);
     for (int64_t t = k_blocks.begin; t < k_blocks.end; t++) {
@@ -170,7 +168,7 @@ static int64_t take_k_blocks(Region *region) {
         work->k_blocks[t].is_in_region = work->k_blocks[t].size <= region->regions->depth &&
                                          (double)(fills[t].height * fills[t].width) >= least_area;
     }
-    each_share(work->product->context, work->team, check_norms, region);
+    EACH_SHARE(work->product->context, work->team, check_norms, region);
     region->has_rest = false;
     int64_t depth = 0;
     for (int t = 0; t < work->scope.count[SUMMED]; t++) {
@@ -235,7 +233,7 @@ bool region_choose(Region *region) {
         region->trusts_bounds =
             work->products ==
             saturating_product((int64_t)counts[ROWS] * counts[COLUMNS], counts[SUMMED]);
-        each_share(work->product->context, work->team, measure_fills, region);
+        EACH_SHARE(work->product->context, work->team, measure_fills, region);
         depth = take_k_blocks(region);
         if (region->trusts_bounds && region->has_rest) {
             region->trusts_bounds = false;

@@ -69,13 +69,10 @@ static void clear(const PlainMatrix *plain, int64_t begin, int64_t end, int64_t 
     }
 }
 
-typedef struct {
-    const Region *region;
-    const RegionCall *call;
-} Gathering;
-
+/* Threads divide A by rows and B by columns, as they do in BLAS, so that each finds most of what it
+ * multiplies in its own cache. */
 static inline __attribute__((always_inline)) void
-gather(const Region *region, const RegionCall *call, int input, int share, int shares) {
+gather(int share, int shares, const Region *region, const RegionCall *call, int input) {
     const Range own = share_of(range_length(region->lines[input]), share, shares);
     const Range lines = {region->lines[input].begin + own.begin,
                          region->lines[input].begin + own.end};
@@ -92,19 +89,12 @@ gather(const Region *region, const RegionCall *call, int input, int share, int s
     copies_flush(&plain.list);
 }
 
-/* Threads divide A by rows and B by columns, as they do in BLAS, so that each finds most of what it
- * multiplies in its own cache. */
-static void gather_share(const void *user, int share, int shares) {
-    const Gathering *gathering = user;
-    gather(gathering->region, gathering->call, INPUT_A, share, shares);
-    gather(gathering->region, gathering->call, INPUT_B, share, shares);
-}
-
 static void multiply_call(const Region *region, const RegionCall *call) {
     const SparseProduct *product = region->work->product;
     weft_context *context = product->context;
     weft_event event = meter_start(WEFT_EVENT_COPY);
-    each_share(context, region->work->team, gather_share, &(Gathering){region, call});
+    EACH_SHARE(context, region->work->team, gather, region, call, INPUT_A);
+    EACH_SHARE(context, region->work->team, gather, region, call, INPUT_B);
     meter_stop(&context->meter, &event);
     const PlainMatrix a = plain_of(region, INPUT_A, call->depth);
     const PlainMatrix b = plain_of(region, INPUT_B, call->depth);

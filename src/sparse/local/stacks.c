@@ -79,20 +79,11 @@ void stack_flush(OpenStack *stack) {
     }
 }
 
-/* A row of C that was cleared has kept its list, which is about to be written. */
-static void request_list(const BlockRow *list) {
-    for (int place = 0; place < list->capacity && place < PREFETCHED_OF_C;
-         place += CACHE_LINE / sizeof(Block)) {
-        __builtin_prefetch(list->blocks + place, 1);
-    }
-}
-
 /* Groups point into the row's list of blocks, so they are multiplied before that can grow again. */
 static void multiply_row(OpenStack *stack, int row, Range a) {
     Work *work = stack->work;
     const ThreadLists *scratch = stack->scratch;
     RowPart part = whole_part(row, (Range){a.begin, a.begin});
-    request_list(&work->c->rows[work->rows[row].local]);
     for (int most = 0, parts = 0; (most = finder_next_part(work, &part, a.end)) > 0; parts++) {
         if (stack->products + most > work->batch ||
             (parts > 0 && !work->product->retains_sparsity)) {

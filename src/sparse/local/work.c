@@ -119,7 +119,7 @@ bool work_enter_step(Work *work, const SparseStep *step, SparsePanel *a, SparseP
     return work->products > 0;
 }
 
-/* It is exact where a retained pattern may be followed through the row. */
+/* The norm is exact where a retained pattern may be followed through the row. */
 static float least_norm(const Work *work, const KBlock *k_block) {
     const bool is_exact =
         work->product->retains_sparsity && k_block->end - k_block->begin > work->batch;
@@ -133,18 +133,12 @@ static float least_norm(const Work *work, const KBlock *k_block) {
     return least;
 }
 
-typedef struct {
-    const Work *work;
-    Range k_blocks, columns;
-} TileOfB;
-
-static void enter_share_of_tile(const void *user, int share, int shares) {
-    const TileOfB *tile = user;
-    const Work *work = tile->work;
-    const Range own = share_of(range_length(tile->k_blocks), share, shares);
-    for (int64_t t = tile->k_blocks.begin + own.begin; t < tile->k_blocks.begin + own.end; t++) {
+static void enter_share_of_tile(int share, int shares, const Work *work, Range k_blocks,
+                                Range columns) {
+    const Range own = share_of(range_length(k_blocks), share, shares);
+    for (int64_t t = k_blocks.begin + own.begin; t < k_blocks.begin + own.end; t++) {
         KBlock *k_block = &work->k_blocks[t];
-        const Range places = panel_row(work->b, t, tile->columns);
+        const Range places = panel_row(work->b, t, columns);
         k_block->begin = (int)places.begin;
         k_block->end = (int)places.end;
         k_block->is_in_region = false;
@@ -154,8 +148,8 @@ static void enter_share_of_tile(const void *user, int share, int shares) {
 
 void work_enter_tile(const Work *work, Range k_blocks, Range columns) {
     const weft_context *context = work->product->context;
-    each_share(context, threads_for_blocks(context, range_length(k_blocks), 0), enter_share_of_tile,
-               &(TileOfB){work, k_blocks, columns});
+    EACH_SHARE(context, threads_for_blocks(context, range_length(k_blocks), 0), enter_share_of_tile,
+               work, k_blocks, columns);
 }
 
 int64_t work_total_size(const Work *work, int d, Range range) {

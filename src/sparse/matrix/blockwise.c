@@ -15,22 +15,15 @@ static const Backend *backend_of(const weft_sparse *matrix) {
 
 typedef int64_t RowTask(weft_sparse *matrix, int local_row, const void *user);
 
-typedef struct {
-    weft_sparse *matrix;
-    RowTask *task;
-    const void *user;
-    int64_t *sum;
-} RowPass;
-
-static void visit_rows(const void *user, int share, int shares) {
-    const RowPass pass = *(const RowPass *)user;
-    const Range rows = share_of(sparse_row_count(pass.matrix), share, shares);
+static void visit_rows(int share, int shares, weft_sparse *matrix, RowTask *task, const void *user,
+                       int64_t *total) {
+    const Range rows = share_of(sparse_row_count(matrix), share, shares);
     int64_t sum = 0;
     for (int row = (int)rows.begin - 1;
-         (row = sparse_next_row(pass.matrix, row + 1, (int)rows.end)) < rows.end;) {
-        sum += pass.matrix->rows[row].count > 0 ? pass.task(pass.matrix, row, pass.user) : 0;
+         (row = sparse_next_row(matrix, row + 1, (int)rows.end)) < rows.end;) {
+        sum += matrix->rows[row].count > 0 ? task(matrix, row, user) : 0;
     }
-    __atomic_fetch_add(pass.sum, sum, __ATOMIC_RELAXED);
+    __atomic_fetch_add(total, sum, __ATOMIC_RELAXED);
 }
 
 /* Runs a task on each row that has blocks, and adds up what it returns. */
@@ -39,8 +32,8 @@ static int64_t each_row(weft_sparse *matrix, RowTask *task, const void *user) {
     const int64_t blocks = context->backend.threads > 1 ? weft_sparse_local_blocks(matrix) : 0;
     int64_t sum = 0;
     sparse_sort(matrix);
-    each_share(context, threads_for_blocks(context, blocks, arena_taken(&matrix->arena)),
-               visit_rows, &(RowPass){matrix, task, user, &sum});
+    EACH_SHARE(context, threads_for_blocks(context, blocks, arena_taken(&matrix->arena)),
+               visit_rows, matrix, task, user, &sum);
     return sum;
 }
 
@@ -95,13 +88,9 @@ static int64_t scale_row(weft_sparse *matrix, int row, const void *user) {
     return 0;
 }
 
-void sparse_scale(weft_sparse *matrix, weft_scalar alpha) {
-    each_row(matrix, scale_row, &(Scaling){.factor = alpha});
-}
-
 weft_status weft_sparse_scale(weft_sparse *matrix, weft_scalar alpha) {
     TRY(operands_check_scalars(matrix->type, alpha, weft_real(0)));
-    sparse_scale(matrix, alpha);
+    each_row(matrix, scale_row, &(Scaling){.factor = alpha});
     return WEFT_OK;
 }
 

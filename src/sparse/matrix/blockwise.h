@@ -15,21 +15,21 @@ static inline int team_for(const weft_context *context, int64_t shares) {
     return shares > 1 ? context->backend.threads : 1;
 }
 
-typedef void ShareTask(const void *user, int share, int shares);
-
-/* Each share goes to one thread. Even a team of one costs OpenMP a system call, which a small
- * multiply would notice. */
-static inline void each_share(const weft_context *context, int shares, ShareTask *task,
-                              const void *user) {
-    if (shares == 1) {
-        task(user, 0, 1);
-        return;
-    }
-#pragma omp parallel for num_threads(context->backend.threads)
-    for (int share = 0; share < shares; share++) {
-        task(user, share, shares);
-    }
-}
+/* Runs task(share, shares, ...) for each share, on one thread each. Even a team of one costs OpenMP
+ * a system call, which a small multiply would notice. */
+#define EACH_SHARE(context, shares, task, ...)                                                     \
+    do {                                                                                           \
+        const int share_count = (shares);                                                          \
+        if (share_count == 1) {                                                                    \
+            task(0, 1, __VA_ARGS__);                                                               \
+            break;                                                                                 \
+        }                                                                                          \
+        const int team = (context)->backend.threads;                                               \
+        _Pragma("omp parallel for num_threads(team)") for (int share = 0; share < share_count;     \
+                                                           share++) {                              \
+            task(share, share_count, __VA_ARGS__);                                                 \
+        }                                                                                          \
+    } while (0)
 
 static inline Range share_of(int64_t count, int share, int shares) {
     return (Range){count * share / shares, count * (share + 1) / shares};
@@ -37,8 +37,6 @@ static inline Range share_of(int64_t count, int share, int shares) {
 
 /* The bytes of the rank's values. */
 int64_t sparse_value_bytes(const weft_sparse *matrix);
-
-void sparse_scale(weft_sparse *matrix, weft_scalar alpha);
 
 /* Before products are added to C: scales it, or for a beta of 0 makes its blocks unset. With
  * `has_unset`, some are so already, and stay so. */

@@ -173,7 +173,7 @@ Block *sparse_place(weft_sparse *matrix, int row, int column, void *lent, bool *
     const int local_row = matrix->blockings[ROWS].locals[row];
     Block *block = rows_find(matrix->rows, &matrix->unsorted, local_row, column);
     *is_new = !block || !block->values;
-    if (block && block->values) {
+    if (!*is_new) {
         return block;
     }
     char *values =

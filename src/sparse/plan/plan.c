@@ -26,13 +26,6 @@ double partial_sums_bytes(const Census *census, double blocks, double element_co
 
 /* ---- Layers ---- */
 
-Layers layers_make(const Census *census, int fiber_rows, int fiber_columns) {
-    return (Layers){fiber_rows * fiber_columns,
-                    {fiber_rows, fiber_columns},
-                    {census->shape[ROWS] / fiber_rows, census->shape[COLUMNS] / fiber_columns},
-                    census->summed_direction};
-}
-
 int layers_place(const Layers *layers, int layer, int d) {
     const int period = (int)least_common_multiple(layers->fiber[ROWS], layers->fiber[COLUMNS]);
     return (d == layers->leading || period <= 0 ? layer : layer + layer / period) %
@@ -81,7 +74,10 @@ void plan_list_layers(const Census *census, LayerChoice *choice) {
     choice->count = 0;
     for (int rows = 1; rows <= shape[ROWS]; rows++) {
         for (int columns = 1; shape[ROWS] % rows == 0 && columns <= shape[COLUMNS]; columns++) {
-            const Layers layers = layers_make(census, rows, columns);
+            const Layers layers = {rows * columns,
+                                   {rows, columns},
+                                   {shape[ROWS] / rows, shape[COLUMNS] / columns},
+                                   census->summed_direction};
             if (shape[COLUMNS] % columns == 0 && choice->count < MOST_FIBER_SHAPES &&
                 (census->forced_layers > 0 ? layers.count == census->forced_layers
                                            : layers.count == 1 || may_pay(census, &layers))) {

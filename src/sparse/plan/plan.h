@@ -39,9 +39,6 @@ typedef struct {
     int leading;  /* the direction in which layers follow the owners of k */
 } Layers;
 
-/* The sides of the fiber must divide those of C's grid. */
-Layers layers_make(const Census *census, int fiber_rows, int fiber_columns);
-
 /* Where a layer's rank is in each fiber, in one direction. In the leading one that is where its
  * blocks of k are. If the sides have no common divisor, that holds for cyclic owners in both. */
 int layers_place(const Layers *layers, int layer, int d);

@@ -102,18 +102,11 @@ static inline void set_shared_bit(uint64_t *words, uint64_t bit) {
     }
 }
 
-/* Threads' pass over a view. */
-typedef struct {
-    SparseView view;
-    uint64_t *const *marked;
-    int64_t *bytes;
-} Marking;
-
-static void mark_live(const void *user, int share, int shares) {
-    const Marking marking = *(const Marking *)user;
-    BlockWalk walk = walk_share(marking.view, share, shares);
-    uint64_t *rows = marking.marked[!walk.along];
-    uint64_t *columns = marking.marked[walk.along];
+static void mark_live(int share, int shares, SparseView view, uint64_t *const marked[2],
+                      int64_t *bytes) {
+    BlockWalk walk = walk_share(view, share, shares);
+    uint64_t *rows = marked[!walk.along];
+    uint64_t *columns = marked[walk.along];
     int64_t element_count = 0;
     while (walk_next_row(&walk)) {
         int64_t width = 0;
@@ -128,8 +121,7 @@ static void mark_live(const void *user, int share, int shares) {
         }
         element_count += width * walk.height;
     }
-    __atomic_fetch_add(marking.bytes, element_count * elements[marking.view.matrix->type].bytes,
-                       __ATOMIC_RELAXED);
+    __atomic_fetch_add(bytes, element_count * elements[view.matrix->type].bytes, __ATOMIC_RELAXED);
 }
 
 /* The numbers on which ranks vote. The least wins, so all but the first are negated. */
@@ -149,8 +141,8 @@ static void count_own_blocks(const Surveying *s, int64_t votes[VOTES]) {
         const SparseView view = product->inputs[input];
         const int64_t blocks = weft_sparse_local_blocks(view.matrix);
         int64_t bytes = 0;
-        each_share(context, threads_for_blocks(context, blocks, 0), mark_live,
-                   &(Marking){view, s->marked[input], &bytes});
+        EACH_SHARE(context, threads_for_blocks(context, blocks, 0), mark_live, view,
+                   s->marked[input], &bytes);
         const bool is_copied = context->comm.ranks > 1 || product->transposes[input];
         s->survey->threads[input] = threads_for_blocks(context, blocks, is_copied ? bytes : 0);
         operand_bytes += matrix_bytes(view.matrix, blocks, bytes);
@@ -197,23 +189,15 @@ static Census census_of(const SparseProduct *product, const IndexSet live[3],
     return census;
 }
 
-/* Threads' pass over a view, for a table by the live indices of its dimension `d`. */
-typedef struct {
-    SparseView view;
-    int d;
-    IndexSet live;
-    Presence presence;
-    const int *owners; /* of the other dimension, in C's grid */
-    int *counts;
-} Tabulation;
-
-static void mark_presence(const void *user, int share, int shares) {
-    const Tabulation t = *(const Tabulation *)user;
-    for (BlockWalk walk = walk_share(t.view, share, shares); walk_next(&walk);) {
-        if (walk_size(&walk, !t.d) > 0 && index_set_has(&t.live, walk_index(&walk, t.d))) {
-            const int number = index_set_number(&t.live, walk_index(&walk, t.d));
-            set_shared_bit(t.presence.bits,
-                           presence_bit(&t.presence, number, t.owners[walk_index(&walk, !t.d)]));
+/* The table is by the live indices of dimension `d`. `owners` are those of the other, in C's grid.
+ */
+static void mark_presence(int share, int shares, SparseView view, int d, IndexSet live,
+                          Presence presence, const int *owners) {
+    for (BlockWalk walk = walk_share(view, share, shares); walk_next(&walk);) {
+        if (walk_size(&walk, !d) > 0 && index_set_has(&live, walk_index(&walk, d))) {
+            const int number = index_set_number(&live, walk_index(&walk, d));
+            set_shared_bit(presence.bits,
+                           presence_bit(&presence, number, owners[walk_index(&walk, !d)]));
         }
     }
 }
@@ -223,34 +207,31 @@ static void find_presence(const Surveying *s) {
     const Survey *survey = s->survey;
     const SparseProduct *product = s->product;
     const weft_context *context = product->context;
+    const SparseView c = view_of(product->c, WEFT_OP_N);
     memset(s->presence.words, 0, sizeof(uint64_t) * (size_t)s->presence.count);
     for (int input = INPUT_A; input <= INPUT_B; input++) {
+        const BlockUsers *users = &survey->users[input];
         const int *owners = product->c->blockings[!input].owners;
-        if (survey->users[input].partners.bits) {
-            each_share(context, survey->threads[!input], mark_presence,
-                       &(Tabulation){product->inputs[!input], input, survey->live[SUMMED],
-                                     survey->users[input].partners, .owners = owners});
+        if (users->partners.bits) {
+            EACH_SHARE(context, survey->threads[!input], mark_presence, product->inputs[!input],
+                       input, survey->live[SUMMED], users->partners, owners);
         }
-        if (survey->users[input].targets.bits) {
-            each_share(context,
-                       threads_for_blocks(context, weft_sparse_local_blocks(product->c), 0),
-                       mark_presence,
-                       &(Tabulation){view_of(product->c, WEFT_OP_N), input, survey->live[input],
-                                     survey->users[input].targets, .owners = owners});
+        if (users->targets.bits) {
+            EACH_SHARE(context, threads_for_blocks(context, weft_sparse_local_blocks(c.matrix), 0),
+                       mark_presence, c, input, users->live, users->targets, owners);
         }
     }
     comm_unite(&context->comm, s->presence.words, (int)s->presence.count);
 }
 
 /* A stored row of a plain A is added at once. */
-static void count_rows(const void *user, int share, int shares) {
-    const Tabulation t = *(const Tabulation *)user;
-    for (BlockWalk walk = walk_share(t.view, share, shares); walk_next(&walk);) {
+static void count_rows(int share, int shares, SparseView a, IndexSet live, int *counts) {
+    for (BlockWalk walk = walk_share(a, share, shares); walk_next(&walk);) {
         const int row = walk_index(&walk, ROWS);
         const int count = walk.along == COLUMNS ? (int)(walk.end - walk.block) : 1;
         walk.next = walk.block + count;
-        if (index_set_has(&t.live, row)) {
-            __atomic_fetch_add(&t.counts[index_set_number(&t.live, row)], count, __ATOMIC_RELAXED);
+        if (index_set_has(&live, row)) {
+            __atomic_fetch_add(&counts[index_set_number(&live, row)], count, __ATOMIC_RELAXED);
         }
     }
 }
@@ -287,9 +268,8 @@ weft_status survey_take(Survey *survey, const SparseCall *call, const SparseProd
     if (product->filter_eps > 0) {
         const IndexSet *rows = &survey->live[ROWS];
         memset(survey->row_blocks, 0, sizeof(int) * (size_t)rows->count);
-        each_share(
-            context, survey->threads[INPUT_A], count_rows,
-            &(Tabulation){product->inputs[INPUT_A], ROWS, *rows, .counts = survey->row_blocks});
+        EACH_SHARE(context, survey->threads[INPUT_A], count_rows, product->inputs[INPUT_A], *rows,
+                   survey->row_blocks);
         comm_sum_ints(&context->comm, survey->row_blocks, rows->count);
     }
     return WEFT_OK;
