@@ -134,6 +134,8 @@ enum {
     HALF_SPEED_BLOCK = 8,
     /* The fewest terms of a region. With 1: 1.28 on 4 terms. With 64: 1.45 on 20. */
     LEAST_REGION_DEPTH = 16,
+    /* So many blocks show the structure of a panel. With all: 1.015 on very sparse. */
+    SAMPLED_BLOCKS = 8192,
     /* In a panel that is only partly dense, regions are this many times narrower than its dense
      * parts. Without them: 2.0 on a dense corner, and 1.5 on a band of 700, but 0.2 to 0.7 on one
      * of 270. */

@@ -3,16 +3,22 @@
 
 #include "base/integers.h"
 
+/* A figure is the time of a block-sparse multiply with another value, over the time as it stands,
+ * on an AMD Zen 5. */
 enum {
-    /* The blocks of the products that a tile takes at once. The coming ones need as much again. */
+    /* The blocks of the products that a tile takes at once. The coming ones need as much again.
+     * With whole groups: 1.08 on blocks of 13. With a least chunk of 1: 1.07 on blocks of 23. */
     CHUNK_BYTES = 4 << 10,
     LEAST_CHUNK = 2,
-    /* Up to this size, and in groups this short, a loop's set-up would outweigh its arithmetic. */
+    /* Up to this size, and in groups this short, a loop's set-up would outweigh its arithmetic.
+     * Without the kernels for cubes: 1.7 on very sparse blocks of 6. With any group: up to 1.16
+     * with AVX2. */
     LARGEST_CUBE = 8,
     MOST_CUBES = 16,
-    /* A block of C is requested so many groups early. Hardware follows a longer one by itself. */
+    /* So much of a block of C is requested so many groups early. Without: 1.05 on tall blocks. With
+     * 1 KiB: the same, and 1.04 on blocks of 23. */
     GROUPS_AHEAD = 2,
-    MOST_REQUESTED_BYTES = 1024,
+    MOST_REQUESTED_BYTES = 8 << 10,
     KEPT_TILINGS = 17,
 };
 

@@ -34,9 +34,11 @@ int regions_choose_edge(const Regions *regions, const Work *work) {
     const int blocks = panel_blocks(b);
     double widths = 0;
     double squares = 0;
-    for (int k_block = 0; regions->edge > 0 && k_block < b->row_count; k_block++) {
+    int sampled = 0;
+    const int apart = blocks / SAMPLED_BLOCKS | 1;
+    for (int k_block = apart / 2; regions->edge > 0 && k_block < b->row_count; k_block += apart) {
         double run = 0;
-        for (int i = b->starts[k_block]; i < b->starts[k_block + 1]; i++) {
+        for (int i = b->starts[k_block]; i < b->starts[k_block + 1]; i++, sampled++) {
             run += work->columns[b->blocks[i].column].size;
             if (i + 1 == b->starts[k_block + 1] ||
                 b->blocks[i + 1].column != b->blocks[i].column + 1) {
@@ -49,7 +51,7 @@ int regions_choose_edge(const Regions *regions, const Work *work) {
     if (widths == 0) {
         return 0;
     }
-    const double block_size = widths / blocks;
+    const double block_size = widths / sampled;
     if ((double)blocks / b->row_count / work->scope.count[COLUMNS] >=
         least_fill(regions, block_size)) {
         return regions->edge;
