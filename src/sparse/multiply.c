@@ -47,16 +47,15 @@ static SparseProduct product_of(const SparseCall *call, weft_sparse *c) {
             product.summed_direction = direction;
         }
     }
-    /* The processor's kernels read a transposed A along k, beside a plain B, and a narrow
-     * transposed B. A device's take only plain blocks. */
+    /* The processor's kernels read a transposed B as it is stored, and beside a plain B a
+     * transposed A with a long k. A device's take only plain blocks. */
     const bool uses_devices = call->context->uses_devices;
-    const double n = blocking_mean_size(&c->blockings[COLUMNS]);
     const bool runs_along_k = call->ops[1] == WEFT_OP_N &&
-                              backend_stack_runs_along_k(blocking_mean_size(&c->blockings[ROWS]), n,
+                              backend_stack_runs_along_k(blocking_mean_size(&c->blockings[ROWS]),
+                                                         blocking_mean_size(&c->blockings[COLUMNS]),
                                                          blocking_mean_size(product.summed));
     product.transposes[INPUT_A] = call->ops[0] != WEFT_OP_N && (uses_devices || !runs_along_k);
-    product.transposes[INPUT_B] =
-        call->ops[1] != WEFT_OP_N && (uses_devices || n > WIDEST_TRANSPOSED_B);
+    product.transposes[INPUT_B] = call->ops[1] != WEFT_OP_N && uses_devices;
     return product;
 }
 
@@ -205,8 +204,7 @@ static void note_plan(const SparseProduct *product, const Survey *survey, const 
     }
 }
 
-/* A rank whose provider has failed still takes part in the steps, but cannot trust C's addresses.
- */
+/* A rank whose provider has failed still takes part in the steps, but leaves C alone. */
 static weft_status multiply(SparseRun *run, const SparseProduct *product, const Survey *survey,
                             weft_scalar beta, weft_provider *provider, void *user) {
     weft_context *context = product->context;

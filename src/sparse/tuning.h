@@ -1,4 +1,4 @@
-/* The tuning constants of block-sparse operations. None of them changes a result.
+/* The tuning constants of block-sparse operations. None changes more of a result than its rounding.
  *
  * A figure is the time with another value, or without the path, over the time as it stands. They
  * were taken on an AMD Zen 5 with OpenBLAS 0.3.21, on two ranks or two threads. "water", "mixed",
@@ -9,7 +9,7 @@
 /* ---- Storage ---- */
 enum {
     /* An arena's chunks double between these sizes. Starting at 4 MiB: 2.6 on a new C of 9 blocks.
-     * Ending at 1 MiB, without huge pages: about 2.5 on a new very sparse C. */
+     * Large chunks get huge pages, whose gain varied too much between runs to give a figure. */
     SMALLEST_CHUNK = 16 << 10,
     LARGEST_CHUNK = 32 << 20,
     /* A row's new blocks are allocated in pieces of this size. Whole rows leave the ends of chunks
@@ -19,7 +19,8 @@ enum {
      * 9.8 on 50,000 blocks in random order. With 1: 1.7 on rows of 400. */
     MOST_MOVED_BLOCKS = 256,
     /* A sorted list this many times as long as another is searched, and not merged with it. Always
-     * merging: 1.6 on rows of C with 100,000 blocks; 35 on an arrow with its pattern retained. */
+     * merging: 1.6 on rows of C with 100,000 blocks; about 30 on an arrow with its pattern
+     * retained. */
     SEARCH_RATIO = 16,
 };
 
@@ -43,13 +44,13 @@ enum {
 /* The estimate aims at this share of the memory limit, as windows are never quite even. With 1.0 or
  * 0.7: 1.7 and 1.9 on a very sparse multiply in 8 MB. */
 #define LIMIT_SHARE 0.9
-/* Each time that the counts show more, the aim is lowered by this factor. */
-#define LOWER_AIM 0.75
-/* The estimate aims at no less than this multiple of what no cut can shrink, or it would cut
- * without end. */
-#define LEAST_AIM_OVER_FIXED 1.125
 /* Going through a panel that was kept, beside fetching it again. With 1: 2.6 on the same case. */
 #define KEPT_PANEL_COST 0.25
+/* Not timed: these two end the search. The estimate aims at no less than this multiple of what no
+ * cut can shrink, and each time that the counts show too much, the aim is lowered by this factor.
+ */
+#define LEAST_AIM_OVER_FIXED 1.125
+#define LOWER_AIM 0.75
 /* A step's messages and waits. From 1 to 10^6: within 1.05 on a band in 4 MB. */
 #define STEP_COST 65536.0
 
@@ -70,7 +71,7 @@ enum {
 #define MOST_LAYER_IMBALANCE 1.25
 
 enum {
-    /* A rank's blocks of an input that stand for its traffic, to about a tenth. */
+    /* A rank's blocks of an input that stand for its traffic in that choice. Not timed. */
     LAYER_SAMPLES = 128,
     /* Products that a thread lists before it multiplies them. With 512 or 4096: 1.03 on mixed. */
     LARGEST_BATCH = 2048,
@@ -86,9 +87,6 @@ enum {
     /* Partial sums are added to so many blocks of a row at once. With 1: 1.3, and with 32: 1.03, on
      * blocks of 2. */
     SUMS_AT_ONCE = 256,
-    /* A transposed B up to this wide is read as stored: else 1.2 on blocks of 6, and 1.1 on 23. In
-     * a wider one, each k lies in another cache line, though Zen 5 does not mind: 0.8 on 200. */
-    WIDEST_TRANSPOSED_B = 48,
 };
 
 /* ---- Tiles of B, for stacks. Without tiles: 2.0 on mixed. ---- */
@@ -104,7 +102,8 @@ enum {
 #define LEAST_PRODUCTS_PER_B 2.0
 
 enum {
-    /* Tiles that would still be so many times too large are given up. Else 1.02 on very sparse. */
+    /* Tiles that would still be so many times too large are given up. Else 1.02 on very sparse, and
+       with SAMPLED_BLOCKS gone too, over 1.03. */
     MOST_TILE_EXCESS = 4,
     /* Blocks of B from this many bytes on get slabs that fit the second cache, if C does too, or if
      * k is so many times m. Without the slabs: 1.13 on long k, and 1.4 on blocks of 5 x 5 x 280.
@@ -119,8 +118,10 @@ enum {
      * by digits of at most so many bits; 8 or 12 are within 1.01 on very sparse. */
     FEW_PAIRS = 12,
     WIDEST_DIGIT = 10,
-    /* So many blocks of a row of B are requested early. Without: 1.06 on very sparse. */
+    /* So many blocks of a row of B, and of C, are requested early. Without: 1.06 and 1.03 on very
+       sparse. */
     PREFETCHED_OF_B = 64,
+    PREFETCHED_OF_C = 256,
     /* Threads take rows in so many turns each. With 1: 1.35 on a dense corner. With 1000: 1.09 on
      * very sparse. */
     TURNS_PER_THREAD = 32,
@@ -147,8 +148,8 @@ enum {
     COPIES_AT_ONCE = 32,
 };
 
-/* ---- Devices. Nothing here was measured, for lack of a GPU; WEFT_STACKS has the other settings.
- * ---- */
+/* ---- Devices, whose other settings are in WEFT_STACKS ---- */
 
-/* Device memory is taken with this slack, since taking more sends C's sums back to the host. */
+/* Device memory is taken with this slack, since taking more sends C's sums back to the host. Not
+ * measured, for lack of a GPU. */
 #define DEVICE_SLACK 1.5

@@ -1,7 +1,7 @@
 /* The planner's estimate takes the blocks to lie evenly. Counting its messages, which the exchange
  * needs anyway, shows exactly what it takes. Only if that is too much does the planner get those
- * counts for a finer plan. Bounds that need no second count are so loose that ranks would send up
- * to three times the bytes. */
+ * counts for a finer plan. A bound from each rank's own blocks would need no second count, but is
+ * so loose that under a tight limit ranks send up to three times the bytes. */
 #include "sparse/workspace.h"
 
 #include <inttypes.h>

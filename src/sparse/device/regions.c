@@ -9,11 +9,11 @@ typedef struct {
     const Offload *offload;
     int input, stride;
     DevicePlacement *next;
-} Placing;
+} PlacementList;
 
 static inline void place_block(void *user, const Block *block, int row, int column, int rows,
                                int columns) {
-    Placing *placing = user;
+    PlacementList *placing = user;
     const Work *work = placing->offload->work;
     const int64_t index = block - (placing->input == INPUT_A ? work->a : work->b)->blocks;
     *placing->next++ = (DevicePlacement){offload_place(placing->offload, placing->input, index),
@@ -31,8 +31,8 @@ static void multiply_call(Offload *offload, const Region *region, const RegionCa
     event.k = call->depth;
     event.flops = event.m * event.n * event.k * flops;
     for (int input = INPUT_A; input <= INPUT_B; input++) {
-        Placing placing = {offload, input, input == INPUT_A ? region->extents[ROWS] : call->depth,
-                           placements};
+        PlacementList placing = {
+            offload, input, input == INPUT_A ? region->extents[ROWS] : call->depth, placements};
         if (call->padding > 0) {
             stack_engine_clear_plain(engine, (Store)input, region->extents[input] * event.k);
         }

@@ -14,8 +14,7 @@ typedef struct {
     int runs;
 } RowShare;
 
-/* Puts what the finder lists for a row in the device's terms. A thread's lists are `longest` long.
- */
+/* Puts what the finder lists for a row in the device's terms. A row has under `longest` pairs. */
 static void find_runs(Offload *offload, const ThreadLists *scratch, int row, RowShare *share,
                       int64_t longest) {
     Work *work = offload->work;

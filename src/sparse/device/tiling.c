@@ -1,6 +1,5 @@
 /* Some rows of A stay on the device while B passes in strips of columns. If all of A fits, each
- * block is uploaded once. Blocks of k are cut into slabs only if rows or strips would be too thin.
- */
+ * block is uploaded once. Blocks of k are cut into slabs only if rows or strips would be thin. */
 #include "sparse/device/offload.h"
 
 #include <string.h>

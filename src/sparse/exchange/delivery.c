@@ -182,20 +182,20 @@ typedef struct {
     int64_t end, place;
     int block;
     int first_owner, owners; /* grid rows or columns */
-} Segment;
+} TargetSegment;
 
-static Segment segment_at(AnyMatrix target, int d, int64_t index) {
+static TargetSegment segment_at(AnyMatrix target, int d, int64_t index) {
     if (target.sparse) {
         const Blocking *blocking = &target.sparse->blockings[d];
         const int block = blocking_find(blocking, index);
-        return (Segment){blocking->starts[block + 1], index - blocking->starts[block], block,
-                         blocking->owners[block], 1};
+        return (TargetSegment){blocking->starts[block + 1], index - blocking->starts[block], block,
+                               blocking->owners[block], 1};
     }
     const Dimension *dimension = &target.dense->distribution.dimensions[d];
     const int part = axis_owner(&dimension->axis, index);
-    return (Segment){axis_block_from(&dimension->axis, part, index).end,
-                     axis_count_below(&dimension->axis, part, index), 0, part,
-                     dimension->mapping == REPLICATED ? target.dense->grid->map.shape[d] : 1};
+    return (TargetSegment){axis_block_from(&dimension->axis, part, index).end,
+                           axis_count_below(&dimension->axis, part, index), 0, part,
+                           dimension->mapping == REPLICATED ? target.dense->grid->map.shape[d] : 1};
 }
 
 static bool is_all_zeros(const Patch *patch, weft_type type) {
@@ -211,8 +211,8 @@ static bool is_all_zeros(const Patch *patch, weft_type type) {
     return true;
 }
 
-static void send_to_owners(Delivery *delivery, Patch part, const Segment *rows,
-                           const Segment *columns) {
+static void send_to_owners(Delivery *delivery, Patch part, const TargetSegment *rows,
+                           const TargetSegment *columns) {
     if (delivery->skips_zeros && is_all_zeros(&part, any_type(delivery->target))) {
         return;
     }
@@ -234,9 +234,9 @@ void delivery_add(Delivery *delivery, const Patch *patch) {
     const int64_t right =
         smaller(corner[COLUMNS] + patch->extent[COLUMNS], any_extent(target, COLUMNS));
     for (int64_t j = larger(corner[COLUMNS], 0); j < right;) {
-        const Segment columns = segment_at(target, COLUMNS, j);
+        const TargetSegment columns = segment_at(target, COLUMNS, j);
         for (int64_t i = larger(corner[ROWS], 0); i < bottom;) {
-            const Segment rows = segment_at(target, ROWS, i);
+            const TargetSegment rows = segment_at(target, ROWS, i);
             const int64_t start[2] = {i - corner[ROWS], j - corner[COLUMNS]};
             const int64_t extent[2] = {smaller(rows.end, bottom) - i,
                                        smaller(columns.end, right) - j};

@@ -56,8 +56,7 @@ weft_status delivery_open(Delivery *delivery, AnyMatrix target);
 /* Collective. It may be repeated, as long as nothing else uses the context's workspace. */
 weft_status delivery_run(Delivery *delivery, PatchSource *source, const void *user);
 
-/* Collective. Runs with a matrix as the source, whose corner goes to (row, column) of the target.
- */
+/* Collective. The source is a matrix, whose corner goes to (row, column) of the target. */
 weft_status delivery_of_dense(Delivery *delivery, const weft_matrix *source, bool transpose,
                               int64_t row, int64_t column);
 weft_status delivery_of_sparse(Delivery *delivery, const weft_sparse *source, int64_t row,

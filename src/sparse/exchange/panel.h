@@ -5,8 +5,7 @@
 #include "sparse/exchange/counts.h"
 
 /* A step's blocks of op(A) or op(B), by rows. Rows and columns are numbered from 0 within the
- * step's scope. The blocks' values lie where their messages have them, or in the rank's own matrix.
- */
+ * step's scope. The blocks' values lie where their messages have them, or in the input itself. */
 typedef struct {
     int row_count;
     int *starts; /* of each row in `blocks`, and one more */

@@ -5,8 +5,7 @@
 
 enum { SUMS_CHANNEL = 2 };
 
-/* A message is a list of these, each followed by its block's values unless only a pattern travels.
- */
+/* A message is a list of these, each followed by its block's values if those travel. */
 typedef struct {
     _Alignas(BLOCK_ALIGNMENT) int row;
     int column;
@@ -36,8 +35,7 @@ typedef enum {
     VALUES_OF_SUMS    /* likewise */
 } SumsContent;
 
-/* What one rank of a fiber sends to another: its blocks in a window that the other has a place for.
- */
+/* What one rank of a fiber sends to another: the blocks in a window that the other holds. */
 typedef struct {
     SumsContent content;
     int position[2]; /* of the receiver */

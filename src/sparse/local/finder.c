@@ -6,8 +6,6 @@
 
 #include <string.h>
 
-enum { ANY_KIND = -1 };
-
 /* Each block of A leads to a place in B's panel that the last stack has pushed out of cache. */
 static inline int64_t products_of(const Work *work, int64_t a) {
     enum { BLOCKS_PER_LINE = CACHE_LINE / sizeof(Block) };
@@ -93,25 +91,23 @@ static inline Range part_in_b(const RowPart *part, const KBlock *k_block) {
                    k_block->is_in_region ? begin : smaller(begin + part->b_most, k_block->end)};
 }
 
-/* Lists the products that pass the filter, for one kind of k, and returns the end of the list. */
-static BlockPair *list_pairs(const Work *work, const ThreadLists *scratch, RowPart part, int kind,
-                             BlockPair *restrict next) {
+/* Appends the products that pass the filter to the list for their kind of k, of which `kind_mask`
+ * leaves all or one. */
+static void list_pairs(const Work *work, const ThreadLists *scratch, RowPart part, int kind_mask,
+                       BlockPair **ends) {
     Block *const b_blocks = work->b->blocks;
     for (int place = (int)part.a.begin; place < part.a.end; place++) {
         Block *a = &work->a->blocks[place];
         const KBlock k_block = work->k_blocks[a->column];
-        if (kind != ANY_KIND && k_block.kind != kind) {
-            continue;
-        }
+        BlockPair *restrict next = ends[k_block.kind & kind_mask];
         const Range places = part_in_b(&part, &k_block);
         BlockFilter filter = filter_for(work->product, a->norm, work->rows[part.row].threshold);
-        if (!filter_drops(filter, k_block.least_norm)) {
-            for (int b = (int)places.begin; b < places.end; b++) {
-                *next++ = (BlockPair){place, b, b_blocks[b].column, k_block.size, k_block.kind};
-            }
-            continue;
+        int b = (int)places.begin;
+        for (const bool all_pass = !filter_drops(filter, k_block.least_norm);
+             all_pass && b < places.end; b++) {
+            *next++ = (BlockPair){place, b, b_blocks[b].column, k_block.size, k_block.kind};
         }
-        for (int b = (int)places.begin; b < places.end; b++) {
+        for (; b < places.end; b++) {
             const int column = b_blocks[b].column;
             if (filter_drops_blocks(work, &filter, part.row, a, &b_blocks[b])) {
                 work_counts(work, scratch, part.row, work->columns[column].kind)[k_block.kind]
@@ -120,8 +116,8 @@ static BlockPair *list_pairs(const Work *work, const ThreadLists *scratch, RowPa
                 *next++ = (BlockPair){place, b, column, k_block.size, k_block.kind};
             }
         }
+        ends[k_block.kind & kind_mask] = next;
     }
-    return next;
 }
 
 /* ---- Sorting by column, in which products keep their order within one ---- */
@@ -196,27 +192,38 @@ static int cut_into_runs(FoundPairs *found, int count, int *restrict reached) {
 
 void finder_find(Work *work, const ThreadLists *scratch, const RowPart *part, FoundPairs *found) {
     int64_t products = 0;
-    uint64_t kinds = 0;
+    const int all_kinds = work->product->summed->kinds.count;
+    int by_kind[MOST_KINDS];
+    by_kind[0] = 0;
+    for (int kind = 1; kind < all_kinds; kind++) {
+        by_kind[kind] = 0;
+    }
     Range columns = {INT32_MAX, 0};
     for (int64_t a = part->a.begin; a < part->a.end; a++) {
         const KBlock *k_block = &work->k_blocks[work->a->blocks[a].column];
         const Range places = part_in_b(part, k_block);
         if (places.begin < places.end) {
             products += range_length(places);
-            kinds |= (uint64_t)1 << k_block->kind;
+            by_kind[k_block->kind] += (int)range_length(places);
             columns.begin = smaller(columns.begin, work->b->blocks[places.begin].column);
             columns.end = larger(columns.end, work->b->blocks[places.end - 1].column + 1);
         }
     }
     /* Where blocks of C have several products, those of one kind of k should form a run. Else mixed
      * blocks take 1.5 times as long. */
-    const bool by_kind = products > range_length(columns);
-    BlockPair *end = found->list.pairs;
-    for (kinds = by_kind ? kinds : 1; kinds;) {
-        const int kind = bits_pop(&kinds);
-        end = list_pairs(work, scratch, *part, by_kind ? kind : ANY_KIND, end);
+    const int kinds = products > range_length(columns) ? all_kinds : 1;
+    BlockPair *pairs = found->list.pairs;
+    BlockPair *ends[MOST_KINDS];
+    for (int kind = 0, start = 0; kind < kinds; start += by_kind[kind++]) {
+        ends[kind] = pairs + start;
     }
-    const int count = (int)(end - found->list.pairs);
+    list_pairs(work, scratch, *part, kinds > 1 ? -1 : 0, ends);
+    int count = (int)(ends[0] - pairs);
+    for (int kind = 1, start = by_kind[0]; kind < kinds; start += by_kind[kind++]) {
+        const int kept = (int)(ends[kind] - pairs) - start;
+        memmove(pairs + count, pairs + start, sizeof *pairs * (size_t)(count < start ? kept : 0));
+        count += kept;
+    }
     sort_pairs(&found->list, count, columns);
     symbolic_find_blocks(work, scratch, part->row, cut_into_runs(found, count, scratch->reached));
 }

@@ -22,8 +22,7 @@ int64_t finder_most_products(const Work *work, Range a);
 int finder_next_part(const Work *work, RowPart *part, int64_t a_end);
 
 /* A part's products, by rising column. Each list has room for all that it may have, and one more
- * run.
- */
+ * run. */
 typedef struct {
     PairList list;
     PairRun *runs;

@@ -3,8 +3,7 @@
  * A region is some rows of A and some columns of B. A block of k is taken into it if its column of
  * A and its row of B are nearly full there, and the filter passes every one of its products. Those
  * blocks are copied into plain matrices, with zeros for absent blocks. Only blocks of C that a real
- * product reaches are made, and only real products count as flops, so no result shows the choice.
- */
+ * product reaches are made, and only real products count as flops, as with stacks. */
 #pragma once
 
 #include "sparse/local/symbolic.h"

@@ -84,6 +84,12 @@ static void multiply_row(OpenStack *stack, int row, Range a) {
     Work *work = stack->work;
     const ThreadLists *scratch = stack->scratch;
     RowPart part = whole_part(row, (Range){a.begin, a.begin});
+    /* A row of C that was cleared has kept its list, which is about to be written. */
+    const BlockRow list = work->c->rows[work->rows[row].local];
+    for (int place = 0; place < smaller(list.capacity, PREFETCHED_OF_C);
+         place += CACHE_LINE / sizeof(Block)) {
+        __builtin_prefetch(list.blocks + place, 1);
+    }
     for (int most = 0, parts = 0; (most = finder_next_part(work, &part, a.end)) > 0; parts++) {
         if (stack->products + most > work->batch ||
             (parts > 0 && !work->product->retains_sparsity)) {

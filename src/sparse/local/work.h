@@ -37,8 +37,7 @@ typedef struct {
     uint16_t k, k_kind;
 } BlockPair;
 
-/* Pairs of one shape for one block of C, by rising block of k. They end where the next run starts.
- */
+/* Pairs of one shape for one block of C, by rising block of k. They end at the next run. */
 typedef struct {
     int first;
     int block; /* of C, among those that the list reaches */

@@ -25,9 +25,9 @@ static inline int team_for(const weft_context *context, int64_t shares) {
             break;                                                                                 \
         }                                                                                          \
         const int team = (context)->backend.threads;                                               \
-        _Pragma("omp parallel for num_threads(team)") for (int share = 0; share < share_count;     \
-                                                           share++) {                              \
-            task(share, share_count, __VA_ARGS__);                                                 \
+        _Pragma("omp parallel for num_threads(team)") for (int nth = 0; nth < share_count;         \
+                                                           nth++) {                                \
+            task(nth, share_count, __VA_ARGS__);                                                   \
         }                                                                                          \
     } while (0)
 

@@ -47,8 +47,7 @@ static inline int64_t sparse_block_bytes(const weft_sparse *matrix, int local_ro
 }
 
 /* Local. For a matrix that has its grid and type: gives it blockings and empty rows. Every
- * `pooled[0]` x `pooled[1]` ranks of the grid count as one owner. Release it whatever the status.
- */
+ * `pooled[0]` x `pooled[1]` ranks of the grid count as one owner. Release it even on failure. */
 weft_status sparse_set_up(weft_sparse *matrix, const weft_blocking *rows,
                           const weft_blocking *columns, const int pooled[2]);
 

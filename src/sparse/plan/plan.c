@@ -28,8 +28,7 @@ double partial_sums_bytes(const Census *census, double blocks, double element_co
 
 int layers_place(const Layers *layers, int layer, int d) {
     const int period = (int)least_common_multiple(layers->fiber[ROWS], layers->fiber[COLUMNS]);
-    return (d == layers->leading || period <= 0 ? layer : layer + layer / period) %
-           layers->fiber[d];
+    return (layer + (d == layers->leading ? 0 : layer / (int)larger(period, 1))) % layers->fiber[d];
 }
 
 void layers_fiber_member(const Layers *layers, const int own[2], int distance, int position[2]) {
@@ -138,7 +137,6 @@ static FixedBuffers buffers_within(const Census *census, const Layers *layers, i
     const int64_t message =
         smaller(larger(cached, 1 << 10), EXCHANGE_MOST_BYTES) & -BLOCK_ALIGNMENT;
     return (FixedBuffers){(int)larger(smaller(batch, LARGEST_BATCH), SMALLEST_BATCH),
-
                           edge > SMALLEST_REGION ? (int)edge : 0,
                           layers->count > 1 ? larger(message, one_block) : 0};
 }

@@ -96,8 +96,7 @@ static const KClass *class_in_shift(const SparseSchedule *schedule, int shift) {
     return &schedule->classes[schedule->layer + phase % schedule->plan.shifts * layers->count];
 }
 
-/* How many of the rank's live rows or columns come before a block, or members of a shift's class.
- */
+/* How many of the rank's live rows, columns or blocks of k in a shift come before a block. */
 static int own_before(const SparseSchedule *schedule, int d, int shift, int64_t block) {
     if (d != SUMMED) {
         return index_set_number(&schedule->own[d],

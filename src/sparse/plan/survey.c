@@ -189,8 +189,7 @@ static Census census_of(const SparseProduct *product, const IndexSet live[3],
     return census;
 }
 
-/* The table is by the live indices of dimension `d`. `owners` are those of the other, in C's grid.
- */
+/* The table is by the live indices of dimension `d`. `owners` are C's, for the other. */
 static void mark_presence(int share, int shares, SparseView view, int d, IndexSet live,
                           Presence presence, const int *owners) {
     for (BlockWalk walk = walk_share(view, share, shares); walk_next(&walk);) {
