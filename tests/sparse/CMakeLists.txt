@@ -6,6 +6,9 @@ endforeach()
 weft_test(sparse_synchronous QUICK RANKS 3 COMMAND test_sparse 60 synchronous)
 weft_test(sparse_tiled RANKS 2 COMMAND test_sparse 180 tiled)
 
+test_program(sparse_plan weft_internals)
+weft_test(sparse_plan QUICK COMMAND test_sparse_plan)
+
 test_program(sparse_algebra weft)
 target_sources(test_sparse_algebra PRIVATE model.c)
 weft_test(sparse_algebra_1 RANKS 1 COMMAND test_sparse_algebra)
