@@ -213,9 +213,10 @@ void finder_find(Work *work, const ThreadLists *scratch, const RowPart *part, Fo
      * blocks take 1.5 times as long. */
     const int kinds = products > range_length(columns) ? all_kinds : 1;
     BlockPair *pairs = found->list.pairs;
-    BlockPair *ends[MOST_KINDS];
-    for (int kind = 0, start = 0; kind < kinds; start += by_kind[kind++]) {
-        ends[kind] = pairs + start;
+    BlockPair *ends[MOST_KINDS]; /* the filter leaves gaps between the lists, which are closed */
+    ends[0] = pairs;
+    for (int kind = 1; kind < kinds; kind++) {
+        ends[kind] = ends[kind - 1] + by_kind[kind - 1];
     }
     list_pairs(work, scratch, *part, kinds > 1 ? -1 : 0, ends);
     int count = (int)(ends[0] - pairs);
