@@ -18,6 +18,9 @@
 
 enum { MOST_LIBRARIES = 32 };
 
+/* MKL's ScaLAPACK, once its BLACS has been made global. */
+static char mkl_file[PATH_MAX];
+
 static void *open_default(int scope) {
     const char *names[] = {SCALAPACK_FILE, "libscalapack.so", "libscalapack-openmpi.so"};
     void *handle = NULL;
@@ -88,11 +91,13 @@ static Outcome prepare_if_mkl(const char *path) {
         CHECK(open_global_beside(path, "libmkl_sequential.so"));
         CHECK(open_global_beside(path, "libmkl_intel_lp64.so"));
     }
+    snprintf(mkl_file, sizeof mkl_file, "%s", path);
     return open_global_beside(path, MKL_BLACS);
 }
 
 /* Libraries stay private where they can, or the second would call into the first. One that takes
- * BLACS from its program, as drop-ins do, gets that of the default ScaLAPACK. */
+ * BLACS and ScaLAPACK's checks from its program, as drop-ins do, needs both from one maker. It gets
+ * MKL's if that BLACS is global already, and else the default ScaLAPACK's. */
 Outcome scalapack_load(const char *path, Scalapack *library) {
     CHECK(prepare_if_mkl(path ? path : SCALAPACK_FILE));
     if (open_private(path, library)) {
@@ -100,7 +105,9 @@ Outcome scalapack_load(const char *path, Scalapack *library) {
     }
     if (path) {
         CHECK(prepare_if_mkl(SCALAPACK_FILE));
-        open_default(RTLD_GLOBAL);
+        if (!*mkl_file || !dlopen(mkl_file, RTLD_NOW | RTLD_GLOBAL)) {
+            open_default(RTLD_GLOBAL);
+        }
         if (open_private(path, library)) {
             return SUCCESS;
         }
