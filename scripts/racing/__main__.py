@@ -74,6 +74,7 @@ def parse_options() -> argparse.Namespace:
         help="install nothing: use this system's MPI and BLAS, and its ScaLAPACK as the only peer")
     add("--release", type=folder, metavar="BUILD",
         help="also race the drop-ins against those in the build folder of an earlier release")
+    add("--resume", action="store_true", help="run only the cases that have no result yet")
     add("--no-run", action="store_true", help="use the results that earlier runs kept")
     add("--publish", nargs="?", type=Path, const=ROOT / "docs/performance.md", metavar="PAGE",
         help="write the standings of the latest results into docs/performance.md, and its chart")
@@ -163,6 +164,11 @@ def measure_cases(suite: Suite, cases: list[Case],
 
 
 def race(name: str, link: str, cases: list[Case], options: argparse.Namespace) -> None:
+    if options.resume:
+        done = [case for case, _ in latest_results(name, cases, options.output)]
+        cases = [case for case in cases if case not in done]
+    if not cases:
+        return
     if link and subprocess.run([ROOT / "scripts/two-hosts", link, "true"],
                                stdin=subprocess.DEVNULL).returncode:
         sys.exit("race: there is no link to race across; --link none does without")
@@ -204,7 +210,7 @@ def main() -> int:
         for link in options.link or SUITES[name].links:
             cases = [case for case in list_cases(SUITES[name], link, options)
                      if options.case.search(case.label)]
-            if cases and not options.no_run:
+            if not options.no_run:
                 race(name, link, cases, options)
             if rows := latest_results(name, cases, options.output):
                 races[name, link] = rows

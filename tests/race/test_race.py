@@ -1,20 +1,16 @@
 """The race: small cases on the system's MPI and ScaLAPACK, and tables from made-up results."""
 
-import json
-import os
 import random
-import subprocess
-import sys
 import unittest
 from pathlib import Path
 from xml.etree import ElementTree
 
-from command import ROOT, CommandTest
+from command import ROOT
+from race_command import RacingTest, keep
+from racing.bounds import least_bytes
 from racing.cases import Case
-from racing.measure import Result, add_timings
+from racing.measure import Failure, Result, add_timings, run
 from racing.suites import SUITES
-
-BUILD = os.environ["BUILD"]
 
 
 def first_label(suite):
@@ -22,25 +18,7 @@ def first_label(suite):
     return f"1, {Case(source(random.Random('1 1'))).label}" if callable(source) else source[0].label
 
 
-def keep(suite, label, faults=None, rate="", **values):
-    values = {name.replace("_", "-"): value for name, value in values.items()}
-    with open("results.jsonl", "a") as file:
-        print(json.dumps({"suite": suite, "link": rate, "case": label, "values": values,
-                          "faults": faults or {}, "machine": "Abacus"}), file=file)
-
-
-class RaceTest(CommandTest):
-    def race(self, *arguments, status=0):
-        result = subprocess.run([sys.executable, "-B", "-m", "racing", "--output", ".", "--system",
-                                 "--build", BUILD, *arguments], capture_output=True, text=True,
-                                env=self.environment({}))
-        self.assertEqual(result.returncode, status, result.stdout + result.stderr)
-        return result.stdout + result.stderr
-
-    def need_scalapack(self):
-        if not Path(os.environ["SCALAPACK"]).exists():
-            self.skipTest("no ScaLAPACK was found")
-
+class RaceTest(RacingTest):
     def test_jobs_and_programs_are_timed(self):
         self.need_scalapack()
         self.race("solvers", "factorisations", "--shrink", "10", "--set", "repeat=1",
@@ -119,13 +97,66 @@ class RaceTest(CommandTest):
 
     def test_wrong_selections_are_refused(self):
         self.assertIn("no such suite: dense", self.race("dense", status=2))
+        self.assertIn("written like 1600mbit", self.race("link", "--link", "1600", status=2))
+        self.assertIn("serves no getrf", self.race("random", "--routine", "getrf", status=2))
         self.assertIn("no case matches", self.race("--case", "nothing", status=1))
+
+    def test_a_resumed_race_runs_only_what_has_no_result(self):
+        keep("multiply", "tiny: 64, block 16, grid 1x2", Weft=7, limit=1)
+        self.race("multiply", "--case", "tiny|small", "--alone", "--resume", "--set", "repeat=1")
+        self.assertEqual([result["case"][:4] for result in self.read_report("results.jsonl")],
+                         ["tiny", "smal"])
+
+    def test_a_run_that_makes_no_progress_is_ended(self):
+        with self.assertRaisesRegex(Failure, "took over 0.5 s"):
+            run(["sleep", "60"], {}, 0.5, Path("report.jsonl"))
 
     def test_labels_tell_a_suites_cases_apart(self):
         for name, suite in SUITES.items():
             if not callable(suite.cases):
                 labels = [case.label for case in suite.cases]
                 self.assertEqual(len(set(labels)), len(labels), name)
+
+
+class BoundTest(RacingTest):
+    def test_the_link_needs_a_length(self):
+        self.assert_refused({"size": 8}, "link_bytes", arguments=("--against", "link"))
+
+    def test_the_bound_is_the_larger_of_limit_and_link(self):
+        label = "pdpotrf L: 3000, block 64, grid "
+        keep("link-solvers", label + "1x2", {}, "400mbit", drop_in=4, limit=1, link=2, ScaLAPACK=4)
+        keep("link-solvers", label + "2x1", {}, "400mbit", drop_in=4, limit=3.2, link=2,
+             ScaLAPACK=16)
+        text = self.race("link", "--no-run")
+        for part in ("| 2.00 (≤ 1.5) **missed** | 1.00 (≥ 1.2) **missed** |",
+                     "| 1.25 (≤ 1.5) | 4.00 (≥ 1.2) |", "drop-in/bound is 1.25 to 2.00.",
+                     "over 2 cases is 2.00 (≥ 1.6).", "Targets missed: 2."):
+            self.assertIn(part, text)
+
+    def test_the_least_traffic_is_that_of_the_best_known_schedule(self):
+        """In elements, for m = 400, n = 200 and k = 1000 unless the job says otherwise."""
+        square, rank_k = {"n": 400, "k": 400}, {"n": 400, "b.same_as": "a", "c.triangle": "lower"}
+        for job, grid, elements in (
+                ({"k": 100}, [1, 2], 400 * 100 / 2),  # half of A
+                ({}, [1, 2], 1000 * 200 / 4 + 400 * 200 / 2),  # B to A's owners, and sums of C
+                ({}, [2, 1], 1000 * 200 / 2),  # half of B
+                ({"trans_a": "T"}, [2, 1], 400 * 200 / 2),  # sums of C
+                ({"trans_a": "T"}, [1, 2], 1000 * 200 / 2 + 400 * 200 / 4),  # B, and C's quarter
+                ({**rank_k, "trans_b": "T"}, [1, 2], 400 * 400 / 4),  # sums of the triangle
+                # The ranks halve k where i and j have different owners.
+                ({**rank_k, "trans_a": "T"}, [1, 2], 1000 * 400 / 4 + 400 * 400 / 8),
+                ({**square, "a.structure": "symmetric"}, [1, 2], 400 * 400 / 4),
+                ({**square, "operation": "solve"}, [1, 2], 400 * 400 / 4),  # half the triangle
+                ({**square, "operation": "solve", "side": "right"}, [1, 2], 400 * 400 / 2),
+                ({"k": 400, "n": 10, "operation": "solve"}, [2, 1], 400 * 10 / 2),  # half of X
+                ({"operation": "cholesky", "n": 400}, [1, 2], 400 * 400 / 4),
+                ({"operation": "transpose"}, [1, 2], 400 * 200 / 4),
+                ({"operation": "transpose", "a.grid": [2, 1]}, [1, 2], 0),
+                ({"operation": "redistribute", "a.block": 200}, [1, 2], 400 * 200 / 2),
+                ({"storage": "block-sparse", "block_sizes": [4], "a.occupancy": 0.1,
+                  "b.occupancy": 0.3}, [1, 2], 0.1 * 400 * 1000 / 2)):
+            case = Case({"m": 400, "n": 200, "k": 1000, "block": 4, "grid": grid, **job})
+            self.assertEqual(least_bytes(case), round(8 * elements), case)
 
 
 if __name__ == "__main__":
