@@ -11,7 +11,7 @@ int64_t buffers_bytes(const MessageBuffers *buffers) {
 }
 
 void channel_lay_out(ChannelState *state, Bump *bump, int ranks) {
-    for (int slot = 0; slot < SLOTS; slot++) {
+    for (int slot = 0; slot < MOST_SLOTS; slot++) {
         state->sends[slot] = batch_lay_out(bump, ranks);
         state->receives[slot] = batch_lay_out(bump, ranks);
         state->relayed[slot] = batch_lay_out(bump, (int64_t)RELAYS_PER_RANK * ranks);
@@ -36,27 +36,27 @@ static bool relay(ChannelState *state, int slot, bool waits) {
 }
 
 void channel_progress(ChannelState *state) {
-    for (int slot = 0; slot < SLOTS; slot++) {
+    for (int slot = 0; slot < MOST_SLOTS; slot++) {
         exchange_progress(&state->receives[slot]);
         exchange_progress(&state->sends[slot]);
         exchange_progress(&state->relayed[slot]);
     }
     int age = 1;
-    while (age <= SLOTS && relay(state, (state->newest_slot + age) % SLOTS, false)) {
+    while (age <= MOST_SLOTS && relay(state, (state->newest_slot + age) % MOST_SLOTS, false)) {
         age++;
     }
 }
 
 int64_t channel_bytes_in_flight(const ChannelState *state) {
     int64_t bytes = 0;
-    for (int slot = 0; slot < SLOTS; slot++) {
+    for (int slot = 0; slot < MOST_SLOTS; slot++) {
         bytes += state->sending_bytes[slot] + state->arriving_bytes[slot];
     }
     return bytes;
 }
 
 void channel_drain(ChannelState *state, const Channel *channel) {
-    for (int slot = 0; slot < SLOTS; slot++) {
+    for (int slot = 0; slot < MOST_SLOTS; slot++) {
         exchange_wait_all(channel, &state->receives[slot]);
         exchange_wait_all(channel, &state->sends[slot]);
         exchange_wait_all(channel, &state->relayed[slot]);
@@ -99,7 +99,7 @@ void pipeline_send(Pipeline *pipeline, int peer, const void *data, int64_t bytes
 
 void pipeline_expect(Pipeline *pipeline, int peer, int64_t bytes, int hop) {
     const MessageBuffers *buffers = &pipeline->buffers;
-    const int slot = (int)(pipeline->started % SLOTS);
+    const int slot = pipeline_slot(pipeline, pipeline->started);
     RoundState *round = &pipeline->coming;
     Batch *batch = &pipeline->state->receives[slot];
     if (round->expected++ == 0) {
@@ -123,13 +123,13 @@ void pipeline_expect(Pipeline *pipeline, int peer, int64_t bytes, int hop) {
 void pipeline_pass_on(Pipeline *pipeline, int peer) {
     RoundState *round = &pipeline->coming;
     assert(round->relays < (int64_t)RELAYS_PER_RANK * pipeline->channel.comm->ranks);
-    pipeline->state->relays[pipeline->started % SLOTS].items[round->relays++] =
+    pipeline->state->relays[pipeline_slot(pipeline, pipeline->started)].items[round->relays++] =
         (Relay){round->expected - 1, peer};
 }
 
 void pipeline_start(Pipeline *pipeline) {
-    assert(pipeline->started - pipeline->finished < SLOTS);
-    const int slot = (int)(pipeline->started++ % SLOTS);
+    assert(pipeline->started - pipeline->finished < larger(pipeline->buffers.slots, SLOTS));
+    const int slot = pipeline_slot(pipeline, pipeline->started++);
     ChannelState *state = pipeline->state;
     state->newest_slot = slot;
     state->relays[slot] = (RelayList){state->relays[slot].items, .count = pipeline->coming.relays};
@@ -148,14 +148,14 @@ void pipeline_start(Pipeline *pipeline) {
 /* Later work on the device may then read the oldest round's receive buffer, and fill its send
  * buffer. */
 static void await_on_device(const Pipeline *pipeline) {
-    const int slot = (int)(pipeline->finished % SLOTS);
+    const int slot = pipeline_slot(pipeline, pipeline->finished);
     if (pipeline->channel.link && pipeline->rounds[slot].taken == 0) {
         device_await(pipeline->channel.link->device, STREAM_COMPUTE, &pipeline->moved[slot]);
     }
 }
 
 void pipeline_relay(Pipeline *pipeline) {
-    const int slot = (int)(pipeline->finished % SLOTS);
+    const int slot = pipeline_slot(pipeline, pipeline->finished);
     if (pipeline->state->relays[slot].sent < pipeline->state->relays[slot].count) {
         relay(pipeline->state, slot, true);
         /* Others wait for these, and MPI might not move them during the product that follows. */
@@ -164,7 +164,7 @@ void pipeline_relay(Pipeline *pipeline) {
 }
 
 const void *pipeline_take(Pipeline *pipeline) {
-    const int slot = (int)(pipeline->finished % SLOTS);
+    const int slot = pipeline_slot(pipeline, pipeline->finished);
     pipeline_relay(pipeline);
     await_on_device(pipeline);
     if (pipeline->rounds[slot].relays == 0) { /* or else the same bytes may still be leaving */
@@ -175,7 +175,7 @@ const void *pipeline_take(Pipeline *pipeline) {
 }
 
 void pipeline_release(Pipeline *pipeline) {
-    const int slot = (int)(pipeline->finished % SLOTS);
+    const int slot = pipeline_slot(pipeline, pipeline->finished);
     exchange_release(&pipeline->channel, &pipeline->state->receives[slot],
                      pipeline->rounds[slot].taken);
 }
@@ -191,7 +191,7 @@ void pipeline_close(Pipeline *pipeline) {
     if (pipeline->channel.meter->observer) {
         channel_drain(pipeline->state, &pipeline->channel);
     }
-    for (int slot = 0; slot < SLOTS; slot++) {
+    for (int slot = 0; slot < MOST_SLOTS; slot++) {
         exchange_wait_all(&pipeline->channel, &pipeline->state->receives[slot]);
         exchange_wait_sent(&pipeline->channel, &pipeline->state->sends[slot]);
         exchange_wait_sent(&pipeline->channel, &pipeline->state->relayed[slot]);

@@ -1,12 +1,14 @@
-/* How data moves between ranks: in rounds, through two sets of buffers, so that one round travels
- * while the one before it is in use. A client says what it expects and what it sends, starts the
- * round, and later takes what has arrived. Both ends must know each message's size.
+/* How data moves between ranks: in rounds, through two or three sets of buffers, the slots, so that
+ * rounds travel while the one before them is in use. A client says what it sends and what it
+ * expects, starts the round, and later takes what has arrived. Both ends must know each message's
+ * size.
  *
  * It cannot deadlock if all ranks start and take the same rounds in the same order, and finish a
- * round before they prepare the next but one. Nothing that is posted blocks, so a rank waits only
+ * round before they prepare the next in its slot. Nothing that is posted blocks, so a rank waits
+ * only
  *
- * - for a buffer, as it prepares round r. That last held round r - 2, or an earlier one, and is
- *   free once its readers have finished that.
+ * - for a buffer, as it prepares round r. That last held a round that the rank has finished, and is
+ *   free once its readers have finished that too.
  * - for a message of round r, after it has started r. The message needs only that its origin has
  *   started r, and that the ranks on its way have come to taking r. For a rank relays before it
  *   takes, the messages that have come the shortest way first.
@@ -18,7 +20,9 @@
 #include "base/integers.h"
 #include "comm/exchange.h"
 
-enum { SLOTS = 2 };
+/* With a third set of buffers, a message is announced while the one before it still travels, even
+ * if every other round stays within the rank. */
+enum { SLOTS = 2, MOST_SLOTS = 3 };
 
 /* A pipeline's share of the workspace: `slots` send and receive buffers of these sizes. */
 typedef struct {
@@ -42,11 +46,11 @@ typedef struct {
 /* The lists with which a pipeline tracks its messages. They last from call to call, so that nothing
  * is allocated, and nothing can fail, once data moves. */
 typedef struct {
-    Batch sends[SLOTS], receives[SLOTS], relayed[SLOTS];
-    RelayList relays[SLOTS];
-    int64_t sending_bytes[SLOTS], arriving_bytes[SLOTS]; /* in flight */
-    int newest_slot;                                     /* of the round that was last started */
-    Channel channel;                                     /* of the pipeline that was last opened */
+    Batch sends[MOST_SLOTS], receives[MOST_SLOTS], relayed[MOST_SLOTS];
+    RelayList relays[MOST_SLOTS];
+    int64_t sending_bytes[MOST_SLOTS], arriving_bytes[MOST_SLOTS]; /* in flight */
+    int newest_slot; /* of the round that was last started */
+    Channel channel; /* of the pipeline that was last opened */
 } ChannelState;
 
 /* A round has room for a message to and from each rank, and for three relays to each. */
@@ -76,15 +80,23 @@ typedef struct {
     char *memory;
     int send_slot; /* the one that was last claimed */
     int64_t started, finished;
-    RoundState coming, rounds[SLOTS];
-    DeviceEvent moved[SLOTS]; /* over a link */
+    RoundState coming, rounds[MOST_SLOTS];
+    DeviceEvent moved[MOST_SLOTS]; /* over a link */
 } Pipeline;
 
 /* Takes buffers_bytes from `*memory`, which lies in the channel's workspace. */
 Pipeline pipeline_open(Channel channel, ChannelState *state, const MessageBuffers *buffers,
                        char **memory);
 
-/* ---- The coming round ---- */
+static inline int pipeline_slot(const Pipeline *pipeline, int64_t round) {
+    return (int)(round % larger(pipeline->buffers.slots, SLOTS));
+}
+
+/* ---- The coming round ----
+ *
+ * Send before you expect. A long message leaves once its receiver has answered, and TCP queues that
+ * answer behind all data that the receiver was first asked for, so the two directions take turns.
+ */
 
 /* Room in the send buffer, from which parts can be sent. */
 char *pipeline_claim(Pipeline *pipeline, int64_t bytes);

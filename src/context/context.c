@@ -22,7 +22,7 @@ static void lay_out_lists(weft_context *context, Bump *bump) {
         bump_take(bump, (int64_t)MESSAGES_PER_RANK * ranks, sizeof(MessageEnd));
     for (int number = 0; number < CHANNELS; number++) {
         channel_lay_out(&context->channels[number], bump, ranks);
-        for (int slot = 0; slot < SLOTS; slot++) {
+        for (int slot = 0; slot < MOST_SLOTS; slot++) {
             context->incoming[number][slot] = bump_take(bump, ranks, sizeof(Message));
         }
     }

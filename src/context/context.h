@@ -62,7 +62,7 @@ struct weft_context {
     /* These lists have room for every rank, and lie in one allocation. */
     void *lists;
     ChannelState channels[CHANNELS];
-    Message *incoming[CHANNELS][SLOTS], *outgoing;
+    Message *incoming[CHANNELS][MOST_SLOTS], *outgoing;
     char **contents; /* where each content of the outgoing messages lies */
     Packed *copied;
     Overlap *scratch;

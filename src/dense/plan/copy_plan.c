@@ -18,6 +18,14 @@ MessageBuffers buffers_for(const Redistribution *redistribution, weft_type type,
         .slots = (int)smaller(rounds, SLOTS)};
 }
 
+int64_t buffers_deepen(MessageBuffers *buffers, int64_t rounds, const Machine *machine) {
+    if (rounds < MOST_SLOTS || buffers_are_local(buffers) || machine_is_one_node(machine)) {
+        return 0;
+    }
+    buffers->slots = MOST_SLOTS;
+    return buffers->send_bytes + buffers->receive_bytes;
+}
+
 static bool has_one_owner(const Dimension *dimension) {
     return dimension->axis.first >= dimension->axis.extent;
 }
@@ -170,6 +178,11 @@ weft_status copy_plan(const CopyProblem *problem, const Machine *machine, CopyPl
             (is_local ||
              is_short(&redistribution, problem->type, plan->may_merge, &machine->hardware) ||
              d < 0)) {
+            MessageBuffers deeper = plan->buffers;
+            if (resident + buffers_deepen(&deeper, copy_rounds(plan), machine) <=
+                machine_buffer_limit(machine)) {
+                plan->buffers = deeper;
+            }
             return WEFT_OK;
         }
         if (d < 0) {

@@ -38,6 +38,10 @@ Round copy_round(const CopyPlan *plan, int64_t number);
 MessageBuffers buffers_for(const Redistribution *redistribution, weft_type type, int64_t rounds,
                            bool is_local, int64_t staged_bytes);
 
+/* Gives buffers whose messages may cross the network a third slot, and returns the bytes it takes.
+ */
+int64_t buffers_deepen(MessageBuffers *buffers, int64_t rounds, const Machine *machine);
+
 /* Whether every rank already holds what it needs, so that nothing is sent. */
 static inline bool buffers_are_local(const MessageBuffers *buffers) {
     return buffers->receive_bytes == 0;

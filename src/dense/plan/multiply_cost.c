@@ -60,29 +60,38 @@ static Sharing sharing_find(const Redistribution *redistribution, const Machine 
 /* What a rank's link carries, on average over its node. `busiest` is what one rank would send
  * without relays, and `missing` what one receives. */
 static double sharing_carry(const Sharing *sharing, const Machine *machine, double busiest,
-                            double missing, Spread *spread) {
+                            double missing, double rounds, Spread *spread) {
     const double nodes = sharing->ranks / sharing->neighbours;
     const double crowding = missing > 0 ? busiest / missing : 0;
     *spread =
         sharing->can_relay ? spread_choose(nodes, crowding, machine->node_ranks > 1) : TO_EACH_RANK;
-    return (*spread == ALONG_A_TREE ? fmax(busiest / nodes, missing * log2(nodes)) : busiest) /
+    /* A head sends twice what it gets, and the rounds pass through the tree's levels together. */
+    const double times = 2 + (log2(nodes) - 2) / fmin(rounds, MOST_SLOTS);
+    return (*spread == ALONG_A_TREE ? fmax(busiest / nodes, missing * times) : busiest) /
            sharing->neighbours;
 }
 
 /* How an operand's layout fits the panels that a schedule wants of it. */
 typedef struct {
-    bool is_local;     /* no rank needs anything from another */
-    bool is_whole;     /* a panel has one owner, and is used as the message that it arrives in */
-    bool is_unbroken;  /* and it has no gaps in the owner's memory */
-    double own_share;  /* of a rank's panels, the part that it holds itself */
-    double node_share; /* and the part that its node holds */
-    double run_length; /* of a copy down a column */
+    bool is_local;      /* no rank needs anything from another */
+    bool has_one_owner; /* each panel */
+    bool is_whole;      /* and it is used as the message that it arrives in */
+    bool is_unbroken;   /* and it has no gaps in the owner's memory */
+    double own_share;   /* of a rank's panels, the part that it holds itself */
+    double node_share;  /* and the part that its node holds */
+    double run_length;  /* of a copy down a column */
     Sharing sharing;
 } Fit;
 
 /* Of the owners that a panel has along a stored dimension, the share among `span` neighbours. */
 static double share_within(int span, const Axis *held, Digit alignment) {
     return fmin(span / values_within(span, alignment) * alignment.radix / held->parts, 1);
+}
+
+/* How many consecutive indices have the same part in two axes. */
+static double run_length(const Axis *first, const Axis *second) {
+    return fmin(first->parts > 1 ? (double)first->block : INFINITY,
+                second->parts > 1 ? (double)second->block : INFINITY);
 }
 
 static Fit find_fit(const Redistribution *redistribution, const Machine *machine) {
@@ -110,10 +119,10 @@ static Fit find_fit(const Redistribution *redistribution, const Machine *machine
         fit.own_share *= share_within(1, held, alignment);
         fit.node_share *= share_within(node_span(machine, stored->grid, d), held, alignment);
         if (d == ROWS && !unbroken) {
-            fit.run_length = fmin(held->parts > 1 ? (double)held->block : INFINITY,
-                                  needed->parts > 1 ? (double)needed->block : INFINITY);
+            fit.run_length = run_length(held, needed);
         }
     }
+    fit.has_one_owner = fit.is_whole;
     /* A band is put together in a panel, and a device cannot keep to a triangle of C. */
     if (redistribution->band.is_partial && (!redistribution->sums || machine->uses_device)) {
         fit.is_whole = fit.is_unbroken = false;
@@ -171,11 +180,38 @@ static double copied_byte_seconds(const Machine *machine) {
                 machine->node_ranks * SECONDS_PER_NODE_COPIED_BYTE);
 }
 
+/* A rank has the share of its node's link that its cores pay for. */
 static double network_seconds(const Fit *fit, const Machine *machine, double bytes) {
     const double far_share = fit->own_share < 1 ? (1 - fit->node_share) / (1 - fit->own_share) : 1;
+    const double cores = machine->uses_device ? CORES_PER_LINK : (double)machine->hardware.threads;
     const double per_byte =
-        fmax(SECONDS_PER_NETWORK_BYTE, machine->node_ranks * SECONDS_PER_LINK_BYTE);
+        fmax(CORES_PER_LINK / cores, machine->node_ranks) * SECONDS_PER_LINK_BYTE;
     return machine_is_one_node(machine) ? 0 : bytes * far_share * per_byte;
+}
+
+/* The processor and the network work side by side. */
+typedef struct {
+    double working, sending;
+    double unhidden;   /* of the sending, what no arithmetic runs beside */
+    double uneven;     /* and what keeps its pace while a triangle's steps shrink to nothing */
+    double last_round; /* the sending of one round of each operand */
+} Times;
+
+/* On a network that takes `factor` times as long. If it is the slower of the two, the last round's
+ * arithmetic follows it. For uneven steps, max(2 w x, s) has the mean w + s^2 / 4w on 0 < x < 1. */
+static double overlapped_seconds(const Times *times, double factor) {
+    const double working = times->working;
+    const double uneven = fmin(factor * times->uneven, 2 * working);
+    return HIDDEN_SHARE * factor * times->sending +
+           fmax(working + factor * times->unhidden + uneven * uneven / (4 * working),
+                factor * times->sending + working * times->last_round / times->sending);
+}
+
+/* A plan should lose little on either kind of network, so their times count by their ratios. */
+static double times_total(const Times *times) {
+    return times->sending == 0
+               ? times->working
+               : sqrt(overlapped_seconds(times, 1) * overlapped_seconds(times, FAST_NETWORK_SHARE));
 }
 
 /* What one round asks of the ranks that store the operand. */
@@ -195,7 +231,7 @@ static Demand find_demand(const Redistribution *redistribution) {
         const Axis *needed = &redistribution->sides[redistribution->masked].dimensions[d].axis;
         const int64_t largest = axis_largest_count(needed);
         const double tile = (double)largest / (double)divide_up(largest, redistribution->tile[d]);
-        const double piece = fmin((double)smaller(held->block, needed->block), tile);
+        const double piece = fmin(run_length(held, needed), tile);
         const double shared_cycle =
             (double)least_common_multiple(axis_cycle(held), axis_cycle(needed));
         const double owners =
@@ -224,38 +260,78 @@ static double copy_seconds(const Redistribution *redistribution, const Machine *
            copied_byte_seconds(machine);
 }
 
-/* How much of a round counts again, since no arithmetic hides it: the hops of the first, if it is
- * relayed, and the time that the last sums of a node's ranks queue for its link. */
-static double exposed_share(const Machine *machine, const Schedule *schedule, Operand operand) {
-    return operand == C
-               ? fmin(machine->node_ranks * SECONDS_PER_LINK_BYTE / SECONDS_PER_NETWORK_BYTE, 1)
-               : schedule->spreads[operand] != TO_EACH_RANK;
+/* Whether the first step needs nothing of an input from others, or the last has no sums for them.
+ * One rank stands for all: the grid's last, since the first is often alone in that. */
+static bool is_own_at_the_end(const MultiplyProblem *problem, const Schedule *schedule,
+                              Operand operand, const Redistribution *redistribution) {
+    const Grid *grid = problem->operands[schedule->host].grid;
+    const int rank = grid_rank(grid, (int[]){grid->shape[ROWS] - 1, grid->shape[COLUMNS] - 1});
+    const MultiplyStep step =
+        schedule_step(schedule, operand == C ? schedule_steps(schedule) - 1 : 0);
+    Round round = schedule_round(problem, schedule, operand, &step);
+    round.windows[ROWS] = round.windows[COLUMNS] = 0;
+    return redistribution_own_message(redistribution, &round, rank, &(Message){0});
 }
 
-/* The seconds that bringing an operand's panels, or taking C's away, adds to the busiest rank. It
+static double window_count(const Schedule *schedule, Index index) {
+    return (double)schedule->visits[index] / schedule_classes(schedule, index);
+}
+
+/* The link drains at an end of the call, and in each run of steps that lie outside a triangle. A
+ * rank's own class hides that round only if it takes as long, and a relayed one has two hops. */
+static void add_sending(const MultiplyProblem *problem, const Schedule *schedule, Operand operand,
+                        const Redistribution *redistribution, const Fit *fit, double seconds,
+                        Times *times) {
+    const double rounds = (double)schedule_rounds(schedule, operand);
+    const bool is_own =
+        fit->has_one_owner && is_own_at_the_end(problem, schedule, operand, redistribution);
+    double drains = is_own ? 0.5 : 2;
+    /* A rank stays with its own class for all tiles of k. */
+    bool is_uneven = fit->has_one_owner && operand != C && schedule->classes > 1 &&
+                     schedule->stationary != C && schedule->visits[K] > 1;
+    for (Operand triangle = A; triangle < OPERANDS; triangle++) {
+        double fewest = INFINITY;
+        for (int d = ROWS; d <= COLUMNS && problem_is_triangular(problem, triangle); d++) {
+            const Index index = operand_index(problem, triangle, d);
+            fewest = fmin(fewest, window_count(schedule, index));
+            is_uneven |= triangle != operand && index != operand_lacks(operand) &&
+                         window_count(schedule, index) > 1;
+        }
+        drains += problem_is_triangular(problem, triangle) ? 2 * (fewest - 1) : 0;
+    }
+    times->sending += seconds;
+    times->last_round += seconds / rounds;
+    times->unhidden += seconds * drains / (rounds * moved_share(redistribution) + drains);
+    times->uneven += is_uneven ? seconds : 0;
+}
+
+/* Adds the time that the busiest rank takes to bring an operand's panels, or to take C's away. It
  * also chooses how they spread. */
-static double traffic_seconds(const MultiplyProblem *problem, const Machine *machine,
-                              Schedule *schedule, Operand operand,
-                              const Redistribution *redistribution, const Fit *fit) {
+static void add_traffic(const MultiplyProblem *problem, const Machine *machine, Schedule *schedule,
+                        Operand operand, const Redistribution *redistribution, const Fit *fit,
+                        Times *times) {
     const int element_bytes = elements[problem->type].bytes;
     const Volume volume = find_volume(problem, schedule, operand, redistribution, fit);
     const double repeats = schedule_refetches(schedule, operand)
                                ? (double)schedule->visits[operand_lacks(operand)]
                                : 1;
-    const double copying =
-        repeats * copy_seconds(redistribution, machine, fit, volume, element_bytes);
+    const double share = moved_share(redistribution);
+    times->working +=
+        share * repeats * copy_seconds(redistribution, machine, fit, volume, element_bytes);
     if (fit->is_local) {
-        return copying;
+        return;
     }
     const double rounds = (double)schedule_rounds(schedule, operand);
     const Demand demand = find_demand(redistribution);
     const double sent =
         fmax(repeats * volume.remote, rounds * demand.busiest - repeats * volume.own);
     const double carried = sharing_carry(&fit->sharing, machine, sent, repeats * volume.missing,
-                                         &schedule->spreads[operand]);
-    const double exposed = exposed_share(machine, schedule, operand) / rounds;
-    return copying + network_seconds(fit, machine, carried * element_bytes) * (1 + exposed) +
-           rounds * demand.owners * SECONDS_PER_MESSAGE;
+                                         rounds, &schedule->spreads[operand]);
+    const double sending = network_seconds(fit, machine, share * carried * element_bytes);
+    times->working += share * rounds * demand.owners * SECONDS_PER_MESSAGE;
+    if (sending > 0) {
+        add_sending(problem, schedule, operand, redistribution, fit, sending, times);
+    }
 }
 
 static double blas_seconds(const MultiplyProblem *problem, const Machine *machine,
@@ -268,8 +344,7 @@ static double blas_seconds(const MultiplyProblem *problem, const Machine *machin
     const double real_bytes = element->is_complex ? element->bytes / 2.0 : element->bytes;
     const double packed = k * (m * (double)visits[N] + n * (double)visits[M]);
     const double passes =
-        fmax((double)visits[K], k / (machine->uses_device ? DEVICE_DEPTH : BLAS_DEPTH)) +
-        (problem->bands[C].is_partial ? STAIRCASE_PASSES * (double)visits[K] : 0);
+        fmax((double)visits[K], k / (machine->uses_device ? DEVICE_DEPTH : BLAS_DEPTH));
     /* Each thread packs the operands of its own tile. */
     const double per_packed_byte = SECONDS_PER_COPIED_BYTE / sqrt((double)hardware->threads);
     const double per_updated_byte = machine->uses_device
@@ -279,29 +354,34 @@ static double blas_seconds(const MultiplyProblem *problem, const Machine *machin
                              ? (double)hardware->device_units * CORES_PER_DEVICE_UNIT
                              : (double)hardware->threads;
     const double share = machine->uses_device ? 1 : counted_share(problem, schedule);
-    return share * m * n * k * element->flops * real_bytes * SECONDS_PER_FLOP_BYTE / cores +
+    const double diagonals = problem_is_triangular(problem, A) * (m + k) * (double)visits[N] +
+                             problem_is_triangular(problem, B) * (k + n) * (double)visits[M] +
+                             problem_is_triangular(problem, C) * (m + n) * (double)visits[K];
+    return diagonals * SECONDS_PER_DIAGONAL_INDEX +
+           share * m * n * k * element->flops * real_bytes * SECONDS_PER_FLOP_BYTE / cores +
            element->bytes * (packed * per_packed_byte + share * m * n * passes * per_updated_byte);
 }
 
 double multiply_lower_bound(const MultiplyProblem *problem, const Machine *machine,
                             const Schedule *schedule) {
     const Element *element = &elements[problem->type];
-    double seconds = blas_seconds(problem, machine, schedule, (int64_t[]){1, 1, 1});
+    Times times = {.working = blas_seconds(problem, machine, schedule, (int64_t[]){1, 1, 1})};
     for (Operand operand = A; operand < OPERANDS; operand++) {
         const Redistribution redistribution = schedule_redistribution(problem, schedule, operand);
         const Fit fit = find_fit(&redistribution, machine);
         const Volume volume = find_volume(problem, schedule, operand, &redistribution, &fit);
-        const double carried =
-            sharing_carry(&fit.sharing, machine, volume.remote, volume.missing, &(Spread){0});
+        const double carried = sharing_carry(&fit.sharing, machine, volume.remote, volume.missing,
+                                             MOST_SLOTS, &(Spread){0});
         const double bytes = element->bytes * moved_share(&redistribution);
-        seconds += volume.remote / fit.sharing.neighbours * bytes * copied_byte_seconds(machine) +
-                   network_seconds(&fit, machine, carried * bytes);
+        times.working +=
+            volume.remote / fit.sharing.neighbours * bytes * copied_byte_seconds(machine);
+        times.sending += network_seconds(&fit, machine, carried * bytes);
     }
-    return seconds;
+    return times_total(&times);
 }
 
 static void add_stream(const MultiplyProblem *problem, const Machine *machine, MultiplyPlan *plan,
-                       int stream) {
+                       int stream, Times *times) {
     const Operand operand = stream_operand(stream);
     Schedule *schedule = &plan->schedule;
     const int element_bytes = elements[problem->type].bytes;
@@ -322,8 +402,7 @@ static void add_stream(const MultiplyProblem *problem, const Machine *machine, M
         plan->workspace_bytes += plan->panel_bytes[operand];
     }
     plan->resident_bytes += buffers_visited_bytes(buffers, machine);
-    plan->seconds += moved_share(&redistribution) *
-                     traffic_seconds(problem, machine, schedule, operand, &redistribution, &fit);
+    add_traffic(problem, machine, schedule, operand, &redistribution, &fit, times);
 }
 
 /* Ranks meet a class at different shifts, and none gets further ahead than its buffers reach. So if
@@ -342,7 +421,7 @@ int64_t multiply_split_side(const MultiplyPlan *plan, Index index) {
 /* The 3M method saves a quarter of the arithmetic. It makes three real planes of each piece of A
  * and B, and joins three into each piece of C. */
 static void add_splitting(const MultiplyProblem *problem, const Machine *machine,
-                          MultiplyPlan *plan) {
+                          MultiplyPlan *plan, Times *times) {
     const Schedule *schedule = &plan->schedule;
     const int64_t *tile = schedule->tile;
     plan->uses_3m = machine->uses_3m && !machine->uses_device &&
@@ -360,9 +439,9 @@ static void add_splitting(const MultiplyProblem *problem, const Machine *machine
     const double moved = 1 / (double)sides[M] + 1 / (double)sides[N] + 1 / (double)tile[K];
     plan->workspace_bytes +=
         (sides[M] * sides[N] + (sides[M] + sides[N]) * sides[K]) * bytes / 2 * 3;
-    plan->seconds += products * bytes *
-                     (2 * moved * copied_byte_seconds(machine) -
-                      SECONDS_PER_FLOP_BYTE / (double)machine->hardware.threads);
+    times->working += products * bytes *
+                      (2 * moved * copied_byte_seconds(machine) -
+                       SECONDS_PER_FLOP_BYTE / (double)machine->hardware.threads);
 }
 
 static void cost_in_order(const MultiplyProblem *problem, const Machine *machine,
@@ -370,27 +449,28 @@ static void cost_in_order(const MultiplyProblem *problem, const Machine *machine
     const Schedule *schedule = &plan->schedule;
     plan->schedule.outer = outer;
     plan->workspace_bytes = plan->resident_bytes = 0;
-    plan->seconds =
-        blas_seconds(problem, machine, schedule, schedule->visits) * waiting_factor(schedule) +
-        (double)schedule_steps(schedule) * SECONDS_PER_STEP;
+    Times times = {.working = blas_seconds(problem, machine, schedule, schedule->visits) *
+                                  waiting_factor(schedule) +
+                              (double)schedule_steps(schedule) * SECONDS_PER_STEP};
     /* A mirror spreads as its input does, which chooses last. */
     for (Operand input = A; input <= B; input++) {
         if (problem->has_mirror[input]) {
             const MultiplyProblem mirrored = problem_of_mirror(problem, input);
-            add_stream(&mirrored, machine, plan, MIRRORS + (int)input);
+            add_stream(&mirrored, machine, plan, MIRRORS + (int)input, &times);
         }
     }
     for (Operand operand = A; operand < OPERANDS; operand++) {
-        add_stream(problem, machine, plan, (int)operand);
+        add_stream(problem, machine, plan, (int)operand, &times);
     }
     if (problem->bands[C].is_partial) {
         const int64_t area = staircase_of(problem, schedule, &machine->hardware).crossed_area;
         plan->crossed_bytes = round_up(area * elements[problem->type].bytes, CACHE_LINE);
         plan->workspace_bytes += plan->crossed_bytes;
     }
-    add_splitting(problem, machine, plan);
+    add_splitting(problem, machine, plan, &times);
     plan->resident_bytes += plan->workspace_bytes;
-    plan->seconds += (double)plan->workspace_bytes * SECONDS_PER_WORKSPACE_BYTE;
+    plan->seconds =
+        times_total(&times) + (double)plan->workspace_bytes * SECONDS_PER_WORKSPACE_BYTE;
 }
 
 void multiply_cost(const MultiplyProblem *problem, const Machine *machine, MultiplyPlan *plan) {

@@ -60,6 +60,38 @@ static void choose_tiles(const MultiplyProblem *problem, const Machine *machine,
     }
 }
 
+static int64_t tile_doubled(int64_t whole, int64_t tile) {
+    while (tile_halved(whole) > tile) {
+        whole = tile_halved(whole);
+    }
+    return whole;
+}
+
+/* A halving that memory demanded may have become needless by a later one, or may be better made
+ * along another dimension. */
+static void revise_tiles(const MultiplyProblem *problem, const Machine *machine,
+                         const Schedule *whole, MultiplyPlan *plan) {
+    for (double before = INFINITY; plan->seconds < before;) {
+        before = plan->seconds;
+        for (int pair = 0; pair < DIMENSIONS * DIMENSIONS; pair++) {
+            const int grows = pair / DIMENSIONS;
+            const int shrinks = pair % DIMENSIONS;
+            MultiplyPlan trial = *plan;
+            int64_t *tile = trial.schedule.tile;
+            if (tile[grows] == whole->tile[grows]) {
+                continue;
+            }
+            tile[shrinks] = grows == shrinks ? tile[shrinks] : tile_halved(tile[shrinks]);
+            tile[grows] = tile_doubled(whole->tile[grows], tile[grows]);
+            multiply_cost(problem, machine, &trial);
+            if (trial.resident_bytes <= machine_buffer_limit(machine) &&
+                trial.seconds < plan->seconds) {
+                *plan = trial;
+            }
+        }
+    }
+}
+
 static bool is_settled(const PlanSearch *search) {
     const bool is_costly = search->method.is_one_of_many || search->problem->bands[C].is_partial;
     return search->best->seconds <
@@ -70,6 +102,9 @@ static bool is_settled(const PlanSearch *search) {
 static void weigh_tiled(PlanSearch *search, const Schedule *schedule, weft_algorithm algorithm) {
     MultiplyPlan trial = {.schedule = *schedule, .algorithm = algorithm};
     choose_tiles(search->problem, search->machine, &trial);
+    if (trial.seconds > SECONDS_WORTH_REVISING && trial.seconds < 2 * search->best->seconds) {
+        revise_tiles(search->problem, search->machine, schedule, &trial);
+    }
     search->least_bytes = smaller(search->least_bytes, trial.resident_bytes);
     if (trial.resident_bytes <= machine_buffer_limit(search->machine) &&
         trial.seconds < search->best->seconds) {
@@ -188,6 +223,20 @@ static void weigh_rearranged(PlanSearch *search) {
     }
 }
 
+static void add_slots(const Machine *machine, MultiplyPlan *plan) {
+    MultiplyPlan deeper = *plan;
+    for (int stream = 0; stream < OPERAND_STREAMS; stream++) {
+        const int64_t bytes =
+            buffers_deepen(&deeper.buffers[stream],
+                           schedule_rounds(&plan->schedule, stream_operand(stream)), machine);
+        deeper.workspace_bytes += bytes;
+        deeper.resident_bytes += bytes;
+    }
+    if (deeper.resident_bytes <= machine_buffer_limit(machine)) {
+        *plan = deeper;
+    }
+}
+
 weft_status multiply_plan(const MultiplyProblem *problem, const Machine *machine, Method method,
                           MultiplyPlan *plan) {
     PlanSearch search = {problem, machine, method, plan, INT64_MAX};
@@ -200,7 +249,11 @@ weft_status multiply_plan(const MultiplyProblem *problem, const Machine *machine
                is_worth_rearranging(&search)) {
         weigh_rearranged(&search);
     }
-    return isinf(plan->seconds) ? machine_refuse(machine, search.least_bytes) : WEFT_OK;
+    if (isinf(plan->seconds)) {
+        return machine_refuse(machine, search.least_bytes);
+    }
+    add_slots(machine, plan);
+    return WEFT_OK;
 }
 
 /* ---- Small calls ---- */

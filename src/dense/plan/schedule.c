@@ -50,15 +50,6 @@ MultiplyStep schedule_step(const Schedule *schedule, int64_t number) {
     return step;
 }
 
-bool steps_share(const MultiplyStep *a, const MultiplyStep *b, Operand operand) {
-    for (Index index = M; index < DIMENSIONS; index++) {
-        if (index != operand_lacks(operand) && a->visits[index] != b->visits[index]) {
-            return false;
-        }
-    }
-    return true;
-}
-
 /* A tile lasts through the visits of the dimension that it lacks if nothing changes faster. */
 bool schedule_refetches(const Schedule *schedule, Operand operand) {
     const Index lacking = operand_lacks(operand);
@@ -80,8 +71,14 @@ static int64_t window(const Schedule *schedule, const MultiplyStep *step, Index 
     return step->visits[index] / schedule_classes(schedule, index);
 }
 
+/* On a grid of one row or column, a rank's own class is that of shift 0. It comes first, while the
+ * next travels. But partial sums are sent last, so then the last window goes backwards. */
 static int shift(const Schedule *schedule, const MultiplyStep *step) {
-    return (int)(step->visits[operand_lacks(schedule->stationary)] % schedule->classes);
+    const Index travelling = operand_lacks(schedule->stationary);
+    const int64_t left = schedule->visits[travelling] - 1 - step->visits[travelling];
+    const bool is_backwards =
+        left < schedule->classes && travelling != K && schedule_split(schedule, K) > 1;
+    return (int)(is_backwards ? left : step->visits[travelling] % schedule->classes);
 }
 
 static int part_in_step(const MultiplyProblem *problem, const Schedule *schedule,

@@ -88,13 +88,10 @@ Distribution schedule_panels(const MultiplyProblem *problem, const Schedule *sch
 int64_t schedule_steps(const Schedule *schedule);
 MultiplyStep schedule_step(const Schedule *schedule, int64_t number);
 
-/* Whether two steps use the same tile of an operand. */
-bool steps_share(const MultiplyStep *a, const MultiplyStep *b, Operand operand);
-
 /* Whether an operand's tiles are fetched again for each visit of the dimension that it lacks. */
 bool schedule_refetches(const Schedule *schedule, Operand operand);
 
-/* How many times in all the operand's tile changes. */
+/* How many times in all the operand's tile changes. Each lasts for the same number of steps. */
 int64_t schedule_rounds(const Schedule *schedule, Operand operand);
 
 /* The local indices that the rank at some coordinates has in a step. */

@@ -15,13 +15,19 @@
 #define SECONDS_PER_UPDATED_BYTE (1 / 16e9)
 /* A GPU's passes are so much cheaper than uploading A or B again that C stays whole if it can. */
 #define SECONDS_PER_DEVICE_UPDATED_BYTE (1 / 500e9)
-/* Between nodes. A rank seldom gets more on a busy network, and a node's ranks share its link. */
-#define SECONDS_PER_NETWORK_BYTE (1 / 2e9)
-#define SECONDS_PER_LINK_BYTE (1 / 25e9)
+/* Between nodes. A slow network has 100 Gbit/s for so many cores, and a fast one takes this share
+ * of its time. A rank cannot know which it has. */
+#define SECONDS_PER_LINK_BYTE (1 / 12.5e9)
+#define CORES_PER_LINK 128.0
+#define FAST_NETWORK_SHARE 0.125
+/* Even a hidden transfer costs this share of its time: in MPI, in memory and to other programs. */
+#define HIDDEN_SHARE 0.25
 /* Workspace pushes other data out of cache, and its first round has nothing to hide behind. */
 #define SECONDS_PER_WORKSPACE_BYTE (1 / 16e9)
 #define SECONDS_PER_MESSAGE 1e-6
 #define SECONDS_PER_STEP 2e-6
+/* The small products along a triangle's diagonal, for each row and column of it. */
+#define SECONDS_PER_DIAGONAL_INDEX 0.12e-6
 /* Weighing the other plans takes longer than the best of them could save on a call this short. */
 #define SECONDS_NOT_WORTH_PLANNING 12e-6
 /* The same in a sequence or for a triangle, where planning takes longer and shapes seldom recur. */
@@ -30,6 +36,8 @@
  * what one must promise to save to be cut into tiles. */
 #define SECONDS_WORTH_A_SPLIT 8e-6
 #define SECONDS_WORTH_TILING 50e-6
+/* And what it must last for its tiles to be revised. */
+#define SECONDS_WORTH_REVISING 20e-3
 
 /* A dimension follows its owners' blocks only if no rank then gets more than this times its share.
  */
@@ -46,9 +54,6 @@ enum {
     /* Halving a cuboid of this many elements that a diagonal crosses saves less arithmetic than it
      * makes BLAS pack again. */
     CROSSED_AREA = 40 * 40,
-    /* Each step into a triangle of C makes many small products, which cost as much as so many more
-     * passes over it. */
-    STAIRCASE_PASSES = 4,
     /* A solve's block rows are at most this deep, and multiples of the second. */
     SOLVE_DEPTH = 256,
     THIN_SOLVE_DEPTH = 128,
@@ -88,9 +93,11 @@ enum {
      * more for the handshakes of long messages, which are all that InfiniBand needs. Open MPI's TCP
      * keeps a link full if it is called for each MiB. A slice has at least so many flops for each
      * thread, since BLAS packs its operands anew. */
-    BYTES_PER_SLICE = 512 << 10,
+    BYTES_PER_SLICE = 1 << 20,
     HANDSHAKE_SLICES = 4,
-    LEAST_SLICE_FLOPS = 1 << 27,
+    LEAST_SLICE_FLOPS = 1 << 26,
+    /* OpenBLAS loses 0.1% at this depth, but 2% if 2048 x 1024 x 256 is halved along n. */
+    LEAST_SLICE_DEPTH = 128,
 };
 
 /* About half of a tile, in a size that suits BLAS. The smallest tile stays as it is. */

@@ -84,9 +84,11 @@ void copy_finish(Transfer *transfer, weft_context *context, const Copy *copy) {
     if (has_rounds(copy)) {
         const Place target = place_of_matrix(copy->c);
         const int64_t rounds = copy_rounds(&copy->plan);
-        for (int64_t next = 1; next <= rounds; next++) {
-            if (next < rounds) {
-                start_round(transfer, copy, next);
+        const Pipeline *pipeline = &transfer->pipeline;
+        while (pipeline->finished < rounds) {
+            while (pipeline->started <
+                   smaller(pipeline->finished + copy->plan.buffers.slots, rounds)) {
+                start_round(transfer, copy, pipeline->started);
             }
             transfer_finish(transfer, &target, &update);
         }

@@ -294,8 +294,9 @@ static void multiply_slice(weft_context *context, const GemmTask *task, double p
     local_count_gemm(context, task, products, &event);
 }
 
-/* Cuts along k come first: down to BLAS's own depth, they make it pack nothing twice. The rest
- * leave squares of C. A product that a diagonal crosses is too small for slices. */
+/* Cuts along k come first, since they make BLAS pack nothing twice. The rest leave tiles of C that
+ * are twice as wide as high, since BLAS packs A more slowly than B. A product that a diagonal
+ * crosses is too small for slices. */
 void local_gemm(weft_context *context, const GemmTask *task, double products,
                 const Planes *planes) {
     const int64_t slices =
@@ -304,9 +305,10 @@ void local_gemm(weft_context *context, const GemmTask *task, double products,
         multiply_slice(context, task, products, planes);
         return;
     }
-    const int64_t depth = slice_length(task->k, smaller(slices, larger(task->k / BLAS_DEPTH, 1)));
+    const int64_t depth =
+        slice_length(task->k, smaller(slices, larger(task->k / LEAST_SLICE_DEPTH, 1)));
     const int64_t tiles = larger(slices / divide_up(task->k, depth), 1);
-    const double ratio = (double)task->m / (double)task->n;
+    const double ratio = 2.0 * (double)task->m / (double)task->n;
     const int64_t down = smaller(larger(lround(sqrt((double)tiles * ratio)), 1), tiles);
     const int64_t height = slice_length(task->m, down);
     const int64_t width = slice_length(task->n, tiles / down);

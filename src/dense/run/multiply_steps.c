@@ -1,6 +1,6 @@
-/* Each step starts the next one's panels on their way, multiplies its own, and sends a finished
- * tile of C home, where it is added one tile later. Data that already lies right goes to BLAS as it
- * is: a rank's own part of a matrix, or a message in a neighbour's workspace.
+/* Each step starts later panels on their way, multiplies its own, and sends a finished tile of C
+ * home, where it is added when its slot is needed again. Data that already lies right goes to BLAS
+ * as it is: a rank's own part of a matrix, or a message in a neighbour's workspace.
  *
  * The panels of a matrix on the device are put together there. A rank whose device fails goes on
  * with the exchanges, so that no other waits for it in vain. */
@@ -19,8 +19,9 @@ static Round round_of(const MultiplyRun *run, int stream, const MultiplyStep *st
     return schedule_round(&problem, run->schedule, stream_operand(stream), step);
 }
 
-static void enter_step(MultiplyRun *run, const MultiplyStep *step) {
-    run->step = *step;
+static void enter_step(MultiplyRun *run, int64_t number) {
+    run->step = schedule_step(run->schedule, number);
+    const MultiplyStep *step = &run->step;
     for (Index index = M; index < DIMENSIONS && run->has_terms; index++) {
         run->tile[index] =
             schedule_tile(&run->multiply->problem, run->schedule, step, index, run->coordinates);
@@ -42,13 +43,29 @@ static Place panel_at(const MultiplyRun *run, Operand operand, char *memory, voi
         memory, range_length(rows), {{.origin = rows.begin}, {.origin = columns.begin}}, buffer};
 }
 
-static void request_input(MultiplyRun *run, Operand operand, const MultiplyStep *step) {
-    const Place source = place_of_matrix(run->multiply->operands[operand]);
-    for (int stream = (int)operand;
+/* Does nothing if the round is on its way, or past the last. */
+static void request_input(MultiplyRun *run, Operand input, int64_t number) {
+    if (number != run->transfers[input].pipeline.started ||
+        number == schedule_rounds(run->schedule, input)) {
+        return;
+    }
+    const Place source = place_of_matrix(run->multiply->operands[input]);
+    const MultiplyStep step = schedule_step(run->schedule, number * run->steps_each[input]);
+    for (int stream = (int)input;
          stream < OPERAND_STREAMS && problem_has_stream(&run->multiply->problem, stream);
          stream += MIRRORS) {
-        const Round round = round_of(run, stream, step);
+        const Round round = round_of(run, stream, &step);
         transfer_start(&run->transfers[stream], &round, &source);
+    }
+}
+
+static void request_ahead(MultiplyRun *run, int64_t step) {
+    for (int ahead = 1; ahead < MOST_SLOTS; ahead++) {
+        for (Operand input = A; input <= B; input++) {
+            if (ahead < run->multiply->plan.buffers[input].slots) {
+                request_input(run, input, step / run->steps_each[input] + ahead);
+            }
+        }
     }
 }
 
@@ -79,7 +96,7 @@ static void take_input(MultiplyRun *run, Operand operand) {
     }
 }
 
-/* A tile's own part is added only after the next tile, so on the device too they take turns. */
+/* A tile's own part is added only after later tiles, so on the device too they take turns. */
 static char *room_for_output(MultiplyRun *run, int64_t bytes) {
     Transfer *transfer = &run->transfers[C];
     if (!run->work.output_panels) {
@@ -123,7 +140,7 @@ static void close_output(MultiplyRun *run) {
     Transfer *transfer = &run->transfers[C];
     const Round round = round_of(run, C, &run->step);
     transfer_start(transfer, &round, run->c_is_in_place ? &(Place){0} : &run->panels[C]);
-    if (transfer->pipeline.started > 1) {
+    if (transfer->pipeline.started >= transfer->pipeline.buffers.slots) {
         receive_output(run);
     }
 }
@@ -166,22 +183,17 @@ static void multiply_panels(MultiplyRun *run, bool is_last) {
     run->panel_beta = has_products ? weft_real(1) : run->panel_beta;
 }
 
-/* `previous` and `next` are NULL at the ends. */
-static void run_step(MultiplyRun *run, const MultiplyStep *previous, const MultiplyStep *next) {
+static void run_step(MultiplyRun *run, int64_t number) {
     bool begins[OPERANDS];
     bool ends[OPERANDS];
     for (Operand operand = A; operand < OPERANDS; operand++) {
-        begins[operand] = !previous || !steps_share(previous, &run->step, operand);
-        ends[operand] = !next || !steps_share(&run->step, next, operand);
+        begins[operand] = number % run->steps_each[operand] == 0;
+        ends[operand] = (number + 1) % run->steps_each[operand] == 0;
     }
-    /* Neighbours that wait for this rank's relays should not wait for its packing too. */
-    if (previous) {
+    if (number > 0) {
+        /* Neighbours that wait for this rank's relays should not wait for its packing too. */
         context_progress(run->context);
-    }
-    for (Operand input = A; input <= B; input++) {
-        if (next && ends[input]) {
-            request_input(run, input, next);
-        }
+        request_ahead(run, number);
     }
     /* Those who wait for this rank's relays of B should not wait for its A too. */
     if (begins[B]) {
@@ -191,6 +203,9 @@ static void run_step(MultiplyRun *run, const MultiplyStep *previous, const Multi
         if (begins[input]) {
             take_input(run, input);
         }
+    }
+    if (number == 0) { /* nothing hides the first panels, so they have the link to themselves */
+        request_ahead(run, number);
     }
     if (begins[C]) {
         open_output(run);
@@ -310,9 +325,12 @@ weft_status multiply_start(MultiplyRun *run, weft_context *context, const Multip
     *run = (MultiplyRun){context, multiply, .schedule = &multiply->plan.schedule};
     TRY(multiply->machine.uses_device ? begin_on_devices(context, multiply, &run->work) : WEFT_OK);
     open_transfers(run);
-    const MultiplyStep first = schedule_step(run->schedule, 0);
-    request_input(run, A, &first);
-    request_input(run, B, &first);
+    for (Operand operand = A; operand < OPERANDS; operand++) {
+        run->steps_each[operand] =
+            schedule_steps(run->schedule) / schedule_rounds(run->schedule, operand);
+    }
+    request_input(run, A, 0);
+    request_input(run, B, 0);
     return WEFT_OK;
 }
 
@@ -329,15 +347,13 @@ static void run_steps(MultiplyRun *run) {
         local_scale(run->context, multiply->operands[C], multiply->beta);
     }
     backend_enter(&run->context->backend);
-    const int64_t steps = schedule_steps(schedule);
-    MultiplyStep next = schedule_step(schedule, 0);
-    for (int64_t number = 0; number < steps; number++) {
-        const MultiplyStep previous = run->step;
-        enter_step(run, &next);
-        next = schedule_step(schedule, number + 1);
-        run_step(run, number > 0 ? &previous : NULL, number + 1 < steps ? &next : NULL);
+    for (int64_t number = 0; number < schedule_steps(schedule); number++) {
+        enter_step(run, number);
+        run_step(run, number);
     }
-    receive_output(run);
+    while (run->transfers[C].pipeline.finished < run->transfers[C].pipeline.started) {
+        receive_output(run);
+    }
     backend_leave(&run->context->backend);
     for (int i = 0; i < OPERAND_STREAMS; i++) {
         if (run->transfers[i].context) {

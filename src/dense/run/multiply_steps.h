@@ -13,6 +13,7 @@ typedef struct {
     int coordinates[DIRECTIONS];
     bool has_terms;                      /* the rank has coordinates, and some of k */
     Transfer transfers[OPERAND_STREAMS]; /* zeroed if unused */
+    int64_t steps_each[OPERANDS];        /* of an operand's rounds */
     char *panel_memory[2]; /* of inputs on the host; C's panel lies in a send buffer */
     DeviceWork work;
     Staircase staircase;

@@ -13,7 +13,7 @@ void transfer_open(Transfer *transfer, weft_context *context, int number,
     *transfer =
         (Transfer){context, pipeline_open(channel, &context->channels[number], buffers, memory),
                    *redistribution, type, .transpose = transpose};
-    for (int slot = 0; slot < SLOTS; slot++) {
+    for (int slot = 0; slot < MOST_SLOTS; slot++) {
         transfer->pending[slot].messages = context->incoming[number][slot];
     }
 }
@@ -175,15 +175,14 @@ static void send(Transfer *transfer, const Round *round, const Message *message)
 }
 
 void transfer_start(Transfer *transfer, const Round *round, const Place *source) {
-    Pending *pending = &transfer->pending[transfer->pipeline.started % SLOTS];
+    Pending *pending =
+        &transfer->pending[pipeline_slot(&transfer->pipeline, transfer->pipeline.started)];
     pending->source = *source;
     pending->own_data = NULL;
     if (buffers_are_local(&transfer->pipeline.buffers)) {
         pending->count = redistribution_own_message(
             &transfer->redistribution, round, transfer->context->comm.rank, pending->messages);
     } else {
-        pending->count = list_messages(transfer, round, TARGET, pending->messages);
-        expect(transfer, round, pending->messages, pending->count);
         Message *outgoing = transfer->context->outgoing;
         const int count = list_messages(transfer, round, SOURCE, outgoing);
         pack(transfer, outgoing, count, pending);
@@ -192,8 +191,14 @@ void transfer_start(Transfer *transfer, const Round *round, const Place *source)
                 send(transfer, round, message);
             }
         }
+        pending->count = list_messages(transfer, round, TARGET, pending->messages);
+        expect(transfer, round, pending->messages, pending->count);
     }
     pipeline_start(&transfer->pipeline);
+}
+
+static const Pending *oldest(const Transfer *transfer) {
+    return &transfer->pending[pipeline_slot(&transfer->pipeline, transfer->pipeline.finished)];
 }
 
 static LocalCopy describe_arrival(const void *user, int index) {
@@ -241,7 +246,7 @@ static void unpack(Transfer *transfer, int count, const Place *source, const Pla
  * them out, but for sums, which meet in the target. */
 void transfer_finish(Transfer *transfer, const Place *target, const Update *update) {
     weft_context *context = transfer->context;
-    const Pending *pending = &transfer->pending[transfer->pipeline.finished % SLOTS];
+    const Pending *pending = oldest(transfer);
     const bool takes_all =
         transfer->merges || (context->backend.threads > 1 && !transfer->redistribution.sums);
     for (int next = 0, waiting = 0; next < pending->count;) {
@@ -261,7 +266,7 @@ void transfer_finish(Transfer *transfer, const Place *target, const Update *upda
 }
 
 bool transfer_borrow(Transfer *transfer, Place *place) {
-    const Pending *pending = &transfer->pending[transfer->pipeline.finished % SLOTS];
+    const Pending *pending = oldest(transfer);
     const Message *message = pending->messages;
     transfer->is_borrowed = pending->count == 1 && !transfer->redistribution.band.is_partial;
     if (transfer->is_borrowed && !is_own(transfer, message)) {

@@ -18,7 +18,7 @@ typedef struct {
     weft_type type;
     bool transpose, is_borrowed;
     bool merges; /* messages are transposed together, the rank's own among them */
-    Pending pending[SLOTS];
+    Pending pending[MOST_SLOTS];
 } Transfer;
 
 /* Takes buffers_bytes from `*memory`. Transfers that run together need different channels. Close
@@ -33,7 +33,7 @@ static inline void *transfer_buffer(const Transfer *transfer) {
     return link ? link->buffers.memory : NULL;
 }
 
-/* Posts the round's receives, then packs and sends. The source must last until the round is
+/* Packs and sends, and posts the round's receives. The source must last until the round is
  * finished. With NULL as its data, the rank has already put its own part in place. */
 void transfer_start(Transfer *transfer, const Round *round, const Place *source);
 
