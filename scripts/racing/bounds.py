@@ -38,17 +38,25 @@ def list_uses(case: Case) -> list[Use]:
     return [*uses, *mirrors, ("c", "ij")]
 
 
+def sparse_density(case: Case, operand: str) -> float:
+    """The expected share of a matrix that is stored, and has a product with one class of the index
+    that it lacks. Its other blocks need never cross."""
+    a, b = (float(case.job[f"{name}.occupancy"]) for name in "ab")
+    stored, chance, length = {"a": (a, b, case.sizes[1]), "b": (b, a, case.sizes[0]),
+                              "c": (1, a * b, case.sizes[2])}[operand]
+    blocks = length / statistics.mean(case.job["block_sizes"]) / 2
+    return float(stored * (1 - (1 - chance) ** blocks))
+
+
 def density(case: Case, operand: str) -> float:
-    """The share of its elements that a matrix stores. A block-sparse C crosses as partial sums over
-    half of k. Rows are taken to be so long that each block has a product on either rank."""
+    """The share of a matrix's elements that count."""
+    if case.is_sparse:
+        return sparse_density(case, operand)
     job = case.job
-    if case.is_sparse and operand == "c":
-        blocks_of_k = case.sizes[2] / statistics.mean(job["block_sizes"])
-        return float(1 - (1 - density(case, "a") * density(case, "b")) ** (blocks_of_k / 2))
     is_triangle = (f"{operand}.structure" in job or f"{operand}.triangle" in job
                    or (operand, case.operation) in (("a", "solve"), ("a", "cholesky-solve"),
                                                     ("c", "rank-2k")))
-    return float(job.get(f"{operand}.occupancy", 1 / 2 if is_triangle else 1))
+    return 1 / 2 if is_triangle else 1
 
 
 def least_of_product(case: Case) -> float:

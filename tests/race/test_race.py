@@ -153,8 +153,9 @@ class BoundTest(RacingTest):
                 ({"operation": "transpose"}, [1, 2], 400 * 200 / 4),
                 ({"operation": "transpose", "a.grid": [2, 1]}, [1, 2], 0),
                 ({"operation": "redistribute", "a.block": 200}, [1, 2], 400 * 200 / 2),
-                ({"storage": "block-sparse", "block_sizes": [4], "a.occupancy": 0.1,
-                  "b.occupancy": 0.3}, [1, 2], 0.1 * 400 * 1000 / 2)):
+                # The other rank has two blocks in a row of B, and needs A's unless both are empty.
+                ({"storage": "block-sparse", "n": 400, "block_sizes": [100], "a.occupancy": 0.1,
+                  "b.occupancy": 0.5}, [1, 2], 0.75 * 0.1 * 400 * 1000 / 2)):
             case = Case({"m": 400, "n": 200, "k": 1000, "block": 4, "grid": grid, **job})
             self.assertEqual(least_bytes(case), round(8 * elements), case)
 
