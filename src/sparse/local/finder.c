@@ -103,12 +103,16 @@ static void list_pairs(const Work *work, const ThreadLists *scratch, RowPart par
         const Range places = part_in_b(&part, &k_block);
         BlockFilter filter = filter_for(work->product, a->norm, work->rows[part.row].threshold);
         int b = (int)places.begin;
-        for (const bool all_pass = !filter_drops(filter, k_block.least_norm);
+        for (const bool all_pass =
+                 !work->product->is_symmetric && !filter_drops(filter, k_block.least_norm);
              all_pass && b < places.end; b++) {
             *next++ = (BlockPair){place, b, b_blocks[b].column, k_block.size, k_block.kind};
         }
         for (; b < places.end; b++) {
             const int column = b_blocks[b].column;
+            if (!work_computes(work, part.row, column)) {
+                continue;
+            }
             if (filter_drops_blocks(work, &filter, part.row, a, &b_blocks[b])) {
                 work_counts(work, scratch, part.row, work->columns[column].kind)[k_block.kind]
                     .filtered++;

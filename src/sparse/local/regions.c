@@ -30,6 +30,9 @@ static double least_fill(const Regions *regions, double block_size) {
 /* A full panel gets the widest regions. Otherwise the stretches of neighbouring blocks in B's rows
  * tell how wide its dense parts are, such as a band or a corner. */
 int regions_choose_edge(const Regions *regions, const Work *work) {
+    if (work->product->is_symmetric) {
+        return 0;
+    }
     const SparsePanel *b = work->b;
     const int blocks = panel_blocks(b);
     double widths = 0;

@@ -57,6 +57,7 @@ static int reach_columns(const Work *work, const ThreadLists *scratch, int index
         BlockFilter filter = filter_for(work->product, a->norm, work->rows[index].threshold);
         for (Block *b = work->b->blocks + k_block.begin; b < work->b->blocks + k_block.end; b++) {
             if (!bits_test(scratch->marks, (uint64_t)b->column) &&
+                work_computes(work, index, b->column) &&
                 !filter_drops_blocks(work, &filter, index, a, b)) {
                 count += scratch_mark(scratch, b->column);
                 least = b->column < least ? b->column : least;

@@ -58,8 +58,8 @@ static void describe_lines(const Work *work, int d) {
         const int global = blocking->own[local];
         const uint16_t size = (uint16_t)blocking->sizes[global];
         if (d == ROWS) {
-            work->rows[line] =
-                (RowOfStep){local, threshold_of(work, global), size, blocking->kind_of[global]};
+            work->rows[line] = (RowOfStep){local, global, threshold_of(work, global), size,
+                                           blocking->kind_of[global]};
         } else {
             work->columns[line] = (ColumnOfStep){global, size, blocking->kind_of[global]};
         }

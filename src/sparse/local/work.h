@@ -10,8 +10,8 @@
 #include <math.h>
 
 typedef struct {
-    int local;       /* in C */
-    float threshold; /* products below this are left out */
+    int local, global; /* in C */
+    float threshold;   /* products below this are left out */
     uint16_t size;
     unsigned char kind;
 } RowOfStep;
@@ -96,6 +96,10 @@ static inline Range work_all(const Work *work, int d) {
 
 static inline int work_size(const Work *work, int d, int64_t index) {
     return d == ROWS ? work->rows[index].size : work->columns[index].size;
+}
+
+static inline bool work_computes(const Work *work, int row, int column) {
+    return product_computes(work->product, work->rows[row].global, work->columns[column].global);
 }
 
 int64_t work_total_size(const Work *work, int d, Range range);

@@ -17,6 +17,7 @@ typedef struct {
     double alpha_squared; /* rounded to float, unless it would underflow */
     double filter_eps;
     bool retains_sparsity;
+    bool is_symmetric;  /* the result, of which only half is computed: see product_computes */
     bool transposes[2]; /* an input's op is applied as it is packed, and not by the kernels */
 
     /* The blocks of k, as the input has them that distributes them over more ranks: so many parts,
@@ -28,6 +29,13 @@ typedef struct {
 /* The op with which kernels read an input's blocks. */
 static inline weft_op product_kernel_op(const SparseProduct *product, int input) {
     return product->transposes[input] ? WEFT_OP_N : product->inputs[input].op;
+}
+
+/* Of a symmetric result, one of the blocks (r, c) and (c, r) is computed, and the diagonal. Which
+ * one alternates like a checkerboard, as in DBCSR, so that every rank and row keeps half of its
+ * work. */
+static inline bool product_computes(const SparseProduct *product, int row, int column) {
+    return !product->is_symmetric || ((row ^ column) & 1) != (column >= row);
 }
 
 /* Which of `count` classes a block of k is in. Each owner distributes its blocks cyclically over
