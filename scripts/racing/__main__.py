@@ -6,6 +6,7 @@ import argparse
 import itertools
 import json
 import re
+import signal
 import subprocess
 import sys
 from collections.abc import Iterator
@@ -202,7 +203,15 @@ def publish(page: Path, options: argparse.Namespace) -> None:
         page.with_name("race.svg").write_text(chart.draw(races))
 
 
+def stop(number: int, _frame: object) -> None:
+    """Leaves by an exception, so that a run is ended too. A second signal must not prevent that."""
+    signal.signal(number, signal.SIG_IGN)
+    sys.exit("race: stopped; --resume carries on")
+
+
 def main() -> int:
+    for ending in signal.SIGTERM, signal.SIGHUP, signal.SIGINT:
+        signal.signal(ending, stop)
     options = parse_options()
     options.output.mkdir(parents=True, exist_ok=True)
     races: tables.Races = {}

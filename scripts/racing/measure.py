@@ -1,9 +1,11 @@
 """The ways to measure a case. All timing of jobs is the command's own."""
 
+import contextlib
 import json
 import math
 import os
 import re
+import signal
 import statistics
 import subprocess
 import tempfile
@@ -90,21 +92,31 @@ class Setup:
         return records
 
 
+def end(process: subprocess.Popen[str]) -> None:
+    """mpirun passes the signal on to the ranks. Open MPI 5's may then wait for ever."""
+    process.terminate()
+    try:
+        process.communicate(timeout=5)
+    except subprocess.TimeoutExpired:
+        os.killpg(process.pid, signal.SIGKILL)
+
+
 def run(command: list[str], variables: dict[str, str], patience: float, report: Path) -> str:
-    """The patience starts anew whenever the report grows. mpirun passes on the signal."""
+    """The patience starts anew whenever the report grows."""
     started = time.time()
-    with subprocess.Popen(command, env={**os.environ, **variables}, stdin=subprocess.DEVNULL,
-                          stdout=subprocess.PIPE, stderr=subprocess.PIPE, text=True,
-                          errors="replace") as process:
+    process = subprocess.Popen(command, env={**os.environ, **variables}, stdin=subprocess.DEVNULL,
+                               stdout=subprocess.PIPE, stderr=subprocess.PIPE, text=True,
+                               errors="replace", start_new_session=True)
+    try:
         while process.returncode is None:
-            try:
+            grown = report.stat().st_mtime if report.exists() else 0
+            if time.time() > max(started, grown) + patience:
+                raise Failure(f"it took over {patience:g} s")
+            with contextlib.suppress(subprocess.TimeoutExpired):
                 output, errors = process.communicate(timeout=1)
-            except subprocess.TimeoutExpired:
-                grown = report.stat().st_mtime if report.exists() else 0
-                if time.time() > max(started, grown) + patience:
-                    process.terminate()
-                    process.communicate()
-                    raise Failure(f"it took over {patience:g} s") from None
+    finally:
+        if process.returncode is None:
+            end(process)
     if process.returncode:
         cause = re.search("weft: (?!warning).*|.*(alloc|memory|signal|error|not found).*",
                           errors, re.IGNORECASE)
