@@ -286,9 +286,23 @@ weft_status weft_matrix_view(const weft_matrix *parent, int64_t row, int64_t col
 }
 
 const char *weft_structure_name(weft_structure structure) {
-    static const char *const names[] = {"general", "symmetric", "hermitian", "triangular",
-                                        "unit-triangular"};
+    static const char *const names[] = {"general",    "symmetric",       "hermitian",
+                                        "triangular", "unit-triangular", "antisymmetric"};
     return (size_t)structure < sizeof names / sizeof *names ? names[structure] : NULL;
+}
+
+weft_status structure_check_choice(weft_structure structure, weft_triangle triangle,
+                                   weft_structure lacking, const char *kind) {
+    if (!weft_structure_name(structure)) {
+        return FAIL(WEFT_ERROR_ARGUMENT, "there is no structure %d", (int)structure);
+    }
+    if (triangle != WEFT_LOWER && triangle != WEFT_UPPER) {
+        return FAIL(WEFT_ERROR_ARGUMENT, "the triangle is %d, not WEFT_LOWER or WEFT_UPPER",
+                    (int)triangle);
+    }
+    return structure == lacking ? FAIL(WEFT_ERROR_ARGUMENT, "a %s matrix cannot be %s", kind,
+                                       weft_structure_name(structure))
+                                : WEFT_OK;
 }
 
 Band structure_band(weft_structure structure, weft_type type, bool is_lower) {
@@ -305,13 +319,7 @@ weft_status weft_matrix_view_as(const weft_matrix *parent, weft_structure struct
     if (!parent) {
         return FAIL(WEFT_ERROR_ARGUMENT, "the matrix to view is NULL");
     }
-    if (!weft_structure_name(structure)) {
-        return FAIL(WEFT_ERROR_ARGUMENT, "there is no structure %d", (int)structure);
-    }
-    if (triangle != WEFT_LOWER && triangle != WEFT_UPPER) {
-        return FAIL(WEFT_ERROR_ARGUMENT, "the triangle is %d, not WEFT_LOWER or WEFT_UPPER",
-                    (int)triangle);
-    }
+    TRY(structure_check_choice(structure, triangle, WEFT_ANTISYMMETRIC, "dense"));
     if (structure_has_mirror(structure) && parent->layout.rows != parent->layout.columns) {
         return FAIL(WEFT_ERROR_ARGUMENT, "a %s matrix is square, not %" PRId64 " x %" PRId64,
                     weft_structure_name(structure), parent->layout.rows, parent->layout.columns);

@@ -27,8 +27,13 @@ static inline bool matrix_is_empty_here(const weft_matrix *matrix) {
     return matrix->local[ROWS] == 0 || matrix->local[COLUMNS] == 0;
 }
 
+/* Both exist, and the structure is not `lacking`, which only the other kind of matrix has. */
+weft_status structure_check_choice(weft_structure structure, weft_triangle triangle,
+                                   weft_structure lacking, const char *kind);
+
 static inline bool structure_has_mirror(weft_structure structure) {
-    return structure == WEFT_SYMMETRIC || structure == WEFT_HERMITIAN;
+    return structure == WEFT_SYMMETRIC || structure == WEFT_HERMITIAN ||
+           structure == WEFT_ANTISYMMETRIC;
 }
 
 Band structure_band(weft_structure structure, weft_type type, bool is_lower);

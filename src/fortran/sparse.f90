@@ -76,12 +76,22 @@ contains
   subroutine weft_sparse_create(grid, type, rows, columns, matrix, status)
     type(weft_grid), intent(in) :: grid
     integer, intent(in) :: type
+    type(weft_blocking), intent(in) :: rows, columns
+    type(weft_sparse), intent(out) :: matrix
+    integer, intent(out), optional :: status
+    call weft_sparse_create_as(grid, type, rows, columns, WEFT_GENERAL, WEFT_LOWER, matrix, status)
+  end subroutine
+
+  subroutine weft_sparse_create_as(grid, type, rows, columns, structure, triangle, matrix, status)
+    type(weft_grid), intent(in) :: grid
+    integer, intent(in) :: type, structure
     type(weft_blocking), intent(in), target :: rows, columns
+    character(*), intent(in) :: triangle
     type(weft_sparse), intent(out) :: matrix
     integer, intent(out), optional :: status
     integer(c_int) :: code
-    code = c_sparse_create(grid%handle, type, blocking_to_c(rows), blocking_to_c(columns), &
-                           matrix%handle)
+    code = c_sparse_create_as(grid%handle, type, blocking_to_c(rows), blocking_to_c(columns), &
+                              structure, letter(triangle), matrix%handle)
     if (all([is_complete(rows), is_complete(columns)])) then
       call report_indexed(code, status)
     else

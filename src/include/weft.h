@@ -353,9 +353,10 @@ WEFT_API weft_status weft_matrix_view(const weft_matrix *parent, int64_t row, in
 typedef enum {
     WEFT_GENERAL = 0,
     WEFT_SYMMETRIC = 1,
-    WEFT_HERMITIAN = 2,      /* the imaginary parts of the diagonal count as 0 */
-    WEFT_TRIANGULAR = 3,     /* or trapezoidal: the diagonal starts at (0, 0) */
-    WEFT_UNIT_TRIANGULAR = 4 /* the diagonal counts as 1 */
+    WEFT_HERMITIAN = 2,       /* the imaginary parts of the diagonal count as 0 */
+    WEFT_TRIANGULAR = 3,      /* or trapezoidal: the diagonal starts at (0, 0) */
+    WEFT_UNIT_TRIANGULAR = 4, /* the diagonal counts as 1; only dense */
+    WEFT_ANTISYMMETRIC = 5    /* A^T = -A, also if it is complex; only block-sparse */
 } weft_structure;
 
 /* A name such as "unit-triangular". Structures are numbered from 0; past the last this is NULL. */
@@ -483,7 +484,28 @@ WEFT_API weft_status weft_sparse_create(const weft_grid *grid, weft_type type,
                                         const weft_blocking *rows, const weft_blocking *columns,
                                         weft_sparse **matrix);
 
-/* Collective. One without blocks, with another's grid, type, sizes and owners. */
+/* Collective. One that stores a triangle: symmetric, Hermitian, antisymmetric or triangular. Its
+ * rows and columns have the same sizes, and any owners.
+ *
+ * Blocks    Only those of the triangle exist. They alone can be put, reserved and borrowed.
+ * Owners    With a mirror, which all but triangular ones have, blocks (r, c) and (c, r) have one
+ *           owner. For r < c it is where a general matrix has (r, c) if r + c is even, and (c, r)
+ *           if it is odd. This is DBCSR's checkerboard, which balances the ranks of any grid.
+ * Diagonal  Its blocks are stored whole and read whole. Where Weft writes one, be it a put, a sum,
+ *           a product, a conversion or a load, it takes the triangle by elements and completes the
+ *           block from that. The diagonal becomes real if Hermitian, and 0 if antisymmetric. What
+ *           the caller borrows, or writes through a pointer, counts as it is.
+ * Reading   An input stands for the whole matrix, also in norms, conversions and files.
+ * Writing   A result gets its triangle of the values; but see weft_sparse_multiply. Calls that
+ *           would break the structure of what is already there are refused: a complex factor on a
+ *           Hermitian matrix, a diagonal that it cannot have, and with a mirror, scaling only the
+ *           rows or the columns. */
+WEFT_API weft_status weft_sparse_create_as(const weft_grid *grid, weft_type type,
+                                           const weft_blocking *rows, const weft_blocking *columns,
+                                           weft_structure structure, weft_triangle triangle,
+                                           weft_sparse **matrix);
+
+/* Collective. One without blocks, with another's grid, type, sizes, owners and structure. */
 WEFT_API weft_status weft_sparse_create_like(const weft_sparse *model, weft_sparse **matrix);
 
 WEFT_API void weft_sparse_free(weft_sparse *matrix);
@@ -496,6 +518,8 @@ WEFT_API weft_status weft_sparse_balance(int count, const int *sizes, int parts,
 /* The rows and columns count elements. A blocking's lists are the matrix's, and last as long. */
 WEFT_API const weft_grid *weft_sparse_grid(const weft_sparse *matrix);
 WEFT_API weft_type weft_sparse_type(const weft_sparse *matrix);
+WEFT_API weft_structure weft_sparse_structure(const weft_sparse *matrix);
+WEFT_API weft_triangle weft_sparse_triangle(const weft_sparse *matrix); /* lower if general */
 WEFT_API int64_t weft_sparse_rows(const weft_sparse *matrix);
 WEFT_API int64_t weft_sparse_columns(const weft_sparse *matrix);
 WEFT_API weft_blocking weft_sparse_row_blocking(const weft_sparse *matrix);
@@ -530,8 +554,9 @@ typedef struct {
     int cursor[2]; /* Weft's own */
 } weft_block;
 
-/* Steps through this rank's blocks, by rows and then columns. Start with a zeroed `block`, and add
- * or remove none on the way. 0 when none is left. */
+/* Steps through this rank's blocks, by rows and then columns; with a mirror, those of their places
+ * on the checkerboard. Start with a zeroed `block`, and add or remove none on the way. 0 when none
+ * is left. */
 WEFT_API int weft_sparse_next(const weft_sparse *matrix, weft_block *block);
 
 WEFT_API int64_t weft_sparse_local_blocks(const weft_sparse *matrix);
@@ -585,29 +610,37 @@ WEFT_API weft_status weft_sparse_add(weft_context *context, weft_op op, weft_sca
 
 /* A flag: compute only the blocks that C already has. */
 #define WEFT_RETAIN_SPARSITY 1U
+/* A flag for a C with a mirror: leave the diagonal's blocks as they are computed, as DBCSR does,
+ * and do not complete them from their triangle. */
+#define WEFT_WHOLE_DIAGONAL_BLOCKS 2U
 
 /* Collective. C = alpha * op_a(A) * op_b(B) + beta * C. Block sizes must agree where dimensions
  * meet; owners and grids need not. C is neither A nor B, and keeps its blocks even if beta is 0.
  *
  * With filter_eps above 0, as in CP2K's DBM, a block product is left out if |alpha| |A_ik| |B_kj|
  * is below filter_eps over the number of blocks in row i of op_a(A), and C is then filtered with
- * filter_eps. The same call on the same ranks and threads gives the same bits. */
+ * filter_eps. Mirrored blocks count too. The same call on the same ranks and threads gives the same
+ * bits.
+ *
+ * A C with a structure takes half the products. A triangular one gets its triangle of any product.
+ * With a mirror, the product must have C's symmetry, as A A^T has: of blocks (r, c) and (c, r), the
+ * owner computes the one that a general C would have on that rank, and it stands for both. */
 WEFT_API weft_status weft_sparse_multiply(weft_context *context, weft_op op_a, weft_op op_b,
                                           weft_scalar alpha, const weft_sparse *a,
                                           const weft_sparse *b, weft_scalar beta, weft_sparse *c,
                                           double filter_eps, unsigned flags);
 
-/* Is told which blocks a multiply will add to this rank's part of C, by rows and then columns. The
- * lists last until it returns. It may call weft_sparse_borrow on C: for those blocks, whose memory
- * need hold nothing, and for C's others if it has moved them. It must call nothing else of Weft's
- * that changes a matrix or is collective. Blocks that it leaves get Weft's own memory. */
+/* Is told which blocks a multiply will add to this rank's part of C, in weft_sparse_next's order.
+ * The lists last until it returns. It may call weft_sparse_borrow on C: for those blocks, whose
+ * memory need hold nothing, and for C's others if it has moved them. It must call nothing else of
+ * Weft's that changes a matrix or is collective. Blocks that it leaves get Weft's own memory. */
 typedef weft_status weft_provider(weft_sparse *c, int64_t count, const int *rows,
                                   const int *columns, void *user);
 
 /* Collective. weft_sparse_multiply for a C in the caller's memory. It first finds C's pattern, and
  * calls `provider` once on every rank, before any value changes. The filter may remove some of
- * those blocks again. If a provider fails, so does the call, with that status and C's values
- * unspecified. */
+ * those blocks again, which leaves their final values in the caller's memory. If a provider fails,
+ * so does the call, with that status and C's values unspecified. */
 WEFT_API weft_status weft_sparse_multiply_into(weft_context *context, weft_op op_a, weft_op op_b,
                                                weft_scalar alpha, const weft_sparse *a,
                                                const weft_sparse *b, weft_scalar beta,
@@ -656,7 +689,8 @@ WEFT_API weft_status weft_matrix_save(const weft_matrix *matrix, const char *pat
 
 /* Collective. Likewise for a block-sparse matrix. Loading replaces its blocks with those for which
  * the file lists an entry or, if it lists every element, one that is not 0. Saving as
- * Matrix Market leaves out the zeros inside blocks. */
+ * Matrix Market leaves out the zeros inside blocks, and of a matrix with a mirror writes the lower
+ * triangle, as symmetric, hermitian or skew-symmetric. */
 WEFT_API weft_status weft_sparse_load(weft_sparse *matrix, const char *path);
 WEFT_API weft_status weft_sparse_save(const weft_sparse *matrix, const char *path);
 

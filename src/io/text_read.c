@@ -4,6 +4,7 @@
 #include "io/text.h"
 
 #include "base/status.h"
+#include "io/array.h"
 
 #include <inttypes.h>
 #include <stdio.h>
@@ -238,11 +239,9 @@ static weft_status parse_entry(Reader *reader) {
     TRY(market_parse_entry(&reader->lines, text, reader->type, place, &value));
     keep(reader, place[ROWS], place[COLUMNS], value);
     if (text->symmetry != GENERAL && place[ROWS] != place[COLUMNS]) {
-        /* Subtracting leaves a zero positive. */
-        const weft_scalar mirrored = {
-            text->symmetry == SKEW_SYMMETRIC ? 0 - value.real : value.real,
-            text->symmetry == SYMMETRIC ? value.imaginary : 0 - value.imaginary};
-        keep(reader, place[COLUMNS], place[ROWS], mirrored);
+        const BlockOp mirror = {true, text->symmetry == HERMITIAN,
+                                text->symmetry == SKEW_SYMMETRIC};
+        keep(reader, place[COLUMNS], place[ROWS], block_op_on_scalar(mirror, value));
         int64_t *first = &reader->off_diagonal[place[ROWS] < place[COLUMNS]];
         *first = smaller(*first, reader->lines.number);
     }
@@ -288,7 +287,7 @@ static void add_rows(Delivery *delivery, const void *user) {
                                     {reader->count, columns},
                                     reader->batch,
                                     columns,
-                                    true});
+                                    {.transposes = true}});
 }
 
 static void add_entries(Delivery *delivery, const void *user) {
@@ -298,9 +297,18 @@ static void add_entries(Delivery *delivery, const void *user) {
         delivery_add(delivery, &(Patch){{entry->place[ROWS], entry->place[COLUMNS]},
                                         {1, 1},
                                         (const char *)&entry->element,
-                                        1,
-                                        false});
+                                        .stride = 1});
     }
+}
+
+static weft_status check_sums(const Reader *reader, const Delivery *delivery) {
+    const bool is_double = reader->type == WEFT_FLOAT64 || reader->type == WEFT_COMPLEX128;
+    return delivery->has_overflowed
+               ? FAIL(WEFT_ERROR_READ,
+                      "%s: the sum of the entries for row %" PRId64 " and column %" PRId64 " is %s",
+                      reader->lines.path, delivery->overflow[ROWS] + 1,
+                      delivery->overflow[COLUMNS] + 1, value_out_of_range(is_double))
+               : WEFT_OK;
 }
 
 /* A rank that finds a fault waits for the others, one of which may find an earlier one. */
@@ -326,7 +334,8 @@ static weft_status deliver_batches(const Communicator *comm, Reader *reader, Any
         any_has_more = reader->count >= reader->capacity;
         comm_most(comm, &any_has_more, 1);
     }
-    return comm_agree(comm, status);
+    TRY(comm_agree(comm, status));
+    return comm_agree(comm, check_sums(reader, &delivery));
 }
 
 /* Each entry stands for its mirror image too, so a file with both triangles would be doubled. */

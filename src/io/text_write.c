@@ -26,10 +26,9 @@ typedef struct {
 } Writer;
 
 /* With the digits that give the same number back. */
-static void add_value(Writer *writer, const void *values, int64_t index, char ending) {
+static void add_value(Writer *writer, weft_scalar value, char ending) {
     const Element *element = &elements[writer->type];
     const int digits = element->bytes / (element->is_complex ? 2 : 1) == sizeof(float) ? 9 : 17;
-    const weft_scalar value = element_load(writer->type, values, index);
     char *end = writer->text + writer->length;
     if (writer->kind == FORMAT_LAWRITE && element->is_complex) {
         /* With signs and exponents, the entries are unlike the sizes, and the file is no table. */
@@ -83,41 +82,65 @@ static weft_status write_stretch(void *user, void *values, int64_t first, int64_
     Writer *writer = user;
     for (int64_t index = 0; index < count; index++) {
         const bool ends_line = !writer->separator || (first + index + 1) % writer->columns == 0;
-        add_value(writer, values, index, (char)(ends_line ? '\n' : writer->separator));
+        add_value(writer, element_load(writer->type, values, index),
+                  (char)(ends_line ? '\n' : writer->separator));
     }
     return write_pieces(user);
 }
 
-/* Moves on to the next element that is not 0, if `index` is at none. False at the end. */
-static bool find_entry(const weft_sparse *matrix, weft_block *block, int64_t *index) {
-    for (;; ++*index) {
-        while (*index >= (int64_t)block->rows * block->columns) {
-            if (!weft_sparse_next(matrix, block)) {
+/* Goes through the elements of a rank's blocks that are stored and not 0. */
+typedef struct {
+    const weft_sparse *matrix;
+    weft_block block;
+    int64_t next; /* in the block */
+    int64_t row, column;
+    weft_scalar value;
+} EntryWalk;
+
+/* Matrix Market lists the lower triangle of a matrix with a symmetry. False at the end. */
+static bool next_entry(EntryWalk *walk) {
+    const weft_sparse *matrix = walk->matrix;
+    const weft_block *block = &walk->block;
+    const BlockOp mirror = sparse_mirror(matrix);
+    do {
+        while (walk->next >= (int64_t)block->rows * block->columns) {
+            if (!weft_sparse_next(matrix, &walk->block)) {
                 return false;
             }
-            *index = 0;
+            walk->next = 0;
         }
-        if (!scalar_is(element_load(matrix->type, block->values, *index), 0)) {
-            return true;
-        }
+        walk->row = block->first_row + walk->next % block->rows;
+        walk->column = block->first_column + walk->next / block->rows;
+        walk->value = element_load(matrix->type, block->values, walk->next++);
+    } while (scalar_is(walk->value, 0) || !sparse_stores(matrix, walk->row, walk->column) ||
+             (mirror.negates && walk->row == walk->column));
+    if (sparse_has_mirror(matrix) && walk->row < walk->column) {
+        const int64_t row = walk->column;
+        walk->column = walk->row;
+        walk->row = row;
+        walk->value = block_op_on_scalar(mirror, walk->value);
     }
+    return true;
+}
+
+/* Hermitian is for complex files alone. */
+static const char *symmetry_name(const weft_sparse *matrix) {
+    if (!matrix || !sparse_has_mirror(matrix)) {
+        return "general";
+    }
+    const BlockOp mirror = sparse_mirror(matrix);
+    return mirror.negates ? "skew-symmetric" : mirror.conjugates ? "hermitian" : "symmetric";
 }
 
 static weft_status write_coordinates(Writer *writer, const weft_sparse *matrix,
                                      int64_t own_entries) {
     int64_t rounds = divide_up(own_entries, PIECE_ENTRIES);
     comm_most(writer->comm, &rounds, 1);
-    weft_block block = {0};
-    int64_t index = 0;
-    for (; rounds > 0; rounds--) {
-        for (int entry = 0; entry < PIECE_ENTRIES && own_entries > 0;
-             entry++, own_entries--, index++) {
-            find_entry(matrix, &block, &index);
-            const int64_t rows = larger(block.rows, 1);
-            writer->length +=
-                sprintf(writer->text + writer->length, "%" PRId64 " %" PRId64 " ",
-                        block.first_row + index % rows + 1, block.first_column + index / rows + 1);
-            add_value(writer, block.values, index, '\n');
+    for (EntryWalk walk = {.matrix = matrix}; rounds > 0; rounds--) {
+        for (int entry = 0; entry < PIECE_ENTRIES && next_entry(&walk); entry++) {
+            writer->length += sprintf(writer->text + writer->length, "%" PRId64 " %" PRId64 " ",
+                                      walk.row + 1, walk.column + 1);
+            add_value(writer, walk.value, '\n');
         }
         TRY(write_pieces(writer));
     }
@@ -128,8 +151,7 @@ static weft_status write_all(Writer *writer, AnyMatrix source) {
     const FormatKind kind = writer->kind;
     const bool has_indices = source.sparse && kind == FORMAT_MARKET;
     int64_t own_entries = 0;
-    weft_block block = {0};
-    for (int64_t index = 0; has_indices && find_entry(source.sparse, &block, &index); index++) {
+    for (EntryWalk walk = {.matrix = source.sparse}; has_indices && next_entry(&walk);) {
         own_entries++;
     }
     int64_t entries = own_entries;
@@ -137,9 +159,10 @@ static weft_status write_all(Writer *writer, AnyMatrix source) {
     if (writer->comm->rank == 0 && kind != FORMAT_TABLE) {
         char *end = writer->text;
         if (kind == FORMAT_MARKET) {
-            end += sprintf(end, "%%%%MatrixMarket matrix %s %s general\n",
+            end += sprintf(end, "%%%%MatrixMarket matrix %s %s %s\n",
                            has_indices ? "coordinate" : "array",
-                           elements[writer->type].is_complex ? "complex" : "real");
+                           elements[writer->type].is_complex ? "complex" : "real",
+                           symmetry_name(has_indices ? source.sparse : NULL));
         }
         end += sprintf(end, "%" PRId64 " %" PRId64, any_extent(source, ROWS),
                        any_extent(source, COLUMNS));

@@ -4,9 +4,11 @@
 #include "sparse/exchange/delivery.h"
 #include "sparse/matrix/call.h"
 
-static weft_status check(const weft_context *context, weft_op op, const weft_sparse *a,
-                         const weft_sparse *c) {
+static weft_status check(const weft_context *context, weft_op op, weft_scalar alpha,
+                         const weft_sparse *a, weft_scalar beta, const weft_sparse *c) {
     TRY(sparse_check_input(context, "A", op, a, c));
+    TRY(a->structure == WEFT_HERMITIAN ? sparse_check_factor(c, "alpha", alpha) : WEFT_OK);
+    TRY(sparse_check_factor(c, "beta", beta));
     TRY(sparse_check_sizes(view_of(a, op), ROWS, &c->blockings[ROWS], "the rows of op(A) and C"));
     return sparse_check_sizes(view_of(a, op), COLUMNS, &c->blockings[COLUMNS],
                               "the columns of op(A) and C");
@@ -22,11 +24,10 @@ static void send_blocks(Delivery *delivery, const void *view) {
 weft_status weft_sparse_add(weft_context *context, weft_op op, weft_scalar alpha,
                             const weft_sparse *a, weft_scalar beta, weft_sparse *c) {
     TRY(sparse_agree(&(SparseCall){context, {a, c}, .ops = {op}, alpha, beta},
-                     check(context, op, a, c)));
+                     check(context, op, alpha, a, beta, c)));
     Delivery delivery;
     TRY(delivery_open(&delivery, (AnyMatrix){.sparse = c}));
-    delivery.update =
-        (Update){.alpha = alpha, .conjugate = op == WEFT_OP_C && elements[c->type].is_complex};
+    delivery.alpha = alpha;
     delivery.adds = !scalar_is(beta, 0);
     delivery.beta = beta;
     context_note_plan(context, WEFT_ALGORITHM_AUTO, 0, 1);

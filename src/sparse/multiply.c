@@ -19,10 +19,12 @@ static weft_status check(const SparseCall *call) {
     TRY(sparse_check_sizes(a, COLUMNS, view_blocking(&b, ROWS),
                            "the columns of op(A) and the rows of op(B)"));
     TRY(machine_check_layers(call->context->layers, grid_size(&c->grid->map)));
-    if (!(call->filter_eps >= 0) || (call->flags & ~WEFT_RETAIN_SPARSITY)) {
-        return FAIL(WEFT_ERROR_ARGUMENT,
-                    "filter_eps must be 0 or more, and the flags 0 or WEFT_RETAIN_SPARSITY");
+    const unsigned flags = WEFT_RETAIN_SPARSITY | WEFT_WHOLE_DIAGONAL_BLOCKS;
+    if (!(call->filter_eps >= 0) || (call->flags & ~flags)) {
+        return FAIL(WEFT_ERROR_ARGUMENT, "filter_eps must be 0 or more, and the flags a sum of "
+                                         "WEFT_RETAIN_SPARSITY and WEFT_WHOLE_DIAGONAL_BLOCKS");
     }
+    TRY(sparse_check_factor(c, "beta", call->beta));
     return offload_check(call->context, c->type);
 }
 
@@ -37,7 +39,9 @@ static SparseProduct product_of(const SparseCall *call, weft_sparse *c) {
         alpha,
         square >= FLT_MIN ? (float)square : square,
         call->filter_eps,
-        .retains_sparsity = call->flags & WEFT_RETAIN_SPARSITY};
+        .retains_sparsity = call->flags & WEFT_RETAIN_SPARSITY,
+        .computes_half = c->structure != WEFT_GENERAL,
+        .completes_diagonal = !(call->flags & WEFT_WHOLE_DIAGONAL_BLOCKS) || !sparse_has_mirror(c)};
     for (int input = INPUT_A; input <= INPUT_B; input++) {
         const SparseView *view = &product.inputs[input];
         const int direction = view_stored_dimension(view, !input);
@@ -56,6 +60,8 @@ static SparseProduct product_of(const SparseCall *call, weft_sparse *c) {
                                                          blocking_mean_size(product.summed));
     product.transposes[INPUT_A] = call->ops[0] != WEFT_OP_N && (uses_devices || !runs_along_k);
     product.transposes[INPUT_B] = call->ops[1] != WEFT_OP_N && uses_devices;
+    product.transposes[INPUT_A] |= product.inputs[INPUT_A].mirrors;
+    product.transposes[INPUT_B] |= product.inputs[INPUT_B].mirrors;
     return product;
 }
 
@@ -140,10 +146,11 @@ static bool has_failed(const SparseRun *run) {
 /* Lists the blocks without memory, and returns how many they are. The lists may be NULL. */
 static int64_t list_unallocated(const weft_sparse *c, int *rows, int *columns) {
     int64_t count = 0;
-    for (BlockWalk walk = walk_start(view_of(c, WEFT_OP_N)); walk_next(&walk);) {
+    for (BlockWalk walk = walk_start(view_of_positions(c)); walk_next(&walk);) {
         if (rows && !walk.block->values) {
-            rows[count] = walk_index(&walk, ROWS);
-            columns[count] = walk_index(&walk, COLUMNS);
+            const BlockIndex stored = sparse_stored_at(c, walk.row, walk.column);
+            rows[count] = stored.row;
+            columns[count] = stored.column;
         }
         count += !walk.block->values;
     }
@@ -215,6 +222,9 @@ static weft_status multiply(SparseRun *run, const SparseProduct *product, const 
     weft_event event = meter_start(WEFT_EVENT_COPY);
     if (status == WEFT_OK) {
         sparse_start_sum(c, beta, provider);
+        if (survey->has_products && !scalar_is(beta, 0)) {
+            sparse_mirror_in_place(c, true, run->mirroring);
+        }
     }
     meter_stop(&context->meter, &event);
     if (survey->has_products) {
@@ -226,6 +236,12 @@ static weft_status multiply(SparseRun *run, const SparseProduct *product, const 
     }
     if (status == WEFT_OK) {
         event = meter_start(WEFT_EVENT_COPY);
+        if (survey->has_products) {
+            sparse_mirror_in_place(c, false, run->mirroring);
+        }
+        if (product->completes_diagonal) {
+            sparse_complete_diagonal(c, true);
+        }
         sparse_end_sum(c, product->filter_eps);
         meter_stop(&context->meter, &event);
         status = offload_finish(&run->offload);

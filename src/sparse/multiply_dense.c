@@ -102,8 +102,7 @@ static weft_status add_to_y(const DenseProduct *product, weft_scalar alpha, weft
                             weft_matrix *y) {
     Delivery delivery;
     TRY(delivery_open(&delivery, (AnyMatrix){.dense = y}));
-    delivery.update = (Update){
-        .alpha = alpha, .conjugate = product->op == WEFT_OP_C && elements[y->type].is_complex};
+    delivery.alpha = alpha;
     delivery.beta = beta;
     delivery.adds = true;
     traps_suspend(1);

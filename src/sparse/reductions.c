@@ -11,11 +11,20 @@
 /* Bounds the memory for the sums of rows that are reduced at once. */
 enum { ROWS_AT_ONCE = 8 * WEFT_MAX_BLOCK };
 
+static bool has_image(const weft_sparse *matrix, int row, int column) {
+    return sparse_has_mirror(matrix) && row != column;
+}
+
 double weft_sparse_norm(const weft_sparse *matrix) {
     traps_suspend(1);
     double squares[SQUARE_RANGES] = {0};
-    for (BlockWalk walk = walk_start(view_of(matrix, WEFT_OP_N)); walk_next(&walk);) {
-        squares_add(squares, matrix, walk.block->values, walk_elements(&walk));
+    double mirrored[SQUARE_RANGES] = {0};
+    for (BlockWalk walk = walk_start(view_of_positions(matrix)); walk_next(&walk);) {
+        squares_add(has_image(matrix, walk.row, walk.column) ? mirrored : squares, matrix,
+                    walk.block->values, walk_elements(&walk));
+    }
+    for (int range = 0; range < SQUARE_RANGES; range++) {
+        squares[range] += 2 * mirrored[range];
     }
     comm_sum_reals(&matrix->grid->context->comm, squares, SQUARE_RANGES);
     const double norm = squares_root(squares);
@@ -39,7 +48,7 @@ static inline void include_in_largest(double largest[2], double value) {
 double weft_sparse_largest(const weft_sparse *matrix) {
     traps_suspend(1);
     double largest[2] = {0, 0};
-    for (BlockWalk walk = walk_start(view_of(matrix, WEFT_OP_N)); walk_next(&walk);) {
+    for (BlockWalk walk = walk_start(view_of_positions(matrix)); walk_next(&walk);) {
         for (int64_t i = 0; i < walk_elements(&walk); i++) {
             include_in_largest(largest, magnitude(matrix->type, walk.block->values, i));
         }
@@ -54,10 +63,12 @@ static void sum_rows(SparseView view, double *sums) {
     const int64_t *starts = view_blocking(&view, ROWS)->starts;
     for (BlockWalk walk = walk_start(view); walk_next(&walk);) {
         double *own = sums + (starts[walk_index(&walk, ROWS)] - starts[view.blocks[ROWS].begin]);
+        const bool is_transposed = walk_op(&walk).transposes;
+        const int64_t down = is_transposed ? walk_size(&walk, COLUMNS) : 1;
+        const int64_t across = is_transposed ? 1 : walk_size(&walk, ROWS);
         for (int64_t j = 0; j < walk_size(&walk, COLUMNS); j++) {
             for (int64_t i = 0; i < walk_size(&walk, ROWS); i++) {
-                own[i] += magnitude(view.matrix->type, walk.block->values,
-                                    i + j * walk_size(&walk, ROWS));
+                own[i] += magnitude(view.matrix->type, walk.block->values, i * down + j * across);
             }
         }
     }
@@ -107,7 +118,8 @@ static weft_scalar dot_of_blocks(weft_type type, const void *a, const void *b, i
     return (weft_scalar){sum.real, elements[type].is_complex ? sum.imaginary : 0};
 }
 
-/* Collective. For matrices with the same owners. */
+/* Collective. For matrices with the same owners and structure. Two mirror images give the same
+ * product as their blocks, or if Hermitian its conjugate. */
 static weft_scalar dot_in_place(const weft_sparse *a, const weft_sparse *b) {
     traps_suspend(1);
     sparse_sort(a);
@@ -120,8 +132,13 @@ static weft_scalar dot_in_place(const weft_sparse *a, const weft_sparse *b) {
             const int column = x.blocks[i].column;
             const int other = y.blocks[j].column;
             if (column == other) {
-                own = scalar_sum(own, dot_of_blocks(a->type, x.blocks[i].values, y.blocks[j].values,
-                                                    sparse_block_elements(a, row, column)));
+                const weft_scalar dot =
+                    dot_of_blocks(a->type, x.blocks[i].values, y.blocks[j].values,
+                                  sparse_block_elements(a, row, column));
+                const weft_scalar twice = {2 * dot.real,
+                                           a->structure == WEFT_HERMITIAN ? 0 : 2 * dot.imaginary};
+                own = scalar_sum(own,
+                                 has_image(a, a->blockings[ROWS].own[row], column) ? twice : dot);
             }
             i += column <= other;
             j += other <= column;
@@ -133,21 +150,36 @@ static weft_scalar dot_in_place(const weft_sparse *a, const weft_sparse *b) {
     return (weft_scalar){sum[0], sum[1]};
 }
 
+/* Collective. Makes a copy with the owners of `model` and a structure, unless the matrix has them.
+ */
+static weft_status bring_to(const weft_sparse *model, weft_structure structure,
+                            const weft_sparse *matrix, weft_sparse **copy) {
+    if (matrix->structure == structure && sparse_signature(matrix) == sparse_signature(model)) {
+        return WEFT_OK;
+    }
+    const weft_blocking rows = weft_sparse_row_blocking(model);
+    const weft_blocking columns = weft_sparse_column_blocking(model);
+    TRY(weft_sparse_create_as(model->grid, model->type, &rows, &columns, structure,
+                              weft_sparse_triangle(model), copy));
+    return weft_sparse_add(model->grid->context, WEFT_OP_N, weft_real(1), matrix, weft_real(0),
+                           *copy);
+}
+
 weft_status weft_sparse_dot(const weft_sparse *a, const weft_sparse *b, weft_scalar *dot) {
     if (!a) {
         return FAIL(WEFT_ERROR_ARGUMENT, "A is NULL");
     }
-    weft_context *context = a->grid->context;
-    TRY(sparse_agree(&(SparseCall){context, .sparse = {a, b}}, check_dot(a, b)));
-    weft_status status = WEFT_OK;
-    weft_sparse *moved = NULL;
-    if (sparse_signature(a) != sparse_signature(b)) {
-        TRY(weft_sparse_create_like(a, &moved));
-        status = weft_sparse_add(context, WEFT_OP_N, weft_real(1), b, weft_real(0), moved);
-    }
+    TRY(sparse_agree(&(SparseCall){a->grid->context, .sparse = {a, b}}, check_dot(a, b)));
+    const bool expands = sparse_has_mirror(a) && b->structure != a->structure;
+    const weft_structure structure = expands ? WEFT_GENERAL : a->structure;
+    weft_sparse *copies[2] = {NULL, NULL};
+    weft_status status = bring_to(a, structure, a, &copies[0]);
+    a = copies[0] ? copies[0] : a;
+    status = status == WEFT_OK ? bring_to(a, structure, b, &copies[1]) : status;
     if (status == WEFT_OK) {
-        *dot = dot_in_place(a, moved ? moved : b);
+        *dot = dot_in_place(a, copies[1] ? copies[1] : b);
     }
-    weft_sparse_free(moved);
+    weft_sparse_free(copies[0]);
+    weft_sparse_free(copies[1]);
     return status;
 }

@@ -29,6 +29,9 @@ enum {
     /* A pass wakes a thread for so many bytes. With 1: 5.3 on order 15. With 16 KiB: 1.06 on order
      * 200, and with no threads 1.2. A block counts as a cache line beside its values. */
     BYTES_PER_THREAD = 128 << 10,
+    /* Threads that mirror C's blocks in place take a block's room each, until they have this much.
+     * Not timed: it keeps huge blocks on many threads within the memory limit. */
+    MIRRORING_BYTES = 1 << 20,
 };
 
 /* ---- Sums, transposes and conversions ---- */

@@ -52,6 +52,8 @@ static PlanNeeds lay_out(SparseRun *run) {
                                      round_up(slots * (peaks->sent + peaks->remote), CACHE_LINE);
         needs.longest_message = larger(needs.longest_message, larger(peaks->sent, peaks->blocks));
     }
+    const int threads = run->schedule.survey->census.threads;
+    run->mirroring = bump_take(&bump, sparse_mirroring_bytes(run->schedule.product->c, threads), 1);
     needs.workspace[COPIED] = lay_out_local(run, &bump, widest);
     needs.workspace[IN_PLACE] += needs.workspace[COPIED];
     return needs;

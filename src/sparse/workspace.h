@@ -5,6 +5,7 @@
 #include "sparse/device/offload.h"
 #include "sparse/exchange/panel.h"
 #include "sparse/exchange/sums.h"
+#include "sparse/matrix/mirroring.h"
 
 /* A multiply that is ready for its steps. */
 typedef struct {
@@ -16,6 +17,7 @@ typedef struct {
     Work work;
     Regions regions;
     Offload offload;
+    char *mirroring; /* scratch for sparse_mirror_in_place */
 } SparseRun;
 
 /* Collective, after a survey that has found products. Start with a zeroed run, and free it whatever

@@ -58,7 +58,7 @@ weft_status lender_provide(weft_sparse *c, int64_t count, const int *rows, const
         }
     }
     for (int64_t i = 0; i < count; i++) {
-        EXPECT(i == 0 ||
+        EXPECT(i == 0 || model_has_mirror(lender->model) ||
                rows[i - 1] * MOST_BLOCKS + columns[i - 1] < rows[i] * MOST_BLOCKS + columns[i]);
         EXPECT(!lender->blocks[rows[i]][columns[i]]);
         lender->was_announced[rows[i]][columns[i]] = true;

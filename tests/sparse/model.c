@@ -31,6 +31,43 @@ static int own_rank(void) {
     return rank;
 }
 
+Form random_form(void) {
+    const weft_structure all[] = {WEFT_GENERAL, WEFT_SYMMETRIC, WEFT_HERMITIAN, WEFT_ANTISYMMETRIC,
+                                  WEFT_TRIANGULAR};
+    const weft_structure structure = all[random_below(5)];
+    return (Form){structure, one_in(2)};
+}
+
+void model_mirror_block(Model *model, int row, int column) {
+    const weft_structure structure = model->form.structure;
+    if (structure == WEFT_GENERAL) {
+        return;
+    }
+    model->exists[column][row] =
+        model->exists[row][column] && (model_has_mirror(model) || row == column);
+    EACH_ELEMENT(model, row, column, i, j) {
+        const double complex value = *model_at(model, i, j);
+        if (i == j) {
+            *model_at(model, i, i) = structure == WEFT_HERMITIAN       ? creal(value)
+                                     : structure == WEFT_ANTISYMMETRIC ? 0
+                                                                       : value;
+        } else if (row != column || model_stores(model, i, j)) {
+            *model_at(model, j, i) = structure == WEFT_HERMITIAN       ? conj(value)
+                                     : structure == WEFT_ANTISYMMETRIC ? -value
+                                     : structure == WEFT_SYMMETRIC     ? value
+                                                                       : 0;
+        }
+    }
+}
+
+void model_complete(Model *model) {
+    EACH_BLOCK(model, row, column) {
+        if (model_stores(model, row, column)) {
+            model_mirror_block(model, row, column);
+        }
+    }
+}
+
 static void draw_block(Model *model, int row, int column, double scale) {
     const bool is_own = weft_sparse_owner(model->matrix, row, column) == own_rank();
     void *values =
@@ -43,7 +80,7 @@ static void draw_block(Model *model, int row, int column, double scale) {
         value_set(model->type, values, index++, *model_at(model, i, j));
     }
     EXPECT_EQUAL(weft_sparse_put(model->matrix, row, column, values),
-                 is_own ? WEFT_OK : WEFT_ERROR_ARGUMENT);
+                 is_own && model_stores(model, row, column) ? WEFT_OK : WEFT_ERROR_ARGUMENT);
     model->exists[row][column] = true;
     free(values);
 }
@@ -58,7 +95,10 @@ Model *model_create(const weft_grid *grid, const int shape[2], weft_type type, c
     const weft_blocking row_blocking = {rows->count, rows->sizes, one_in(3) ? owners[0] : NULL};
     const weft_blocking column_blocking = {columns->count, columns->sizes,
                                            one_in(3) ? owners[1] : NULL};
-    EXPECT_OK(weft_sparse_create(grid, type, &row_blocking, &column_blocking, &model->matrix));
+    model->form = texture.form;
+    EXPECT_OK(
+        weft_sparse_create_as(grid, type, &row_blocking, &column_blocking, model->form.structure,
+                              model->form.is_upper ? WEFT_UPPER : WEFT_LOWER, &model->matrix));
     /* Columns are put from the right, so that every put is an insertion. */
     EACH_BLOCK(model, row, from_right) {
         const int column = columns->count - 1 - from_right;
@@ -66,6 +106,7 @@ Model *model_create(const weft_grid *grid, const int shape[2], weft_type type, c
             draw_block(model, row, column, pow(10, -texture.decades * fabs(random_real())));
         }
     }
+    model_complete(model);
     return model;
 }
 
@@ -108,8 +149,13 @@ Model *model_apply(const Model *model, weft_op op) {
 void model_check(const Model *model, int64_t terms) {
     weft_block block = {0};
     int64_t count = 0;
-    EACH_BLOCK(model, row, column) {
-        const bool is_here = model->exists[row][column] &&
+    EACH_BLOCK(model, first, second) {
+        /* A pair of mirror images has its turn where it is computed. */
+        const bool swaps = model_has_mirror(model) && model_computes(model, first, second) !=
+                                                          model_stores(model, first, second);
+        const int row = swaps ? second : first;
+        const int column = swaps ? first : second;
+        const bool is_here = model->exists[row][column] && model_stores(model, row, column) &&
                              weft_sparse_owner(model->matrix, row, column) == own_rank();
         const void *values = weft_sparse_get(model->matrix, row, column);
         EXPECT_EQUAL(values != NULL, is_here);

@@ -1,4 +1,5 @@
-/* A block-sparse matrix together with a plain dense copy and pattern on every rank. */
+/* A block-sparse matrix together with a plain dense copy and pattern on every rank. Those have both
+ * triangles, whatever the structure. */
 #pragma once
 
 #include "support/expect.h"
@@ -13,8 +14,14 @@ typedef struct {
 } Cut;
 
 typedef struct {
+    weft_structure structure;
+    bool is_upper;
+} Form;
+
+typedef struct {
     weft_sparse *matrix;
     weft_type type;
+    Form form;
     Cut rows, columns;
     bool exists[MOST_BLOCKS][MOST_BLOCKS];
     double complex *values; /* by columns, 0 in absent blocks */
@@ -27,6 +34,7 @@ typedef struct {
     double occupancy;
     int band;       /* if above 0, blocks this near the diagonal all exist */
     double decades; /* over which the blocks' norms are spread */
+    Form form;
 } Texture;
 
 /* Collective. Owners are cyclic or random. */
@@ -37,6 +45,31 @@ void model_free(Model *model);
 static inline double complex *model_at(const Model *model, int i, int j) {
     return &model->values[i + (int64_t)j * model->rows.starts[model->rows.count]];
 }
+
+/* Any structure that a block-sparse matrix can have, and either triangle. */
+Form random_form(void);
+
+static inline bool model_has_mirror(const Model *model) {
+    return model->form.structure != WEFT_GENERAL && model->form.structure != WEFT_TRIANGULAR;
+}
+
+static inline bool model_stores(const Model *model, int row, int column) {
+    return model->form.structure == WEFT_GENERAL || row == column ||
+           (row < column) == model->form.is_upper;
+}
+
+/* Whether a multiply computes this block. With a mirror, it is DBCSR's rule. */
+static inline bool model_computes(const Model *model, int row, int column) {
+    return model_has_mirror(model) ? (row + column) % 2 != (column >= row)
+                                   : model_stores(model, row, column);
+}
+
+/* Makes block (column, row) what the structure implies of block (row, column). On the diagonal, the
+ * stored triangle's elements count. */
+void model_mirror_block(Model *model, int row, int column);
+
+/* Does that for the whole stored triangle. */
+void model_complete(Model *model);
 
 double model_squared_norm(const Model *model, int row, int column);
 void model_remove(Model *model, int row, int column);

@@ -19,7 +19,7 @@ typedef struct {
     weft_op ops[2];
     weft_scalar alpha, beta;
     double eps;
-    bool retains;
+    bool retains, has_whole_diagonal;
     Model *a, *b, *c;
     Lender *lender; /* of C's blocks, or NULL */
 } Case;
@@ -71,7 +71,7 @@ static void multiply_row_plainly(const Case *x, const Model *a, const Model *b, 
         const int64_t volume =
             (int64_t)a->rows.sizes[row] * b->rows.sizes[term] * b->columns.sizes[column];
         if (!a->exists[row][term] || !b->exists[term][column] || volume == 0 ||
-            alpha_squared == 0) {
+            !model_computes(x->c, row, column) || alpha_squared == 0) {
             continue;
         }
         if (alpha_squared * (float)model_squared_norm(a, row, term) *
@@ -104,7 +104,8 @@ static void filter_plainly(Model *model, double eps) {
 }
 
 static weft_status multiply(const Case *x, Model *c) {
-    const unsigned flags = x->retains ? WEFT_RETAIN_SPARSITY : 0;
+    const unsigned flags = (x->retains ? WEFT_RETAIN_SPARSITY : 0) |
+                           (x->has_whole_diagonal ? WEFT_WHOLE_DIAGONAL_BLOCKS : 0);
     if (x->lender) {
         return weft_sparse_multiply_into(x->context, x->ops[0], x->ops[1], x->alpha, x->a->matrix,
                                          x->b->matrix, x->beta, c->matrix, x->eps, flags,
@@ -157,6 +158,12 @@ static void check_multiply(const Case *x) {
     for (int row = 0; row < a->rows.count; row++) {
         multiply_row_plainly(x, a, b, row, &tally);
     }
+    EACH_BLOCK(x->c, row, column) {
+        const bool stays = row == column && x->has_whole_diagonal && model_has_mirror(x->c);
+        if (model_computes(x->c, row, column) && !stays) {
+            model_mirror_block(x->c, row, column);
+        }
+    }
     filter_plainly(x->c, x->eps);
     model_check(x->c, a->columns.starts[a->columns.count]);
     model_check(x->a, 0);
@@ -182,15 +189,33 @@ static void check_multiply(const Case *x) {
     count_plan(x);
 }
 
+/* The diagonal's blocks are read whole, even if their owner has broken their symmetry. */
+static void spoil_diagonal(const Model *model) {
+    for (int block = 0; model_has_mirror(model) && block < model->rows.count; block++) {
+        void *values = weft_sparse_get(model->matrix, block, block);
+        if (model->exists[block][block] && model->rows.sizes[block] > 1) {
+            *model_at(model, model->rows.starts[block] + 1, model->rows.starts[block]) = 0.25;
+        }
+        if (values && model->rows.sizes[block] > 1) {
+            value_set(model->type, values, 1, 0.25);
+        }
+    }
+}
+
 static void check_multiply_in_lent_memory(Case x) {
     Lender *lenders[] = {lender_create(x.a), lender_create(x.b), lender_create(x.c)};
     x.lender = lenders[2];
+    spoil_diagonal(x.a);
+    spoil_diagonal(x.b);
+    spoil_diagonal(x.c);
     check_multiply(&x);
     EXPECT_EQUAL(x.lender->calls, 1);
     for (int i = 0; i < 3; i++) {
         lender_check(lenders[i]);
         lender_free(lenders[i], x.context);
     }
+    model_complete(x.a);
+    model_complete(x.b);
 }
 
 /* However the threads share the rows out, a second run gives the same bits. */
@@ -202,8 +227,8 @@ static void check_repeatable(Case x) {
     const uint64_t seed = (uint64_t)random_below(1000);
     for (int i = 0; i < 2; i++) {
         random_seed(seed);
-        results[i] =
-            model_create(x.grids[2], x.shapes[2], x.type, &x.c->rows, &x.c->columns, (Texture){0});
+        results[i] = model_create(x.grids[2], x.shapes[2], x.type, &x.c->rows, &x.c->columns,
+                                  (Texture){.form = x.c->form});
         EXPECT_OK(multiply(&x, results[i]));
     }
     for (weft_block block = {0}; weft_sparse_next(results[0]->matrix, &block);) {
@@ -224,24 +249,39 @@ static void expect_no_overlap(const weft_event *event, void *user) {
     }
 }
 
+/* The part of a factor that a matrix can take. */
+static weft_scalar factor_for(const Model *model, weft_scalar factor) {
+    return model->form.structure == WEFT_HERMITIAN ? weft_real(factor.real) : factor;
+}
+
 static void check_add(const Case *x) {
     Model *a = model_apply(x->a, x->ops[0]);
+    const bool is_square = memcmp(&a->rows, &a->columns, sizeof a->rows) == 0;
+    const Form form = is_square ? random_form() : (Form){0};
     Model *c = model_create(x->grids[2], x->shapes[2], x->type, &a->rows, &a->columns,
-                            (Texture){.occupancy = 0.3});
+                            (Texture){.occupancy = 0.3, .form = form});
+    const weft_scalar beta = factor_for(c, x->beta);
+    const weft_scalar alpha =
+        x->a->form.structure == WEFT_HERMITIAN ? factor_for(c, x->alpha) : x->alpha;
     EXPECT_OK(weft_context_set(x->context, WEFT_OPTION_MEMORY_LIMIT, 1L << random_between(14, 22)));
     int64_t last_end = 0;
     weft_context_observe(x->context, expect_no_overlap, &last_end);
-    EXPECT_OK(weft_sparse_add(x->context, x->ops[0], x->alpha, x->a->matrix, x->beta, c->matrix));
+    EXPECT_OK(weft_sparse_add(x->context, x->ops[0], alpha, x->a->matrix, beta, c->matrix));
     weft_context_observe(x->context, NULL, NULL);
     EXPECT(last_end > 0);
+    EACH_BLOCK(c, row, column) {
+        c->exists[row][column] = (c->exists[row][column] && value_of(beta) != 0) ||
+                                 (a->exists[row][column] && value_of(alpha) != 0);
+        EACH_ELEMENT(c, row, column, i, j) {
+            *model_at(c, i, j) =
+                value_of(alpha) * *model_at(a, i, j) + value_of(beta) * *model_at(c, i, j);
+        }
+    }
+    model_complete(c);
     double complex trace = 0;
     double squares = 0;
     EACH_BLOCK(c, row, column) {
-        c->exists[row][column] = (c->exists[row][column] && value_of(x->beta) != 0) ||
-                                 (a->exists[row][column] && value_of(x->alpha) != 0);
         EACH_ELEMENT(c, row, column, i, j) {
-            *model_at(c, i, j) =
-                value_of(x->alpha) * *model_at(a, i, j) + value_of(x->beta) * *model_at(c, i, j);
             trace += i == j ? *model_at(c, i, j) : 0;
         }
         squares += model_squared_norm(c, row, column);
@@ -319,11 +359,11 @@ static void make_grids(Case *x, int ranks) {
     }
 }
 
-static Texture random_texture(bool is_filled) {
+static Texture random_texture(bool is_filled, Form form) {
     if (is_filled) {
-        return (Texture){one_in(2) ? 1 : one_in(2) ? 0.9 : 0.02, 14, one_in(3) ? 0 : 1.2};
+        return (Texture){one_in(2) ? 1 : one_in(2) ? 0.9 : 0.02, 14, one_in(3) ? 0 : 1.2, form};
     }
-    return (Texture){one_in(12) ? 0 : fabs(random_real()), 0, one_in(2) ? 0 : 5};
+    return (Texture){one_in(12) ? 0 : fabs(random_real()), 0, one_in(2) ? 0 : 5, form};
 }
 
 static void make_operands(Case *x, bool is_filled, bool has_long_k) {
@@ -339,14 +379,22 @@ static void make_operands(Case *x, bool is_filled, bool has_long_k) {
     if (has_long_k) {
         cuts[2] = random_cut(8, 70, 150, 3);
     }
+    Form forms[3] = {0};
+    for (int i = 0, has_forms = one_in(2) && !has_long_k; has_forms && i < 3; i++) {
+        forms[i] = random_form();
+    }
+    cuts[0] = forms[0].structure ? cuts[2] : cuts[0];
+    cuts[1] = forms[1].structure ? cuts[2] : forms[2].structure ? cuts[0] : cuts[1];
+    cuts[0] = forms[2].structure ? cuts[1] : cuts[0];
     const bool a_plain = x->ops[0] == WEFT_OP_N;
     const bool b_plain = x->ops[1] == WEFT_OP_N;
     x->a = model_create(x->grids[0], x->shapes[0], x->type, &cuts[a_plain ? 0 : 2],
-                        &cuts[a_plain ? 2 : 0], random_texture(is_filled));
+                        &cuts[a_plain ? 2 : 0], random_texture(is_filled, forms[0]));
     x->b = model_create(x->grids[1], x->shapes[1], x->type, &cuts[b_plain ? 2 : 1],
-                        &cuts[b_plain ? 1 : 2], random_texture(is_filled));
+                        &cuts[b_plain ? 1 : 2], random_texture(is_filled, forms[1]));
     x->c = model_create(x->grids[2], x->shapes[2], x->type, &cuts[0], &cuts[1],
-                        random_texture(is_filled && x->retains));
+                        random_texture(is_filled && x->retains, forms[2]));
+    x->beta = factor_for(x->c, x->beta);
 }
 
 static weft_scalar random_scalar(weft_type type) {
@@ -372,6 +420,7 @@ static void check_case(int number, int ranks, bool has_long_k) {
     x.beta = random_scalar(x.type);
     x.eps = one_in(2) ? 0 : pow(10, (double)random_between(-4, 0));
     x.retains = one_in(4);
+    x.has_whole_diagonal = one_in(3);
     mpi_spy.ranks_per_node = one_in(2) ? 2 : 0;
     EXPECT_OK(weft_context_create(MPI_COMM_WORLD, &x.context));
     EXPECT_OK(weft_context_set(x.context, WEFT_OPTION_SHARED_MEMORY, !one_in(3)));

@@ -36,7 +36,7 @@ static const char *pattern_name(int index) {
 }
 
 static const char *structure_name(int index) {
-    return weft_structure_name((weft_structure)index);
+    return index < WEFT_ANTISYMMETRIC ? weft_structure_name((weft_structure)index) : NULL;
 }
 
 static const char *stored_triangle_name(int index) {

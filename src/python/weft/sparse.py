@@ -10,7 +10,7 @@ from numpy.typing import ArrayLike
 
 from . import dense, triplets
 from .algebra import Operand, Sparsity, Storage, check_operands, copy, result_type
-from .constants import RETAIN_SPARSITY
+from .constants import RETAIN_SPARSITY, Structure, Triangle
 from .library import check, create, lib
 from .signatures import Block, Blocking, Provider, Scalar
 from .values import (DEFAULT_BLOCK, TYPES, Array, FileName, Pair, array_at, as_array, integer,
@@ -42,6 +42,8 @@ class SparseStorage(Storage):
         blockings = lib.weft_sparse_row_blocking(handle), lib.weft_sparse_column_blocking(handle)
         self.sizes = [_list_at(blocking.sizes, blocking.count) for blocking in blockings]
         self.owners = [_list_at(blocking.owners, blocking.count) for blocking in blockings]
+        self.structure = Structure(lib.weft_sparse_structure(handle))
+        self.triangle = Triangle(lib.weft_sparse_triangle(handle))
         self.borrowed: dict[tuple[int, int], Array] = {}
 
     def __del__(self) -> None:
@@ -50,7 +52,8 @@ class SparseStorage(Storage):
 
 
 def empty(context: Context, grid: Grid, dtype: numpy.dtype[Any], sizes: Sequence[Array],
-          owners: Sequence[Array | None] = (None, None)) -> SparseMatrix:
+          owners: Sequence[Array | None] = (None, None), structure: Structure = Structure.GENERAL,
+          triangle: Triangle = Triangle.LOWER) -> SparseMatrix:
     """The lists hold C's integers, for rows and for columns. Missing owners are balanced."""
     context._handle()
     lists = [(blocking, _balanced(blocking, parts) if given is None else given)
@@ -59,7 +62,8 @@ def empty(context: Context, grid: Grid, dtype: numpy.dtype[Any], sizes: Sequence
         raise ValueError("block sizes and their owners are lists of one length")
     blockings = [ctypes.byref(Blocking(len(blocking), blocking.ctypes.data, given.ctypes.data))
                  for blocking, given in lists]
-    handle = create(lib.weft_sparse_create, grid.handle, TYPES[dtype], *blockings)
+    handle = create(lib.weft_sparse_create_as, grid.handle, TYPES[dtype], *blockings, structure,
+                    triangle)
     return SparseMatrix(SparseStorage(context, grid, dtype, handle))
 
 

@@ -69,13 +69,13 @@ static int64_t end_of_strip(const Offload *offload, const BlockCount *by_column,
     const StackEngine *engine = &offload->engine;
     const int64_t room = engine->rooms.elements[STORE_B] * elements[engine->type].bytes;
     const int64_t least_blocks = (int64_t)LEAST_PRODUCTS_PER_A * range_length(offload->slab);
-    BlockCount strip = {0, 0};
+    BlockCount strip = {0};
     int64_t end = columns.begin;
     for (; end < columns.end && (has_regions || strip.bytes < engine->settings.strip_bytes ||
                                  strip.blocks < least_blocks);
          end++) {
-        strip =
-            (BlockCount){strip.blocks + by_column[end].blocks, strip.bytes + by_column[end].bytes};
+        strip.blocks += by_column[end].blocks;
+        strip.bytes += by_column[end].bytes;
         if (strip.bytes > room || strip.blocks > engine->rooms.products) {
             break;
         }

@@ -8,7 +8,7 @@
 
 /* Threads' tables share no cache line. */
 static int64_t table_stride(const Census *census) {
-    return census->machine.ranks + CACHE_LINE / (int64_t)sizeof(BlockCount);
+    return census->machine.ranks + divide_up(CACHE_LINE, sizeof(BlockCount));
 }
 
 int64_t counts_table_bytes(const Census *census) {
@@ -31,20 +31,26 @@ BlockCount *counts_of_thread(const MessageCounts *counts, int thread) {
 typedef struct {
     BlockCount *by_rank;
     int64_t element_bytes;
+    bool applies_ops;
 } CountingPass;
 
 static inline void count_block(void *user, const BlockWalk *walk, int free, int number,
                                int receiver) {
     (void)free, (void)number;
     const CountingPass *pass = user;
+    const int64_t bytes = aligned_block_bytes(pass->element_bytes * walk_elements(walk));
     pass->by_rank[receiver].blocks++;
-    pass->by_rank[receiver].bytes += aligned_block_bytes(pass->element_bytes * walk_elements(walk));
+    pass->by_rank[receiver].bytes += bytes;
+    if (pass->applies_ops && block_op_changes(walk_op(walk))) {
+        pass->by_rank[receiver].changed_bytes += bytes;
+    }
 }
 
 static void count_share(int share, int shares, const MessageCounts *counts, int input,
                         const SparseStep *step) {
     const Census *census = &counts->schedule->survey->census;
-    CountingPass pass = {counts_of_thread(counts, share), census->element_bytes};
+    CountingPass pass = {counts_of_thread(counts, share), census->element_bytes,
+                         census->transposes[input]};
     memset(pass.by_rank, 0, sizeof(BlockCount) * (size_t)census->machine.ranks);
     route_blocks(counts->schedule, input, step, share, shares, count_block, &pass);
 }
@@ -127,9 +133,15 @@ static void list_messages(MessageCounts *counts, int input) {
         counts_by_thread(counts, input, &step);
         for (int rank = 0; rank < survey->census.machine.ranks; rank++) {
             Load load = {counts_round(counts, input, &step), rank, 0, 0};
+            int64_t changed_bytes = 0;
             for (int thread = 0; thread < survey->threads[input]; thread++) {
+                changed_bytes += counts_of_thread(counts, thread)[rank].changed_bytes;
                 load.blocks += counts_of_thread(counts, thread)[rank].blocks;
                 load.bytes += counts_of_thread(counts, thread)[rank].bytes;
+            }
+            if (rank == counts->schedule->product->context->comm.rank) {
+                Peaks *peaks = &counts->peaks[input];
+                peaks->own = larger(peaks->own, header_bytes(load.blocks) + changed_bytes);
             }
             if (load.blocks > 0) {
                 loads_append(&counts->sent.list, load);
@@ -157,8 +169,9 @@ static void include_round(MessageCounts *counts, int input, int round) {
         const int64_t bytes = message_bytes(load);
         now.blocks += load->blocks;
         if (load->peer == rank) {
-            now.own = product->transposes[input] ? bytes : header_bytes(load->blocks);
-        } else if (context_is_neighbour(product->context, load->peer)) {
+            continue;
+        }
+        if (context_is_neighbour(product->context, load->peer)) {
             now.received += bytes;
             now.visits += exchange_visit_bytes(bytes);
         } else {
@@ -171,7 +184,7 @@ static void include_round(MessageCounts *counts, int input, int round) {
     }
     const Peaks old = counts->peaks[input];
     counts->peaks[input] =
-        (Peaks){larger(old.sent, now.sent),         larger(old.own, now.own),
+        (Peaks){larger(old.sent, now.sent),         old.own,
                 larger(old.received, now.received), larger(old.remote, now.remote),
                 larger(old.visits, now.visits),     larger(old.blocks, now.blocks),
                 larger(old.senders, now.senders)};

@@ -9,6 +9,7 @@
 /* What a thread's share of an input has for a rank. */
 typedef struct {
     int64_t blocks, bytes;
+    int64_t changed_bytes; /* of those that packing changes, so that the rank itself needs a copy */
 } BlockCount;
 
 /* Messages by round, B's after A's. A load's bytes are those of its values. */

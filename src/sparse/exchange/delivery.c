@@ -3,6 +3,8 @@
 #include "base/status.h"
 #include "dense/run/local.h"
 
+#include <math.h>
+
 /* A part of one block of the target, followed by its values. For a dense target the place is local;
  * for a sparse one it is within the block. */
 typedef struct {
@@ -44,14 +46,30 @@ static int64_t record_bytes(const Delivery *delivery, const Record *record) {
            aligned_block_bytes(count * elements[any_type(delivery->target)].bytes);
 }
 
+static bool is_finite(weft_scalar value) {
+    return isfinite(value.real) && isfinite(value.imaginary);
+}
+
 /* A file's entry meets a zero unless it is repeated, and +0 + -0 would lose its sign. */
-static void add_entry(weft_type type, const void *entry, void *place) {
+static void add_entry(Delivery *delivery, const Record *record, void *place) {
+    const AnyMatrix target = delivery->target;
+    const weft_type type = any_type(target);
     const weft_scalar old = element_load(type, place, 0);
-    const weft_scalar added = element_load(type, entry, 0);
+    const weft_scalar added = element_load(type, record + 1, 0);
     element_store(
         type, place, 0,
         (weft_scalar){old.real == 0 ? added.real : old.real + added.real,
                       old.imaginary == 0 ? added.imaginary : old.imaginary + added.imaginary});
+    if (!is_finite(element_load(type, place, 0)) && is_finite(old) && is_finite(added)) {
+        delivery->has_overflowed = true;
+        for (int d = ROWS; d <= COLUMNS; d++) {
+            delivery->overflow[d] =
+                target.dense
+                    ? axis_global(&target.dense->distribution.dimensions[d].axis,
+                                  target.dense->parts[d], record->place[d])
+                    : target.sparse->blockings[d].starts[record->block[d]] + record->place[d];
+        }
+    }
 }
 
 static void receive(void *user, const char *records, int64_t bytes) {
@@ -76,7 +94,7 @@ static void receive(void *user, const char *records, int64_t bytes) {
                                 record->extent[ROWS], stride,
                                 record->extent[ROWS], record->extent[COLUMNS]};
         if (delivery->adds && copy.rows == 1 && copy.columns == 1) {
-            add_entry(type, copy.source, copy.target);
+            add_entry(delivery, record, values);
         } else {
             backend_copy_block(&any_grid(target)->context->backend, type, &copy, false,
                                &(Update){.alpha = weft_real(1), .beta = weft_real(delivery->adds)});
@@ -108,7 +126,7 @@ weft_status delivery_open(Delivery *delivery, AnyMatrix target) {
         pipeline_open(context_channel(context, 0), context->channels, &buffers, &memory);
     *delivery = (Delivery){
         .target = target,
-        .update = UPDATE_MOVE,
+        .alpha = weft_real(1),
         .beta = weft_real(0),
         .exchange = {pipeline, memory, context->contents, produce, receive, .user = delivery}};
     return WEFT_OK;
@@ -123,6 +141,9 @@ weft_status delivery_run(Delivery *delivery, PatchSource *source, const void *us
     any_scale(delivery->target, delivery->beta);
     delivery->beta = weft_real(1);
     all_to_all_move(&delivery->exchange);
+    if (delivery->target.sparse) {
+        sparse_complete_diagonal(delivery->target.sparse, false);
+    }
     return comm_agree(delivery->exchange.pipeline.channel.comm,
                       delivery->is_out_of_memory ? sparse_out_of_memory(delivery->target.sparse)
                                                  : WEFT_OK);
@@ -130,13 +151,13 @@ weft_status delivery_run(Delivery *delivery, PatchSource *source, const void *us
 
 static Patch patch_part(const Patch *patch, weft_type type, const int64_t start[2],
                         const int64_t extent[2]) {
-    const int64_t offset = patch->transpose ? start[COLUMNS] + start[ROWS] * patch->stride
-                                            : start[ROWS] + start[COLUMNS] * patch->stride;
+    const int64_t offset = patch->op.transposes ? start[COLUMNS] + start[ROWS] * patch->stride
+                                                : start[ROWS] + start[COLUMNS] * patch->stride;
     return (Patch){{patch->corner[ROWS] + start[ROWS], patch->corner[COLUMNS] + start[COLUMNS]},
                    {extent[ROWS], extent[COLUMNS]},
                    patch->values + offset * elements[type].bytes,
                    patch->stride,
-                   patch->transpose};
+                   patch->op};
 }
 
 /* Sends a patch that lies within one block, cut in halves until it fits a buffer. */
@@ -166,30 +187,35 @@ static void send(Delivery *delivery, int peer, const int block[2], const Patch *
         return;
     }
     *record = header;
+    const weft_scalar alpha = delivery->alpha;
     const BlockCopy copy = {patch->values, record + 1,          patch->stride,
                             extent[ROWS],  header.extent[ROWS], header.extent[COLUMNS]};
-    backend_copy_block(&any_grid(delivery->target)->context->backend, type, &copy, patch->transpose,
-                       &delivery->update);
+    backend_copy_block(
+        &any_grid(delivery->target)->context->backend, type, &copy, patch->op.transposes,
+        &(Update){.alpha = patch->op.negates ? (weft_scalar){-alpha.real, -alpha.imaginary} : alpha,
+                  .conjugate = patch->op.conjugates});
 }
 
 void delivery_add_block(Delivery *delivery, int row, int column, Patch patch) {
-    send(delivery, weft_sparse_owner(delivery->target.sparse, row, column), (int[]){row, column},
-         &patch);
+    const weft_sparse *target = delivery->target.sparse;
+    if (sparse_stores(target, row, column)) {
+        send(delivery, weft_sparse_owner(target, row, column), (int[]){row, column}, &patch);
+    }
 }
 
 /* The indices from some index on that lie in one block of the target. */
 typedef struct {
     int64_t end, place;
     int block;
-    int first_owner, owners; /* grid rows or columns */
+    int first_owner, owners; /* grid rows or columns of a dense target */
 } TargetSegment;
 
 static TargetSegment segment_at(AnyMatrix target, int d, int64_t index) {
     if (target.sparse) {
         const Blocking *blocking = &target.sparse->blockings[d];
         const int block = blocking_find(blocking, index);
-        return (TargetSegment){blocking->starts[block + 1], index - blocking->starts[block], block,
-                               blocking->owners[block], 1};
+        return (TargetSegment){blocking->starts[block + 1], index - blocking->starts[block],
+                               .block = block};
     }
     const Dimension *dimension = &target.dense->distribution.dimensions[d];
     const int part = axis_owner(&dimension->axis, index);
@@ -198,12 +224,16 @@ static TargetSegment segment_at(AnyMatrix target, int d, int64_t index) {
                            dimension->mapping == REPLICATED ? target.dense->grid->map.shape[d] : 1};
 }
 
-static bool is_all_zeros(const Patch *patch, weft_type type) {
-    const int64_t height = patch->extent[patch->transpose ? COLUMNS : ROWS];
-    const int64_t width = patch->extent[patch->transpose ? ROWS : COLUMNS];
-    for (int64_t j = 0; j < width; j++) {
-        for (int64_t i = 0; i < height; i++) {
-            if (!scalar_is(element_load(type, patch->values, i + j * patch->stride), 0)) {
+/* Among the elements that a sparse target stores. */
+static bool is_all_zeros(const Patch *patch, const weft_sparse *target) {
+    const int fast = patch->op.transposes ? COLUMNS : ROWS;
+    int64_t at[2];
+    for (at[!fast] = 0; at[!fast] < patch->extent[!fast]; at[!fast]++) {
+        for (at[fast] = 0; at[fast] < patch->extent[fast]; at[fast]++) {
+            const int64_t index = at[fast] + at[!fast] * patch->stride;
+            if (!scalar_is(element_load(target->type, patch->values, index), 0) &&
+                sparse_stores(target, patch->corner[ROWS] + at[ROWS],
+                              patch->corner[COLUMNS] + at[COLUMNS])) {
                 return false;
             }
         }
@@ -211,13 +241,26 @@ static bool is_all_zeros(const Patch *patch, weft_type type) {
     return true;
 }
 
+static bool is_left_out(const Delivery *delivery, const Patch *patch) {
+    const weft_sparse *target = delivery->target.sparse;
+    const int64_t top = patch->corner[ROWS];
+    const int64_t left = patch->corner[COLUMNS];
+    const bool meets_triangle = sparse_stores(target, top + patch->extent[ROWS] - 1, left) ||
+                                sparse_stores(target, top, left + patch->extent[COLUMNS] - 1);
+    return !meets_triangle || (delivery->skips_zeros && is_all_zeros(patch, target));
+}
+
 static void send_to_owners(Delivery *delivery, Patch part, const TargetSegment *rows,
                            const TargetSegment *columns) {
-    if (delivery->skips_zeros && is_all_zeros(&part, any_type(delivery->target))) {
+    if (delivery->target.sparse && is_left_out(delivery, &part)) {
         return;
     }
     part.corner[ROWS] = rows->place;
     part.corner[COLUMNS] = columns->place;
+    if (delivery->target.sparse) {
+        delivery_add_block(delivery, rows->block, columns->block, part);
+        return;
+    }
     for (int i = 0; i < rows->owners; i++) {
         for (int j = 0; j < columns->owners; j++) {
             const int peer = grid_rank_at(any_grid(delivery->target), rows->first_owner + i,
@@ -285,7 +328,7 @@ static void add_dense(Delivery *delivery, const void *user) {
                          {rows.end - rows.begin, columns.end - columns.begin},
                          source->data + (i + j * source->stride) * elements[source->type].bytes,
                          source->stride,
-                         transpose});
+                         {.transposes = transpose}});
             i += down.end - down.begin;
         }
         j += across.end - across.begin;

@@ -25,12 +25,13 @@ int64_t any_extent(AnyMatrix matrix, int d);
 /* Scales this rank's part. With 0 it becomes zeros, or empty. */
 void any_scale(AnyMatrix matrix, weft_scalar beta);
 
-/* A rectangle of the target. Whatever lies outside the target is left out. */
+/* A rectangle of the target. Whatever lies outside the target, or its stored triangle, is left out.
+ */
 typedef struct {
     int64_t corner[2], extent[2];
     const char *values;
     int64_t stride;
-    bool transpose; /* the values are stored the other way round */
+    BlockOp op; /* what makes the rectangle of them */
 } Patch;
 
 typedef struct Delivery Delivery;
@@ -40,17 +41,19 @@ typedef void PatchSource(Delivery *delivery, const void *user);
 
 struct Delivery {
     AnyMatrix target;
-    Update update;    /* for the values on their way in */
-    weft_scalar beta; /* for the target, once the first run can no longer be refused */
-    bool adds;        /* to what is there; otherwise each element may come only once */
-    bool skips_zeros; /* a part that is all zeros makes no block */
+    weft_scalar alpha; /* for the values on their way in */
+    weft_scalar beta;  /* for the target, once the first run can no longer be refused */
+    bool adds;         /* to what is there; otherwise each element may come only once */
+    bool skips_zeros;  /* a part that is all zeros makes no block */
     AllToAll exchange;
     PatchSource *source;
     const void *user;
     bool is_out_of_memory;
+    bool has_overflowed; /* on this rank, single finite values have added up to infinity */
+    int64_t overflow[2]; /* at this element */
 };
 
-/* Collective. The update is a plain move and beta is 0, unless they are changed afterwards. */
+/* Collective. Alpha is 1 and beta is 0, unless they are changed afterwards. */
 weft_status delivery_open(Delivery *delivery, AnyMatrix target);
 
 /* Collective. It may be repeated, as long as nothing else uses the context's workspace. */
@@ -66,13 +69,14 @@ weft_status delivery_of_sparse(Delivery *delivery, const weft_sparse *source, in
 
 void delivery_add(Delivery *delivery, const Patch *patch);
 
-/* A whole block of a sparse target, even one without elements. The patch's corner must be 0. */
+/* For a block of a sparse target, even one without elements. The patch's corner is within it. */
 void delivery_add_block(Delivery *delivery, int row, int column, Patch patch);
 
 /* A walk's present block, with its corner at 0. */
 static inline Patch patch_of_block(const BlockWalk *walk) {
+    const BlockOp op = walk_op(walk);
     return (Patch){.extent = {walk_size(walk, ROWS), walk_size(walk, COLUMNS)},
                    .values = walk->block->values,
-                   .stride = walk->height,
-                   .transpose = walk->along == ROWS};
+                   .stride = walk_size(walk, op.transposes ? COLUMNS : ROWS),
+                   .op = op};
 }

@@ -9,6 +9,11 @@ static bool has_one_round(const PanelExchange *panels) {
     return plan_rounds(&panels->schedule->plan, panels->input) == 1;
 }
 
+/* A row's blocks come in a rising run for each message, and for each pass of a walk. */
+static bool needs_merge(const PanelExchange *panels, int64_t messages) {
+    return messages > 1 || panels->schedule->product->inputs[panels->input].mirrors;
+}
+
 void panels_lay_out(PanelExchange *panels, Bump *bump, const Workspace *workspace) {
     const Peaks *peaks = &panels->counts->peaks[panels->input];
     const int64_t rows = panels->schedule->widest[panels->input == INPUT_A ? ROWS : SUMMED];
@@ -25,15 +30,16 @@ void panels_lay_out(PanelExchange *panels, Bump *bump, const Workspace *workspac
     }
     panels->own_message = bump_take(bump, peaks->own, 1);
     panels->messages = bump_take(bump, peaks->senders, sizeof(char *));
-    panels->spare = bump_take(bump, peaks->senders > 1 ? peaks->blocks : 0, sizeof(Block));
+    panels->spare =
+        bump_take(bump, needs_merge(panels, peaks->senders) ? peaks->blocks : 0, sizeof(Block));
     panels->panel.starts = bump_take(bump, rows + 2, sizeof(int));
     panels->panel.blocks = bump_take(bump, peaks->blocks, sizeof(Block));
 }
 
 /* ---- Packing ---- */
 
-/* What a message has of its blocks, beside their headers. */
-typedef enum { COPIED_VALUES, VALUES_IN_PLACE, NO_VALUES } Payload;
+/* What a message has of its blocks, beside their headers. The rank's own points to the others. */
+typedef enum { COPIED_VALUES, CHANGED_VALUES, VALUES_IN_PLACE, NO_VALUES } Payload;
 
 static int64_t packed_bytes(const Load *load, Payload payload) {
     return payload == COPIED_VALUES ? message_bytes(load) : header_bytes(load->blocks);
@@ -49,24 +55,6 @@ typedef struct {
     const int *locals, *places;
     BlockCount *cursors; /* by rank, the next header, and where its values go */
 } Packing;
-
-/* Returns the bytes that the block takes. */
-static inline int64_t pack_values(const SparseProduct *product, int input, const BlockWalk *walk,
-                                  char *target) {
-    const Element *element = &elements[product->type];
-    const int64_t bytes = walk_elements(walk) * element->bytes;
-    if (product->transposes[input]) {
-        const int rows = walk_size(walk, ROWS);
-        const int columns = walk_size(walk, COLUMNS);
-        const bool conjugates = product->inputs[input].op == WEFT_OP_C && element->is_complex;
-        backend_copy_block(&product->context->backend, product->type,
-                           &(BlockCopy){walk->block->values, target, columns, rows, rows, columns},
-                           true, &(Update){.alpha = {1, 0}, .conjugate = conjugates});
-    } else {
-        memcpy(target, walk->block->values, (size_t)bytes);
-    }
-    return aligned_block_bytes(bytes);
-}
 
 static inline __attribute__((always_inline)) void
 pack_block(void *user, const BlockWalk *walk, int free, int summed_number, int receiver) {
@@ -88,11 +76,18 @@ pack_block(void *user, const BlockWalk *walk, int free, int summed_number, int r
                 ? norm_of(&product->context->backend, product->type, values, walk_elements(walk))
                 : norm_bound_of(product->type, values);
     }
-    if (packing->payload == VALUES_IN_PLACE) {
-        header.offset = (intptr_t)values - (intptr_t)message;
-    } else if (packing->payload == COPIED_VALUES) {
+    const bool changes = product->transposes[packing->input] && block_op_changes(walk_op(walk));
+    if (packing->payload == COPIED_VALUES || (packing->payload == CHANGED_VALUES && changes)) {
         header.offset = cursor->bytes;
-        cursor->bytes += pack_values(product, packing->input, walk, message + header.offset);
+        cursor->bytes += aligned_block_bytes(bytes);
+        if (changes) {
+            block_op_apply(walk->view.matrix, walk_op(walk), values, message + header.offset,
+                           walk_size(walk, ROWS), walk_size(walk, COLUMNS));
+        } else {
+            memcpy(message + header.offset, values, (size_t)bytes);
+        }
+    } else if (packing->payload != NO_VALUES) {
+        header.offset = (intptr_t)values - (intptr_t)message;
     }
     ((BlockHeader *)message)[cursor->blocks++] = header;
 }
@@ -125,10 +120,12 @@ static void pack(const PanelExchange *panels, const SparseStep *step, Loads load
     for (const Load *load = loads.begin; load < loads.end; load++) {
         messages[load->peer] = buffer;
         buffer += packed_bytes(load, payload);
-        BlockCount cursor = {0, header_bytes(load->blocks)};
+        BlockCount cursor = {0, header_bytes(load->blocks), 0};
         for (int thread = 0; thread < threads; thread++) {
             BlockCount *own = &counts_of_thread(panels->counts, thread)[load->peer];
-            const BlockCount next = {cursor.blocks + own->blocks, cursor.bytes + own->bytes};
+            const BlockCount next = {
+                cursor.blocks + own->blocks,
+                cursor.bytes + (payload == CHANGED_VALUES ? own->changed_bytes : own->bytes), 0};
             *own = cursor;
             cursor = next;
         }
@@ -197,7 +194,7 @@ static void index_panel(PanelExchange *panels, const SparseStep *step) {
         panel->starts[row + 2] += panel->starts[row + 1];
     }
     EACH_SHARE(context, shares, visit_headers, panels, scope, true);
-    if (panels->loads.end - panels->loads.begin > 1) {
+    if (needs_merge(panels, panels->loads.end - panels->loads.begin)) {
         EACH_SHARE(context, shares, merge_messages, panels);
     }
     meter_stop(&context->meter, &event);
@@ -259,10 +256,8 @@ void panels_take(PanelExchange *panels, const SparseStep *step) {
         counts_loads(&panels->counts->received, counts_round(panels->counts, panels->input, step));
     const Loads others = of_others(panels, panels->loads);
     if (others.end < panels->loads.end) {
-        const bool copies = panels->schedule->product->transposes[panels->input] &&
-                            payload_in(panels, step) == COPIED_VALUES;
         pack(panels, step, (Loads){others.end, panels->loads.end}, panels->own_message,
-             copies ? COPIED_VALUES : VALUES_IN_PLACE);
+             payload_in(panels, step) == COPIED_VALUES ? CHANGED_VALUES : VALUES_IN_PLACE);
         panels->messages[others.end - others.begin] = panels->own_message;
     }
     for (int index = 0; index < others.end - others.begin; index++) {

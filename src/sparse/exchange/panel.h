@@ -33,7 +33,7 @@ typedef struct {
     char *own_message;
     Loads loads;           /* the messages that make the panel, */
     const char **messages; /* and where they lie */
-    Block *spare;          /* as long as the panel's blocks, if there are several messages */
+    Block *spare;          /* as long as the panel's blocks, if its rows must be merged */
     SparsePanel panel;
     int64_t started, taken; /* which blocks were last started and taken; 0 for none */
 } PanelExchange;

@@ -81,10 +81,12 @@ static inline __attribute__((always_inline)) void route_blocks(const SparseSched
     SparseView view = schedule->product->inputs[input];
     view = view_part(view, input, sparse_window(schedule, input, step->windows[input]));
     view = view_part(view, !input, sparse_window(schedule, SUMMED, step->windows[SUMMED]));
-    const BlockWalk walk = walk_share(view, share, shares);
-    if (walk.along != input) {
-        route_walk(schedule, input, step->shift, walk, true, router, user);
-    } else {
-        route_walk(schedule, input, step->shift, walk, false, router, user);
-    }
+    BlockWalk walk = walk_share(view, share, shares);
+    do {
+        if (walk.along != input) {
+            route_walk(schedule, input, step->shift, walk, true, router, user);
+        } else {
+            route_walk(schedule, input, step->shift, walk, false, router, user);
+        }
+    } while (walk_next_pass(&walk));
 }

@@ -168,7 +168,7 @@ static void exchange_in_fiber(PartialSums *sums, const SparseStep *step, SumsCon
     const SparseSchedule *schedule = sums->schedule;
     const int layers = schedule->plan.layers.count;
     SparseView view =
-        view_of(content == RETAINED_PATTERN ? schedule->product->c : schedule->c, WEFT_OP_N);
+        view_of_positions(content == RETAINED_PATTERN ? schedule->product->c : schedule->c);
     for (int d = ROWS; d <= COLUMNS; d++) {
         view = view_part(view, d, sparse_window(schedule, d, step->windows[d]));
     }

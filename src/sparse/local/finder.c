@@ -104,7 +104,7 @@ static void list_pairs(const Work *work, const ThreadLists *scratch, RowPart par
         BlockFilter filter = filter_for(work->product, a->norm, work->rows[part.row].threshold);
         int b = (int)places.begin;
         for (const bool all_pass =
-                 !work->product->is_symmetric && !filter_drops(filter, k_block.least_norm);
+                 !work->product->computes_half && !filter_drops(filter, k_block.least_norm);
              all_pass && b < places.end; b++) {
             *next++ = (BlockPair){place, b, b_blocks[b].column, k_block.size, k_block.kind};
         }

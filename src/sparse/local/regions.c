@@ -30,7 +30,7 @@ static double least_fill(const Regions *regions, double block_size) {
 /* A full panel gets the widest regions. Otherwise the stretches of neighbouring blocks in B's rows
  * tell how wide its dense parts are, such as a band or a corner. */
 int regions_choose_edge(const Regions *regions, const Work *work) {
-    if (work->product->is_symmetric) {
+    if (work->product->computes_half) {
         return 0;
     }
     const SparsePanel *b = work->b;

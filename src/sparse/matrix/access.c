@@ -1,6 +1,6 @@
 /* Asking about a matrix, and putting, getting and visiting a rank's blocks. */
 #include "base/status.h"
-#include "sparse/matrix/storage.h"
+#include "sparse/matrix/structure.h"
 
 #include <string.h>
 
@@ -10,12 +10,21 @@ int weft_sparse_owner(const weft_sparse *matrix, int row, int column) {
         column >= blockings[COLUMNS].count) {
         return -1;
     }
-    return grid_rank_at(matrix->grid, blockings[ROWS].owners[row],
-                        blockings[COLUMNS].owners[column]);
+    const BlockIndex position = sparse_position(matrix, row, column);
+    return grid_rank_at(matrix->grid, blockings[ROWS].owners[position.row],
+                        blockings[COLUMNS].owners[position.column]);
 }
 
 weft_type weft_sparse_type(const weft_sparse *matrix) {
     return matrix->type;
+}
+
+weft_structure weft_sparse_structure(const weft_sparse *matrix) {
+    return matrix->structure;
+}
+
+weft_triangle weft_sparse_triangle(const weft_sparse *matrix) {
+    return matrix->is_upper ? WEFT_UPPER : WEFT_LOWER;
 }
 
 const weft_grid *weft_sparse_grid(const weft_sparse *matrix) {
@@ -44,15 +53,17 @@ static weft_status check_own(const weft_sparse *matrix, int row, int column) {
         return FAIL(WEFT_ERROR_ARGUMENT, "block (%d, %d) is outside a matrix of %d x %d blocks",
                     row, column, matrix->blockings[ROWS].count, matrix->blockings[COLUMNS].count);
     }
+    if (!sparse_stores(matrix, row, column)) {
+        return FAIL(WEFT_ERROR_ARGUMENT,
+                    "block (%d, %d) is outside the %s triangle, which this %s matrix stores", row,
+                    column, matrix->is_upper ? "upper" : "lower",
+                    weft_structure_name(matrix->structure));
+    }
     if (owner != matrix->grid->context->comm.rank) {
         return FAIL(WEFT_ERROR_ARGUMENT, "block (%d, %d) belongs to rank %d, not to rank %d", row,
                     column, owner, matrix->grid->context->comm.rank);
     }
     return WEFT_OK;
-}
-
-static size_t bytes_of(const weft_sparse *matrix, int row, int column) {
-    return (size_t)sparse_block_bytes(matrix, matrix->blockings[ROWS].locals[row], column);
 }
 
 weft_status weft_sparse_put(weft_sparse *matrix, int row, int column, const void *values) {
@@ -62,9 +73,12 @@ weft_status weft_sparse_put(weft_sparse *matrix, int row, int column, const void
         return sparse_out_of_memory(matrix);
     }
     if (values) {
-        memmove(block->values, values, bytes_of(matrix, row, column));
+        memmove(block->values, values, (size_t)sparse_bytes_at(matrix, row, column));
     } else {
-        memset(block->values, 0, bytes_of(matrix, row, column));
+        memset(block->values, 0, (size_t)sparse_bytes_at(matrix, row, column));
+    }
+    if (row == column && matrix->structure != WEFT_GENERAL) {
+        sparse_complete_block(matrix, row, block->values);
     }
     return WEFT_OK;
 }
@@ -88,7 +102,8 @@ weft_status weft_sparse_reserve(weft_sparse *matrix, int64_t count, const int *r
 weft_status weft_sparse_borrow(weft_sparse *matrix, int row, int column, void *values) {
     TRY(check_own(matrix, row, column));
     const int alignment = elements[matrix->type].bytes / (1 + elements[matrix->type].is_complex);
-    if ((!values && bytes_of(matrix, row, column) > 0) || (uintptr_t)values % alignment != 0) {
+    if ((!values && sparse_bytes_at(matrix, row, column) > 0) ||
+        (uintptr_t)values % alignment != 0) {
         return FAIL(WEFT_ERROR_ARGUMENT, "block (%d, %d) needs an address that is a multiple of %d",
                     row, column, alignment);
     }
@@ -102,11 +117,13 @@ weft_status weft_sparse_borrow(weft_sparse *matrix, int row, int column, void *v
 }
 
 void *weft_sparse_get(const weft_sparse *matrix, int row, int column) {
-    if (weft_sparse_owner(matrix, row, column) != matrix->grid->context->comm.rank) {
+    if (weft_sparse_owner(matrix, row, column) != matrix->grid->context->comm.rank ||
+        !sparse_stores(matrix, row, column)) {
         return NULL;
     }
-    const Block *block =
-        rows_find(matrix->rows, &matrix->unsorted, matrix->blockings[ROWS].locals[row], column);
+    const BlockIndex position = sparse_position(matrix, row, column);
+    const Block *block = rows_find(matrix->rows, &matrix->unsorted,
+                                   matrix->blockings[ROWS].locals[position.row], position.column);
     return block ? block->values : NULL;
 }
 
@@ -119,13 +136,13 @@ int weft_sparse_next(const weft_sparse *matrix, weft_block *block) {
             const Blocking *rows = &matrix->blockings[ROWS];
             const Blocking *columns = &matrix->blockings[COLUMNS];
             const Block *found = &matrix->rows[local_row].blocks[place];
-            const int row = rows->own[local_row];
-            *block = (weft_block){row,
-                                  found->column,
-                                  rows->sizes[row],
-                                  columns->sizes[found->column],
-                                  rows->starts[row],
-                                  columns->starts[found->column],
+            const BlockIndex at = sparse_stored_at(matrix, rows->own[local_row], found->column);
+            *block = (weft_block){at.row,
+                                  at.column,
+                                  rows->sizes[at.row],
+                                  columns->sizes[at.column],
+                                  rows->starts[at.row],
+                                  columns->starts[at.column],
                                   found->values,
                                   {local_row, place + 1}};
             return 1;

@@ -28,6 +28,10 @@ static inline weft_blocking blocking_as_given(const Blocking *blocking) {
     return (weft_blocking){blocking->count, blocking->sizes, blocking->owners};
 }
 
+static inline bool blockings_have_same_sizes(const Blocking *a, const Blocking *b) {
+    return a->count == b->count && a->sizes_signature == b->sizes_signature;
+}
+
 /* The memory of its lists. */
 static inline int64_t blocking_bytes(const Blocking *blocking) {
     return (blocking->count + 1L) * (int64_t)(4 * sizeof(int) + sizeof(int64_t) + 1);

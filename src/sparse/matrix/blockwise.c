@@ -4,6 +4,7 @@
 #include "base/traps.h"
 #include "dense/operands.h"
 #include "sparse/matrix/norms.h"
+#include "sparse/matrix/structure.h"
 
 #include <complex.h>
 #include <math.h>
@@ -90,6 +91,7 @@ static int64_t scale_row(weft_sparse *matrix, int row, const void *user) {
 
 weft_status weft_sparse_scale(weft_sparse *matrix, weft_scalar alpha) {
     TRY(operands_check_scalars(matrix->type, alpha, weft_real(0)));
+    TRY(sparse_check_factor(matrix, "the factor", alpha));
     each_row(matrix, scale_row, &(Scaling){.factor = alpha});
     return WEFT_OK;
 }
@@ -129,6 +131,7 @@ weft_status weft_sparse_divide(weft_sparse *matrix, weft_scalar divisor) {
         return FAIL(WEFT_ERROR_ARGUMENT, "the divisor is complex, but the matrix is %s",
                     elements[matrix->type].name);
     }
+    TRY(sparse_check_factor(matrix, "the divisor", divisor));
     compute_in_each_row(matrix, divide_row, &divisor);
     return WEFT_OK;
 }
@@ -162,6 +165,11 @@ static int64_t scale_lines_in_row(weft_sparse *matrix, int row, const void *user
 static weft_status scale_lines(weft_sparse *matrix, int dimension, const void *factors) {
     if (!factors && blocking_extent(&matrix->blockings[dimension]) > 0) {
         return FAIL(WEFT_ERROR_ARGUMENT, "the factors are NULL");
+    }
+    if (sparse_has_mirror(matrix)) {
+        return FAIL(WEFT_ERROR_ARGUMENT,
+                    "with only its %s scaled, the matrix would not stay %s: scale a general copy",
+                    dimension == ROWS ? "rows" : "columns", weft_structure_name(matrix->structure));
     }
     compute_in_each_row(matrix, scale_lines_in_row, &(LineScaling){dimension, factors});
     return WEFT_OK;

@@ -20,7 +20,7 @@ weft_status sparse_check_input(const weft_context *context, const char *name, we
 
 weft_status sparse_check_sizes(SparseView view, int d, const Blocking *other, const char *meeting) {
     const Blocking *own = view_blocking(&view, d);
-    if (own->count == other->count && own->sizes_signature == other->sizes_signature) {
+    if (blockings_have_same_sizes(own, other)) {
         return WEFT_OK;
     }
     return FAIL(WEFT_ERROR_ARGUMENT, "%s are not cut into the same block sizes (%d and %d blocks)",

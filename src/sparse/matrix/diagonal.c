@@ -2,7 +2,7 @@
 #include "base/status.h"
 #include "base/traps.h"
 #include "dense/operands.h"
-#include "sparse/matrix/storage.h"
+#include "sparse/matrix/structure.h"
 
 #include <string.h>
 
@@ -74,16 +74,33 @@ static weft_status agree_on(const weft_sparse *matrix, weft_status status, weft_
                          operands_hash_scalars(sparse_signature(matrix), value, value));
 }
 
-static weft_status agree_on_vector(const weft_sparse *matrix, const void *values) {
-    return agree_on(matrix,
-                    values || diagonal_length(matrix) == 0
-                        ? WEFT_OK
-                        : FAIL(WEFT_ERROR_ARGUMENT, "the diagonal's values are NULL"),
-                    weft_real(0));
+static weft_status check_vector(const weft_sparse *matrix, const void *values) {
+    return values || diagonal_length(matrix) == 0
+               ? WEFT_OK
+               : FAIL(WEFT_ERROR_ARGUMENT, "the diagonal's values are NULL");
+}
+
+static weft_status check_element(const weft_sparse *matrix, weft_scalar value) {
+    if (matrix->structure == WEFT_ANTISYMMETRIC && !scalar_is(value, 0)) {
+        return FAIL(WEFT_ERROR_ARGUMENT, "the diagonal of an antisymmetric matrix must stay 0");
+    }
+    TRY(operands_check_scalars(matrix->type, value, weft_real(0)));
+    return sparse_check_factor(matrix, "the diagonal", value);
+}
+
+static weft_status check_elements(const weft_sparse *matrix, const void *values) {
+    weft_status status = check_vector(matrix, values);
+    const int64_t count = values && sparse_has_mirror(matrix) ? diagonal_length(matrix) : 0;
+    traps_suspend(1);
+    for (int64_t i = 0; status == WEFT_OK && i < count; i++) {
+        status = check_element(matrix, element_load(matrix->type, values, i));
+    }
+    traps_resume(1);
+    return status;
 }
 
 weft_status weft_sparse_get_diagonal(const weft_sparse *matrix, void *values) {
-    TRY(agree_on_vector(matrix, values));
+    TRY(agree_on(matrix, check_vector(matrix, values), weft_real(0)));
     const int64_t bytes = elements[matrix->type].bytes;
     const int64_t ints = diagonal_length(matrix) * bytes / (int64_t)sizeof(int);
     if (ints > 0) {
@@ -110,7 +127,7 @@ static weft_status make_blocks(weft_sparse *matrix) {
 }
 
 weft_status weft_sparse_set_diagonal(weft_sparse *matrix, const void *values) {
-    TRY(agree_on_vector(matrix, values));
+    TRY(agree_on(matrix, check_elements(matrix, values), weft_real(0)));
     TRY(make_blocks(matrix));
     const int64_t bytes = elements[matrix->type].bytes;
     for (DiagonalWalk walk = {.matrix = matrix}; values && next_element(&walk);) {
@@ -120,7 +137,7 @@ weft_status weft_sparse_set_diagonal(weft_sparse *matrix, const void *values) {
 }
 
 weft_status weft_sparse_add_to_diagonal(weft_sparse *matrix, weft_scalar value) {
-    TRY(agree_on(matrix, operands_check_scalars(matrix->type, value, weft_real(0)), value));
+    TRY(agree_on(matrix, check_element(matrix, value), value));
     TRY(make_blocks(matrix));
     traps_suspend(1);
     for (DiagonalWalk walk = {.matrix = matrix}; next_element(&walk);) {

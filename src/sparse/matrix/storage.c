@@ -30,8 +30,25 @@ void sparse_release(weft_sparse *matrix) {
     blocking_free(&matrix->blockings[COLUMNS]);
 }
 
-weft_status weft_sparse_create(const weft_grid *grid, weft_type type, const weft_blocking *rows,
-                               const weft_blocking *columns, weft_sparse **matrix) {
+static weft_status set_structure(weft_sparse *matrix, weft_structure structure,
+                                 weft_triangle triangle) {
+    const Blocking *rows = &matrix->blockings[ROWS];
+    const Blocking *columns = &matrix->blockings[COLUMNS];
+    TRY(structure_check_choice(structure, triangle, WEFT_UNIT_TRIANGULAR, "block-sparse"));
+    matrix->structure = structure;
+    matrix->is_upper = structure != WEFT_GENERAL && triangle == WEFT_UPPER;
+    if (structure != WEFT_GENERAL && !blockings_have_same_sizes(rows, columns)) {
+        return FAIL(WEFT_ERROR_ARGUMENT,
+                    "to be %s, a matrix needs its rows and columns cut into the same block sizes "
+                    "(%d and %d blocks)",
+                    weft_structure_name(structure), rows->count, columns->count);
+    }
+    return WEFT_OK;
+}
+
+weft_status weft_sparse_create_as(const weft_grid *grid, weft_type type, const weft_blocking *rows,
+                                  const weft_blocking *columns, weft_structure structure,
+                                  weft_triangle triangle, weft_sparse **matrix) {
     *matrix = NULL;
     if (!grid) {
         return FAIL(WEFT_ERROR_ARGUMENT, "the grid is NULL");
@@ -43,6 +60,7 @@ weft_status weft_sparse_create(const weft_grid *grid, weft_type type, const weft
         status = arena_allow_threads(&made->arena, 1)
                      ? sparse_set_up(made, rows, columns, (int[]){1, 1})
                      : sparse_out_of_memory(made);
+        status = status == WEFT_OK ? set_structure(made, structure, triangle) : status;
     }
     status = comm_agree_on(&grid->context->comm, status, made ? sparse_signature(made) : 0);
     if (status != WEFT_OK) {
@@ -53,6 +71,11 @@ weft_status weft_sparse_create(const weft_grid *grid, weft_type type, const weft
     return WEFT_OK;
 }
 
+weft_status weft_sparse_create(const weft_grid *grid, weft_type type, const weft_blocking *rows,
+                               const weft_blocking *columns, weft_sparse **matrix) {
+    return weft_sparse_create_as(grid, type, rows, columns, WEFT_GENERAL, WEFT_LOWER, matrix);
+}
+
 weft_status weft_sparse_create_like(const weft_sparse *model, weft_sparse **matrix) {
     *matrix = NULL;
     if (!model) {
@@ -60,7 +83,8 @@ weft_status weft_sparse_create_like(const weft_sparse *model, weft_sparse **matr
     }
     const weft_blocking rows = weft_sparse_row_blocking(model);
     const weft_blocking columns = weft_sparse_column_blocking(model);
-    return weft_sparse_create(model->grid, model->type, &rows, &columns, matrix);
+    return weft_sparse_create_as(model->grid, model->type, &rows, &columns, model->structure,
+                                 weft_sparse_triangle(model), matrix);
 }
 
 void weft_sparse_free(weft_sparse *matrix) {
@@ -77,7 +101,8 @@ void weft_sparse_free(weft_sparse *matrix) {
 }
 
 uint64_t sparse_signature(const weft_sparse *matrix) {
-    const uint64_t hash = hash_add(matrix->grid->map.signature, matrix->type);
+    uint64_t hash = hash_add(matrix->grid->map.signature, matrix->type);
+    hash = hash_add(hash_add(hash, matrix->structure), matrix->is_upper);
     return hash_add(hash_add(hash, (int64_t)matrix->blockings[ROWS].signature),
                     (int64_t)matrix->blockings[COLUMNS].signature);
 }
@@ -170,14 +195,15 @@ bool sparse_allocate_blocks(weft_sparse *matrix, int thread, int local_row, Rang
 }
 
 Block *sparse_place(weft_sparse *matrix, int row, int column, void *lent, bool *is_new) {
-    const int local_row = matrix->blockings[ROWS].locals[row];
-    Block *block = rows_find(matrix->rows, &matrix->unsorted, local_row, column);
+    const BlockIndex position = sparse_position(matrix, row, column);
+    const int local_row = matrix->blockings[ROWS].locals[position.row];
+    Block *block = rows_find(matrix->rows, &matrix->unsorted, local_row, position.column);
     *is_new = !block || !block->values;
     if (!*is_new) {
         return block;
     }
     char *values =
-        lent ? lent : arena_take(&matrix->arena, 0, sparse_block_bytes(matrix, local_row, column));
+        lent ? lent : arena_take(&matrix->arena, 0, sparse_bytes_at(matrix, row, column));
     if (values && block) {
         block->values = values;
         return block;
@@ -187,9 +213,9 @@ Block *sparse_place(weft_sparse *matrix, int row, int column, void *lent, bool *
         return NULL;
     }
     note_occupied(matrix, local_row);
-    block = rows_insert(matrix->rows, &matrix->unsorted, local_row, column);
+    block = rows_insert(matrix->rows, &matrix->unsorted, local_row, position.column);
     if (block) {
-        *block = (Block){column, {.mark = BLOCK_UNSET}, values};
+        *block = (Block){position.column, {.mark = BLOCK_UNSET}, values};
     }
     return block;
 }
@@ -198,8 +224,7 @@ char *sparse_obtain(weft_sparse *matrix, int row, int column) {
     bool is_new = false;
     const Block *block = sparse_place(matrix, row, column, NULL, &is_new);
     if (block && is_new) {
-        const int local_row = matrix->blockings[ROWS].locals[row];
-        memset(block->values, 0, (size_t)sparse_block_bytes(matrix, local_row, column));
+        memset(block->values, 0, (size_t)sparse_bytes_at(matrix, row, column));
     }
     return block ? block->values : NULL;
 }

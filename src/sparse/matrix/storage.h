@@ -1,9 +1,14 @@
-/* A block-sparse matrix: for each of the rank's block rows, a sorted list of its blocks. */
+/* A block-sparse matrix: for each of the rank's block rows, a sorted list of its blocks.
+ *
+ * With a mirror, the lists hold the positions of a checkerboard, which have the owners that they
+ * have in a general matrix. At a position outside the stored triangle lie the values of its mirror
+ * image. */
 #pragma once
 
 #include "base/element.h"
 #include "base/index_set.h"
 #include "context/context.h"
+#include "dense/matrix.h"
 #include "sparse/matrix/arena.h"
 #include "sparse/matrix/block_row.h"
 #include "sparse/matrix/blocking.h"
@@ -11,6 +16,8 @@
 struct weft_sparse {
     const weft_grid *grid;
     weft_type type;
+    weft_structure structure;
+    bool is_upper; /* the stored triangle */
     Blocking blockings[2];
     BlockRow *rows;     /* by local number */
     uint64_t *occupied; /* a bit for each of them that has had a block since it was cleared */
@@ -18,6 +25,37 @@ struct weft_sparse {
     Arena arena;
     bool has_borrowed; /* some blocks may lie in the caller's memory */
 };
+
+static inline bool sparse_has_mirror(const weft_sparse *matrix) {
+    return structure_has_mirror(matrix->structure);
+}
+
+/* For the indices of a block, or of an element. */
+static inline bool sparse_stores(const weft_sparse *matrix, int64_t row, int64_t column) {
+    return matrix->structure == WEFT_GENERAL || (matrix->is_upper ? row <= column : row >= column);
+}
+
+typedef struct {
+    int row, column;
+} BlockIndex;
+
+/* The diagonal, the even r + c above it and the odd ones below: one of (r, c) and (c, r), so that
+ * every rank and row keeps half of its blocks. */
+static inline bool is_on_checkerboard(int row, int column) {
+    return ((row ^ column) & 1) != (column >= row);
+}
+
+/* Where the lists have a block, or its mirror image. */
+static inline BlockIndex sparse_position(const weft_sparse *matrix, int row, int column) {
+    const bool swaps = sparse_has_mirror(matrix) && !is_on_checkerboard(row, column);
+    return swaps ? (BlockIndex){column, row} : (BlockIndex){row, column};
+}
+
+/* The block whose values lie at a position. */
+static inline BlockIndex sparse_stored_at(const weft_sparse *matrix, int row, int column) {
+    return sparse_stores(matrix, row, column) ? (BlockIndex){row, column}
+                                              : (BlockIndex){column, row};
+}
 
 static inline int sparse_row_count(const weft_sparse *matrix) {
     return matrix->blockings[ROWS].own_count;
@@ -81,7 +119,12 @@ bool sparse_allocate_blocks(weft_sparse *matrix, int thread, int local_row, Rang
 
 void sparse_remove_unallocated(weft_sparse *matrix, int local_row);
 
-/* ---- One block, in any order ---- */
+/* ---- One block of the stored triangle, in any order ---- */
+
+static inline int64_t sparse_bytes_at(const weft_sparse *matrix, int row, int column) {
+    return (int64_t)matrix->blockings[ROWS].sizes[row] * matrix->blockings[COLUMNS].sizes[column] *
+           elements[matrix->type].bytes;
+}
 
 /* Finds one of the rank's blocks, or makes it as unset, in `lent` or else in the matrix's own
  * memory. NULL without memory. */

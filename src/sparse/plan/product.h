@@ -17,8 +17,9 @@ typedef struct {
     double alpha_squared; /* rounded to float, unless it would underflow */
     double filter_eps;
     bool retains_sparsity;
-    bool is_symmetric;  /* the result, of which only half is computed: see product_computes */
-    bool transposes[2]; /* an input's op is applied as it is packed, and not by the kernels */
+    bool computes_half; /* since C has a structure: see product_computes */
+    bool completes_diagonal;
+    bool transposes[2]; /* an input's op and mirror are applied as it is packed, not by kernels */
 
     /* The blocks of k, as the input has them that distributes them over more ranks: so many parts,
      * in this direction of its grid. */
@@ -31,11 +32,13 @@ static inline weft_op product_kernel_op(const SparseProduct *product, int input)
     return product->transposes[input] ? WEFT_OP_N : product->inputs[input].op;
 }
 
-/* Of a symmetric result, one of the blocks (r, c) and (c, r) is computed, and the diagonal. Which
- * one alternates like a checkerboard, as in DBCSR, so that every rank and row keeps half of its
- * work. */
+/* The positions that C's lists can hold: with a mirror those of the checkerboard, and of a
+ * triangular C its triangle. Either way the answer depends only on the parity of row + column and
+ * on the side of the diagonal, which is itself always computed. */
 static inline bool product_computes(const SparseProduct *product, int row, int column) {
-    return !product->is_symmetric || ((row ^ column) & 1) != (column >= row);
+    return !product->computes_half ||
+           (sparse_has_mirror(product->c) ? is_on_checkerboard(row, column)
+                                          : sparse_stores(product->c, row, column));
 }
 
 /* Which of `count` classes a block of k is in. Each owner distributes its blocks cyclically over

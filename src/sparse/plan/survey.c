@@ -102,9 +102,8 @@ static inline void set_shared_bit(uint64_t *words, uint64_t bit) {
     }
 }
 
-static void mark_live(int share, int shares, SparseView view, uint64_t *const marked[2],
-                      int64_t *bytes) {
-    BlockWalk walk = walk_share(view, share, shares);
+/* Returns the elements of the blocks. */
+static int64_t mark_pass(BlockWalk walk, uint64_t *const marked[2]) {
     uint64_t *rows = marked[!walk.along];
     uint64_t *columns = marked[walk.along];
     int64_t element_count = 0;
@@ -121,6 +120,16 @@ static void mark_live(int share, int shares, SparseView view, uint64_t *const ma
         }
         element_count += width * walk.height;
     }
+    return element_count;
+}
+
+static void mark_live(int share, int shares, SparseView view, uint64_t *const marked[2],
+                      int64_t *bytes) {
+    BlockWalk walk = walk_share(view, share, shares);
+    int64_t element_count = 0;
+    do {
+        element_count += mark_pass(walk, marked);
+    } while (walk_next_pass(&walk));
     __atomic_fetch_add(bytes, element_count * elements[view.matrix->type].bytes, __ATOMIC_RELAXED);
 }
 
@@ -139,7 +148,7 @@ static void count_own_blocks(const Surveying *s, int64_t votes[VOTES]) {
     int64_t operand_bytes = matrix_bytes(c, weft_sparse_local_blocks(c), sparse_value_bytes(c));
     for (int input = INPUT_A; input <= INPUT_B && !scalar_is(product->alpha, 0); input++) {
         const SparseView view = product->inputs[input];
-        const int64_t blocks = weft_sparse_local_blocks(view.matrix);
+        const int64_t blocks = view_local_blocks(&view);
         int64_t bytes = 0;
         EACH_SHARE(context, threads_for_blocks(context, blocks, 0), mark_live, view,
                    s->marked[input], &bytes);
@@ -181,7 +190,7 @@ static Census census_of(const SparseProduct *product, const IndexSet live[3],
         census.blocks[d] = -votes[BLOCKS + d];
         census.bytes[d] = -votes[BYTES + d];
         census.shape[d] = product->c->grid->map.shape[d];
-        census.is_plain[d] = product->inputs[d].op == WEFT_OP_N;
+        census.is_plain[d] = product->inputs[d].op == WEFT_OP_N && !product->inputs[d].mirrors;
         census.transposes[d] = product->transposes[d];
         census.c_blocks[d] = c[d].count;
         census.c_extents[d] = blocking_extent(&c[d]);
@@ -206,7 +215,7 @@ static void find_presence(const Surveying *s) {
     const Survey *survey = s->survey;
     const SparseProduct *product = s->product;
     const weft_context *context = product->context;
-    const SparseView c = view_of(product->c, WEFT_OP_N);
+    const SparseView c = view_of_positions(product->c);
     memset(s->presence.words, 0, sizeof(uint64_t) * (size_t)s->presence.count);
     for (int input = INPUT_A; input <= INPUT_B; input++) {
         const BlockUsers *users = &survey->users[input];

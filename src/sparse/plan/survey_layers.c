@@ -37,7 +37,7 @@ static double block_price(const Survey *survey, const SparseProduct *product, co
  * stride could fall into step with the pattern. */
 static void add_input(const Survey *survey, const SparseProduct *product, const LayerChoice *choice,
                       int input, double *traffic, int64_t *class_bytes) {
-    const int64_t blocks = weft_sparse_local_blocks(product->inputs[input].matrix);
+    const int64_t blocks = view_local_blocks(&product->inputs[input]);
     const int64_t stretch = divide_up(blocks, LAYER_SAMPLES);
     const int classes = grid_size(&product->c->grid->map);
     BlockWalk walk = walk_start(product->inputs[input]);
