@@ -14,7 +14,11 @@ if(ScaLAPACK_LIBRARY)
     COMPILE_DEFINITIONS SCALAPACK_FILE="${scalapack_file}")
 endif()
 
+set_source_files_properties(exec.c PROPERTIES
+  COMPILE_DEFINITIONS DROP_IN_VERSION="${PROJECT_VERSION_MAJOR}")
+
 add_executable(weft_command main.c)
+add_dependencies(weft_command weft_scalapack weft_dbm weft_dbcsr)
 target_link_libraries(weft_command PRIVATE weft_command_parts)
 get_filename_component(manual ${weft_manual_folder} ABSOLUTE BASE_DIR ${CMAKE_INSTALL_PREFIX})
 file(RELATIVE_PATH to_manual ${CMAKE_INSTALL_FULL_BINDIR} ${manual})

@@ -67,11 +67,17 @@ static Outcome read_reports(const Options *options, Outcome outcome) {
 }
 
 int main(int count, char **arguments) {
-    /* Passing ulimit -f should be a failed write like any other. */
-    signal(SIGXFSZ, SIG_IGN);
     cJSON_InitHooks(&(cJSON_Hooks){allocate_json, free});
     Options options;
     Outcome outcome = options_parse(count, arguments, &options);
+    if (options.command == COMMAND_EXEC) {
+        outcome = outcome == SUCCESS ? exec_program(&options) : outcome;
+        print_failure();
+        options_free(&options);
+        return (int)outcome;
+    }
+    /* Passing ulimit -f should be a failed write like any other. */
+    signal(SIGXFSZ, SIG_IGN);
     if (options.command == COMMAND_HELP || options.command == COMMAND_VERSION) {
         print_help(options.command);
     } else if (options.command == COMMAND_PLOT || options.command == COMMAND_COMPARE) {

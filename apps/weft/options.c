@@ -11,6 +11,7 @@ const char usage[] =
     "Multiply, transpose or redistribute distributed matrices, as a JSON job describes.\n"
     "\n"
     "usage: mpirun -np RANKS weft [run] JOB.json [options]\n"
+    "       mpirun -np RANKS weft exec [--verbose] [--record FILE] PROGRAM [ARGUMENTS]\n"
     "       weft plan JOB.json --ranks N [--ranks-per-node R] [--json] [--set KEY=VALUE]\n"
     "       weft plot REPORT... -o PAGE.html\n"
     "       weft compare BEFORE AFTER [--max-slowdown PERCENT]\n"
@@ -29,6 +30,12 @@ const char usage[] =
     "  --trace FILE             write a timeline for Perfetto, with a track per rank\n"
     "  --verbose                print each case of a sweep in full, not on one line\n"
     "  --quiet                  print only warnings and errors\n"
+    "\n"
+    "weft exec runs a program, such as CP2K, with Weft in place of the multiplies and solvers\n"
+    "of its ScaLAPACK, COSMA, DBCSR and DBM.\n"
+    "\n"
+    "  --verbose                end with the number and time of each routine's calls\n"
+    "  --record FILE            write the calls as a job, which weft FILE replays\n"
     "\n"
     "weft plan says what a run would cost, without mpirun and without the matrices.\n"
     "\n"
@@ -96,7 +103,8 @@ static Outcome refuse_option(const char *argument, const struct option *known) {
 
 /* The first argument is skipped. */
 static Outcome read_arguments(int count, char **arguments, Options *options) {
-    enum { RUN = 1 << COMMAND_RUN, PLAN = 1 << COMMAND_PLAN, FIRST = 256, A_FILE = 1 };
+    enum { RUN = 1 << COMMAND_RUN, PLAN = 1 << COMMAND_PLAN, EXEC = 1 << COMMAND_EXEC };
+    enum { FIRST = 256, A_FILE = 1 };
     const Option table[] = {
         {"output", 1 << COMMAND_PLOT, .value = &options->page_path},
         {"set", RUN | PLAN, .list = &options->settings},
@@ -106,7 +114,8 @@ static Outcome read_arguments(int count, char **arguments, Options *options) {
         {"resume", RUN, .flag = &options->resumes},
         {"trace", RUN, .value = &options->trace_path},
         {"quiet", RUN, .flag = &options->quiet},
-        {"verbose", RUN | PLAN, .flag = &options->verbose},
+        {"verbose", RUN | PLAN | EXEC, .flag = &options->verbose},
+        {"record", EXEC, .value = &options->record_path},
         {"ranks", PLAN, .value = &options->ranks},
         {"ranks-per-node", PLAN, .value = &options->ranks_per_node},
         {"json", PLAN, .flag = &options->as_json},
@@ -118,7 +127,8 @@ static Outcome read_arguments(int count, char **arguments, Options *options) {
             known[taken++] = (struct option){table[i].name, !table[i].flag, NULL, FIRST + i};
         }
     }
-    const char *letters = options->command == COMMAND_PLOT ? "-:o:" : "-:";
+    const bool has_program = options->command == COMMAND_EXEC; /* whose options are its own */
+    const char *letters = has_program ? "+:" : options->command == COMMAND_PLOT ? "-:o:" : "-:";
     for (int at = 1, found; (found = getopt_long(count, arguments, letters, known, NULL)) >= 0;
          at = optind) {
         const int code = found == ':' ? optopt : found;
@@ -126,7 +136,8 @@ static Outcome read_arguments(int count, char **arguments, Options *options) {
               : found == A_FILE ? take_file(optarg, options)
                                 : take_option(&table[code == 'o' ? 0 : code - FIRST], optarg));
     }
-    for (; optind < count; optind++) { /* those after -- */
+    options->program = arguments + optind;
+    for (; optind < count && !has_program; optind++) { /* those after -- */
         CHECK(take_file(arguments[optind], options));
     }
     return SUCCESS;
@@ -157,6 +168,11 @@ static Outcome check_complete(const Options *options) {
                    ? SUCCESS
                    : FAILURE(BAD_INPUT, "compare needs two reports: weft compare BEFORE AFTER");
     }
+    if (options->command == COMMAND_EXEC) {
+        return *options->program
+                   ? SUCCESS
+                   : FAILURE(BAD_INPUT, "exec needs a program: mpirun weft exec PROGRAM");
+    }
     if (!options->job_path && options->settings.count == 0) {
         return FAILURE(BAD_INPUT, "no job: name a file, or try --set size=2048; see weft --help");
     }
@@ -167,7 +183,9 @@ static Outcome check_complete(const Options *options) {
 }
 
 static Command find_command(char **arguments) {
-    for (char **cursor = arguments; *cursor; cursor++) {
+    const bool has_program = *arguments && strcmp(*arguments, "exec") == 0;
+    for (char **cursor = arguments + has_program; *cursor && (!has_program || **cursor == '-');
+         cursor++) {
         if (strcmp(*cursor, "--help") == 0 || strcmp(*cursor, "-h") == 0) {
             return COMMAND_HELP;
         }
@@ -175,7 +193,7 @@ static Command find_command(char **arguments) {
             return COMMAND_VERSION;
         }
     }
-    static const char *const names[] = {"run", "plan", "plot", "compare", "info"};
+    static const char *const names[] = {"run", "plan", "plot", "compare", "exec", "info"};
     for (Command command = COMMAND_RUN; *arguments && command <= COMMAND_INFO; command++) {
         if (strcmp(*arguments, names[command]) == 0) {
             return command;

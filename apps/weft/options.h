@@ -10,6 +10,7 @@ typedef enum {
     COMMAND_PLAN,
     COMMAND_PLOT,
     COMMAND_COMPARE,
+    COMMAND_EXEC,
     COMMAND_INFO,
     COMMAND_HELP,
     COMMAND_VERSION
@@ -26,7 +27,8 @@ enum { MOST_REPORTS = 2 };
 typedef struct {
     Command command;
     const char *job_path; /* NULL if the job comes from --set alone */
-    const char *trace_path, *page_path, *max_slowdown;
+    const char *trace_path, *page_path, *max_slowdown, *record_path;
+    char **program;                     /* to become, with its arguments and then NULL */
     Words reports;                      /* to write, plot or compare */
     const char *ranks, *ranks_per_node; /* to plan for */
     Words settings;                     /* KEY=VALUE */

@@ -4,7 +4,7 @@ set(package_folder ${CMAKE_INSTALL_LIBDIR}/cmake/weft)
 
 # Siblings are found by a relative path, and dependencies where they were at build time, so that
 # nothing needs an environment variable.
-set(libraries weft weft_pblas weft_scalapack weft_dbm)
+set(libraries weft weft_pblas weft_scalapack weft_dbm weft_dbcsr)
 if(weft_has_fortran)
   list(APPEND libraries weft_fortran)
 endif()

@@ -2,6 +2,7 @@
 #pragma once
 
 #include "dbm/interface.h"
+#include "dropin/sparse_call.h"
 
 typedef struct {
     DBM_POINTER(get_distribution);
@@ -20,5 +21,9 @@ typedef struct {
 
 extern DbmLibrary dbm;
 
-/* Fills that in. Gives the name of a function that is missing, or NULL. */
-const char *library_find(void);
+/* Fills in the call's operands from their matrices. Gives the reason why Weft cannot serve it, or
+ * NULL. Collective the first time. */
+const char *recognise_call(Call *call);
+
+/* Collective, for a call that has been recognised. Gives this rank's flops. */
+int64_t serve_call(Call *call);

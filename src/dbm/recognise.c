@@ -1,21 +1,42 @@
-#include "dbm/recognise.h"
-
 #include "dbm/distributions.h"
-#include "dropin/mpi_mismatch.h"
+#include "dbm/library.h"
+#include "dropin/loader.h"
 
-static const char *find_obstacle(void) {
+DbmLibrary dbm;
+
+#define WANTED(name)                                                                               \
+    { "dbm_" #name, &dbm.name }
+
+static const char *find_library(void) {
     static char text[96];
-    const char *missing = library_find();
+    const char *missing = loader_find_all_replaced((WantedSymbol[]){WANTED(get_distribution),
+                                                                    WANTED(distribution_row_dist),
+                                                                    WANTED(distribution_col_dist),
+                                                                    WANTED(get_row_sizes),
+                                                                    WANTED(get_col_sizes),
+                                                                    WANTED(get_num_blocks),
+                                                                    WANTED(filter),
+                                                                    WANTED(reserve_blocks),
+                                                                    WANTED(iterator_start),
+                                                                    WANTED(iterator_blocks_left),
+                                                                    WANTED(iterator_next_block),
+                                                                    WANTED(iterator_stop),
+                                                                    {0}});
     if (missing) {
         snprintf(text, sizeof text, "this DBM has no %s", missing);
         return text;
     }
-    int has_started = 0;
-    MPI_Initialized(&has_started);
-    return has_started ? mpi_mismatch() : "the program does not use MPI";
+    return program_obstacle();
 }
 
-static const char *place_operand(DbmOperand *operand) {
+/* DBM multiplies on the GPU that CP2K has chosen, if it was built for one. */
+static bool has_gpu(void) {
+    int (*count_devices)(void) = NULL;
+    *(void **)&count_devices = loader_find_replaced("offload_get_device_count");
+    return count_devices && count_devices() > 0;
+}
+
+static const char *place_operand(SparseOperand *operand) {
     int handle = 0;
     if (!distribution_find(dbm.get_distribution(operand->matrix), &handle)) {
         return "Weft did not see a matrix's distribution being made";
@@ -35,54 +56,30 @@ static const char *place_operand(DbmOperand *operand) {
     return NULL;
 }
 
-static const char *read_blockings(DbmOperand *operand) {
-    bool fits = true;
+static void read_blocks(SparseOperand *operand) {
     for (int d = ROW; d <= COLUMN; d++) {
         weft_blocking *blocking = &operand->blockings[d];
         (d == ROW ? dbm.distribution_row_dist : dbm.distribution_col_dist)(
             dbm.get_distribution(operand->matrix), &blocking->count, &blocking->owners);
         (d == ROW ? dbm.get_row_sizes : dbm.get_col_sizes)(operand->matrix, &blocking->count,
                                                            &blocking->sizes);
-        for (int block = 0; block < blocking->count; block++) {
-            fits &= blocking->sizes[block] <= WEFT_MAX_BLOCK;
-        }
     }
-    return fits ? NULL : "a block is larger than Weft's limit";
+    operand->blocks = dbm.get_num_blocks(operand->matrix);
 }
 
-static const char *check_together(const Call *call) {
-    const DbmOperand *c = &call->operands[C];
-    for (const DbmOperand *input = call->operands; input < c; input++) {
-        int likeness = MPI_UNEQUAL;
-        MPI_Comm_compare(input->communicator, c->communicator, &likeness);
-        if (likeness == MPI_UNEQUAL) {
-            return "the matrices lie on different ranks";
-        }
-        if (input->matrix == c->matrix) {
-            return "C is also an input";
-        }
-    }
-    if (!(call->filter_eps >= 0)) {
-        return "filter_eps is negative, or not a number";
-    }
-    /* DBM tests products in float. Where that cannot fail, it computes each, counts it and lets NaN
-     * through. Weft would read nothing. */
-    const bool filters = (float)call->filter_eps * (float)call->filter_eps > 0;
-    return call->alpha == 0 && !filters ? "alpha is 0, with no filter" : NULL;
-}
-
-const char *call_recognise(Call *call) {
-    static bool has_looked;
-    static const char *obstacle;
+const char *recognise_call(Call *call) {
+    static bool has_looked, uses_gpu;
+    static const char *lasting_obstacle;
     if (!has_looked) {
-        obstacle = find_obstacle();
+        lasting_obstacle = find_library();
+        uses_gpu = has_gpu();
         has_looked = true;
     }
-    const char *cause = obstacle;
-    for (DbmOperand *operand = call->operands; !cause && operand < call->operands + OPERANDS;
-         operand++) {
-        cause = place_operand(operand);
-        cause = cause ? cause : read_blockings(operand);
+    call->would_use_gpu = uses_gpu;
+    const char *obstacle = lasting_obstacle;
+    for (int operand = A; !obstacle && operand < OPERANDS; operand++) {
+        read_blocks(&call->operands[operand]);
+        obstacle = place_operand(&call->operands[operand]);
     }
-    return cause ? cause : check_together(call);
+    return obstacle ? obstacle : call_obstacle(call);
 }

@@ -43,4 +43,5 @@
     X(pctranc, tran, TRAN, void) X(pztranc, tran, TRAN, void)
 // clang-format on
 
-#define FOR_EACH_REPLACED_ROUTINE(X) FOR_EACH_FORTRAN_ROUTINE(X) X(dbm_multiply, dbm, , double)
+#define FOR_EACH_REPLACED_ROUTINE(X)                                                               \
+    FOR_EACH_FORTRAN_ROUTINE(X) X(dbm_multiply, dbm, , double) X(dbcsr_multiply, dbcsr, , double)

@@ -38,8 +38,15 @@ void *loader_find_replaced(const char *name) {
     return next ? next : loader_find(name, &in_this_library);
 }
 
-void *loader_find_linked(const char *name) {
-    return find_under(&(LoadedObject){.file = loader_file_of(&in_this_library)}, name, NULL);
+const char *loader_find_all_replaced(const WantedSymbol *symbols) {
+    while (symbols->name && (*(void **)symbols->pointer = loader_find_replaced(symbols->name))) {
+        symbols++;
+    }
+    return symbols->name;
+}
+
+void *loader_find_linked(const char *name, const void *address) {
+    return find_under(&(LoadedObject){.file = loader_file_of(address)}, name, NULL);
 }
 
 const char *loader_file_of(const void *address) {

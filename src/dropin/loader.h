@@ -12,8 +12,18 @@ void *loader_find(const char *name, const void *beside);
 /* The definition that the program would have used without this library, or NULL. */
 void *loader_find_replaced(const char *name);
 
-/* The definition in the libraries that this one was linked with, or NULL. */
-void *loader_find_linked(const char *name);
+/* A function's name, and the pointer that is to hold it. A list ends with zeros. */
+typedef struct {
+    const char *name;
+    void *pointer;
+} WantedSymbol;
+
+/* The same for a list. Gives the first name that is missing, or NULL. */
+const char *loader_find_all_replaced(const WantedSymbol *symbols);
+
+/* The definition in the library that holds an address, or in those that it was linked with; or
+ * NULL. */
+void *loader_find_linked(const char *name, const void *address);
 
 /* The file that holds an address. */
 const char *loader_file_of(const void *address);

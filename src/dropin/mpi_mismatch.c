@@ -39,7 +39,7 @@ static MpiLibrary identify_mpi(void *version_function) {
 const char *mpi_mismatch(void) {
     static char text[1024];
     void *used = dlsym(RTLD_DEFAULT, "PMPI_Get_library_version");
-    void *linked = loader_find_linked("PMPI_Get_library_version");
+    void *linked = loader_find_linked("PMPI_Get_library_version", text);
     if (!used || !linked || used == linked) {
         return NULL;
     }

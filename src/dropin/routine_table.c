@@ -9,12 +9,16 @@
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
+#include <sys/resource.h>
 #include <time.h>
+#include <unistd.h>
+
+#define EXEC_VARIABLE "WEFT_EXEC"
 
 enum { SILENT, FIRST_RANK, EVERY_RANK, WRONG_LEVEL };
 
 static Routine *called; /* in the order of their first calls */
-static bool keeps_time;
+static bool keeps_time, has_served;
 static Routine outermost; /* counts a call once, though ScaLAPACK's own may make others */
 
 static int verbosity(void) {
@@ -101,8 +105,8 @@ static void enrol(Routine *routine) {
         check_variables(list);
         keeps_time = verbosity() != SILENT;
     }
-    routine->fate =
-        !routine->is_declined && is_listed(list, routine) ? ROUTINE_SERVED : ROUTINE_PASSED_ON;
+    routine->is_enrolled = true;
+    routine->is_chosen = is_listed(list, routine);
     Routine **link = &called;
     while (*link) {
         link = &(*link)->next;
@@ -118,41 +122,37 @@ static int64_t now(void) {
 
 static void start_clock(Routine *routine) {
     if (routine->depth++ == 0) {
-        routine->calls++;
-        routine->nanoseconds -= now();
+        routine->start = now();
     }
 }
 
-static void stop_clock(Routine *routine) {
+static void stop_clock(Routine *routine, bool was_served) {
     if (--routine->depth == 0) {
-        routine->nanoseconds += now();
+        CallCount *count = was_served ? &routine->served : &routine->passed_on;
+        count->calls++;
+        count->nanoseconds += now() - routine->start;
     }
-}
-
-static int64_t microseconds_of(const Routine *routine) {
-    return (routine->nanoseconds + (routine->depth ? now() : 0)) / 1000;
-}
-
-bool routine_is_served(Routine *routine) {
-    if (routine->fate == ROUTINE_UNCALLED) {
-        enrol(routine);
-    }
-    return routine->fate == ROUTINE_SERVED;
 }
 
 bool routine_enter(Routine *routine) {
-    const bool is_served = routine_is_served(routine);
+    if (!routine->is_enrolled) {
+        enrol(routine);
+    }
     if (keeps_time) {
         start_clock(&outermost);
         start_clock(routine);
     }
-    return is_served;
+    return routine->is_chosen;
 }
 
-void routine_leave(Routine *routine) {
+void routine_leave(Routine *routine, bool was_served) {
     if (keeps_time) {
-        stop_clock(routine);
-        stop_clock(&outermost);
+        stop_clock(routine, was_served);
+        stop_clock(&outermost, true);
+    }
+    if (was_served && !has_served) {
+        has_served = true;
+        unsetenv(EXEC_VARIABLE);
     }
 }
 
@@ -166,29 +166,36 @@ void *routine_replaced(const char *symbol, void **known) {
     return *known;
 }
 
-/* Each rank knows only its own calls: one that makes none could not be reached to add them up. */
-__attribute__((destructor)) static void report(void) {
-    const int rank = launcher_rank();
-    const bool is_asked = verbosity() == EVERY_RANK || (verbosity() == FIRST_RANK && rank == 0);
-    if (!is_asked || !(called || launcher_is_rank())) {
-        return;
+/* Not %f, which depends on the program's locale. */
+#define SECONDS "%" PRId64 ".%06" PRId64 " s"
+#define SECONDS_OF(count) (count).nanoseconds / 1000000000, (count).nanoseconds / 1000 % 1000000
+
+static void print_count(const Routine *routine, const char *fate, CallCount count) {
+    if (count.calls > 0) {
+        fprintf(stderr, "weft: rank %d: %s: %s %" PRId64 " call%s in " SECONDS "\n",
+                launcher_rank(), routine->name, fate, count.calls, count.calls == 1 ? "" : "s",
+                SECONDS_OF(count));
     }
-    bool has_served = false;
-    for (const Routine *routine = called; routine; routine = routine->next) {
-        if (routine->calls == 0) {
-            continue;
-        }
-        const bool is_served = routine->fate == ROUTINE_SERVED;
-        const int64_t microseconds = microseconds_of(routine);
-        fprintf(stderr, "weft: rank %d: %s: %s %" PRId64 " call%s in %" PRId64 ".%06" PRId64 " s\n",
-                rank, routine->name, is_served ? "served" : "passed on", routine->calls,
-                routine->calls == 1 ? "" : "s", microseconds / 1000000, microseconds % 1000000);
-        has_served = has_served || is_served;
+}
+
+/* The program may end inside a call. */
+static void stop_open_clock(Routine *routine, bool was_served) {
+    while (routine->depth > 0) {
+        stop_clock(routine, was_served);
+    }
+}
+
+/* Each rank knows only its own calls: one that makes none could not be reached to add them up. */
+static void print_counts(int rank) {
+    for (Routine *routine = called; routine; routine = routine->next) {
+        stop_open_clock(routine, routine->is_chosen);
+        print_count(routine, "served", routine->served);
+        print_count(routine, "passed on", routine->passed_on);
     }
     if (called) {
-        const int64_t microseconds = microseconds_of(&outermost);
-        fprintf(stderr, "weft: rank %d: together they took %" PRId64 ".%06" PRId64 " s\n", rank,
-                microseconds / 1000000, microseconds % 1000000);
+        stop_open_clock(&outermost, true);
+        fprintf(stderr, "weft: rank %d: together they took " SECONDS "\n", rank,
+                SECONDS_OF(outermost.served));
     }
     if (has_served) {
         fprintf(stderr, "weft: rank %d: BLAS is %s, in %s%s\n", rank, weft_about(WEFT_ABOUT_BLAS),
@@ -196,5 +203,31 @@ __attribute__((destructor)) static void report(void) {
                 weft_blas_most_callers() == 1 ? "; only one thread may call it" : "");
     } else {
         fprintf(stderr, "weft: rank %d: %s\n", rank, routine_idle_words);
+    }
+}
+
+/* `weft exec` sets the variable to its process number, and the first drop-in to serve a call or to
+ * print this line removes it. A script that starts the real program leaves the line to that. */
+static void tell_if_none_served(void) {
+    const char *process = getenv(EXEC_VARIABLE);
+    struct rusage children;
+    getrusage(RUSAGE_CHILDREN, &children);
+    if (process && (launcher_is_rank() ||
+                    (strtol(process, NULL, 10) == getpid() && children.ru_minflt == 0))) {
+        fputs("weft: nothing was served: the first rank made no call that Weft takes from a shared "
+              "ScaLAPACK, COSMA, DBCSR or DBM\n",
+              stderr);
+        unsetenv(EXEC_VARIABLE);
+    }
+}
+
+__attribute__((destructor)) static void report(void) {
+    const int rank = launcher_rank();
+    const bool is_asked = verbosity() == EVERY_RANK || (verbosity() == FIRST_RANK && rank == 0);
+    if (is_asked && (called || launcher_is_rank())) {
+        print_counts(rank);
+    }
+    if (rank == 0) {
+        tell_if_none_served();
     }
 }

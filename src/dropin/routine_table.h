@@ -8,24 +8,25 @@
 #include <stdbool.h>
 #include <stdint.h>
 
+typedef struct {
+    int64_t calls, nanoseconds;
+} CallCount;
+
 typedef struct Routine {
     const char *name, *family; /* such as "pztranc" and "tran"; either selects it */
-    bool is_declined;          /* stands for the calls of a routine that Weft cannot serve */
-    enum { ROUTINE_UNCALLED, ROUTINE_SERVED, ROUTINE_PASSED_ON } fate;
-    int depth; /* the program's own may come back under a second name */
-    int64_t calls, nanoseconds;
+    bool is_enrolled, is_chosen;
+    int depth;     /* the program's own may come back under a second name */
+    int64_t start; /* of the present call */
+    CallCount served, passed_on;
     struct Routine *next;
 } Routine;
 
 /* The drop-in defines what WEFT_VERBOSE says if it has served nothing. */
 extern const char routine_idle_words[];
 
-/* Whether Weft is to serve the routine. A wrong variable ends the program. */
-bool routine_is_served(Routine *routine);
-
-/* The same, and a call starts. */
+/* Starts a call, and says whether Weft may serve it. A wrong variable ends the program. */
 bool routine_enter(Routine *routine);
-void routine_leave(Routine *routine);
+void routine_leave(Routine *routine, bool was_served);
 
 /* The program's own function of that name, kept in `*known`. Without one the program ends. */
 void *routine_replaced(const char *symbol, void **known);

@@ -64,12 +64,14 @@ static void register_with_mpi(void) {
     MPI_Comm_free_keyval(&end_key);
 }
 
-static bool agree_on_recording(MPI_Comm communicator) {
+static void agree_on_facts(Session *session, const Call *call) {
     int rank = 0;
-    MPI_Comm_rank(communicator, &rank);
-    int records = rank == 0 && record_is_wanted();
-    MPI_Bcast(&records, 1, MPI_INT, 0, communicator);
-    return records;
+    MPI_Comm_rank(session->communicator, &rank);
+    int facts[] = {rank == 0 && record_is_wanted(),
+                   call_would_use_gpu(call) && !weft_context_device(session->engine->context)};
+    MPI_Allreduce(MPI_IN_PLACE, facts, 2, MPI_INT, MPI_LOR, session->communicator);
+    session->records = facts[0];
+    session->would_leave_gpu = facts[1];
 }
 
 static Session *start_session(const Call *call, const Placement *placement, MPI_Comm communicator) {
@@ -84,7 +86,7 @@ static Session *start_session(const Call *call, const Placement *placement, MPI_
     free_orphans();
     session->engine = shared ? shared : engine_start(call, communicator);
     session->grid = engine_map_grid(session->engine, call, communicator, placement);
-    session->records = agree_on_recording(communicator);
+    agree_on_facts(session, call);
     session->next = sessions;
     sessions = session;
     MPI_Comm_set_attr(communicator, session_key, session);

@@ -15,7 +15,9 @@ typedef struct Session {
     int ranks;
     Engine *engine; /* NULL once MPI has ended */
     weft_grid *grid;
-    bool records;          /* the same on every rank */
+    /* These two are the same on every rank. */
+    bool records;
+    bool would_leave_gpu;  /* some rank has no device in Weft, and one in the program's library */
     atomic_bool is_orphan; /* the communicator is gone */
     struct Session *next;
 } Session;

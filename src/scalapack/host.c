@@ -42,6 +42,12 @@ const char *call_name(const Call *call) {
     return call->name;
 }
 
+/* Such a call has been passed on before it gets here. */
+bool call_would_use_gpu(const Call *call) {
+    (void)call;
+    return false;
+}
+
 void call_end_program(const Call *call) {
     HOST_CALL(Cblacs_abort, call->context, 1);
 }

@@ -122,7 +122,9 @@ class InstallTest(unittest.TestCase):
             "weft": set(re.findall(r"^WEFT_API [^;(]*?(\w+)\(", headers, re.M)),
             "weft_pblas": {f"weft_{name}{end}" for name in ROUTINES for end in ("", "_")}
             | {f"weft_{name}" for name in C_ROUTINES},
-            "weft_scalapack": {f"{name}_" for name in ROUTINES} | C_ROUTINES,
+            "weft_scalapack": {f"{name}_" for name in ROUTINES} | C_ROUTINES
+            | {f"cosma_p{letter}gemm{end}" for letter in "sdcz" for end in ("", "_")},
+            "weft_dbcsr": {f"{wrap}__dbcsr_api_MOD_dbcsr_multiply_d" for wrap in ("", "__wrap_")},
             "weft_dbm": {"dbm_multiply", "dbm_distribution_new"}}
         for library, names in expected.items():
             for option, ending in ("--dynamic", f"so.{VERSION}"), ("--extern-only", "a"):

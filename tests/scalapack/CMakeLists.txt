@@ -65,3 +65,13 @@ endif()
 python_test(host_programs ENVIRONMENT ${drop_in} PROGRAM=$<TARGET_FILE:recorded_program>
             LU=$<TARGET_FILE:lu_program> LU_MODULE=$<TARGET_FILE:lu_module>
             LU_ON_OTHER_MPI=${lu_on_other_mpi} SCALAPACK=${ScaLAPACK_LIBRARY})
+
+foreach(kind cpu gpu)
+  add_library(cosma_${kind} SHARED cosma_stand_in.c)
+  add_executable(cosma_${kind}_program recorded_program.c)
+  target_compile_definitions(cosma_${kind}_program PRIVATE pdgemm_=cosma_pdgemm)
+  target_link_libraries(cosma_${kind}_program PRIVATE test_support cosma_${kind} ${ScaLAPACK_LIBRARY})
+endforeach()
+target_compile_definitions(cosma_gpu PRIVATE FOR_GPUS)
+python_test(exec ENVIRONMENT PROGRAM=$<TARGET_FILE:recorded_program> LU=$<TARGET_FILE:lu_program>
+            COSMA=$<TARGET_FILE:cosma_cpu_program> COSMA_GPU=$<TARGET_FILE:cosma_gpu_program>)

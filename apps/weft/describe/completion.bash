@@ -25,11 +25,13 @@ _weft() {
         choices='--ranks --ranks-per-node --json --set --verbose'
     elif [[ $word == -* && ${COMP_WORDS[1]} == compare ]]; then
         choices='--max-slowdown'
+    elif [[ $word == -* && ${COMP_WORDS[1]} == exec ]]; then
+        choices='--verbose --record'
     elif [[ $word == -* ]]; then
         choices='--set --report --resume --against --calls --trace --verbose --quiet --help --version'
     elif ((COMP_CWORD == 1)); then
         compopt -o filenames 2>/dev/null
-        mapfile -t COMPREPLY < <(compgen -W 'run plan plot compare info' -- "$word"
+        mapfile -t COMPREPLY < <(compgen -W 'run plan plot compare exec info' -- "$word"
             compgen -o plusdirs -f -X '!*.json' -- "$word")
         return
     fi

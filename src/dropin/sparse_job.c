@@ -1,7 +1,7 @@
-/* A call as the keys of a job, with random patterns that are as full as the call's. */
-#include "dbm/call.h"
+/* A block-sparse call as the keys of a job, with random patterns that are as full as the call's. */
 #include "dropin/failure.h"
 #include "dropin/record.h"
+#include "dropin/sparse_call.h"
 
 #include <inttypes.h>
 #include <stdlib.h>
@@ -62,16 +62,22 @@ static void write_sizes(FILE *text, const Call *call, const weft_blocking *block
     fputc(']', text);
 }
 
-/* With two digits, the calls of one loop become one job. */
-static void write_occupancy(FILE *text, const Call *call, int operand) {
-    const DbmOperand *matrix = &call->operands[operand];
-    const double places = (double)matrix->blockings[ROW].count * matrix->blockings[COLUMN].count;
-    fprintf(text, ", \"%c\": {\"occupancy\": %.2g}", "abc"[operand],
+/* With two digits of the occupancy, the calls of one loop become one job. */
+static void write_operand(FILE *text, const Call *call, int operand) {
+    const SparseOperand *matrix = &call->operands[operand];
+    const double rows = matrix->blockings[ROW].count;
+    const bool is_general = matrix->structure == WEFT_GENERAL;
+    const double places = rows * (is_general ? matrix->blockings[COLUMN].count : (rows + 1) / 2);
+    fprintf(text, ", \"%c\": {\"occupancy\": %.2g", "abc"[operand],
             places > 0 ? (double)matrix->blocks / places : 0);
+    if (!is_general && operand != C) {
+        fprintf(text, ", \"structure\": \"%s\"", weft_structure_name(matrix->structure));
+    }
+    fputs(is_general ? "}" : ", \"triangle\": \"upper\"}", text);
 }
 
 void call_write_job(FILE *text, const Call *call, int ranks) {
-    const DbmOperand *operands = call->operands;
+    const SparseOperand *operands = call->operands;
     fprintf(text, "\"name\": \"%s\", \"storage\": \"block-sparse\"", call_name(call));
     for (int size = M; size < SIZES; size++) {
         fprintf(text, ", \"%c\": %" PRId64, "mnk"[size], extent_of(call_blocking(call, size)));
@@ -84,7 +90,7 @@ void call_write_job(FILE *text, const Call *call, int ranks) {
             call->retains_sparsity ? "true" : "false", ranks, operands[C].placement.shape[ROW],
             operands[C].placement.shape[COLUMN]);
     for (int operand = A; operand < OPERANDS; operand++) {
-        write_occupancy(text, call, operand);
+        write_operand(text, call, operand);
     }
     for (int size = M; size < SIZES; size++) {
         fprintf(text, "%s\"%c\": ", size == M ? ", \"block_sizes\": {" : ", ", "mnk"[size]);
