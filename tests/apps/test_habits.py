@@ -54,7 +54,8 @@ class SchemaTest(CommandTest):
 
 class HabitTest(CommandTest):
     def test_completion_has_options_keys_and_words(self):
-        self.assertEqual(complete("--") | complete("plan", "--") | complete("compare", "--"),
+        commands = [], ["plan"], ["compare"], ["exec"]
+        self.assertEqual({option for words in commands for option in complete(*words, "--")},
                          set(re.findall(r"--[\w-]+", self.weft("--help").stdout)))
         self.assertEqual(complete("--set", "a.fi"), {"a.file=", "a.fill=", "a.first_block="})
         self.assertEqual(complete("--set", "a.fill", "="), {"random", "zeros", "ones", "identity"})

@@ -204,7 +204,7 @@ weft_status sequence_plan(Sequence *sequence) {
 
 void sequence_note_plan(const Sequence *sequence) {
     const StepList *list = sequence_list(sequence);
-    context_note_plan(sequence->context, WEFT_ALGORITHM_AUTO, 0, list->rounds);
+    context_note_plan(sequence->context, WEFT_ALGORITHM_AUTO, 0, larger(list->rounds, 1));
     if (list->first_plan > 0) {
         multiply_note_plan(sequence->context, plan_at(sequence, list->first_plan), list->rounds);
     }
