@@ -6,7 +6,7 @@
 #include <stdlib.h>
 #include <string.h>
 
-const char routine_idle_words[] = "no call was served";
+const char routine_idle_words[] = "no call was served for ScaLAPACK";
 
 /* Whether the program's own function comes from a library for GPUs, such as COSMA built for them,
  * while Weft would use the processor. All ranks have the same libraries, and so decide alike. */

@@ -95,7 +95,8 @@ class HostTest(CommandTest):
         shell = self.succeed("true", 2, **variables)
         self.assertEqual((recorded(), shell.stderr), ({"older"}, ""))
         result = self.succeed(PROGRAM, 4, "idle", **variables)
-        self.assertEqual((recorded(), result.stderr), (set(), "weft: rank 0: no call was served\n"))
+        self.assertEqual((recorded(), result.stderr),
+                         (set(), "weft: rank 0: no call was served for ScaLAPACK\n"))
 
     def test_record_of_calls_that_the_first_rank_has_no_part_in(self):
         self.succeed(PROGRAM, 4, "second-half", WEFT_RECORD="calls.json")
