@@ -50,14 +50,15 @@ static inline double gemm_products(const GemmTask *task) {
     return (double)task->m * (double)task->n * (double)task->k;
 }
 
-/* As for BLAS's trsm, with B of m x n, both above 0. */
+enum { MOST_SOLVE_ORDER = 256 };
+
+/* As for BLAS's trsm or trmm without alpha, with B of m x n, both above 0. */
 typedef struct {
     weft_type type;
     weft_side side;
     weft_op op;
-    bool is_lower, is_unit;
+    bool is_lower, is_unit, multiplies;
     int64_t m, n;
-    weft_scalar alpha;
     const void *a;
     void *b;
     int64_t a_stride, b_stride;
@@ -133,7 +134,7 @@ typedef struct Kernels Kernels;
 typedef struct Device Device;
 
 typedef struct {
-    const Kernels *kernels;
+    const Kernels *kernels, *solvers;
     int threads;
     BlasThreads host_threads; /* to put back */
     Device *device;           /* NULL if this rank has only its processor */
@@ -143,6 +144,10 @@ typedef struct {
 weft_status backend_open(Backend *backend);
 
 const char *backend_simd_name(const Backend *backend);
+
+/* The portable kernels round differently on x86-64, where they lack the fused multiply-add. */
+bool backend_has_wide_kernels(const Backend *backend);
+void backend_solve_portably(Backend *backend);
 
 /* How many threads it pays to wake for copies of this size in all. */
 int backend_copy_threads(const Backend *backend, int64_t bytes);
@@ -162,8 +167,8 @@ double backend_squared_norm(const Backend *backend, weft_type type, const void *
 bool backend_is_finite(const Backend *backend, weft_type type, const void *values, int64_t rows,
                        int64_t columns, int64_t stride);
 
-/* Calls to the products and the solve below stand between these two, which borrow
- * BLAS's thread setting. blas_open must have succeeded. */
+/* Calls to the products below stand between these two, which borrow BLAS's thread setting.
+ * blas_open must have succeeded. */
 void backend_enter(Backend *backend);
 void backend_leave(const Backend *backend);
 
@@ -172,30 +177,31 @@ int backend_blas_threads(const Backend *backend, weft_type type, double products
 
 void backend_gemm(const Backend *backend, const GemmTask *task);
 void backend_gemm_3m(const Backend *backend, const GemmTask *task, const Planes *planes);
+
+/* The next three take a triangle up to MOST_SOLVE_ORDER, and never touch the other one. They use no
+ * BLAS, and their bits depend neither on the threads nor on which wide kernels run. So several
+ * ranks may solve the same system, and mix their results. */
 void backend_solve(const Backend *backend, const SolveTask *task);
 
-/* Factors the lower triangle, and uses the upper as scratch. It gives how many columns were done,
- * which is fewer than the order if a pivot is not positive. */
-int64_t backend_cholesky(const Backend *backend, weft_type type, void *a, int64_t order,
-                         int64_t stride);
+typedef struct {
+    weft_type type;
+    bool is_lower;
+    int64_t order, stride;
+    void *a;
+} TriangleTask;
 
-static inline double cholesky_products(int64_t order) {
+/* Gives how many rows and columns were factored, which is fewer than the order if a pivot is not
+ * positive. The rest of the diagonal is then infinite, so that solves with it give zeros. */
+int64_t backend_cholesky(const Backend *backend, const TriangleTask *task);
+
+/* Solves X A = I, for a task on the right without an op. X is its B, and all of it is written. */
+void backend_invert(const Backend *backend, const SolveTask *task);
+
+/* Of a Cholesky factorisation, or the inverse of a triangle. */
+static inline double triangle_products(int64_t order) {
     const int64_t products = order * (order + 1) * (order + 2) / 6;
     return (double)products;
 }
-
-/* Solves L X = I, or on the right X L = I. Only L's lower triangle is read, and X's upper one is
- * scratch. */
-typedef struct {
-    weft_type type;
-    weft_side side;
-    int64_t order, stride;
-    const void *l;
-    void *x;
-} InvertTask;
-
-void backend_invert(const Backend *backend, const InvertTask *task);
-double invert_products(weft_side side, int64_t order);
 
 /* On the calling thread alone. */
 void backend_stack(const Backend *backend, const Stack *stack);

@@ -84,7 +84,8 @@ static bool has_near_cores(void) {
 
 Hardware topology_hardware(void) {
     const int64_t second = cache_share(HWLOC_OBJ_L2CACHE);
-    return second > 0 ? (Hardware){1, second, cache_share(HWLOC_OBJ_L3CACHE), 0, has_near_cores()}
+    return second > 0 ? (Hardware){1, second, cache_share(HWLOC_OBJ_L3CACHE),
+                                   .has_near_cores = has_near_cores()}
                       : USUAL_HARDWARE;
 }
 

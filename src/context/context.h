@@ -9,7 +9,9 @@
 #include "context/machine.h"
 #include "layout/redistribution.h"
 
-enum { CHANNELS = 5 }; /* one for each operand, and for the mirror of each input */
+/* A multiply needs one for each operand, and for the mirror of each input. The transfers of a list
+ * take turns in all but the first. */
+enum { CHANNELS = 8 };
 
 /* Which device a rank uses. It is chosen together with the node's other ranks, and opened by the
  * rank alone when a call first needs it. */
@@ -76,8 +78,8 @@ struct weft_grid {
     int position[2];
 };
 
-/* The same ranks along one direction. It lasts as long as the grid. */
-void grid_flatten(const weft_grid *grid, int direction, weft_grid *flat);
+/* The same ranks in one row. It lasts as long as the grid. */
+void grid_flatten(const weft_grid *grid, weft_grid *flat);
 
 int grid_rank_at(const weft_grid *grid, int row, int column);
 

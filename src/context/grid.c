@@ -165,11 +165,9 @@ void weft_grid_position(const weft_grid *grid, int *row, int *column) {
     *column = grid->position[COLUMNS];
 }
 
-void grid_flatten(const weft_grid *grid, int direction, weft_grid *flat) {
-    const int size = grid_size(&grid->map);
+void grid_flatten(const weft_grid *grid, weft_grid *flat) {
     place(flat, grid->context,
-          grid_make(direction == ROWS ? size : 1, direction == ROWS ? 1 : size, false,
-                    grid->map.cells, grid->context->comm.ranks));
+          grid_make(1, grid_size(&grid->map), false, grid->map.cells, grid->context->comm.ranks));
 }
 
 int grid_rank_at(const weft_grid *grid, int row, int column) {

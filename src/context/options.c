@@ -101,7 +101,11 @@ weft_status options_start(weft_context *context) {
     context->backend.threads = context->default_threads;
     context->hardware = topology_hardware();
     context->hardware.threads = context->default_threads;
+    context->hardware.has_wide_kernels = backend_has_wide_kernels(&context->backend);
     comm_least(&context->comm, &context->hardware.threads, sizeof(Hardware) / sizeof(int64_t));
+    if (!context->hardware.has_wide_kernels) { /* all ranks' solves must round alike */
+        backend_solve_portably(&context->backend);
+    }
 
     context->cross_checks = true;
 

@@ -161,16 +161,27 @@ bool dense_call_is_one_step(const DenseCall *call) {
             !call->matrices[C]->band.is_partial);
 }
 
+/* B op(A) is the transpose of op(A)^T B^T. */
+static void append_triangular(Sequence *sequence, const DenseCall *call, View a, View b) {
+    if (scalar_is(call->alpha, 0) || view_is_empty(b)) {
+        sequence_clear(sequence, b);
+        return;
+    }
+    const weft_op op = call->ops[A];
+    const weft_op turn = call->side == WEFT_LEFT ? WEFT_OP_N : op == WEFT_OP_N ? WEFT_OP_T : op;
+    sequence_scale(sequence, call->alpha, b);
+    (call->kind == CALL_TRMM ? append_trmm : append_trsm)(sequence, view_op(turn, view_op(op, a)),
+                                                          view_op(turn, b));
+}
+
 static void append_solver(Sequence *sequence, weft_solver solver, View a, View factor) {
-    const bool is_lower = band_is_lower(&factor.band);
-    const View triangle = view_as(sequence, a, WEFT_TRIANGULAR);
     switch (solver) {
     case WEFT_CHOLESKY:
         append_potrf(sequence, a);
         break;
     case WEFT_CHOLESKY_SOLVE:
-        append_trsm(sequence, WEFT_LEFT, is_lower ? WEFT_OP_N : WEFT_OP_C, weft_real(1), factor, a);
-        append_trsm(sequence, WEFT_LEFT, is_lower ? WEFT_OP_C : WEFT_OP_N, weft_real(1), factor, a);
+        append_trsm(sequence, view_adjoint(view_upper(factor)), a);
+        append_trsm(sequence, view_upper(factor), a);
         break;
     case WEFT_INVERT_TRIANGLE:
         append_trtri(sequence, a);
@@ -182,8 +193,8 @@ static void append_solver(Sequence *sequence, weft_solver solver, View a, View f
         append_potrf(sequence, a);
         /* fall through */
     case WEFT_CHOLESKY_INVERT:
-        append_trtri(sequence, triangle);
-        append_lauum(sequence, triangle);
+        append_trtri(sequence, view_as_triangle(a));
+        append_lauum(sequence, view_as_triangle(a));
         break;
     default:
         append_hegst(sequence, solver == WEFT_REDUCE_BY_INVERSE, a, factor);
@@ -210,9 +221,8 @@ static weft_status list_within(const DenseCall *call, Sequence *sequence, int64_
     } else if (call->kind == CALL_RANK_2K) {
         append_rank_2k(sequence, whole);
     } else if (call->kind != CALL_SOLVER) {
-        (call->kind == CALL_TRMM ? append_trmm : append_trsm)(sequence, call->side, call->ops[A],
-                                                              call->alpha, x[A], x[C]);
-    } else if (view_extent(x[C], ROWS) > 0) {
+        append_triangular(sequence, call, x[A], x[C]);
+    } else if (!view_is_empty(x[C])) {
         append_solver(sequence, call->solver, x[C], x[A]);
     }
     return sequence_plan(sequence);

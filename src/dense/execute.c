@@ -6,6 +6,7 @@
 #include "dense/run/multiply_steps.h"
 
 #include <inttypes.h>
+#include <math.h>
 #include <stdlib.h>
 
 #define NO_PIVOT INT64_MAX
@@ -55,86 +56,135 @@ static weft_status run_copy(weft_context *context, const DenseCall *call, uint64
     Transfer transfer;
     copy_start(&transfer, context, &copy);
     copy_finish(&transfer, context, &copy);
+    copy_close(&transfer, &copy);
     context_note_plan(context, WEFT_ALGORITHM_AUTO, 0, copy_rounds(&copy.plan));
     return has_residents ? device_work_end(context, &work) : WEFT_OK;
 }
 
 /* ---- Lists of steps ---- */
 
-/* A step between its start and its finish. */
+/* The copy that last had a channel. */
 typedef struct {
-    const Step *step;
     BoundStep bound;
-    union {
-        Transfer transfer;
-        MultiplyRun multiply;
-    };
-} StepRun;
+    Transfer transfer;
+} CopyRun;
 
-/* Sends the step's first messages. That reads its inputs, and writes only its own buffers. Those of
- * earlier steps lie in the same place, so neighbours must have read them. */
-static weft_status start_step(const Sequence *sequence, const Step *step, StepRun *run) {
-    weft_context *context = sequence->context;
-    run->step = step;
-    sequence_bind(sequence, step, &run->bound);
-    if (step->kind == STEP_COPY) {
-        context_settle(context);
-        copy_start(&run->transfer, context, &run->bound.copy);
-    } else if (step->kind == STEP_MULTIPLY) {
-        context_settle(context);
-        return multiply_start(&run->multiply, context, &run->bound.multiply);
+typedef struct {
+    const Sequence *sequence;
+    CopyRun copies[CHANNELS];
+    unsigned unclosed; /* a bit for each channel */
+    int64_t pivot;     /* the first that has failed on this rank */
+} ListRun;
+
+static void close_channels(ListRun *run, unsigned channels) {
+    for (int channel = 0; channel < CHANNELS; channel++) {
+        if ((channels & run->unclosed) >> channel & 1) {
+            copy_close(&run->copies[channel].transfer, &run->copies[channel].bound.copy);
+        }
     }
+    run->unclosed &= ~channels;
+}
+
+/* Waits until no other rank needs their buffers. */
+static void free_channels(ListRun *run, unsigned channels) {
+    weft_context *context = run->sequence->context;
+    close_channels(run, channels);
+    for (int number = 0; number < CHANNELS; number++) {
+        if (channels >> number & 1) {
+            const Channel channel = context_channel(context, number);
+            channel_drain(&context->channels[number], &channel);
+        }
+    }
+}
+
+/* This reads the source, and writes only the step's own buffers. */
+static void start_copy(ListRun *run, const Step *step) {
+    CopyRun *copy = &run->copies[step->channel];
+    free_channels(run, step->drained);
+    sequence_bind(run->sequence, step, &copy->bound);
+    copy_start(&copy->transfer, run->sequence->context, &copy->bound.copy);
+    run->unclosed |= 1U << step->channel;
+}
+
+/* Its buffers lie where earlier and later steps have theirs, or their temporaries. */
+static weft_status multiply_alone(ListRun *run, const Multiply *multiply, bool is_last) {
+    MultiplyRun multiply_run;
+    free_channels(run, ~0U);
+    TRY(multiply_start(&multiply_run, run->sequence->context, multiply));
+    TRY(multiply_finish(&multiply_run));
+    free_channels(run, is_last ? 0 : ~0U);
     return WEFT_OK;
 }
 
-/* Does the rest, which writes C. */
-static weft_status finish_step(weft_context *context, StepRun *run, int64_t *pivot) {
-    const Step *step = run->step;
-    const weft_matrix *a = &run->bound.matrices[A];
-    const weft_matrix *c = &run->bound.matrices[C];
+static weft_status check_pivots(ListRun *run) {
+    comm_least(&run->sequence->context->comm, &run->pivot, 1);
+    return run->pivot == NO_PIVOT ? WEFT_OK
+                                  : FAIL(WEFT_ERROR_PIVOT,
+                                         "A is not positive definite: its leading minor of order "
+                                         "%" PRId64 " is not positive",
+                                         run->pivot + 1);
+}
+
+/* A transfer has been started already. */
+static weft_status run_step(ListRun *run, const Step *step, bool is_last) {
+    weft_context *context = run->sequence->context;
+    CopyRun *copy = &run->copies[step->channel];
+    if (step->channel == 0) {
+        sequence_bind(run->sequence, step, &copy->bound);
+    }
+    const weft_matrix *x = copy->bound.matrices;
     switch (step->kind) {
-    case STEP_ALLOCATE:
-        break;
     case STEP_COPY:
-        copy_finish(&run->transfer, context, &run->bound.copy);
+        if (step->channel == 0) {
+            copy_start(&copy->transfer, context, &copy->bound.copy);
+        }
+        copy_finish(&copy->transfer, context, &copy->bound.copy);
         break;
     case STEP_MULTIPLY:
-        return multiply_finish(&run->multiply);
+        return multiply_alone(run, &copy->bound.multiply, is_last);
+    case STEP_PRODUCT:
+        product_run(context, &copy->bound.product);
+        break;
     case STEP_TRSM:
-        local_trsm(context, step->side, step->ops[A], step->alpha, a, c);
+    case STEP_TRMM:
+        local_trsm(context, step->side, step->ops[A], step->kind == STEP_TRMM, &x[A], &x[C]);
         break;
     case STEP_POTRF: {
-        const int64_t failed_at = local_potrf(context, c);
-        *pivot = failed_at < 0 ? *pivot : step->first_pivot + failed_at;
+        const int64_t failed_at = local_potrf(context, &x[C]);
+        run->pivot = smaller(run->pivot, failed_at < 0 ? NO_PIVOT : step->first_pivot + failed_at);
         break;
     }
     case STEP_TRTRI:
-        local_trtri(context, step->side, a, c);
+        local_trtri(context, &x[A], &x[C]);
         break;
     case STEP_CHECK_PIVOTS:
-        context_settle(context);
-        comm_least(&context->comm, pivot, 1);
-        if (*pivot != NO_PIVOT) {
-            return FAIL(WEFT_ERROR_PIVOT,
-                        "A is not positive definite: its leading minor of order %" PRId64
-                        " is not positive",
-                        *pivot + 1);
-        }
+        return check_pivots(run);
     }
     return WEFT_OK;
 }
 
 static weft_status run_steps(const Sequence *sequence, const Machine *machine, int64_t *pivot) {
-    weft_context *context = sequence->context;
     const StepList *list = sequence_list(sequence);
-    TRY(list->rounds > 0 ? context_reserve(context, machine, list->workspace_bytes) : WEFT_OK);
+    TRY(list->rounds > 0 ? context_reserve(sequence->context, machine, list->workspace_bytes)
+                         : WEFT_OK);
+    ListRun run;
+    run.sequence = sequence;
+    run.unclosed = 0;
+    run.pivot = NO_PIVOT;
+    const Step *end = list->steps + list->count;
+    const Step *unstarted = list->steps;
     weft_status status = WEFT_OK;
     for (int64_t i = 0; i < list->count && status == WEFT_OK; i++) {
-        StepRun run;
-        status = start_step(sequence, &list->steps[i], &run);
-        status = status == WEFT_OK ? finish_step(context, &run, pivot) : status;
+        for (; unstarted < end && (unstarted->channel == 0 || unstarted->start <= i); unstarted++) {
+            if (unstarted->channel > 0) {
+                start_copy(&run, unstarted);
+            }
+        }
+        status = run_step(&run, &list->steps[i], i + 1 == list->count);
     }
+    close_channels(&run, ~0U);
     sequence_note_plan(sequence);
+    *pivot = status == WEFT_ERROR_PIVOT ? run.pivot : NO_PIVOT;
     return status;
 }
 
@@ -157,7 +207,8 @@ static weft_status run_list(weft_context *context, const DenseCall *call, uint64
         hash_add(hash_add(context_signature(context), (int64_t)arguments), zeros);
     const uint64_t scalars = operands_hash_scalars(0, call->alpha, call->beta);
     KeptList *kept = context_find_list(context, signature);
-    Sequence sequence = sequence_open(context, call->matrices, &kept->memory);
+    Sequence sequence;
+    sequence_open(&sequence, context, call->matrices, &kept->memory);
     const Machine machine = operands_machine(context, call->matrices, (Budget){0});
     const bool is_kept = kept->signature == signature && kept->scalars == scalars;
     const weft_status listed = is_kept ? WEFT_OK : list_steps(call, &sequence);
@@ -172,16 +223,33 @@ static weft_status run_list(weft_context *context, const DenseCall *call, uint64
 
 /* ---- The calls ---- */
 
+/* The diagonal's element in a local column, or NULL if another rank has it. */
+static void *diagonal_element(const weft_matrix *a, int64_t j) {
+    const int64_t index = weft_matrix_global_column(a, j);
+    const int64_t i =
+        axis_count_below(&a->distribution.dimensions[ROWS].axis, a->parts[ROWS], index);
+    return i < a->local[ROWS] && weft_matrix_global_row(a, i) == index
+               ? (char *)a->data + (i + j * a->stride) * elements[a->type].bytes
+               : NULL;
+}
+
+/* backend_cholesky marks what it could not factor with infinities. The caller gets zeros. */
+static void clear_failed_pivots(const weft_matrix *a, int64_t first) {
+    for (int64_t j = 0; j < a->local[COLUMNS] && a->local[ROWS] > 0; j++) {
+        void *element = weft_matrix_global_column(a, j) >= first ? diagonal_element(a, j) : NULL;
+        if (element && isinf(element_load(a->type, element, 0).real)) {
+            element_store(a->type, element, 0, weft_real(0));
+        }
+    }
+}
+
 /* Collective. Finds the first zero on the diagonal of a triangle that is to be inverted. */
 static weft_status check_diagonal(const weft_context *context, const weft_matrix *a,
                                   int64_t *pivot) {
-    const Axis *rows = &a->distribution.dimensions[ROWS].axis;
     for (int64_t j = a->local[ROWS] > 0 ? a->local[COLUMNS] - 1 : -1; j >= 0; j--) {
-        const int64_t index = weft_matrix_global_column(a, j);
-        const int64_t i = axis_count_below(rows, a->parts[ROWS], index);
-        if (i < a->local[ROWS] && weft_matrix_global_row(a, i) == index &&
-            scalar_is(element_load(a->type, a->data, i + j * a->stride), 0)) {
-            *pivot = index;
+        const void *element = diagonal_element(a, j);
+        if (element && scalar_is(element_load(a->type, element, 0), 0)) {
+            *pivot = weft_matrix_global_column(a, j);
         }
     }
     comm_least(&context->comm, pivot, 1);
@@ -211,7 +279,11 @@ static weft_status execute_to_pivot(weft_context *context, const DenseCall *call
         call->matrices[C]->structure == WEFT_TRIANGULAR) {
         TRY(check_diagonal(context, call->matrices[C], pivot));
     }
-    return run_list(context, call, arguments, pivot);
+    const weft_status outcome = run_list(context, call, arguments, pivot);
+    if (outcome == WEFT_ERROR_PIVOT) {
+        clear_failed_pivots(call->matrices[C], *pivot);
+    }
+    return outcome;
 }
 
 static weft_status execute(weft_context *context, const DenseCall *call) {

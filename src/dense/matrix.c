@@ -88,13 +88,25 @@ static int64_t padded_stride(int64_t rows, int element_bytes) {
     return lines < LEAST_PADDED_LINES ? rows : (lines | 1) * CACHE_LINE / element_bytes;
 }
 
-int64_t matrix_lay_out(const weft_grid *grid, weft_type type, const weft_layout *layout,
-                       weft_matrix *matrix) {
-    describe(grid, type, layout, matrix);
-    const Dimension *dimensions = matrix->distribution.dimensions;
-    const int bytes = elements[type].bytes;
-    matrix->stride = padded_stride(larger(axis_largest_count(&dimensions[ROWS].axis), 1), bytes);
-    return saturating_product(matrix->stride * bytes,
+static int64_t common_stride(weft_type type, const Axis *rows) {
+    return padded_stride(larger(axis_largest_count(rows), 1), elements[type].bytes);
+}
+
+void matrix_lay_out(const weft_grid *grid, weft_type type, const Dimension dimensions[2],
+                    weft_matrix *matrix) {
+    const Axis *rows = &dimensions[ROWS].axis;
+    const Axis *columns = &dimensions[COLUMNS].axis;
+    *matrix = (weft_matrix){grid,
+                            type,
+                            {rows->extent, columns->extent, rows->block, columns->block,
+                             rows->first, columns->first, rows->source, columns->source},
+                            {&grid->map, .dimensions = {dimensions[ROWS], dimensions[COLUMNS]}},
+                            .stride = common_stride(type, rows)};
+    find_local_shape(matrix);
+}
+
+int64_t matrix_largest_bytes(weft_type type, const Dimension dimensions[2]) {
+    return saturating_product(common_stride(type, &dimensions[ROWS].axis) * elements[type].bytes,
                               axis_largest_count(&dimensions[COLUMNS].axis));
 }
 

@@ -38,9 +38,12 @@ static inline bool structure_has_mirror(weft_structure structure) {
 
 Band structure_band(weft_structure structure, weft_type type, bool is_lower);
 
-/* Describes a matrix with a valid layout, and gives the bytes that its largest part needs. */
-int64_t matrix_lay_out(const weft_grid *grid, weft_type type, const weft_layout *layout,
-                       weft_matrix *matrix);
+/* Describes a general matrix with any dimensions. Its stride is the same on every rank. */
+void matrix_lay_out(const weft_grid *grid, weft_type type, const Dimension dimensions[2],
+                    weft_matrix *matrix);
+
+/* The bytes that its largest part needs. */
+int64_t matrix_largest_bytes(weft_type type, const Dimension dimensions[2]);
 
 /* A view, held by value. It must lie inside the parent, and is general. */
 weft_matrix matrix_part(const weft_matrix *parent, int64_t row, int64_t column, int64_t rows,

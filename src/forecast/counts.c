@@ -68,33 +68,41 @@ static weft_status count_multiply(RankCounts *counts, const Multiply *multiply) 
     return WEFT_OK;
 }
 
-static void count_trsm(RankCounts *counts, weft_side side, const Distribution *b) {
-    int position[2];
-    for (int rank = 0; rank < counts->context->comm.ranks; rank++) {
-        if (grid_position(b->grid, rank, position)) {
-            int64_t local[2];
-            for (int d = ROWS; d <= COLUMNS; d++) {
-                local[d] =
-                    axis_count(&b->dimensions[d].axis, dimension_part(&b->dimensions[d], position));
-            }
-            counts->products[rank] +=
-                solve_products(&(SolveTask){.side = side, .m = local[ROWS], .n = local[COLUMNS]});
-        }
+/* Of a step in which each rank works on its own parts, the multiply-adds at a position of C's grid
+ * that count. */
+static double local_products(const Step *step, const BoundStep *bound, const int position[2]) {
+    if (step->kind == STEP_PRODUCT) {
+        const Staircase staircase = product_staircase(&bound->product);
+        const Cuboid cuboid = product_cuboid(&bound->product, position);
+        return cuboid_products(&cuboid) > 0 ? staircase_products(&staircase, &cuboid) : 0;
     }
+    int64_t local[2];
+    for (int d = ROWS; d <= COLUMNS; d++) {
+        const Dimension *dimension = &bound->matrices[C].distribution.dimensions[d];
+        local[d] = axis_count(&dimension->axis, dimension_part(dimension, position));
+    }
+    return step->kind == STEP_TRSM || step->kind == STEP_TRMM
+               ? solve_products(
+                     &(SolveTask){.side = step->side, .m = local[ROWS], .n = local[COLUMNS]})
+               : triangle_products(smaller(local[ROWS], local[COLUMNS]));
+}
+
+static bool is_needed(const Step *step, const BoundStep *bound, const int position[2]) {
+    return step->kind == STEP_PRODUCT ||
+           distribution_is_first_copy(&bound->matrices[C].distribution, position);
 }
 
 weft_status rank_counts_add(RankCounts *counts, const Step *step, const BoundStep *bound) {
-    const weft_matrix *c = &bound->matrices[C];
     if (step->plan > 0) {
         return step->kind == STEP_COPY ? count_copy(counts, &bound->copy)
                                        : count_multiply(counts, &bound->multiply);
     }
-    if (step->kind == STEP_TRSM) {
-        count_trsm(counts, step->side, &c->distribution);
-    } else if (step->kind == STEP_POTRF || step->kind == STEP_TRTRI) {
-        counts->products[grid_rank_at(c->grid, c->layout.source_row, c->layout.source_column)] +=
-            step->kind == STEP_POTRF ? cholesky_products(c->layout.rows)
-                                     : invert_products(step->side, c->layout.rows);
+    int position[2];
+    for (int rank = 0; step_is_local(step) && rank < counts->context->comm.ranks; rank++) {
+        if (grid_position(bound->matrices[C].distribution.grid, rank, position) &&
+            is_needed(step, bound, position)) {
+            counts->products[rank] += local_products(step, bound, position);
+        }
     }
     return WEFT_OK;
 }
@@ -126,14 +134,29 @@ static double wasted_in(const Multiply *multiply, int rank) {
     return waste.products;
 }
 
+static double wasted_locally(const Step *step, const BoundStep *bound, int rank) {
+    int position[2];
+    if (!grid_position(bound->matrices[C].distribution.grid, rank, position)) {
+        return 0;
+    }
+    if (step->kind != STEP_PRODUCT) {
+        return is_needed(step, bound, position) ? 0 : local_products(step, bound, position);
+    }
+    Waste waste = {product_staircase(&bound->product), 0};
+    const Cuboid cuboid = product_cuboid(&bound->product, position);
+    staircase_visit(&waste.staircase, &cuboid, add_waste, &waste);
+    return waste.products;
+}
+
 double rank_wasted_products(const Sequence *sequence, int rank) {
     const StepList *list = sequence_list(sequence);
     double products = 0;
     for (const Step *step = list->steps; step < list->steps + list->count; step++) {
-        if (step->kind == STEP_MULTIPLY && step->plan > 0) {
+        if (step_is_local(step) || (step->kind == STEP_MULTIPLY && step->plan > 0)) {
             BoundStep bound;
             sequence_bind(sequence, step, &bound);
-            products += wasted_in(&bound.multiply, rank);
+            products += step_is_local(step) ? wasted_locally(step, &bound, rank)
+                                            : wasted_in(&bound.multiply, rank);
         }
     }
     return products;

@@ -4,6 +4,7 @@
 #include "base/integers.h"
 #include "base/status.h"
 #include "comm/topology.h"
+#include "dense/algorithms/panels.h"
 #include "dense/call.h"
 #include "dense/operands.h"
 #include "forecast/counts.h"
@@ -140,6 +141,37 @@ static void add_seconds(weft_plan *plan, const Multiply *multiply) {
     plan->seconds += weighed.seconds;
 }
 
+/* Counts the multiplies, or all other steps. */
+static weft_status count_steps(weft_plan *plan, bool multiplies) {
+    const StepList *list = sequence_list(&plan->sequence);
+    for (const Step *step = list->steps; step < list->steps + list->count; step++) {
+        if ((step->kind == STEP_MULTIPLY) != multiplies) {
+            continue;
+        }
+        BoundStep bound;
+        sequence_bind(&plan->sequence, step, &bound);
+        TRY(rank_counts_add(&plan->counts, step, &bound));
+        if (multiplies && step->plan > 0) {
+            add_seconds(plan, &bound.multiply);
+        }
+        for (Index index = M; index < DIMENSIONS && step->kind == STEP_PRODUCT; index++) {
+            plan->split[index] =
+                product_cuboid(&bound.product, (int[2]){0}).stripes[index].axis.parts;
+        }
+    }
+    return WEFT_OK;
+}
+
+/* Of the steps that have been counted, if they go by panels. */
+static double seconds_of_panels(const weft_plan *plan) {
+    double seconds = 0;
+    for (int rank = 0; rank < plan->context.comm.ranks; rank++) {
+        seconds = fmax(seconds, panels_seconds(&plan->sequence, plan->counts.products[rank],
+                                               plan->counts.traffic[rank].received));
+    }
+    return sequence_list(&plan->sequence)->algorithm == WEFT_ALGORITHM_AUTO ? 0 : seconds;
+}
+
 static weft_status count_call(weft_plan *plan, DenseCall call) {
     weft_context *context = &plan->context;
     TRY(dense_call_check(context, &call));
@@ -153,18 +185,14 @@ static weft_status count_call(weft_plan *plan, DenseCall call) {
             call.matrices[operand] = copy;
         }
     }
-    plan->sequence = sequence_open(context, call.matrices, &plan->steps);
+    sequence_open(&plan->sequence, context, call.matrices, &plan->steps);
     plan->sequence.most_steps = smaller(MOST_STEPS, MOST_COUNTED_STEPS / context->comm.ranks);
     TRY(dense_call_list_steps(&call, &plan->sequence));
+    TRY(count_steps(plan, false));
+    const double seconds = seconds_of_panels(plan);
+    TRY(count_steps(plan, true));
+    plan->seconds += seconds;
     const StepList *list = sequence_list(&plan->sequence);
-    for (const Step *step = list->steps; step < list->steps + list->count; step++) {
-        BoundStep bound;
-        sequence_bind(&plan->sequence, step, &bound);
-        TRY(rank_counts_add(&plan->counts, step, &bound));
-        if (step->kind == STEP_MULTIPLY && step->plan > 0) {
-            add_seconds(plan, &bound.multiply);
-        }
-    }
     if (list->rounds > 0) {
         const Machine machine = operands_machine(context, call.matrices, (Budget){0});
         context->meter.counters[WEFT_COUNTER_WORKSPACE_BYTES] =

@@ -400,7 +400,7 @@ static void count_ranks(const TrafficCount *tally, int ranks) {
     const Redistribution *redistribution = tally->redistribution;
     const Side near = tally->near;
     const int far_copies = distribution_copies(&redistribution->sides[!near]);
-    const bool has_servers = near == TARGET && far_copies > 1;
+    const bool has_servers = near == TARGET && far_copies > 1 && !redistribution->sums;
     double all_repeats = repeats ? 0 : distribution_copies(&redistribution->sides[near]);
     for (int part = 0; repeats && part < redistribution->mask.axis.parts; part++) {
         all_repeats += repeats[part];

@@ -101,6 +101,13 @@ bool distribution_divides(const Distribution *distribution, int direction);
 /* How many ranks hold each element of a matrix. */
 int distribution_copies(const Distribution *distribution);
 
+/* Whether a position of the grid has the first of those copies. */
+static inline bool distribution_is_first_copy(const Distribution *distribution,
+                                              const int position[2]) {
+    return (position[ROWS] == 0 || distribution_divides(distribution, ROWS)) &&
+           (position[COLUMNS] == 0 || distribution_divides(distribution, COLUMNS));
+}
+
 /* The most elements that a rank holds. */
 double distribution_largest_part(const Distribution *distribution);
 

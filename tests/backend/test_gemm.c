@@ -1,6 +1,7 @@
 /* Local products against a triple loop: split among threads, by the 3M method, and with strides
  * past BLAS's int. Solves are checked by multiplying back. */
 #include "backend/blas/blas.h"
+#include "backend/cpu/kernels.h"
 #include "support/expect.h"
 #include "support/values.h"
 
@@ -92,48 +93,117 @@ static double complex coefficient(const SolveTask *task, const Operand *a, int64
                                           : 0;
 }
 
-static void check_solve(Backend *backend, bool wide) {
-    enum { MOST = 80 };
-    static double complex sides[MOST * MOST];
-    SolveTask task = {(weft_type)random_below(4),
-                      one_in(2) ? WEFT_LEFT : WEFT_RIGHT,
-                      random_op(),
-                      one_in(2),
-                      one_in(2),
-                      random_between(1, wide ? 3 : MOST),
-                      random_between(1, wide ? 3 : MOST),
-                      .alpha = weft_real(2)};
-    const weft_type type = task.type;
-    const int64_t m = task.m;
-    const int64_t order = solve_order(&task);
-    const Operand a = random_operand(type, order, order, wide && one_in(2));
-    const Operand b = random_operand(type, m, task.n, wide && one_in(2));
+/* Its diagonal dominates. */
+static Operand random_triangle(weft_type type, int64_t order, bool wide) {
+    const Operand a = random_operand(type, order, order, wide);
     for (int64_t e = 0; e < order * order; e++) {
         const double complex value = element(type, &a, WEFT_OP_N, e % order, e / order);
         value_set(type, a.data, e % order + e / order * a.stride,
                   e % order == e / order ? value + 3 : value / (double)order);
     }
-    for (int64_t e = 0; e < m * task.n; e++) {
-        sides[e] = element(type, &b, WEFT_OP_N, e % m, e / m);
+    return a;
+}
+
+static void copy_operand(weft_type type, const Operand *from, const Operand *to, int64_t rows,
+                         int64_t columns) {
+    for (int64_t e = 0; e < rows * columns; e++) {
+        value_set(type, to->data, e % rows + e / rows * to->stride,
+                  element(type, from, WEFT_OP_N, e % rows, e / rows));
     }
-    task.a = a.data;
-    task.b = b.data;
-    task.a_stride = a.stride;
-    task.b_stride = b.stride;
-    backend_enter(backend);
-    backend_solve(backend, &task);
-    backend_leave(backend);
+}
+
+/* Ranks solve the same system and mix their results, so other wide kernels on other threads must
+ * give the same bits. */
+static Backend unlike(const Backend *backend) {
+    Backend other = *backend;
+    other.threads = (int)random_between(1, 5);
+#ifdef __x86_64__
+    other.solvers = backend->solvers == &kernels_avx512 ? &kernels_avx2 : backend->solvers;
+#endif
+    return other;
+}
+
+static void check_solve(const Backend *backend, bool wide) {
+    const int64_t most = wide ? 3 : one_in(8) ? MOST_SOLVE_ORDER : 80;
+    SolveTask task = {(weft_type)random_below(4),
+                      one_in(2) ? WEFT_LEFT : WEFT_RIGHT,
+                      random_op(),
+                      one_in(2),
+                      one_in(2),
+                      one_in(2),
+                      random_between(1, most),
+                      .n = random_between(1, most)};
+    const weft_type type = task.type;
+    const int64_t m = task.m;
+    const int64_t order = solve_order(&task);
+    const Operand a = random_triangle(type, order, wide && one_in(2));
+    Operand b[3]; /* before, after, and after on another back end */
+    for (int i = 0; i < 3; i++) {
+        b[i] = random_operand(type, m, task.n, wide && one_in(2));
+        copy_operand(type, &b[0], &b[i], m, task.n);
+    }
+    const Backend backends[] = {*backend, unlike(backend)};
+    for (int i = 0; i < 2; i++) {
+        task.a = a.data;
+        task.b = b[1 + i].data;
+        task.a_stride = a.stride;
+        task.b_stride = b[1 + i].stride;
+        backend_solve(&backends[i], &task);
+    }
+    const Operand *x = &b[!task.multiplies];
     for (int64_t e = 0; e < m * task.n; e++) {
+        const int64_t i = e % m;
+        const int64_t j = e / m;
         double complex sum = 0;
         for (int64_t l = 0; l < order; l++) {
             sum += task.side == WEFT_LEFT
-                       ? coefficient(&task, &a, e % m, l) * element(type, &b, WEFT_OP_N, l, e / m)
-                       : element(type, &b, WEFT_OP_N, e % m, l) * coefficient(&task, &a, l, e / m);
+                       ? coefficient(&task, &a, i, l) * element(type, x, WEFT_OP_N, l, j)
+                       : element(type, x, WEFT_OP_N, i, l) * coefficient(&task, &a, l, j);
         }
-        EXPECT(cabs(sum - 2 * sides[e]) <= 4 * value_tolerance(type));
+        EXPECT(cabs(sum - element(type, &b[task.multiplies], WEFT_OP_N, i, j)) <=
+               4 * value_tolerance(type));
+        EXPECT(element(type, &b[1], WEFT_OP_N, i, j) == element(type, &b[2], WEFT_OP_N, i, j));
     }
     munmap(a.data, a.bytes);
-    munmap(b.data, b.bytes);
+    for (int i = 0; i < 3; i++) {
+        munmap(b[i].data, b[i].bytes);
+    }
+}
+
+/* An imaginary part on the diagonal counts as 0, and the other triangle stays as it is. */
+static void check_cholesky(const Backend *backend) {
+    const weft_type type = (weft_type)random_below(4);
+    const int64_t order = random_between(1, one_in(8) ? MOST_SOLVE_ORDER : 80);
+    const int64_t bad = one_in(3) ? random_between(0, order - 1) : order;
+    const bool is_lower = one_in(2);
+    const weft_op op = is_lower ? WEFT_OP_N : WEFT_OP_C;
+    Operand a[3];
+    const Backend backends[] = {*backend, unlike(backend)};
+    for (int i = 0; i < 3; i++) {
+        a[i] = random_triangle(type, order, false);
+        if (bad < order) {
+            value_set(type, a[i].data, bad + bad * a[i].stride, 0);
+        }
+        copy_operand(type, &a[0], &a[i], order, order);
+        const TriangleTask task = {type, is_lower, order, a[i].stride, a[i].data};
+        EXPECT(i == 0 || backend_cholesky(&backends[i - 1], &task) == bad);
+    }
+    for (int64_t e = 0; e < order * order; e++) {
+        const int64_t i = e % order;
+        const int64_t j = e / order;
+        const double complex given = element(type, &a[0], op, i, j);
+        double complex sum = 0;
+        for (int64_t l = 0; l <= j && j <= i && i < bad; l++) {
+            sum += element(type, &a[1], op, i, l) * conj(element(type, &a[1], op, j, l));
+        }
+        EXPECT(j > i ? element(type, &a[1], op, i, j) == given
+                     : i >= bad || cabs(sum - (i == j ? creal(given) : given)) <=
+                                       4 * value_tolerance(type));
+        EXPECT(i >= bad || element(type, &a[1], op, i, j) == element(type, &a[2], op, i, j));
+    }
+    for (int i = 0; i < 3; i++) {
+        munmap(a[i].data, a[i].bytes);
+    }
 }
 
 int main(void) {
@@ -147,6 +217,7 @@ int main(void) {
         expect_context("seed %d", seed);
         check_case(&backend, seed % 2 == 1);
         check_solve(&backend, seed % 4 == 1);
+        check_cholesky(&backend);
     }
     return 0;
 }

@@ -26,7 +26,7 @@ static void fill(const weft_matrix *matrix, double at_bad) {
     }
 }
 
-/* The lower triangle holds ones before `end`, and the upper is as it was filled. */
+/* The lower triangle holds ones before `end` and is finite. The upper is as it was filled. */
 static void expect_factor(const weft_matrix *matrix, int64_t end) {
     for (int64_t j = 0; j < weft_matrix_local_columns(matrix); j++) {
         for (int64_t i = 0; i < weft_matrix_local_rows(matrix); i++) {
@@ -34,6 +34,7 @@ static void expect_factor(const weft_matrix *matrix, int64_t end) {
             const bool is_above = row < weft_matrix_global_column(matrix, j);
             EXPECT(is_above ? *element(matrix, i, j) == (double)row + 1
                             : row >= end || *element(matrix, i, j) == 1);
+            EXPECT(isfinite(*element(matrix, i, j)));
         }
     }
 }

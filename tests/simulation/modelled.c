@@ -40,11 +40,11 @@ void modelled_solve(const Backend *backend, const SolveTask *task) {
     rank_spend(solve_products(task) * elements[task->type].flops / SOLVE_FLOPS_PER_SECOND);
 }
 
-int64_t modelled_cholesky(const Backend *backend, weft_type type, void *a, int64_t order,
-                          int64_t stride) {
-    (void)backend, (void)a, (void)stride;
-    rank_spend(cholesky_products(order) * elements[type].flops / CHOLESKY_FLOPS_PER_SECOND);
-    return order;
+int64_t modelled_cholesky(const Backend *backend, const TriangleTask *task) {
+    (void)backend;
+    rank_spend(triangle_products(task->order) * elements[task->type].flops /
+               CHOLESKY_FLOPS_PER_SECOND);
+    return task->order;
 }
 
 static double pass_seconds(weft_type type, int64_t rows, int64_t columns) {

@@ -18,7 +18,7 @@ weft_status backend_open(Backend *backend) {
     for (size_t i = 0; i < sizeof widest_first / sizeof(Kernels *); i++) {
         const Kernels *kernels = widest_first[i];
         if (kernels && (!wanted || !*wanted || strcasecmp(wanted, kernels->name) == 0)) {
-            *backend = (Backend){.kernels = kernels, .threads = 1};
+            *backend = (Backend){.kernels = kernels, .solvers = kernels, .threads = 1};
             return WEFT_OK;
         }
     }
@@ -30,4 +30,12 @@ weft_status backend_open(Backend *backend) {
 
 const char *backend_simd_name(const Backend *backend) {
     return backend->kernels->name;
+}
+
+bool backend_has_wide_kernels(const Backend *backend) {
+    return backend->kernels != &kernels_portable;
+}
+
+void backend_solve_portably(Backend *backend) {
+    backend->solvers = &kernels_portable;
 }

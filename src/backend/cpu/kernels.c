@@ -6,6 +6,7 @@
 #include "base/memory.h"
 
 #include <float.h>
+#include <math.h>
 #include <string.h>
 
 #define REAL float

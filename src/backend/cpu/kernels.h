@@ -4,8 +4,6 @@
 #include "backend/cpu/row_pattern.h"
 #include "base/element.h"
 
-enum { KERNEL_SOLVE_ORDER = 32 };
-
 /* out[j + i * out_stride] = source[rows[i] + column_offsets[j]]. `rows` rises. */
 typedef struct {
     const void *source;
@@ -22,7 +20,8 @@ typedef struct {
     void (*copy_blocks)(const BlockCopy *blocks, int count, bool adds);
     double (*squared_norm)(const void *values, int64_t count);
     bool (*is_finite)(const void *values, int64_t rows, int64_t columns, int64_t stride);
-    void (*solve)(const SolveTask *task); /* up to KERNEL_SOLVE_ORDER */
+    void (*solve)(const SolveTask *task);
+    int64_t (*cholesky)(const TriangleTask *task);
     void (*stack)(const Stack *stack);
 } TypedKernels;
 

@@ -1,9 +1,12 @@
-/* Local triangular solves. Each thread takes a share of the right-hand sides. */
-#include "backend/blas/blas.h"
+/* Solving with a small local triangle, factoring it and inverting it. */
 #include "backend/cpu/kernels.h"
 #include "base/integers.h"
 
-enum { SHARE_MULTIPLE = 8 };
+#include <math.h>
+#include <string.h>
+
+/* So many right-hand sides of float64 fill the widest kernel. */
+enum { STRIP = 32 };
 
 SolveTask solve_part(const SolveTask *task, bool are_rows, int64_t start, int64_t size) {
     SolveTask part = *task;
@@ -12,60 +15,54 @@ SolveTask solve_part(const SolveTask *task, bool are_rows, int64_t start, int64_
     return part;
 }
 
-static const void *element_of_a(const SolveTask *task, int64_t row, int64_t column) {
-    return (const char *)task->a + (row + column * task->a_stride) * elements[task->type].bytes;
-}
-
-/* Takes a solved half out of the other's right-hand sides, which are also scaled. */
-static void eliminate(const SolveTask *whole, int64_t cut, const SolveTask *solved,
-                      const SolveTask *rest) {
-    const void *corner =
-        whole->is_lower ? element_of_a(whole, cut, 0) : element_of_a(whole, 0, cut);
-    const bool is_left = whole->side == WEFT_LEFT;
-    blas_gemm(&(GemmTask){.type = whole->type,
-                          .op_a = is_left ? whole->op : WEFT_OP_N,
-                          .op_b = is_left ? WEFT_OP_N : whole->op,
-                          .m = rest->m,
-                          .n = rest->n,
-                          .k = solve_order(solved),
-                          .alpha = weft_real(-1),
-                          .beta = whole->alpha,
-                          .a = is_left ? corner : solved->b,
-                          .b = is_left ? solved->b : corner,
-                          .c = rest->b,
-                          .a_stride = is_left ? whole->a_stride : whole->b_stride,
-                          .b_stride = is_left ? whole->b_stride : whole->a_stride,
-                          .c_stride = whole->b_stride});
-}
-
-static void solve_by_halves(const Backend *backend, const SolveTask *task) {
-    const int64_t order = solve_order(task);
-    if (order <= KERNEL_SOLVE_ORDER) {
-        backend->kernels->typed[task->type]->solve(task);
+/* Each thread takes a share of the right-hand sides. */
+void backend_solve(const Backend *backend, const SolveTask *task) {
+    const TypedKernels *kernels = backend->solvers->typed[task->type];
+    const int threads = backend_blas_threads(backend, task->type, solve_products(task));
+    if (threads == 1) {
+        kernels->solve(task);
         return;
     }
-    const bool is_left = task->side == WEFT_LEFT;
-    const int64_t cut = round_up(order / 2, KERNEL_SOLVE_ORDER / 2);
-    SolveTask halves[2] = {solve_part(task, is_left, 0, cut),
-                           solve_part(task, is_left, cut, order - cut)};
-    halves[1].a = element_of_a(task, cut, cut);
-    const int first = solve_runs_forward(task) ? 0 : 1;
-    solve_by_halves(backend, &halves[first]);
-    eliminate(task, cut, &halves[first], &halves[!first]);
-    halves[!first].alpha = weft_real(1);
-    solve_by_halves(backend, &halves[!first]);
-}
-
-void backend_solve(const Backend *backend, const SolveTask *task) {
     const bool by_rows = task->side == WEFT_RIGHT;
     const int64_t sides = by_rows ? task->m : task->n;
-    const int threads = backend_blas_threads(backend, task->type, solve_products(task));
-    const int64_t share = round_up(divide_up(sides, threads), SHARE_MULTIPLE);
-#pragma omp parallel for num_threads(threads) schedule(static) if (threads > 1)
+    const int64_t share = round_up(divide_up(sides, threads), STRIP);
+#pragma omp parallel for num_threads(threads) schedule(static)
     for (int64_t start = 0; start < sides; start += share) {
         const SolveTask part = solve_part(task, by_rows, start, smaller(share, sides - start));
-        const BlasThreads before = blas_set_threads(1);
-        solve_by_halves(backend, &part);
-        blas_restore_threads(&before);
+        kernels->solve(&part);
+    }
+}
+
+int64_t backend_cholesky(const Backend *backend, const TriangleTask *task) {
+    const int64_t done = backend->solvers->typed[task->type]->cholesky(task);
+    for (int64_t j = done; j < task->order; j++) {
+        element_store(task->type, task->a, j + j * task->stride, weft_real(INFINITY));
+    }
+    return done;
+}
+
+/* Solves X T = I in strips of rows, each with just the part of T that it depends on. */
+static void solve_strips(const Backend *backend, const SolveTask *task, int64_t height) {
+    const int64_t bytes = elements[task->type].bytes;
+    for (int64_t j = 0; j < task->n; j++) {
+        memset((char *)task->b + j * task->b_stride * bytes, 0, (size_t)(task->m * bytes));
+        element_store(task->type, task->b, j + j * task->b_stride, weft_real(1));
+    }
+    for (int64_t top = 0; top < task->m; top += height) {
+        const SolveTask rows = solve_part(task, true, top, smaller(height, task->m - top));
+        const int64_t left = task->is_lower ? 0 : top;
+        SolveTask strip =
+            solve_part(&rows, false, left, task->is_lower ? top + rows.m : task->n - top);
+        strip.a = (const char *)task->a + (left + left * task->a_stride) * bytes;
+        backend_solve(backend, &strip);
+    }
+}
+
+/* A strip multiplies zeros of X's other triangle, and 0 * inf would spoil elements that do not
+ * depend on the infinity. Single rows have no such zeros. */
+void backend_invert(const Backend *backend, const SolveTask *task) {
+    solve_strips(backend, task, STRIP);
+    if (!backend_is_finite(backend, task->type, task->b, task->m, task->n, task->b_stride)) {
+        solve_strips(backend, task, 1);
     }
 }

@@ -108,8 +108,8 @@ INLINE void TYPED(store_lanes)(REAL *to, Vector x, int64_t lanes, bool is_short)
 #include "backend/cpu/typed_solve.h"
 
 static const TypedKernels TYPED(table) = {
-    TYPED(copy),         TYPED(transpose), TYPED(copy_block), TYPED(copy_blocks),
-    TYPED(squared_norm), TYPED(is_finite), TYPED(solve),      TYPED(stack)};
+    TYPED(copy),      TYPED(transpose), TYPED(copy_block), TYPED(copy_blocks), TYPED(squared_norm),
+    TYPED(is_finite), TYPED(solve),     TYPED(cholesky),   TYPED(stack)};
 
 #undef COMPONENTS
 #undef TYPED

@@ -10,14 +10,14 @@ void append_fill_other_triangle(Sequence *sequence, View a);
 /* A multiply step, plus the same with A and B exchanged. */
 void append_rank_2k(Sequence *sequence, Step first);
 
-/* B = alpha op(A) B or alpha B op(A) for a triangular A; and the same with the inverse of op(A). */
-void append_trmm(Sequence *sequence, weft_side side, weft_op op, weft_scalar alpha, View a, View b);
-void append_trsm(Sequence *sequence, weft_side side, weft_op op, weft_scalar alpha, View a, View b);
+/* B = A B and B = A^-1 B, for a triangular A. No matrix is empty. */
+void append_trmm(Sequence *sequence, View a, View b);
+void append_trsm(Sequence *sequence, View a, View b);
 
 /* As LAPACK's routines of these names, in place. No matrix is empty. */
 void append_potrf(Sequence *sequence, View a);
-void append_trtri(Sequence *sequence, View l);
-void append_lauum(Sequence *sequence, View l);
+void append_trtri(Sequence *sequence, View t);
+void append_lauum(Sequence *sequence, View t);
 
 /* A = L^-1 A L^-H, or without `inverts` L^H A L. */
-void append_hegst(Sequence *sequence, bool inverts, View whole_a, View whole_l);
+void append_hegst(Sequence *sequence, bool inverts, View a, View factor);

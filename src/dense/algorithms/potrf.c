@@ -1,49 +1,66 @@
-/* The right-looking Cholesky factorisation. For each panel,
+/* The right-looking Cholesky factorisation A = U^H U, where a lower triangle is U^H. For each
+ * panel,
  *
- *     A11 = L11 L11^H;  L21 = A21 L11^-H;  A22 -= L21 L21^H */
-#include "dense/algorithms/lower.h"
-#include "dense/plan/tuning.h"
+ *     A11 = U11^H U11;  U12 = U11^-H A12;  A22 -= U12^H U12
+ *
+ * After a pivot that is not positive, the ranks go on as if the rest of its panel were not there,
+ * until they next compare their pivots. */
+#include "dense/algorithms/algorithms.h"
+#include "dense/algorithms/panels.h"
 
-#include <math.h>
+/* A comparison makes all ranks wait. The next is due when the order has grown by this factor. */
+enum { CHECK_FACTOR = 4, FIRST_CHECK = 512 };
 
-enum { PANELS = 16 };
-
-/* The columns before a failed pivot go back into A, as LAPACK leaves them. */
-static void factor_leaf(Lower lower, View a) {
-    Sequence *sequence = lower.sequence;
-    const int64_t mark = sequence_mark(sequence);
-    const View leaf = lower_allocate_leaf(lower, a);
-    const View l = view_as(sequence, a, WEFT_TRIANGULAR);
-    lower_move_leaf(lower, l, leaf);
-    sequence_append(sequence,
-                    (Step){STEP_POTRF, .views[C] = leaf, .first_pivot = a.ranges[ROWS].begin});
-    lower_move_leaf(lower, leaf, l);
-    sequence_release(sequence, mark);
-    sequence_append(sequence, (Step){.kind = STEP_CHECK_PIVOTS});
+static void check_pivots(Sequence *sequence, Range done) {
+    int64_t due = FIRST_CHECK;
+    while (due <= done.begin) {
+        due *= CHECK_FACTOR;
+    }
+    if (due <= done.end) {
+        sequence_append(sequence, (Step){.kind = STEP_CHECK_PIVOTS});
+    }
 }
 
-/* Wide panels keep the update fast. Narrow ones leave it more of the work, and keep the ranks that
- * lack the panel waiting less. So the width follows the side of a rank's part. */
-static int64_t panel_width(const Sequence *sequence, View a) {
-    const int ranks = grid_size(&sequence->operands[C]->grid->map);
-    const double side = (double)view_extent(a, ROWS) / sqrt(ranks);
-    const int64_t width =
-        sequence->context->uses_devices
-            ? DEVICE_DEPTH / 2
-            : smaller(round_up((int64_t)side / PANELS + 1, THIN_SOLVE_DEPTH), CHOLESKY_PANEL);
-    return smaller(width, lower_middle(a));
+static bool factor_by_panels(Sequence *sequence, View a) {
+    Panels p = panels_of(sequence, a, ROWS, PANELS_SOLVED);
+    const int u = panels_add_room(&p, a, ROWS, view_dimension(a, COLUMNS), a.grid, false);
+    const int left = panels_add_room(&p, a, ROWS, view_dimension(a, ROWS), a.grid, false);
+    if (!panels_open(&p, WEFT_ALGORITHM_STATIONARY_C, 1)) {
+        return false;
+    }
+    while (panels_next(&p)) {
+        const View a11 = view_as_triangle(view_part(a, p.k, p.k));
+        const Range pivots = a11.ranges[ROWS];
+        const View row = panel_workplace(&p, u, (Range){p.k.begin, p.after.end});
+        const View u11 = panel_fetch_block(&p, a11, row);
+        Step factor = {STEP_POTRF, .views[C] = u11, .first_pivot = pivots.begin};
+        sequence_append(sequence, factor);
+        panel_move(&p, u11, a11);
+
+        panel_gather(&p, u, p.after);
+        sequence_append(sequence, triangular_step(STEP_TRSM, view_adjoint(u11),
+                                                  panel_workplace(&p, u, p.after)));
+        panel_share(&p, u, p.after);
+        panel_fetch_again(&p, left, u, p.after);
+        check_pivots(sequence, pivots);
+        panel_update(&p, -1, view_adjoint(panel_room(&p, left)), panel_room(&p, u), a, p.after);
+    }
+    return true;
+}
+
+static void factor(Sequence *sequence, View a) {
+    while (!panels_are_allowed(sequence, a, view_extent(a, ROWS), WEFT_ALGORITHM_STATIONARY_C, 1) ||
+           !factor_by_panels(sequence, a)) {
+        const Blocks b = view_split(a, panels_first_cut(sequence, a));
+        factor(sequence, b.x11);
+        append_trsm(sequence, view_adjoint(view_as_triangle(b.x11)), b.x12);
+        sequence_append(sequence, multiply_step(weft_real(-1), view_adjoint(b.x12), b.x12,
+                                                weft_real(1), b.x22));
+        a = b.x22;
+    }
 }
 
 void append_potrf(Sequence *sequence, View a) {
-    const Lower lower = lower_for(sequence, a);
-    while (!lower_is_leaf(lower, a, 1)) {
-        const Blocks p = lower_split(lower, a, panel_width(sequence, a));
-        append_potrf(sequence, p.x11);
-        lower_trsm(lower, WEFT_RIGHT, WEFT_OP_C, 1, view_as(sequence, p.x11, WEFT_TRIANGULAR),
-                   p.x21);
-        sequence_append(sequence,
-                        lower_product(lower, -1, WEFT_OP_N, p.x21, WEFT_OP_C, p.x21, 1, p.x22));
-        a = p.x22;
-    }
-    factor_leaf(lower, a);
+    factor(sequence, view_upper(a));
+    sequence_append(sequence, (Step){.kind = STEP_CHECK_PIVOTS});
 }

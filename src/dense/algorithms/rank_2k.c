@@ -23,20 +23,20 @@ static bool try_joined(Sequence *sequence, Step first, int64_t k) {
         context->algorithm != WEFT_ALGORITHM_AUTO || context->layers != 0) {
         return false;
     }
-    weft_layout layouts[2];
-    layouts[A] = layouts[B] = sequence_matrix(sequence, c).layout;
-    layouts[A].columns = layouts[A].block_columns = layouts[A].first_columns = 2 * k;
-    layouts[B].rows = layouts[B].block_rows = layouts[B].first_rows = 2 * k;
-    layouts[A].source_column = layouts[B].source_row = WEFT_REPLICATED;
-    if (!sequence_can_hold(sequence, sequence_bytes_of(sequence, &layouts[A]) +
-                                         sequence_bytes_of(sequence, &layouts[B]))) {
+    const Dimension terms = dimension_replicated(2 * k);
+    const Dimension panels[2][2] = {
+        [A] = {view_dimension(c, ROWS), terms}, [B] = {terms, view_dimension(c, COLUMNS)}};
+    if (!sequence_can_hold(sequence,
+                           sequence_bytes_of(sequence, c, panels[A][ROWS], terms) +
+                               sequence_bytes_of(sequence, c, terms, panels[B][COLUMNS]))) {
         return false;
     }
     const Step products[2] = {first, second_of(first)};
     Step joined = {
         STEP_MULTIPLY, {WEFT_OP_N, WEFT_OP_N}, .alpha = weft_real(1), first.beta, .views[C] = c};
     for (Operand input = A; input <= B; input++) {
-        joined.views[input] = sequence_allocate(sequence, AS_STORED, &layouts[input]);
+        joined.views[input] =
+            sequence_allocate(sequence, c, panels[input][ROWS], panels[input][COLUMNS]);
         for (int i = 0; i < 2; i++) {
             View half = joined.views[input];
             half.ranges[input == A ? COLUMNS : ROWS] = (Range){i * k, (i + 1) * k};
@@ -74,7 +74,7 @@ void append_rank_2k(Sequence *sequence, Step first) {
     bool is_plain = !scalar_is(first.alpha, 0) && k > 0 && view_extent(views[C], ROWS) > 0;
     for (Operand operand = A; operand < OPERANDS; operand++) {
         is_plain = is_plain && (operand == C || !views[operand].band.is_partial) &&
-                   !sequence_matrix(sequence, views[operand]).is_on_device;
+                   !(sequence->operands[operand] && sequence->operands[operand]->is_on_device);
     }
     const int64_t mark = sequence_mark(sequence);
     if (!is_plain || !(try_joined(sequence, first, k) || try_mirrored(sequence, first))) {

@@ -34,7 +34,7 @@ static void add_input(Sequence *sequence, Step copy) {
 static void make_diagonal_real(Sequence *sequence, View c) {
     if (c.band.diagonal == DIAGONAL_REAL) {
         c.band = band_diagonal(&c.band);
-        sequence_move(sequence, c, c);
+        sequence_append(sequence, copy_step(WEFT_OP_N, weft_real(1), c, weft_real(0), c));
     }
 }
 

@@ -1,209 +1,335 @@
-/* trsm and trmm, block row by block row. For a lower A on the left,
- *
- *     trsm, from the top:     B1 = A11^-1 B1;  B2 -= A21 B1
- *     trmm, from the bottom:  T = B1;  B1 = A11 T;  B2 += A21 T
- *
- * where B1 is the block row and B2 is all below it. The code is written for this case. On the right
- * the "rows" of B are its columns, and an upper op(A) reverses the order. */
+/* trsm and trmm, with A on the left. Row 1 is the panel, and 0 and 2 are all before and after it.
+ * The columns of B are the right-hand sides, or sides for short. */
 #include "base/element.h"
 #include "dense/algorithms/algorithms.h"
+#include "dense/algorithms/panels.h"
 #include "dense/plan/tuning.h"
 
 #include <math.h>
 
+enum { MOST_SLABS = 8 };
+
 typedef struct {
-    bool solves;
-    weft_side side;
-    weft_op op;
-    weft_scalar alpha;
+    StepKind kind; /* STEP_TRSM or STEP_TRMM */
     View a, b;
 } Triangular;
 
-/* A block row, in some of the right-hand sides. */
+typedef enum {
+    B_STAYS,   /* the panels of A and B travel */
+    A_STAYS,   /* B is laid out like A's columns, and partial sums like its rows */
+    B_DIVIDED, /* each rank gets whole sides, and all of A */
+    SCHEMES
+} Scheme;
+
+static void append_in_scheme(Sequence *sequence, const Triangular *call, Scheme scheme);
+
+static Triangular oriented(Triangular call, bool is_lower) {
+    return view_is_lower(call.a) == is_lower
+               ? call
+               : (Triangular){call.kind, view_reversed(call.a), view_reversed(call.b)};
+}
+
+/* ---- B stays ---- */
+
+enum { OF_A, OF_B }; /* the rooms */
+
+/* For a lower A:  B1 = A11^-1 B1;  B2 -= A21 B1 */
+static void solve_panel(const Panels *p, View a11, View b) {
+    const Range sides = view_all(b, COLUMNS);
+    panel_fetch(p, OF_A, p->after);
+    panel_gather(p, OF_B, sides);
+    sequence_append(p->sequence, triangular_step(STEP_TRSM, a11, panel_workplace(p, OF_B, sides)));
+    panel_share(p, OF_B, sides);
+    panel_update(p, -1, panel_room(p, OF_A), panel_room(p, OF_B), b, sides);
+}
+
+/* For an upper A:  B0 += A01 B1;  B1 = A11 B1 */
+static void multiply_panel(const Panels *p, View a11, View b) {
+    const Range sides = view_all(b, COLUMNS);
+    const View home = panel_home(p, OF_B, sides);
+    View x = panel_workplace(p, OF_B, sides);
+    panel_fetch(p, OF_A, p->before);
+    (p->k.begin > 0 ? panel_fetch : panel_gather)(p, OF_B, sides);
+    panel_update_before(p, panel_room(p, OF_A), panel_room(p, OF_B), b, sides);
+    if (p->k.begin > 0 && !views_are_same(&x, &home)) { /* the group's update needs the room */
+        x = sequence_allocate_like(p->sequence, x);
+        panel_move(p, panel_kept(p, OF_B, sides), x);
+    }
+    sequence_append(p->sequence, triangular_step(STEP_TRMM, a11, x));
+    panel_move(p, x, home);
+}
+
+static bool leave_b(Sequence *sequence, const Triangular *given) {
+    const Triangular call = oriented(*given, given->kind == STEP_TRSM);
+    const View b = call.b;
+    Panels p = panels_of(sequence, b, ROWS, PANELS_SOLVED);
+    panels_add_room(&p, call.a, COLUMNS, view_dimension(b, ROWS), b.grid, false);
+    panels_add_room(&p, b, ROWS, view_dimension(b, COLUMNS), b.grid, false);
+    if (!panels_open(&p, WEFT_ALGORITHM_STATIONARY_C, 1)) {
+        return false;
+    }
+    while (panels_next(&p)) {
+        const View x = panel_workplace(&p, OF_B, view_all(b, COLUMNS));
+        const View a11 = panel_fetch_block(&p, view_part(call.a, p.k, p.k), x);
+        (call.kind == STEP_TRSM ? solve_panel : multiply_panel)(&p, a11, b);
+    }
+    return true;
+}
+
+/* ---- A stays ---- */
+
+/* X and the result lie like A's columns. The ranks in a row of A each have their own sums. */
 typedef struct {
-    Range rows, sides;
-    Range rest; /* the rows of B2 */
-    bool is_first;
-} TriangularBlock;
+    View x, result, sums;
+} Beside;
 
-/* The dimension of B that A meets. The other one counts the right-hand sides. */
-static int row_dimension(const Triangular *call) {
-    return call->side == WEFT_LEFT ? ROWS : COLUMNS;
+static void add_sums(const Panels *p, View sums, View c) {
+    Step step = copy_step(WEFT_OP_N, weft_real(1), sums, weft_real(1), c);
+    step.sums = step.is_panel = true;
+    if (p->k.begin > 0) {
+        sequence_append(p->sequence, step);
+    }
 }
 
-static View part_of_b(const Triangular *call, Range rows, Range sides) {
-    return call->side == WEFT_LEFT ? view_part(call->b, rows, sides)
-                                   : view_part(call->b, sides, rows);
+/* For a lower A, with S for the sums. One rank collects them, and takes the diagonal block.
+ *
+ *     trsm:  X1 = A11^-1 (X1 + S1);  S2 -= A21 X1
+ *     trmm:  R1 = A11 X1 + S1;       S2 += A21 X1 */
+static void sum_panel(const Panels *p, const Triangular *call, const Beside *beside, Range sides) {
+    const View a11 = view_part(call->a, p->k, p->k);
+    const View result = view_part(beside->result, p->k, sides);
+    const View sums = view_part(beside->sums, p->k, sides);
+    const Dimension rows = view_dimension(a11, ROWS);
+    const Dimension columns = view_dimension(a11, COLUMNS);
+    const View y = rows.axis.parts == 1 && dimension_has_one_owner(&columns)
+                       ? result
+                       : sequence_allocate(p->sequence, result,
+                                           dimension_on_source(&columns, range_length(p->k)),
+                                           dimension_on_source(&rows, range_length(sides)));
+    const Step diagonal = triangular_step(call->kind, panel_fetch_block(p, a11, y), y);
+    panel_move(p, view_part(beside->x, p->k, sides), y);
+    if (call->kind == STEP_TRSM) {
+        add_sums(p, sums, y);
+        sequence_append(p->sequence, diagonal);
+    } else {
+        sequence_append(p->sequence, diagonal);
+        add_sums(p, sums, y);
+    }
+    panel_move(p, y, result);
+    panel_update(p, call->kind == STEP_TRSM ? -1 : 1, call->a, beside->x, beside->sums, sides);
 }
 
-static View part_of_a(const Triangular *call, Range rows, Range columns) {
-    return (call->side == WEFT_LEFT) == (call->op == WEFT_OP_N) ? view_part(call->a, rows, columns)
-                                                                : view_part(call->a, columns, rows);
+static int layers_of(const Triangular *call) {
+    return call->a.dimensions[view_stored(&call->a, COLUMNS)].axis.parts;
 }
 
-/* C = alpha op(A) X + beta C, with A on the call's side. */
-static void update(Sequence *sequence, const Triangular *call, weft_scalar alpha, View a, View x,
-                   weft_scalar beta, View c) {
-    const Operand side = call->side == WEFT_LEFT ? A : B;
-    Step step = {STEP_MULTIPLY, {WEFT_OP_N, WEFT_OP_N}, .alpha = alpha, beta, .views = {x, x, c}};
-    step.ops[side] = call->op;
-    step.views[side] = a;
-    sequence_append(sequence, step);
+static weft_algorithm algorithm_of(const Triangular *call, Scheme scheme) {
+    return scheme == B_STAYS         ? WEFT_ALGORITHM_STATIONARY_C
+           : scheme == B_DIVIDED     ? WEFT_ALGORITHM_LAYERED
+           : call->b.op == WEFT_OP_N ? WEFT_ALGORITHM_STATIONARY_A
+                                     : WEFT_ALGORITHM_STATIONARY_B;
 }
 
-static void multiply_block_row(Sequence *sequence, const Triangular *call,
-                               const TriangularBlock *block) {
+/* Across a network, half of the sides follow one panel behind, so that two owners send at once. */
+static bool leave_a(Sequence *sequence, const Triangular *given) {
+    const Triangular call = oriented(*given, true);
+    const int64_t sides = view_extent(call.b, COLUMNS);
+    const Dimension all = dimension_replicated(sides);
+    const Dimension rows = view_dimension(call.a, ROWS);
+    const Dimension columns = view_dimension(call.a, COLUMNS);
+    View model = call.b;
+    model.grid = call.a.grid;
+    const bool b_lies_right = sequence_lies_right(sequence, call.b, model.grid, columns, all);
+    const int copies_of_b = !b_lies_right + (call.kind == STEP_TRMM);
+    if (!sequence_can_hold(sequence,
+                           sequence_bytes_of(sequence, model, rows, all) +
+                               copies_of_b * sequence_bytes_of(sequence, model, columns, all))) {
+        return false;
+    }
     const int64_t mark = sequence_mark(sequence);
-    const View b1 = part_of_b(call, block->rows, block->sides);
-    const View t = sequence_allocate_like(sequence, b1);
-    sequence_move(sequence, b1, t);
-    sequence_scale(sequence, weft_real(0), b1);
-    const Range both = {smaller(block->rows.begin, block->rest.begin),
-                        larger(block->rows.end, block->rest.end)};
-    update(sequence, call, call->alpha, part_of_a(call, both, block->rows), t, weft_real(1),
-           part_of_b(call, both, block->sides));
-    sequence_release(sequence, mark);
-}
-
-/* A thin block row is not worth spreading, even if only one row of the grid has it: that takes 5 to
- * 8% longer at order 1000. */
-static bool is_solved_in_place(const weft_matrix *b1, int d) {
-    const Axis *axis = &b1->distribution.dimensions[d].axis;
-    return distribution_copies(&b1->distribution) == 1 &&
-           (axis->parts == 1 || axis->extent <= smaller(axis->first, THIN_SOLVE_DEPTH));
-}
-
-/* Gives all of A11 to the ranks in one row of B's grid, or with WEFT_REPLICATED in all rows. */
-static View replicate(Sequence *sequence, View a11, int d, int owner) {
-    const int64_t order = view_extent(a11, ROWS);
-    const weft_layout layout = {order,
-                                order,
-                                order,
-                                order,
-                                .source_row = d == ROWS ? owner : WEFT_REPLICATED,
-                                .source_column = d == ROWS ? WEFT_REPLICATED : owner};
-    const weft_matrix stored = sequence_matrix(sequence, a11);
-    weft_matrix wanted;
-    matrix_lay_out(sequence->operands[C]->grid, stored.type, &layout, &wanted);
-    if (input_lies_right(&stored.distribution, (const Dimension *[2]){NULL},
-                         &wanted.distribution)) {
-        return a11;
-    }
-    const View copy = view_with_band(sequence_allocate(sequence, AS_STORED, &layout), a11.band);
-    sequence_move(sequence, a11, copy);
-    return copy;
-}
-
-/* Room for B1 with an equal share of whole right-hand sides on each rank. */
-static View allocate_shares(Sequence *sequence, View b1, int d) {
-    const GridForm form = d == ROWS ? AS_ROW : AS_COLUMN;
-    const int *shape = sequence->flat_grids[form].map.shape;
-    const int64_t rows = view_extent(b1, ROWS);
-    const int64_t columns = view_extent(b1, COLUMNS);
-    return sequence_allocate(sequence, form,
-                             &(weft_layout){rows, columns, divide_up(rows, shape[ROWS]),
-                                            .block_columns = divide_up(columns, shape[COLUMNS])});
-}
-
-/* By substitution: no block is inverted. Alpha goes with the first step that meets an element. */
-static void solve_block_row(Sequence *sequence, const Triangular *call,
-                            const TriangularBlock *block) {
-    const int d = row_dimension(call);
-    const weft_scalar alpha = block->is_first ? call->alpha : weft_real(1);
-    const View b1 = part_of_b(call, block->rows, block->sides);
-    const weft_matrix stored = sequence_matrix(sequence, b1);
-    const bool is_in_place = is_solved_in_place(&stored, d);
-    const int owner = is_in_place ? stored.distribution.dimensions[d].axis.source : WEFT_REPLICATED;
-
-    const int64_t mark = sequence_mark(sequence);
-    const View x = is_in_place ? b1 : allocate_shares(sequence, b1, d);
-    const View a11 = replicate(sequence, part_of_a(call, block->rows, block->rows), d, owner);
-    if (!is_in_place) {
-        sequence_move(sequence, b1, x);
-    }
-    sequence_append(
-        sequence,
-        (Step){STEP_TRSM, {call->op}, call->side, .alpha = alpha, .views = {[A] = a11, [C] = x}});
-    if (!is_in_place) {
-        sequence_move(sequence, x, b1);
-    }
-    sequence_release(sequence, mark);
-
-    if (range_length(block->rest) > 0) {
-        const View a21 = view_as(sequence, part_of_a(call, block->rest, block->rows), WEFT_GENERAL);
-        update(sequence, call, weft_real(-1), a21, b1, alpha,
-               part_of_b(call, block->rest, block->sides));
-    }
-}
-
-/* Roughly the temporaries of a rank, for `depth` rows of `width` right-hand sides. */
-static int64_t temporary_bytes(const Sequence *sequence, const Triangular *call, int64_t depth,
-                               int64_t width) {
-    const weft_matrix b1 =
-        sequence_matrix(sequence, part_of_b(call, (Range){0, depth}, (Range){0, width}));
-    const double share = (double)divide_up(width, grid_size(b1.distribution.grid));
-    const double count = call->solves ? (double)depth * ((double)depth + share)
-                                      : distribution_largest_part(&b1.distribution);
-    return (int64_t)fmin(elements[b1.type].bytes * count, (double)SATURATED);
-}
-
-/* A deep block row keeps the update fast, and a shallow one leaves it more of the work. Every rank
- * gets A11, which should not dwarf its share of B1. */
-static int64_t solve_depth(const Sequence *sequence, int64_t order, int64_t sides) {
-    if (order <= SOLVE_DEPTH && sides >= 8 * order) { /* a factorisation's panel: 5% faster */
-        return order;
-    }
-    const int64_t share = sides / grid_size(&sequence->operands[C]->grid->map);
-    const int64_t most = sequence->context->uses_devices ? DEVICE_DEPTH / 2 : SOLVE_DEPTH;
-    const int64_t depth = round_up(smaller(order / 4, share), THIN_SOLVE_DEPTH);
-    return smaller(order, larger(smaller(depth, most), THIN_SOLVE_DEPTH));
-}
-
-/* Fewer right-hand sides at a time make A travel again, so the depth shrinks first. */
-static void fit_into_limit(const Sequence *sequence, const Triangular *call, int64_t *depth,
-                           int64_t *width) {
-    while (!sequence_can_hold(sequence, temporary_bytes(sequence, call, *depth, *width))) {
-        int64_t *halved = *depth > BLAS_DEPTH || *depth >= *width ? depth : width;
-        if (tile_halved(*halved) >= *halved) {
-            return;
+    Beside beside = {.sums = sequence_allocate(sequence, model, rows, all)};
+    beside.result = b_lies_right ? call.b : sequence_allocate(sequence, model, columns, all);
+    beside.x =
+        call.kind == STEP_TRSM ? beside.result : sequence_allocate(sequence, model, columns, all);
+    Panels p = panels_of(sequence, call.a, COLUMNS, PANELS_SOLVED_BY_ONE);
+    const bool fits = panels_open(&p, algorithm_of(&call, A_STAYS), layers_of(&call));
+    if (fits) {
+        panel_move(&p, call.b, beside.x);
+        sequence_clear(sequence, beside.sums);
+        const bool lags = sequence_crosses_network(sequence) && sides >= STAGGERED_SIDES;
+        const Range ahead = {0, lags ? round_up(sides / 2, TILE_MULTIPLE) : sides};
+        for (Panels behind = p; panels_next(&p); behind = p) {
+            sum_panel(&p, &call, &beside, ahead);
+            if (lags && p.k.begin > 0) {
+                sum_panel(&behind, &call, &beside, (Range){ahead.end, sides});
+            }
+            if (lags && range_length(p.after) == 0) {
+                sum_panel(&p, &call, &beside, (Range){ahead.end, sides});
+            }
         }
-        *halved = tile_halved(*halved);
+        panel_move(&p, beside.result, call.b);
     }
+    sequence_release(sequence, mark);
+    return fits;
 }
 
-static void append_block_rows(Sequence *sequence, const Triangular *call) {
+/* ---- B is divided ---- */
+
+static Dimension divided_sides(const Sequence *sequence, View b) {
+    const int ranks = grid_size(&sequence->flat_grid.map);
+    return (Dimension){axis_blocked(view_extent(b, COLUMNS), ranks), BY_GRID_COLUMN};
+}
+
+static bool divide_b(Sequence *sequence, const Triangular *call) {
+    const Dimension rows = {axis_blocked(view_extent(call->b, ROWS), 1), BY_GRID_ROW};
+    const Dimension columns = divided_sides(sequence, call->b);
+    Triangular divided = *call;
+    divided.b.grid = FLAT_GRID;
+    if (!sequence_can_hold(sequence, sequence_bytes_of(sequence, divided.b, rows, columns))) {
+        return false;
+    }
+    const int64_t mark = sequence_mark(sequence);
+    divided.b = sequence_allocate(sequence, divided.b, rows, columns);
+    sequence_note_method(sequence, WEFT_ALGORITHM_LAYERED, 1);
+    sequence_append(sequence, copy_step(WEFT_OP_N, weft_real(1), call->b, weft_real(0), divided.b));
+    append_in_scheme(sequence, &divided, B_STAYS);
+    sequence_append(sequence, copy_step(WEFT_OP_N, weft_real(1), divided.b, weft_real(0), call->b));
+    sequence_release(sequence, mark);
+    return true;
+}
+
+/* ---- The choice ---- */
+
+/* The share of a dimension that its busiest owner has. */
+static double largest_share(const Dimension *dimension) {
+    return (double)axis_largest_count(&dimension->axis) / (double)dimension->axis.extent;
+}
+
+/* Of a matrix that is wanted with some dimensions, the elements that the busiest rank gets from
+ * others, as a share of all. */
+static double share_fetched(const Sequence *sequence, View view, int grid, Dimension rows,
+                            Dimension columns) {
+    if (sequence_lies_right(sequence, view, grid, rows, columns)) {
+        return 0;
+    }
+    double own = 1;
+    for (int d = ROWS; d <= COLUMNS; d++) {
+        const Dimension held = view_dimension(view, d);
+        const Dimension *wanted = d == ROWS ? &rows : &columns;
+        const bool is_alike =
+            held.mapping == wanted->mapping && axis_equal(&held.axis, &wanted->axis);
+        own /= is_alike ? 1 : held.axis.parts;
+    }
+    return largest_share(&rows) * largest_share(&columns) * (1 - own);
+}
+
+/* Roughly the time of the busiest rank. Sides that do not fit the memory limit together go in
+ * slabs, and a scheme that needs many is left out. */
+static double scheme_seconds(const Sequence *sequence, const Triangular *call, Scheme scheme) {
+    const View a = call->a;
+    const View b = call->b;
+    const double order = (double)view_extent(b, ROWS);
+    const double sides = (double)view_extent(b, COLUMNS);
+    const Dimension all_rows = dimension_replicated(view_extent(b, ROWS));
+    const Dimension all_sides = dimension_replicated(view_extent(b, COLUMNS));
+    Dimension rows = view_dimension(scheme == A_STAYS ? a : b, ROWS);
+    Dimension columns = view_dimension(scheme == A_STAYS ? a : b, COLUMNS);
+    /* The shares of A and B that a rank gets, and that of B which it holds aside. */
+    double of_a = 0;
+    double of_b = 0;
+    double aside = 0;
+    if (scheme == B_STAYS) {
+        of_a = share_fetched(sequence, a, b.grid, rows, all_rows);
+        of_b =
+            share_fetched(sequence, b, b.grid, all_rows, columns) * !dimension_has_one_owner(&rows);
+    } else if (scheme == A_STAYS) {
+        of_b = 2 * share_fetched(sequence, b, a.grid, columns, all_sides) +
+               largest_share(&rows) * (1 - 1.0 / columns.axis.parts) +
+               largest_share(&columns) * (1 - 1.0 / rows.axis.parts);
+        aside = largest_share(&rows) + largest_share(&columns);
+    } else {
+        rows = all_rows;
+        columns = divided_sides(sequence, b);
+        of_a = share_fetched(sequence, a, FLAT_GRID, all_rows, all_rows);
+        of_b = 2 * share_fetched(sequence, b, FLAT_GRID, all_rows, columns);
+        aside = largest_share(&columns);
+    }
+    int slabs = 1;
+    const double bytes = aside * order * sides * elements[sequence->operands[C]->type].bytes;
+    while (order > MOST_SOLVE_ORDER && slabs <= MOST_SLABS &&
+           !sequence_can_hold(sequence, (int64_t)fmin(bytes / slabs, (double)SATURATED))) {
+        slabs *= 2;
+    }
+    /* The diagonal blocks of a divided A are done one after the other. */
+    const Axis *chain = scheme == A_STAYS ? &columns.axis : &rows.axis;
+    const double width = chain->parts > 1 ? fmax((double)chain->first, LEAST_GROUP_WIDTH) : 0;
+    const double serial =
+        fmin(width / order, 1) * (scheme == A_STAYS ? 1 : largest_share(&columns));
+    const double share = serial + (1 - serial) * largest_share(&rows) * largest_share(&columns);
+    const double triangle = order * order / 2;
+    return slabs > MOST_SLABS ? INFINITY
+                              : panels_seconds(sequence, share * triangle * sides,
+                                               slabs * of_a * triangle + of_b * order * sides) +
+                                    (scheme == B_STAYS ? 0 : 2 * SECONDS_PER_STEP);
+}
+
+/* SCHEMES if the options allow none. */
+static Scheme choose_scheme(const Sequence *sequence, const Triangular *call) {
     const int64_t order = view_extent(call->a, ROWS);
-    const int64_t sides = view_extent(call->b, !row_dimension(call));
-    if (scalar_is(call->alpha, 0) || order == 0 || sides == 0) {
-        sequence_scale(sequence, weft_real(0), call->b);
+    Scheme best = SCHEMES;
+    double least = INFINITY;
+    for (Scheme scheme = B_STAYS; scheme < SCHEMES; scheme++) {
+        const int layers = scheme == A_STAYS ? layers_of(call) : 1;
+        if (panels_are_allowed(sequence, call->b, order, algorithm_of(call, scheme), layers) &&
+            (scheme != A_STAYS || !sequence_has_copies(sequence, call->a))) {
+            const double seconds = scheme_seconds(sequence, call, scheme);
+            best = seconds < least ? scheme : best;
+            least = fmin(seconds, least);
+        }
+    }
+    return best;
+}
+
+static void append_triangular(Sequence *sequence, const Triangular *call) {
+    append_in_scheme(sequence, call, choose_scheme(sequence, call));
+}
+
+/* Cuts the sides, or else the triangle, until the scheme's temporaries fit. */
+static void append_in_scheme(Sequence *sequence, const Triangular *call, Scheme scheme) {
+    static bool (*const schemes[])(Sequence *, const Triangular *) = {leave_b, leave_a, divide_b};
+    if (sequence->status != WEFT_OK || (scheme < SCHEMES && schemes[scheme](sequence, call))) {
         return;
     }
-    int64_t depth = call->solves ? solve_depth(sequence, order, sides) : order;
-    int64_t width = sides;
-    fit_into_limit(sequence, call, &depth, &width);
-    const int64_t count = divide_up(order, depth);
-    const bool is_lower =
-        (band_is_lower(&call->a.band) == (call->op == WEFT_OP_N)) == (call->side == WEFT_LEFT);
-    for (int64_t start = 0; start < sides && sequence->status == WEFT_OK; start += width) {
-        for (int64_t i = 0; i < count && sequence->status == WEFT_OK; i++) {
-            const int64_t number = is_lower == call->solves ? i : count - 1 - i;
-            const Range rows = {number * depth, smaller((number + 1) * depth, order)};
-            const TriangularBlock block = {rows,
-                                           {start, smaller(start + width, sides)},
-                                           is_lower ? (Range){rows.end, order}
-                                                    : (Range){0, rows.begin},
-                                           i == 0};
-            (call->solves ? solve_block_row : multiply_block_row)(sequence, call, &block);
-        }
+    const Range rows = view_all(call->b, ROWS);
+    const Range sides = view_all(call->b, COLUMNS);
+    const bool is_wide = scheme == B_STAYS ? sides.end > rows.end : sides.end > LEAST_GROUP_WIDTH;
+    Triangular parts[2] = {*call, *call};
+    if (rows.end <= TILE_MULTIPLE && sides.end <= TILE_MULTIPLE) {
+        leave_b(sequence, call);
+    } else if (rows.end <= TILE_MULTIPLE || (scheme < SCHEMES && is_wide)) {
+        const int64_t half = round_up(sides.end / 2, TILE_MULTIPLE / 2);
+        parts[0].b = view_part(call->b, rows, (Range){0, half});
+        parts[1].b = view_part(call->b, rows, (Range){half, sides.end});
+        append_triangular(sequence, &parts[0]);
+        append_triangular(sequence, &parts[1]);
+    } else {
+        const bool solves = call->kind == STEP_TRSM;
+        const Triangular whole = oriented(*call, solves);
+        const Blocks a = view_split(whole.a, panels_middle(whole.a));
+        const View b1 = view_part(whole.b, a.first, sides);
+        const View b2 = view_part(whole.b, a.second, sides);
+        append_triangular(sequence, &(Triangular){call->kind, a.x11, b1});
+        sequence_append(sequence, solves
+                                      ? multiply_step(weft_real(-1), a.x21, b1, weft_real(1), b2)
+                                      : multiply_step(weft_real(1), a.x12, b2, weft_real(1), b1));
+        append_triangular(sequence, &(Triangular){call->kind, a.x22, b2});
     }
 }
 
-void append_trmm(Sequence *sequence, weft_side side, weft_op op, weft_scalar alpha, View a,
-                 View b) {
-    append_block_rows(sequence, &(Triangular){false, side, op, alpha, a, b});
+void append_trmm(Sequence *sequence, View a, View b) {
+    append_triangular(sequence, &(Triangular){STEP_TRMM, a, b});
 }
 
-void append_trsm(Sequence *sequence, weft_side side, weft_op op, weft_scalar alpha, View a,
-                 View b) {
-    append_block_rows(sequence, &(Triangular){true, side, op, alpha, a, b});
+void append_trsm(Sequence *sequence, View a, View b) {
+    append_triangular(sequence, &(Triangular){STEP_TRSM, a, b});
 }

@@ -35,9 +35,9 @@ static bool is_whole_where_needed(const Dimension *dimension, const Distribution
     if (dimension->axis.parts == 1) {
         return true;
     }
-    const Dimension *beside = &c->dimensions[dimension->mapping];
-    return has_one_owner(dimension) && has_one_owner(beside) && beside->mapping != REPLICATED &&
-           dimension->axis.source == beside->axis.source;
+    const Dimension *beside = &c->dimensions[c->dimensions[COLUMNS].mapping == dimension->mapping];
+    return has_one_owner(dimension) && has_one_owner(beside) &&
+           beside->mapping == dimension->mapping && dimension->axis.source == beside->axis.source;
 }
 
 bool input_lies_right(const Distribution *input, const Dimension *const follows[2],
@@ -61,6 +61,7 @@ Redistribution copy_redistribution(const CopyProblem *problem, const CopyPlan *p
                   problem->transpose ? distribution_transposed(&problem->target) : problem->target},
         .cut = {plan->cut[ROWS], plan->cut[COLUMNS]},
         .tile = {plan->tile[ROWS], plan->tile[COLUMNS]},
+        .sums = problem->sums,
         .spread = plan->spread,
         .band = problem->band,
     };
@@ -135,7 +136,8 @@ static bool is_worth_merging(const CopyProblem *problem, const Redistribution *r
 
 static Spread choose_spread(const CopyProblem *problem, const Machine *machine) {
     const int copies = distribution_copies(&problem->target);
-    if (copies == 1 || machine_is_one_node(machine) || distribution_copies(&problem->source) > 1) {
+    if (copies == 1 || problem->sums || machine_is_one_node(machine) ||
+        distribution_copies(&problem->source) > 1) {
         return TO_EACH_RANK;
     }
     const double nodes = fmax((double)copies / machine->node_ranks, 1);
@@ -148,7 +150,14 @@ static bool lies_right(const CopyProblem *problem) {
     const Dimension *dimensions = problem->target.dimensions;
     const Dimension *follows[2] = {&dimensions[problem->transpose],
                                    &dimensions[!problem->transpose]};
-    return input_lies_right(&problem->source, follows, &problem->target);
+    return !problem->sums && input_lies_right(&problem->source, follows, &problem->target);
+}
+
+bool copy_is_local(const CopyProblem *problem) {
+    const Distribution target =
+        problem->transpose ? distribution_transposed(&problem->target) : problem->target;
+    return lies_right(problem) || (distribution_covers(&problem->source, &target) &&
+                                   (!problem->sums || distribution_copies(&problem->source) == 1));
 }
 
 weft_status copy_plan(const CopyProblem *problem, const Machine *machine, CopyPlan *plan) {
@@ -159,12 +168,12 @@ weft_status copy_plan(const CopyProblem *problem, const Machine *machine, CopyPl
     for (int d = ROWS; d <= COLUMNS; d++) {
         Axis axes[2];
         redistribution_axes(&redistribution, d, axes);
-        plan->cut[d] = side_to_cut(axes);
+        plan->cut[d] = problem->sums ? SOURCE : side_to_cut(axes);
         plan->tile[d] = extents[d] = axis_largest_count(&axes[plan->cut[d]]);
     }
-    const bool is_local = plan->lies_right || distribution_covers(&redistribution.sides[SOURCE],
-                                                                  &redistribution.sides[TARGET]);
-    plan->may_merge = !is_local && is_worth_merging(problem, &redistribution, &machine->hardware);
+    const bool is_local = plan->lies_right || copy_is_local(problem);
+    plan->may_merge = !is_local && !problem->is_panel &&
+                      is_worth_merging(problem, &redistribution, &machine->hardware);
     for (;;) {
         redistribution = copy_redistribution(problem, plan);
         plan->windows[ROWS] = divide_up(extents[ROWS], plan->tile[ROWS]);
@@ -175,7 +184,7 @@ weft_status copy_plan(const CopyProblem *problem, const Machine *machine, CopyPl
         const bool fits = resident <= machine_buffer_limit(machine);
         const int d = dimension_to_halve(&redistribution, problem->transpose);
         if (fits &&
-            (is_local ||
+            (is_local || problem->is_panel ||
              is_short(&redistribution, problem->type, plan->may_merge, &machine->hardware) ||
              d < 0)) {
             MessageBuffers deeper = plan->buffers;

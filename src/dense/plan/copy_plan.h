@@ -10,6 +10,8 @@ typedef struct {
     bool transpose;
     Distribution source, target; /* as stored */
     Band band;                   /* of the source, what moves */
+    bool sums;                   /* the source's copies are partial sums, which are all added */
+    bool is_panel;               /* it travels beside other work, so in one round if that fits */
 } CopyProblem;
 
 /* Dimensions are the source's. */
@@ -21,6 +23,9 @@ typedef struct {
     bool may_merge;  /* a round's messages may be transposed together */
     bool lies_right; /* each rank has in A just what its part of C needs */
 } CopyPlan;
+
+/* Whether no rank needs anything from another. */
+bool copy_is_local(const CopyProblem *problem);
 
 /* The matrix must not be empty. */
 weft_status copy_plan(const CopyProblem *problem, const Machine *machine, CopyPlan *plan);

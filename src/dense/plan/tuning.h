@@ -54,12 +54,26 @@ enum {
     /* Halving a cuboid of this many elements that a diagonal crosses saves less arithmetic than it
      * makes BLAS pack again. */
     CROSSED_AREA = 40 * 40,
-    /* A solve's block rows are at most this deep, and multiples of the second. */
-    SOLVE_DEPTH = 256,
-    THIN_SOLVE_DEPTH = 128,
-    /* The solvers leave a diagonal block of this order to one rank. */
-    LEAF_ORDER = 256,
-    CHOLESKY_PANEL = 256,
+    /* A matrix up to this order is one panel. */
+    ONE_PANEL_ORDER = 96,
+    /* A larger one has about so many groups of panels. Their depth is a multiple of the second, at
+     * which BLAS loses 3%. Across a network it is at most the third, since nothing hides the update
+     * of the next group. */
+    LEAST_GROUPS = 12,
+    LEAST_GROUP_WIDTH = 64,
+    FAR_GROUP_WIDTH = 128,
+    /* Panels are the caller's blocks from this size on. Else they have several owners. */
+    LEAST_FOLLOWED_BLOCK = 32,
+    SHARED_PANEL_WIDTH = 64,
+    /* From so many right-hand sides on, half of them may follow the others. */
+    STAGGERED_SIDES = 64,
+    /* A deferred product is cut into pieces with at least so many of a rank's columns. */
+    LEAST_PIECE_WIDTH = 192,
+    /* Waiting for a transfer takes as long as if it had so many more bytes. */
+    LATENCY_BYTES = 64 << 10,
+    /* So many transfers of a list may be under way, and short ones take turns in so much memory. */
+    OPEN_TRANSFERS = 4,
+    LEAST_RING_BYTES = 256 << 10,
     /* A triangle is distributed evenly enough if each rank gets so many of its blocks. */
     TRIANGLE_BLOCKS = 16,
     /* The 3M method splits pieces of at most this side and depth. Below the least side, the

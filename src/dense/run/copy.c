@@ -29,7 +29,8 @@ void copy_describe(const weft_context *context, Copy *copy) {
     const weft_matrix *a = copy->a;
     const weft_matrix *c = copy->c;
     copy->problem =
-        (CopyProblem){c->type, copy->op != WEFT_OP_N, a->distribution, c->distribution, a->band};
+        (CopyProblem){c->type,    copy->op != WEFT_OP_N, a->distribution, c->distribution, a->band,
+                      copy->sums, copy->is_panel};
     copy->machine = operands_machine(context, (const weft_matrix *[]){a, NULL, c}, copy->budget);
     const int64_t device_limit = context->devices.settings.memory_limit;
     if (device_limit > 0 && device_work_is_direct(context, a, a, c)) {
@@ -72,8 +73,9 @@ static void start_round(Transfer *transfer, const Copy *copy, int64_t number) {
 void copy_start(Transfer *transfer, weft_context *context, const Copy *copy) {
     if (has_rounds(copy)) {
         const Redistribution redistribution = copy_redistribution(&copy->problem, &copy->plan);
-        transfer_open(transfer, context, 0, &redistribution, copy->c->type, copy->problem.transpose,
-                      &copy->plan.buffers, &(char *){context_room(context, copy->budget)});
+        transfer_open(transfer, context, copy->channel, &redistribution, copy->c->type,
+                      copy->problem.transpose, &copy->plan.buffers,
+                      &(char *){context_room(context, copy->budget)});
         transfer->merges = merges(copy);
         start_round(transfer, copy, 0);
     }
@@ -92,10 +94,15 @@ void copy_finish(Transfer *transfer, weft_context *context, const Copy *copy) {
             }
             transfer_finish(transfer, &target, &update);
         }
-        pipeline_close(&transfer->pipeline);
     } else if (copy_only_scales(copy)) {
         local_scale(context, copy->c, copy->beta);
     } else {
         local_update(context, copy->a, copy->c, copy->problem.transpose, &update);
+    }
+}
+
+void copy_close(Transfer *transfer, const Copy *copy) {
+    if (has_rounds(copy)) {
+        pipeline_close(&transfer->pipeline);
     }
 }

@@ -336,59 +336,64 @@ void local_count_gemm(weft_context *context, const GemmTask *task, double produc
         flops * (int64_t)(gemm_products(task) - products);
 }
 
-static weft_event start_solver(weft_context *context, const weft_matrix *result, int64_t order) {
+static weft_event start_solver(const weft_matrix *result, int64_t order) {
     weft_event event = meter_start(WEFT_EVENT_GEMM);
     event.m = result->local[ROWS];
     event.n = result->local[COLUMNS];
     event.k = order;
-    backend_enter(&context->backend);
     return event;
 }
 
-static void stop_solver(weft_context *context, weft_event *event, weft_type type, double products) {
-    backend_leave(&context->backend);
-    event->flops = elements[type].flops * (int64_t)products;
+static void stop_solver(weft_context *context, weft_event *event, const weft_matrix *result,
+                        double products) {
+    const int64_t flops = elements[result->type].flops * (int64_t)products;
+    event->flops =
+        distribution_is_first_copy(&result->distribution, result->grid->position) ? flops : 0;
+    context->meter.counters[WEFT_COUNTER_EXECUTED_FLOPS] += flops - event->flops;
     meter_stop(&context->meter, event);
 }
 
-void local_trsm(weft_context *context, weft_side side, weft_op op, weft_scalar alpha,
+static SolveTask solve_task(weft_side side, weft_op op, bool multiplies, const weft_matrix *a,
+                            const weft_matrix *b) {
+    return (SolveTask){b->type,
+                       side,
+                       op,
+                       band_is_lower(&a->band),
+                       a->band.diagonal == DIAGONAL_ONE,
+                       multiplies,
+                       b->local[ROWS],
+                       b->local[COLUMNS],
+                       a->data,
+                       b->data,
+                       a->stride,
+                       b->stride};
+}
+
+void local_trsm(weft_context *context, weft_side side, weft_op op, bool multiplies,
                 const weft_matrix *a, const weft_matrix *b) {
     if (!matrix_is_empty_here(b)) {
-        const SolveTask task = {b->type,
-                                side,
-                                op,
-                                band_is_lower(&a->band),
-                                a->band.diagonal == DIAGONAL_ONE,
-                                b->local[ROWS],
-                                b->local[COLUMNS],
-                                alpha,
-                                a->data,
-                                b->data,
-                                a->stride,
-                                b->stride};
+        const SolveTask task = solve_task(side, op, multiplies, a, b);
         const bool by_rows = side == WEFT_RIGHT;
         const int64_t sides = by_rows ? task.m : task.n;
         const int64_t width =
             slice_length(sides, count_slices(context, b->type, solve_products(&task)));
-        weft_event event = start_solver(context, b, solve_order(&task));
+        weft_event event = start_solver(b, solve_order(&task));
         for (int64_t start = 0; start < sides; start += width) {
             const SolveTask slice =
                 solve_part(&task, by_rows, start, smaller(width, sides - start));
             attend_to_messages(context, b->type, solve_products(&slice));
             backend_solve(&context->backend, &slice);
         }
-        stop_solver(context, &event, b->type, solve_products(&task));
+        stop_solver(context, &event, b, solve_products(&task));
     }
 }
 
-void local_trtri(weft_context *context, weft_side side, const weft_matrix *a,
-                 const weft_matrix *x) {
+void local_trtri(weft_context *context, const weft_matrix *a, const weft_matrix *x) {
     if (!matrix_is_empty_here(x)) {
-        const int64_t order = x->local[ROWS];
-        weft_event event = start_solver(context, x, order);
-        backend_invert(&context->backend,
-                       &(InvertTask){x->type, side, order, x->stride, a->data, x->data});
-        stop_solver(context, &event, x->type, invert_products(side, order));
+        const SolveTask task = solve_task(WEFT_RIGHT, WEFT_OP_N, false, a, x);
+        weft_event event = start_solver(x, task.n);
+        backend_invert(&context->backend, &task);
+        stop_solver(context, &event, x, triangle_products(task.n));
     }
 }
 
@@ -396,9 +401,10 @@ int64_t local_potrf(weft_context *context, const weft_matrix *a) {
     if (matrix_is_empty_here(a)) {
         return -1;
     }
-    const int64_t order = a->local[ROWS];
-    weft_event event = start_solver(context, a, order);
-    const int64_t done = backend_cholesky(&context->backend, a->type, a->data, order, a->stride);
-    stop_solver(context, &event, a->type, cholesky_products(order));
-    return done < order ? done : -1;
+    const TriangleTask task = {a->type, band_is_lower(&a->band), a->local[ROWS], a->stride,
+                               a->data};
+    weft_event event = start_solver(a, task.order);
+    const int64_t done = backend_cholesky(&context->backend, &task);
+    stop_solver(context, &event, a, triangle_products(task.order));
+    return done < task.order ? done : -1;
 }

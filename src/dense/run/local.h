@@ -83,10 +83,11 @@ void local_gemm(weft_context *context, const GemmTask *task, double products, co
 void local_count_gemm(weft_context *context, const GemmTask *task, double products,
                       weft_event *event);
 
-/* These do nothing on a rank without a part of the result. One with a part has all of A. */
-void local_trsm(weft_context *context, weft_side side, weft_op op, weft_scalar alpha,
+/* These do nothing on a rank without a part of the result. One with a part has all of A. If the
+ * result has copies, all are computed, but only the first counts as needed flops. */
+void local_trsm(weft_context *context, weft_side side, weft_op op, bool multiplies,
                 const weft_matrix *a, const weft_matrix *b);
-void local_trtri(weft_context *context, weft_side side, const weft_matrix *a, const weft_matrix *x);
+void local_trtri(weft_context *context, const weft_matrix *a, const weft_matrix *x);
 
 /* Gives the index of a pivot that is not positive, or -1. */
 int64_t local_potrf(weft_context *context, const weft_matrix *a);
