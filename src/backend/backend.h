@@ -28,6 +28,16 @@ typedef struct {
     Update update;
 } CopyTask;
 
+/* One run of rows in each of some consecutive columns. An alpha of 0 clears them. */
+typedef struct {
+    weft_type type;
+    const void *source;
+    void *target;
+    int64_t source_stride, target_stride;
+    RunList rows; /* by column; a run may be empty */
+    Update update;
+} RaggedCopy;
+
 /* As for BLAS's gemm, with m, n and k above 0. */
 typedef struct {
     weft_type type;
@@ -156,6 +166,7 @@ void backend_copy(const Backend *backend, const CopyTask *task);
 
 /* These work on the calling thread alone, and several threads may call them at once. */
 void backend_copy_share(const Backend *backend, const CopyTask *task, int share, int shares);
+void backend_copy_ragged(const Backend *backend, const RaggedCopy *copy);
 void backend_copy_block(const Backend *backend, weft_type type, const BlockCopy *block,
                         bool transpose, const Update *update);
 /* Each with its own shape, as moves or with `adds` as sums. It costs less than one call for each.

@@ -5,6 +5,7 @@
 #include "support/expect.h"
 #include "support/values.h"
 
+#include <math.h>
 #include <stdlib.h>
 #include <sys/mman.h>
 
@@ -50,31 +51,48 @@ static void multiply(const Backend *backend, const GemmTask *task) {
     free(planes.memory);
 }
 
+/* A third are short enough for Weft's own kernel. */
+static int64_t random_size(int64_t most, bool wide) {
+    return random_between(1, wide ? 3 : one_in(3) ? 9 : most);
+}
+
 static void check_case(Backend *backend, bool wide) {
-    enum { MOST = 130 };
-    static double complex expected[MOST * MOST];
+    enum { MOST = 130, MOST_OF_ONE = 4400 };
+    static double complex expected[MOST * MOST * 3];
     const weft_type type = (weft_type)random_below(4);
     const weft_op op_a = random_op();
     const weft_op op_b = random_op();
-    const int64_t m = random_between(1, wide ? 3 : MOST);
-    const int64_t n = random_between(1, wide ? 3 : MOST);
-    const int64_t k = random_between(1, wide ? 3 : MOST);
+    int64_t sizes[3] = {random_size(MOST, wide), random_size(MOST, wide), random_size(MOST, wide)};
+    if (!wide && one_in(4)) { /* longer than the pieces in which that kernel works */
+        const int longest = random_below(3);
+        sizes[longest] = random_between(MOST, MOST_OF_ONE);
+        sizes[longest == 0] = random_between(1, 9);
+        sizes[2 - (longest == 2)] = random_between(1, 11);
+    }
+    const int64_t m = sizes[0];
+    const int64_t n = sizes[1];
+    const int64_t k = sizes[2];
+    const weft_scalar alpha = {2, type_is_complex(type) ? random_below(2) : 0};
+    const weft_scalar beta = {0.5 * random_below(3), type_is_complex(type) && one_in(3)};
     const Operand a =
         random_operand(type, op_a == 'N' ? m : k, op_a == 'N' ? k : m, wide && one_in(2));
     const Operand b =
         random_operand(type, op_b == 'N' ? k : n, op_b == 'N' ? n : k, wide && one_in(2));
     const Operand c = random_operand(type, m, n, wide && one_in(2));
     for (int64_t e = 0; e < m * n; e++) {
-        expected[e] = -0.5 * element(type, &c, WEFT_OP_N, e % m, e / m);
+        expected[e] = value_of(beta) * element(type, &c, WEFT_OP_N, e % m, e / m);
+        if (value_of(beta) == 0) {
+            value_set(type, c.data, e % m + e / m * c.stride, NAN);
+        }
         for (int64_t l = 0; l < k; l++) {
-            expected[e] +=
-                2 * element(type, &a, op_a, e % m, l) * element(type, &b, op_b, l, e / m);
+            expected[e] += value_of(alpha) * element(type, &a, op_a, e % m, l) *
+                           element(type, &b, op_b, l, e / m);
         }
     }
-    backend->threads = (int)random_between(1, 13);
+    backend->threads = one_in(2) ? 1 : (int)random_between(2, 13);
     backend_enter(backend);
-    multiply(backend, &(GemmTask){type, op_a, op_b, m, n, k, weft_real(2), weft_real(-0.5), a.data,
-                                  b.data, c.data, a.stride, b.stride, c.stride});
+    multiply(backend, &(GemmTask){type, op_a, op_b, m, n, k, alpha, beta, a.data, b.data, c.data,
+                                  a.stride, b.stride, c.stride});
     backend_leave(backend);
     for (int64_t e = 0; e < m * n; e++) {
         EXPECT(cabs(element(type, &c, WEFT_OP_N, e % m, e / m) - expected[e]) <=
@@ -216,6 +234,8 @@ int main(void) {
         random_seed((uint64_t)seed);
         expect_context("seed %d", seed);
         check_case(&backend, seed % 2 == 1);
+        check_case(&backend, false);
+        check_case(&backend, false);
         check_solve(&backend, seed % 4 == 1);
         check_cholesky(&backend);
     }

@@ -33,7 +33,7 @@ int main(void) {
         b[i] = random_real();
     }
     const int context = grid_of("R", 1, 1);
-    check_product(context, 5);
+    check_product(context, 10);
     check_product(context, ORDER);
     Cblacs_gridexit(context);
     return MPI_Finalize();

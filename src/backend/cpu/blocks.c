@@ -11,6 +11,10 @@ void backend_copy_block(const Backend *backend, weft_type type, const BlockCopy 
     backend->kernels->typed[type]->copy_block(block, transpose, update);
 }
 
+void backend_copy_ragged(const Backend *backend, const RaggedCopy *copy) {
+    backend->kernels->typed[copy->type]->copy_ragged(copy);
+}
+
 void backend_copy_blocks(const Backend *backend, weft_type type, const BlockCopy *blocks, int count,
                          bool adds) {
     backend->kernels->typed[type]->copy_blocks(blocks, count, adds);

@@ -3,7 +3,7 @@
  * Weft's own threads each call a single-threaded BLAS on a tile of C. With BLAS's threads there
  * would be two pools, and the one that had just finished would spin on the other's cores. */
 #include "backend/blas/blas.h"
-#include "base/element.h"
+#include "backend/cpu/kernels.h"
 #include "base/integers.h"
 
 #include <math.h>
@@ -60,10 +60,38 @@ static GemmTask tile_of(const GemmTask *task, int thread, int threads, int strip
     return gemm_rows(&columns, top, edge(task->m, thread - first + 1, tiles) - top);
 }
 
+/* Beside each case is the time of Weft's kernel over that of OpenBLAS, on Zen 5. */
+static bool is_thin(const Kernels *kernels, const GemmTask *task) {
+    const int64_t side = smaller(task->m, task->n);
+    if (!kernels->typed[task->type]->thin_gemm || task->k == 0) {
+        return false;
+    }
+    if (task->k <= THIN_WIDTH) { /* 0.2 to 0.9, if it saves a pass over C */
+        return !scalar_is(task->beta, 1) || task->m * task->n <= (int64_t)THIN_SIDE * THIN_SIDE;
+    }
+    if (larger(task->m, task->n) <= THIN_SIDE) { /* 0.5 to 1 */
+        return kernels->vector_bytes == 64 && side >= 16;
+    }
+    /* 0.3 to 0.9, but 1.4 if a large factor in single precision is read a number at a time. */
+    const bool is_in_vectors =
+        task->m > task->n ? task->op_a == WEFT_OP_N : task->op_b != WEFT_OP_N;
+    return side <= THIN_WIDTH &&
+           (is_in_vectors || task->type == WEFT_FLOAT64 || task->type == WEFT_COMPLEX128);
+}
+
+static void multiply_tile(const Backend *backend, const GemmTask *tile, bool avoids_blas) {
+    if (!avoids_blas) {
+        blas_gemm(tile);
+    } else if (tile->m > 0 && tile->n > 0) {
+        kernels_thin_gemm(backend->kernels, tile);
+    }
+}
+
 void backend_gemm(const Backend *backend, const GemmTask *task) {
     const int threads = backend_blas_threads(backend, task->type, gemm_products(task));
+    const bool avoids_blas = is_thin(backend->kernels, task);
     if (threads == 1) {
-        blas_gemm(task);
+        multiply_tile(backend, task, avoids_blas);
         return;
     }
     const int strips = count_strips(task, threads);
@@ -71,7 +99,7 @@ void backend_gemm(const Backend *backend, const GemmTask *task) {
     for (int thread = 0; thread < threads; thread++) {
         const GemmTask tile = tile_of(task, thread, threads, strips);
         const BlasThreads before = blas_set_threads(1);
-        blas_gemm(&tile);
+        multiply_tile(backend, &tile, avoids_blas);
         blas_restore_threads(&before);
     }
 }

@@ -44,6 +44,7 @@ static void fence(void) {
 }
 
 const Kernels KERNELS = {KERNELS_NAME,
+                         VECTOR_BYTES,
                          {
                              [WEFT_FLOAT32] = &table_float32,
                              [WEFT_FLOAT64] = &table_float64,

@@ -4,6 +4,17 @@
 #include "backend/cpu/row_pattern.h"
 #include "base/element.h"
 
+enum {
+    /* A product is thin if a dimension is at most this long. */
+    THIN_WIDTH = 8,
+    /* It packs a factor of up to so many rows, in pieces of this depth and size. It reads so many
+     * columns of a larger one side by side. */
+    THIN_SIDE = 48,
+    THIN_DEPTH = 128,
+    THIN_PACKED_BYTES = 32 << 10,
+    THIN_STREAMS = 16,
+};
+
 /* out[j + i * out_stride] = source[rows[i] + column_offsets[j]]. `rows` rises. */
 typedef struct {
     const void *source;
@@ -23,12 +34,19 @@ typedef struct {
     void (*solve)(const SolveTask *task);
     int64_t (*cholesky)(const TriangleTask *task);
     void (*stack)(const Stack *stack);
+    void (*copy_ragged)(const RaggedCopy *copy);
+    /* NULL where BLAS does better. The scratch has twice THIN_PACKED_BYTES. */
+    void (*thin_gemm)(const GemmTask *task, void *scratch);
 } TypedKernels;
 
 struct Kernels {
     const char *name;
+    int vector_bytes;
     const TypedKernels *typed[ELEMENT_TYPES];
     void (*fence)(void); /* ends streamed stores */
 };
+
+/* Runs thin_gemm on the calling thread, in the scratch of its copies. */
+void kernels_thin_gemm(const Kernels *kernels, const GemmTask *task);
 
 extern const Kernels kernels_portable, kernels_avx2, kernels_avx512;

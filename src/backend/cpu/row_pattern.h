@@ -6,7 +6,7 @@
 
 /* Flags: what an update has to do beyond moving bits. */
 typedef unsigned CopyMode;
-enum { MOVES = 0, SCALES = 1, ADDS = 2, STREAMS = 4, CONJUGATES = 8 };
+enum { MOVES = 0, SCALES = 1, ADDS = 2, STREAMS = 4, CONJUGATES = 8, MASKS = 16 };
 
 enum {
     /* Runs shorter than this, on average, cost more to loop over than their elements do to move. */

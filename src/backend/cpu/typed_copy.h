@@ -1,14 +1,15 @@
 /* Copying, scaling and adding along columns. Part of typed_kernels.h. */
 
-/* Updates `count` elements, which is 1 or WIDTH. Callers pass constants for it and for `mode`, so
- * that each loop is compiled without the other cases. */
+/* Updates `count` elements, which is 1 or WIDTH, or with MASKS any number between. Callers pass a
+ * constant for `mode`, so that each loop is compiled without the other cases. */
 INLINE void TYPED(update)(REAL *to, const REAL *from, int count, const Factors *factors,
                           CopyMode mode) {
     if (count < WIDTH && mode == MOVES) {
-        memcpy(to, from, sizeof(REAL) * COMPONENTS * (size_t)count);
+        memcpy(to, from, sizeof(REAL) * COMPONENTS);
         return;
     }
-    Vector x = TYPED(load)(from, count);
+    const int64_t lanes = (int64_t)count * COMPONENTS;
+    Vector x = mode & MASKS ? TYPED(load_lanes)(from, lanes, true) : TYPED(load)(from, count);
     if (mode & CONJUGATES) {
         x = TYPED(conjugate)(x);
     }
@@ -16,13 +17,19 @@ INLINE void TYPED(update)(REAL *to, const REAL *from, int count, const Factors *
         x = TYPED(times)(x, &factors->alpha);
     }
     if (mode & ADDS) {
-        x += mode & SCALES ? TYPED(times)(TYPED(load)(to, count), &factors->beta)
-                           : TYPED(load)(to, count);
+        const Vector old =
+            mode & MASKS ? TYPED(load_lanes)(to, lanes, true) : TYPED(load)(to, count);
+        x += mode & SCALES ? TYPED(times)(old, &factors->beta) : old;
     }
     if (mode & STREAMS) {
         vector_stream(to, &x);
+    } else if (mode & MASKS) {
+        TYPED(store_lanes)(to, x, lanes, true);
+    } else if (count < WIDTH) {
+        const REAL element[2] = {x[0], x[1]};
+        memcpy(to, element, sizeof(REAL) * COMPONENTS);
     } else {
-        memcpy(to, &x, sizeof(REAL) * COMPONENTS * (size_t)count);
+        memcpy(to, &x, sizeof x);
     }
 }
 
@@ -31,6 +38,14 @@ INLINE void TYPED(update_range)(REAL *to, const REAL *from, int64_t begin, int64
     for (; begin + WIDTH <= end; begin += WIDTH) {
         TYPED(update)(to + begin * COMPONENTS, from + begin * COMPONENTS, WIDTH, factors, mode);
     }
+#ifdef STORE_FIRST
+    if (end - begin > 2 && !(mode & STREAMS)) {
+        TYPED(update)
+        (to + begin * COMPONENTS, from + begin * COMPONENTS, (int)(end - begin), factors,
+         mode | MASKS);
+        return;
+    }
+#endif
     for (; begin < end && !(mode & STREAMS); begin++) {
         TYPED(update)(to + begin * COMPONENTS, from + begin * COMPONENTS, 1, factors, mode);
     }
@@ -120,6 +135,26 @@ static void TYPED(copy)(const CopyTask *task, const RowPattern *rows) {
         TYPED(update_columns)(task, rows, SCALES | STREAMS);
     } else {
         TYPED(update_columns)(task, rows, SCALES | ADDS);
+    }
+}
+
+static void TYPED(copy_ragged)(const RaggedCopy *copy) {
+    const Update update = copy->update;
+    const Factors factors = {TYPED(factor)(update.alpha, false), TYPED(factor)(update.beta, false)};
+    for (int j = 0; j < copy->rows.count; j++) {
+        const Run run = copy->rows.runs[j];
+        const REAL *from =
+            (const REAL *)copy->source + (run.from + j * copy->source_stride) * COMPONENTS;
+        REAL *to = (REAL *)copy->target + (run.to + j * copy->target_stride) * COMPONENTS;
+        if (scalar_is(update.alpha, 0)) {
+            memset(to, 0, sizeof(REAL) * COMPONENTS * (size_t)run.length);
+        } else if (!scalar_is(update.beta, 0)) {
+            TYPED(update_range)(to, from, 0, run.length, &factors, SCALES | ADDS);
+        } else if (!scalar_is(update.alpha, 1)) {
+            TYPED(update_range)(to, from, 0, run.length, &factors, SCALES);
+        } else {
+            TYPED(update_range)(to, from, 0, run.length, NULL, MOVES);
+        }
     }
 }
 

@@ -30,15 +30,19 @@ typedef struct {
     Factor alpha, beta;
 } Factors;
 
-static Factor TYPED(factor)(weft_scalar scalar, bool conjugate) {
-    Factor factor = {.is_real = COMPONENTS == 1 || scalar.imaginary == 0};
-    for (int lane = 0; lane < LANES; lane++) {
-        const bool imaginary = lane % COMPONENTS == 1;
-        factor.straight[lane] = (REAL)(imaginary && conjugate ? -scalar.real : scalar.real);
-        factor.crossed[lane] =
-            (REAL)(imaginary || conjugate ? scalar.imaginary : -scalar.imaginary);
-    }
-    return factor;
+#define ALTERNATING(lane, parts) (parts)[(lane) % COMPONENTS]
+
+/* The same element in all of a vector. */
+INLINE Vector TYPED(repeat)(double real, double imaginary) {
+    const REAL parts[2] = {(REAL)real, (REAL)imaginary};
+    return (Vector){EACH_LANE(ALTERNATING, parts)};
+}
+
+INLINE Factor TYPED(factor)(weft_scalar scalar, bool conjugate) {
+    return (Factor){
+        TYPED(repeat)(scalar.real, conjugate ? -scalar.real : scalar.real),
+        TYPED(repeat)(conjugate ? scalar.imaginary : -scalar.imaginary, scalar.imaginary),
+        COMPONENTS == 1 || scalar.imaginary == 0};
 }
 
 #define SWAPPED(lane, unused) ((lane) ^ 1)
@@ -58,9 +62,13 @@ INLINE Vector TYPED(conjugate)(Vector x) {
     return (Vector)((Bits)x ^ (Bits)(Vector){EACH_LANE(SIGN_IF_IMAGINARY, 0)});
 }
 
+/* `count` is 1 or WIDTH. */
 INLINE Vector TYPED(load)(const REAL *from, int count) {
-    Vector x = {0};
-    memcpy(&x, from, sizeof(REAL) * COMPONENTS * (size_t)count);
+    if (count < WIDTH) { /* through memory, the load would wait for the store */
+        return (Vector){from[0], COMPONENTS == 2 ? from[1] : 0};
+    }
+    Vector x;
+    memcpy(&x, from, sizeof x);
     return x;
 }
 
@@ -107,10 +115,19 @@ INLINE void TYPED(store_lanes)(REAL *to, Vector x, int64_t lanes, bool is_short)
 
 #include "backend/cpu/typed_solve.h"
 
+#if VECTOR_BYTES >= 32 * COMPONENTS
+#include "backend/cpu/typed_thin.h"
+#define THIN_GEMM TYPED(thin_gemm)
+#else
+#define THIN_GEMM NULL
+#endif
+
 static const TypedKernels TYPED(table) = {
-    TYPED(copy),      TYPED(transpose), TYPED(copy_block), TYPED(copy_blocks), TYPED(squared_norm),
-    TYPED(is_finite), TYPED(solve),     TYPED(cholesky),   TYPED(stack)};
+    TYPED(copy),         TYPED(transpose),   TYPED(copy_block), TYPED(copy_blocks),
+    TYPED(squared_norm), TYPED(is_finite),   TYPED(solve),      TYPED(cholesky),
+    TYPED(stack),        TYPED(copy_ragged), THIN_GEMM};
 
 #undef COMPONENTS
 #undef TYPED
 #undef EACH_LANE
+#undef THIN_GEMM
