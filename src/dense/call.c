@@ -156,7 +156,7 @@ weft_status dense_call_check(const weft_context *context, const DenseCall *call)
 /* ---- Steps ---- */
 
 bool dense_call_is_one_step(const DenseCall *call) {
-    return call->kind == CALL_MULTIPLY ||
+    return (call->kind == CALL_MULTIPLY && !symm_is_thin(call->matrices, call->ops)) ||
            (call->kind == CALL_COPY && !call->matrices[A]->band.is_partial &&
             !call->matrices[C]->band.is_partial);
 }
@@ -214,6 +214,8 @@ static weft_status list_within(const DenseCall *call, Sequence *sequence, int64_
     }
     if (is_one_step) {
         sequence_append(sequence, whole);
+    } else if (call->kind == CALL_MULTIPLY) {
+        append_thin_symm(sequence, whole);
     } else if (call->kind == CALL_COPY) {
         append_structured_copy(sequence, whole);
     } else if (call->kind == CALL_FILL_OTHER_TRIANGLE) {

@@ -50,7 +50,7 @@ static weft_status count_multiply(RankCounts *counts, const Multiply *multiply) 
         }
     }
     const Distribution panels = schedule_panels(problem, schedule, C);
-    const Staircase staircase = staircase_of(problem, schedule, &multiply->machine.hardware);
+    const Staircase staircase = staircase_of(problem, &multiply->machine.hardware);
     Cuboid share;
     for (Index index = M; index < DIMENSIONS; index++) {
         const Axis axis = schedule_shares(schedule, index);
@@ -121,7 +121,7 @@ static double wasted_in(const Multiply *multiply, int rank) {
     const MultiplyProblem *problem = &multiply->problem;
     const Schedule *schedule = &multiply->plan.schedule;
     const Distribution panels = schedule_panels(problem, schedule, C);
-    Waste waste = {staircase_of(problem, schedule, &multiply->machine.hardware), 0};
+    Waste waste = {staircase_of(problem, &multiply->machine.hardware), 0};
     int coordinates[DIRECTIONS];
     if (staircase_has_steps(&waste.staircase) &&
         distribution_coordinates(&panels, rank, coordinates)) {

@@ -139,6 +139,16 @@ static void randomise_tied_sizes(Job *job) {
     }
 }
 
+/* An input with a structure stays where it lies if it meets only a few vectors. */
+static void make_thin(Job *job) {
+    const bool is_left = job->matrices[A].triangle != UNSET;
+    if (is_left != (job->matrices[B].triangle != UNSET) && job->matrices[C].triangle == UNSET) {
+        job->sizes[is_left ? N : M] = random_between(1, 5);
+        job->algorithm = WEFT_ALGORITHM_AUTO;
+        job->layers = UNSET;
+    }
+}
+
 static int choose_operation(int number) {
     static const int usual[] = {MULTIPLY, MULTIPLY,  MULTIPLY,    MULTIPLY,
                                 MULTIPLY, TRANSPOSE, REDISTRIBUTE};
@@ -184,6 +194,9 @@ static Job random_job(int number) {
     if (mode.is_structured) {
         (mode.has_solvers ? randomise_solver : randomise_structures)(&job);
         randomise_tied_sizes(&job);
+        if (job.operation == MULTIPLY && one_in(3)) {
+            make_thin(&job);
+        }
     }
     const bool is_regular = one_in(3);
     for (int operand = A; operand < OPERANDS && !is_regular; operand++) {

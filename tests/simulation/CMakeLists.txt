@@ -22,7 +22,8 @@ endfunction()
 
 function(model_local_work program)
   target_sources(${program} PRIVATE modelled.c product_speeds.c)
-  foreach(name backend_gemm backend_solve backend_cholesky backend_copy crossed_copy local_scale
+  foreach(name backend_gemm backend_solve backend_cholesky backend_copy backend_copy_ragged
+          crossed_copy local_scale
           memory_allocate memory_release shmget shmat shmdt shmctl madvise)
     target_link_options(${program} PRIVATE LINKER:--wrap=${name})
   endforeach()

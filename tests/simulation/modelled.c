@@ -18,6 +18,7 @@ REPLACE(backend_gemm, modelled_gemm);
 REPLACE(backend_solve, modelled_solve);
 REPLACE(backend_cholesky, modelled_cholesky);
 REPLACE(backend_copy, modelled_copy);
+REPLACE(backend_copy_ragged, modelled_ragged_copy);
 REPLACE(crossed_copy, modelled_crossed_copy);
 REPLACE(local_scale, modelled_scale);
 REPLACE(memory_allocate, modelled_allocate);
@@ -57,6 +58,16 @@ void modelled_copy(const Backend *backend, const CopyTask *task) {
     const double runs = (double)task->rows.count * (double)task->columns.length;
     rank_spend(passes * pass_seconds(task->type, task->rows.length, task->columns.length) +
                runs * SECONDS_PER_RUN);
+}
+
+void modelled_ragged_copy(const Backend *backend, const RaggedCopy *copy) {
+    (void)backend;
+    int64_t count = 0;
+    for (int j = 0; j < copy->rows.count; j++) {
+        count += copy->rows.runs[j].length;
+    }
+    const int passes = scalar_is(copy->update.beta, 0) ? 2 : 3;
+    rank_spend(passes * pass_seconds(copy->type, count, 1) + copy->rows.count * SECONDS_PER_RUN);
 }
 
 int64_t modelled_crossed_copy(const Backend *backend, weft_type type,

@@ -7,6 +7,10 @@
 void append_structured_copy(Sequence *sequence, Step copy);
 void append_fill_other_triangle(Sequence *sequence, View a);
 
+/* Whether a multiply has a symmetric or Hermitian input that had better stay where it lies. */
+bool symm_is_thin(const weft_matrix *const matrices[OPERANDS], const weft_op ops[2]);
+void append_thin_symm(Sequence *sequence, Step step);
+
 /* A multiply step, plus the same with A and B exchanged. */
 void append_rank_2k(Sequence *sequence, Step first);
 

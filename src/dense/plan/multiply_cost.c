@@ -94,7 +94,7 @@ static double run_length(const Axis *first, const Axis *second) {
                 second->parts > 1 ? (double)second->block : INFINITY);
 }
 
-static Fit find_fit(const Redistribution *redistribution, const Machine *machine) {
+static Fit find_fit(const Redistribution *redistribution, bool has_mirror, const Machine *machine) {
     const Distribution *panels = &redistribution->sides[redistribution->masked];
     const Distribution *stored = &redistribution->sides[!redistribution->masked];
     Fit fit = {.is_local = distribution_covers(stored, panels) &&
@@ -123,8 +123,9 @@ static Fit find_fit(const Redistribution *redistribution, const Machine *machine
         }
     }
     fit.has_one_owner = fit.is_whole;
-    /* A band is put together in a panel, and a device cannot keep to a triangle of C. */
-    if (redistribution->band.is_partial && (!redistribution->sums || machine->uses_device)) {
+    /* A band is put together in a panel if it travels, is mirrored or goes to a device. */
+    const bool needs_panel = !redistribution->sums && (!fit.is_local || has_mirror);
+    if (redistribution->band.is_partial && (needs_panel || machine->uses_device)) {
         fit.is_whole = fit.is_unbroken = false;
     }
     return fit;
@@ -368,7 +369,7 @@ double multiply_lower_bound(const MultiplyProblem *problem, const Machine *machi
     Times times = {.working = blas_seconds(problem, machine, schedule, (int64_t[]){1, 1, 1})};
     for (Operand operand = A; operand < OPERANDS; operand++) {
         const Redistribution redistribution = schedule_redistribution(problem, schedule, operand);
-        const Fit fit = find_fit(&redistribution, machine);
+        const Fit fit = find_fit(&redistribution, problem->has_mirror[operand], machine);
         const Volume volume = find_volume(problem, schedule, operand, &redistribution, &fit);
         const double carried = sharing_carry(&fit.sharing, machine, volume.remote, volume.missing,
                                              MOST_SLOTS, &(Spread){0});
@@ -386,7 +387,7 @@ static void add_stream(const MultiplyProblem *problem, const Machine *machine, M
     Schedule *schedule = &plan->schedule;
     const int element_bytes = elements[problem->type].bytes;
     const Redistribution redistribution = schedule_redistribution(problem, schedule, operand);
-    const Fit fit = find_fit(&redistribution, machine);
+    const Fit fit = find_fit(&redistribution, problem->has_mirror[operand], machine);
     const int64_t tile_bytes =
         fit.is_local && fit.is_unbroken
             ? 0
@@ -444,6 +445,22 @@ static void add_splitting(const MultiplyProblem *problem, const Machine *machine
                        SECONDS_PER_FLOP_BYTE / (double)machine->hardware.threads);
 }
 
+static void add_asides(const MultiplyProblem *problem, const Machine *machine, MultiplyPlan *plan) {
+    const int64_t *tile = plan->schedule.tile;
+    int64_t area = 0;
+    int count = 0;
+    for (Operand operand = A; operand < OPERANDS; operand++) {
+        if (multiply_sets_aside(problem, plan, operand)) {
+            area = larger(area, saturating_product(tile[face_index(operand, ROWS)],
+                                                   tile[face_index(operand, COLUMNS)]));
+            count++;
+        }
+    }
+    area = count > 0 ? smaller(area, staircase_of(problem, &machine->hardware).crossed_area) : 0;
+    plan->crossed_bytes = round_up(area * elements[problem->type].bytes, CACHE_LINE);
+    plan->workspace_bytes += count * plan->crossed_bytes;
+}
+
 static void cost_in_order(const MultiplyProblem *problem, const Machine *machine,
                           MultiplyPlan *plan, Index outer) {
     const Schedule *schedule = &plan->schedule;
@@ -462,11 +479,7 @@ static void cost_in_order(const MultiplyProblem *problem, const Machine *machine
     for (Operand operand = A; operand < OPERANDS; operand++) {
         add_stream(problem, machine, plan, (int)operand, &times);
     }
-    if (problem->bands[C].is_partial) {
-        const int64_t area = staircase_of(problem, schedule, &machine->hardware).crossed_area;
-        plan->crossed_bytes = round_up(area * elements[problem->type].bytes, CACHE_LINE);
-        plan->workspace_bytes += plan->crossed_bytes;
-    }
+    add_asides(problem, machine, plan);
     add_splitting(problem, machine, plan, &times);
     plan->resident_bytes += plan->workspace_bytes;
     plan->seconds =

@@ -126,10 +126,21 @@ static void weigh(PlanSearch *search, const Schedule *single, weft_algorithm alg
     }
 }
 
+static int64_t whole_bytes(const MultiplyProblem *problem, Operand operand) {
+    const Dimension *dimensions = problem->operands[operand].dimensions;
+    return saturating_product(dimensions[ROWS].axis.extent * elements[problem->type].bytes,
+                              dimensions[COLUMNS].axis.extent);
+}
+
 /* False if no algorithm that leaves an operand in place is allowed. */
 static bool weigh_in_place(PlanSearch *search) {
-    /* C comes first, since it needs no reduction. */
-    static const Operand candidates[] = {C, A, B};
+    /* A short call weighs only the first: C, which needs no sums, or a far larger input. */
+    const Operand input =
+        whole_bytes(search->problem, A) >= whole_bytes(search->problem, B) ? A : B;
+    const bool is_c_first =
+        whole_bytes(search->problem, input) / 2 <= whole_bytes(search->problem, C);
+    const Operand candidates[] = {is_c_first ? C : input, is_c_first ? A : C,
+                                  is_c_first || input == A ? B : A};
     const Method *method = &search->method;
     bool any = false;
     for (int i = 0; i < OPERANDS && !is_settled(search); i++) {
@@ -223,7 +234,7 @@ static void weigh_rearranged(PlanSearch *search) {
     }
 }
 
-static void add_slots(const Machine *machine, MultiplyPlan *plan) {
+static void add_slots(const MultiplyProblem *problem, const Machine *machine, MultiplyPlan *plan) {
     MultiplyPlan deeper = *plan;
     for (int stream = 0; stream < OPERAND_STREAMS; stream++) {
         const int64_t bytes =
@@ -231,6 +242,14 @@ static void add_slots(const Machine *machine, MultiplyPlan *plan) {
                            schedule_rounds(&plan->schedule, stream_operand(stream)), machine);
         deeper.workspace_bytes += bytes;
         deeper.resident_bytes += bytes;
+    }
+    /* An input and its mirror are requested together. If only one travels, the other has no bytes.
+     */
+    for (Operand input = A; input <= B; input++) {
+        int *slots[2] = {&deeper.buffers[input].slots, &deeper.buffers[MIRRORS + input].slots};
+        if (problem->has_mirror[input]) {
+            *slots[0] = *slots[1] = (int)larger(*slots[0], *slots[1]);
+        }
     }
     if (deeper.resident_bytes <= machine_buffer_limit(machine)) {
         *plan = deeper;
@@ -252,7 +271,7 @@ weft_status multiply_plan(const MultiplyProblem *problem, const Machine *machine
     if (isinf(plan->seconds)) {
         return machine_refuse(machine, search.least_bytes);
     }
-    add_slots(machine, plan);
+    add_slots(problem, machine, plan);
     return WEFT_OK;
 }
 
@@ -264,12 +283,6 @@ static bool stays(const MultiplyProblem *problem, Operand input) {
     const Dimension *follows[2] = {NULL, NULL};
     follows[problem->transposed[input] ? !shared : shared] = &c->dimensions[shared];
     return input_lies_right(&problem->operands[input], follows, c);
-}
-
-static int64_t whole_bytes(const MultiplyProblem *problem, Operand operand) {
-    const Dimension *dimensions = problem->operands[operand].dimensions;
-    return saturating_product(dimensions[ROWS].axis.extent * elements[problem->type].bytes,
-                              dimensions[COLUMNS].axis.extent);
 }
 
 /* If more would travel than C has, an input had better stay, unless the messages are short. */

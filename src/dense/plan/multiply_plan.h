@@ -11,11 +11,18 @@ typedef struct {
     bool is_small, uses_3m;
     MessageBuffers buffers[OPERAND_STREAMS];
     int64_t panel_bytes[2]; /* where pieces of A and B are put together */
-    int64_t crossed_bytes;  /* and where a part of C that the diagonal crosses is computed */
+    int64_t crossed_bytes;  /* for each operand that multiply_sets_aside */
     int64_t workspace_bytes;
     int64_t resident_bytes; /* those, and the neighbours' messages that are read at one time */
     double seconds;
 } MultiplyPlan;
+
+/* Whether the cuboids that an operand's diagonal crosses need room of their own. That is so for a
+ * triangular C, and for a triangular input that is read where it lies. */
+static inline bool multiply_sets_aside(const MultiplyProblem *problem, const MultiplyPlan *plan,
+                                       Operand operand) {
+    return problem->bands[operand].is_partial && (operand == C || plan->panel_bytes[operand] == 0);
+}
 
 /* Along a dimension, the piece of a tile that the 3M method has room for; 0 if it is not used. */
 int64_t multiply_split_side(const MultiplyPlan *plan, Index index);

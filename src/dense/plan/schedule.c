@@ -5,8 +5,7 @@
 #include <stddef.h>
 
 Index operand_index(const MultiplyProblem *problem, Operand operand, int dimension) {
-    static const Index indices[OPERANDS][2] = {[A] = {M, K}, [B] = {K, N}, [C] = {M, N}};
-    return indices[operand][problem->transposed[operand] ? !dimension : dimension];
+    return face_index(operand, dimension != problem->transposed[operand]);
 }
 
 MultiplyProblem problem_of_mirror(const MultiplyProblem *problem, Operand input) {

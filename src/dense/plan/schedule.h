@@ -62,6 +62,11 @@ typedef struct {
     int64_t visits[DIMENSIONS];
 } MultiplyStep;
 
+/* The dimension of the product along the rows or columns of op(A), op(B) or C. */
+static inline Index face_index(Operand operand, int dimension) {
+    return dimension == ROWS ? (operand == B ? K : M) : (operand == A ? K : N);
+}
+
 /* The dimension of the product along an operand's stored rows or columns, and the one it lacks. */
 Index operand_index(const MultiplyProblem *problem, Operand operand, int dimension);
 

@@ -2,21 +2,14 @@
 
 #include "dense/plan/tuning.h"
 
-static const Index faces[OPERANDS][2] = {[A] = {M, K}, [B] = {K, N}, [C] = {M, N}};
-
-Staircase staircase_of(const MultiplyProblem *problem, const Schedule *schedule,
-                       const Hardware *hardware) {
+Staircase staircase_of(const MultiplyProblem *problem, const Hardware *hardware) {
     Staircase staircase = {.crossed_area = CROSSED_AREA * hardware->threads};
     for (Operand operand = A; operand < OPERANDS; operand++) {
-        const Band stored = band_as_stored(&problem->bands[operand]);
+        const Band *stored = &problem->bands[operand];
         if (!problem->has_mirror[operand]) {
             staircase.bands[operand] =
-                problem->transposed[operand] ? band_transposed(&stored) : stored;
+                problem->transposed[operand] ? band_transposed(stored) : *stored;
         }
-    }
-    if (staircase.bands[C].is_partial) { /* only C's take room */
-        staircase.crossed_area = smaller(staircase.crossed_area,
-                                         saturating_product(schedule->tile[M], schedule->tile[N]));
     }
     return staircase;
 }
@@ -31,8 +24,8 @@ Cuboid cuboid_of_step(const MultiplyProblem *problem, const Schedule *schedule,
 }
 
 static void face_of(const Cuboid *cuboid, Operand operand, Range ranges[2]) {
-    ranges[ROWS] = cuboid->stripes[faces[operand][ROWS]].range;
-    ranges[COLUMNS] = cuboid->stripes[faces[operand][COLUMNS]].range;
+    ranges[ROWS] = cuboid->stripes[face_index(operand, ROWS)].range;
+    ranges[COLUMNS] = cuboid->stripes[face_index(operand, COLUMNS)].range;
 }
 
 bool staircase_covers(const Staircase *staircase, const Cuboid *cuboid, Operand operand) {
@@ -50,7 +43,7 @@ static bool trim(const Staircase *staircase, Cuboid *cuboid) {
             return false;
         }
         for (int d = ROWS; d <= COLUMNS; d++) {
-            Stripe *stripe = &cuboid->stripes[faces[operand][d]];
+            Stripe *stripe = &cuboid->stripes[face_index(operand, d)];
             stripe->range = ranges[d];
             *stripe = stripe_at(&stripe->axis, stripe->part, stripe_local(stripe));
         }
@@ -66,7 +59,7 @@ void staircase_visit(const Staircase *staircase, const Cuboid *cuboid, CuboidVis
     }
     halves[1] = halves[0];
     for (Operand operand = A; operand < OPERANDS; operand++) {
-        const Index *face = faces[operand];
+        const Index face[2] = {face_index(operand, ROWS), face_index(operand, COLUMNS)};
         const int64_t area = saturating_product(stripe_count(&halves->stripes[face[ROWS]]),
                                                 stripe_count(&halves->stripes[face[COLUMNS]]));
         if (area > staircase->crossed_area && !staircase_covers(staircase, halves, operand)) {
@@ -93,7 +86,7 @@ static double count_face(const Staircase *staircase, const Cuboid *cuboid, Opera
     Axis axes[2][2];
     Overlap overlaps[2];
     for (int d = ROWS; d <= COLUMNS; d++) {
-        const Stripe *stripe = &cuboid->stripes[faces[operand][d]];
+        const Stripe *stripe = &cuboid->stripes[face_index(operand, d)];
         axes[d][SOURCE] = axes[d][TARGET] = stripe->axis;
         overlaps[d] = (Overlap){{stripe->part, stripe->part}, stripe->range, stripe_count(stripe)};
     }

@@ -14,8 +14,7 @@ typedef struct {
         crossed_area; /* the most elements of an operand in a cuboid that its band's edge crosses */
 } Staircase;
 
-Staircase staircase_of(const MultiplyProblem *problem, const Schedule *schedule,
-                       const Hardware *hardware);
+Staircase staircase_of(const MultiplyProblem *problem, const Hardware *hardware);
 
 static inline bool staircase_has_steps(const Staircase *staircase) {
     const Band *bands = staircase->bands;

@@ -74,6 +74,10 @@ enum {
     /* So many transfers of a list may be under way, and short ones take turns in so much memory. */
     OPEN_TRANSFERS = 4,
     LEAST_RING_BYTES = 256 << 10,
+    /* A symmetric input of order n stays where it lies on a P x Q grid, and is not mirrored, if it
+     * meets at most n / (THIN_SYMM_RATIO (P + Q)) vectors. */
+    LEAST_THIN_ORDER = 64,
+    THIN_SYMM_RATIO = 2,
     /* A triangle is distributed evenly enough if each rank gets so many of its blocks. */
     TRIANGLE_BLOCKS = 16,
     /* The 3M method splits pieces of at most this side and depth. Below the least side, the

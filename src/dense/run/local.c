@@ -186,20 +186,6 @@ void local_copy_all(weft_context *context, weft_type type, const Redistribution 
     meter_stop(&context->meter, &event);
 }
 
-void local_copy_band(weft_context *context, weft_type type, const Stripe stripes[2],
-                     const Band *band, const Place *source, const Place *target,
-                     const Update *update) {
-    Redistribution within = {.band = *band};
-    Message message = {0};
-    for (int d = ROWS; d <= COLUMNS; d++) {
-        within.sides[SOURCE].dimensions[d].axis = within.sides[TARGET].dimensions[d].axis =
-            stripes[d].axis;
-        message.overlaps[d] = (Overlap){
-            {stripes[d].part, stripes[d].part}, stripes[d].range, stripe_count(&stripes[d])};
-    }
-    copy_one(context, type, &within, &(LocalCopy){&message, *source, *target, .update = *update});
-}
-
 void local_update(weft_context *context, const weft_matrix *source, const weft_matrix *target,
                   bool transpose, const Update *update) {
     weft_event event = meter_start(WEFT_EVENT_COPY);
@@ -232,8 +218,7 @@ static void update_band(weft_context *context, const weft_matrix *matrix, const 
                                (Range){0, matrix->local[d]});
     }
     const Place place = place_of_matrix(matrix);
-    local_copy_band(context, matrix->type, stripes, band, &place, &place,
-                    &(Update){.alpha = factor});
+    band_copy(context, matrix->type, stripes, band, &place, &place, &(Update){.alpha = factor});
 }
 
 void local_scale(weft_context *context, const weft_matrix *matrix, weft_scalar beta) {

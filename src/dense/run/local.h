@@ -63,10 +63,10 @@ void local_copy_all(weft_context *context, weft_type type, const Redistribution 
 void local_update(weft_context *context, const weft_matrix *source, const weft_matrix *target,
                   bool transpose, const Update *update);
 
-/* A band of some rows and columns, between two places on the host. An alpha of 0 clears it. */
-void local_copy_band(weft_context *context, weft_type type, const Stripe stripes[2],
-                     const Band *band, const Place *source, const Place *target,
-                     const Update *update);
+/* A band of some rows and columns, between two places on the host that start with the first of
+ * them. An alpha of 0 clears it. A real or unit diagonal is made so in the target. */
+void band_copy(weft_context *context, weft_type type, const Stripe stripes[2], const Band *band,
+               const Place *source, const Place *target, const Update *update);
 
 /* matrix = beta * matrix, as far as it is written. A beta of 0 also clears NaN. */
 void local_scale(weft_context *context, const weft_matrix *matrix, weft_scalar beta);

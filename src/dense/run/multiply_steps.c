@@ -26,8 +26,8 @@ static void enter_step(MultiplyRun *run, int64_t number) {
         run->tile[index] =
             schedule_tile(&run->multiply->problem, run->schedule, step, index, run->coordinates);
     }
-    if (run->has_terms && staircase_has_steps(&run->staircase)) {
-        run->cuboid =
+    if (run->has_terms && staircase_has_steps(&run->product.staircase)) {
+        run->product.cuboid =
             cuboid_of_step(&run->multiply->problem, run->schedule, step, run->coordinates);
     }
 }
@@ -81,7 +81,8 @@ static void take_mirror(MultiplyRun *run, Operand input) {
 static void take_input(MultiplyRun *run, Operand operand) {
     Transfer *transfer = &run->transfers[operand];
     Place *panel = &run->panels[operand];
-    if (transfer_borrow(transfer, panel)) {
+    if ((!run->multiply->problem.bands[operand].is_partial || run->product.asides[operand]) &&
+        transfer_borrow(transfer, panel)) {
         return;
     }
     const bool is_on_device = run->multiply->operands[operand]->is_on_device;
@@ -152,14 +153,14 @@ static void multiply_on_device(MultiplyRun *run, const GemmTask *task, bool is_l
     const Place *panels = run->panels;
     const GemmBuffers buffers = {panels[A].buffer, panels[B].buffer, panels[C].buffer};
     double products = gemm_products(task);
-    if (products > 0 && staircase_has_steps(&run->staircase)) {
-        if (!multiply_fill_with_zeros(run, &run->cuboid)) {
+    if (products > 0 && staircase_has_steps(&run->product.staircase)) {
+        if (!triangles_fill_with_zeros(run->context, &run->product)) {
             const GemmTask no_terms = gemm_terms(task, 0, 0);
             device_work_multiply(run->context, &run->work, &no_terms, 0, &buffers, true);
-            multiply_triangles(run);
+            triangles_multiply(run->context, &run->product);
             return;
         }
-        products = staircase_products(&run->staircase, &run->cuboid);
+        products = staircase_products(&run->product.staircase, &run->product.cuboid);
     }
     device_work_multiply(run->context, &run->work, task, products, &buffers, is_last);
 }
@@ -171,14 +172,15 @@ static void multiply_panels(MultiplyRun *run, bool is_last) {
     const Range *tile = run->tile;
     const int64_t sizes[DIMENSIONS] = {range_length(tile[M]), range_length(tile[N]),
                                        range_length(tile[K])};
-    const GemmTask task = multiply_task(multiply, panels, sizes, run->panel_beta);
+    const GemmTask task = run->product.task =
+        multiply_task(multiply, panels, sizes, run->panel_beta);
     const bool has_products = task.m > 0 && task.n > 0 && task.k > 0;
     if (run->work.device) {
         multiply_on_device(run, &task, is_last);
-    } else if (has_products && staircase_has_steps(&run->staircase)) {
-        multiply_triangles(run);
+    } else if (has_products && staircase_has_steps(&run->product.staircase)) {
+        triangles_multiply(run->context, &run->product);
     } else if (has_products) {
-        local_gemm(run->context, &task, gemm_products(&task), &run->planes);
+        local_gemm(run->context, &task, gemm_products(&task), &run->product.planes);
     }
     run->panel_beta = has_products ? weft_real(1) : run->panel_beta;
 }
@@ -246,10 +248,15 @@ static void open_transfers(MultiplyRun *run) {
             memory += plan->panel_bytes[stream];
         }
     }
-    run->planes = (Planes){memory + plan->crossed_bytes, multiply_split_side(plan, M),
-                           multiply_split_side(plan, N), multiply_split_side(plan, K)};
-    run->staircase = staircase_of(&multiply->problem, &plan->schedule, &multiply->machine.hardware);
-    run->crossed_memory = memory;
+    for (Operand operand = A; operand < OPERANDS; operand++) {
+        if (multiply_sets_aside(&multiply->problem, plan, operand)) {
+            run->product.asides[operand] = memory;
+            memory += plan->crossed_bytes;
+        }
+    }
+    run->product.planes = (Planes){memory, multiply_split_side(plan, M),
+                                   multiply_split_side(plan, N), multiply_split_side(plan, K)};
+    run->product.staircase = staircase_of(&multiply->problem, &multiply->machine.hardware);
 }
 
 static weft_status begin_on_devices(weft_context *context, const Multiply *multiply,

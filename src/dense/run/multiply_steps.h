@@ -1,10 +1,10 @@
 /* Running a multiply's plan. */
 #pragma once
 
-#include "dense/plan/staircase.h"
 #include "dense/run/device_work.h"
 #include "dense/run/multiply.h"
 #include "dense/run/transfer.h"
+#include "dense/run/triangles.h"
 
 typedef struct {
     weft_context *context;
@@ -16,14 +16,11 @@ typedef struct {
     int64_t steps_each[OPERANDS];        /* of an operand's rounds */
     char *panel_memory[2]; /* of inputs on the host; C's panel lies in a send buffer */
     DeviceWork work;
-    Staircase staircase;
-    char *crossed_memory; /* for a cuboid of C that the diagonal crosses */
-    Planes planes;
-    Update arrival; /* of a tile at its place in C */
+    TriangularProduct product; /* of the present step; a general one uses only the planes */
+    Update arrival;            /* of a tile at its place in C */
 
     MultiplyStep step;
     Range tile[DIMENSIONS];
-    Cuboid cuboid; /* the same in global indices, if an operand is triangular */
     Place panels[OPERANDS];
     bool c_is_in_place;
     weft_scalar panel_beta; /* for the next product into C's panel */
@@ -33,10 +30,3 @@ typedef struct {
  * first panels, and only the finish writes C. */
 weft_status multiply_start(MultiplyRun *run, weft_context *context, const Multiply *multiply);
 weft_status multiply_finish(MultiplyRun *run);
-
-/* The present step's products, if an operand is triangular. */
-void multiply_triangles(MultiplyRun *run);
-
-/* Makes the panels of triangular inputs zero outside their triangles, in a part of the step. False
- * if those zeros might meet an infinity or NaN, so that the part cannot be multiplied whole. */
-bool multiply_fill_with_zeros(const MultiplyRun *run, const Cuboid *part);

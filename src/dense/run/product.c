@@ -1,6 +1,6 @@
 #include "dense/run/product.h"
 
-#include "dense/run/multiply_steps.h"
+#include "dense/run/triangles.h"
 
 Staircase product_staircase(const LocalProduct *product) {
     Staircase staircase = {.crossed_area = product->crossed_area};
@@ -31,33 +31,29 @@ void product_run(weft_context *context, const LocalProduct *product) {
     if (matrix_is_empty_here(&x[C]) || matrix_is_empty_here(&x[A])) {
         return;
     }
-    Multiply multiply;
-    MultiplyRun run;
-    multiply.alpha = product->alpha;
-    multiply.problem.type = x[C].type;
-    for (Operand operand = A; operand < OPERANDS; operand++) {
-        multiply.problem.transposed[operand] = operand != C && product->ops[operand] != WEFT_OP_N;
-        multiply.problem.bands[operand] = band_as_stored(&x[operand].band);
-        run.panels[operand] = place_of_matrix(&x[operand]);
-    }
-    multiply.ops[A] = product->ops[A];
-    multiply.ops[B] = product->ops[B];
-    run.staircase = product_staircase(product);
+    const GemmTask task = {.type = x[C].type,
+                           .op_a = product->ops[A],
+                           .op_b = product->ops[B],
+                           .m = x[C].local[ROWS],
+                           .n = x[C].local[COLUMNS],
+                           .k = x[A].local[product->ops[A] == WEFT_OP_N ? COLUMNS : ROWS],
+                           .alpha = product->alpha,
+                           .beta = weft_real(1),
+                           .a = x[A].data,
+                           .b = x[B].data,
+                           .c = x[C].data,
+                           .a_stride = x[A].stride,
+                           .b_stride = x[B].stride,
+                           .c_stride = x[C].stride};
+    const Staircase staircase = product_staircase(product);
     backend_enter(&context->backend);
-    if (staircase_has_steps(&run.staircase)) {
-        run.context = context;
-        run.multiply = &multiply;
-        run.crossed_memory = product->crossed_memory;
-        run.planes = (Planes){0};
-        run.cuboid = product_cuboid(product, x[C].grid->position);
-        run.panel_beta = weft_real(1);
+    if (staircase_has_steps(&staircase)) {
+        const TriangularProduct triangular = {task, product_cuboid(product, x[C].grid->position),
+                                              staircase, .asides[C] = product->crossed_memory};
         local_make_diagonal_real(context, &x[C]);
-        multiply_triangles(&run);
+        triangles_multiply(context, &triangular);
         local_make_diagonal_real(context, &x[C]);
     } else {
-        const int64_t sizes[] = {x[C].local[ROWS], x[C].local[COLUMNS],
-                                 x[A].local[product->ops[A] == WEFT_OP_N ? COLUMNS : ROWS]};
-        const GemmTask task = multiply_task(&multiply, run.panels, sizes, weft_real(1));
         local_gemm(context, &task, gemm_products(&task), NULL);
     }
     backend_leave(&context->backend);

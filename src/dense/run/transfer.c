@@ -268,7 +268,7 @@ void transfer_finish(Transfer *transfer, const Place *target, const Update *upda
 bool transfer_borrow(Transfer *transfer, Place *place) {
     const Pending *pending = oldest(transfer);
     const Message *message = pending->messages;
-    transfer->is_borrowed = pending->count == 1 && !transfer->redistribution.band.is_partial;
+    transfer->is_borrowed = pending->count == 1;
     if (transfer->is_borrowed && !is_own(transfer, message)) {
         *place = message_place(transfer, message, pipeline_take(&transfer->pipeline));
     } else if (transfer->is_borrowed) {

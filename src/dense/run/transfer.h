@@ -41,7 +41,8 @@ void transfer_start(Transfer *transfer, const Round *round, const Place *source)
 void transfer_finish(Transfer *transfer, const Place *target, const Update *update);
 
 /* Takes the oldest round without a copy, if it is a single message without gaps: `place` gets the
- * data and stride, which hold until transfer_return. Otherwise does nothing and gives false. */
+ * data and stride, which hold until transfer_return. Otherwise does nothing and gives false. A band
+ * must not have travelled, since it is packed without its gaps. */
 bool transfer_borrow(Transfer *transfer, Place *place);
 void transfer_return(Transfer *transfer);
 
