@@ -64,6 +64,31 @@ class MarketTest(CommandTest):
         expected["z.mtx.gz"] = expected["real-general.mtx"]
         self.assert_read_as(expected, ranks=4)
 
+    def test_a_symmetry_is_loaded_and_saved(self):
+        x = thin_matrix(19, 19) + 1j * thin_matrix(19, 19)
+        forms = {"symmetric": x + x.T, "hermitian": x + x.conj().T, "skew-symmetric": x - x.T}
+        for symmetry, matrix in forms.items():
+            scipy.io.mmwrite(f"{symmetry}.mtx", scipy.sparse.coo_matrix(matrix), precision=17)
+        cases = list(itertools.product(forms, ("lower", "upper")))
+        self.records([{**STORAGES[1], "a.file": f"{symmetry}.mtx", "a.triangle": triangle,
+                       "a.structure": symmetry.replace("skew-", "anti"), "b.same_as": "a",
+                       "a.save": f"{triangle}-{symmetry}.mtx", "c.triangle": triangle,
+                       "c.save": f"square-{triangle}-{symmetry}.mtx"}
+                      for symmetry, triangle in cases], ranks=4)
+        for symmetry, triangle in cases:
+            matrix, name = forms[symmetry], f"{triangle}-{symmetry}.mtx"
+            self.assertEqual(scipy.io.mminfo(name)[2:],
+                             (np.count_nonzero(np.tril(matrix)), "coordinate", "complex", symmetry))
+            np.testing.assert_array_equal(read(name), matrix)
+            keep = np.tril if triangle == "lower" else np.triu
+            np.testing.assert_allclose(read(f"square-{name}"), keep(matrix @ matrix), atol=1e-14)
+
+    def test_repeated_entries_must_not_overflow(self):
+        for storage, (letter, value) in itertools.product(STORAGES, [("d", 1e308), ("s", -3e38)]):
+            Path("a.mtx").write_text(CLEAN.replace("3 4 3", f"3 4 5\n3 4 {value}\n3 4 {value}"))
+            self.assert_refused({"operation": "transpose", "a.file": "a.mtx", "type": letter,
+                                 **storage}, "a.mtx", "sum", "row 3 and column 4")
+
     def test_files_as_people_save_them(self):
         forms = [CLEAN, CLEAN.rstrip(), "\ufeff" + CLEAN.replace("\n", "\r\n"), CLEAN.upper(),
                  CLEAN.replace("\n", " \n\n\t "), CLEAN.replace("0.001", "1D-3"),
@@ -178,6 +203,25 @@ class MarketTest(CommandTest):
         self.assertAlmostEqual(record["blocks"]["b"] / 100**2, 0.3, delta=0.02)
         b = abs(np.load("b.npy"))
         self.assertLess(np.diag(b, 40).max(), 1e-4 * np.diag(b).max())
+
+    def test_a_cloud(self):
+        """With ones as values, an element tells the distance of two points, in reaches."""
+        job = {"storage": "block-sparse", "operation": "transpose", "size": 600, "block_sizes": [1],
+               "a.pattern": "cloud", "a.fill": "ones"}
+        shares = [0, 0.02, 0.3, 0.8, 0.98, 1]
+        records = self.records(
+            [{**job, "a.occupancy": share, "a.save": f"{share}.npy"} for share in shares]
+            + [{**job, "a.occupancy": 0.3, "m": 230, "ranks": 1}], ranks=2)
+        for share, record in zip([*shares, 0.3], records, strict=True):
+            places = record["job"]["m"] * record["job"]["n"]
+            self.assertAlmostEqual(record["blocks"]["a"] / places, share, delta=0.02 * share**0.5)
+        distances = -np.log10(np.load("1.npy")) / 10 * 0.75**0.5
+        np.testing.assert_array_equal(distances, distances.T)
+        self.assertTrue((distances[:40, None] <= distances[:40, :, None] + distances + 1e-12).all())
+        for share in 0.02, 0.3:
+            reach = (3 * share / 4 / np.pi)**(1 / 3)
+            np.testing.assert_allclose(np.load(f"{share}.npy"),
+                                       (distances < reach) * 1e-10**(distances / reach), rtol=1e-9)
 
     def test_wrong_sparse_jobs(self):
         job = {"storage": "block-sparse", "size": 10}

@@ -1,5 +1,6 @@
 """Jobs with a structure, a solve or the 3M method, against NumPy."""
 
+import itertools
 import json
 import unittest
 
@@ -14,6 +15,7 @@ def meant(stored, structure, triangle):
     diagonal = np.diag(np.diag(stored))
     return {"symmetric": half + half.T + diagonal,
             "hermitian": half + half.conj().T + diagonal.real,
+            "antisymmetric": half - half.T,
             "triangular": half + diagonal,
             "unit-triangular": half + np.eye(len(stored))}[structure]
 
@@ -36,7 +38,9 @@ class StructureTest(CommandTest):
         for operand, matrix in matrices.items():
             keys[f"{operand}.file"] = f"{operand}{number}.npy"
             np.save(keys[f"{operand}.file"], matrix)
-        self.jobs.append({**keys, "c.save": f"result{number}.npy", "block": 7})
+        self.jobs.append({**keys, "c.save": f"result{number}.npy",
+                          **({"block_sizes": {"m": [5, 0, 13, 1]}} if "storage" in keys
+                             else {"block": 7})})
         self.expected.append(expected)
 
     def check(self, ranks):
@@ -77,6 +81,41 @@ class StructureTest(CommandTest):
         self.assertEqual(record["flops"], 4 * ORDER * (ORDER + 1) * SIDES)
         self.assertGreater(sum(rank["executed_flops"] for rank in record["ranks"]), record["flops"])
 
+    def test_block_sparse(self):
+        """A triangle is taken by elements, of any product. One list of block sizes serves all."""
+        sparse = {"storage": "block-sparse"}
+        lower = np.tri(ORDER, dtype=bool)
+        for structure, (triangle, op) in itertools.product(
+                ("symmetric", "hermitian", "antisymmetric"), (("lower", "T"), ("upper", "C"))):
+            a, b, c = self.poisoned(triangle), self.matrix(ORDER, ORDER), self.poisoned(triangle)
+            whole = meant(a, structure, triangle)
+            computed = lower if triangle == "lower" else lower.T
+            keys = {**sparse, "a.structure": structure, "a.triangle": triangle, "trans_a": op,
+                    "beta": [1, 2], "c.triangle": triangle}
+            for product, matrices, more in ((after(op, whole) @ b, {"b": b}, {}),
+                                            (after(op, whole) @ whole, {}, {"b.same_as": "a"}),
+                                            (after(op, whole), {}, {"operation": "transpose"})):
+                self.add(np.where(computed, product + (1 + 2j) * c, c),
+                         {"a": a, "c": c, **matrices}, {**keys, **more})
+            self.add(b @ whole, {"a": b, "b": a},
+                     {**sparse, "b.structure": structure, "b.triangle": triangle})
+        records = self.check(6)
+        self.assertAlmostEqual(records[0]["flops"] / records[3]["flops"], 0.5, delta=0.05)
+
+    def test_block_sparse_sweep_and_plan(self):
+        job = {"storage": "block-sparse", "size": 600, "block_sizes": [5], "a.occupancy": 0.3,
+               "a.pattern": "decay", "b.same_as": "a", "filter_eps": 1e-7,
+               "sweep": {"a.structure": ["symmetric", "antisymmetric"],
+                         "c.triangle": ["both", "upper"]}}
+        records = self.records(job, ranks=4)
+        self.assertEqual(len({record["case_id"] for record in records}), 4)
+        for whole, half in zip(records[0]["ranks"], records[1]["ranks"]):
+            self.assertAlmostEqual(half["flops"] / whole["flops"], 0.5, delta=0.1)
+        plans = self.weft("plan", "job.json", "--json", "--ranks", 4).stdout.splitlines()
+        whole, half = (sum(rank["flops"] for rank in json.loads(plan)["ranks"])
+                       for plan in plans[2:])
+        self.assertAlmostEqual(half / whole, 0.5, delta=0.01)
+
     def test_solves(self):
         for side, triangle, op in ("left", "lower", "N"), ("right", "upper", "C"):
             a = self.poisoned(triangle)
@@ -116,8 +155,15 @@ class StructureTest(CommandTest):
                              [rank["flops"] for rank in record["ranks"]])
 
     def test_refusals(self):
-        self.assert_refused({"size": 40, "storage": "block-sparse", "a.structure": "symmetric"},
-                            "block-sparse", "structure")
+        sparse = {"size": 40, "storage": "block-sparse"}
+        self.assert_refused({**sparse, "a.structure": "triangular"}, "block-sparse", "structure")
+        self.assert_refused({**sparse, "c.triangle": "lower", "block_sizes": {"m": 4, "n": [4, 5]}},
+                            "block_sizes", "m and n")
+        self.assert_refused({**sparse, "b.same_as": "a", "b.structure": "symmetric"}, "same_as")
+        np.save("upper.npy", np.triu(np.ones((40, 40))))
+        self.assert_refused({**sparse, "a.file": "upper.npy", "a.structure": "symmetric"},
+                            "only its upper triangle", "a.triangle")
+        self.assert_refused({"size": 4, "a.structure": "antisymmetric"}, "block-sparse")
         self.assert_refused({"m": 4, "n": 5, "k": 6, "a.structure": "symmetric"}, "square")
         self.assert_refused({"size": 4, "operation": "solve", "a.structure": "symmetric"},
                             "triangular")

@@ -198,6 +198,13 @@ static void check_sparse_errors(int number) {
         job.matrices[B].pattern = number % 2 ? PATTERN_DECAY : PATTERN_RANDOM;
         job.retain_sparsity = number % 5 < 2;
     }
+    if (number >= 20) {
+        const int64_t structures[] = {WEFT_SYMMETRIC, WEFT_HERMITIAN, WEFT_ANTISYMMETRIC};
+        job.matrices[A].structure = structures[number / 2 % 3];
+        job.matrices[A].triangle = number / 4 % 2;
+        job.matrices[C].triangle = number / 3 % 2;
+        job.matrices[C].pattern = PATTERN_DECAY; /* so that it has the diagonal */
+    }
     job.verify = VERIFY_SCALAPACK;
     job.grid[ROW] = 1;
     job.grid[COLUMN] = 2;
@@ -213,7 +220,11 @@ static void check_sparse_errors(int number) {
         weft_block block = {0};
         EXPECT(weft_sparse_next(c, &block));
         int empty = 0;
-        while (weft_sparse_get(c, empty, 1)) {
+        if (number >= 20) { /* any stored block will do, and the first fault is on the diagonal */
+            block.values = weft_sparse_get(c, 1, 1);
+            empty = job_triangle(&job, C) == WEFT_LOWER ? 9 : 0;
+        }
+        while (number < 20 && weft_sparse_get(c, empty, 1)) {
             empty++;
         }
         if (rank_in(run.ranks) == 1 && fault == 2) {
@@ -223,8 +234,8 @@ static void check_sparse_errors(int number) {
             const LocalPart values = {.type = (weft_type)job.type,
                                       .data =
                                           fault == 1 ? weft_sparse_get(c, empty, 1) : block.values};
-            const weft_scalar right = part_get(&values, 3, 0);
-            part_set(&values, 3, 0, (weft_scalar){right.real + 0.05, right.imaginary});
+            const weft_scalar right = part_get(&values, 0, 0);
+            part_set(&values, 0, 0, (weft_scalar){right.real + 0.05, right.imaginary});
         }
         expect_sparse_verdicts(&run, &job, false);
     }
@@ -245,7 +256,7 @@ int main(void) {
     for (int size = M; size < SIZES; size++) {
         check_long_vectors(size);
     }
-    for (int number = 0; number < 20; number++) {
+    for (int number = 0; number < 32; number++) {
         check_sparse_errors(number);
     }
     check_dropped_terms();

@@ -79,6 +79,11 @@ class StandIn(Comparison):
         self.assertEqual(sum(job["notes"]["calls"] for job in jobs), 60)
         self.assertEqual({job["a"].get("structure") for job in jobs},
                          {None, "symmetric", "antisymmetric"})
+        self.assertEqual({job["c"].get("triangle") for job in jobs}, {None, "upper"})
+        replay = self.weft("calls.json", "--report", "report.jsonl", ranks=2)
+        self.assertIn("--against dbcsr=", replay.stdout)
+        self.assertEqual([record["verify"]["conclusive"] for record in self.read_report()],
+                         [True] * len(jobs))
 
 
 if __name__ == "__main__":

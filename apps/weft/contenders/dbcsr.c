@@ -3,7 +3,7 @@
 
 #include <stdlib.h>
 
-enum { REAL_8 = 3, NO_SYMMETRY = 'N' };
+enum { REAL_8 = 3 };
 
 typedef struct {
     void (*init)(MPI_Fint *ranks, int *output_unit);
@@ -29,15 +29,33 @@ typedef struct {
 
     MPI_Comm grid;
     void *matrices[OPERANDS];
+    weft_sparse *upper_c; /* for a C with a triangle, as DBCSR stores it */
 } Dbcsr;
+
+/* DBCSR takes a C with a triangle for symmetric. A A^T is that, and with a mirror A A. It makes as
+ * many products for any other, but its result is then not the job's. */
+static bool gives_same_c(const Job *job) {
+    const bool transposes_one = (job_op(job, A) == WEFT_OP_N) != (job_op(job, B) == WEFT_OP_N);
+    return job_structure(job, C) == WEFT_GENERAL ||
+           (job_stored_as(job, B) == A && (job_has_mirror(job, A) || transposes_one));
+}
+
+static weft_structure structure_of(const Job *job, int operand) {
+    const weft_structure own = job_structure(job, operand);
+    return own == WEFT_GENERAL || own == WEFT_ANTISYMMETRIC ? own : WEFT_SYMMETRIC;
+}
 
 static void create(Dbcsr *dbcsr, const Sparse *sparse, int operand) {
     const DbmBlocking blocks = dbm_blocking(sparse, operand);
+    const weft_structure structure = structure_of(sparse->job, operand);
+    const char symmetry = (char)(structure == WEFT_GENERAL     ? 'N'
+                                 : structure == WEFT_SYMMETRIC ? 'S'
+                                                               : 'A');
     void *distribution = NULL;
     dbcsr->distribution_new(&distribution, &(MPI_Fint){MPI_Comm_c2f(dbcsr->grid)},
                             blocks.owners[ROW], blocks.counts[ROW], blocks.owners[COLUMN],
                             blocks.counts[COLUMN]);
-    dbcsr->create(&dbcsr->matrices[operand], "matrix", distribution, NO_SYMMETRY, blocks.sizes[ROW],
+    dbcsr->create(&dbcsr->matrices[operand], "matrix", distribution, symmetry, blocks.sizes[ROW],
                   blocks.counts[ROW], blocks.sizes[COLUMN], blocks.counts[COLUMN], NULL,
                   &(int){REAL_8}, NULL, NULL, NULL, NULL);
     dbcsr->distribution_release(&distribution);
@@ -52,6 +70,22 @@ static void fill(Dbcsr *dbcsr, int operand, const weft_sparse *source) {
                          block.rows, block.columns, NULL, NULL);
     }
     dbcsr->finalize(dbcsr->matrices[operand]);
+}
+
+/* Collective. A matrix with a mirror and the upper triangle has DBCSR's blocks and owners. */
+static Outcome load(Dbcsr *dbcsr, const Sparse *sparse, int operand, const weft_sparse *source) {
+    const weft_structure structure = structure_of(sparse->job, operand);
+    weft_sparse *upper = NULL;
+    Outcome outcome = SUCCESS;
+    if (structure != WEFT_GENERAL) {
+        CHECK(sparse_create_as(sparse, operand, structure, WEFT_UPPER, &upper));
+        const bool is_lower_c = operand == C && job_triangle(sparse->job, C) == WEFT_LOWER;
+        outcome = from_library(weft_sparse_add(sparse->context, is_lower_c ? WEFT_OP_T : WEFT_OP_N,
+                                               weft_real(1), source, weft_real(0), upper));
+    }
+    fill(dbcsr, operand, upper ? upper : source);
+    weft_sparse_free(upper);
+    return outcome;
 }
 
 static Outcome open_dbcsr(ContenderCall *call) {
@@ -82,15 +116,16 @@ static Outcome open_dbcsr(ContenderCall *call) {
     for (int operand = A; operand < OPERANDS; operand++) {
         create(dbcsr, &run->sparse, operand);
     }
-    fill(dbcsr, A, run->sparse.matrices[A]);
-    fill(dbcsr, B, run->sparse.matrices[B]);
-    call->is_comparable = true;
-    return SUCCESS;
+    CHECK(load(dbcsr, &run->sparse, A, run->sparse.matrices[A]));
+    CHECK(load(dbcsr, &run->sparse, B, run->sparse.matrices[B]));
+    call->is_comparable = gives_same_c(run->job);
+    return job_structure(run->job, C) == WEFT_GENERAL
+               ? SUCCESS
+               : sparse_create_as(&run->sparse, C, WEFT_SYMMETRIC, WEFT_UPPER, &dbcsr->upper_c);
 }
 
 static Outcome reset_c(const ContenderCall *call) {
-    fill(call->state, C, call->run->sparse.initial_c);
-    return SUCCESS;
+    return load(call->state, &call->run->sparse, C, call->run->sparse.initial_c);
 }
 
 static Outcome multiply(const ContenderCall *call) {
@@ -113,10 +148,11 @@ static Outcome get_blocks(const ContenderCall *call, weft_sparse *c) {
         double *values = NULL;
         dbcsr->next_block(iterator, &row, &column, &values, &(bool){false}, NULL, NULL, NULL, NULL,
                           NULL);
-        status = weft_sparse_put(c, row, column, values);
+        status = weft_sparse_put(dbcsr->upper_c ? dbcsr->upper_c : c, row, column, values);
     }
     dbcsr->iterator_stop(&iterator);
-    return from_library(status);
+    CHECK(agree(call->run->ranks, from_library(status)));
+    return dbcsr->upper_c ? sparse_copy(&call->run->sparse, dbcsr->upper_c, c) : SUCCESS;
 }
 
 static void close_dbcsr(const ContenderCall *call) {
@@ -124,6 +160,7 @@ static void close_dbcsr(const ContenderCall *call) {
     for (int operand = A; operand < OPERANDS; operand++) {
         dbcsr->release(&dbcsr->matrices[operand]);
     }
+    weft_sparse_free(dbcsr->upper_c);
     MPI_Comm_free(&dbcsr->grid);
 }
 

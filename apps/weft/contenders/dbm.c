@@ -39,6 +39,13 @@ Outcome dbm_check_job(const Job *job) {
     return SUCCESS;
 }
 
+static Outcome check_general_job(const Job *job) {
+    CHECK(dbm_check_job(job));
+    return job_has_structure(job)
+               ? FAILURE(BAD_INPUT, "DBM takes no \"structure\" or \"triangle\"; DBCSR does")
+               : SUCCESS;
+}
+
 /* Its matrices, and as much again for its buffers or for the copy of C that is compared. */
 double dbm_bytes(const Job *job, int rank) {
     (void)rank;
@@ -197,7 +204,7 @@ static void close_dbm(const ContenderCall *call) {
 
 const Adapter dbm_adapter = {.name = "dbm",
                              .symbol = "dbm_multiply",
-                             .check_job = dbm_check_job,
+                             .check_job = check_general_job,
                              .bytes = dbm_bytes,
                              .open = open_dbm,
                              .reset = reset_c,

@@ -202,7 +202,8 @@ static Pblas for_multiply(const Job *job) {
     if (is_rank_k(job)) {
         return (Pblas){job_conjugates(job) ? "herk" : "syrk", .call = call_syrk};
     }
-    if (has_one_square(job) && job_has_mirror(job, input) && op_changes_nothing) {
+    if (has_one_square(job) && job_has_mirror(job, input) && op_changes_nothing &&
+        job_structure(job, input) != WEFT_ANTISYMMETRIC) {
         return (Pblas){is_hermitian ? "hemm" : "symm", .call = call_symm};
     }
     if (has_one_square(job) && job_is_triangular(job, input) && is_zero(job->beta)) {

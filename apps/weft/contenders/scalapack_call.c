@@ -223,7 +223,8 @@ static const Described *bring_to_grid_of_c(const ScalapackCall *call, int input)
 static void settle_diagonal(const ScalapackCall *call, int input) {
     const Job *job = call->run->job;
     const Described *whole = &call->expanded[input];
-    const int *position = call->run->matrices[C].part.position;
+    int position[2];
+    weft_grid_position(call->run->grids[C], &position[ROW], &position[COLUMN]);
     const LocalPart part = {.type = (weft_type)job->type,
                             .data = whole->data,
                             .stride = weft_matrix_stride(whole->memory),
@@ -255,9 +256,11 @@ static const Described *expand(const ScalapackCall *call, int input, const Descr
     const TypedScalar zero = typed_scalar(job, weft_real(0));
     const bool is_lower = job_triangle(job, input) == WEFT_LOWER;
     if (job_has_mirror(job, input)) {
-        call->add_triangle(is_lower ? "U" : "L",
-                           job_structure(job, input) == WEFT_HERMITIAN ? "C" : "T",
-                           SUBMATRIX_EXTENTS(from), &one, SUBMATRIX(from), &zero, SUBMATRIX(whole));
+        const TypedScalar sign =
+            typed_scalar(job, weft_real(job_structure(job, input) == WEFT_ANTISYMMETRIC ? -1 : 1));
+        call->add_triangle(
+            is_lower ? "U" : "L", job_structure(job, input) == WEFT_HERMITIAN ? "C" : "T",
+            SUBMATRIX_EXTENTS(from), &sign, SUBMATRIX(from), &zero, SUBMATRIX(whole));
     }
     call->add_triangle(is_lower ? "L" : "U", "N", SUBMATRIX_EXTENTS(from), &one, SUBMATRIX(from),
                        &zero, SUBMATRIX(whole));

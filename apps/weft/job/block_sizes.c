@@ -69,4 +69,18 @@ static cJSON *write_lists(const Key *key, const void *field) {
     return json;
 }
 
+/* Two periodic lists that agree for as long as both periods together agree for ever. */
+bool lists_cut_alike(const cJSON *first, const cJSON *second, int64_t extent) {
+    const cJSON *a = first_size(first);
+    const cJSON *b = first_size(second);
+    for (int left = cJSON_GetArraySize(first) + cJSON_GetArraySize(second) + 2;
+         left > 0 && extent > 0; left--, a = entry_after(first, a), b = entry_after(second, b)) {
+        if (size_in(a) != size_in(b) && (size_in(a) < extent || size_in(b) < extent)) {
+            return false;
+        }
+        extent -= size_in(a);
+    }
+    return true;
+}
+
 const Kind block_sizes_kind = {clear_lists, read_lists, write_lists};

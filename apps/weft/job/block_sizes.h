@@ -14,6 +14,14 @@ static inline const cJSON *next_size(const cJSON *list, const cJSON *entry) {
     return cJSON_IsArray(list) ? entry->next : NULL;
 }
 
+/* A list repeats. */
+static inline const cJSON *entry_after(const cJSON *list, const cJSON *entry) {
+    return next_size(list, entry) ? next_size(list, entry) : first_size(list);
+}
+
+/* Whether two lists give the same blocks of so many elements. */
+bool lists_cut_alike(const cJSON *first, const cJSON *second, int64_t extent);
+
 /* Of a list that has been read. */
 static inline int size_in(const cJSON *entry) {
     double size = 0;

@@ -98,8 +98,9 @@ static Outcome check_triangle(const Job *job, int input) {
         job->matrices[job_stored_as(job, input)].structure == UNSET) {
         return FAILURE(BAD_INPUT,
                        "\"%c.triangle\" does not say what the other triangle is; set "
-                       "\"%c.structure\", such as triangular or symmetric",
-                       operand_letter(input), operand_letter(input));
+                       "\"%c.structure\", such as %ssymmetric",
+                       operand_letter(input), operand_letter(input),
+                       job_is_sparse(job) ? "" : "triangular or ");
     }
     return SUCCESS;
 }

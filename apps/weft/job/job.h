@@ -16,7 +16,7 @@
 enum { OP_N, OP_T, OP_C };
 enum { FILL_RANDOM, FILL_ZEROS, FILL_ONES, FILL_IDENTITY };
 enum { STORAGE_DENSE, STORAGE_BLOCK_SPARSE };
-enum { PATTERN_RANDOM, PATTERN_DECAY };
+enum { PATTERN_RANDOM, PATTERN_DECAY, PATTERN_CLOUD };
 enum { RESIDENCE_HOST, RESIDENCE_DEVICE };
 enum { TRIANGLE_LOWER, TRIANGLE_UPPER, TRIANGLE_BOTH };
 enum { SIDE_LEFT, SIDE_RIGHT };
@@ -208,6 +208,12 @@ static inline weft_structure job_structure(const Job *job, int operand) {
     return matrix->structure == UNSET ? WEFT_GENERAL : (weft_structure)matrix->structure;
 }
 
+/* For the dense stand-in of a block-sparse operand, which only has to store the same triangle. */
+static inline weft_structure job_dense_structure(const Job *job, int operand) {
+    const weft_structure structure = job_structure(job, operand);
+    return structure == WEFT_ANTISYMMETRIC ? WEFT_SYMMETRIC : structure;
+}
+
 static inline weft_triangle job_triangle(const Job *job, int operand) {
     return job->matrices[operand].triangle == TRIANGLE_UPPER ? WEFT_UPPER : WEFT_LOWER;
 }
@@ -218,7 +224,8 @@ static inline weft_side job_side(const Job *job) {
 
 static inline bool job_has_mirror(const Job *job, int operand) {
     const int64_t structure = job->matrices[operand].structure;
-    return structure == WEFT_SYMMETRIC || structure == WEFT_HERMITIAN;
+    return structure == WEFT_SYMMETRIC || structure == WEFT_HERMITIAN ||
+           structure == WEFT_ANTISYMMETRIC;
 }
 
 static inline bool job_is_triangular(const Job *job, int operand) {

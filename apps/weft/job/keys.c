@@ -32,11 +32,11 @@ static const char *storage_name(int index) {
 }
 
 static const char *pattern_name(int index) {
-    return (const char *[]){"random", "decay", NULL}[index];
+    return (const char *[]){"random", "decay", "cloud", NULL}[index];
 }
 
 static const char *structure_name(int index) {
-    return index < WEFT_ANTISYMMETRIC ? weft_structure_name((weft_structure)index) : NULL;
+    return weft_structure_name((weft_structure)index);
 }
 
 static const char *stored_triangle_name(int index) {

@@ -24,7 +24,7 @@ Outcome job_resolve_layouts(Job *job, const char *place, const weft_context *wor
 /* Defaults stay unset, so that they do not enter a case's id. The ops must be normalised. */
 Outcome structure_normalise(Job *job);
 
-/* Sizes that must be equal get each other's values. */
+/* Sizes that must be equal get each other's values, and block sizes. */
 void structure_share_sizes(Job *job);
 
 /* For when all sizes and the type are known. */

@@ -1,3 +1,4 @@
+#include "job/block_sizes.h"
 #include "job/resolve.h"
 
 #include <inttypes.h>
@@ -70,7 +71,25 @@ static Outcome normalise_rank_2k(Job *job) {
     return SUCCESS;
 }
 
+static Outcome check_storage(const Job *job, int input) {
+    const weft_structure structure = job_structure(job, input);
+    if (job_is_sparse(job) && job_is_triangular(job, input)) {
+        return FAILURE(BAD_INPUT,
+                       "a block-sparse job takes \"%c.structure\" symmetric, hermitian or "
+                       "antisymmetric, not %s",
+                       operand_letter(input), weft_structure_name(structure));
+    }
+    return job_is_sparse(job) || structure != WEFT_ANTISYMMETRIC
+               ? SUCCESS
+               : FAILURE(BAD_INPUT,
+                         "\"%c.structure\" antisymmetric needs \"storage\" block-sparse; a dense "
+                         "job takes the whole matrix, as general",
+                         operand_letter(input));
+}
+
 Outcome structure_normalise(Job *job) {
+    CHECK(check_storage(job, A));
+    CHECK(check_storage(job, B));
     job->side = job_operation(job)->takes_side && job->side == UNSET ? SIDE_LEFT : job->side;
     CHECK(meet_requirement(job, A));
     CHECK(meet_requirement(job, B));
@@ -80,10 +99,11 @@ Outcome structure_normalise(Job *job) {
     normalise_input(job, B);
     int64_t *triangle = &job->matrices[C].triangle;
     *triangle = *triangle == TRIANGLE_BOTH && job->operation != RANK_2K ? UNSET : *triangle;
-    if (job_is_sparse(job) && (job_has_structure(job) || job_stored_as(job, B) == A)) {
-        return FAILURE(BAD_INPUT,
-                       "a block-sparse job cannot have a \"structure\", a \"triangle\" or "
-                       "\"same_as\": its multiply takes every block as it is stored");
+    const bool differ = job_structure(job, A) != job_structure(job, B) ||
+                        job_triangle(job, A) != job_triangle(job, B);
+    if (job_is_sparse(job) && job_stored_as(job, B) == A && differ) {
+        return FAILURE(BAD_INPUT, "with \"b.same_as\", a block-sparse B has A's structure; remove "
+                                  "\"b.structure\" and \"b.triangle\"");
     }
     return SUCCESS;
 }
@@ -104,11 +124,14 @@ static int list_equal_sizes(const Job *job, EqualSizes pairs[MOST_PAIRS]) {
     if (job_operation(job)->has_square_c) {
         pairs[count++] = (EqualSizes){{M, N}, "this operation has a square C"};
     }
+    if (job_is_sparse(job) && job_structure(job, C) != WEFT_GENERAL) {
+        pairs[count++] = (EqualSizes){{M, N}, "a block-sparse C with a triangle is square"};
+    }
     for (int input = A; input <= B; input++) {
         if (job_has_mirror(job, input)) {
             pairs[count++] =
                 (EqualSizes){{job_size_along(job, input, ROW), job_size_along(job, input, COLUMN)},
-                             "a symmetric or Hermitian matrix is square"};
+                             "a matrix with a symmetry is square"};
         }
     }
     for (int d = ROW; d <= COLUMN && job_stored_as(job, B) == A; d++) {
@@ -126,6 +149,10 @@ void structure_share_sizes(Job *job) {
         int64_t *second = &job->sizes[pairs[turn % count].sizes[1]];
         set_default(first, *second);
         set_default(second, *first);
+        const cJSON **first_list = &job->block_sizes[pairs[turn % count].sizes[0]];
+        const cJSON **second_list = &job->block_sizes[pairs[turn % count].sizes[1]];
+        *first_list = *first_list ? *first_list : *second_list;
+        *second_list = *second_list ? *second_list : *first_list;
     }
 }
 
@@ -138,6 +165,13 @@ Outcome structure_check(const Job *job) {
             return FAILURE(BAD_INPUT, "\"%c\" is %" PRId64 " and \"%c\" is %" PRId64 ", but %s",
                            "mnk"[sizes[0]], job -> sizes[sizes[0]], "mnk"[sizes[1]],
                            job -> sizes[sizes[1]], pair -> reason);
+        }
+        if (job_is_sparse(job) &&
+            !lists_cut_alike(job->block_sizes[sizes[0]], job->block_sizes[sizes[1]],
+                             job->sizes[sizes[0]])) {
+            return FAILURE(BAD_INPUT,
+                           "\"block_sizes\" differ along %c and %c, but %s, in its blocks too",
+                           "mnk"[sizes[0]], "mnk"[sizes[1]], pair -> reason);
         }
     }
     if (job_operation(job)->is_solver && is_complex(job->type) &&

@@ -74,6 +74,13 @@ static void print_table(RoutineTotal *cases, int count, const char *rival, doubl
     }
 }
 
+/* A recorded job has the name of its routine. */
+static const char *replaced_library(const Job *job) {
+    return !job_is_sparse(job)          ? "scalapack"
+           : strstr(job->name, "dbcsr") ? "dbcsr=libdbcsr_c.so"
+                                        : "dbm=libcp2k.so";
+}
+
 void print_replay(const Standing *standings, int count, const Contenders *contenders) {
     RoutineTotal *cases = allocate((size_t)count, sizeof *cases);
     int timed = 0;
@@ -93,7 +100,7 @@ void print_replay(const Standing *standings, int count, const Contenders *conten
     const int rival = contenders_rival(contenders);
     if (timed > 0 && rival < 0) {
         printf("\nWith --against %s, a replay ends with what the program would gain.\n",
-               job_is_sparse(standings->job) ? "dbm=libcp2k.so" : "scalapack");
+               replaced_library(standings->job));
     } else if (timed > 0) {
         print_table(cases, timed, contenders->list[rival].name, program_seconds);
     }

@@ -25,7 +25,8 @@ static Outcome describe_operand(weft_plan *plan, const Job *job, int operand) {
     CHECK(from_library(weft_plan_view(plan, (weft_operand)operand, matrix->offset[ROW],
                                       matrix->offset[COLUMN], job_extent(job, operand, ROW),
                                       job_extent(job, operand, COLUMN))));
-    return from_library(weft_plan_view_as(plan, (weft_operand)operand, job_structure(job, operand),
+    return from_library(weft_plan_view_as(plan, (weft_operand)operand,
+                                          job_dense_structure(job, operand),
                                           job_triangle(job, operand)));
 }
 

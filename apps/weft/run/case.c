@@ -44,8 +44,8 @@ static weft_status make_view(const Job *job, int operand, Matrix *matrix) {
         weft_matrix_view(matrix->whole, offset[ROW], offset[COLUMN], job_extent(job, operand, ROW),
                          job_extent(job, operand, COLUMN), &part);
     if (status == WEFT_OK) {
-        status = weft_matrix_view_as(part, job_structure(job, operand), job_triangle(job, operand),
-                                     &matrix->operand);
+        status = weft_matrix_view_as(part, job_dense_structure(job, operand),
+                                     job_triangle(job, operand), &matrix->operand);
     }
     weft_matrix_free(part);
     return status;
@@ -111,6 +111,9 @@ static Outcome open_residents(Case *run) {
 }
 
 Outcome case_finish(const Case *run) {
+    if (job_is_sparse(run->job)) {
+        return sparse_finish(&run->sparse);
+    }
     return run->residents[C].whole
                ? copy_whole(run, &run->residents[C], &run->matrices[C])
                : in_place_finish(run->context, run->job, run->matrices[C].operand);

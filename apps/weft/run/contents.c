@@ -97,6 +97,10 @@ static void scan_element(const int64_t place[2], weft_scalar value, void *user) 
 
 /* The caller frees the sizes. */
 static Triangles scan_input(const Case *run, int input, bool wants_sizes) {
+    if (job_is_sparse(run->job)) {
+        const int64_t *has_values = run->sparse.has_values[input];
+        return (Triangles){{has_values[0], has_values[1]}, NOWHERE, NULL};
+    }
     LocalPart whole = run->matrices[input].part;
     whole.structure = WEFT_GENERAL;
     whole.has_mirror = false;
@@ -213,8 +217,7 @@ static Outcome check_structure(const Case *run, int input) {
 
 Outcome contents_check_inputs(Case *run) {
     run->reads_nan = !inputs_are_finite(run);
-    for (int input = A; input <= B && job_uses(run->job, input) && !job_is_sparse(run->job);
-         input++) {
+    for (int input = A; input <= B && job_uses(run->job, input); input++) {
         CHECK(check_structure(run, input));
     }
     weft_context_trim(run->context); /* the first call gets its own buffers */

@@ -4,7 +4,7 @@
 #include "run/local_part.h"
 
 /* The generator's streams: 0 to 2 are the operands' values, and three more their patterns. */
-enum { PROBE_STREAM = OPERANDS, PATTERN_STREAM };
+enum { PROBE_STREAM = OPERANDS, PATTERN_STREAM, POINT_STREAM = PATTERN_STREAM + OPERANDS };
 
 /* For verifying: from 0.5 to 1, with either sign. One near 0 would hide what it multiplies. */
 #define LEAST_WEIGHT 0.5

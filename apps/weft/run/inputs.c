@@ -95,7 +95,7 @@ Outcome inputs_load(const Job *job, MPI_Comm ranks, weft_context *context, int n
         return snapshot_unpack(ranks, context, &place->snapshot, matrix);
     }
     CHECK(load(file.input, matrix));
-    const int later = number + 1 + (number == A && matrix.dense && job_stored_as(job, B) == A);
+    const int later = number + 1 + (number == A && job_stored_as(job, B) == A);
     const bool is_read_again = reads(job, later, file.input) || reads(next_job, 0, file.input);
     if (is_read_again && all_find(ranks, place) && place &&
         snapshot_pack(ranks, context, matrix, &file.snapshot)) {

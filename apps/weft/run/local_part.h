@@ -132,6 +132,9 @@ static inline weft_scalar part_element(const LocalPart *part, int64_t i, int64_t
     if (part->structure == WEFT_HERMITIAN) {
         value.imaginary = row == column ? 0 : mirrored ? -value.imaginary : value.imaginary;
     }
+    if (part->structure == WEFT_ANTISYMMETRIC && (mirrored || row == column)) {
+        return mirrored ? (weft_scalar){-value.real, -value.imaginary} : weft_real(0);
+    }
     return part->structure == WEFT_UNIT_TRIANGULAR && row == column ? weft_real(1) : value;
 }
 

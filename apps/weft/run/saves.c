@@ -117,9 +117,10 @@ static Outcome save(const Case *run, Task *task, int operand, bool is_wrong) {
     }
     MPI_Bcast(name, sizeof name, MPI_CHAR, 0, run->ranks);
     const unsigned flags = file_flags(&matrix->keys);
-    const weft_status status = job_is_sparse(run->job)
-                                   ? weft_sparse_save_as(run->sparse.matrices[operand], name, flags)
-                                   : weft_matrix_save_as(run->matrices[operand].whole, name, flags);
+    const weft_status status =
+        job_is_sparse(run->job)
+            ? weft_sparse_save_as(sparse_saved(&run->sparse, operand), name, flags)
+            : weft_matrix_save_as(run->matrices[operand].whole, name, flags);
     if (!is_wrong) {
         return at(save_keys[operand], from_library(status));
     }

@@ -5,10 +5,6 @@
 #include <math.h>
 #include <stdlib.h>
 
-static const cJSON *entry_after(const cJSON *list, const cJSON *entry) {
-    return next_size(list, entry) ? next_size(list, entry) : first_size(list);
-}
-
 double cut_count(const Job *job, int size) {
     const cJSON *list = job->block_sizes[size];
     const cJSON *entry = first_size(list);

@@ -1,6 +1,7 @@
 /* The block-sparse matrices of one case. */
 #pragma once
 
+#include "run/local_part.h"
 #include "sparse/cuts.h"
 
 typedef struct {
@@ -8,8 +9,10 @@ typedef struct {
     weft_context *context;
     weft_grid *const *grids;
     Cut cuts[SIZES];
-    weft_sparse *matrices[OPERANDS];
+    weft_sparse *matrices[OPERANDS]; /* with their structures; B may be A itself */
     weft_sparse *initial_c;
+    weft_sparse *whole_c;     /* if a C with a triangle is saved: all that it started with */
+    int64_t has_values[2][2]; /* of an input with a structure, strictly in each triangle as given */
 } Sparse;
 
 static inline const Cut *sparse_cut(const Sparse *sparse, int operand, int dimension) {
@@ -21,12 +24,38 @@ Outcome sparse_open(Sparse *sparse, const Job *job, MPI_Comm ranks, weft_context
                     weft_grid *const grids[OPERANDS]);
 void sparse_close(Sparse *sparse);
 
-/* Collective. An empty matrix, cut and distributed like an operand. */
+/* Collective. An empty matrix, cut and distributed like an operand. The first has its structure. */
 Outcome sparse_create_like(const Sparse *sparse, int operand, weft_sparse **matrix);
+Outcome sparse_create_as(const Sparse *sparse, int operand, weft_structure structure,
+                         weft_triangle triangle, weft_sparse **matrix);
+
+/* Collective. `target` gets its triangle of `source`, or all of it. */
+Outcome sparse_copy(const Sparse *sparse, const weft_sparse *source, weft_sparse *target);
+
+/* Collective. Makes a matrix like C of "verify.file". Free it whatever the outcome. */
+Outcome sparse_load_reference(const Sparse *sparse, MPI_Comm ranks, weft_sparse **matrix);
+
+/* The values of one of an operand's blocks, for part_element. */
+static inline LocalPart sparse_block_part(const Job *job, int operand, void *values, int rows) {
+    return (LocalPart){.type = (weft_type)job->type,
+                       .data = values,
+                       .stride = rows,
+                       .structure = job_structure(job, operand),
+                       .is_lower = job_triangle(job, operand) == WEFT_LOWER,
+                       .has_mirror = job_has_mirror(job, operand)};
+}
 
 /* Collective. */
 Outcome sparse_reset_c(const Sparse *sparse);
 Outcome sparse_call(const Sparse *sparse);
+
+/* Collective. After the last call, writes C's triangle into the whole C, if there is one. */
+Outcome sparse_finish(const Sparse *sparse);
+
+/* What an operand's "save" writes. */
+static inline const weft_sparse *sparse_saved(const Sparse *sparse, int operand) {
+    return operand == C && sparse->whole_c ? sparse->whole_c : sparse->matrices[operand];
+}
 
 /* Of the values in this rank's blocks. */
 int64_t sparse_own_bytes(const Sparse *sparse, int operand);

@@ -26,7 +26,8 @@ typedef struct {
     double fixed_scale;           /* for a tolerance from the user */
     double *weights[2];
     Sketches sketches[2];
-    Expected *expected; /* by block column, for the present row */
+    Expected *expected;            /* by block column, for the present row */
+    long double complex *diagonal; /* by block row: what the probe expects of a triangle's */
     int *listed;
     int listed_count;
     bool
@@ -180,8 +181,15 @@ static void compare_block(Checker *checker, int row, int column, const Expected 
 static void check_block(Checker *checker, int row, int column) {
     const Sparse *sparse = checker->sparse;
     const Job *job = sparse->job;
+    const LocalPart c = sparse_block_part(job, C, NULL, 0);
+    if (!part_stores(&c, row, column)) {
+        return;
+    }
     const bool is_masked = job->retain_sparsity && !weft_sparse_get(sparse->initial_c, row, column);
-    const Expected expected = is_masked ? (Expected){0} : checker->expected[column];
+    Expected expected = is_masked ? (Expected){0} : checker->expected[column];
+    if (checker->diagonal && row == column && !is_masked) {
+        expected.weighted = checker->diagonal[row];
+    }
     if (checker->reference) {
         const LocalPart reference =
             is_masked ? (LocalPart){0} : block_of(checker, checker->reference, row, column);
@@ -315,6 +323,10 @@ Outcome verify_by_blocks(const Case *run, const weft_sparse *reference, weft_typ
     verdict->tolerance = has_tolerance ? job->tolerance : 4 * epsilon(precision);
     gather(&checker, A, run->ranks);
     gather(&checker, B, run->ranks);
+    if (!reference && job_structure(job, C) != WEFT_GENERAL) {
+        checker.diagonal = allocate(columns, sizeof *checker.diagonal);
+        sketches_sum_diagonal(sparse, checker.weights, run->ranks, checker.diagonal);
+    }
     check_rows(&checker);
     for (int input = A; input <= B; input++) {
         sketches_free(&checker.sketches[input]);
@@ -323,6 +335,7 @@ Outcome verify_by_blocks(const Case *run, const weft_sparse *reference, weft_typ
     }
     free(checker.expected);
     free(checker.listed);
+    free(checker.diagonal);
     const bool has_worst = findings_conclude(&checker.findings, run, precision, verdict);
     return agree(run->ranks, has_worst ? name_wrong_place(&checker, run, verdict) : SUCCESS);
 }

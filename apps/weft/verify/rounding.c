@@ -77,21 +77,24 @@ static int block_at(const Cut *cut, int64_t index) {
     return low;
 }
 
-static void copy_sparse_part(const Sparse *sparse, const Line *line) {
+/* An element is stored at its place or at its mirror image's, and counts as 0 at the other. */
+static void copy_sparse_part(const Sparse *sparse, const Line *line, bool mirrored) {
     const Cut *cuts[] = {sparse_cut(sparse, line->input, ROW),
                          sparse_cut(sparse, line->input, COLUMN)};
     for (int64_t l = 0; l < line->count; l++) {
         int64_t place[2] = {line->index, line->index};
-        place[line->summed] = line->start + l;
+        place[line->summed != mirrored] = line->start + l;
         const int row = block_at(cuts[ROW], place[ROW]);
         const int column = block_at(cuts[COLUMN], place[COLUMN]);
-        const LocalPart block = {.type = (weft_type)sparse->job->type,
-                                 .data =
-                                     weft_sparse_get(sparse->matrices[line->input], row, column),
-                                 .stride = cuts[ROW]->sizes[row]};
+        const LocalPart block = sparse_block_part(
+            sparse->job, line->input, weft_sparse_get(sparse->matrices[line->input], row, column),
+            cuts[ROW]->sizes[row]);
         if (block.data) {
-            line->values[l] = part_get(&block, place[ROW] - cuts[ROW]->starts[row],
-                                       place[COLUMN] - cuts[COLUMN]->starts[column]);
+            const weft_scalar value = part_element(&block, place[ROW] - cuts[ROW]->starts[row],
+                                                   place[COLUMN] - cuts[COLUMN]->starts[column],
+                                                   place[ROW], place[COLUMN], mirrored);
+            line->values[l].real += value.real;
+            line->values[l].imaginary += value.imaginary;
         }
     }
 }
@@ -100,7 +103,9 @@ static void copy_sparse_part(const Sparse *sparse, const Line *line) {
 static void gather_line(const Case *run, const Line *line) {
     memset(line->values, 0, (size_t)line->count * sizeof(weft_scalar));
     if (job_is_sparse(run->job)) {
-        copy_sparse_part(&run->sparse, line);
+        for (int side = 0; side <= job_has_mirror(run->job, line->input); side++) {
+            copy_sparse_part(&run->sparse, line, side);
+        }
     } else {
         copy_dense_part(run, *line);
     }

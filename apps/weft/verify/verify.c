@@ -20,7 +20,7 @@ double verify_bytes(const Job *job, const LocalPart *c) {
     const double norms = (double)(c->axes[ROW].count + c->axes[COLUMN].count) * sizeof(long double);
     const bool needs_norms = job->verify != VERIFY_PROBE && verify_terms(job) > 0;
     const bool scatters_terms = job->verify == VERIFY_PROBE && verify_terms(job) > 0 &&
-                                job_structure(job, C) != WEFT_GENERAL;
+                                !job_is_sparse(job) && job_structure(job, C) != WEFT_GENERAL;
     const double segment = job_operation(job)->is_solver ? longest : fmin(longest, SUMS_AT_ONCE);
     return 6 * segment * sizeof(Sum) + (needs_norms ? norms : 0) +
            (scatters_terms ? triangle_bytes(job) : 0);
@@ -71,10 +71,11 @@ void verify_clear_other_c(const Case *run) {
 static Outcome compare_blocks(const Case *run, const char *file, weft_type precision,
                               Verdict *verdict) {
     weft_sparse *reference = NULL;
-    CHECK(sparse_create_like(&run->sparse, C, &reference));
-    Outcome outcome = file ? inputs_load(run->job, run->ranks, run->context, OPERANDS,
-                                         (DenseOrSparse){.sparse = reference})
-                           : from_library(weft_sparse_from_dense(reference, run->other_c.whole));
+    Outcome outcome = file ? sparse_load_reference(&run->sparse, run->ranks, &reference)
+                           : sparse_create_like(&run->sparse, C, &reference);
+    if (outcome == SUCCESS && !file) {
+        outcome = from_library(weft_sparse_from_dense(reference, run->other_c.whole));
+    }
     if (outcome == SUCCESS) {
         outcome = verify_by_blocks(run, reference, precision, verdict);
     }
