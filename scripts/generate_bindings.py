@@ -244,6 +244,8 @@ def wrapper(function: Function) -> List[str]:
             body.append(f"{arguments[0]} = c_null_ptr")
     elif function.result == "char*":
         result, body = "character(:), allocatable", [f"{name} = text_of({call})"]
+    elif function.result in LETTERS:
+        result, body = "character", [f"{name} = achar({call})"]
     elif function.result == "weft_scalar":
         result, body = "complex(c_double)", [f"{name} = complex_of({call})"]
     elif fortran_type(function.result).startswith("type(c_"):

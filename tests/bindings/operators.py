@@ -6,6 +6,7 @@ import operator
 import warnings
 
 import numpy
+import scipy.io
 import scipy.linalg
 from numpy.linalg import LinAlgError, inv
 
@@ -13,7 +14,9 @@ import weft
 from case import TYPES, VIEWS, WORLD, Case
 
 TRIANGLES = {"lower": numpy.tril, "upper": numpy.triu}
-STRUCTURES = "general", "sparse", "symmetric", "hermitian", "triangular", "unit"
+SPARSE = ["sparse", *(f"sparse {structure}" for structure in (
+    "symmetric", "hermitian", "antisymmetric", "triangular"))]
+STRUCTURES = "general", "symmetric", "hermitian", "triangular", "unit", *SPARSE
 NUMBERS = (49, -3.0, 1, 0, 0.0, True, 2 - 1j, 2 + 0j, 1e-39, 1e-320, 1e300, numpy.inf, numpy.nan,
            numpy.float32(7), numpy.float64(0.1), numpy.complex64(1j), numpy.int64(3))
 
@@ -23,15 +26,18 @@ class Operators(Case):
         """A 5 x 5 matrix in some view, and NumPy's equal."""
         x = self.array(5, 5, dtype)
         x[2, 2] = numpy.nan if has_nan else x[2, 2]
-        if structure == "sparse":
-            x[:2, 2:] = 0
+        is_sparse, structure = structure in SPARSE, structure.split()[-1]
+        if is_sparse:
+            x[:2, 2:4] = x[4:, 2:4] = 0
         a = self.scatter(x, grid=self.grid(), **(
-            {"block_sizes": [2, 3]} if structure == "sparse" else {"block": self.pick([1, 2, 9])}))
+            {"block_sizes": [2, 2, 1]} if is_sparse else {"block": self.pick([1, 2, 9])}))
         strict = TRIANGLES[triangle](x, -1 if triangle == "lower" else 1)
         if structure == "symmetric":
             a, x = a.symmetric(triangle), strict + strict.T + numpy.diag(x.diagonal())
         elif structure == "hermitian":
             a, x = a.hermitian(triangle), strict + strict.conj().T + numpy.diag(x.diagonal().real)
+        elif structure == "antisymmetric":
+            a, x = a.antisymmetric(triangle), strict - strict.T
         elif structure == "triangular":
             a, x = a.triangular(triangle), TRIANGLES[triangle](x)
         elif structure == "unit":
@@ -72,7 +78,7 @@ class Operators(Case):
         operations = [getattr(operator, prefix + name)
                       for prefix in ("", "i") for name in ("add", "sub", "matmul")]
         cases = itertools.product(operations, STRUCTURES, STRUCTURES)
-        for operation, first, second in itertools.islice(cases, 0, None, 1 + 4 * (WORLD.size > 2)):
+        for operation, first, second in itertools.islice(cases, 0, None, 1 + 6 * (WORLD.size > 1)):
             types = self.pick(TYPES), self.pick(TYPES)
             pairs = [self.operand(structure, dtype, self.pick(list(TRIANGLES)))
                      for structure, dtype in zip((first, second), types)]
@@ -84,7 +90,7 @@ class Operators(Case):
         operations = operator.mul, operator.truediv, operator.imul, operator.itruediv
         cases = itertools.product(operations, STRUCTURES, NUMBERS)
         for operation, structure, number in itertools.islice(cases, 0, None,
-                                                             1 + 6 * (WORLD.size > 2)):
+                                                             1 + 6 * (WORLD.size > 1)):
             a, x = self.operand(structure, self.pick(TYPES), self.pick(list(TRIANGLES)), True)
             is_real = x.dtype.kind == "f" and not numpy.iscomplexobj(number)
             succeeds = self.compare(operation, (a, number), (x, number),
@@ -96,9 +102,9 @@ class Operators(Case):
         for structure, dtype in itertools.product(STRUCTURES, TYPES[1:3]):
             for operation in operator.iadd, operator.isub, operator.imatmul:
                 a, x = self.operand(structure, dtype, "lower", operation != operator.imatmul)
-                refusing = ("symmetric", "hermitian") if operation == operator.imatmul else ["unit"]
+                refusing = ("symmetric", "hermitian") if operation == operator.imatmul else "unit"
                 self.assertEqual(self.compare(operation, (a, a), (x, x), (0, 1e-5)),
-                                 structure not in refusing)
+                                 not structure.endswith(refusing))
             a, x = self.operand(structure, dtype, "upper")
             self.check(-a, -x)
             self.check(numpy.float32(3) * a, 3 * x)
@@ -122,8 +128,44 @@ class Operators(Case):
 
     def test_vdot_promotes(self):
         for types in itertools.product(TYPES, repeat=2):
-            (a, x), (b, y) = (self.operand("sparse", dtype, "lower") for dtype in types)
+            (a, x), (b, y) = (self.operand(self.pick(SPARSE), dtype, self.pick(list(TRIANGLES)))
+                              for dtype in types)
             self.assertAlmostEqual(a.vdot(b), numpy.vdot(x, y), delta=1e-5)
+
+    def test_sparse_structures_stand_for_the_whole_matrix(self):
+        for structure, triangle, dtype in itertools.product(SPARSE[1:], TRIANGLES, TYPES[1::2]):
+            a, x = self.operand(structure, dtype, triangle)
+            self.check(a, x)
+            self.assertEqual((a.structure, a.copy().structure), (structure.split()[1], "general"))
+            numpy.testing.assert_allclose(
+                [a.norm(), a.trace(), a.largest(), a.gershgorin(), *a.diagonal()],
+                [numpy.linalg.norm(x), x.trace(), abs(x).max(), abs(x).sum(1).max(), *x.diagonal()])
+            a.save("a.mtx")
+            numpy.testing.assert_equal(scipy.io.mmread("a.mtx").toarray(), x)
+            mirrors = {"general": False, "symmetric": (x == x.T).all(),
+                       "hermitian": (x == x.conj().T).all(), "skew-symmetric": (x == -x.T).all()}
+            self.assertEqual(mirrors[scipy.io.mminfo("a.mtx")[-1]], a.structure != "triangular")
+            loaded = self.context.load("a.mtx", block_sizes=2)
+            self.check(getattr(loaded, a.structure)(a.triangle), x)
+
+    def test_a_sparse_result_with_a_structure(self):
+        sizes = [2, 1, 3] * 4
+        a, x = self.sparse(sizes, [4, 2], "complex128")
+        for structure, triangle, alpha, b, expected in (
+                ("symmetric", "upper", 1j, a.T, 1j * x @ x.T),
+                ("hermitian", "lower", 2, a.H, 2 * x @ x.conj().T),
+                ("triangular", "upper", 1j, a.H, numpy.triu(1j * x @ x.conj().T))):
+            c = self.context.sparse(sizes, dtype=complex, structure=structure, triangle=triangle)
+            self.check(weft.matmul(a, b, c, alpha=alpha), expected)
+            for row, column, _ in c.blocks():
+                self.assertTrue(row <= column if triangle == "upper" else row >= column)
+        c = c.hermitian("upper")
+        self.refuses_and_keeps(c, ValueError, "stay hermitian", c.scale_rows, range(24))
+        self.refuses_and_keeps(c, ValueError, "must be real", c.add_to_diagonal, 1j)
+        self.refuses_and_keeps(c, ValueError, "hermitian, upper", operator.imul, c, 1j)
+        self.refuses(ValueError, "upper triangle", c.put_block, 1, 0, [[1, 2]])
+        self.refuses(ValueError, "same block sizes", a.symmetric)
+        self.refuses(ValueError, "cannot be unit", c.triangular, unit=True)
 
 
 class Solvers(Case):

@@ -98,6 +98,34 @@ contains
     call expect_blocks(c, right, 'from dense')
   end subroutine
 
+  subroutine test_sparse_structures()
+    real(real64) :: whole(n, n), skew(n, n)
+    type(weft_sparse) :: general, a, c
+    integer :: i, j, status
+    general = random_pattern(whole)
+    skew = reshape([((merge(whole(i, j), 0d0, i < j), i = 1, n), j = 1, n)], [n, n])
+    skew = skew - transpose(skew)
+    call weft_sparse_create_as(grid, WEFT_FLOAT64, weft_blocking(sizes), weft_blocking(sizes), &
+                               WEFT_ANTISYMMETRIC, 'upper', a)
+    call weft_sparse_create_as(grid, WEFT_FLOAT64, weft_blocking(sizes), weft_blocking(sizes), &
+                               WEFT_SYMMETRIC, WEFT_LOWER, c)
+    call expect(weft_sparse_structure(a) == WEFT_ANTISYMMETRIC, 'the structure')
+    call expect(weft_sparse_triangle(a) == WEFT_UPPER, 'the triangle')
+    call weft_sparse_add(context, 'N', 1, general, 0, a)
+    call expect_blocks(a, skew, 'a triangle of a general matrix')
+    call expect(abs(weft_sparse_norm(a) - norm2(skew)) < 1d-11, 'the norm of both triangles')
+    call weft_sparse_multiply(context, 'N', 'N', 1, a, a, 0, c)
+    call expect_blocks(c, matmul(skew, skew), 'a symmetric product')
+    call weft_sparse_save(a, 'skew.mtx')
+    call weft_sparse_load(general, 'skew.mtx')
+    call expect_blocks(general, skew, 'a skew-symmetric file')
+    call weft_sparse_put(a, 3, 1, whole(:4, :3), status)
+    call expect_refusal(status, 'outside the upper triangle')
+    call weft_sparse_free(general)
+    call weft_sparse_free(a)
+    call weft_sparse_free(c)
+  end subroutine
+
   subroutine test_sparse_figures()
     real(real64), target :: whole(n, n)
     real(real64) :: bound

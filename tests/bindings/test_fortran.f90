@@ -47,6 +47,7 @@ program test_fortran
     call test_counters()
     call test_sparse_products()
     call test_sparse_figures()
+    call test_sparse_structures()
   end select
   call weft_grid_free(grid)
   call weft_context_free(context)

@@ -12,7 +12,8 @@ from typing import TYPE_CHECKING, Any, Callable, TypeVar
 import numpy
 from numpy.typing import DTypeLike
 
-from .constants import Op
+from .constants import Op, Structure, Triangle
+from .library import lib
 from .values import Array, FileName, element_type
 
 if TYPE_CHECKING:
@@ -24,6 +25,7 @@ Same = TypeVar("Same", bound="Operand")
 # By whether a view is transposed and conjugated. C has no op for the last.
 _OPS = {(False, False): int(Op.N), (True, False): int(Op.T), (True, True): int(Op.C),
         (False, True): 0}
+OTHER_TRIANGLE = {Triangle.LOWER: Triangle.UPPER, Triangle.UPPER: Triangle.LOWER}
 
 
 class Storage:
@@ -34,6 +36,7 @@ class Storage:
     dtype: numpy.dtype[Any]
     shape: tuple[int, int]
     handle = 0
+    structure, triangle = Structure.GENERAL, Triangle.LOWER
 
 
 @dataclass(frozen=True)
@@ -62,7 +65,9 @@ class Operand(ABC):
 
     def __repr__(self) -> str:
         rows, columns = self.shape
-        return f"<weft.{type(self).__name__} {rows} x {columns} {self.dtype}{self._view_text()}>"
+        structure = f", {self.structure}{'' if self.is_sparse else ' view'}, {self.triangle}"
+        return (f"<weft.{type(self).__name__} {rows} x {columns} {self.dtype}"
+                f"{structure if self._storage.structure else ''}>")
 
     @property
     def T(self: Same) -> Same:
@@ -77,6 +82,29 @@ class Operand(ABC):
     def conj(self: Same) -> Same:
         """The conjugate, in the same memory. An operation that reads it makes a copy."""
         return type(self)(self._storage, self._transposed, not self._conjugated)
+
+    @property
+    def structure(self) -> str:
+        return str(lib.weft_structure_name(self._storage.structure).decode())
+
+    @property
+    def triangle(self) -> str:
+        """Which one a matrix with a structure stores."""
+        stored = self._storage.triangle
+        return (OTHER_TRIANGLE[stored] if self._transposed else stored).name.lower()
+
+    def symmetric(self: Same, triangle: str = "lower") -> Same:
+        """One triangle stands for the whole, and the other is never read.
+
+        A dense matrix gives a view. A block-sparse one gives a copy, and the call is collective."""
+        return self._with_structure(Structure.SYMMETRIC, triangle)
+
+    def hermitian(self: Same, triangle: str = "lower") -> Same:
+        return self._with_structure(Structure.HERMITIAN, triangle)
+
+    def triangular(self: Same, triangle: str = "lower", unit: bool = False) -> Same:
+        structure = Structure.UNIT_TRIANGULAR if unit else Structure.TRIANGULAR
+        return self._with_structure(structure, triangle)
 
     def copy(self: Same) -> Same:
         """Collective. A general matrix with all of this one's values."""
@@ -183,11 +211,15 @@ class Operand(ABC):
             return self._elementwise(operation, value, in_place)
 
     def _properties(self) -> set[str]:
-        """Which of symmetric, hermitian, lower, upper and unit the structure makes certain."""
-        return set()
-
-    def _view_text(self) -> str:
-        return ""
+        """What the structure makes certain: a symmetry, or lower or upper, and unit."""
+        structure = self._storage.structure
+        if structure == Structure.UNIT_TRIANGULAR:
+            return {self.triangle, "unit"}
+        if structure == Structure.TRIANGULAR:
+            return {self.triangle}
+        if structure in (Structure.SYMMETRIC, Structure.HERMITIAN) and self.dtype.kind != "c":
+            return {"symmetric", "hermitian"}
+        return {self.structure} if structure else set()
 
     def _check_can_hold(self, properties: set[str]) -> None:
         """An in-place operator writes only the stored triangle, so it must keep the structure."""
@@ -200,10 +232,6 @@ class Operand(ABC):
         result = self if self.dtype == dtype else self._converted(dtype)
         return result if result._op else result.H._as_stored().H
 
-    def _as_stored(self: Same) -> Same:
-        """The same values in a form that needs no op."""
-        return self if self._op == Op.N else self.copy()
-
     def _handle(self) -> int:
         """For the calls that work on what is stored."""
         self.context._handle()
@@ -212,8 +240,15 @@ class Operand(ABC):
         return self._storage.handle
 
     @abstractmethod
+    def _as_stored(self: Same) -> Same:
+        """The same values and structure in a form that needs no op."""
+
+    @abstractmethod
+    def _with_structure(self: Same, structure: Structure, triangle: str) -> Same: ...
+
+    @abstractmethod
     def _like(self: Same, dtype: numpy.dtype[Any]) -> Same:
-        """Zeros of this view's shape."""
+        """General zeros of this view's shape."""
 
     @abstractmethod
     def _for_product(self: Same, a: Any, b: Any, dtype: numpy.dtype[Any]) -> Same:
@@ -298,7 +333,10 @@ def matmul(a: Same, b: Same, out: Same | None = None, *, alpha: complex = 1,
 
     The last three arguments are for that case. `provider` is told the rows and columns of this
     rank's new blocks, and may lend `out` arrays for them with `borrow`. If it raises an exception,
-    the product is completed in Weft's own memory, and then all ranks raise it."""
+    the product is completed in Weft's own memory, and then all ranks raise it.
+
+    An `out` with a structure takes half the products. If it is block-sparse and has a symmetry, the
+    product must have that symmetry too."""
     check_operands(a, b, a if out is None else out)
     if a.shape[1] != b.shape[0]:
         raise ValueError(f"shapes {a.shape} and {b.shape} cannot be multiplied")

@@ -13,7 +13,7 @@ from numpy.typing import ArrayLike, DTypeLike
 from . import dense, sparse, triplets
 from .algebra import copy
 from .constants import (DEFAULT_DEVICE, Backend, Counter, EventKind, FileFlag, NodeFact, Option,
-                        Order, ShapeCounter, Type)
+                        Order, ShapeCounter, Structure, Triangle, Type)
 from .dense import DenseStorage, Matrix
 from .library import Error, check, create, lib
 from .machine import Device, choose_grid, decode, device_at, encode_option
@@ -247,14 +247,17 @@ class Context:
 
     def sparse(self, block_sizes: ArrayLike, column_block_sizes: ArrayLike | None = None,
                dtype: DTypeLike = float, *, grid: Grid | Pair | None = None,
-               row_owners: ArrayLike | None = None,
-               column_owners: ArrayLike | None = None) -> SparseMatrix:
-        """A matrix without blocks. Its owners are rows and columns of the grid, or balanced."""
+               row_owners: ArrayLike | None = None, column_owners: ArrayLike | None = None,
+               structure: str = "general", triangle: str = "lower") -> SparseMatrix:
+        """A matrix without blocks. Its owners are rows and columns of the grid, or balanced.
+
+        If it is symmetric, hermitian, antisymmetric or triangular, it stores only one triangle."""
         sizes = block_sizes, block_sizes if column_block_sizes is None else column_block_sizes
         return sparse.empty(self, self._as_grid(grid), element_type(dtype),
                             [numpy.atleast_1d(integers(cut)) for cut in sizes],
                             [None if owners is None else integers(owners)
-                             for owners in (row_owners, column_owners)])
+                             for owners in (row_owners, column_owners)],
+                            choice(Structure, structure), choice(Triangle, triangle))
 
     def _sparse_of_shape(self, shape: tuple[int, int], dtype: DTypeLike, grid: Grid | Pair | None,
                          sizes: ArrayLike, column_sizes: ArrayLike | None) -> SparseMatrix:

@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING, Any
 
 import numpy
 
-from .algebra import Operand, Sparsity, Storage, copy
+from .algebra import OTHER_TRIANGLE, Operand, Sparsity, Storage, copy
 from .constants import REPLICATED, Op, Structure, Triangle
 from .library import create, lib
 from .signatures import Layout
@@ -19,11 +19,8 @@ if TYPE_CHECKING:
     from .context import Context
     from .resources import Grid
 
-_OTHER = {Triangle.LOWER: Triangle.UPPER, Triangle.UPPER: Triangle.LOWER}
-
 
 class DenseStorage(Storage):
-    structure, triangle = Structure.GENERAL, Triangle.LOWER
     corner = 0, 0  # in the matrix that owns the memory
 
     def __init__(self, context: Context, grid: Grid, dtype: numpy.dtype[Any], handle: int,
@@ -194,30 +191,9 @@ class Matrix(Operand):
             # Converted apart, since a rank without elements would not notice a wrong type.
             part.local[...] = as_array(value).astype(self.dtype, casting="same_kind")
 
-    @property
-    def structure(self) -> str:
-        return str(lib.weft_structure_name(self._storage.structure).decode())
-
-    @property
-    def triangle(self) -> str:
-        """Which one a view with a structure stores."""
-        stored = self._storage.triangle
-        return (_OTHER[stored] if self._transposed else stored).name.lower()
-
-    def _view_text(self) -> str:
-        return f", {self.structure} view, {self.triangle}" if self._storage.structure else ""
-
-    def _properties(self) -> set[str]:
-        structure = self._storage.structure
-        if structure in (Structure.SYMMETRIC, Structure.HERMITIAN):
-            return {self.structure} if self.dtype.kind == "c" else {"symmetric", "hermitian"}
-        if structure == Structure.UNIT_TRIANGULAR:
-            return {self.triangle, "unit"}
-        return {self.triangle} if structure else set()
-
     def _view_as(self, structure: Structure, triangle: str) -> Matrix:
         side = choice(Triangle, triangle)
-        view = self._storage.view_as(structure, _OTHER[side] if self._transposed else side)
+        view = self._storage.view_as(structure, OTHER_TRIANGLE[side] if self._transposed else side)
         return Matrix(view, self._transposed, self._conjugated)
 
     def _with_structure(self, structure: Structure, triangle: str) -> Matrix:
@@ -232,17 +208,6 @@ class Matrix(Operand):
     def general(self) -> Matrix:
         """All that is stored."""
         return self._view_as(Structure.GENERAL, "lower")
-
-    def symmetric(self, triangle: str = "lower") -> Matrix:
-        """A view in which one triangle stands for the whole. The other is never touched."""
-        return self._with_structure(Structure.SYMMETRIC, triangle)
-
-    def hermitian(self, triangle: str = "lower") -> Matrix:
-        return self._with_structure(Structure.HERMITIAN, triangle)
-
-    def triangular(self, triangle: str = "lower", unit: bool = False) -> Matrix:
-        structure = Structure.UNIT_TRIANGULAR if unit else Structure.TRIANGULAR
-        return self._with_structure(structure, triangle)
 
     def fill_other_triangle(self) -> None:
         """Collective. Writes the mirror, or zeros, into the triangle that a view does not store."""

@@ -10,11 +10,11 @@ from numpy.typing import ArrayLike
 
 from . import dense, triplets
 from .algebra import Operand, Sparsity, Storage, check_operands, copy, result_type
-from .constants import RETAIN_SPARSITY, Structure, Triangle
+from .constants import RETAIN_SPARSITY, Op, Structure, Triangle
 from .library import check, create, lib
 from .signatures import Block, Blocking, Provider, Scalar
-from .values import (DEFAULT_BLOCK, TYPES, Array, FileName, Pair, array_at, as_array, integer,
-                     integers, layout, scalar)
+from .values import (DEFAULT_BLOCK, TYPES, Array, FileName, Pair, array_at, as_array, choice,
+                     integer, integers, layout, scalar)
 
 if TYPE_CHECKING:
     from .context import Context
@@ -68,7 +68,9 @@ def empty(context: Context, grid: Grid, dtype: numpy.dtype[Any], sizes: Sequence
 
 
 class SparseMatrix(Operand):
-    """A matrix that is cut into blocks, of which only some exist. A Context makes them."""
+    """A matrix that is cut into blocks, of which only some exist. A Context makes them.
+
+    With a structure, only the blocks of one triangle exist."""
 
     _storage: SparseStorage
     is_sparse = True
@@ -154,6 +156,10 @@ class SparseMatrix(Operand):
 
     # The rest is collective.
 
+    def antisymmetric(self, triangle: str = "lower") -> SparseMatrix:
+        """A copy of one triangle, whose negated transpose is the other. Its diagonal is 0."""
+        return self._with_structure(Structure.ANTISYMMETRIC, triangle)
+
     def _vector(self, values: ArrayLike, length: int) -> Array:
         self._handle()
         vector = self._comm.agree(lambda: self._checked(values, (length,)))
@@ -223,7 +229,7 @@ class SparseMatrix(Operand):
 
     def gather(self, root: int | None = 0) -> Any:
         """It is SciPy's csr_array, without the zeros inside blocks."""
-        return triplets.gather(self._as_stored(), root)
+        return triplets.gather(self.copy() if self._storage.structure else self._as_stored(), root)
 
     def save(self, path: FileName, **keys: int | str) -> None:
         arguments, stored = self.context._file_arguments(path, keys), self._as_stored()
@@ -234,12 +240,21 @@ class SparseMatrix(Operand):
         fit = grid is self.grid and not self._transposed
         return self._storage.owners[dimension] if fit else None
 
-    def _like(self, dtype: numpy.dtype[Any]) -> SparseMatrix:
-        if dtype != self.dtype or self._transposed:
-            return empty(self.context, self.grid, dtype, self.block_sizes,
-                         [self._owners_on(self.grid, dimension) for dimension in (0, 1)])
-        handle = create(lib.weft_sparse_create_like, SparseMatrix(self._storage)._handle())
-        return SparseMatrix(SparseStorage(self.context, self.grid, dtype, handle))
+    def _like(self, dtype: numpy.dtype[Any], structure: Structure = Structure.GENERAL,
+              triangle: str = "lower") -> SparseMatrix:
+        if dtype == self.dtype and not (self._transposed or self._storage.structure or structure):
+            handle = create(lib.weft_sparse_create_like, SparseMatrix(self._storage)._handle())
+            return SparseMatrix(SparseStorage(self.context, self.grid, dtype, handle))
+        return empty(self.context, self.grid, dtype, self.block_sizes,
+                     [self._owners_on(self.grid, dimension) for dimension in (0, 1)], structure,
+                     choice(Triangle, triangle))
+
+    def _with_structure(self, structure: Structure, triangle: str) -> SparseMatrix:
+        return copy(self, self._like(self.dtype, structure, triangle))
+
+    def _as_stored(self) -> SparseMatrix:
+        structure = self._storage.structure
+        return self if self._op == Op.N else self._with_structure(structure, self.triangle)
 
     def _for_product(self, a: SparseMatrix, b: SparseMatrix,
                      dtype: numpy.dtype[Any]) -> SparseMatrix:
@@ -248,7 +263,7 @@ class SparseMatrix(Operand):
 
     def _converted(self, dtype: numpy.dtype[Any]) -> SparseMatrix:
         stored = SparseMatrix(self._storage)
-        result = stored._like(dtype)
+        result = stored._like(dtype, stored._storage.structure, stored.triangle)
 
         def convert() -> None:
             for block in stored.blocks():
@@ -258,7 +273,8 @@ class SparseMatrix(Operand):
         return SparseMatrix(result._storage, self._transposed, self._conjugated)
 
     def _elementwise(self, operation: numpy.ufunc, value: Any, in_place: bool) -> SparseMatrix:
-        is_direct = in_place and value.dtype == self.dtype
+        breaks_mirror = operation is numpy.multiply and self._storage.structure  # by scale_rows
+        is_direct = in_place and value.dtype == self.dtype and not breaks_mirror
         result = self if is_direct else self.astype(value.dtype)
         stored = SparseMatrix(result._storage)
         value = value.conjugate() if result._conjugated else value
@@ -270,7 +286,7 @@ class SparseMatrix(Operand):
 
     def _has_layout_of(self, other: Operand) -> bool:
         ours, theirs = self._storage, other._storage
-        return (isinstance(theirs, SparseStorage)
+        return (isinstance(theirs, SparseStorage) and not ours.structure
                 and (ours.grid, self._op) == (theirs.grid, other._op)
                 and all(map(numpy.array_equal, ours.sizes + ours.owners,
                             theirs.sizes + theirs.owners)))
