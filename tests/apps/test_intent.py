@@ -127,7 +127,7 @@ class IntentTest(CommandTest):
         self.gives(FILES, A @ np.load("b.npy"), status=5)
         gaps = np.array([[np.nan, 1], [2, -np.inf]])
         self.gives({"operation": "transpose", **OF_A, "alpha": 3}, 3 * gaps.T, a=gaps)
-        np.save("a.npy", scipy.linalg.hilbert(13))
+        np.save("a.npy", scipy.linalg.pascal(20))  # ill-conditioned, but its factor is exact
         job = self.write_job([{"operation": "invert", **OF_A}, {"size": 3}])
         for _ in range(2):
             self.weft(job, "--report", "r.csv", "--resume", ranks=2, status=5)
