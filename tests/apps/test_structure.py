@@ -102,6 +102,15 @@ class StructureTest(CommandTest):
         records = self.check(6)
         self.assertAlmostEqual(records[0]["flops"] / records[3]["flops"], 0.5, delta=0.05)
 
+    def test_b_takes_the_structure_that_a_states(self):
+        """Nothing tests B for a symmetry then, which would use C as scratch."""
+        a, c = self.matrix(ORDER, ORDER), self.matrix(ORDER, ORDER)
+        whole = meant(a, "symmetric", "lower")
+        for storage in {}, {"storage": "block-sparse"}:
+            self.add(whole @ whole + c, {"a": a, "c": c},
+                     {**storage, "a.structure": "symmetric", "b.same_as": "a", "beta": 1})
+        self.check(2)
+
     def test_block_sparse_sweep_and_plan(self):
         job = {"storage": "block-sparse", "size": 600, "block_sizes": [5], "a.occupancy": 0.3,
                "a.pattern": "decay", "b.same_as": "a", "filter_eps": 1e-7,

@@ -181,7 +181,7 @@ static void store_b_like_a(Job *job) {
     b->structure = own.structure;
     b->triangle = own.triangle;
     b->same_as = own.same_as;
-    b->states_structure = own.states_structure;
+    b->states_structure |= own.states_structure;
     b->states_triangle = own.states_triangle || (b->states_triangle && !own.states_structure);
 }
 
