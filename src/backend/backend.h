@@ -111,7 +111,7 @@ typedef struct {
 } ProductGroup;
 
 /* Kernels look this far beyond a stack's last product, for blocks to request early. */
-enum { PRODUCTS_AHEAD = 16 };
+enum { PRODUCTS_AHEAD = 32 };
 
 /* C += alpha * op_a(A) * op_b(B) for one group after another. One of the ops must be N. */
 typedef struct {
@@ -213,6 +213,16 @@ static inline double triangle_products(int64_t order) {
     const int64_t products = order * (order + 1) * (order + 2) / 6;
     return (double)products;
 }
+
+/* The filter for one block of A: a product is dropped if factor * (B's norm) < threshold. */
+typedef struct {
+    float factor, threshold;
+} BlockFilter;
+
+enum { MASK_BITS = 64 };
+
+/* Reads MASK_BITS norms, and gives a bit for each that is not dropped. */
+uint64_t backend_filter_mask(const Backend *backend, BlockFilter filter, const float *norms);
 
 /* On the calling thread alone. */
 void backend_stack(const Backend *backend, const Stack *stack);

@@ -8,6 +8,14 @@
 
 enum { CACHE_LINE = 64 };
 
+/* Asks for every cache line of some bytes, without waiting for them. */
+static inline __attribute__((always_inline)) void request_bytes(const void *start, int64_t bytes) {
+    for (int64_t offset = 0; offset < bytes - 1; offset += CACHE_LINE) {
+        __builtin_prefetch((const char *)start + offset);
+    }
+    __builtin_prefetch((const char *)start + bytes - 1);
+}
+
 /* Aligned to a cache line at least. NULL if the system refuses. */
 void *memory_allocate(int64_t bytes);
 

@@ -95,6 +95,9 @@ static void check_type(const Backend *backend, weft_type type) {
         for (int turn = 0; turn < 8; turn++) {
             check_shape(backend, type, k, k, k, "NN", sums);
         }
+        for (int turn = 0; k <= 4 && turn < 64; turn++) {
+            check_shape(backend, type, turn & 1 ? 4 : 1, turn & 2 ? 4 : 1, k, "NN", sums);
+        }
     }
     for (int op = 0; op < OPS; op++) {
         check_shape(backend, type, SIDE, 7, LARGEST, ops[op], sums);

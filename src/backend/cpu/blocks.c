@@ -25,6 +25,10 @@ double backend_squared_norm(const Backend *backend, weft_type type, const void *
     return backend->kernels->typed[type]->squared_norm(values, count);
 }
 
+uint64_t backend_filter_mask(const Backend *backend, BlockFilter filter, const float *norms) {
+    return backend->kernels->filter_mask(filter, norms);
+}
+
 static void group_by_blas(const Backend *backend, const Stack *stack, const ProductGroup *group) {
     const BlasThreads before = blas_set_threads(1);
     const int m = group->m;

@@ -39,6 +39,17 @@
 #define TYPED(name) name##_complex128
 #include "backend/cpu/typed_kernels.h"
 
+static uint64_t filter_mask(BlockFilter filter, const float *norms) {
+    uint64_t dropped = 0;
+#pragma GCC unroll 16
+    for (int lane = 0; lane < MASK_BITS; lane += VECTOR_BYTES / sizeof(float)) {
+        Floats x;
+        memcpy(&x, norms + lane, sizeof x);
+        dropped |= vector_below(x * filter.factor, filter.threshold - (Floats){0}) << lane;
+    }
+    return ~dropped;
+}
+
 static void fence(void) {
     vector_stream_fence();
 }
@@ -51,4 +62,5 @@ const Kernels KERNELS = {KERNELS_NAME,
                              [WEFT_COMPLEX64] = &table_complex64,
                              [WEFT_COMPLEX128] = &table_complex128,
                          },
+                         filter_mask,
                          fence};

@@ -43,6 +43,7 @@ struct Kernels {
     const char *name;
     int vector_bytes;
     const TypedKernels *typed[ELEMENT_TYPES];
+    uint64_t (*filter_mask)(BlockFilter filter, const float *norms);
     void (*fence)(void); /* ends streamed stores */
 };
 

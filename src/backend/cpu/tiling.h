@@ -10,11 +10,12 @@ enum {
      * With whole groups: 1.08 on blocks of 13. With a least chunk of 1: 1.07 on blocks of 23. */
     CHUNK_BYTES = 4 << 10,
     LEAST_CHUNK = 2,
-    /* Up to this size, and in groups this short, a loop's set-up would outweigh its arithmetic.
-     * Without the kernels for cubes: 1.7 on very sparse blocks of 6. With any group: up to 1.16
-     * with AVX2. */
-    LARGEST_CUBE = 8,
-    MOST_CUBES = 16,
+    /* Blocks are requested at most so many products early, but for tiny ones. */
+    MOST_AHEAD = 16,
+    /* Up to this size, a loop's set-up would outweigh its arithmetic. Without the kernels for tiny
+     * blocks: 1.7 on very sparse blocks of 6. They request C so many groups early. */
+    LARGEST_TINY = 8,
+    TINY_GROUPS_AHEAD = 8,
     /* So much of a block of C is requested so many groups early. Without: 1.05 on tall blocks. With
      * 1 KiB: the same, and 1.04 on blocks of 23. */
     GROUPS_AHEAD = 2,
@@ -36,6 +37,8 @@ typedef struct {
     int tiles_for_b; /* the first so many; the others are for A */
     int steps[2];    /* in bytes of A and of B */
 } Requests;
+
+enum { NO_REQUEST = 0, SHARED_REQUEST = -1 };
 
 /* Tiles come in at most two heights and two widths. */
 typedef struct {

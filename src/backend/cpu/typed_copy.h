@@ -229,22 +229,25 @@ typedef double Doubles __attribute__((vector_size(LANES * sizeof(double))));
 static double TYPED(squared_norm)(const void *values, int64_t count) {
     const REAL *numbers = values;
     Doubles sums[2] = {{0}, {0}};
-    int64_t i = 0;
-    for (; i + 2L * LANES <= count * COMPONENTS; i += 2L * LANES) {
-        for (int64_t half = 0; half < 2; half++) {
-            const Doubles x =
-                __builtin_convertvector(TYPED(load)(numbers + i + half * LANES, WIDTH), Doubles);
-            sums[half] += x * x;
+    int64_t rest = count * COMPONENTS;
+    for (; rest > 0; rest -= LANES, numbers += LANES) {
+        const Doubles x =
+            __builtin_convertvector(TYPED(load_lanes)(numbers, rest, rest < LANES), Doubles);
+        const Doubles sum = sums[0] + x * x;
+        sums[0] = sums[1];
+        sums[1] = sum;
+    }
+    double lanes[LANES];
+    sums[0] += sums[1];
+    memcpy(lanes, sums, sizeof lanes);
+#pragma GCC unroll 4
+    for (int apart = LANES / 2; apart > 0; apart /= 2) {
+#pragma GCC unroll 8
+        for (int lane = 0; lane < apart; lane++) {
+            lanes[lane] += lanes[lane + apart];
         }
     }
-    double sum = 0;
-    for (; i < count * COMPONENTS; i++) {
-        sum += (double)numbers[i] * numbers[i];
-    }
-    for (int lane = 0; lane < LANES; lane++) {
-        sum += sums[0][lane] + sums[1][lane];
-    }
-    return sum;
+    return lanes[0];
 }
 
 /* Adding 1 to an exponent of all ones carries into the sign. Integer arithmetic cannot trap. */

@@ -35,59 +35,53 @@ INLINE void TYPED(request_c)(const Stack *stack, const ProductGroup *group) {
     }
 }
 
-/* ---- Small cubes, with all three sizes compiled in ---- */
+/* ---- Tiny blocks, with all three sizes compiled in ---- */
 
-INLINE void TYPED(request_block)(const void *block, int64_t bytes) {
-#pragma GCC unroll 16
-    for (int64_t offset = 0; offset < bytes; offset += CACHE_LINE) {
-        __builtin_prefetch((const char *)block + offset);
+INLINE void TYPED(multiply_tiny)(const Stack *stack, const ProductGroup *group, const Factor *alpha,
+                                 int m, int n, int k) {
+    const int vectors = (int)smaller((m + LANES - 1) / LANES, 3); /* taller ones never come */
+    const int columns = n <= MOST_COLUMNS(vectors) ? n : (n + 1) / 2;
+    const TileTask task = {.alpha = *alpha,
+                           .sizes = {m * ELEMENT_BYTES, k, ELEMENT_BYTES, k * ELEMENT_BYTES},
+                           .begin = stack->products + group->first,
+                           .end = stack->products + group->first + group->count,
+                           .c = group->c,
+                           .is_fresh = group->is_fresh};
+    if (group + TINY_GROUPS_AHEAD < stack->groups + stack->count) {
+        request_bytes(group[TINY_GROUPS_AHEAD].c, ELEMENT_BYTES * m * n);
     }
-    __builtin_prefetch((const char *)block + bytes - 1);
+    TYPED(multiply_tile)(&task, 0, 0, vectors, columns, m < LANES, ELEMENT_BYTES * k * n, 0);
+    if (columns < n) {
+        TYPED(multiply_tile)(&task, 0, columns, vectors, n - columns, false, NO_REQUEST, 0);
+    }
+    TYPED(bound_norm)(group);
 }
 
-/* Runs the groups from `group` on for as long as they have this size, and returns the next. */
-INLINE const ProductGroup *TYPED(multiply_cubes)(const Stack *stack, const ProductGroup *group,
-                                                 TileTask task, int size) {
-    task.sizes = (Sizes){size * ELEMENT_BYTES, size, ELEMENT_BYTES, size * ELEMENT_BYTES};
-    const int vectors = (size + LANES - 1) / LANES;
-    const int columns = size <= MOST_COLUMNS(vectors) ? size : (size + 1) / 2;
-    const int64_t bytes = ELEMENT_BYTES * size * size;
+/* The cubes, and the blocks between atoms with an s shell and with s and p shells. */
+// clang-format off
+#define EACH_TINY_SHAPE(f)                                                                         \
+    f(1, 1, 1) f(2, 2, 2) f(3, 3, 3) f(4, 4, 4) f(5, 5, 5) f(6, 6, 6) f(7, 7, 7) f(8, 8, 8)        \
+    f(1, 1, 4) f(1, 4, 1) f(4, 1, 1) f(1, 4, 4) f(4, 1, 4) f(4, 4, 1)
+// clang-format on
+#define SHAPE(m, n, k) ((uint64_t)(m) | (uint64_t)(n) << 16 | (uint64_t)(k) << 32)
+#define TINY_CASE(m, n, k)                                                                         \
+    case SHAPE(m, n, k):                                                                           \
+        TYPED(multiply_tiny)(stack, group, &alpha, m, n, k);                                       \
+        break;
+
+/* Runs the groups from `group` on for as long as they have such a shape, and returns the next. */
+static const ProductGroup *TYPED(tiny_groups)(const Stack *stack, const ProductGroup *group,
+                                              Factor alpha) {
     for (const ProductGroup *end = stack->groups + stack->count;
-         group < end && group->m == size && group->n == size && group->k == size &&
-         group->count <= MOST_CUBES;
-         group++) {
-        task.begin = stack->products + group->first;
-        task.end = task.begin + group->count;
-        task.c = group->c;
-        task.is_fresh = group->is_fresh;
-        for (const BlockProduct *product = task.begin; product < task.end; product++) {
-            TYPED(request_block)(product[PRODUCTS_AHEAD].a, bytes);
-            TYPED(request_block)(product[PRODUCTS_AHEAD].b, bytes);
+         group < end && COMPONENTS == 1 && group->m <= 3 * LANES; group++) {
+        switch (SHAPE(group->m, group->n, group->k)) {
+            EACH_TINY_SHAPE(TINY_CASE)
+        default:
+            return group;
         }
-        if (group + PRODUCTS_AHEAD < end) {
-            TYPED(request_block)(group[PRODUCTS_AHEAD].c, bytes);
-        }
-        TYPED(multiply_tile)(&task, 0, 0, vectors, columns, size < LANES, false, 0);
-        if (columns < size) {
-            TYPED(multiply_tile)(&task, 0, columns, vectors, size - columns, false, false, 0);
-        }
-        TYPED(bound_norm)(group);
     }
     return group;
 }
-
-#define HAS_CUBE(size) (COMPONENTS == 1 && (size) <= LARGEST_CUBE && (size) <= 3 * LANES)
-#define CUBE_FUNCTION(unused, size)                                                                \
-    static const ProductGroup *TYPED(cubes_##size)(const Stack *stack, const ProductGroup *group,  \
-                                                   const TileTask *task) {                         \
-        return HAS_CUBE(size) ? TYPED(multiply_cubes)(stack, group, *task, size) : group;          \
-    }
-#define CUBE_NAME(unused, size) TYPED(cubes_##size),
-
-EACH_WIDTH(CUBE_FUNCTION, 0)
-static const ProductGroup *(*const TYPED(cubes)[LARGEST_CUBE])(const Stack *, const ProductGroup *,
-                                                               const TileTask *) = {
-    EACH_WIDTH(CUBE_NAME, 0)};
 
 /* ---- Any shape ---- */
 
@@ -101,7 +95,7 @@ static void TYPED(multiply_group)(const Stack *stack, const ProductGroup *group,
                           (is_plain ? k : 1) * ELEMENT_BYTES};
     const float bytes = (float)(ELEMENT_BYTES * (group->m + group->n) * k);
     const int at_once = (int)((float)CHUNK_BYTES / bytes) + LEAST_CHUNK;
-    task->ahead = smaller(at_once, PRODUCTS_AHEAD);
+    task->ahead = smaller(at_once, MOST_AHEAD);
     task->requests = tiling->requests;
     task->c = group->c;
     task->is_fresh = group->is_fresh;
@@ -131,8 +125,10 @@ static void TYPED(stack)(const Stack *stack) {
     for (const ProductGroup *group = stack->groups; group < stack->groups + stack->count;) {
         const int m = group->m;
         const int n = group->n;
-        if (is_plain && HAS_CUBE(m) && n == m && group->k == m && group->count <= MOST_CUBES) {
-            group = TYPED(cubes)[m - 1](stack, group, &task);
+        const ProductGroup *next =
+            is_plain && m <= LARGEST_TINY ? TYPED(tiny_groups)(stack, group, task.alpha) : group;
+        if (next > group) {
+            group = next;
             continue;
         }
         BlockTiling *tiling = &tilings[(unsigned)(m * 5 + n) % KEPT_TILINGS];

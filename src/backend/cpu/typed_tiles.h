@@ -72,9 +72,10 @@ INLINE void TYPED(store_tile)(const TileTask *task, char *c, Vector sums[][3], i
     }
 }
 
-/* The tile whose corner is `top` bytes down and `left` columns across. */
+/* The tile whose corner is `top` bytes down and `left` columns across. `request` is the size of a
+ * whole block of B that each product asks for, or one of the values in tiling.h. */
 INLINE void TYPED(multiply_tile)(const TileTask *task, int64_t top, int64_t left, int64_t vectors,
-                                 int64_t columns, bool is_short, bool requests, int64_t number) {
+                                 int64_t columns, bool is_short, int64_t request, int64_t number) {
     const Sizes sizes = task->sizes;
     const bool is_for_b = number < task->requests.tiles_for_b;
     const int64_t request_step = task->requests.steps[is_for_b];
@@ -95,9 +96,12 @@ INLINE void TYPED(multiply_tile)(const TileTask *task, int64_t top, int64_t left
         const char *b = (const char *)product->b + left * sizes.b_across;
         const char *coming =
             *(const char *const *)((const char *)product + to_coming) + first_request;
+        if (request > 0) {
+            request_bytes(product[PRODUCTS_AHEAD].b, request);
+        }
         int64_t steps = sizes.k;
         do {
-            if (requests) {
+            if (request == SHARED_REQUEST) {
                 __builtin_prefetch(coming);
                 coming += request_step;
             }
@@ -133,7 +137,8 @@ INLINE void TYPED(multiply_tiles)(const TileTask *restrict task, const TileGrid 
     do {
         int64_t top = (int64_t)grid->top * VECTOR_BYTES;
         do {
-            TYPED(multiply_tile)(task, top, left, vectors, columns, is_short, true, number++);
+            TYPED(multiply_tile)
+            (task, top, left, vectors, columns, is_short, SHARED_REQUEST, number++);
         } while ((top += vectors * VECTOR_BYTES) < bottom);
     } while ((left += columns) < right);
 }

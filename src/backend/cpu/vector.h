@@ -2,6 +2,7 @@
  * types, which it maps to SSE2, AVX2, AVX-512 or NEON. */
 #pragma once
 
+#include <stdint.h>
 #include <string.h>
 
 #define INLINE static inline __attribute__((always_inline))
@@ -27,6 +28,22 @@ INLINE void vector_stream(void *target, const void *vector) {
 INLINE void vector_stream_fence(void) {
 #ifdef __x86_64__
     _mm_sfence();
+#endif
+}
+
+typedef float Floats __attribute__((vector_size(VECTOR_BYTES)));
+
+/* A bit for each lane in which x < y. */
+INLINE uint64_t vector_below(Floats x, Floats y) {
+#if defined(__x86_64__) && VECTOR_BYTES == 64
+    return _mm512_cmp_ps_mask(x, y, _CMP_LT_OQ);
+#elif defined(__x86_64__) && VECTOR_BYTES == 32
+    return (uint64_t)_mm256_movemask_ps((Floats)(x < y));
+#elif defined(__x86_64__)
+    return (uint64_t)_mm_movemask_ps((Floats)(x < y));
+#else
+    const __typeof__(x < y) bits = (x < y) & (__typeof__(x < y)){1, 2, 4, 8};
+    return (uint64_t)(bits[0] | bits[1] | bits[2] | bits[3]);
 #endif
 }
 
