@@ -123,7 +123,7 @@ static int64_t region_bytes(const Census *census, int64_t edge) {
 }
 
 /* Regions take up to a third of the limit, and batches and messages of sums a sixteenth each. With
- * layers, that is of the half that partial sums leave. */
+ * layers, that is of the half that partial sums leave. A region would compute both halves of C. */
 static FixedBuffers buffers_within(const Census *census, const Layers *layers, int64_t limit) {
     limit = limit < LEAST_ESTIMATED_LIMIT ? 0 : limit / (layers->count > 1 ? 2 : 1);
     const int64_t batch = limit / 16 / census->threads / BYTES_PER_PRODUCT;
@@ -137,7 +137,7 @@ static FixedBuffers buffers_within(const Census *census, const Layers *layers, i
     const int64_t message =
         smaller(larger(cached, 1 << 10), EXCHANGE_MOST_BYTES) & -BLOCK_ALIGNMENT;
     return (FixedBuffers){(int)larger(smaller(batch, LARGEST_BATCH), SMALLEST_BATCH),
-                          edge > SMALLEST_REGION ? (int)edge : 0,
+                          edge > SMALLEST_REGION && !census->computes_half ? (int)edge : 0,
                           layers->count > 1 ? larger(message, one_block) : 0};
 }
 
@@ -164,16 +164,21 @@ static WindowModel model_of(const Census *census, const Layers *layers) {
     double block_elements = 1;
     for (int input = INPUT_A; input <= INPUT_B; input++) {
         /* A rank gets the blocks of a row of its layer, or a column. It is one of those itself,
-         * unless the blocks lie the other way round. */
+         * unless the blocks lie the other way round, as half of them do with a mirror. Of the
+         * blocks that it keeps, half then need the mirror applied. */
         const int senders = layers->grid[!input];
-        const bool is_sender = census->is_plain[input] || census->machine.ranks == 1;
+        const double ranks = census->machine.ranks;
+        const double kept = census->mirrors[input] ? 0.5 + 0.5 * senders / ranks
+                                                   : census->is_plain[input] || ranks == 1;
+        const double changed = census->mirrors[input] ? kept / 2 : census->transposes[input];
         const double blocks = (double)census->blocks[input];
         const double own = own_message_bytes(census, input);
         const double free = (double)indices[input] / layers->grid[input];
         model.inputs[input] = own * senders;
-        use->messages[input] = 2 * own * (senders - is_sender);
-        use->panels[input] = blocks * senders * (1 + (senders > 1)) * sizeof(Block) +
-                             (census->transposes[input] ? own : blocks * sizeof(BlockHeader));
+        use->messages[input] = 2 * own * (senders - kept);
+        use->panels[input] =
+            blocks * senders * (1 + (senders > 1 || census->mirrors[input])) * sizeof(Block) +
+            changed * own + (1 - changed) * blocks * sizeof(BlockHeader);
         use->lists[input] = model.lists[input] = BYTES_PER_INDEX * free;
         products *= blocks * senders;
         cells *= free;
@@ -184,7 +189,7 @@ static WindowModel model_of(const Census *census, const Layers *layers) {
     use->sums = layers->count > 1 ? partial_sums_bytes(census, cells, cells * block_elements) : 0;
     /* A further visit to a row of C also merges its list again. */
     const double revisited = fmin(products / cells, 1);
-    model.c = fmin(products, cells) *
+    model.c = fmin(products, cells) / (1 + census->computes_half) *
               (revisited * block_elements * census->element_bytes + 2 * sizeof(Block));
     return model;
 }

@@ -25,7 +25,7 @@ typedef struct {
 
     /* The options, and what the call and the block sizes tell. */
     int shape[2], summed_direction, forced_layers;
-    bool retains_sparsity, is_plain[2], transposes[2];
+    bool retains_sparsity, computes_half, is_plain[2], mirrors[2], transposes[2];
     int element_bytes;
     int64_t c_blocks[2], c_extents[2], largest[3]; /* the last are sizes of blocks */
 } Census;

@@ -184,13 +184,15 @@ static Census census_of(const SparseProduct *product, const IndexSet live[3],
                      .summed_direction = product->summed_direction,
                      .forced_layers = product->context->layers,
                      .retains_sparsity = product->retains_sparsity,
+                     .computes_half = product->computes_half,
                      .element_bytes = elements[product->type].bytes,
                      .largest = {c[ROWS].largest, c[COLUMNS].largest, product->summed->largest}};
     for (int d = ROWS; d <= COLUMNS; d++) {
         census.blocks[d] = -votes[BLOCKS + d];
         census.bytes[d] = -votes[BYTES + d];
         census.shape[d] = product->c->grid->map.shape[d];
-        census.is_plain[d] = product->inputs[d].op == WEFT_OP_N && !product->inputs[d].mirrors;
+        census.is_plain[d] = product->inputs[d].op == WEFT_OP_N;
+        census.mirrors[d] = product->inputs[d].mirrors;
         census.transposes[d] = product->transposes[d];
         census.c_blocks[d] = c[d].count;
         census.c_extents[d] = blocking_extent(&c[d]);
