@@ -82,6 +82,12 @@ static void return_panels(SparseRun *run) {
 /* Without values, a step only inserts the blocks of C that it reaches. */
 static void multiply_panels(SparseRun *run, bool has_values) {
     Work *work = &run->work;
+    weft_event event = meter_start(WEFT_EVENT_UNPACK);
+    masks_prepare(work);
+    if (has_values && work->may_drop) {
+        masks_count(work, work_all(work, ROWS), AS_FILTERED);
+    }
+    meter_stop(&work->product->context->meter, &event);
     if (!has_values) {
         symbolic_rows(work, 0, false);
         return;
@@ -104,7 +110,6 @@ static void multiply_panels(SparseRun *run, bool has_values) {
 }
 
 static void finish_step(SparseRun *run, SparseStep step) {
-    const SparsePlan *plan = &run->schedule.plan;
     PanelExchange *a = &run->panels[INPUT_A];
     PanelExchange *b = &run->panels[INPUT_B];
     if (step.shift == 0 && step.windows[SUMMED] == 0) {
@@ -118,7 +123,7 @@ static void finish_step(SparseRun *run, SparseStep step) {
         }
     }
     return_panels(run);
-    if (step.shift + 1 == plan->shifts && step.windows[SUMMED] + 1 == plan->cuts.windows[SUMMED]) {
+    if (sparse_step_ends_sums(&run->schedule, &step)) {
         offload_collect(&run->offload);
         sums_reduce(&run->sums, &step);
     }

@@ -76,17 +76,18 @@ enum {
 enum {
     /* A rank's blocks of an input that stand for its traffic in that choice. Not timed. */
     LAYER_SAMPLES = 128,
-    /* Products that a thread lists before it multiplies them. With 512 or 4096: 1.03 on mixed. */
-    LARGEST_BATCH = 2048,
-    SMALLEST_BATCH = 32,
+    /* Products of a row that a thread lists at once. A longer row visits its blocks of C again. */
+    LARGEST_BATCH = 16384,
+    SMALLEST_BATCH = 64,
     /* The most rows and columns of a region, and terms in one of its BLAS calls. With an edge of
      * 512: 1.13 on tiny blocks. With a depth of 128 or 512: within 1.02. */
     LARGEST_REGION = 1280,
     REGION_DEPTH = 288,
     /* Smaller regions are left to stacks. With 8: 1.07 on order 24. */
     SMALLEST_REGION = 32,
-    /* Packing requests the block so many places on. Without: 1.03 to 1.07 on tiny blocks. */
-    PREFETCHED_BLOCKS = 12,
+    /* Packing requests up to so many bytes of a block, so many blocks early. */
+    PREFETCHED_BLOCKS = 16,
+    PREFETCHED_OF_BLOCK = 512,
     /* Partial sums are added to so many blocks of a row at once. With 1: 1.3, and with 32: 1.03, on
      * blocks of 2. */
     SUMS_AT_ONCE = 256,
@@ -117,13 +118,19 @@ enum {
 
 /* ---- Finding products ---- */
 enum {
-    /* Up to so many products are sorted by insertion: else 1.08 on 4 blocks a row. More are sorted
-     * by digits of at most so many bits; 8 or 12 are within 1.01 on very sparse. */
-    FEW_PAIRS = 12,
-    WIDEST_DIGIT = 10,
-    /* So many blocks of a row of B, and of C, are requested early. Without: 1.06 and 1.03 on very
-       sparse. */
+    /* Up to so many keys are sorted by insertion: else 1.08 on 4 blocks a row. */
+    FEW_KEYS = 12,
+    /* In a row of B with more blocks, the largest of each 64 norms is tested first. */
+    LONG_ROW = 512,
+    /* Short rows share a stack of up to so many products. With 512 or 4096: 1.03 on mixed. */
+    USUAL_STACK = 2048,
+    /* A row that completes so many blocks of C has them filtered at once, which ends its stack. */
+    LEAST_FILTERED_RUNS = 16,
+    /* So many blocks or norms of a row of B are requested, so many blocks of A early; so many bytes
+     * of a block of A; and so many blocks of a row of C. Without the last: 1.03 on very sparse. */
     PREFETCHED_OF_B = 64,
+    ROWS_OF_B_AHEAD = 8,
+    PREFETCHED_OF_A = 512,
     PREFETCHED_OF_C = 256,
     /* Threads take rows in so many turns each. With 1: 1.35 on a dense corner. With 1000: 1.09 on
      * very sparse. */

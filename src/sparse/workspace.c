@@ -45,6 +45,7 @@ static PlanNeeds lay_out(SparseRun *run) {
         const int64_t before = bump.used;
         run->panels[input] = (PanelExchange){&run->schedule, &run->counts, .input = input};
         panels_lay_out(&run->panels[input], &bump, &run->workspace);
+        masks_lay_out(&run->work.tables, run->schedule.product, &bump, input, peaks->blocks);
         needs.messages[input] = peaks->sent + peaks->received;
         needs.panels[input] = bump.used - before - slots * needs.messages[input];
         needs.visits += slots * peaks->visits;
@@ -55,6 +56,8 @@ static PlanNeeds lay_out(SparseRun *run) {
     const int threads = run->schedule.survey->census.threads;
     run->mirroring = bump_take(&bump, sparse_mirroring_bytes(run->schedule.product->c, threads), 1);
     needs.workspace[COPIED] = lay_out_local(run, &bump, widest);
+    /* The finder's keys must fit an int, as a message's length must. */
+    needs.longest_message = larger(needs.longest_message, widest[COLUMNS] << run->work.kind_bits);
     needs.workspace[IN_PLACE] += needs.workspace[COPIED];
     return needs;
 }

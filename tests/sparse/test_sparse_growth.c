@@ -3,6 +3,7 @@
 #include "support/mpi_spy.h"
 #include "weft.h"
 
+#include <math.h>
 #include <stdlib.h>
 
 /* To agree, to find the live indices, partners and row counts, to trade and to measure the
@@ -16,16 +17,21 @@ typedef struct {
 } World;
 
 /* Of blocks with one element. */
-static weft_sparse *create(const World *world, int order) {
+static weft_sparse *create_as(const World *world, int order, weft_structure structure) {
     int *sizes = test_allocate(order, sizeof *sizes);
     for (int block = 0; block < order; block++) {
         sizes[block] = 1;
     }
     weft_sparse *matrix = NULL;
     const weft_blocking blocking = {order, sizes, NULL};
-    EXPECT_OK(weft_sparse_create(world->grid, WEFT_FLOAT64, &blocking, &blocking, &matrix));
+    EXPECT_OK(weft_sparse_create_as(world->grid, WEFT_FLOAT64, &blocking, &blocking, structure,
+                                    WEFT_UPPER, &matrix));
     free(sizes);
     return matrix;
+}
+
+static weft_sparse *create(const World *world, int order) {
+    return create_as(world, order, WEFT_GENERAL);
 }
 
 static void put(const World *world, weft_sparse *matrix, int row, int column, double value) {
@@ -113,6 +119,61 @@ static void check_long_lines(const World *world) {
     weft_sparse_free(c);
 }
 
+enum { ARROW = 100003, STRONG_APART = 33331, NAN_COLUMN = 70001 };
+static const double weak = 0x1p-20;
+
+static double arrow_at(int row, int column) {
+    return row == column || (row == 0 && column % STRONG_APART == 0) ? 1
+           : row == 0 && column == NAN_COLUMN                        ? NAN
+                                                                     : weak * (!row || !column);
+}
+
+/* The filter drops a product of two weak blocks, but for those of the first row, which is long. */
+static double arrow_squared_at(int row, int column) {
+    if (row == 0) {
+        return column == 0 ? NAN : 2 * arrow_at(0, column);
+    }
+    const double through_corner = arrow_at(0, column) == weak ? 0 : weak * arrow_at(0, column);
+    return through_corner + arrow_at(row, column);
+}
+
+static bool is_computed(weft_structure structure, int row, int column) {
+    return structure == WEFT_GENERAL || (row + column) % 2 != (column >= row);
+}
+
+/* Going through its 10^10 products would take minutes. */
+static void check_weak_arrow(const World *world, weft_structure structure) {
+    expect_context("a weak arrow, squared into a %s matrix", weft_structure_name(structure));
+    weft_sparse *a = create(world, ARROW);
+    weft_sparse *c = create_as(world, ARROW, structure);
+    const int64_t others = ARROW - 1;
+    int64_t filtered = structure == WEFT_GENERAL ? others * others : others * (others + 1) / 2;
+    int64_t blocks = 1 + others * (structure == WEFT_GENERAL ? 3 : 2);
+    for (int j = 0; j < ARROW; j++) {
+        put(world, a, 0, j, arrow_at(0, j));
+        put(world, a, j, 0, arrow_at(j, 0));
+        put(world, a, j, j, 1);
+        for (int i = 1; j > 0 && arrow_at(0, j) != weak && i < ARROW; i++) {
+            filtered -= is_computed(structure, i, j);
+            blocks += i != j && is_computed(structure, i, j);
+        }
+    }
+    multiply(world, WEFT_OP_N, a, a, c, 16);
+    EXPECT_EQUAL(total_blocks(c), blocks);
+    for (weft_block block = {0}; weft_sparse_next(c, &block);) {
+        const double found = *(double *)block.values;
+        const double expected = is_computed(structure, block.row, block.column)
+                                    ? arrow_squared_at(block.row, block.column)
+                                    : arrow_squared_at(block.column, block.row);
+        EXPECT(isnan(expected) ? isnan(found) : found == expected);
+    }
+    int64_t counted = weft_shape_read(world->context, 0, WEFT_SHAPE_FILTERED);
+    MPI_Allreduce(MPI_IN_PLACE, &counted, 1, MPI_INT64_T, MPI_SUM, MPI_COMM_WORLD);
+    EXPECT_EQUAL(counted, filtered);
+    weft_sparse_free(a);
+    weft_sparse_free(c);
+}
+
 /* More sizes than the counters tell apart. All blocks of A are ones. */
 static void check_many_sizes(const World *world) {
     enum { SIZES = 45 };
@@ -162,6 +223,8 @@ int main(void) {
     EXPECT_OK(weft_grid_create(world.context, shape[0], shape[1], WEFT_ROW_MAJOR, &world.grid));
     check_few_blocks_in_many_rows(&world);
     check_long_lines(&world);
+    check_weak_arrow(&world, WEFT_GENERAL);
+    check_weak_arrow(&world, WEFT_SYMMETRIC);
     check_many_sizes(&world);
     weft_grid_free(world.grid);
     weft_context_free(world.context);

@@ -19,6 +19,7 @@ enum {
     BY_SHAPE,
     PLACEMENTS,
     PAIRS,
+    KEYS,
     PAIR_RUNS,
     PRODUCTS,
     RUNS,

@@ -44,7 +44,7 @@ static void multiply_call(Offload *offload, const Region *region, const RegionCa
     meter_stop(&context->meter, &event);
     context->meter.counters[WEFT_COUNTER_FLOPS] -= call->padding * flops;
     context->meter.counters[WEFT_COUNTER_DEVICE_FLOPS] += event.flops - call->padding * flops;
-    work_progress(region->work);
+    context_progress(context);
 }
 
 /* `reached` gets the host's blocks by rows, with NULL where no product reaches one. */
@@ -56,7 +56,7 @@ static void find_blocks(const Region *region, Block **reached) {
         const ThreadLists *scratch = &region->work->scratches[omp_get_thread_num()];
         Block **of_row = memset(reached + (row - rows.begin) * range_length(columns), 0,
                                 sizeof(Block *) * (size_t)range_length(columns));
-        const int count = region_find_blocks(region, scratch, (int)row, true);
+        const int count = region_find_blocks(region, scratch, (int)row);
         for (int i = 0; i < count; i++) {
             of_row[scratch->reached[i] - columns.begin] = scratch->blocks[i];
         }
@@ -113,6 +113,7 @@ bool offload_region(Offload *offload, Range rows, Range columns) {
         multiply_call(offload, &region, &call, placements);
     }
     weft_event event = meter_start(WEFT_EVENT_COPY);
+    masks_count(region.work, rows, REGION_ON_DEVICE);
     find_blocks(&region, reached);
     add_to_blocks(offload, &region, reached, placements);
     meter_stop(&offload->work->product->context->meter, &event);

@@ -14,41 +14,47 @@ typedef struct {
     int runs;
 } RowShare;
 
-/* Puts what the finder lists for a row in the device's terms. A row has under `longest` pairs. */
+/* Puts what the finder lists for a row in the device's terms. `room` is that of each list. */
 static void find_runs(Offload *offload, const ThreadLists *scratch, int row, RowShare *share,
-                      int64_t longest) {
+                      int64_t room) {
     Work *work = offload->work;
     const List *lists = offload->lists;
-    BlockPair *own = (BlockPair *)lists[PAIRS].items + 2 * longest * scratch->thread;
-    FoundPairs found = {
-        {own, own + longest}, (PairRun *)lists[PAIR_RUNS].items + longest * scratch->thread, 0};
-    const RowPart whole = whole_part(row, panel_row(work->a, row, offload->slab));
-    finder_find(work, scratch, &whole, &found);
-    const BlockPair *pairs = found.list.pairs;
-    DeviceProduct *products = (DeviceProduct *)lists[PRODUCTS].items + share->first;
-    for (const BlockPair *pair = pairs, *end = pairs + found.runs[found.count].first; pair < end;
+    const int64_t own = room * scratch->thread;
+    FoundPairs found = {{(BlockPair *)lists[PAIRS].items + own, (int *)lists[KEYS].items + own,
+                         (PairRun *)lists[PAIR_RUNS].items + own},
+                        .room = (int)room};
+    finder_list(work, scratch, &(RowRest){row, .a = panel_row(work->a, row, offload->slab)},
+                &found);
+    finder_make_runs(work, scratch, row, &found, share->first);
+    DeviceProduct *products = lists[PRODUCTS].items;
+    for (const BlockPair *pair = found.lists.pairs; pair < found.lists.pairs + found.pairs;
          pair++) {
-        *products++ = (DeviceProduct){offload_place(offload, INPUT_A, pair->a),
-                                      offload_place(offload, INPUT_B, pair->b), pair->k,
-                                      work->a->blocks[pair->a].column};
+        const int t = work->a->blocks[pair->a].column;
+        products[finder_place(scratch, *pair)] =
+            (DeviceProduct){offload_place(offload, INPUT_A, pair->a),
+                            offload_place(offload, INPUT_B, pair->b), work->k_blocks[t].size, t};
     }
+    finder_finish(scratch, &found);
     const ShapeCounts *origin =
         shape_table_at(&work->product->context->shapes, scratch->thread, 0, 0);
     const uint16_t m = work->rows[row].size;
     ProductRun *runs = (ProductRun *)lists[RUNS].items + share->first;
-    for (const PairRun *run = found.runs; run < found.runs + found.count; run++) {
-        const BlockPair *pair = &pairs[run->first];
-        const ColumnOfStep column = work->columns[pair->column];
-        const int length = run[1].first - run->first;
-        runs[share->runs] = (ProductRun){
-            .group = {0, share->first + run->first, length, m, column.size},
-            .row = row,
-            .column = pair->column,
-            .shape = (int)(work_counts(work, scratch, row, column.kind) - origin) + pair->k_kind,
-            .block = scratch->blocks[run->block],
-            .flops =
-                (int64_t)m * column.size * pair->k * length * elements[offload->engine.type].flops};
-        share->runs += scratch->blocks[run->block] != NULL;
+    for (const PairRun *run = found.lists.runs; run < found.lists.runs + found.runs; run++) {
+        const ColumnOfStep column = work->columns[run->column];
+        const ShapeCounts *counts = work_counts(work, scratch->thread, row, column.kind);
+        /* The last kind may stand for several sizes, each of which gets a run of its own. */
+        for (int first = run->first, end = first; first < run->first + run->count; first = end) {
+            while (++end < run->first + run->count && products[end].k == products[first].k) {
+            }
+            runs[share->runs++] =
+                (ProductRun){.group = {0, first, end - first, m, column.size},
+                             .row = row,
+                             .column = run->column,
+                             .shape = (int)(counts - origin) + run->k_kind,
+                             .block = run->c,
+                             .flops = (int64_t)m * column.size * products[first].k * (end - first) *
+                                      elements[offload->engine.type].flops};
+        }
     }
 }
 
@@ -60,7 +66,7 @@ static bool find_batch(Offload *offload, Range rows, RowShare *shares) {
     for (RowShare *share = shares; share < shares + (rows.end - rows.begin); share++) {
         share->first = (int)products;
         products += share->most;
-        longest = larger(longest, share->most + 1);
+        longest = larger(longest, share->most + MASK_BITS);
     }
     if (products == 0 || !offload_list(offload, PRODUCTS, products, sizeof(DeviceProduct)) ||
         !offload_list(offload, RUNS, products, sizeof(ProductRun))) {
@@ -68,7 +74,8 @@ static bool find_batch(Offload *offload, Range rows, RowShare *shares) {
     }
     /* Each thread sorts in a list of its own, and all of those take little more than the batch. */
     const int team = (int)smaller(work->team, products / longest + 1);
-    if (!offload_list(offload, PAIRS, 2 * longest * team, sizeof(BlockPair)) ||
+    if (!offload_list(offload, PAIRS, team * longest, sizeof(BlockPair)) ||
+        !offload_list(offload, KEYS, team * longest, sizeof(int)) ||
         !offload_list(offload, PAIR_RUNS, team * longest, sizeof(PairRun))) {
         return false;
     }
@@ -82,36 +89,29 @@ static bool find_batch(Offload *offload, Range rows, RowShare *shares) {
 
 /* ---- On the CPU after all ---- */
 
-static int place_in_panel(const SparsePanel *panel, int row, int column) {
-    const int start = panel->starts[row];
-    return start + blocks_find(panel->blocks + start, panel->starts[row + 1] - start, column);
+static const char *values_in_panel(const SparsePanel *panel, int row, int column) {
+    return panel->blocks[panel_row(panel, row, (Range){column, column + 1}).begin].values;
 }
 
-/* Few stacks come back, so finding their pairs again costs less than keeping them all. */
-static void recall_pairs(const Offload *offload, const ProductRun *run, Range part,
-                         BlockPair *pairs) {
-    const Work *work = offload->work;
-    const DeviceProduct *products =
-        (DeviceProduct *)offload->lists[PRODUCTS].items + run->group.first;
-    for (int64_t i = part.begin; i < part.end; i++) {
-        const int t = products[i].k_block;
-        *pairs++ = (BlockPair){place_in_panel(work->a, run->row, t),
-                               place_in_panel(work->b, t, run->column), run->column,
-                               work->k_blocks[t].size, work->k_blocks[t].kind};
-    }
-}
-
-/* The block's own mark must stay, so the stack gets a stand-in for it. */
+/* Few stacks come back, so finding their blocks again costs less than keeping them all. The block
+ * of C must keep its own mark, so the stack gets a stand-in for it. */
 static void run_on_cpu(const Offload *offload, const ThreadLists *scratch, const ProductRun *run) {
     Work *work = offload->work;
+    const DeviceProduct *products =
+        (DeviceProduct *)offload->lists[PRODUCTS].items + run->group.first;
+    const KBlock *k_block = &work->k_blocks[products->k_block];
     const bool is_unset = offload_claim(offload, run->block);
     Block stand_in = {.mark = is_unset ? BLOCK_UNSET : 0, .values = ((Block *)run->block)->values};
     OpenStack stack = {.work = work, .scratch = scratch};
     for (int done = 0; done < run->group.count; done += work->batch) {
         const int count = (int)smaller(run->group.count - done, work->batch);
-        recall_pairs(offload, run, (Range){done, done + count}, scratch->list.pairs);
-        const FoundPairs piece = {scratch->list, (PairRun[]){{0, 0}, {count, 0}}, 1};
-        stack_add(&stack, run->row, &piece, &(Block *){&stand_in});
+        for (int i = 0; i < count; i++) {
+            const int t = products[done + i].k_block;
+            scratch->products[i] = (BlockProduct){values_in_panel(work->a, run->row, t),
+                                                  values_in_panel(work->b, t, run->column)};
+        }
+        stack_add(&stack, run->row,
+                  &(PairRun){&stand_in, 0, count, run->column, k_block->size, k_block->kind}, 1);
         stack_flush(&stack);
     }
 }
@@ -289,7 +289,7 @@ void offload_stacks(Offload *offload, Range rows) {
             batch.end++;
         }
         event.flops += multiply_batch(offload, batch, shares + (batch.begin - rows.begin));
-        work_progress(offload->work);
+        context_progress(offload->work->product->context);
     }
     meter_stop(&offload->work->product->context->meter, &event);
 }

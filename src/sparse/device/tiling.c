@@ -84,7 +84,7 @@ static int64_t end_of_strip(const Offload *offload, const BlockCount *by_column,
 }
 
 static void multiply_strip(Offload *offload, Range rows, Range strip, int edge) {
-    const Work *work = offload->work;
+    Work *work = offload->work;
     work_enter_tile(work, offload->slab, strip);
     offload_upload(offload, INPUT_B, offload->slab, strip);
     if (edge == 0) {
@@ -100,7 +100,7 @@ static void multiply_strip(Offload *offload, Range rows, Range strip, int edge) 
 }
 
 void offload_tiles(Offload *offload, int edge) {
-    const Work *work = offload->work;
+    Work *work = offload->work;
     const int *counts = work->scope.count;
     BlockCount *by_column = offload_list(offload, BY_COLUMN, counts[COLUMNS], sizeof *by_column);
     for (offload->slab = (Range){0, 0};

@@ -3,6 +3,7 @@
 #include "sparse/exchange/routing.h"
 #include "sparse/matrix/norms.h"
 
+#include <math.h>
 #include <string.h>
 
 static bool has_one_round(const PanelExchange *panels) {
@@ -45,7 +46,17 @@ static int64_t packed_bytes(const Load *load, Payload payload) {
     return payload == COPIED_VALUES ? message_bytes(load) : header_bytes(load->blocks);
 }
 
-/* One thread's. */
+/* A block whose header is written, and whose values have been requested. */
+typedef struct {
+    const char *values;
+    char *copy; /* NULL for none */
+    float *norm;
+    int rows, columns;
+    BlockOp op;
+} ComingBlock;
+
+/* One thread's. Mirror images and windows lead it to blocks in no order that hardware could guess,
+ * so it reads each block some time after it has come to it. */
 typedef struct {
     SparseProduct product;
     int input;
@@ -54,47 +65,68 @@ typedef struct {
     int64_t element_bytes;
     const int *locals, *places;
     BlockCount *cursors; /* by rank, the next header, and where its values go */
+    bool measures;       /* the last block was, so the next ones will be read whole */
+    uint64_t requested;
+    ComingBlock *coming; /* a ring of PREFETCHED_BLOCKS */
 } Packing;
+
+/* Two blocks whose squared norms are at least eps pass the filter, if alpha is not small. */
+static inline void read_block(Packing *packing, const ComingBlock *block) {
+    const SparseProduct *product = &packing->product;
+    const int64_t count = (int64_t)block->rows * block->columns;
+    if (product->filter_eps > 0) {
+        const float bound = norm_bound_of(product->type, block->values);
+        packing->measures = packing->payload == NO_VALUES || -bound < product->filter_eps;
+        *block->norm = packing->measures ? norm_of(&product->context->backend, product->type,
+                                                   block->values, count)
+                                         : bound;
+    }
+    if (block_op_changes(block->op)) {
+        block_op_apply(product->inputs[packing->input].matrix, block->op, block->values,
+                       block->copy, block->rows, block->columns);
+    } else if (block->copy) {
+        memcpy(block->copy, block->values, (size_t)(count * packing->element_bytes));
+    }
+}
 
 static inline __attribute__((always_inline)) void
 pack_block(void *user, const BlockWalk *walk, int free, int summed_number, int receiver) {
-    const Packing *packing = user;
-    const SparseProduct *product = &packing->product;
-    const char *values = walk->block->values;
+    Packing *packing = user;
     char *message = packing->messages[receiver];
     if (!message) {
         return;
     }
-    /* For the norm's bound. Blocks mostly lie in the order of their rows. */
     const int64_t bytes = walk_elements(walk) * packing->element_bytes;
-    __builtin_prefetch(values + PREFETCHED_BLOCKS * aligned_block_bytes(bytes));
     BlockCount *cursor = &packing->cursors[receiver];
-    BlockHeader header = {packing->locals[free], packing->places[summed_number], UNKNOWN_NORM, 0};
-    if (product->filter_eps > 0) {
-        header.norm =
-            packing->payload == NO_VALUES
-                ? norm_of(&product->context->backend, product->type, values, walk_elements(walk))
-                : norm_bound_of(product->type, values);
-    }
-    const bool changes = product->transposes[packing->input] && block_op_changes(walk_op(walk));
+    BlockHeader *header = (BlockHeader *)message + cursor->blocks++;
+    *header = (BlockHeader){packing->locals[free], packing->places[summed_number], UNKNOWN_NORM, 0};
+    ComingBlock block = {walk->block->values, NULL, &header->norm, walk_size(walk, ROWS),
+                         .columns = walk_size(walk, COLUMNS)};
+    const bool changes =
+        packing->product.transposes[packing->input] && block_op_changes(walk_op(walk));
     if (packing->payload == COPIED_VALUES || (packing->payload == CHANGED_VALUES && changes)) {
-        header.offset = cursor->bytes;
+        header->offset = cursor->bytes;
         cursor->bytes += aligned_block_bytes(bytes);
-        if (changes) {
-            block_op_apply(walk->view.matrix, walk_op(walk), values, message + header.offset,
-                           walk_size(walk, ROWS), walk_size(walk, COLUMNS));
-        } else {
-            memcpy(message + header.offset, values, (size_t)bytes);
-        }
+        block.copy = message + header->offset;
+        block.op = changes ? walk_op(walk) : block.op;
     } else if (packing->payload != NO_VALUES) {
-        header.offset = (intptr_t)values - (intptr_t)message;
+        header->offset = (intptr_t)block.values - (intptr_t)message;
     }
-    ((BlockHeader *)message)[cursor->blocks++] = header;
+    if (block.copy || packing->product.filter_eps > 0) {
+        request_bytes(block.values,
+                      block.copy || packing->measures ? smaller(bytes, PREFETCHED_OF_BLOCK) : 1);
+        ComingBlock *oldest = &packing->coming[packing->requested % PREFETCHED_BLOCKS];
+        if (packing->requested++ >= PREFETCHED_BLOCKS) {
+            read_block(packing, oldest);
+        }
+        *oldest = block;
+    }
 }
 
 static void pack_share(int share, int shares, const PanelExchange *panels, const SparseStep *step,
                        Payload payload, char *const *messages) {
     const SparseSchedule *schedule = panels->schedule;
+    ComingBlock coming[PREFETCHED_BLOCKS];
     Packing packing = {*schedule->product,
                        panels->input,
                        payload,
@@ -102,8 +134,12 @@ static void pack_share(int share, int shares, const PanelExchange *panels, const
                        schedule->survey->census.element_bytes,
                        schedule->c->blockings[panels->input].locals,
                        schedule->places,
-                       .cursors = counts_of_thread(panels->counts, share)};
+                       counts_of_thread(panels->counts, share),
+                       .coming = coming};
     route_blocks(schedule, panels->input, step, share, shares, pack_block, &packing);
+    for (uint64_t i = 0; i < packing.requested && i < PREFETCHED_BLOCKS; i++) {
+        read_block(&packing, &coming[i]);
+    }
 }
 
 /* One pass over the rank's blocks in the step's windows fills these messages, one after another.
@@ -136,15 +172,17 @@ static void pack(const PanelExchange *panels, const SparseStep *step, Loads load
 
 /* ---- Indexing: a counting sort, in which each thread takes the headers of some rows ---- */
 
-/* With `places`, puts each block at its row's cursor; without, counts the rows. */
+/* With `places`, puts each block at its row's cursor; without, counts the rows, and finds the least
+ * norm. */
 static inline __attribute__((always_inline)) void
-visit_headers(int share, int shares, const PanelExchange *panels, Scope scope, bool places) {
+visit_headers(int share, int shares, PanelExchange *panels, Scope scope, bool places) {
     const int input = panels->input;
     const SparsePanel panel = panels->panel;
     const Loads loads = panels->loads;
     const IndexSet own = panels->schedule->own[input];
     const int first_free = scope.first[input];
     const Range rows = share_of(panel.row_count, share, shares);
+    float least = FLT_MAX;
     for (const Load *load = loads.begin; load < loads.end; load++) {
         const BlockHeader *headers = (const BlockHeader *)panels->messages[load - loads.begin];
         for (const BlockHeader *header = headers, *end = header + load->blocks; header < end;
@@ -152,6 +190,7 @@ visit_headers(int share, int shares, const PanelExchange *panels, Scope scope, b
             const int free = index_set_number(&own, header->free) - first_free;
             const int summed = header->summed - scope.first[SUMMED];
             const int row = input == INPUT_A ? free : summed;
+            least = fabsf(header->norm) < least ? fabsf(header->norm) : least;
             if (row < rows.begin || row >= rows.end) {
                 continue;
             }
@@ -164,6 +203,9 @@ visit_headers(int share, int shares, const PanelExchange *panels, Scope scope, b
                 panel.starts[row + 2]++;
             }
         }
+    }
+    if (!places && share == 0) {
+        panels->panel.least_norm = least;
     }
 }
 

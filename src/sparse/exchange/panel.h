@@ -10,7 +10,8 @@ typedef struct {
     int row_count;
     int *starts; /* of each row in `blocks`, and one more */
     Block *blocks;
-    int64_t bytes; /* of their values */
+    int64_t bytes;    /* of their values */
+    float least_norm; /* a lower bound for them all */
 } SparsePanel;
 
 static inline int panel_blocks(const SparsePanel *panel) {

@@ -15,8 +15,6 @@ void regions_lay_out(Regions *regions, const SparseSchedule *schedule, Bump *bum
     regions->plain[INPUT_B] = bump_take(bump, edge * regions->depth, bytes);
     regions->plain[PLAIN_C] = bump_take(bump, edge * edge, bytes);
     regions->fills = bump_take(bump, k_blocks, sizeof(KBlockFill));
-    regions->shares =
-        bump_take(bump, k_blocks * product->c->blockings[COLUMNS].kinds.count, sizeof(KindShare));
     regions->offsets[ROWS] = bump_take(bump, lines, sizeof(int));
     regions->offsets[COLUMNS] = bump_take(bump, lines, sizeof(int));
 }
@@ -30,7 +28,7 @@ static double least_fill(const Regions *regions, double block_size) {
 /* A full panel gets the widest regions. Otherwise the stretches of neighbouring blocks in B's rows
  * tell how wide its dense parts are, such as a band or a corner. */
 int regions_choose_edge(const Regions *regions, const Work *work) {
-    if (work->product->computes_half) {
+    if (regions->edge == 0) {
         return 0;
     }
     const SparsePanel *b = work->b;
@@ -39,7 +37,7 @@ int regions_choose_edge(const Regions *regions, const Work *work) {
     double squares = 0;
     int sampled = 0;
     const int apart = blocks / SAMPLED_BLOCKS | 1;
-    for (int k_block = apart / 2; regions->edge > 0 && k_block < b->row_count; k_block += apart) {
+    for (int k_block = apart / 2; k_block < b->row_count; k_block += apart) {
         double run = 0;
         for (int i = b->starts[k_block]; i < b->starts[k_block + 1]; i++, sampled++) {
             run += work->columns[b->blocks[i].column].size;
@@ -101,18 +99,12 @@ static bool c_has_all_blocks(const Region *region) {
 /* Each thread takes some blocks of k. */
 static void measure_fills(int share, int shares, const Region *region) {
     const Work *work = region->work;
-    const int kinds = work->c->blockings[COLUMNS].kinds.count;
     const Range k_blocks = share_of(work->scope.count[SUMMED], share, shares);
     KBlockFill *fills = region->regions->fills;
     for (int64_t t = k_blocks.begin; t < k_blocks.end; t++) {
-        KindShare *by_kind =
-            memset(region->regions->shares + t * kinds, 0, sizeof(KindShare) * (size_t)kinds);
         fills[t] = (KBlockFill){0};
         for (int b = work->k_blocks[t].begin; b < work->k_blocks[t].end; b++) {
-            const ColumnOfStep column = work->columns[work->b->blocks[b].column];
-            fills[t].width += column.size;
-            by_kind[column.kind].blocks++;
-            by_kind[column.kind].width += column.size;
+            fills[t].width += work->columns[work->b->blocks[b].column].size;
         }
     }
     for (int64_t row = region->lines[ROWS].begin; row < region->lines[ROWS].end; row++) {
@@ -200,30 +192,8 @@ bool region_next_call(const Region *region, RegionCall *call) {
     return call->depth > 0;
 }
 
-int region_find_blocks(const Region *region, const ThreadLists *scratch, int row,
-                       bool is_on_device) {
-    const Work *work = region->work;
-    const int kinds = work->c->blockings[COLUMNS].kinds.count;
-    const int64_t flops = (int64_t)work->rows[row].size * elements[work->product->type].flops;
-    ShapeCounts *by_kinds = work_counts(work, scratch, row, 0);
-    const int64_t kinds_of_k = work->product->summed->kinds.count;
-    int reached = 0;
-    for (const Block *a = work->a->blocks + work->a->starts[row];
-         a < work->a->blocks + work->a->starts[row + 1]; a++) {
-        const KBlock *k_block = &work->k_blocks[a->column];
-        const KindShare *shares = region->regions->shares + (int64_t)a->column * kinds;
-        for (int kind = 0; k_block->is_in_region && kind < kinds; kind++) {
-            ShapeCounts *counts = &by_kinds[kind * kinds_of_k + k_block->kind];
-            *(is_on_device ? &counts->on_device : &counts->on_blas) += shares[kind].blocks;
-            counts->flops += flops * k_block->size * shares[kind].width;
-        }
-        const bool reaches =
-            k_block->is_in_region && reached < range_length(region->lines[COLUMNS]);
-        for (int i = k_block->begin; reaches && i < k_block->end; i++) {
-            reached += scratch_mark(scratch, work->b->blocks[i].column);
-        }
-    }
-    scratch_list_marks(scratch, reached, (int)region->lines[COLUMNS].begin);
+int region_find_blocks(const Region *region, const ThreadLists *scratch, int row) {
+    const int reached = symbolic_reach(region->work, scratch, row, true);
     symbolic_find_blocks(region->work, scratch, row, reached);
     return reached;
 }

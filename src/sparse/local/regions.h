@@ -14,10 +14,6 @@ typedef struct {
     int offset;            /* in the plain matrices */
 } KBlockFill;
 
-typedef struct {
-    int blocks, width;
-} KindShare;
-
 enum { PLAIN_C = 2 };
 
 typedef struct {
@@ -26,8 +22,7 @@ typedef struct {
     int half_speed_block; /* the size at which stacks have half of BLAS's speed */
     char *plain[3];       /* A, B and C */
     KBlockFill *fills;
-    KindShare *shares; /* by block of k, then by the kind of B's columns */
-    int *offsets[2];   /* of the region's rows and columns in the plain matrices */
+    int *offsets[2]; /* of the region's rows and columns in the plain matrices */
 } Regions;
 
 void regions_lay_out(Regions *regions, const SparseSchedule *schedule, Bump *bump,
@@ -98,7 +93,6 @@ static inline __attribute__((always_inline)) void region_visit(const Region *reg
     }
 }
 
-/* Counts a row's products in the region, and finds or makes the blocks of C that they reach, as
- * symbolic_find_blocks does. Returns how many they are. */
-int region_find_blocks(const Region *region, const ThreadLists *scratch, int row,
-                       bool is_on_device);
+/* Finds or makes the blocks of C that a row reaches in the region, as symbolic_find_blocks does.
+ * Returns how many they are. */
+int region_find_blocks(const Region *region, const ThreadLists *scratch, int row);

@@ -115,14 +115,13 @@ static void multiply_call(const Region *region, const RegionCall *call) {
                            m};
     local_gemm(context, &task, gemm_products(&task), NULL);
     context->meter.counters[WEFT_COUNTER_FLOPS] -= call->padding * elements[product->type].flops;
-    work_progress(region->work);
 }
 
 static void scatter_row(const Region *region, const ThreadLists *scratch, int row) {
     const Work *work = region->work;
     const int64_t height = region->extents[ROWS];
     const int rows = work->rows[row].size;
-    const int count = region_find_blocks(region, scratch, row, false);
+    const int count = region_find_blocks(region, scratch, row);
     BlockCopy copies[2][COPIES_AT_ONCE];
     BlockCopies lists[2] = {{work->product, false, 0, copies[0]},
                             {work->product, true, 0, copies[1]}};
@@ -150,6 +149,7 @@ static bool multiply_region(Region region) {
         multiply_call(&region, &call);
     }
     weft_event event = meter_start(WEFT_EVENT_COPY);
+    masks_count(work, region.lines[ROWS], REGION_ON_BLAS);
 #pragma omp parallel for num_threads(work->team)
     for (int64_t row = region.lines[ROWS].begin; row < region.lines[ROWS].end; row++) {
         scatter_row(&region, &work->scratches[omp_get_thread_num()], (int)row);

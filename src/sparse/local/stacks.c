@@ -2,62 +2,33 @@
 
 #include <omp.h>
 
-/* Products of one shape that have followed each other in a row. */
-typedef struct {
-    uint16_t n, k, n_kind, k_kind;
-    int count;
-} ShapeStreak;
-
-static void count_streak(OpenStack *stack, int row, ShapeStreak streak) {
+void stack_add(OpenStack *stack, int row, const PairRun *runs, int count) {
     const Work *work = stack->work;
-    const SparseProduct *product = work->product;
-    const int m = work->rows[row].size;
-    ShapeCounts *counts = work_counts(work, stack->scratch, row, streak.n_kind) + streak.k_kind;
-    const int64_t flops =
-        (int64_t)m * streak.n * streak.k * streak.count * elements[product->type].flops;
-    const bool is_on_blas = backend_stack_uses_blas(&product->context->backend, m, streak.n);
-    *(is_on_blas ? &counts->on_blas : &counts->on_kernel) += streak.count;
-    counts->uniform += streak.count;
-    counts->flops += flops;
-    stack->flops += flops;
-}
-
-void stack_add(OpenStack *stack, int row, const FoundPairs *found, Block *const *blocks) {
-    const Work *work = stack->work;
-    const Block *a = work->a->blocks;
-    const Block *b = work->b->blocks;
+    const Backend *backend = &work->product->context->backend;
     const ColumnOfStep *columns = work->columns;
-    const FoundPairs from = *found;
     const uint16_t m = work->rows[row].size;
-    BlockProduct *restrict products = stack->scratch->products;
+    const bool is_tall = backend_stack_uses_blas(backend, m, WEFT_MAX_BLOCK);
+    const int64_t row_flops = (int64_t)m * elements[work->product->type].flops;
+    const int kinds = work->product->summed->kinds.count;
+    ShapeCounts *restrict by_kinds = work_counts(work, stack->scratch->thread, row, 0);
     ProductGroup *restrict group = stack->scratch->groups + stack->groups;
-    int listed = stack->products;
-    ShapeStreak streak = {0};
-    for (const PairRun *run = from.runs; run < from.runs + from.count; run++) {
-        Block *c = blocks[run->block];
-        if (!c) {
-            continue;
-        }
-        const BlockPair *pair = from.list.pairs + run->first;
-        const ColumnOfStep column = columns[pair->column];
-        int count = run[1].first - run->first;
-        if (column.size != streak.n || pair->k != streak.k) {
-            if (streak.count > 0) {
-                count_streak(stack, row, streak);
-            }
-            streak = (ShapeStreak){column.size, pair->k, column.kind, pair->k_kind, 0};
-        }
-        streak.count += count;
-        *group++ = (ProductGroup){c->values, &c->norm_bound, listed,  count,
-                                  m,         column.size,    pair->k, block_claim(c)};
-        do {
-            products[listed++] = (BlockProduct){a[pair->a].values, b[pair->b].values};
-            pair++;
-        } while (--count > 0);
+    int64_t all_flops = 0;
+    for (const PairRun *run = runs; run < runs + count; run++) {
+        const ColumnOfStep column = columns[run->column];
+        Block *c = run->c;
+        *group++ = (ProductGroup){c->values, &c->norm_bound, run->first, run->count,
+                                  m,         column.size,    run->k,     block_claim(c)};
+        ShapeCounts *counts = &by_kinds[column.kind * kinds + run->k_kind];
+        const int64_t flops = row_flops * column.size * run->k * run->count;
+        const bool is_on_blas = is_tall && backend_stack_uses_blas(backend, m, column.size);
+        *(is_on_blas ? &counts->on_blas : &counts->on_kernel) += run->count;
+        counts->uniform += run->count;
+        counts->flops += flops;
+        all_flops += flops;
     }
-    count_streak(stack, row, streak);
-    stack->products = listed;
-    stack->groups = (int)(group - stack->scratch->groups);
+    stack->flops += all_flops;
+    stack->groups += count;
+    stack->products = count > 0 ? runs[count - 1].first + runs[count - 1].count : stack->products;
 }
 
 void stack_flush(OpenStack *stack) {
@@ -75,40 +46,72 @@ void stack_flush(OpenStack *stack) {
                            stack->scratch->groups, stack->groups});
     stack->products = stack->groups = 0;
     if (stack->scratch->thread == 0) {
-        work_progress(stack->work);
+        context_progress(product->context);
     }
+}
+
+static void add_part(OpenStack *stack, int row, FoundPairs *found) {
+    Work *work = stack->work;
+    const ThreadLists *scratch = stack->scratch;
+    const Block *a = work->a->blocks;
+    const Block *b = work->b->blocks;
+    BlockProduct *restrict products = scratch->products;
+    finder_make_runs(work, scratch, row, found, stack->products);
+    for (const BlockPair *pair = found->lists.pairs, *end = pair + found->pairs; pair < end;
+         pair++) {
+        products[finder_place(scratch, *pair)] =
+            (BlockProduct){a[pair->a].values, b[pair->b].values};
+    }
+    finder_finish(scratch, found);
+    stack_add(stack, row, found->lists.runs, found->runs);
 }
 
 /* Groups point into the row's list of blocks, so they are multiplied before that can grow again. */
 static void multiply_row(OpenStack *stack, int row, Range a) {
     Work *work = stack->work;
     const ThreadLists *scratch = stack->scratch;
-    RowPart part = whole_part(row, (Range){a.begin, a.begin});
     /* A row of C that was cleared has kept its list, which is about to be written. */
-    const BlockRow list = work->c->rows[work->rows[row].local];
+    const int local = work->rows[row].local;
+    const BlockRow list = work->c->rows[local];
     for (int place = 0; place < smaller(list.capacity, PREFETCHED_OF_C);
          place += CACHE_LINE / sizeof(Block)) {
         __builtin_prefetch(list.blocks + place, 1);
     }
-    for (int most = 0, parts = 0; (most = finder_next_part(work, &part, a.end)) > 0; parts++) {
-        if (stack->products + most > work->batch ||
-            (parts > 0 && !work->product->retains_sparsity)) {
+    RowRest rest = {row, a, .is_flat = true};
+    FoundPairs found;
+    found.lists = scratch->pairs;
+    found.room = work->batch;
+    for (int parts = 0; rest.a.begin < rest.a.end;) {
+        if (!finder_list(work, scratch, &rest, &found)) {
+            continue;
+        }
+        if ((parts++ > 0 && !work->product->retains_sparsity) ||
+            stack->products + found.pairs > smaller(work->batch, USUAL_STACK)) {
             stack_flush(stack);
         }
-        FoundPairs found = {scratch->list, scratch->runs, 0};
-        finder_find(work, scratch, &part, &found);
-        stack_add(stack, row, &found, scratch->blocks);
+        const bool is_last = stack->ends_sums && parts == 1 && rest.a.begin == rest.a.end;
+        const ArenaCursor before =
+            is_last ? work->c->arena.cursors[scratch->thread] : (ArenaCursor){0};
+        add_part(stack, row, &found);
+        if (is_last && found.runs >= LEAST_FILTERED_RUNS) {
+            stack_flush(stack);
+            const Block *blocks = work->c->rows[local].blocks;
+            const PairRun *runs = found.lists.runs;
+            sparse_filter_new(work->c, scratch->thread, before, local,
+                              (Range){runs->c - blocks, runs[found.runs - 1].c + 1 - blocks},
+                              work->product->filter_eps);
+        }
     }
 }
 
 /* Returns the flops. */
-static int64_t multiply_rows(Work *work, Range rows, Range k_blocks) {
+static int64_t multiply_rows(Work *work, Range rows, Range k_blocks, bool ends_sums) {
     const int64_t at_once =
         divide_up(rows.end - rows.begin, (int64_t)TURNS_PER_THREAD * work->team);
     int64_t flops = 0;
 #pragma omp parallel num_threads(work->team) reduction(+ : flops)
     {
-        OpenStack stack = {work, &work->scratches[omp_get_thread_num()], 0, 0, 0};
+        OpenStack stack = {work, &work->scratches[omp_get_thread_num()], .ends_sums = ends_sums};
 #pragma omp for schedule(dynamic, at_once) nowait
         for (int64_t row = rows.begin; row < rows.end; row++) {
             multiply_row(&stack, (int)row, panel_row(work->a, row, k_blocks));
@@ -133,7 +136,10 @@ void stacks_multiply(Work *work, Range rows, TileCounts tiles) {
                 work_enter_tile(work, k_blocks,
                                 share_of(work->scope.count[COLUMNS], strip, tiles.strips));
             }
-            event.flops += multiply_rows(work, rows, k_blocks);
+            event.flops +=
+                multiply_rows(work, rows, k_blocks,
+                              work->ends_sums && work->may_drop &&
+                                  !work->product->retains_sparsity && slab + 1 == tiles.slabs);
         }
     }
     meter_stop(&work->product->context->meter, &event);

@@ -9,11 +9,12 @@ typedef struct {
     Work *work;
     const ThreadLists *scratch;
     int products, groups;
+    bool ends_sums;
     int64_t flops; /* of all that was added */
 } OpenStack;
 
-/* Adds and counts what was found in a row, for which the batch must have room. */
-void stack_add(OpenStack *stack, int row, const FoundPairs *found, Block *const *blocks);
+/* Adds and counts a row's runs, whose products are already in the stack's list. */
+void stack_add(OpenStack *stack, int row, const PairRun *runs, int count);
 
 /* Multiplies what was added. */
 void stack_flush(OpenStack *stack);

@@ -32,12 +32,16 @@ void symbolic_find_blocks(Work *work, const ThreadLists *scratch, int row, int c
     }
 }
 
-void scratch_list_marks(const ThreadLists *scratch, int count, int least) {
+/* How many bits a word has is as good as random, so they are taken three to a branch. */
+void scratch_list_marks(const ThreadLists *scratch, int *list, int count, int least) {
     for (int top = least / 4096, done = 0; done < count; top++) {
         for (uint64_t words = scratch->summary[top]; words;) {
             const int word = top * 64 + bits_pop(&words);
             for (uint64_t bits = scratch->marks[word]; bits;) {
-                scratch->reached[done++] = word * 64 + bits_pop(&bits);
+                for (int i = 0; i < 3; i++, bits &= bits - 1) {
+                    list[done] = word * 64 + __builtin_ctzll(bits | (uint64_t)1 << 63);
+                    done += bits != 0;
+                }
             }
             scratch->marks[word] = 0;
         }
@@ -45,26 +49,37 @@ void scratch_list_marks(const ThreadLists *scratch, int count, int least) {
     }
 }
 
-/* Lists the columns that a row reaches, and returns how many they are. A column that is marked
- * needs no test, and a row that is full no further look. */
-static int reach_columns(const Work *work, const ThreadLists *scratch, int index) {
-    const int all = work->scope.count[COLUMNS];
+static int count_computed(const Work *work, int row) {
+    int count = work->product->computes_half ? 0 : (int)range_length(work->tile);
+    for (int64_t j = work->tile.begin; work->product->computes_half && j < work->tile.end; j++) {
+        count += product_computes(work->product, work->rows[row].global, work->columns[j].global);
+    }
+    return count;
+}
+
+/* A row that is full needs no further look. */
+int symbolic_reach(const Work *work, const ThreadLists *scratch, int row, bool is_region) {
+    int all = (int)range_length(work->tile);
     int count = 0;
-    int least = all;
-    for (Block *a = work->a->blocks + work->a->starts[index];
-         a < work->a->blocks + work->a->starts[index + 1] && count < all; a++) {
-        const KBlock k_block = work->k_blocks[a->column];
-        BlockFilter filter = filter_for(work->product, a->norm, work->rows[index].threshold);
-        for (Block *b = work->b->blocks + k_block.begin; b < work->b->blocks + k_block.end; b++) {
-            if (!bits_test(scratch->marks, (uint64_t)b->column) &&
-                work_computes(work, index, b->column) &&
-                !filter_drops_blocks(work, &filter, index, a, b)) {
-                count += scratch_mark(scratch, b->column);
-                least = b->column < least ? b->column : least;
+    int least = (int)work->tile.end;
+    bool is_counted = false;
+    for (int a = work->a->starts[row]; a < work->a->starts[row + 1] && count < all; a++) {
+        if (work->k_blocks[work->a->blocks[a].column].is_in_region != is_region) {
+            continue;
+        }
+        for (MaskWalk walk = masks_start(work, row, a); masks_next(work, &walk);) {
+            for (uint64_t mask = walk.mask; mask;) {
+                const int column = work->b->blocks[walk.first + bits_pop(&mask)].column;
+                count += scratch_mark(scratch, column);
+                least = column < least ? column : least;
             }
         }
+        if (!is_counted && count > all / 4) {
+            all = count_computed(work, row);
+            is_counted = true;
+        }
     }
-    scratch_list_marks(scratch, count, least);
+    scratch_list_marks(scratch, scratch->reached, count, least);
     return count;
 }
 
@@ -82,8 +97,9 @@ void symbolic_rows(Work *work, int64_t least_products, bool has_values) {
 #pragma omp parallel for num_threads(work->team) schedule(guided)
     for (int row = 0; row < work->scope.count[ROWS]; row++) {
         const ThreadLists *scratch = &work->scratches[omp_get_thread_num()];
-        const int count =
-            has_more_products(work, row, least_products) ? reach_columns(work, scratch, row) : 0;
+        const int count = has_more_products(work, row, least_products)
+                              ? symbolic_reach(work, scratch, row, false)
+                              : 0;
         if (count > 0) {
             make_blocks(work, scratch, row, count, scratch->reached, NULL, has_values);
         }

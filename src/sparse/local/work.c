@@ -7,16 +7,19 @@ static void *bump_take_zeroed(Bump *bump, int64_t count, int64_t size) {
     return start ? memset(start, 0, (size_t)(count * size)) : NULL;
 }
 
-static ThreadLists scratch_lay_out(Bump *bump, int thread, int64_t batch, int64_t columns) {
+static ThreadLists scratch_lay_out(const Work *work, Bump *bump, int thread, int64_t columns) {
+    const int64_t batch = work->batch;
+    const int64_t keys = columns << work->kind_bits;
     ThreadLists scratch = {.thread = thread};
+    scratch.marks = bump_take_zeroed(bump, bits_words(keys), sizeof(uint64_t));
+    scratch.summary = bump_take_zeroed(bump, bits_words(bits_words(keys)), sizeof(uint64_t));
+    scratch.cursors = bump_take_zeroed(bump, keys, sizeof(int));
     scratch.reached = bump_take(bump, columns + 1, sizeof(int));
-    scratch.marks = bump_take_zeroed(bump, bits_words(columns), sizeof(uint64_t));
-    scratch.summary = bump_take_zeroed(bump, bits_words(bits_words(columns)), sizeof(uint64_t));
     scratch.globals = bump_take(bump, batch, sizeof(int));
     scratch.blocks = bump_take(bump, batch, sizeof(Block *));
-    scratch.list.pairs = bump_take(bump, batch, sizeof(BlockPair));
-    scratch.list.spare = bump_take(bump, batch, sizeof(BlockPair));
-    scratch.runs = bump_take(bump, batch + 1, sizeof(PairRun));
+    scratch.pairs.pairs = bump_take(bump, batch, sizeof(BlockPair));
+    scratch.pairs.keys = bump_take(bump, batch + 1, sizeof(int));
+    scratch.pairs.runs = bump_take(bump, batch, sizeof(PairRun));
     scratch.products = bump_take(bump, batch + PRODUCTS_AHEAD, sizeof(BlockProduct));
     scratch.groups = bump_take(bump, batch, sizeof(ProductGroup));
     return scratch;
@@ -24,13 +27,18 @@ static ThreadLists scratch_lay_out(Bump *bump, int thread, int64_t batch, int64_
 
 void work_lay_out(Work *work, const SparseSchedule *schedule, Bump *bump, const int64_t widest[3]) {
     const int threads = schedule->survey->census.threads;
-    *work = (Work){schedule->product, schedule, schedule->c, .batch = schedule->plan.buffers.batch};
+    *work = (Work){schedule->product, schedule, schedule->c, .batch = schedule->plan.buffers.batch,
+                   .tables = work->tables};
+    while (1 << work->kind_bits < work->product->summed->kinds.count) {
+        work->kind_bits++;
+    }
     work->rows = bump_take(bump, widest[ROWS], sizeof(RowOfStep));
     work->columns = bump_take(bump, widest[COLUMNS], sizeof(ColumnOfStep));
     work->k_blocks = bump_take(bump, widest[SUMMED], sizeof(KBlock));
+    work->sweeps = bump_take(bump, widest[SUMMED], sizeof(KSweep));
     work->scratches = bump_take(bump, threads, sizeof(ThreadLists));
     for (int thread = 0; thread < threads; thread++) {
-        const ThreadLists scratch = scratch_lay_out(bump, thread, work->batch, widest[COLUMNS]);
+        const ThreadLists scratch = scratch_lay_out(work, bump, thread, widest[COLUMNS]);
         if (work->scratches) {
             work->scratches[thread] = scratch;
         }
@@ -101,6 +109,8 @@ bool work_enter_step(Work *work, const SparseStep *step, SparsePanel *a, SparseP
     }
     const Scope before = work->scope;
     work->scope = sparse_scope(work->schedule, step);
+    work->ends_sums =
+        work->schedule->plan.layers.count == 1 && sparse_step_ends_sums(work->schedule, step);
     work->a = a;
     work->b = b;
     for (int d = ROWS; d <= COLUMNS; d++) {
@@ -119,20 +129,6 @@ bool work_enter_step(Work *work, const SparseStep *step, SparsePanel *a, SparseP
     return work->products > 0;
 }
 
-/* The norm is exact where a retained pattern may be followed through the row. */
-static float least_norm(const Work *work, const KBlock *k_block) {
-    const bool is_exact =
-        work->product->retains_sparsity && k_block->end - k_block->begin > work->batch;
-    float least = FLT_MAX;
-    for (Block *b = work->b->blocks + k_block->begin; b < work->b->blocks + k_block->end; b++) {
-        const float norm =
-            is_exact ? exact_norm(work->product, b, k_block->size, work->columns[b->column].size)
-                     : fabsf(b->norm);
-        least = norm < least ? norm : least;
-    }
-    return least;
-}
-
 static void enter_share_of_tile(int share, int shares, const Work *work, Range k_blocks,
                                 Range columns) {
     const Range own = share_of(range_length(k_blocks), share, shares);
@@ -142,11 +138,11 @@ static void enter_share_of_tile(int share, int shares, const Work *work, Range k
         k_block->begin = (int)places.begin;
         k_block->end = (int)places.end;
         k_block->is_in_region = false;
-        k_block->least_norm = work->product->filter_eps > 0 ? least_norm(work, k_block) : 0;
     }
 }
 
-void work_enter_tile(const Work *work, Range k_blocks, Range columns) {
+void work_enter_tile(Work *work, Range k_blocks, Range columns) {
+    work->tile = columns;
     const weft_context *context = work->product->context;
     EACH_SHARE(context, threads_for_blocks(context, range_length(k_blocks), 0), enter_share_of_tile,
                work, k_blocks, columns);
@@ -173,9 +169,4 @@ bool work_next_part(const Work *work, EvenParts *parts, int edge) {
     }
     parts->part = part;
     return part.begin < part.end;
-}
-
-void work_progress(const Work *work) {
-    channel_progress(&work->product->context->channels[INPUT_A]);
-    channel_progress(&work->product->context->channels[INPUT_B]);
 }

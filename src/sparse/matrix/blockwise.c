@@ -275,8 +275,45 @@ static void filter(weft_sparse *matrix, Filtering filtering) {
     }
 }
 
+static Filtering ending_sum(double eps) {
+    return (Filtering){eps, fmax(4 * eps * eps, FLT_MIN), true};
+}
+
+/* A block on the diagonal may still be completed from its triangle. */
+void sparse_filter_new(weft_sparse *c, int thread, ArenaCursor before, int row, Range places,
+                       double eps) {
+    ArenaCursor *cursor = &c->arena.cursors[thread];
+    if (cursor->end != before.end) {
+        return;
+    }
+    const Filtering filtering = ending_sum(eps);
+    BlockRow *list = &c->rows[row];
+    const uintptr_t taken = (uintptr_t)(cursor->next - before.next);
+    Block *kept = list->blocks + places.begin;
+    cursor->next = before.next;
+    for (int64_t place = places.begin; place < places.end; place++) {
+        Block block = list->blocks[place];
+        if ((uintptr_t)block.values - (uintptr_t)before.next < taken) {
+            if (block.column != c->blockings[ROWS].own[row]) {
+                if (!is_kept(c, row, &block, filtering)) {
+                    continue;
+                }
+                block.norm_bound = FLT_MAX;
+            }
+            const int64_t bytes = sparse_block_bytes(c, row, block.column);
+            if (block.values != cursor->next) {
+                block.values = memmove(cursor->next, block.values, (size_t)bytes);
+            }
+            cursor->next += aligned_block_bytes(bytes);
+        }
+        *kept++ = block;
+    }
+    memmove(kept, list->blocks + places.end, sizeof(Block) * (size_t)(list->count - places.end));
+    list->count -= (int)(list->blocks + places.end - kept);
+}
+
 void sparse_end_sum(weft_sparse *c, double eps) {
-    filter(c, (Filtering){eps, fmax(4 * eps * eps, FLT_MIN), true});
+    filter(c, ending_sum(eps));
 }
 
 void weft_sparse_filter(weft_sparse *matrix, double eps) {

@@ -42,5 +42,11 @@ int64_t sparse_value_bytes(const weft_sparse *matrix);
  * `has_unset`, some are so already, and stay so. */
 void sparse_start_sum(weft_sparse *c, weft_scalar beta, bool has_unset);
 
+/* Filters the blocks among some places of a row that a thread has allocated, in their order, since
+ * its cursor was `before`. Their sums must be complete. The others move up, so that the memory is
+ * used again while it is in cache. */
+void sparse_filter_new(weft_sparse *c, int thread, ArenaCursor before, int row, Range places,
+                       double eps);
+
 /* After them: zeroes the blocks that are still unset, and filters. */
 void sparse_end_sum(weft_sparse *c, double eps);

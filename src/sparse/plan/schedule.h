@@ -48,6 +48,12 @@ typedef struct {
 /* Shifts run fastest, then windows of k, of n and of m. */
 SparseStep sparse_step(const SparseSchedule *schedule, int64_t number, bool has_values);
 
+/* Whether a step is the last of its windows of m and n. */
+static inline bool sparse_step_ends_sums(const SparseSchedule *schedule, const SparseStep *step) {
+    return step->shift + 1 == schedule->plan.shifts &&
+           step->windows[SUMMED] + 1 == schedule->plan.cuts.windows[SUMMED];
+}
+
 /* The blocks of a dimension, of any owner and class, from a window's first live one to its last. */
 Range sparse_window(const SparseSchedule *schedule, int d, int window);
 
