@@ -89,13 +89,14 @@ static void check_variables(const char *list) {
 }
 
 /* The last word that fits counts. A list that starts by excluding starts from all. */
-static bool is_listed(const char *list, const Routine *routine) {
+static void choose(const char *list, Routine *routine) {
     Word word;
-    bool listed = !next_word(&(const char *){list}, &word) || word.excludes;
+    routine->is_chosen = !next_word(&(const char *){list}, &word) || word.excludes;
     while (next_word(&list, &word)) {
-        listed = selects(&word, routine->name, routine->family) ? !word.excludes : listed;
+        if (selects(&word, routine->name, routine->family)) {
+            routine->is_chosen = routine->is_named = !word.excludes;
+        }
     }
-    return listed;
 }
 
 static void enrol(Routine *routine) {
@@ -106,7 +107,7 @@ static void enrol(Routine *routine) {
         keeps_time = verbosity() != SILENT;
     }
     routine->is_enrolled = true;
-    routine->is_chosen = is_listed(list, routine);
+    choose(list, routine);
     Routine **link = &called;
     while (*link) {
         link = &(*link)->next;
@@ -215,7 +216,7 @@ static void tell_if_none_served(void) {
     if (process && (launcher_is_rank() ||
                     (strtol(process, NULL, 10) == getpid() && children.ru_minflt == 0))) {
         fputs("weft: nothing was served: the first rank made no call that Weft takes from a shared "
-              "ScaLAPACK, COSMA, DBCSR or DBM\n",
+              "ScaLAPACK, COSMA, DBCSR or DBM, or only ones of a few microseconds\n",
               stderr);
         unsetenv(EXEC_VARIABLE);
     }

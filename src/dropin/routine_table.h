@@ -15,6 +15,7 @@ typedef struct {
 typedef struct Routine {
     const char *name, *family; /* such as "pztranc" and "tran"; either selects it */
     bool is_enrolled, is_chosen;
+    bool is_named; /* by a word of WEFT_ROUTINES, and not just chosen by default */
     int depth;     /* the program's own may come back under a second name */
     int64_t start; /* of the present call */
     CallCount served, passed_on;

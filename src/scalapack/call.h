@@ -65,6 +65,13 @@ struct Call {
     int eigenproblem;
 };
 
+/* In place, one input is C itself. */
+static inline bool call_reads(const Call *call, int input) {
+    const Operation *operation = call->operation;
+    return operation_uses(operation, input) && (!call->side || input == call->first) &&
+           !(operation->works_in_place && input == operation->starts_as);
+}
+
 static inline bool scalar_equals(weft_scalar scalar, double value) {
     return scalar.real == value && scalar.imaginary == 0;
 }

@@ -6,6 +6,7 @@
 #include "scalapack/check.h"
 #include "scalapack/descriptor.h"
 #include "scalapack/host.h"
+#include "scalapack/short_calls.h"
 
 #include <stdlib.h>
 #include <string.h>
@@ -83,13 +84,6 @@ static weft_status dispatch(const Call *call, weft_context *context, weft_matrix
         context, ops[A], ops[B], call->alpha, inputs[A], inputs[B], call->beta, c);
 }
 
-/* In place, one input is C itself. */
-static bool reads(const Call *call, int input) {
-    const Operation *operation = call->operation;
-    return operation_uses(operation, input) && (!call->side || input == call->first) &&
-           !(operation->works_in_place && input == operation->starts_as);
-}
-
 /* Collective. Of several zeros on the diagonal, ScaLAPACK names the last that is some rank's first.
  */
 static int64_t zero_to_report(const weft_matrix *triangle, MPI_Comm communicator) {
@@ -119,7 +113,7 @@ static int run(const Call *call, const Session *session) {
     weft_matrix *inputs[2] = {NULL};
     char *copies[2] = {NULL};
     for (int input = A; input <= B; input++) {
-        if (reads(call, input)) {
+        if (call_reads(call, input)) {
             inputs[input] = wrap_operand(call, input);
             copies[input] = weft_matrix_overlaps(inputs[input], c)
                                 ? set_aside(call, input, &inputs[input])
@@ -170,12 +164,6 @@ static void run_in_panels(const Call *call, const Session *session, int64_t pane
     }
 }
 
-Session *session_of_context(const Call *call, const Placement *placement) {
-    int handle = 0;
-    HOST_CALL(blacs_get_, &call->context, &(int){BLACS_GRID_COMMUNICATOR}, &handle);
-    return session_find(call, MPI_Comm_f2c(handle), placement);
-}
-
 int compute(const Call *call, const Session *session) {
     weft_context *context = session->engine->context;
     const double start = session->records ? record_start(context) : 0;
@@ -210,19 +198,6 @@ static void reduce_to_scaling(Call *call) {
     }
 }
 
-static Placement place_on_one_grid(Call *call) {
-    Submatrix *operands = call->operands;
-    call->context = operands[call->first].context;
-    const Placement placement = placement_in(call->context);
-    for (int operand = A; operand < OPERANDS; operand++) {
-        if (operation_uses(call->operation, operand)) {
-            operands[operand].placement = placement;
-            operand_set_extents(call, operand);
-        }
-    }
-    return placement;
-}
-
 static bool passes_checks(const Call *call) {
     const Fault fault = check_call(call);
     if (fault.key != 0) {
@@ -231,32 +206,32 @@ static bool passes_checks(const Call *call) {
     return fault.key == 0;
 }
 
-static int compute_in_session(Call *call, const Placement *placement) {
-    const Session *session = session_of_context(call, placement);
+static int compute_in_session(Call *call) {
+    const Session *session = session_of_context(call, &call->operands[C].placement);
     call->operands[A].grid = call->operands[B].grid = call->operands[C].grid = session->grid;
     return compute(call, session);
 }
 
 int compute_solver(Call *call) {
-    const Placement placement = place_on_one_grid(call);
     const bool is_unchecked = call->positions->descriptors[C] != 0;
     return operand_is_empty(&call->operands[C]) || (is_unchecked && !passes_checks(call))
                ? 0
-               : compute_in_session(call, &placement);
+               : compute_in_session(call);
 }
 
 void compute_on_one_grid(Call *call) {
     Submatrix *operands = call->operands;
-    const Placement placement = place_on_one_grid(call);
+    call_place(call);
     if (!passes_checks(call)) {
         return;
     }
     const bool adds_nothing = scalar_equals(call->alpha, 0) || operand_is_empty(&operands[A]);
-    if (operand_is_empty(&operands[C]) || (adds_nothing && scalar_equals(call->beta, 1))) {
+    if (operand_is_empty(&operands[C]) || (adds_nothing && scalar_equals(call->beta, 1)) ||
+        call_is_handed_back(call)) {
         return;
     }
     if (adds_nothing) {
         reduce_to_scaling(call);
     }
-    compute_in_session(call, &placement);
+    compute_in_session(call);
 }

@@ -4,14 +4,12 @@
 #include "dropin/session.h"
 #include "scalapack/call.h"
 
-/* That of the call's BLACS context. Collective the first time. */
-Session *session_of_context(const Call *call, const Placement *placement);
-
 /* Collective. The call has been checked, and its operands have their grids. */
 int compute(const Call *call, const Session *session);
 
 /* Collective. Checks and runs a call of a PBLAS routine: one whose operands share a grid. */
 void compute_on_one_grid(Call *call);
 
-/* The same for a solver, which gets those checks only if it has positions. It gives INFO. */
+/* The same for a solver that has been placed. It gets those checks only if it has positions, and
+ * gives INFO. */
 int compute_solver(Call *call);

@@ -1,6 +1,5 @@
 #include "scalapack/descriptor.h"
 
-#include "layout/axis.h"
 #include "scalapack/host.h"
 
 Placement placement_in(int context) {
@@ -41,6 +40,18 @@ void operand_set_extents(Call *call, int operand) {
     }
 }
 
+void call_place(Call *call) {
+    Submatrix *operands = call->operands;
+    call->context = operands[call->first].context;
+    const Placement placement = placement_in(call->context);
+    for (int operand = A; operand < OPERANDS; operand++) {
+        if (operation_uses(call->operation, operand)) {
+            operands[operand].placement = placement;
+            operand_set_extents(call, operand);
+        }
+    }
+}
+
 /* A replicated axis has one part, which every rank holds. */
 static Axis whole_axis(const Submatrix *operand, int dimension, int *part) {
     const Subaxis *axis = &operand->axes[dimension];
@@ -55,6 +66,14 @@ int64_t operand_held(const Submatrix *operand, int dimension) {
     int part = 0;
     const Axis axis = whole_axis(operand, dimension, &part);
     return axis_count(&axis, part);
+}
+
+Range operand_local_range(const Submatrix *operand, int dimension) {
+    const Subaxis *given = &operand->axes[dimension];
+    int part = 0;
+    const Axis axis = whole_axis(operand, dimension, &part);
+    return (Range){axis_count_below(&axis, part, given->offset),
+                   axis_count_below(&axis, part, given->offset + given->extent)};
 }
 
 /* The submatrix's own axis, and how many of the rank's indices lie before it. */

@@ -1,6 +1,7 @@
 /* Reading ScaLAPACK's array descriptors, and finding a submatrix in a local array. */
 #pragma once
 
+#include "layout/axis.h"
 #include "scalapack/call.h"
 
 enum { SHORT_DESCRIPTOR = 1, LONG_DESCRIPTOR = 2 };
@@ -32,8 +33,14 @@ void operand_read(Submatrix *operand, MatrixArguments arguments);
 /* From the call's sizes and ops. */
 void operand_set_extents(Call *call, int operand);
 
+/* Gives the operands of a call on one grid their placement and extents. */
+void call_place(Call *call);
+
 /* How many of the whole matrix's rows or columns this rank holds. */
 int64_t operand_held(const Submatrix *operand, int dimension);
+
+/* Which of those lie in the submatrix. */
+Range operand_local_range(const Submatrix *operand, int dimension);
 
 static inline bool operand_is_empty(const Submatrix *operand) {
     return operand->axes[ROW].extent == 0 || operand->axes[COLUMN].extent == 0;

@@ -38,6 +38,12 @@ const Host *host(void) {
     return &functions;
 }
 
+Session *session_of_context(const Call *call, const Placement *placement) {
+    int handle = 0;
+    HOST_CALL(blacs_get_, &call->context, &(int){BLACS_GRID_COMMUNICATOR}, &handle);
+    return session_find(call, MPI_Comm_f2c(handle), placement);
+}
+
 const char *call_name(const Call *call) {
     return call->name;
 }

@@ -1,6 +1,7 @@
 /* Calling the program's ScaLAPACK, however the program came by it. */
 #pragma once
 
+#include "dropin/session.h"
 #include "scalapack/blacs.h"
 
 // clang-format off
@@ -20,3 +21,6 @@ typedef struct {
 const Host *host(void);
 
 #define HOST_CALL(name, ...) (host()->name ? host()->name(__VA_ARGS__) : name(__VA_ARGS__))
+
+/* That of the call's BLACS context. Collective the first time. */
+Session *session_of_context(const Call *call, const Placement *placement);

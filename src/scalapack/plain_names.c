@@ -2,35 +2,69 @@
 #include "dropin/loader.h"
 #include "dropin/routine_table.h"
 #include "scalapack/routines.h"
+#include "scalapack/short_calls.h"
 
 #include <stdlib.h>
 #include <string.h>
 
 const char routine_idle_words[] = "no call was served for ScaLAPACK";
 
-/* Whether the program's own function comes from a library for GPUs, such as COSMA built for them,
- * while Weft would use the processor. All ranks have the same libraries, and so decide alike. */
-static bool would_leave_gpu(const char *symbol) {
+/* The program's own function of some name. All ranks have the same libraries, and so decide alike.
+ */
+typedef struct {
+    const char *symbol;
+    void *function;
+    bool is_known;
+    bool keeps_calls;  /* it uses a GPU, as COSMA may, while Weft would use the processor */
+    bool is_scalapack; /* and not a library for large calls in front of that */
+} OwnFunction;
+
+static void look_up(OwnFunction *own) {
     const char *backend = getenv("WEFT_BACKEND");
-    if (backend && *backend && strcmp(backend, "cpu") != 0) {
-        return false;
+    const bool has_device = backend && *backend && strcmp(backend, "cpu") != 0;
+    const void *function = own->function = loader_find_replaced(own->symbol);
+    own->is_known = true;
+    if (function) {
+        own->keeps_calls = !has_device && (loader_find_linked("cublasCreate_v2", function) ||
+                                           loader_find_linked("rocblas_create_handle", function));
+        own->is_scalapack = strcmp(loader_file_of(loader_find_linked("PB_Cabort", function)),
+                                   loader_file_of(function)) == 0;
     }
-    const void *own = loader_find_replaced(symbol);
-    return own && (loader_find_linked("cublasCreate_v2", own) ||
-                   loader_find_linked("rocblas_create_handle", own));
 }
 
-#define DEFINE_NAME(symbol, weft_function, routine, KIND, T)                                       \
-    WEFT_PBLAS_API void symbol(WEFT_##KIND##_PARAMETERS(T)) {                                      \
-        static void *replaced;                                                                     \
-        static int leaves_gpu = -1;                                                                \
-        leaves_gpu = leaves_gpu < 0 ? would_leave_gpu(#symbol) : leaves_gpu;                       \
-        const bool is_served = routine_enter(&(routine)) && !leaves_gpu;                           \
-        __typeof__(symbol) *function = weft_function;                                              \
-        if (!is_served) {                                                                          \
-            *(void **)&function = routine_replaced(#symbol, &replaced);                            \
+/* Says whether Weft gets the call. It may hand a short one back. */
+static bool enter(Routine *routine, OwnFunction *own, ShortCall *back) {
+    if (!own->is_known) {
+        look_up(own);
+    }
+    const bool is_offered = routine_enter(routine) && !own->keeps_calls;
+    weft_pblas_short_call = is_offered && own->is_scalapack && !routine->is_named ? back : NULL;
+    return is_offered;
+}
+
+static const void *shifted(const void *matrix, intptr_t shift) {
+    return (const void *)((intptr_t)matrix + shift); // NOLINT(performance-no-int-to-ptr)
+}
+
+#define TAKE_COPY(matrix, place) (matrix) = shifted(matrix, back.shifts[place]);
+
+#define DEFINE_NAME(name, weft_function, routine, KIND, T)                                         \
+    WEFT_PBLAS_API void name(WEFT_##KIND##_PARAMETERS(T)) {                                        \
+        static OwnFunction own = {.symbol = #name};                                                \
+        ShortCall back = {0};                                                                      \
+        const bool is_offered = enter(&(routine), &own, &back);                                    \
+        if (is_offered) {                                                                          \
+            weft_function(KIND##_ARGUMENTS);                                                       \
+            weft_pblas_short_call = NULL;                                                          \
         }                                                                                          \
-        function(KIND##_ARGUMENTS);                                                                \
+        const bool is_served = is_offered && !back.is_passed_on;                                   \
+        if (!is_served) {                                                                          \
+            __typeof__(name) *function = NULL;                                                     \
+            *(void **)&function = routine_replaced(own.symbol, &own.function);                     \
+            KIND##_INPUTS(TAKE_COPY) function(KIND##_ARGUMENTS);                                   \
+            free(back.copies[0]);                                                                  \
+            free(back.copies[1]);                                                                  \
+        }                                                                                          \
         routine_leave(&(routine), is_served);                                                      \
     }
 

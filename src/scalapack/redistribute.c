@@ -3,6 +3,7 @@
 #include "scalapack/check.h"
 #include "scalapack/compute.h"
 #include "scalapack/descriptor.h"
+#include "scalapack/host.h"
 
 #include <string.h>
 

@@ -26,3 +26,23 @@
 #define REDUCTION_ARGUMENTS ibtype, uplo, n, a, ia, ja, desca, b, ib, jb, descb, scale
 #define SYGST_ARGUMENTS REDUCTION_ARGUMENTS, info
 #define SYNGST_ARGUMENTS REDUCTION_ARGUMENTS, work, lwork, info
+
+/* The matrices that each kind only reads, with their places among its matrices. */
+#define GEMM_INPUTS(X) X(a, 0) X(b, 1)
+#define SYMM_INPUTS GEMM_INPUTS
+#define SYR2K_INPUTS GEMM_INPUTS
+#define TRAN_INPUTS(X) X(a, 0)
+#define GEADD_INPUTS TRAN_INPUTS
+#define TRADD_INPUTS TRAN_INPUTS
+#define SYRK_INPUTS TRAN_INPUTS
+#define TRMM_INPUTS TRAN_INPUTS
+#define POTRS_INPUTS TRAN_INPUTS
+#define GEMR2D_INPUTS TRAN_INPUTS
+#define TRMR2D_INPUTS TRAN_INPUTS
+#define C_GEMR2D_INPUTS TRAN_INPUTS
+#define C_TRMR2D_INPUTS TRAN_INPUTS
+#define SYGST_INPUTS(X) X(b, 1)
+#define SYNGST_INPUTS SYGST_INPUTS
+#define LAUUM_INPUTS(X)
+#define POTRF_INPUTS(X)
+#define TRTRI_INPUTS(X)

@@ -117,13 +117,12 @@ static int check_on_grid(const Call *call, const SolverArguments *arguments,
 }
 
 int solver_check_arguments(const Call *call, const SolverArguments *arguments) {
-    const int context = descriptor_context(arguments->matrices->descriptor);
-    const Placement placement = placement_in(context);
-    const int info = placement_is_member(&placement)
-                         ? check_on_grid(call, arguments, &placement)
+    const Placement *placement = &call->operands[A].placement;
+    const int info = placement_is_member(placement)
+                         ? check_on_grid(call, arguments, placement)
                          : -(arguments->descriptor_positions[0] * PER_ARGUMENT + ENTRY_CONTEXT);
     if (info != 0) {
-        HOST_CALL(pxerbla_, &context, call->name, &(int){-info}, strlen(call->name));
+        HOST_CALL(pxerbla_, &call->context, call->name, &(int){-info}, strlen(call->name));
     }
     return info;
 }

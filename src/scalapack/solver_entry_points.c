@@ -3,6 +3,7 @@
 #include "scalapack/compute.h"
 #include "scalapack/descriptor.h"
 #include "scalapack/entry_points.h"
+#include "scalapack/short_calls.h"
 #include "scalapack/solver_check.h"
 
 #include <stddef.h>
@@ -31,19 +32,23 @@ static void add_triangle(SolverArguments *arguments, const Call *call, const cha
     add_flag(arguments, (int)call->triangle, capital(uplo) == (char)call->triangle);
 }
 
-/* Gives INFO. */
-static int finish_call(Call *call, const MatrixArguments matrices[2]) {
+static void read_matrices(Call *call, const MatrixArguments matrices[2]) {
     for (int input = A; input <= B && operation_uses(call->operation, input); input++) {
         operand_read(&call->operands[input], matrices[input]);
     }
     call->operands[C] = call->operands[call->operation->starts_as];
-    return compute_solver(call);
+    call_place(call);
 }
 
+/* Gives INFO. */
 static int check_and_finish(Call *call, const SolverArguments *arguments) {
+    read_matrices(call, arguments->matrices);
+    if (call_is_handed_back(call)) {
+        return 0;
+    }
     const int info = solver_check_arguments(call, arguments);
     const bool is_query = arguments->work_length && *arguments->work_length == -1;
-    return info != 0 || is_query ? info : finish_call(call, arguments->matrices);
+    return info != 0 || is_query ? info : compute_solver(call);
 }
 
 static void factor(const char *name, weft_type type, WEFT_POTRF_PARAMETERS(void)) {
@@ -85,7 +90,10 @@ static void square(const char *name, weft_type type, WEFT_LAUUM_PARAMETERS(void)
     static const Positions positions = {{2, 2}, {[A] = 6, [C] = 6}, 0};
     Call call = start_call(name, type, SQUARE_TRIANGLE, WEFT_SQUARE_TRIANGLE, uplo, *n);
     call.positions = &positions;
-    finish_call(&call, (MatrixArguments[2]){MATRIX(a)});
+    read_matrices(&call, (MatrixArguments[2]){MATRIX(a)});
+    if (!call_is_handed_back(&call)) {
+        compute_solver(&call);
+    }
 }
 
 /* Without a workspace it is p?sygst. */

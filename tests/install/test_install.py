@@ -121,7 +121,7 @@ class InstallTest(unittest.TestCase):
         expected = {
             "weft": set(re.findall(r"^WEFT_API [^;(]*?(\w+)\(", headers, re.M)),
             "weft_pblas": {f"weft_{name}{end}" for name in ROUTINES for end in ("", "_")}
-            | {f"weft_{name}" for name in C_ROUTINES},
+            | {f"weft_{name}" for name in C_ROUTINES} | {"weft_pblas_short_call"},
             "weft_scalapack": {f"{name}_" for name in ROUTINES} | C_ROUTINES
             | {f"cosma_p{letter}gemm{end}" for letter in "sdcz" for end in ("", "_")},
             "weft_dbcsr": {f"{wrap}__dbcsr_api_MOD_dbcsr_multiply_d" for wrap in ("", "__wrap_")},

@@ -14,8 +14,8 @@ typedef struct {
 
 #define PROCESS "__dbcsr_mm_hostdrv_MOD_dbcsr_mm_hostdrv_process"
 
-void data_of_area(FortranVector *data, const void *area, void *, void *) __asm__(
-    "__dbcsr_data_methods_low_MOD_dbcsr_get_data_p_d");
+void data_of_area(FortranVector *data, const void *area, void *,
+                  void *) __asm__("__dbcsr_data_methods_low_MOD_dbcsr_get_data_p_d");
 int type_of(const DbcsrMatrix *matrix) DBCSR_NAME(get_data_type);
 void dgemm_(const char *, const char *, const int *, const int *, const int *, const double *,
             const void *, const int *, const void *, const int *, const double *, void *,

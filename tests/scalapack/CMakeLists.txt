@@ -31,6 +31,13 @@ weft_test(scalapack_solvers_6 QUICK RANKS 6 COMMAND test_solvers 150)
 test_program(accuracy scalapack_arrays)
 weft_test(scalapack_accuracy RANKS 4 COMMAND test_accuracy)
 
+if(ScaLAPACK_LIBRARY MATCHES "\\.so")
+  test_program(short_calls weft_scalapack scalapack_arrays ${CMAKE_DL_LIBS})
+  target_compile_definitions(test_short_calls PRIVATE SCALAPACK_FILE="${ScaLAPACK_LIBRARY}")
+  weft_test(scalapack_short_calls QUICK RANKS 4 COMMAND test_short_calls ENVIRONMENT WEFT_VERBOSE=1)
+  set_tests_properties(scalapack_short_calls PROPERTIES FAIL_REGULAR_EXPRESSION ": served")
+endif()
+
 test_program(grids scalapack_arrays ${CMAKE_DL_LIBS})
 weft_test(scalapack_grids QUICK RANKS 6 COMMAND test_grids)
 
@@ -73,5 +80,5 @@ foreach(kind cpu gpu)
   target_link_libraries(cosma_${kind}_program PRIVATE test_support cosma_${kind} ${ScaLAPACK_LIBRARY})
 endforeach()
 target_compile_definitions(cosma_gpu PRIVATE FOR_GPUS)
-python_test(exec ENVIRONMENT PROGRAM=$<TARGET_FILE:recorded_program> LU=$<TARGET_FILE:lu_program>
+python_test(exec ENVIRONMENT PROGRAM=$<TARGET_FILE:recorded_program>
             COSMA=$<TARGET_FILE:cosma_cpu_program> COSMA_GPU=$<TARGET_FILE:cosma_gpu_program>)

@@ -7,7 +7,7 @@ from pathlib import Path
 
 from command import CommandTest
 
-PROGRAM, LU = os.environ["PROGRAM"], os.environ["LU"]
+PROGRAM = os.environ["PROGRAM"]
 IDLE = "weft: nothing was served"
 
 
@@ -17,8 +17,8 @@ class Exec(CommandTest):
         return [line for line in result.stderr.splitlines() if line.startswith("weft:")]
 
     def test_it_is_silent_if_a_call_was_served(self):
-        self.assertEqual(self.lines(LU, ranks=2), [])
-        self.assertEqual(self.lines("bash", "-c", f"/bin/true; {LU}; /bin/true; :", ranks=2), [])
+        self.assertEqual(self.lines(PROGRAM), [])
+        self.assertEqual(self.lines("bash", "-c", f"/bin/true; {PROGRAM}; /bin/true; :"), [])
 
     def test_one_line_says_that_nothing_was(self):
         for words in ([PROGRAM, "idle"], ["true"], ["bash", "-c", f"/bin/true; {PROGRAM} idle; :"]):

@@ -79,6 +79,20 @@ class HostTest(CommandTest):
                 self.assertEqual(summary(result, rank=1), {})
         self.assertEqual(Path("calls.ranks.csv").read_text().count("\n"), 1)
 
+    def test_short_calls_are_passed_on_unless_they_are_named(self):
+        for routines, short in ("", ["pdgemm", "pdtrsm"]), ("-tran", ["pdgemm", "pdtrsm"]), \
+                               ("all", []):
+            result = self.succeed(LU, 2, WEFT_VERBOSE="1", WEFT_ROUTINES=routines)
+            self.assertAlmostEqual(float(result.stdout), float(self.plain_lu), 5)
+            self.assertEqual(summary(result), {
+                name: ("passed on" if name in short else "served", UPDATES)
+                for name in ("pdgemm", "pdtrsm")})
+
+    def test_a_record_on_one_rank_has_the_short_calls(self):
+        self.succeed("sh", 2, "-c", 'test "$OMPI_COMM_WORLD_RANK$PMI_RANK" = 0 && '
+                     f"export WEFT_RECORD=calls.json; exec {LU}")
+        self.assertEqual(recorded(), {"pdgemm", "pdtrsm"})
+
     def test_routine_that_only_scalapack_has_is_a_warning(self):
         result = self.succeed(LU, 2, WEFT_ROUTINES="gemm,laswp", WEFT_VERBOSE="2")
         self.assertEqual(len(re.findall("^weft: warning: .*laswp", result.stderr, re.M)), 1)
