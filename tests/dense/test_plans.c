@@ -324,6 +324,47 @@ static void check_case(int rows, int columns, int seed) {
     check_copy(&(CopyProblem){WEFT_FLOAT64, transpose, problem.operands[A], .target = target});
 }
 
+static Distribution square_in_blocks(const Grid *grid, int64_t order, int64_t block) {
+    Distribution distribution = {.grid = grid};
+    for (int d = ROWS; d <= COLUMNS; d++) {
+        distribution.dimensions[d] =
+            (Dimension){axis_make(order, block, block, 0, grid->shape[d]), d};
+    }
+    return distribution;
+}
+
+static const Machine TWO_NODES = {2, 1, .hardware = USUAL_HARDWARE, .memory_limit = 64 << 20};
+
+static void check_both_directions_are_busy(void) {
+    const Grid grid = grid_make(1, 2, false, NULL, 0);
+    const CopyProblem problem = {WEFT_FLOAT64, .source = square_in_blocks(&grid, 3072, 32),
+                                 .target = square_in_blocks(&grid, 3072, 128)};
+    CopyPlan plan;
+    ranks = 2;
+    EXPECT(copy_plan(&problem, &TWO_NODES, &plan) == WEFT_OK && copy_rounds(&plan) > MOST_SLOTS);
+    const Redistribution redistribution = copy_redistribution(&problem, &plan);
+    for (int64_t number = 0; number < copy_rounds(&plan); number++) {
+        const Round round = copy_round(&plan, number);
+        list_round(&redistribution, &round, &plan.buffers, false);
+        const Message *forth = find_message(SOURCE, 0, 1);
+        const Message *back = find_message(SOURCE, 1, 0);
+        EXPECT(forth && back && forth->size == back->size);
+    }
+}
+
+/* Here the input travels and its mirror does not, or the other way round. */
+static void check_mirror_has_as_many_slots(bool is_transposed) {
+    const Grid grid = grid_make(1, 2, false, NULL, 0);
+    const Distribution square = square_in_blocks(&grid, 3072, 64);
+    const MultiplyProblem problem = {
+        WEFT_FLOAT64, .transposed[B] = is_transposed, .operands = {square, square, square},
+        .bands[B] = band_triangle(true, DIAGONAL_AS_STORED), .has_mirror[B] = true};
+    MultiplyPlan plan;
+    EXPECT(multiply_plan(&problem, &TWO_NODES, (Method){.algorithm = WEFT_ALGORITHM_STATIONARY_C},
+                         &plan) == WEFT_OK);
+    EXPECT(plan.buffers[B].slots == MOST_SLOTS && plan.buffers[MIRRORS + B].slots == MOST_SLOTS);
+}
+
 int main(int count, char **arguments) {
     const int cases = count > 1 ? (int)strtol(arguments[1], NULL, 10) : 1;
     int seed = 0;
@@ -336,5 +377,8 @@ int main(int count, char **arguments) {
     }
     EXPECT(rounds_checked > seed * 4L && tiled_plans > seed / 4 && layered_plans > seed / 5);
     EXPECT(plans_by_nodes > seed / 100);
+    check_both_directions_are_busy();
+    check_mirror_has_as_many_slots(false);
+    check_mirror_has_as_many_slots(true);
     return 0;
 }

@@ -13,6 +13,13 @@ static Step second_of(Step first) {
     return second;
 }
 
+/* A dimension that lies whole on the ranks that own some of another. */
+static Dimension terms_beside(const Dimension *other, int64_t extent) {
+    return other->axis.parts > 1 && dimension_has_one_owner(other)
+               ? dimension_on_source(other, extent)
+               : dimension_replicated(extent);
+}
+
 /* C = [op(A) op(B)] [alpha op(B); alpha op(A)] + beta C, with both panels on the ranks whose part
  * of C needs them. Shallow products spend their time on C, and this passes over it once: at order
  * 2000, the other ways take 3 times as long for k = 16, and 1.4 times for k = 64. */
@@ -23,12 +30,13 @@ static bool try_joined(Sequence *sequence, Step first, int64_t k) {
         context->algorithm != WEFT_ALGORITHM_AUTO || context->layers != 0) {
         return false;
     }
-    const Dimension terms = dimension_replicated(2 * k);
+    const Dimension rows = view_dimension(c, ROWS);
+    const Dimension columns = view_dimension(c, COLUMNS);
     const Dimension panels[2][2] = {
-        [A] = {view_dimension(c, ROWS), terms}, [B] = {terms, view_dimension(c, COLUMNS)}};
+        [A] = {rows, terms_beside(&columns, 2 * k)}, [B] = {terms_beside(&rows, 2 * k), columns}};
     if (!sequence_can_hold(sequence,
-                           sequence_bytes_of(sequence, c, panels[A][ROWS], terms) +
-                               sequence_bytes_of(sequence, c, terms, panels[B][COLUMNS]))) {
+                           sequence_bytes_of(sequence, c, rows, panels[A][COLUMNS]) +
+                               sequence_bytes_of(sequence, c, panels[B][ROWS], columns))) {
         return false;
     }
     const Step products[2] = {first, second_of(first)};

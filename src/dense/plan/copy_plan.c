@@ -105,6 +105,27 @@ static int dimension_to_halve(const Redistribution *redistribution, bool transpo
                : COLUMNS;
 }
 
+/* A window of columns should meet all parts of the other side evenly. If not, the ranks take turns
+ * to send, and a link carries data in one direction at a time: from blocks of 32 to 128, that takes
+ * 1.6 times as long. */
+static void halve_tile(const CopyProblem *problem, const Machine *machine, int d, CopyPlan *plan) {
+    const Redistribution redistribution = copy_redistribution(problem, plan);
+    Axis axes[2];
+    redistribution_axes(&redistribution, COLUMNS, axes);
+    const Axis *other = &axes[!plan->cut[COLUMNS]];
+    int64_t *tile = plan->tile;
+    if (d == COLUMNS && !machine_is_one_node(machine) && other->parts > 1 &&
+        !axis_refines(&axes[plan->cut[COLUMNS]], other)) {
+        const int64_t even = round_up(tile_halved(tile[COLUMNS]), axis_cycle(other));
+        if (even < tile[COLUMNS]) {
+            tile[COLUMNS] = even;
+            return;
+        }
+        d = tile[ROWS] * elements[problem->type].bytes > LEAST_COLUMN_BYTES ? ROWS : COLUMNS;
+    }
+    tile[d] = tile_halved(tile[d]);
+}
+
 /* A message should be long enough to hide its cost and short enough for cache, and a round should
  * have that much for each thread. */
 static bool is_short(const Redistribution *redistribution, weft_type type, bool merges,
@@ -197,6 +218,6 @@ weft_status copy_plan(const CopyProblem *problem, const Machine *machine, CopyPl
         if (d < 0) {
             return machine_refuse(machine, resident);
         }
-        plan->tile[d] = tile_halved(plan->tile[d]);
+        halve_tile(problem, machine, d, plan);
     }
 }

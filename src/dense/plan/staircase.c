@@ -1,9 +1,26 @@
 #include "dense/plan/staircase.h"
 
+#include "base/element.h"
 #include "dense/plan/tuning.h"
 
+/* Whether each element of a triangle takes part in only a few flops. */
+static bool is_shallow(const MultiplyProblem *problem) {
+    for (Operand operand = A; operand < OPERANDS; operand++) {
+        const Operand other = operand == C ? A : C;
+        const int d =
+            operand_index(problem, other, ROWS) == operand_lacks(operand) ? ROWS : COLUMNS;
+        const int64_t depth = problem->operands[other].dimensions[d].axis.extent;
+        if (problem_is_triangular(problem, operand) &&
+            depth > SHALLOW_FLOPS / elements[problem->type].flops) {
+            return false;
+        }
+    }
+    return true;
+}
+
 Staircase staircase_of(const MultiplyProblem *problem, const Hardware *hardware) {
-    Staircase staircase = {.crossed_area = CROSSED_AREA * hardware->threads};
+    const int64_t area = is_shallow(problem) ? SHALLOW_CROSSED_AREA : CROSSED_AREA;
+    Staircase staircase = {.crossed_area = area * hardware->threads};
     for (Operand operand = A; operand < OPERANDS; operand++) {
         const Band *stored = &problem->bands[operand];
         if (!problem->has_mirror[operand]) {

@@ -54,6 +54,10 @@ enum {
     /* Halving a cuboid of this many elements that a diagonal crosses saves less arithmetic than it
      * makes BLAS pack again. */
     CROSSED_AREA = 40 * 40,
+    /* With at most so many flops for each element, the calls cost more than the arithmetic. Larger
+     * cuboids then save 10 to 30% up to order 600. */
+    SHALLOW_FLOPS = 32,
+    SHALLOW_CROSSED_AREA = 96 * 96,
     /* A matrix up to this order is one panel. */
     ONE_PANEL_ORDER = 96,
     /* A larger one has about so many groups of panels. Their depth is a multiple of the second, at
@@ -75,9 +79,10 @@ enum {
     OPEN_TRANSFERS = 4,
     LEAST_RING_BYTES = 256 << 10,
     /* A symmetric input of order n stays where it lies on a P x Q grid, and is not mirrored, if it
-     * meets at most n / (THIN_SYMM_RATIO (P + Q)) vectors. */
+     * meets at most n / (THIN_SYMM_RATIO (P + Q)) vectors. At order 2000 on two ranks, that
+     * saves 70% for 2 vectors, 10% for 128 and nothing for 256. */
     LEAST_THIN_ORDER = 64,
-    THIN_SYMM_RATIO = 2,
+    THIN_SYMM_RATIO = 3,
     /* A triangle is distributed evenly enough if each rank gets so many of its blocks. */
     TRIANGLE_BLOCKS = 16,
     /* The 3M method splits pieces of at most this side and depth. Below the least side, the
@@ -100,6 +105,8 @@ enum {
     SHORT_RUN_BYTES = 128,
     MERGED_RUN_BYTES = 512,
     CACHE_PERIOD_BYTES = 4096,
+    /* To keep a link busy in both directions, a copy cuts columns that are longer than this. */
+    LEAST_COLUMN_BYTES = 2048,
     /* Merged messages all stay in cache together, beside the rank's own. */
     MERGED_MESSAGE_BYTES = 256 << 10,
     /* MPI sends this much at once. A longer message waits for its receiver to answer. */
