@@ -57,8 +57,8 @@ static int64_t random_size(int64_t most, bool wide) {
 }
 
 static void check_case(Backend *backend, bool wide) {
-    enum { MOST = 130, MOST_OF_ONE = 4400 };
-    static double complex expected[MOST * MOST * 3];
+    enum { MOST = 130, MOST_OF_ONE = 4400, MOST_OF_TWO = 280 };
+    static double complex expected[MOST_OF_TWO * MOST_OF_TWO];
     const weft_type type = (weft_type)random_below(4);
     const weft_op op_a = random_op();
     const weft_op op_b = random_op();
@@ -68,6 +68,10 @@ static void check_case(Backend *backend, bool wide) {
         sizes[longest] = random_between(MOST, MOST_OF_ONE);
         sizes[longest == 0] = random_between(1, 9);
         sizes[2 - (longest == 2)] = random_between(1, 11);
+    } else if (!wide && one_in(30)) { /* it also takes a large C with a few more terms */
+        sizes[0] = random_between(256, MOST_OF_TWO);
+        sizes[1] = random_between(256, MOST_OF_TWO);
+        sizes[2] = random_between(9, 32);
     }
     const int64_t m = sizes[0];
     const int64_t n = sizes[1];

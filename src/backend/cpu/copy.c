@@ -149,8 +149,20 @@ static void transpose_columns(const TypedKernels *kernels, const CopyTask *task,
     pattern->lookahead = NULL;
 }
 
+/* Setting up each short column costs more than moving its elements one by one. For a transpose into
+ * 4 or 7 rows, it doubles the time. */
+static bool is_narrow(const CopyTask *task) {
+    const int64_t side = smaller(task->rows.length, task->columns.length);
+    return task->rows.length < SHORT_RUN ||
+           (task->transpose && side * elements[task->type].bytes <= CACHE_LINE);
+}
+
 static void copy_alone(const Backend *backend, const CopyTask *task, int thread) {
     const TypedKernels *kernels = backend->kernels->typed[task->type];
+    if (is_narrow(task)) {
+        kernels->copy_narrow(task);
+        return;
+    }
     CopyScratch *scratch = take_scratch(thread);
     if (task->transpose) {
         RunList columns = {.runs = scratch->columns};

@@ -13,6 +13,9 @@ enum {
     LEAST_FLOPS_PER_THREAD = 1 << 19,
     /* Tiles start at multiples of this, which keeps BLAS's register tiles full. */
     TILE_MULTIPLE = 8,
+    /* With so few terms and so large a C, BLAS's pass to scale C is a good part of its time. */
+    SHALLOW_DEPTH = 32,
+    UNCACHED_AREA = 256 * 256,
 };
 
 void backend_enter(Backend *backend) {
@@ -60,23 +63,29 @@ static GemmTask tile_of(const GemmTask *task, int thread, int threads, int strip
     return gemm_rows(&columns, top, edge(task->m, thread - first + 1, tiles) - top);
 }
 
-/* Beside each case is the time of Weft's kernel over that of OpenBLAS, on Zen 5. */
+/* Beside each case is the time of Weft's kernel over that of OpenBLAS, on Zen 5. With its own
+ * AVX-512 kernels, OpenBLAS is up to twice as fast for real products of about a microsecond. */
 static bool is_thin(const Kernels *kernels, const GemmTask *task) {
-    const int64_t side = smaller(task->m, task->n);
+    const int64_t m = task->m;
+    const int64_t n = task->n;
     if (!kernels->typed[task->type]->thin_gemm || task->k == 0) {
         return false;
     }
-    if (task->k <= THIN_WIDTH) { /* 0.2 to 0.9, if it saves a pass over C */
-        return !scalar_is(task->beta, 1) || task->m * task->n <= (int64_t)THIN_SIDE * THIN_SIDE;
+    const bool is_small = m * n <= (int64_t)THIN_SIDE * THIN_SIDE;
+    const bool saves_a_pass = !is_small && !scalar_is(task->beta, 1);
+    if (task->k <= THIN_WIDTH) { /* 0.4 to 0.9; with a large C and a beta of 1, to 1.2 */
+        return is_small || saves_a_pass;
     }
-    if (larger(task->m, task->n) <= THIN_SIDE) { /* 0.5 to 1 */
-        return kernels->vector_bytes == 64 && side >= 16;
+    if (n <= THIN_WIDTH) { /* 0.2 to 0.9, but 1.5 for a few rows that must be transposed */
+        return m > THIN_WIDTH || task->op_a == WEFT_OP_N;
     }
-    /* 0.3 to 0.9, but 1.4 if a large factor in single precision is read a number at a time. */
-    const bool is_in_vectors =
-        task->m > task->n ? task->op_a == WEFT_OP_N : task->op_b != WEFT_OP_N;
-    return side <= THIN_WIDTH &&
-           (is_in_vectors || task->type == WEFT_FLOAT64 || task->type == WEFT_COMPLEX128);
+    if (m <= THIN_WIDTH) { /* 0.3 to 0.7, but 1.6 for short rows */
+        return n > THIN_SIDE;
+    }
+    if (larger(m, n) <= THIN_SIDE) { /* 0.5 to 1, as on the diagonal of a syrk */
+        return kernels->vector_bytes == 64 && smaller(m, n) >= 16;
+    }
+    return saves_a_pass && task->k <= SHALLOW_DEPTH && m * n >= UNCACHED_AREA; /* 0.5 to 1 */
 }
 
 static void multiply_tile(const Backend *backend, const GemmTask *tile, bool avoids_blas) {

@@ -34,6 +34,8 @@ typedef struct {
     void (*solve)(const SolveTask *task);
     int64_t (*cholesky)(const TriangleTask *task);
     void (*stack)(const Stack *stack);
+    /* For a few rows or columns, element by element. */
+    void (*copy_narrow)(const CopyTask *task);
     void (*copy_ragged)(const RaggedCopy *copy);
     /* NULL where BLAS does better. The scratch has twice THIN_PACKED_BYTES. */
     void (*thin_gemm)(const GemmTask *task, void *scratch);

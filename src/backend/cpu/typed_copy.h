@@ -138,6 +138,46 @@ static void TYPED(copy)(const CopyTask *task, const RowPattern *rows) {
     }
 }
 
+/* The inner loop runs along the longer dimension. */
+INLINE void TYPED(update_narrow)(const CopyTask *task, CopyMode mode) {
+    const Factors factors = {TYPED(factor)(task->update.alpha, task->update.conjugate),
+                             TYPED(factor)(task->update.beta, false)};
+    const Single down = {1, task->transpose ? task->target_stride : 1};
+    const Single across = {task->source_stride, task->transpose ? 1 : task->target_stride};
+    const bool has_few_rows = task->rows.length <= task->columns.length;
+    const RunList few = has_few_rows ? task->rows : task->columns;
+    const RunList many = has_few_rows ? task->columns : task->rows;
+    const Single outer = has_few_rows ? down : across;
+    const Single inner = has_few_rows ? across : down;
+    for (const Run *lines = few.runs; lines < few.runs + few.count; lines++) {
+        for (int64_t i = 0; i < lines->length; i++) {
+            const REAL *from =
+                (const REAL *)task->source + (lines->from + i) * outer.from * COMPONENTS;
+            REAL *to = (REAL *)task->target + (lines->to + i) * outer.to * COMPONENTS;
+            for (int index = 0; index < many.count; index++) {
+                const Run run = many.runs[index];
+                for (int64_t j = 0; j < run.length; j++) {
+                    TYPED(update)
+                    (to + (run.to + j) * inner.to * COMPONENTS,
+                     from + (run.from + j) * inner.from * COMPONENTS, 1, &factors, mode);
+                }
+            }
+        }
+    }
+}
+
+static void TYPED(copy_narrow)(const CopyTask *task) {
+    if (!scalar_is(task->update.beta, 0)) {
+        TYPED(update_narrow)(task, SCALES | ADDS);
+    } else if (!scalar_is(task->update.alpha, 1)) {
+        TYPED(update_narrow)(task, SCALES);
+    } else if (COMPONENTS == 2 && task->update.conjugate) {
+        TYPED(update_narrow)(task, CONJUGATES);
+    } else {
+        TYPED(update_narrow)(task, MOVES);
+    }
+}
+
 static void TYPED(copy_ragged)(const RaggedCopy *copy) {
     const Update update = copy->update;
     const Factors factors = {TYPED(factor)(update.alpha, false), TYPED(factor)(update.beta, false)};

@@ -123,9 +123,9 @@ INLINE void TYPED(store_lanes)(REAL *to, Vector x, int64_t lanes, bool is_short)
 #endif
 
 static const TypedKernels TYPED(table) = {
-    TYPED(copy),         TYPED(transpose),   TYPED(copy_block), TYPED(copy_blocks),
-    TYPED(squared_norm), TYPED(is_finite),   TYPED(solve),      TYPED(cholesky),
-    TYPED(stack),        TYPED(copy_ragged), THIN_GEMM};
+    TYPED(copy),         TYPED(transpose),   TYPED(copy_block),  TYPED(copy_blocks),
+    TYPED(squared_norm), TYPED(is_finite),   TYPED(solve),       TYPED(cholesky),
+    TYPED(stack),        TYPED(copy_narrow), TYPED(copy_ragged), THIN_GEMM};
 
 #undef COMPONENTS
 #undef TYPED

@@ -141,26 +141,45 @@ static void TYPED(pack_x)(ThinProduct *task, REAL *packed) {
 
 /* ---- Vectors along k, for a few rows of X and a Y whose columns have no gaps ---- */
 
+INLINE void TYPED(add_thin_dots)(Vector sums[][4], const REAL *x, int64_t x_stride, const REAL *y,
+                                 int64_t y_stride, int64_t rows, int64_t columns, int64_t lanes,
+                                 bool is_short) {
+    EACH_COLUMN {
+        const Vector column = TYPED(load_lanes)(y + j * y_stride, lanes, is_short);
+        EACH_DOT_ROW {
+            sums[j][i] = FUSED(column, TYPED(load)(x + i * x_stride, WIDTH), sums[j][i]);
+        }
+    }
+}
+
 /* Each number of C is the dot product of a column of Y with a row of `x`. */
 INLINE void TYPED(thin_dots)(const ThinProduct *task, const Factors *factors, const REAL *x,
                              int64_t top, int64_t left, int64_t rows, int64_t columns) {
     const int64_t length = task->k * COMPONENTS;
     const int64_t stride = round_up(length, LANES);
-    const REAL *y = task->y.data + left * task->y.across;
-    Vector sums[4][4] = {0};
-    for (int64_t l = 0; l < length; l += LANES) {
-        EACH_COLUMN {
-            const Vector column =
-                TYPED(load_lanes)(y + j * task->y.across + l, smaller(length - l, LANES), true);
-            EACH_DOT_ROW {
-                sums[j][i] =
-                    FUSED(column, TYPED(load)(x + (top + i) * stride + l, WIDTH), sums[j][i]);
-            }
+    const int64_t across = task->y.across;
+    const REAL *y = task->y.data + left * across;
+    Vector sums[4][4];
+    EACH_COLUMN {
+        EACH_DOT_ROW {
+            sums[j][i] = (Vector){0};
         }
     }
+    x += top * stride;
+    int64_t rest = length;
+    for (; rest >= LANES; rest -= LANES, x += LANES, y += LANES) {
+        TYPED(add_thin_dots)(sums, x, stride, y, across, rows, columns, LANES, false);
+    }
+    if (rest > 0) {
+        TYPED(add_thin_dots)(sums, x, stride, y, across, rows, columns, rest, true);
+    }
     EACH_COLUMN {
+        Vector parts[4]; /* a copy, so that the sums can stay in registers */
+        EACH_DOT_ROW {
+            parts[i] = sums[j][i];
+        }
         REAL *c = task->c + top + (left + j) * task->c_across;
-        Vector sum = TYPED(times)(TYPED(sum_across)(sums[j], rows), &factors->alpha);
+        Vector sum = TYPED(times)(TYPED(sum_across)(parts, rows), &factors->alpha);
         if (!scalar_is(task->beta, 0)) {
             sum = TYPED(add_times)(TYPED(load_lanes)(c, rows, true), &factors->beta, sum);
         }
