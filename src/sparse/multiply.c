@@ -129,16 +129,19 @@ static void finish_step(SparseRun *run, SparseStep step) {
     }
 }
 
-/* Each step's blocks travel during the one before. */
+/* Each step's blocks travel during those before it. */
 static void run_steps(SparseRun *run, bool has_values) {
     const int64_t steps = plan_steps(&run->schedule.plan);
-    start_step(run, sparse_step(&run->schedule, 0, has_values));
-    return_panels(run); /* the last ones of the pass for C's pattern */
-    for (int64_t number = 0; number < steps; number++) {
-        if (number + 1 < steps) {
-            start_step(run, sparse_step(&run->schedule, number + 1, has_values));
+    const int ahead = plan_steps_ahead(&run->schedule.plan);
+    for (int64_t number = -ahead; number < steps; number++) {
+        if (number + ahead < steps) {
+            start_step(run, sparse_step(&run->schedule, number + ahead, has_values));
         }
-        finish_step(run, sparse_step(&run->schedule, number, has_values));
+        if (number >= 0) {
+            finish_step(run, sparse_step(&run->schedule, number, has_values));
+        } else {
+            return_panels(run); /* the last ones of the pass for C's pattern */
+        }
     }
 }
 

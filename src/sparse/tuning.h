@@ -57,14 +57,21 @@ enum {
 /* A step's messages and waits. From 1 to 10^6: within 1.05 on a band in 4 MB. */
 #define STEP_COST 65536.0
 
-/* What travels is cut into pieces along k, each of which visits C again. A piece has at least so
- * many bytes, and so many times what a visit to C costs. On one node, small pieces pass through the
- * cache: 1.03 without them on 230 x 230 x 69,000. Across nodes, a piece travels while the one
- * before it is multiplied: no change on two hosts at 1.6 Gbit/s, and not measured on more. */
+/* Within a node, what travels is cut into pieces along k that pass through the cache. A piece has
+ * at least so many bytes, and so many times what a visit to C costs. Without them: 1.03 on 230 x
+ * 230 x 69,000. */
 #define LEAST_NODE_PIECE (4 << 20)
 #define NODE_PIECE_OVER_C 4.0
-#define LEAST_NETWORK_PIECE (128 << 10)
-#define NETWORK_PIECE_OVER_C 0.25
+
+/* Across nodes, steps travel while others are multiplied. A byte on the network has this price,
+ * which is 3.2 Gbit/s for each core, and a step's latency this cost. The work that hides them is
+ * estimated from a product's own cost, and one for each byte of its terms. In a single step: 1.5 on
+ * water and 1.4 on mixed, on two hosts at 1.6 Gbit/s. Not measured on more hosts. */
+#define NETWORK_PRICE 25.0
+#define NETWORK_STEP_COST 1e6
+#define PRODUCT_COST 200.0
+#define TERM_COST (1 / 28.0)
+#define MOST_NETWORK_CUTS 64
 
 /* Layers must save this share of the traffic, in which a byte within a node has this price, and the
  * fullest may have so many times its share of the inputs. Without layers: 1.5 on long k. The values

@@ -41,7 +41,7 @@ static PlanNeeds lay_out(SparseRun *run) {
     }
     for (int input = INPUT_A; input <= INPUT_B; input++) {
         const Peaks *peaks = &run->counts.peaks[input];
-        const int64_t slots = smaller(plan_rounds(plan, input), SLOTS);
+        const int64_t slots = plan_slots(plan, input);
         const int64_t before = bump.used;
         run->panels[input] = (PanelExchange){&run->schedule, &run->counts, .input = input};
         panels_lay_out(&run->panels[input], &bump, &run->workspace);

@@ -5,6 +5,7 @@ foreach(ranks 1 2 4 6)
 endforeach()
 weft_test(sparse_synchronous QUICK RANKS 3 COMMAND test_sparse 60 synchronous)
 weft_test(sparse_tiled RANKS 2 COMMAND test_sparse 180 tiled)
+weft_test(sparse_remote RANKS 2 COMMAND test_sparse 24 remote)
 
 test_program(sparse_plan weft_internals)
 weft_test(sparse_plan QUICK COMMAND test_sparse_plan)

@@ -1,7 +1,8 @@
 /* Seeded random block-sparse operations against plain loops over dense copies, and the filter
  * against a restatement of its rule.
- * usage: test_sparse CASES [synchronous | tiled | device | declining]
+ * usage: test_sparse CASES [synchronous | tiled | remote | device | declining]
  *
+ * With "remote", filled matrices lie on a line of ranks that share no memory.
  * With "device" the environment must force all work onto one; with "declining", offer it all. */
 #include "lender.h"
 #include "support/mirror.h"
@@ -31,7 +32,9 @@ typedef struct {
 /* Over all cases, to show that every path has run. */
 static int64_t on_blas, on_kernel, filtered, filtered_on_blas, windowed, padded;
 static int64_t layered, layered_in_windows, layered_retaining, refused;
-static int64_t on_device;
+static int64_t on_device, started_at_home;
+
+static bool is_remote;
 
 static int64_t total(int64_t value) {
     MPI_Allreduce(MPI_IN_PLACE, &value, 1, MPI_INT64_T, MPI_SUM, MPI_COMM_WORLD);
@@ -123,7 +126,9 @@ static weft_status multiply_within(const Case *x, int64_t limit) {
 
 /* Returns the limit that worked. A refusal names one, which up to 256 KiB is the smallest. */
 static int64_t multiply_within_some_limit(const Case *x) {
-    const int64_t limit = one_in(2) ? 64L << 20 : 1L << random_between(13, 21);
+    const int64_t limit = is_remote   ? random_between(256, 768) << 10
+                          : one_in(2) ? 64L << 20
+                                      : 1L << random_between(13, 21);
     if (multiply_within(x, limit) == WEFT_OK) {
         return limit;
     }
@@ -144,6 +149,8 @@ static void count_plan(const Case *x) {
     const bool has_windows = weft_counter_read(x->context, WEFT_COUNTER_STEPS) >
                              weft_counter_read(x->context, WEFT_COUNTER_CLASSES);
     windowed += has_windows;
+    started_at_home += has_windows && weft_counter_read(x->context, WEFT_COUNTER_CLASSES) > 1 &&
+                       !model_has_mirror(x->a) && !model_has_mirror(x->b) && x->lender;
     layered += layers > 1;
     layered_in_windows += layers > 1 && has_windows;
     layered_retaining += layers > 1 && x->retains;
@@ -343,7 +350,7 @@ static void check_nan_is_not_read(Case x) {
 static void make_grids(Case *x, int ranks) {
     for (int i = 2; i >= 0; i--) {
         int *shape = x->shapes[i];
-        shape[0] = (int)random_between(1, ranks);
+        shape[0] = is_remote ? (one_in(2) ? 1 : ranks) : (int)random_between(1, ranks);
         shape[1] = ranks / shape[0];
         if (i < 2 && !one_in(5)) {
             memcpy(shape, x->shapes[2], sizeof x->shapes[2]);
@@ -416,20 +423,24 @@ static void check_case(int number, int ranks, bool has_long_k) {
     random_seed((uint64_t)number * 100 + (uint64_t)ranks);
     expect_context("case %d on %d ranks", number, ranks);
     Case x = {.type = (weft_type)(number % 4), .ops = {ops[number % 3], ops[number / 3 % 3]}};
+    if (is_remote) {
+        x.ops[0] = x.ops[1] = WEFT_OP_N;
+    }
     x.alpha = random_scalar(x.type);
     x.beta = random_scalar(x.type);
     x.eps = one_in(2) ? 0 : pow(10, (double)random_between(-4, 0));
     x.retains = one_in(4);
     x.has_whole_diagonal = one_in(3);
-    mpi_spy.ranks_per_node = one_in(2) ? 2 : 0;
+    mpi_spy.ranks_per_node = is_remote ? 1 : one_in(2) ? 2 : 0;
     EXPECT_OK(weft_context_create(MPI_COMM_WORLD, &x.context));
     EXPECT_OK(weft_context_set(x.context, WEFT_OPTION_SHARED_MEMORY, !one_in(3)));
     EXPECT_OK(weft_context_set(x.context, WEFT_OPTION_THREADS, one_in(4) ? 3 : 1));
     make_grids(&x, ranks);
-    EXPECT_OK(weft_context_set(x.context, WEFT_OPTION_LAYERS, random_layers(x.shapes[2])));
+    EXPECT_OK(weft_context_set(x.context, WEFT_OPTION_LAYERS,
+                               is_remote ? 1 : random_layers(x.shapes[2])));
     /* In a filled case, this lets some terms pass the filter whole and others not. */
     x.eps = number % 10 == 0 ? 3 * cabs(value_of(x.alpha)) : x.eps;
-    make_operands(&x, number % 5 == 0, has_long_k);
+    make_operands(&x, is_remote || number % 5 == 0, has_long_k);
     if (number % 7 < 2) {
         check_multiply_in_lent_memory(x);
     } else {
@@ -456,19 +467,22 @@ int main(int count, char **arguments) {
     EXPECT(count > 1);
     const char *mode = count > 2 ? arguments[2] : "";
     mpi_spy.synchronous = strcmp(mode, "synchronous") == 0;
+    is_remote = strcmp(mode, "remote") == 0;
     /* With so small a cache, B is cut into slabs and strips as in a large multiply. */
     const bool is_tiled = strcmp(mode, "tiled") == 0;
     if (is_tiled) {
         setenv("HWLOC_SYNTHETIC", "l2:4(size=4096) core:1 pu:1", 1);
     }
     for (int number = 0; number < strtol(arguments[1], NULL, 10); number++) {
-        check_case(number, ranks, is_tiled && number % 5 > 2);
+        check_case(number, ranks, (is_tiled && number % 5 > 2) || (is_remote && number % 3 > 0));
     }
     expect_context("the paths taken");
     EXPECT(filtered > 0 && windowed > 0);
     if (strcmp(mode, "device") == 0 || strcmp(mode, "declining") == 0) {
         EXPECT(on_device > 0);
         EXPECT_EQUAL(on_kernel + on_blas > 0, strcmp(mode, "declining") == 0);
+    } else if (is_remote) {
+        EXPECT(started_at_home > 0);
     } else {
         EXPECT(on_blas > 0 && on_kernel > 0 && refused > 0);
         EXPECT(ranks == 1 || (layered > 0 && layered_in_windows > 0 && layered_retaining > 0));

@@ -75,6 +75,22 @@ static void uneven_patterns_only_get_finer_plans(void) {
     EXPECT_EQUAL(refinements, 1);
 }
 
+static void transfers_hide_behind_work(void) {
+    expect_context("full matrices on two nodes, whose work outlasts the transfer");
+    Census census = census_of(1, 2, 512, 512, 64L * MIB, 1024L * MIB);
+    EXPECT_EQUAL(estimate_with_one_layer(&census).shifts, 2);
+
+    expect_context("thin ones, for which only A travels and C is better visited once");
+    census = census_of(1, 2, 10000, 10000, 64L * MIB, 1024L * MIB);
+    SparsePlan plan = estimate_with_one_layer(&census);
+    EXPECT(plan.cuts.windows[ROWS] >= 4 && plan_steps(&plan) == plan.cuts.windows[ROWS]);
+
+    expect_context("the same within a node");
+    census.machine.node_ranks = 2;
+    plan = estimate_with_one_layer(&census);
+    EXPECT_EQUAL(plan_steps(&plan), 1);
+}
+
 static void layers_must_save_be_balanced_and_fit(void) {
     expect_context("layers");
     Census census = census_of(1, 2, 8, 100000, 256L * MIB, 64L * MIB);
@@ -102,6 +118,7 @@ static void layers_must_save_be_balanced_and_fit(void) {
 int main(void) {
     even_patterns_fit_on_every_grid();
     uneven_patterns_only_get_finer_plans();
+    transfers_hide_behind_work();
     layers_must_save_be_balanced_and_fit();
     return 0;
 }

@@ -21,7 +21,7 @@ void panels_lay_out(PanelExchange *panels, Bump *bump, const Workspace *workspac
     weft_context *context = panels->schedule->product->context;
     const MessageBuffers buffers = {peaks->sent,
                                     workspace->shared ? peaks->remote : peaks->received,
-                                    has_one_round(panels) ? 1 : SLOTS};
+                                    plan_slots(&panels->schedule->plan, panels->input)};
     char *memory = bump_take(bump, buffers.slots, buffers.send_bytes + buffers.receive_bytes);
     if (memory) {
         const Channel channel = {&context->comm, workspace, &context->meter,
@@ -269,10 +269,6 @@ void panels_start(PanelExchange *panels, const SparseStep *step) {
     panels->started = panel_number(panels, step);
     const int round = counts_round(panels->counts, panels->input, step);
     const Payload payload = payload_in(panels, step);
-    const Loads coming = of_others(panels, counts_loads(&panels->counts->received, round));
-    for (const Load *load = coming.begin; load < coming.end; load++) {
-        pipeline_expect(&panels->pipeline, load->peer, packed_bytes(load, payload), FIRST_HOP);
-    }
     const Loads going = of_others(panels, counts_loads(&panels->counts->sent, round));
     int64_t bytes = 0;
     for (const Load *load = going.begin; load < going.end; load++) {
@@ -285,6 +281,10 @@ void panels_start(PanelExchange *panels, const SparseStep *step) {
             pipeline_send(&panels->pipeline, load->peer, next, packed_bytes(load, payload));
             next += packed_bytes(load, payload);
         }
+    }
+    const Loads coming = of_others(panels, counts_loads(&panels->counts->received, round));
+    for (const Load *load = coming.begin; load < coming.end; load++) {
+        pipeline_expect(&panels->pipeline, load->peer, packed_bytes(load, payload), FIRST_HOP);
     }
     pipeline_start(&panels->pipeline);
 }
@@ -309,8 +309,9 @@ void panels_take(PanelExchange *panels, const SparseStep *step) {
 }
 
 void panels_return(PanelExchange *panels) {
-    if (panels->taken != 0 && panels->started != panels->taken) {
+    if (panels->taken != 0 && panels->pipeline.started > panels->pipeline.finished + 1) {
         pipeline_finish(&panels->pipeline);
+        panels->taken = 0;
     }
 }
 

@@ -1,5 +1,5 @@
-/* Brings the blocks of one input to the ranks that multiply them, a step ahead. A step that has the
- * same blocks as the one before keeps its panel. */
+/* Brings the blocks of one input to the ranks that multiply them, a step or two ahead. A step that
+ * has the same blocks as the one before keeps its panel. */
 #pragma once
 
 #include "sparse/exchange/counts.h"
@@ -36,14 +36,14 @@ typedef struct {
     const char **messages; /* and where they lie */
     Block *spare;          /* as long as the panel's blocks, if its rows must be merged */
     SparsePanel panel;
-    int64_t started, taken; /* which blocks were last started and taken; 0 for none */
+    int64_t started, taken; /* which blocks were last started, and which are held; 0 for none */
 } PanelExchange;
 
 /* The first three fields must be set. If the workspace is not shared, neighbours' messages also
  * need room. */
 void panels_lay_out(PanelExchange *panels, Bump *bump, const Workspace *workspace);
 
-/* Posts the step's receives, then packs and sends. */
+/* Packs and sends, then posts the step's receives. */
 void panels_start(PanelExchange *panels, const SparseStep *step);
 
 /* Waits for the oldest step, whose panel then holds until panels_return. */

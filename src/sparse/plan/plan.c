@@ -143,11 +143,18 @@ static FixedBuffers buffers_within(const Census *census, const Layers *layers, i
 
 /* ---- Windows ---- */
 
+static int most_shifts(const Layers *layers) {
+    return (int)least_common_multiple(layers->grid[ROWS], layers->grid[COLUMNS]);
+}
+
 /* What windows cost a rank, and the memory that they save if the blocks lie evenly. */
 typedef struct {
     const int64_t *indices;
     double inputs[2], c; /* the cost of going through each operand once more */
     double lists[3];     /* and of a step's lists of indices, without windows */
+    double work;         /* of all products, before the filter */
+    double network[2];   /* of each input's way there, once; 0 within a node */
+    int home_shifts;     /* with so many, a rank's first step has its own blocks; else 0 */
     MemoryUse use;
     Cuts cuts; /* with which that is used */
     int shifts;
@@ -160,6 +167,7 @@ static WindowModel model_of(const Census *census, const Layers *layers) {
         indices, .cuts = {{indices[ROWS], indices[COLUMNS], indices[SUMMED]}, {1, 1, 1}}, 1};
     MemoryUse *use = &model.use;
     double products = (double)layers->count / (double)indices[SUMMED];
+    const bool is_remote = !machine_is_one_node(&census->machine);
     double cells = 1;
     double block_elements = 1;
     for (int input = INPUT_A; input <= INPUT_B; input++) {
@@ -176,6 +184,10 @@ static WindowModel model_of(const Census *census, const Layers *layers) {
         const double free = (double)indices[input] / layers->grid[input];
         model.inputs[input] = own * senders;
         use->messages[input] = 2 * own * (senders - kept);
+        model.network[input] = is_remote * NETWORK_PRICE * own * (senders - kept);
+        if (is_remote && kept == 1 && senders == ranks && !census->mirrors[input]) {
+            model.home_shifts = senders;
+        }
         use->panels[input] =
             blocks * senders * (1 + (senders > 1 || census->mirrors[input])) * sizeof(Block) +
             changed * own + (1 - changed) * blocks * sizeof(BlockHeader);
@@ -191,7 +203,15 @@ static WindowModel model_of(const Census *census, const Layers *layers) {
     const double revisited = fmin(products / cells, 1);
     model.c = fmin(products, cells) / (1 + census->computes_half) *
               (revisited * block_elements * census->element_bytes + 2 * sizeof(Block));
+    const double depth = (double)census->bytes[INPUT_A] / (double)census->blocks[INPUT_A] /
+                         ((double)census->c_extents[ROWS] / (double)census->c_blocks[ROWS]);
+    model.work = products / (1 + census->computes_half) *
+                 (PRODUCT_COST + TERM_COST * block_elements * depth);
     return model;
+}
+
+static bool starts_at_home(const WindowModel *model, double pieces) {
+    return model->home_shifts > 0 && pieces >= model->home_shifts;
 }
 
 static double rounds_of(const Cuts *cuts, int input) {
@@ -201,6 +221,7 @@ static double rounds_of(const Cuts *cuts, int input) {
 /* Messages have one slot if all travels in one round. */
 static double memory_of(const WindowModel *model, const Cuts *cuts) {
     const MemoryUse *use = &model->use;
+    const double pieces = (double)cuts->windows[SUMMED] * model->shifts;
     double shares[3];
     double bytes = use->fixed;
     for (int d = ROWS; d <= SUMMED; d++) {
@@ -208,7 +229,8 @@ static double memory_of(const WindowModel *model, const Cuts *cuts) {
         bytes += use->lists[d] * shares[d];
     }
     for (int input = INPUT_A; input <= INPUT_B; input++) {
-        const double slots = fmin(rounds_of(cuts, input) * model->shifts, SLOTS);
+        const double slots =
+            fmin(rounds_of(cuts, input) * model->shifts, SLOTS + starts_at_home(model, pieces));
         bytes +=
             (slots * use->messages[input] + use->panels[input]) * shares[input] * shares[SUMMED];
     }
@@ -217,20 +239,40 @@ static double memory_of(const WindowModel *model, const Cuts *cuts) {
                (rounds_of(&model->cuts, INPUT_A) + rounds_of(&model->cuts, INPUT_B));
 }
 
+/* What the network adds to the work: an input that travels again, and what cannot be hidden. That
+ * is the first step's transfer or, if the network is the slower, the last step's work. A rank that
+ * starts with its own blocks hides transfers behind all work but that last step's. */
+static double network_cost(const WindowModel *model, const Cuts *cuts, const bool keeps[2]) {
+    const double pieces = (double)cuts->windows[SUMMED] * model->shifts;
+    const double steps = pieces * cuts->windows[ROWS] * cuts->windows[COLUMNS];
+    const double all = model->network[INPUT_A] + model->network[INPUT_B];
+    const double last_work = model->work / steps;
+    double again = 0;
+    double first = 0;
+    for (int input = INPUT_A; input <= INPUT_B; input++) {
+        again += model->network[input] * (cuts->windows[!input] - 1) * !keeps[input];
+        first += model->network[input] / cuts->windows[input] / pieces;
+    }
+    const double unhidden =
+        starts_at_home(model, pieces) ? fmax(all - (model->work - last_work), 0) : first;
+    return all > 0 ? again + fmin(unhidden, last_work) + NETWORK_STEP_COST * steps : 0;
+}
+
 /* Windows of m go through B again, windows of n through A, and those of k through C. A panel is
  * kept if the steps between its uses need no other of its input. */
 static double cost_of(const WindowModel *model, const Cuts *cuts) {
     const int *windows = cuts->windows;
     const double pieces = (double)windows[SUMMED] * model->shifts;
-    const bool keeps_a = pieces == 1;
-    const bool keeps_b = pieces == 1 && windows[COLUMNS] == 1;
+    const bool keeps[2] = {pieces == 1, pieces == 1 && windows[COLUMNS] == 1};
     double step = STEP_COST;
     for (int d = ROWS; d <= SUMMED; d++) {
         step += model->lists[d] * (double)cuts->spans[d] / (double)model->indices[d];
     }
-    return model->inputs[INPUT_A] * (windows[COLUMNS] - 1) * (keeps_a ? KEPT_PANEL_COST : 1) +
-           model->inputs[INPUT_B] * (windows[ROWS] - 1) * (keeps_b ? KEPT_PANEL_COST : 1) +
-           model->c * pieces + step * windows[ROWS] * windows[COLUMNS] * pieces;
+    double cost = model->c * pieces + step * windows[ROWS] * windows[COLUMNS] * pieces;
+    for (int input = INPUT_A; input <= INPUT_B; input++) {
+        cost += model->inputs[input] * (windows[!input] - 1) * (keeps[input] ? KEPT_PANEL_COST : 1);
+    }
+    return cost + network_cost(model, cuts, keeps);
 }
 
 /* Into at most so many even windows. */
@@ -277,33 +319,44 @@ static Cuts best_cuts(const WindowModel *model, Cuts first, double aim) {
     return search.best;
 }
 
-static int most_shifts(const Layers *layers) {
-    return (int)least_common_multiple(layers->grid[ROWS], layers->grid[COLUMNS]);
-}
-
-/* The pieces of k that are wanted for speed, whatever the memory. */
-static int64_t least_pieces(const Census *census, const WindowModel *model, int shifts) {
-    const double bytes = (model->use.messages[INPUT_A] + model->use.messages[INPUT_B]) / 2;
-    const double pieces =
-        machine_is_one_node(&census->machine)
-            ? bytes / fmax(NODE_PIECE_OVER_C * model->c, LEAST_NODE_PIECE)
-            : fmin(bytes / fmax(NETWORK_PIECE_OVER_C * model->c, LEAST_NETWORK_PIECE), shifts);
-    return larger((int64_t)pieces, 1);
+/* The cuts that are wanted for speed, whatever the memory. Within a node those are pieces of k.
+ * Across nodes they may also be windows of m or n, which divide one input and spare C. */
+static Cuts fastest_cuts(const Census *census, const WindowModel *model) {
+    const int64_t *indices = model->indices;
+    Cuts best = model->cuts;
+    if (machine_is_one_node(&census->machine)) {
+        const double bytes = (model->use.messages[INPUT_A] + model->use.messages[INPUT_B]) / 2;
+        const double pieces = bytes / fmax(NODE_PIECE_OVER_C * model->c, LEAST_NODE_PIECE);
+        cut(&best, SUMMED, indices[SUMMED], larger((int64_t)pieces, 1));
+        return best;
+    }
+    const int d = model->network[INPUT_A] >= model->network[INPUT_B] ? ROWS : COLUMNS;
+    double least = INFINITY;
+    for (int pieces = 1; pieces <= MOST_NETWORK_CUTS; pieces *= 2) {
+        for (int windows = 1; windows <= MOST_NETWORK_CUTS; windows += (windows + 2) / 3) {
+            Cuts cuts = model->cuts;
+            cut(&cuts, SUMMED, indices[SUMMED], pieces);
+            cut(&cuts, d, indices[d], windows);
+            const double cost = cost_of(model, &cuts);
+            best = cost < least ? cuts : best;
+            least = fmin(cost, least);
+        }
+    }
+    return best;
 }
 
 SparsePlan plan_estimate(const Census *census, Layers layers, int64_t table_bytes) {
     const int64_t limit = machine_buffer_limit(&census->machine);
     const int64_t k = census->indices[SUMMED];
     WindowModel model = model_of(census, &layers);
-    SparsePlan plan = {layers, most_shifts(&layers), model.cuts,
-                       buffers_within(census, &layers, limit), 0};
+    SparsePlan plan = {
+        layers, most_shifts(&layers), model.cuts, buffers_within(census, &layers, limit), 0, false};
     if (limit < LEAST_ESTIMATED_LIMIT) {
         return plan;
     }
     model.use.fixed = (double)(table_bytes + region_bytes(census, plan.buffers.region_edge));
-    cut(&plan.cuts, SUMMED, k, least_pieces(census, &model, plan.shifts));
     plan.cuts =
-        best_cuts(&model, plan.cuts,
+        best_cuts(&model, fastest_cuts(census, &model),
                   fmax(LIMIT_SHARE * (double)limit, LEAST_AIM_OVER_FIXED * model.use.fixed));
     /* Shifts cut k like windows, and need fewer messages. */
     const int pieces = plan.cuts.windows[SUMMED];
@@ -312,6 +365,7 @@ SparsePlan plan_estimate(const Census *census, Layers layers, int64_t table_byte
         plan.shifts++;
     }
     cut(&plan.cuts, SUMMED, k, divide_up(pieces, plan.shifts));
+    plan.has_third_slot = starts_at_home(&model, plan.shifts) && plan_steps(&plan) > SLOTS;
     return plan;
 }
 
@@ -323,6 +377,7 @@ bool plan_refine(const Census *census, MemoryUse use, int64_t total, int64_t exc
     model.use = use;
     model.cuts = plan->cuts;
     model.shifts = plan->shifts;
+    model.home_shifts *= plan->has_third_slot;
     model.use.fixed += (double)total - memory_of(&model, &plan->cuts);
     const double aim = limit < LEAST_ESTIMATED_LIMIT
                            ? 0.5 * (double)total
@@ -334,7 +389,8 @@ bool plan_refine(const Census *census, MemoryUse use, int64_t total, int64_t exc
     if ((!helps || memory > (double)limit) &&
         (plan->buffers.batch > smallest.batch || plan->buffers.region_edge > 0 ||
          plan->shifts < most_shifts(&plan->layers))) {
-        *plan = (SparsePlan){plan->layers, most_shifts(&plan->layers), plan->cuts, smallest, 0};
+        *plan =
+            (SparsePlan){plan->layers, most_shifts(&plan->layers), plan->cuts, smallest, 0, false};
         return true;
     }
     plan->cuts = cuts;

@@ -84,6 +84,7 @@ typedef struct {
     Cuts cuts;
     FixedBuffers buffers;
     int refinements;
+    bool has_third_slot; /* for messages. Only with shifts, since no panel is then kept. */
 } SparsePlan;
 
 /* A round is one shift in a window of each of an input's two dimensions. */
@@ -94,6 +95,14 @@ static inline int64_t plan_rounds(const SparsePlan *plan, int input) {
 
 static inline int64_t plan_steps(const SparsePlan *plan) {
     return plan_rounds(plan, INPUT_A) * plan->cuts.windows[COLUMNS];
+}
+
+static inline int plan_steps_ahead(const SparsePlan *plan) {
+    return plan->has_third_slot ? 2 : 1;
+}
+
+static inline int plan_slots(const SparsePlan *plan, int input) {
+    return plan_rounds(plan, input) == 1 ? 1 : plan_steps_ahead(plan) + 1;
 }
 
 /* The plan that repeats the least work, and fits the limit beside `table_bytes` if the blocks lie
