@@ -230,6 +230,10 @@ void backend_stack(const Backend *backend, const Stack *stack);
 /* Whether a stack's groups of this shape go to BLAS, and not to Weft's own kernels. */
 bool backend_stack_uses_blas(const Backend *backend, int m, int n);
 
+/* Whether stacks of blocks with these mean sizes are as fast as large BLAS calls. */
+bool backend_stack_rivals_blas(const Backend *backend, weft_type type, double m, double n,
+                               double k);
+
 /* Whether blocks of about this shape are best multiplied with a transposed A as it is stored.
  * The answer is the same on every processor, since ranks pack blocks for each other. */
 bool backend_stack_runs_along_k(double m, double n, double k);

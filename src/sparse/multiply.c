@@ -101,7 +101,7 @@ static void multiply_panels(SparseRun *run, bool has_values) {
     if (offload_step(&run->offload, work, &run->regions)) {
         return;
     }
-    const int edge = regions_choose_edge(&run->regions, work);
+    const int edge = stacks_rival_blas(work) ? 0 : regions_choose_edge(&run->regions, work);
     if (edge > 0) {
         regions_multiply(&run->regions, work, edge);
     } else {

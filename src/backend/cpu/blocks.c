@@ -2,6 +2,8 @@
 #include "backend/blas/blas.h"
 #include "backend/cpu/kernels.h"
 
+#include <math.h>
+
 /* From this size on, blocks go to BLAS, which packs each of them. With an OpenBLAS that has
  * AVX-512, Weft's kernels take 0.98 times its time at 64, 0.64 at 128, and 1.54 at 1200. */
 enum { LEAST_BLAS_BLOCK = 64 };
@@ -49,6 +51,18 @@ static void group_by_blas(const Backend *backend, const Stack *stack, const Prod
 bool backend_stack_uses_blas(const Backend *backend, int m, int n) {
     return m >= LEAST_BLAS_BLOCK && n >= LEAST_BLAS_BLOCK &&
            backend->threads <= blas_most_callers();
+}
+
+/* On full matrices of doubles in blocks of 23 to 60, stacks take 0.8 to 0.9 times as long as large
+ * calls to OpenBLAS with AVX-512, 0.95 to 0.98 times if both have AVX2, and 0.55 times if only
+ * OpenBLAS lacks AVX-512. In blocks of 17, or of 25, whose last vector is nearly empty, they take
+ * 1.1 to 1.2 times as long. Other types and processors were not measured. */
+bool backend_stack_rivals_blas(const Backend *backend, weft_type type, double m, double n,
+                               double k) {
+    enum { LEAST_RIVAL_BLOCK = 22 };
+    return type == WEFT_FLOAT64 && backend->kernels != &kernels_portable &&
+           fmin(fmin(m, n), k) >= LEAST_RIVAL_BLOCK && fmax(m, n) < LEAST_BLAS_BLOCK &&
+           m >= 0.85 * 8 * ceil(m / 8);
 }
 
 /* Each element of C ends in a sum across a vector, which k must be long enough to pay for. And A's

@@ -145,6 +145,15 @@ void stacks_multiply(Work *work, Range rows, TileCounts tiles) {
     meter_stop(&work->product->context->meter, &event);
 }
 
+bool stacks_rival_blas(const Work *work) {
+    const SparseProduct *product = work->product;
+    return product_kernel_op(product, INPUT_A) == WEFT_OP_N &&
+           backend_stack_rivals_blas(&product->context->backend, product->type,
+                                     blocking_mean_size(&work->c->blockings[ROWS]),
+                                     blocking_mean_size(&work->c->blockings[COLUMNS]),
+                                     blocking_mean_size(product->summed));
+}
+
 /* A slab costs a visit to each row, and to the blocks of C that it reaches. That is little beside
  * products of long blocks, if all of C stays in cache or its blocks are far smaller than B's. */
 static bool are_slabs_cheap(const Work *work, double c_bytes, double slabs) {

@@ -19,6 +19,9 @@ void stack_add(OpenStack *stack, int row, const PairRun *runs, int count);
 /* Multiplies what was added. */
 void stack_flush(OpenStack *stack);
 
+/* Whether stacks of such blocks are as fast as regions even in a full matrix. */
+bool stacks_rival_blas(const Work *work);
+
 /* Into how many slabs of k and strips of columns B is cut, so that a tile stays in cache. */
 typedef struct {
     int slabs, strips;
