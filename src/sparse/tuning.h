@@ -3,7 +3,8 @@
  * A figure is the time with another value, or without the path, over the time as it stands. They
  * were taken on an AMD Zen 5 with OpenBLAS 0.3.21, on two ranks or two threads. "water", "mixed",
  * "very sparse", "tiny blocks", "long k" and "tall" are the patterns of
- * configs/benchmarks/sparse.json. The kernels' constants are in backend/cpu/tiling.h. */
+ * configs/benchmarks/sparse.json. "DFTB" is the symmetric square of CP2K's density matrix for 864
+ * water molecules. The kernels' constants are in backend/cpu/tiling.h. */
 #pragma once
 
 /* ---- Storage ---- */
@@ -111,6 +112,10 @@ enum {
 #define LEAST_PRODUCTS_PER_A 6.0
 #define LEAST_PRODUCTS_PER_C 8.0
 #define LEAST_PRODUCTS_PER_B 2.0
+/* Where the filter may drop products, those visits cost so many times as much: one to A tests its
+ * row of B, and a second one to C keeps it from being filtered while in cache. With 1, and products
+ * counted before the filter: 1.2 on DFTB. */
+#define FILTERED_VISIT_COST 4.0
 
 enum {
     /* Tiles that would still be so many times too large are given up. Else 1.02 on very sparse, and
@@ -121,6 +126,8 @@ enum {
      * With any ratio: 1.11 on blocks of 60 x 60 x 100. */
     LEAST_LONG_BLOCK = 2048,
     LEAST_K_OVER_M = 7,
+    /* So many blocks in so many rows of A show what share of the products is made. Not timed. */
+    SAMPLES_PER_SIDE = 16,
 };
 
 /* ---- Finding products ---- */
@@ -133,8 +140,9 @@ enum {
     USUAL_STACK = 2048,
     /* A row that completes so many blocks of C has them filtered at once, which ends its stack. */
     LEAST_FILTERED_RUNS = 16,
-    /* So many blocks or norms of a row of B are requested, so many blocks of A early; so many bytes
-     * of a block of A; and so many blocks of a row of C. Without the last: 1.03 on very sparse. */
+    /* So many blocks of a row of B are requested, so many blocks of A early; so many bytes
+     * of a block of A; and so many blocks of a row of C. Without the first: 1.2 on very sparse.
+     * Without the second: 1.2 on DFTB. Without the last: 1.03 on very sparse. */
     PREFETCHED_OF_B = 64,
     ROWS_OF_B_AHEAD = 8,
     PREFETCHED_OF_A = 512,
@@ -144,8 +152,7 @@ enum {
     TURNS_PER_THREAD = 32,
 };
 
-/* ---- Regions. Without them: 3.0 on tiny blocks, but 0.55 on full blocks of 23 with a BLAS that
- * lacks AVX-512, and 0.9 with one that has it. ---- */
+/* ---- Regions. Without them: 3.0 on tiny blocks. ---- */
 enum {
     /* Blocks of size b must fill b / (b + this) of a region. On blocks of 4, regions take 1.16
      * times as long as stacks at a fill of 0.25, and 0.64 times at 0.49. */

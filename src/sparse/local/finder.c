@@ -20,16 +20,11 @@ static inline __attribute__((always_inline)) void request_rows_of_b(const Work *
     __builtin_prefetch(&work->k_blocks[blocks[smaller(a + 2L * ROWS_OF_B_AHEAD, last)].column]);
     const KBlock *k_block = &work->k_blocks[blocks[smaller(a + ROWS_OF_B_AHEAD, last)].column];
     const int64_t count = smaller(k_block->end - k_block->begin + 1, PREFETCHED_OF_B);
-    if (work->may_drop) {
-        request_bytes(work->tables.norms[0] + k_block->begin, count * (int64_t)sizeof(float));
-    } else {
-        request_bytes(work->b->blocks + k_block->begin, count * (int64_t)sizeof(Block));
-    }
+    request_bytes(work->b->blocks + k_block->begin, count * (int64_t)sizeof(Block));
 }
 
 static int list_pairs(const Work *work, RowRest *rest, FoundPairs *found) {
     const Block *a_blocks = work->a->blocks;
-    const Block *b_blocks = work->b->blocks;
     BlockPair *restrict pair = found->lists.pairs;
     const BlockPair *full = pair + found->room - MASK_BITS;
     const int64_t end = rest->a.end;
@@ -40,7 +35,9 @@ static int list_pairs(const Work *work, RowRest *rest, FoundPairs *found) {
     sizes[MOST_KINDS - 1] = 0;
     for (; rest->a.begin < end; rest->a.begin++, rest->b = 0) {
         const int a = (int)rest->a.begin;
-        request_rows_of_b(work, a, last);
+        if (!work->may_drop) { /* or else few of those blocks might be used */
+            request_rows_of_b(work, a, last);
+        }
         const KBlock k_block = work->k_blocks[a_blocks[a].column];
         if (k_block.is_in_region || k_block.begin == k_block.end) {
             continue;
@@ -55,9 +52,7 @@ static int list_pairs(const Work *work, RowRest *rest, FoundPairs *found) {
         walk.next = (int)larger(walk.next, rest->b);
         while (pair <= full && masks_next(work, &walk)) {
             for (uint64_t mask = walk.mask; mask;) {
-                const int b = walk.first + bits_pop(&mask);
-                __builtin_prefetch(b_blocks + b, 0, 2);
-                *pair++ = (BlockPair){a, b, k_block.kind};
+                *pair++ = (BlockPair){a, walk.first + bits_pop(&mask), k_block.kind};
             }
         }
         if (pair > first) {

@@ -197,6 +197,25 @@ void masks_prepare(Work *work) {
 
 /* ---- Counting ---- */
 
+double masks_estimate_products(const Work *work) {
+    const int *starts = work->a->starts;
+    const int rows = work->scope.count[ROWS];
+    const bool makes_all = !work->may_drop && !work->product->computes_half;
+    double all = 1;
+    double made = 1;
+    for (int64_t row = 0; !makes_all && row < rows; row += rows / SAMPLES_PER_SIDE + 1) {
+        const int apart = (starts[row + 1] - starts[row]) / SAMPLES_PER_SIDE + 1;
+        for (int64_t a = starts[row] + apart / 2; a < starts[row + 1]; a += apart) {
+            MaskWalk walk = masks_start(work, (int)row, (int)a);
+            all += walk.end - walk.next;
+            while (masks_next(work, &walk)) {
+                made += __builtin_popcountll(walk.mask);
+            }
+        }
+    }
+    return (double)work->products * made / all;
+}
+
 /* Adds block `b` of B to what a row of each parity computes on one side of the diagonal, or with a
  * sign of -1 takes it off. */
 static inline void sweep_block(const Work *work, KSweep *sweep, int b, int kind, int side,

@@ -106,6 +106,9 @@ static inline __attribute__((always_inline)) bool masks_next(const Work *work, M
     return true;
 }
 
+/* An estimate of the step's products that are computed and pass the filter. */
+double masks_estimate_products(const Work *work);
+
 /* ---- Counting products without listing them ----
  *
  * A step that may drop products first counts them all as filtered. Whoever then finds some that

@@ -170,9 +170,9 @@ TileCounts stacks_choose_tiles(const Work *work) {
     const Hardware *hardware = &work->product->context->hardware;
     const double near = (double)hardware_cached_bytes(hardware);
     const double far = (double)hardware_uncached_bytes(hardware);
-    const double products = (double)work->products;
     const double b_bytes = (double)work->b->bytes;
-    if (b_bytes <= near || products < LEAST_PRODUCTS_PER_B * panel_blocks(work->b)) {
+    const double products = b_bytes > near ? masks_estimate_products(work) : 0;
+    if (products < LEAST_PRODUCTS_PER_B * panel_blocks(work->b)) {
         return (TileCounts){1, 1};
     }
     /* Products at random reach the share 1 - exp(-products / cells) of C. */
@@ -186,8 +186,9 @@ TileCounts stacks_choose_tiles(const Work *work) {
         return (TileCounts){(int)thin_slabs, 1};
     }
     const double wanted = ceil(b_bytes / (TILE_OVER_CACHE * far));
-    const double most_slabs = fmax(products / (share * cells) / LEAST_PRODUCTS_PER_C, 1);
-    const double most_strips = fmax(products / panel_blocks(work->a) / LEAST_PRODUCTS_PER_A, 1);
+    const double worth = products / (work->may_drop ? FILTERED_VISIT_COST : 1);
+    const double most_slabs = fmax(worth / (share * cells) / LEAST_PRODUCTS_PER_C, 1);
+    const double most_strips = fmax(worth / panel_blocks(work->a) / LEAST_PRODUCTS_PER_A, 1);
     const double even_slabs = fmax(sqrt(wanted * (double)work->a->bytes / (2 * c_bytes)), 1);
     const double strips = floor(fmin(ceil(wanted / fmin(even_slabs, most_slabs)), most_strips));
     const double slabs = floor(fmin(ceil(wanted / strips), most_slabs));
