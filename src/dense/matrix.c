@@ -253,6 +253,27 @@ static void shift_layout(const Dimension *parent, int64_t offset, int64_t block,
     }
 }
 
+void matrix_narrow(weft_matrix *matrix, const Range ranges[2]) {
+    int64_t skipped[2] = {0, 0};
+    for (int d = ROWS; d <= COLUMNS; d++) {
+        Axis *axis = &matrix->distribution.dimensions[d].axis;
+        if (range_length(ranges[d]) == axis->extent) {
+            continue;
+        }
+        if (matrix->parts[d] >= 0) {
+            skipped[d] = axis_count_below(axis, matrix->parts[d], ranges[d].begin);
+            matrix->local[d] = axis_count_below(axis, matrix->parts[d], ranges[d].end) - skipped[d];
+        }
+        *axis = axis_slice(axis, ranges[d].begin, range_length(ranges[d]));
+    }
+    matrix->layout.rows = range_length(ranges[ROWS]);
+    matrix->layout.columns = range_length(ranges[COLUMNS]);
+    if (matrix->data && !matrix_is_empty_here(matrix)) {
+        matrix->data +=
+            (skipped[ROWS] + skipped[COLUMNS] * matrix->stride) * elements[matrix->type].bytes;
+    }
+}
+
 weft_matrix matrix_part(const weft_matrix *parent, int64_t row, int64_t column, int64_t rows,
                         int64_t columns) {
     const Dimension *whole = parent->distribution.dimensions;
@@ -260,22 +281,11 @@ weft_matrix matrix_part(const weft_matrix *parent, int64_t row, int64_t column, 
     part.owned_bytes = 0;
     part.structure = WEFT_GENERAL;
     part.band = (Band){0};
-    part.distribution.dimensions[ROWS].axis = axis_slice(&whole[ROWS].axis, row, rows);
-    part.distribution.dimensions[COLUMNS].axis = axis_slice(&whole[COLUMNS].axis, column, columns);
-    find_local_shape(&part);
-
+    matrix_narrow(&part, (Range[]){{row, row + rows}, {column, column + columns}});
     weft_layout *layout = &part.layout;
-    layout->rows = rows;
-    layout->columns = columns;
     shift_layout(&whole[ROWS], row, layout->block_rows, &layout->first_rows, &layout->source_row);
     shift_layout(&whole[COLUMNS], column, layout->block_columns, &layout->first_columns,
                  &layout->source_column);
-
-    if (part.data && !matrix_is_empty_here(&part)) {
-        const int64_t i = axis_count_below(&whole[ROWS].axis, part.parts[ROWS], row);
-        const int64_t j = axis_count_below(&whole[COLUMNS].axis, part.parts[COLUMNS], column);
-        part.data += (i + j * part.stride) * elements[part.type].bytes;
-    }
     return part;
 }
 

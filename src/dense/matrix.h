@@ -45,6 +45,9 @@ void matrix_lay_out(const weft_grid *grid, weft_type type, const Dimension dimen
 /* The bytes that its largest part needs. */
 int64_t matrix_largest_bytes(weft_type type, const Dimension dimensions[2]);
 
+/* Cuts it down to a rectangle inside it. Of the layout, only the extents follow. */
+void matrix_narrow(weft_matrix *matrix, const Range ranges[2]);
+
 /* A view, held by value. It must lie inside the parent, and is general. */
 weft_matrix matrix_part(const weft_matrix *parent, int64_t row, int64_t column, int64_t rows,
                         int64_t columns);

@@ -224,21 +224,14 @@ static char *workspace_at(const Sequence *sequence, int64_t offset) {
 }
 
 static void bind_view(const Sequence *sequence, const View *view, weft_matrix *matrix) {
-    weft_matrix temporary;
-    const weft_matrix *whole = &temporary;
     if (view->matrix == TEMPORARY) {
         matrix_lay_out(sequence_grid(sequence, view), sequence->operands[C]->type, view->dimensions,
-                       &temporary);
-        temporary.data = workspace_at(sequence, view->offset);
+                       matrix);
+        matrix->data = workspace_at(sequence, view->offset);
     } else {
-        whole = sequence->operands[view->matrix - FIRST_OPERAND];
+        *matrix = *sequence->operands[view->matrix - FIRST_OPERAND];
     }
-    const int64_t rows = range_length(view->ranges[ROWS]);
-    const int64_t columns = range_length(view->ranges[COLUMNS]);
-    *matrix = rows == whole->layout.rows && columns == whole->layout.columns
-                  ? *whole
-                  : matrix_part(whole, view->ranges[ROWS].begin, view->ranges[COLUMNS].begin, rows,
-                                columns);
+    matrix_narrow(matrix, view->ranges);
     matrix->structure = view->structure;
     matrix->band = view->band;
 }
