@@ -180,8 +180,7 @@ static void append_solver(Sequence *sequence, weft_solver solver, View a, View f
         append_potrf(sequence, a);
         break;
     case WEFT_CHOLESKY_SOLVE:
-        append_trsm(sequence, view_adjoint(view_upper(factor)), a);
-        append_trsm(sequence, view_upper(factor), a);
+        append_potrs(sequence, factor, a);
         break;
     case WEFT_INVERT_TRIANGLE:
         append_trtri(sequence, a);

@@ -408,6 +408,13 @@ static void check_counters(const Case *run, int64_t limit, bool shares_memory) {
     }
 }
 
+static void check_repeat(const Case *run, const Padded *c) {
+    char *first = memcpy(test_allocate((int64_t)c->bytes, 1), c->memory, c->bytes);
+    EXPECT_FINE(call_afresh(run));
+    EXPECT(memcmp(first, c->memory, c->bytes) == 0);
+    free(first);
+}
+
 static void check_case(int number, weft_context *world, const Scalapack *scalapack) {
     random_seed((uint64_t)number * 100 + (uint64_t)size_of(MPI_COMM_WORLD) +
                 (mode.is_tiny ? 50 : 0));
@@ -430,6 +437,9 @@ static void check_case(int number, weft_context *world, const Scalapack *scalapa
         }
     }
     check_counters(&run, call_within_a_limit(&in_padding), shares_memory);
+    if (job_operation(&job)->works_in_place && mode.backend == WEFT_BACKEND_CPU) {
+        check_repeat(&in_padding, &padded[C]);
+    }
     EXPECT_OK(weft_context_set(run.context, WEFT_OPTION_MEMORY_LIMIT, job.memory_limit));
     for (int operand = A; operand < OPERANDS; operand++) {
         download(&run, &padded[operand]);

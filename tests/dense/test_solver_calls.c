@@ -1,5 +1,5 @@
-/* What the solvers refuse, what a failed pivot leaves behind, and that a kept list of steps serves
- * other matrices. Their results are in test_random.c. */
+/* What the solvers refuse, what they send, what a failed pivot leaves behind, and that a kept list
+ * of steps serves other matrices. Their results are in test_random.c. */
 #include "support/expect.h"
 #include "weft_plan.h"
 
@@ -109,6 +109,39 @@ static void check_tiny_diagonal(const weft_grid *grid, weft_triangle triangle) {
     weft_matrix_free(a);
 }
 
+/* The elements that two ranks send in all, across a network. */
+static double planned_traffic(weft_solver solver, int grid_rows, int64_t order, int64_t sides,
+                              int64_t block) {
+    weft_plan *plan = NULL;
+    EXPECT_OK(weft_plan_create(2, 1, &plan));
+    const bool solves = solver == WEFT_CHOLESKY_SOLVE;
+    const weft_operand triangle = solves ? WEFT_OPERAND_A : WEFT_OPERAND_C;
+    weft_layout layout = {order, sides, block, .block_columns = block};
+    EXPECT_OK(weft_plan_operand(plan, WEFT_OPERAND_C, grid_rows, 2 / grid_rows, WEFT_ROW_MAJOR,
+                                WEFT_FLOAT64, &layout));
+    layout.columns = order;
+    EXPECT_OK(weft_plan_operand(plan, triangle, grid_rows, 2 / grid_rows, WEFT_ROW_MAJOR,
+                                WEFT_FLOAT64, &layout));
+    EXPECT_OK(weft_plan_view_as(
+        plan, triangle, solver == WEFT_CHOLESKY ? WEFT_SYMMETRIC : WEFT_TRIANGULAR, WEFT_LOWER));
+    EXPECT_OK(weft_plan_apply_solver(plan, solver, triangle));
+    const int64_t bytes = weft_plan_read(plan, 0, WEFT_COUNTER_BYTES_SENT) +
+                          weft_plan_read(plan, 1, WEFT_COUNTER_BYTES_SENT);
+    weft_plan_free(plan);
+    return (double)bytes / sizeof(double);
+}
+
+static void check_traffic(int grid_rows) {
+    const weft_solver in_place[] = {WEFT_CHOLESKY, WEFT_INVERT_TRIANGLE, WEFT_SQUARE_TRIANGLE};
+    for (int i = 0; i < 3; i++) { /* each element of the triangle crosses once */
+        EXPECT(planned_traffic(in_place[i], grid_rows, 3000, 3000, 64) <= 1.05 * 3000 * 3000 / 2);
+    }
+    /* One right-hand side travels, and the triangle does not. */
+    EXPECT(planned_traffic(WEFT_CHOLESKY_SOLVE, grid_rows, 3000, 1, 64) <= 5 * 3000);
+    /* Half of many right-hand sides go to the other rank and back, once for both solves. */
+    EXPECT(planned_traffic(WEFT_CHOLESKY_SOLVE, grid_rows, 200, 8000, 4) <= 1.05 * 200 * 8000);
+}
+
 int main(int count, char **arguments) {
     MPI_Init(&count, &arguments);
     int rank = 0;
@@ -145,6 +178,7 @@ int main(int count, char **arguments) {
     check_call_again(&layout, rank);
     check_tiny_diagonal(grid, WEFT_LOWER);
     check_tiny_diagonal(grid, WEFT_UPPER);
+    check_traffic(1 + rank % 2);
 
     for (int i = MATRICES - 1; i >= 0; i--) {
         weft_matrix_free(m[i]);

@@ -20,6 +20,7 @@ void append_trsm(Sequence *sequence, View a, View b);
 
 /* As LAPACK's routines of these names, in place. No matrix is empty. */
 void append_potrf(Sequence *sequence, View a);
+void append_potrs(Sequence *sequence, View factor, View b);
 void append_trtri(Sequence *sequence, View t);
 void append_lauum(Sequence *sequence, View t);
 

@@ -7,30 +7,43 @@
 
 /* ---- Widths ---- */
 
-/* Two owners across a network share each panel, so that both directions are busy. With more, the
- * flops that this repeats would outweigh it. */
+static bool is_worth_following(const Sequence *sequence, int64_t block) {
+    const double bytes =
+        (double)block * (double)block * elements[sequence->operands[C]->type].bytes;
+    return sequence_crosses_network(sequence) ? bytes >= FAR_FOLLOWED_BYTES
+                                              : block >= LEAST_FOLLOWED_BLOCK;
+}
+
+/* Two owners across a network share a long panel, so that both directions are busy. With more, the
+ * flops that this repeats would outweigh it, and so would the diagonal block of a short one. */
 Panels panels_of(Sequence *sequence, View view, int d, PanelKind kind) {
     const Axis axis = view_dimension(view, d).axis;
+    const Axis other = view_dimension(view, !d).axis;
     const bool is_far = sequence_crosses_network(sequence);
     const int64_t group = smaller(round_up(axis.extent / LEAST_GROUPS + 1, LEAST_GROUP_WIDTH),
                                   is_far ? FAR_GROUP_WIDTH : BLAS_DEPTH);
-    Panels panels = {sequence, axis, view.is_reversed, .width = group};
-    const Axis other = view_dimension(view, !d).axis;
+    const int64_t block = larger(axis.first, axis.block);
+    const int64_t cycle = axis_cycle(&axis);
+    const bool may_follow =
+        axis.parts > 1 && kind != PANELS_INDEPENDENT && is_worth_following(sequence, block);
     const bool is_one_block = axis.first >= axis.extent && other.first >= other.extent;
-    if (axis.extent <= (is_one_block ? MOST_SOLVE_ORDER : ONE_PANEL_ORDER) ||
+    const bool is_small = axis.extent <= ONE_PANEL_ORDER && !(is_far && may_follow);
+    Panels panels = {sequence, axis, view.is_reversed, .width = group};
+    if (is_small || (is_one_block && axis.extent <= MOST_SOLVE_ORDER) ||
         sequence_has_copies(sequence, view)) {
         panels.width = smaller(axis.extent, MOST_SOLVE_ORDER);
-    } else if (axis.parts == 2 && is_far && kind == PANELS_SOLVED &&
-               axis_cycle(&axis) <= MOST_SOLVE_ORDER) {
-        panels.width = SHARED_PANEL_WIDTH / axis_cycle(&axis) * axis_cycle(&axis);
-        panels.width = larger(panels.width, axis_cycle(&axis));
+    } else if (axis.parts == 2 && is_far && kind == PANELS_SOLVED && cycle <= MOST_SOLVE_ORDER &&
+               other.extent >= 2 * cycle) {
+        panels.width = larger(SHARED_PANEL_WIDTH / cycle, 1) * cycle;
+    } else if (axis.parts > 1 && is_far && kind == PANELS_INDEPENDENT) {
+        /* The transfers that are under way then have different owners. */
+        panels.width = larger(group, smaller(block, MOST_SOLVE_ORDER));
     } else if (axis.parts > 1 && kind != PANELS_INDEPENDENT) {
-        panels.follows_blocks = larger(axis.first, axis.block) >= LEAST_FOLLOWED_BLOCK;
-        panels.width = panels.follows_blocks
-                           ? smaller(larger(axis.first, axis.block), MOST_SOLVE_ORDER)
-                           : SHARED_PANEL_WIDTH;
+        panels.follows_blocks = may_follow;
+        panels.width = may_follow ? smaller(block, MOST_SOLVE_ORDER) : SHARED_PANEL_WIDTH;
     }
     panels.group_width = larger(group, panels.width);
+    panels.updated[ROWS] = panels.updated[COLUMNS] = dimension_replicated(axis.extent);
     return panels;
 }
 
@@ -212,8 +225,32 @@ void panel_move(const Panels *panels, View source, View target) {
     }
 }
 
+static bool is_solved_at_home(const Panels *panels, int room) {
+    const Dimension rows = view_dimension(panel_home(panels, room, (Range){0, 1}), ROWS);
+    return dimension_has_one_owner(&rows);
+}
+
+void panel_note_update(Panels *panels, View c) {
+    panels->updated[ROWS] = view_dimension(c, ROWS);
+    panels->updated[COLUMNS] = view_dimension(c, COLUMNS);
+}
+
+/* The copies of a kept panel that are needed. A panel that is solved in its room needs all. */
+static View needed_copies(const Panels *panels, int room, Range along) {
+    const PanelRoom *own = &panels->rooms[room];
+    const Dimension *users = &panels->updated[panels->updated[ROWS].mapping == own->along.mapping];
+    View view = panel_kept(panels, room, along);
+    if (!own->is_source && users->axis.parts > 1 && dimension_has_one_owner(users) &&
+        own->along.mapping != REPLICATED &&
+        (own->across == COLUMNS || is_solved_at_home(panels, room))) {
+        Dimension *across = &view.dimensions[view_stored(&view, own->across)];
+        *across = dimension_on_source(users, across->axis.extent);
+    }
+    return view;
+}
+
 void panel_fetch(const Panels *panels, int room, Range along) {
-    panel_move(panels, panel_home(panels, room, along), panel_kept(panels, room, along));
+    panel_move(panels, panel_home(panels, room, along), needed_copies(panels, room, along));
 }
 
 /* Of the other room's copies, one is in the rank's own row or column of the grid, which saves the
@@ -225,13 +262,10 @@ void panel_fetch_again(const Panels *panels, int room, int other_room, Range alo
     const bool has_relays = sequence_crosses_network(panels->sequence) &&
                             context_nodes(panels->sequence->context).ranks_each > 1;
     const bool takes_other = copies > 1 && copies <= (has_relays ? 2 : 8);
-    panel_move(panels, takes_other ? other : panel_home(panels, room, along),
-               panel_kept(panels, room, along));
-}
-
-static bool is_solved_at_home(const Panels *panels, int room) {
-    const Dimension rows = view_dimension(panel_home(panels, room, (Range){0, 1}), ROWS);
-    return dimension_has_one_owner(&rows);
+    panel_move(panels,
+               takes_other ? needed_copies(panels, other_room, along)
+                           : panel_home(panels, room, along),
+               needed_copies(panels, room, along));
 }
 
 View panel_workplace(const Panels *panels, int room, Range along) {
@@ -246,7 +280,7 @@ void panel_share(const Panels *panels, int room, Range along) {
     const View x = panel_workplace(panels, room, along);
     panel_move(panels, x, panel_home(panels, room, along));
     if (range_length(panels->after) > 0) {
-        panel_move(panels, x, panel_kept(panels, room, along));
+        panel_move(panels, x, needed_copies(panels, room, along));
     }
 }
 

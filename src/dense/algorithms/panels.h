@@ -39,6 +39,7 @@ typedef struct {
     Range k, before, after;
     Range group;
     int turn;
+    Dimension updated[2]; /* of what the panel updates, or replicated if that is not noted */
 } Panels;
 
 /* How panels wait for each other. */
@@ -88,6 +89,10 @@ View panel_home(const Panels *panels, int room, Range along);
 
 /* Copies the band of the source that the target takes, unless the two are the same. */
 void panel_move(const Panels *panels, View source, View target);
+
+/* Notes all of C that the present panel will update. If one row or column of the grid has that,
+ * the panel is sent to no other. */
+void panel_note_update(Panels *panels, View c);
 
 /* Brings a panel into its room. */
 void panel_fetch(const Panels *panels, int room, Range along);

@@ -37,6 +37,7 @@ static bool factor_by_panels(Sequence *sequence, View a) {
         sequence_append(sequence, factor);
         panel_move(&p, u11, a11);
 
+        panel_note_update(&p, view_part(a, p.after, p.after));
         panel_gather(&p, u, p.after);
         sequence_append(sequence, triangular_step(STEP_TRSM, view_adjoint(u11),
                                                   panel_workplace(&p, u, p.after)));

@@ -12,6 +12,7 @@ enum { MOST_SLABS = 8 };
 typedef struct {
     StepKind kind; /* STEP_TRSM or STEP_TRMM */
     View a, b;
+    bool is_potrs; /* a divided B also gets the solve with A^H, before it returns */
 } Triangular;
 
 typedef enum {
@@ -23,10 +24,21 @@ typedef enum {
 
 static void append_in_scheme(Sequence *sequence, const Triangular *call, Scheme scheme);
 
+static int layers_of(const Triangular *call) {
+    return call->a.dimensions[view_stored(&call->a, COLUMNS)].axis.parts;
+}
+
+static weft_algorithm algorithm_of(const Triangular *call, Scheme scheme) {
+    return scheme == B_STAYS         ? WEFT_ALGORITHM_STATIONARY_C
+           : scheme == B_DIVIDED     ? WEFT_ALGORITHM_LAYERED
+           : call->b.op == WEFT_OP_N ? WEFT_ALGORITHM_STATIONARY_A
+                                     : WEFT_ALGORITHM_STATIONARY_B;
+}
+
 static Triangular oriented(Triangular call, bool is_lower) {
     return view_is_lower(call.a) == is_lower
                ? call
-               : (Triangular){call.kind, view_reversed(call.a), view_reversed(call.b)};
+               : (Triangular){call.kind, view_reversed(call.a), .b = view_reversed(call.b)};
 }
 
 /* ---- B stays ---- */
@@ -69,6 +81,8 @@ static bool leave_b(Sequence *sequence, const Triangular *given) {
         return false;
     }
     while (panels_next(&p)) {
+        const Range updated = call.kind == STEP_TRSM ? p.after : p.before;
+        panel_note_update(&p, view_part(b, updated, view_all(b, COLUMNS)));
         const View x = panel_workplace(&p, OF_B, view_all(b, COLUMNS));
         const View a11 = panel_fetch_block(&p, view_part(call.a, p.k, p.k), x);
         (call.kind == STEP_TRSM ? solve_panel : multiply_panel)(&p, a11, b);
@@ -76,62 +90,85 @@ static bool leave_b(Sequence *sequence, const Triangular *given) {
     return true;
 }
 
+/* The same for a copy of B with other dimensions, which goes back in the end. */
+static bool move_b(Sequence *sequence, const Triangular *call, Scheme scheme, int grid,
+                   Dimension rows, Dimension columns) {
+    Triangular moved = {call->kind, call->a, .b = call->b};
+    moved.b.grid = grid;
+    if (!sequence_can_hold(sequence, sequence_bytes_of(sequence, moved.b, rows, columns))) {
+        return false;
+    }
+    const int64_t mark = sequence_mark(sequence);
+    moved.b = sequence_allocate(sequence, moved.b, rows, columns);
+    sequence_note_method(sequence, algorithm_of(call, scheme), 1);
+    sequence_append(sequence, copy_step(WEFT_OP_N, weft_real(1), call->b, weft_real(0), moved.b));
+    append_in_scheme(sequence, &moved, B_STAYS);
+    if (call->is_potrs) {
+        moved.a = view_adjoint(moved.a);
+        append_in_scheme(sequence, &moved, B_STAYS);
+    }
+    sequence_append(sequence, copy_step(WEFT_OP_N, weft_real(1), moved.b, weft_real(0), call->b));
+    sequence_release(sequence, mark);
+    return true;
+}
+
 /* ---- A stays ---- */
 
-/* X and the result lie like A's columns. The ranks in a row of A each have their own sums. */
-typedef struct {
-    View x, result, sums;
-} Beside;
-
-static void add_sums(const Panels *p, View sums, View c) {
-    Step step = copy_step(WEFT_OP_N, weft_real(1), sums, weft_real(1), c);
-    step.sums = step.is_panel = true;
-    if (p->k.begin > 0) {
-        sequence_append(p->sequence, step);
-    }
-}
-
-/* For a lower A, with S for the sums. One rank collects them, and takes the diagonal block.
+/* For a lower A. X lies like A's columns, and the ranks in a row of A each have their own sums S.
+ * One rank collects them, and takes the diagonal block:
  *
- *     trsm:  X1 = A11^-1 (X1 + S1);  S2 -= A21 X1
- *     trmm:  R1 = A11 X1 + S1;       S2 += A21 X1 */
-static void sum_panel(const Panels *p, const Triangular *call, const Beside *beside, Range sides) {
-    const View a11 = view_part(call->a, p->k, p->k);
-    const View result = view_part(beside->result, p->k, sides);
-    const View sums = view_part(beside->sums, p->k, sides);
+ *     X1 = A11^-1 (X1 + S1);  S2 -= A21 X1 */
+static void solve_with_sums(const Panels *p, View a, View x, View sums, Range sides) {
+    const View a11 = view_part(a, p->k, p->k);
+    const View x1 = view_part(x, p->k, sides);
     const Dimension rows = view_dimension(a11, ROWS);
     const Dimension columns = view_dimension(a11, COLUMNS);
-    const View y = rows.axis.parts == 1 && dimension_has_one_owner(&columns)
-                       ? result
-                       : sequence_allocate(p->sequence, result,
-                                           dimension_on_source(&columns, range_length(p->k)),
-                                           dimension_on_source(&rows, range_length(sides)));
-    const Step diagonal = triangular_step(call->kind, panel_fetch_block(p, a11, y), y);
-    panel_move(p, view_part(beside->x, p->k, sides), y);
-    if (call->kind == STEP_TRSM) {
-        add_sums(p, sums, y);
-        sequence_append(p->sequence, diagonal);
-    } else {
-        sequence_append(p->sequence, diagonal);
-        add_sums(p, sums, y);
+    const View y =
+        rows.axis.parts == 1 && dimension_has_one_owner(&columns)
+            ? x1
+            : sequence_allocate(p->sequence, x1, dimension_on_source(&columns, range_length(p->k)),
+                                dimension_on_source(&rows, range_length(sides)));
+    const Step solve = triangular_step(STEP_TRSM, panel_fetch_block(p, a11, y), y);
+    panel_move(p, x1, y);
+    if (p->k.begin > 0) {
+        Step add =
+            copy_step(WEFT_OP_N, weft_real(1), view_part(sums, p->k, sides), weft_real(1), y);
+        add.sums = add.is_panel = true;
+        sequence_append(p->sequence, add);
     }
-    panel_move(p, y, result);
-    panel_update(p, call->kind == STEP_TRSM ? -1 : 1, call->a, beside->x, beside->sums, sides);
+    sequence_append(p->sequence, solve);
+    panel_move(p, y, x1);
+    panel_update(p, -1, a, x, sums, sides);
 }
 
-static int layers_of(const Triangular *call) {
-    return call->a.dimensions[view_stored(&call->a, COLUMNS)].axis.parts;
+static void move_rows(const Panels *p, View source, View target, Range rows) {
+    const Range sides = view_all(source, COLUMNS);
+    panel_move(p, view_part(source, rows, sides), view_part(target, rows, sides));
 }
 
-static weft_algorithm algorithm_of(const Triangular *call, Scheme scheme) {
-    return scheme == B_STAYS         ? WEFT_ALGORITHM_STATIONARY_C
-           : scheme == B_DIVIDED     ? WEFT_ALGORITHM_LAYERED
-           : call->b.op == WEFT_OP_N ? WEFT_ALGORITHM_STATIONARY_A
-                                     : WEFT_ALGORITHM_STATIONARY_B;
+/* Half of the sides follow one panel behind, so that two owners send at once. B comes and goes in
+ * panels too, which arithmetic can hide. */
+static void solve_staggered(Panels *p, const Triangular *call, View x, View sums) {
+    const int64_t sides = view_extent(x, COLUMNS);
+    const Range ahead = {0, round_up(sides / 2, TILE_MULTIPLE)};
+    const Range rest = {ahead.end, sides};
+    Range solved = {0, 0};
+    for (Panels behind = *p; panels_next(p); behind = *p) {
+        move_rows(p, call->b, x, p->k);
+        solve_with_sums(p, call->a, x, sums, ahead);
+        move_rows(p, x, call->b, solved);
+        if (p->k.begin > 0) {
+            solve_with_sums(&behind, call->a, x, sums, rest);
+        }
+        solved = behind.k;
+        if (range_length(p->after) == 0) {
+            solve_with_sums(p, call->a, x, sums, rest);
+            move_rows(p, x, call->b, (Range){solved.begin, p->k.end});
+        }
+    }
 }
 
-/* Across a network, half of the sides follow one panel behind, so that two owners send at once. */
-static bool leave_a(Sequence *sequence, const Triangular *given) {
+static bool solve_beside_a(Sequence *sequence, const Triangular *given) {
     const Triangular call = oriented(*given, true);
     const int64_t sides = view_extent(call.b, COLUMNS);
     const Dimension all = dimension_replicated(sides);
@@ -140,37 +177,53 @@ static bool leave_a(Sequence *sequence, const Triangular *given) {
     View model = call.b;
     model.grid = call.a.grid;
     const bool b_lies_right = sequence_lies_right(sequence, call.b, model.grid, columns, all);
-    const int copies_of_b = !b_lies_right + (call.kind == STEP_TRMM);
-    if (!sequence_can_hold(sequence,
-                           sequence_bytes_of(sequence, model, rows, all) +
-                               copies_of_b * sequence_bytes_of(sequence, model, columns, all))) {
+    const int64_t x_bytes = b_lies_right ? 0 : sequence_bytes_of(sequence, model, columns, all);
+    if (!sequence_can_hold(sequence, sequence_bytes_of(sequence, model, rows, all) + x_bytes)) {
         return false;
     }
     const int64_t mark = sequence_mark(sequence);
-    Beside beside = {.sums = sequence_allocate(sequence, model, rows, all)};
-    beside.result = b_lies_right ? call.b : sequence_allocate(sequence, model, columns, all);
-    beside.x =
-        call.kind == STEP_TRSM ? beside.result : sequence_allocate(sequence, model, columns, all);
+    const View sums = sequence_allocate(sequence, model, rows, all);
+    const View x = b_lies_right ? call.b : sequence_allocate(sequence, model, columns, all);
     Panels p = panels_of(sequence, call.a, COLUMNS, PANELS_SOLVED_BY_ONE);
     const bool fits = panels_open(&p, algorithm_of(&call, A_STAYS), layers_of(&call));
     if (fits) {
-        panel_move(&p, call.b, beside.x);
-        sequence_clear(sequence, beside.sums);
-        const bool lags = sequence_crosses_network(sequence) && sides >= STAGGERED_SIDES;
-        const Range ahead = {0, lags ? round_up(sides / 2, TILE_MULTIPLE) : sides};
-        for (Panels behind = p; panels_next(&p); behind = p) {
-            sum_panel(&p, &call, &beside, ahead);
-            if (lags && p.k.begin > 0) {
-                sum_panel(&behind, &call, &beside, (Range){ahead.end, sides});
-            }
-            if (lags && range_length(p.after) == 0) {
-                sum_panel(&p, &call, &beside, (Range){ahead.end, sides});
-            }
+        sequence_clear(sequence, sums);
+    }
+    if (fits && sequence_crosses_network(sequence) && sides >= STAGGERED_SIDES) {
+        solve_staggered(&p, &call, x, sums);
+    } else if (fits) {
+        panel_move(&p, call.b, x);
+        while (panels_next(&p)) {
+            solve_with_sums(&p, call.a, x, sums, (Range){0, sides});
         }
-        panel_move(&p, beside.result, call.b);
+        panel_move(&p, x, call.b);
     }
     sequence_release(sequence, mark);
     return fits;
+}
+
+/* No row of a product waits for another, so it needs no panels:  X = B;  B = A X */
+static bool multiply_copy(Sequence *sequence, const Triangular *call) {
+    if (!sequence_can_hold_like(sequence, call->b)) {
+        return false;
+    }
+    const int64_t mark = sequence_mark(sequence);
+    const View x = sequence_allocate_like(sequence, call->b);
+    sequence_append(sequence, copy_step(WEFT_OP_N, weft_real(1), call->b, weft_real(0), x));
+    sequence_append(sequence, multiply_step(weft_real(1), call->a, x, weft_real(0), call->b));
+    sequence_release(sequence, mark);
+    return true;
+}
+
+/* If each rank has whole rows of A, there are no partial sums, and B only has to lie like those. */
+static bool leave_a(Sequence *sequence, const Triangular *call) {
+    const Dimension rows = view_dimension(call->a, ROWS);
+    const Dimension columns = view_dimension(call->a, COLUMNS);
+    return call->kind == STEP_TRMM ? multiply_copy(sequence, call)
+           : columns.axis.parts > 1
+               ? solve_beside_a(sequence, call)
+               : move_b(sequence, call, A_STAYS, call->a.grid, rows,
+                        dimension_on_source(&columns, view_extent(call->b, COLUMNS)));
 }
 
 /* ---- B is divided ---- */
@@ -182,20 +235,7 @@ static Dimension divided_sides(const Sequence *sequence, View b) {
 
 static bool divide_b(Sequence *sequence, const Triangular *call) {
     const Dimension rows = {axis_blocked(view_extent(call->b, ROWS), 1), BY_GRID_ROW};
-    const Dimension columns = divided_sides(sequence, call->b);
-    Triangular divided = *call;
-    divided.b.grid = FLAT_GRID;
-    if (!sequence_can_hold(sequence, sequence_bytes_of(sequence, divided.b, rows, columns))) {
-        return false;
-    }
-    const int64_t mark = sequence_mark(sequence);
-    divided.b = sequence_allocate(sequence, divided.b, rows, columns);
-    sequence_note_method(sequence, WEFT_ALGORITHM_LAYERED, 1);
-    sequence_append(sequence, copy_step(WEFT_OP_N, weft_real(1), call->b, weft_real(0), divided.b));
-    append_in_scheme(sequence, &divided, B_STAYS);
-    sequence_append(sequence, copy_step(WEFT_OP_N, weft_real(1), divided.b, weft_real(0), call->b));
-    sequence_release(sequence, mark);
-    return true;
+    return move_b(sequence, call, B_DIVIDED, FLAT_GRID, rows, divided_sides(sequence, call->b));
 }
 
 /* ---- The choice ---- */
@@ -223,58 +263,94 @@ static double share_fetched(const Sequence *sequence, View view, int grid, Dimen
     return largest_share(&rows) * largest_share(&columns) * (1 - own);
 }
 
-/* Roughly the time of the busiest rank. Sides that do not fit the memory limit together go in
- * slabs, and a scheme that needs many is left out. */
-static double scheme_seconds(const Sequence *sequence, const Triangular *call, Scheme scheme) {
+/* What the busiest rank has to do in a scheme, as shares of a whole matrix. */
+typedef struct {
+    Dimension rows, columns; /* that distribute the products */
+    double of_a, of_b;       /* which it gets */
+    double aside;            /* of B, which it holds */
+} Shares;
+
+/* A panel that has several owners costs its diagonal block, and a rank that collects it also gets
+ * their parts of X. Diagonal blocks with different owners are done one after the other, and this
+ * gives their share of the products. */
+static double add_panels(Sequence *sequence, View view, int d, PanelKind kind, Shares *shares) {
+    const Dimension chain = view_dimension(view, d);
+    if (dimension_has_one_owner(&chain)) {
+        return 0;
+    }
+    const Panels panels = panels_of(sequence, view, d, kind);
+    const double diagonal = (double)panels.width / (double)chain.axis.extent;
+    if (!panels.follows_blocks) {
+        shares->of_a += fmin(diagonal, 1) * (1 - 1.0 / chain.axis.parts);
+        shares->of_b += kind == PANELS_SOLVED_BY_ONE;
+    }
+    return fmin(fmax((double)chain.axis.first, LEAST_GROUP_WIDTH) / (double)chain.axis.extent, 1);
+}
+
+static Shares shares_in(const Sequence *sequence, const Triangular *call, Scheme scheme) {
     const View a = call->a;
     const View b = call->b;
-    const double order = (double)view_extent(b, ROWS);
-    const double sides = (double)view_extent(b, COLUMNS);
     const Dimension all_rows = dimension_replicated(view_extent(b, ROWS));
     const Dimension all_sides = dimension_replicated(view_extent(b, COLUMNS));
-    Dimension rows = view_dimension(scheme == A_STAYS ? a : b, ROWS);
-    Dimension columns = view_dimension(scheme == A_STAYS ? a : b, COLUMNS);
-    /* The shares of A and B that a rank gets, and that of B which it holds aside. */
-    double of_a = 0;
-    double of_b = 0;
-    double aside = 0;
+    const Dimension rows = view_dimension(scheme == A_STAYS ? a : b, ROWS);
+    const Dimension columns = scheme == B_DIVIDED
+                                  ? divided_sides(sequence, b)
+                                  : view_dimension(scheme == A_STAYS ? a : b, COLUMNS);
     if (scheme == B_STAYS) {
-        of_a = share_fetched(sequence, a, b.grid, rows, all_rows);
-        of_b =
-            share_fetched(sequence, b, b.grid, all_rows, columns) * !dimension_has_one_owner(&rows);
-    } else if (scheme == A_STAYS) {
-        of_b = 2 * share_fetched(sequence, b, a.grid, columns, all_sides) +
-               largest_share(&rows) * (1 - 1.0 / columns.axis.parts) +
-               largest_share(&columns) * (1 - 1.0 / rows.axis.parts);
-        aside = largest_share(&rows) + largest_share(&columns);
-    } else {
-        rows = all_rows;
-        columns = divided_sides(sequence, b);
-        of_a = share_fetched(sequence, a, FLAT_GRID, all_rows, all_rows);
-        of_b = 2 * share_fetched(sequence, b, FLAT_GRID, all_rows, columns);
-        aside = largest_share(&columns);
+        const Dimension terms = dimension_has_one_owner(&columns)
+                                    ? dimension_on_source(&columns, all_rows.axis.extent)
+                                    : all_rows;
+        return (Shares){rows, columns, share_fetched(sequence, a, b.grid, rows, terms),
+                        .of_b = share_fetched(sequence, b, b.grid, all_rows, columns) *
+                                !dimension_has_one_owner(&rows)};
+    }
+    if (scheme == B_DIVIDED) {
+        return (Shares){
+            all_rows, columns, share_fetched(sequence, a, FLAT_GRID, all_rows, all_rows),
+            (call->is_potrs ? 1 : 2) * share_fetched(sequence, b, FLAT_GRID, all_rows, columns),
+            largest_share(&columns)};
+    }
+    const bool has_sums = columns.axis.parts > 1;
+    return (Shares){rows, columns, 0,
+                    2 * share_fetched(sequence, b, a.grid, has_sums ? columns : rows, all_sides) +
+                        largest_share(&rows) * (1 - 1.0 / columns.axis.parts) +
+                        largest_share(&columns) * (1 - 1.0 / rows.axis.parts),
+                    largest_share(&rows) + has_sums * largest_share(&columns)};
+}
+
+/* Roughly the time of the busiest rank. Sides that do not fit the memory limit together go in
+ * slabs, and a scheme that needs many is left out. */
+static double scheme_seconds(Sequence *sequence, const Triangular *call, Scheme scheme) {
+    const double order = (double)view_extent(call->b, ROWS);
+    const double sides = (double)view_extent(call->b, COLUMNS);
+    Shares shares = shares_in(sequence, call, scheme);
+    const double own_columns = largest_share(&shares.columns);
+    double serial = 0;
+    if (scheme == B_STAYS) {
+        serial = add_panels(sequence, call->b, ROWS, PANELS_SOLVED, &shares) * own_columns;
+    } else if (scheme == A_STAYS && call->kind == STEP_TRSM && shares.columns.axis.parts > 1) {
+        serial = add_panels(sequence, call->a, COLUMNS, PANELS_SOLVED_BY_ONE, &shares);
+    } else if (scheme == A_STAYS && call->kind == STEP_TRSM) {
+        const Range like_b = {0, smaller(view_extent(call->b, COLUMNS), (int64_t)order)};
+        serial = add_panels(sequence, view_part(call->a, view_all(call->a, ROWS), like_b), ROWS,
+                            PANELS_SOLVED, &shares);
     }
     int slabs = 1;
-    const double bytes = aside * order * sides * elements[sequence->operands[C]->type].bytes;
+    const double bytes = shares.aside * order * sides * elements[sequence->operands[C]->type].bytes;
     while (order > MOST_SOLVE_ORDER && slabs <= MOST_SLABS &&
            !sequence_can_hold(sequence, (int64_t)fmin(bytes / slabs, (double)SATURATED))) {
         slabs *= 2;
     }
-    /* The diagonal blocks of a divided A are done one after the other. */
-    const Axis *chain = scheme == A_STAYS ? &columns.axis : &rows.axis;
-    const double width = chain->parts > 1 ? fmax((double)chain->first, LEAST_GROUP_WIDTH) : 0;
-    const double serial =
-        fmin(width / order, 1) * (scheme == A_STAYS ? 1 : largest_share(&columns));
-    const double share = serial + (1 - serial) * largest_share(&rows) * largest_share(&columns);
+    const double share = serial + (1 - serial) * largest_share(&shares.rows) * own_columns;
     const double triangle = order * order / 2;
+    const double fetched = slabs * shares.of_a * triangle + shares.of_b * order * sides;
     return slabs > MOST_SLABS ? INFINITY
-                              : panels_seconds(sequence, share * triangle * sides,
-                                               slabs * of_a * triangle + of_b * order * sides) +
+                              : panels_seconds(sequence, share * triangle * sides, fetched) +
                                     (scheme == B_STAYS ? 0 : 2 * SECONDS_PER_STEP);
 }
 
 /* SCHEMES if the options allow none. */
-static Scheme choose_scheme(const Sequence *sequence, const Triangular *call) {
+static Scheme choose_scheme(Sequence *sequence, const Triangular *call) {
     const int64_t order = view_extent(call->a, ROWS);
     Scheme best = SCHEMES;
     double least = INFINITY;
@@ -318,18 +394,26 @@ static void append_in_scheme(Sequence *sequence, const Triangular *call, Scheme 
         const Blocks a = view_split(whole.a, panels_middle(whole.a));
         const View b1 = view_part(whole.b, a.first, sides);
         const View b2 = view_part(whole.b, a.second, sides);
-        append_triangular(sequence, &(Triangular){call->kind, a.x11, b1});
+        append_triangular(sequence, &(Triangular){call->kind, a.x11, .b = b1});
         sequence_append(sequence, solves
                                       ? multiply_step(weft_real(-1), a.x21, b1, weft_real(1), b2)
                                       : multiply_step(weft_real(1), a.x12, b2, weft_real(1), b1));
-        append_triangular(sequence, &(Triangular){call->kind, a.x22, b2});
+        append_triangular(sequence, &(Triangular){call->kind, a.x22, .b = b2});
     }
 }
 
 void append_trmm(Sequence *sequence, View a, View b) {
-    append_triangular(sequence, &(Triangular){STEP_TRMM, a, b});
+    append_triangular(sequence, &(Triangular){STEP_TRMM, a, .b = b});
 }
 
 void append_trsm(Sequence *sequence, View a, View b) {
-    append_triangular(sequence, &(Triangular){STEP_TRSM, a, b});
+    append_triangular(sequence, &(Triangular){STEP_TRSM, a, .b = b});
+}
+
+void append_potrs(Sequence *sequence, View factor, View b) {
+    const Triangular first = {STEP_TRSM, view_adjoint(view_upper(factor)), b, .is_potrs = true};
+    if (choose_scheme(sequence, &first) != B_DIVIDED || !divide_b(sequence, &first)) {
+        append_trsm(sequence, first.a, b);
+        append_trsm(sequence, view_upper(factor), b);
+    }
 }

@@ -14,6 +14,7 @@ static bool invert_by_panels(Sequence *sequence, View l) {
     }
     while (panels_next(&p)) {
         const Range row = {0, p.k.end};
+        panel_note_update(&p, view_part(l, p.after, (Range){0, p.group.end}));
         const View l11 = panel_fetch_block(&p, view_part(l, p.k, p.k), panel_workplace(&p, x, row));
         panel_fetch(&p, column, p.after);
         sequence_clear(sequence, panel_home(&p, column, p.after));
@@ -73,6 +74,7 @@ static bool square_by_panels(Sequence *sequence, View l, View result) {
             continue;
         }
         const Range row = {0, p.k.end};
+        panel_note_update(&p, view_part(result, row, row));
         panel_fetch(&p, r, row);
         panel_fetch_again(&p, left, r, row);
         sequence_clear(sequence, panel_home(&p, r, row));

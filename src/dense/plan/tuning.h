@@ -58,7 +58,7 @@ enum {
      * cuboids then save 10 to 30% up to order 600. */
     SHALLOW_FLOPS = 32,
     SHALLOW_CROSSED_AREA = 96 * 96,
-    /* A matrix up to this order is one panel. */
+    /* A matrix up to this order is one panel, unless a network makes it follow its blocks. */
     ONE_PANEL_ORDER = 96,
     /* A larger one has about so many groups of panels. Their depth is a multiple of the second, at
      * which BLAS loses 3%. Across a network it is at most the third, since nothing hides the update
@@ -66,8 +66,10 @@ enum {
     LEAST_GROUPS = 12,
     LEAST_GROUP_WIDTH = 64,
     FAR_GROUP_WIDTH = 128,
-    /* Panels are the caller's blocks from this size on. Else they have several owners. */
-    LEAST_FOLLOWED_BLOCK = 32,
+    /* Panels are the caller's blocks from this order on, or across a network if a block has so many
+     * bytes. Else they have several owners. */
+    LEAST_FOLLOWED_BLOCK = 16,
+    FAR_FOLLOWED_BYTES = 4 << 10,
     SHARED_PANEL_WIDTH = 64,
     /* From so many right-hand sides on, half of them may follow the others. */
     STAGGERED_SIDES = 64,
