@@ -195,7 +195,7 @@ typedef struct {
     double working, sending;
     double unhidden;   /* of the sending, what no arithmetic runs beside */
     double uneven;     /* and what keeps its pace while a triangle's steps shrink to nothing */
-    double last_round; /* the sending of one round of each operand */
+    double last_round; /* the sending of one round of each operand, or of a class if it idles */
 } Times;
 
 /* On a network that takes `factor` times as long. If it is the slower of the two, the last round's
@@ -287,9 +287,10 @@ static void add_sending(const MultiplyProblem *problem, const Schedule *schedule
     const bool is_own =
         fit->has_one_owner && is_own_at_the_end(problem, schedule, operand, redistribution);
     double drains = is_own ? 0.5 : 2;
-    /* A rank stays with its own class for all tiles of k. */
-    bool is_uneven = fit->has_one_owner && operand != C && schedule->classes > 1 &&
-                     schedule->stationary != C && schedule->visits[K] > 1;
+    /* A rank may stay with its own class for all tiles of k, and the link then idles that long. */
+    const bool idles = fit->has_one_owner && operand != C && schedule->classes > 1 &&
+                       schedule->stationary != C && schedule->visits[K] > 1;
+    bool is_uneven = idles;
     for (Operand triangle = A; triangle < OPERANDS; triangle++) {
         double fewest = INFINITY;
         for (int d = ROWS; d <= COLUMNS && problem_is_triangular(problem, triangle); d++) {
@@ -301,7 +302,7 @@ static void add_sending(const MultiplyProblem *problem, const Schedule *schedule
         drains += problem_is_triangular(problem, triangle) ? 2 * (fewest - 1) : 0;
     }
     times->sending += seconds;
-    times->last_round += seconds / rounds;
+    times->last_round += seconds / (idles ? schedule->classes : rounds);
     times->unhidden += seconds * drains / (rounds * moved_share(redistribution) + drains);
     times->uneven += is_uneven ? seconds : 0;
 }
