@@ -20,6 +20,42 @@ static Dimension terms_beside(const Dimension *other, int64_t extent) {
                : dimension_replicated(extent);
 }
 
+/* The op that transposes, or N unless just one does. */
+static weft_op transposing_op(Step step) {
+    return step.ops[A] == WEFT_OP_N   ? step.ops[B]
+           : step.ops[B] == WEFT_OP_N ? step.ops[A]
+                                      : WEFT_OP_N;
+}
+
+static View half_of(View panel, Operand input, int half) {
+    Range *terms = &panel.ranges[input == A ? COLUMNS : ROWS];
+    const int64_t k = range_length(*terms) / 2;
+    *terms = (Range){half * k, (half + 1) * k};
+    return panel;
+}
+
+/* On a single row or column of ranks, each gets all of one panel. The other is its transpose, so it
+ * need not travel too, which saves a third of the bytes. */
+static void fill_panels(Sequence *sequence, Step first, const View panels[2]) {
+    const Step products[2] = {first, second_of(first)};
+    const Operand early = view_dimension(panels[B], COLUMNS).axis.parts == 1 ? B : A;
+    const Operand late = early == A ? B : A;
+    const bool is_whole = early == B || view_dimension(panels[A], ROWS).axis.parts == 1;
+    const weft_op op = is_whole ? transposing_op(first) : WEFT_OP_N;
+    for (int i = 0; i < 2; i++) {
+        sequence_append(sequence,
+                        copy_step(first.ops[early], weft_real(1), products[i].views[early],
+                                  weft_real(0), half_of(panels[early], early, i)));
+    }
+    for (int i = 0; i < 2; i++) {
+        const View source =
+            op == WEFT_OP_N ? products[i].views[late] : half_of(panels[early], early, !i);
+        sequence_append(sequence,
+                        copy_step(op == WEFT_OP_N ? first.ops[late] : op, products[i].alpha, source,
+                                  weft_real(0), half_of(panels[late], late, i)));
+    }
+}
+
 /* C = [op(A) op(B)] [alpha op(B); alpha op(A)] + beta C, with both panels on the ranks whose part
  * of C needs them. Shallow products spend their time on C, and this passes over it once: at order
  * 2000, the other ways take 3 times as long for k = 16, and 1.4 times for k = 64. */
@@ -39,20 +75,13 @@ static bool try_joined(Sequence *sequence, Step first, int64_t k) {
                                sequence_bytes_of(sequence, c, panels[B][ROWS], columns))) {
         return false;
     }
-    const Step products[2] = {first, second_of(first)};
     Step joined = {
         STEP_MULTIPLY, {WEFT_OP_N, WEFT_OP_N}, .alpha = weft_real(1), first.beta, .views[C] = c};
     for (Operand input = A; input <= B; input++) {
         joined.views[input] =
             sequence_allocate(sequence, c, panels[input][ROWS], panels[input][COLUMNS]);
-        for (int i = 0; i < 2; i++) {
-            View half = joined.views[input];
-            half.ranges[input == A ? COLUMNS : ROWS] = (Range){i * k, (i + 1) * k};
-            sequence_append(sequence, copy_step(first.ops[input],
-                                                input == B ? products[i].alpha : weft_real(1),
-                                                products[i].views[input], weft_real(0), half));
-        }
     }
+    fill_panels(sequence, first, joined.views);
     sequence_append(sequence, joined);
     return true;
 }
@@ -62,15 +91,14 @@ static bool try_joined(Sequence *sequence, Step first, int64_t k) {
  * a cube of order 1500, and 1.3 times for order 400 with k = 10,000. */
 static bool try_mirrored(Sequence *sequence, Step first) {
     const View c = first.views[C];
-    if ((first.ops[A] == WEFT_OP_N) == (first.ops[B] == WEFT_OP_N) ||
-        !sequence_can_hold_like(sequence, c)) {
+    const weft_op op = transposing_op(first);
+    if (op == WEFT_OP_N || !sequence_can_hold_like(sequence, c)) {
         return false;
     }
     Step whole = first;
     const View p = whole.views[C] = sequence_allocate_like(sequence, c);
     whole.beta = weft_real(0);
     sequence_append(sequence, whole);
-    const weft_op op = first.ops[first.ops[A] == WEFT_OP_N ? B : A];
     append_structured_copy(sequence, copy_step(WEFT_OP_N, weft_real(1), p, first.beta, c));
     append_structured_copy(sequence, copy_step(op, weft_real(1), p, weft_real(1), c));
     return true;

@@ -16,15 +16,19 @@ bool symm_is_thin(const weft_matrix *const matrices[OPERANDS], const weft_op ops
     const Operand side = structure_has_mirror(matrices[A]->structure) ? A : B;
     const weft_matrix *square = matrices[side];
     const weft_context *context = square->grid->context;
+    if (!structure_has_mirror(square->structure) || matrices[!side]->band.is_partial ||
+        matrices[C]->band.is_partial || context->algorithm != WEFT_ALGORITHM_AUTO ||
+        context->layers != 0) {
+        return false;
+    }
+    const Machine machine = context_machine(context, 0);
+    const int ratio = machine_is_one_node(&machine) ? THIN_SYMM_RATIO : 1;
     const int *shape = square->grid->map.shape;
     const int64_t order = square->layout.rows;
     const int64_t vectors = matrix_extent(matrices[C], side == A ? COLUMNS : ROWS);
-    return structure_has_mirror(square->structure) && !matrices[!side]->band.is_partial &&
-           !matrices[C]->band.is_partial && order >= LEAST_THIN_ORDER &&
-           vectors <= order / THIN_SYMM_RATIO / (shape[ROWS] + shape[COLUMNS]) &&
+    return order >= LEAST_THIN_ORDER && vectors <= order / ratio / (shape[ROWS] + shape[COLUMNS]) &&
            (ops[side] == WEFT_OP_N || ops[side] == mirror_op(square->structure) ||
-            !elements[square->type].is_complex) &&
-           context->algorithm == WEFT_ALGORITHM_AUTO && context->layers == 0;
+            !elements[square->type].is_complex);
 }
 
 void append_thin_symm(Sequence *sequence, Step step) {

@@ -82,7 +82,7 @@ enum {
     LEAST_RING_BYTES = 256 << 10,
     /* A symmetric input of order n stays where it lies on a P x Q grid, and is not mirrored, if it
      * meets at most n / (THIN_SYMM_RATIO (P + Q)) vectors. At order 2000 on two ranks, that
-     * saves 70% for 2 vectors, 10% for 128 and nothing for 256. */
+     * saves 70% for 2 vectors, 10% for 128 and nothing for 256. Across a network the ratio is 1. */
     LEAST_THIN_ORDER = 64,
     THIN_SYMM_RATIO = 3,
     /* A triangle is distributed evenly enough if each rank gets so many of its blocks. */
