@@ -111,7 +111,7 @@ typedef struct {
 } ProductGroup;
 
 /* Kernels look this far beyond a stack's last product, for blocks to request early. */
-enum { PRODUCTS_AHEAD = 32 };
+enum { PRODUCTS_AHEAD = 48 };
 
 /* C += alpha * op_a(A) * op_b(B) for one group after another. One of the ops must be N. */
 typedef struct {

@@ -138,7 +138,8 @@ enum {
     LONG_ROW = 512,
     /* Short rows share a stack of up to so many products. With 512 or 4096: 1.03 on mixed. */
     USUAL_STACK = 2048,
-    /* A row that completes so many blocks of C has them filtered at once, which ends its stack. */
+    /* A row that completes so many blocks of C has them filtered at once, which ends its stack.
+       Without that: 1.16 on DFTB. */
     LEAST_FILTERED_RUNS = 16,
     /* So many blocks of a row of B are requested, so many blocks of A early; so many bytes
      * of a block of A; and so many blocks of a row of C. Without the first: 1.2 on very sparse.

@@ -13,9 +13,11 @@ enum {
     /* Blocks are requested at most so many products early, but for tiny ones. */
     MOST_AHEAD = 16,
     /* Up to this size, a loop's set-up would outweigh its arithmetic. Without the kernels for tiny
-     * blocks: 1.7 on very sparse blocks of 6. They request C so many groups early. */
+     * blocks: 1.7 on very sparse blocks of 6. They request C so many groups early, and B so many
+     * bytes. With half as many: 1.04 on filtered blocks of 6. With 16 KiB: 1.03 on blocks of 8. */
     LARGEST_TINY = 8,
     TINY_GROUPS_AHEAD = 8,
+    TINY_BYTES_AHEAD = 10 << 10,
     /* So much of a block of C is requested so many groups early. Without: 1.05 on tall blocks. With
      * 1 KiB: the same, and 1.04 on blocks of 23. */
     GROUPS_AHEAD = 2,

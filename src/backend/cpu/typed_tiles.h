@@ -97,7 +97,7 @@ INLINE void TYPED(multiply_tile)(const TileTask *task, int64_t top, int64_t left
         const char *coming =
             *(const char *const *)((const char *)product + to_coming) + first_request;
         if (request > 0) {
-            request_bytes(product[PRODUCTS_AHEAD].b, request);
+            request_bytes(product[smaller(TINY_BYTES_AHEAD / request, PRODUCTS_AHEAD)].b, request);
         }
         int64_t steps = sizes.k;
         do {

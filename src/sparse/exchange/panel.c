@@ -113,8 +113,12 @@ pack_block(void *user, const BlockWalk *walk, int free, int summed_number, int r
         header->offset = (intptr_t)block.values - (intptr_t)message;
     }
     if (block.copy || packing->product.filter_eps > 0) {
-        request_bytes(block.values,
-                      block.copy || packing->measures ? smaller(bytes, PREFETCHED_OF_BLOCK) : 1);
+        /* A masked load of the last values also waits for the bytes behind them. */
+        const int64_t whole = smaller(bytes + CACHE_LINE - BLOCK_ALIGNMENT, PREFETCHED_OF_BLOCK);
+        request_bytes(block.values, block.copy || packing->measures ? whole : 1);
+        if (changes && block.copy) {
+            request_bytes(block.copy, smaller(bytes, PREFETCHED_OF_BLOCK));
+        }
         ComingBlock *oldest = &packing->coming[packing->requested % PREFETCHED_BLOCKS];
         if (packing->requested++ >= PREFETCHED_BLOCKS) {
             read_block(packing, oldest);

@@ -56,7 +56,8 @@ static int list_pairs(const Work *work, RowRest *rest, FoundPairs *found) {
             }
         }
         if (pair > first) {
-            request_bytes(a_blocks[a].values, smaller(k_block.size * row_bytes, PREFETCHED_OF_A));
+            request_bytes(a_blocks[a].values,
+                          smaller(k_block.size * row_bytes + BLOCK_ALIGNMENT, PREFETCHED_OF_A));
         }
         if (walk.next < walk.end) {
             rest->b = walk.next;

@@ -216,14 +216,13 @@ double masks_estimate_products(const Work *work) {
     return (double)work->products * made / all;
 }
 
-/* Adds block `b` of B to what a row of each parity computes on one side of the diagonal, or with a
- * sign of -1 takes it off. */
-static inline void sweep_block(const Work *work, KSweep *sweep, int b, int kind, int side,
-                               int sign) {
+/* Adds a block of B to what a row of each parity computes, so many times for an even and an odd
+ * row + column. */
+static inline void sweep_block(const Work *work, KSweep *sweep, int b, int kind,
+                               const int times[2]) {
     const ColumnOfStep column = work->columns[work->b->blocks[b].column];
     for (int parity = 0; parity <= 1; parity++) {
-        const int is_computed = work->tables.computed[side][(column.global ^ parity) & 1] != 0;
-        const int blocks = sign * is_computed * (column.kind == kind);
+        const int blocks = times[(column.global ^ parity) & 1] * (column.kind == kind);
         sweep->blocks[parity] += blocks;
         sweep->widths[parity] += (int64_t)blocks * column.size;
     }
@@ -242,11 +241,15 @@ static int count_followed(const Work *work, MaskWalk walk, int kind) {
 static void count_kind(const Work *work, int thread, Range rows, Range k_blocks, int kind,
                        Counting counting) {
     const SparseProduct *product = work->product;
+    const uint64_t(*computed)[2] = work->tables.computed;
+    const int right[2] = {computed[RIGHT][0] != 0, computed[RIGHT][1] != 0};
+    const int crossing[2] = {(computed[LEFT][0] != 0) - right[0],
+                             (computed[LEFT][1] != 0) - right[1]};
     for (int64_t t = k_blocks.begin; t < k_blocks.end; t++) {
         const KBlock *k_block = &work->k_blocks[t];
         KSweep sweep = {.place = k_block->begin};
         for (int b = k_block->begin; b < k_block->end; b++) {
-            sweep_block(work, &sweep, b, kind, RIGHT, 1);
+            sweep_block(work, &sweep, b, kind, right);
         }
         work->sweeps[t] = sweep;
     }
@@ -256,8 +259,7 @@ static void count_kind(const Work *work, int thread, Range rows, Range k_blocks,
         for (; product->computes_half &&
                sweep->place < smaller(work->tables.diagonals[a], k_block->end);
              sweep->place++) {
-            sweep_block(work, sweep, sweep->place, kind, RIGHT, -1);
-            sweep_block(work, sweep, sweep->place, kind, LEFT, 1);
+            sweep_block(work, sweep, sweep->place, kind, crossing);
         }
         const RowOfStep *own = &work->rows[row];
         const int products = sweep->blocks[own->global & 1];
