@@ -2,6 +2,8 @@
 
 #include "sparse/local/symbolic.h"
 
+#include <string.h>
+
 int64_t finder_most_products(const Work *work, Range a) {
     int64_t products = 0;
     for (int64_t place = a.begin; place < a.end; place++) {
@@ -96,11 +98,37 @@ static void sort_keys(const ThreadLists *scratch, int *keys, int count) {
         return;
     }
     int least = keys[0];
+    int most = keys[0];
     for (int i = 0; i < count; i++) {
-        scratch_mark(scratch, keys[i]);
+        bits_set(scratch->marks, (uint64_t)keys[i]);
         least = keys[i] < least ? keys[i] : least;
+        most = keys[i] > most ? keys[i] : most;
+    }
+    /* Keys share so few words of the summary that each would wait for the one before. So where
+     * they lie close, all words of marks between them count as used. */
+    const bool lie_close = (most - least) / 64 < 2L * count;
+    for (int top = least / 4096; lie_close && top <= most / 4096; top++) {
+        scratch->summary[top] =
+            lowest_bits(most / 64 + 1 - top * 64) & ~lowest_bits(least / 64 - top * 64);
+    }
+    for (int i = 0; !lie_close && i < count; i++) {
+        bits_set(scratch->summary, (uint64_t)keys[i] / 64);
     }
     scratch_list_marks(scratch, keys, count, least);
+}
+
+/* Returns how many they are. */
+static int list_columns(const int *keys, int count, int kind_bits, int *restrict reached) {
+    if (kind_bits == 0) {
+        memcpy(reached, keys, sizeof(int) * (size_t)count);
+        return count;
+    }
+    int columns = 0;
+    for (int i = 0, last = -1; i < count; last = keys[i++] >> kind_bits) {
+        reached[columns] = keys[i] >> kind_bits;
+        columns += keys[i] >> kind_bits != last;
+    }
+    return columns;
 }
 
 void finder_make_runs(Work *work, const ThreadLists *scratch, int row, FoundPairs *found,
@@ -109,16 +137,14 @@ void finder_make_runs(Work *work, const ThreadLists *scratch, int row, FoundPair
     const int count = found->keys;
     const int kind_bits = work->kind_bits;
     sort_keys(scratch, found->lists.keys, count);
-    int columns = 0;
-    for (int i = 0, last = -1; i < count; last = keys[i++] >> kind_bits) {
-        scratch->reached[columns] = keys[i] >> kind_bits;
-        columns += keys[i] >> kind_bits != last;
-    }
-    symbolic_find_blocks(work, scratch, row, columns);
+    symbolic_find_blocks(work, scratch, row,
+                         list_columns(keys, count, kind_bits, scratch->reached));
     PairRun *restrict run = found->lists.runs;
     int *restrict cursors = scratch->cursors;
     ShapeCounts *counts = work_counts(work, scratch->thread, row, 0);
     const int kinds = work->product->summed->kinds.count;
+    const bool may_drop = work->may_drop;
+    Block *const *blocks = scratch->blocks;
     int next = first;
     int end = first + found->pairs;
     for (int i = 0, number = -1, last = -1; i < count; last = keys[i++] >> kind_bits) {
@@ -126,12 +152,12 @@ void finder_make_runs(Work *work, const ThreadLists *scratch, int row, FoundPair
         const int kind = keys[i] - (column << kind_bits);
         const int pairs = cursors[keys[i]];
         number += column != last;
-        if (work->may_drop) {
+        if (may_drop) {
             counts[work->columns[column].kind * kinds + kind].filtered -= pairs;
         }
-        if (scratch->blocks[number]) {
-            *run++ = (PairRun){scratch->blocks[number], next,          pairs, column,
-                               found->sizes[kind],      (uint16_t)kind};
+        if (blocks[number]) {
+            *run++ =
+                (PairRun){blocks[number], next, pairs, column, found->sizes[kind], (uint16_t)kind};
             cursors[keys[i]] = next;
             next += pairs;
         } else {

@@ -12,23 +12,30 @@ void stack_add(OpenStack *stack, int row, const PairRun *runs, int count) {
     const int kinds = work->product->summed->kinds.count;
     ShapeCounts *restrict by_kinds = work_counts(work, stack->scratch->thread, row, 0);
     ProductGroup *restrict group = stack->scratch->groups + stack->groups;
+    const int end = count > 0 ? runs[count - 1].first + runs[count - 1].count : stack->products;
+    /* Runs that all have one shape are counted with the first. Else 1.03 on very sparse. */
+    const bool is_uniform = kinds == 1 && work->c->blockings[COLUMNS].kinds.count == 1;
     int64_t all_flops = 0;
     for (const PairRun *run = runs; run < runs + count; run++) {
-        const ColumnOfStep column = columns[run->column];
+        const ColumnOfStep column = columns[is_uniform ? 0 : run->column];
         Block *c = run->c;
         *group++ = (ProductGroup){c->values, &c->norm_bound, run->first, run->count,
                                   m,         column.size,    run->k,     block_claim(c)};
+        if (is_uniform && run > runs) {
+            continue;
+        }
+        const int products = is_uniform ? end - run->first : run->count;
         ShapeCounts *counts = &by_kinds[column.kind * kinds + run->k_kind];
-        const int64_t flops = row_flops * column.size * run->k * run->count;
+        const int64_t flops = row_flops * column.size * run->k * products;
         const bool is_on_blas = is_tall && backend_stack_uses_blas(backend, m, column.size);
-        *(is_on_blas ? &counts->on_blas : &counts->on_kernel) += run->count;
-        counts->uniform += run->count;
+        *(is_on_blas ? &counts->on_blas : &counts->on_kernel) += products;
+        counts->uniform += products;
         counts->flops += flops;
         all_flops += flops;
     }
     stack->flops += all_flops;
     stack->groups += count;
-    stack->products = count > 0 ? runs[count - 1].first + runs[count - 1].count : stack->products;
+    stack->products = end;
 }
 
 void stack_flush(OpenStack *stack) {

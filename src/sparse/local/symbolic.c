@@ -37,12 +37,13 @@ void scratch_list_marks(const ThreadLists *scratch, int *list, int count, int le
     for (int top = least / 4096, done = 0; done < count; top++) {
         for (uint64_t words = scratch->summary[top]; words;) {
             const int word = top * 64 + bits_pop(&words);
-            for (uint64_t bits = scratch->marks[word]; bits;) {
+            uint64_t bits = scratch->marks[word];
+            do {
                 for (int i = 0; i < 3; i++, bits &= bits - 1) {
                     list[done] = word * 64 + __builtin_ctzll(bits | (uint64_t)1 << 63);
                     done += bits != 0;
                 }
-            }
+            } while (bits);
             scratch->marks[word] = 0;
         }
         scratch->summary[top] = 0;
