@@ -284,6 +284,22 @@ void panel_share(const Panels *panels, int room, Range along) {
     }
 }
 
+void panel_share_with_users(const Panels *panels, int room, Range along) {
+    const Axis *rows = &panels->updated[ROWS].axis;
+    const int64_t users = 1 + divide_up(rows->extent - rows->first, larger(rows->block, 1));
+    if (users == 1 || users >= rows->parts || users > MOST_SINGLE_USERS ||
+        panels->rooms[room].is_source || !is_solved_at_home(panels, room)) {
+        panel_share(panels, room, along);
+        return;
+    }
+    Panels single = *panels;
+    for (int user = 0; user < users; user++) {
+        single.updated[ROWS].axis =
+            axis_make(1, 1, 1, (rows->source + user) % rows->parts, rows->parts);
+        panel_share(&single, room, along);
+    }
+}
+
 /* A dimension of a diagonal block, for the ranks that have some of a dimension of X. */
 static Dimension block_dimension(const Panels *panels, View x, int d) {
     const Dimension own = view_dimension(x, d);

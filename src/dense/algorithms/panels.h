@@ -106,6 +106,10 @@ View panel_workplace(const Panels *panels, int room, Range along);
 void panel_gather(const Panels *panels, int room, Range along);
 void panel_share(const Panels *panels, int room, Range along);
 
+/* The same for a panel that only the noted update reads. If a few rows of the grid have that, each
+ * gets its own message, and the others none. */
+void panel_share_with_users(const Panels *panels, int room, Range along);
+
 /* Room for a diagonal block on each rank that has some of X. It lasts until the next panel. */
 View panel_allocate_block(const Panels *panels, View model, View x);
 

@@ -51,7 +51,7 @@ static void solve_panel(const Panels *p, View a11, View b) {
     panel_fetch(p, OF_A, p->after);
     panel_gather(p, OF_B, sides);
     sequence_append(p->sequence, triangular_step(STEP_TRSM, a11, panel_workplace(p, OF_B, sides)));
-    panel_share(p, OF_B, sides);
+    panel_share_with_users(p, OF_B, sides);
     panel_update(p, -1, panel_room(p, OF_A), panel_room(p, OF_B), b, sides);
 }
 

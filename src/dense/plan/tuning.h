@@ -71,6 +71,9 @@ enum {
     LEAST_FOLLOWED_BLOCK = 16,
     FAR_FOLLOWED_BYTES = 4 << 10,
     SHARED_PANEL_WIDTH = 64,
+    /* A solve's last panels go singly to up to so many rows of the grid. With 48 blocks on 8 rows,
+     * that saves 4% of its traffic. */
+    MOST_SINGLE_USERS = 7,
     /* From so many right-hand sides on, half of them may follow the others. */
     STAGGERED_SIDES = 64,
     /* A deferred product is cut into pieces with at least so many of a rank's columns. */
