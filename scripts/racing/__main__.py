@@ -20,7 +20,7 @@ from racing.cases import ROOT, Case
 from racing.draws import ROUTINES
 from racing.measure import Failure, Result, Setup
 from racing.search import search
-from racing.suites import CONTENDERS, PEERS, RELEASE_PAIRS, SUITES, WEFT, Suite
+from racing.suites import CLUSTER_LINK, CONTENDERS, PEERS, RELEASE_PAIRS, SUITES, WEFT, Suite
 
 # Each of these measures one case. The method "search" takes a suite's cases together.
 METHODS = {"time": measure.time_job, "traffic": measure.count_traffic,
@@ -192,7 +192,8 @@ def latest_results(name: str, cases: list[Case], output: Path) -> tables.Rows:
 
 def publish(page: Path, options: argparse.Namespace) -> None:
     races = {(name, link): latest_results(name, list_cases(suite, link, options), options.output)
-             for name, suite in SUITES.items() if suite.is_published for link in suite.links}
+             for name, suite in SUITES.items() if suite.is_published
+             for link in suite.links if link in ("", CLUSTER_LINK)}
     if missing := [f"{name} {link}".strip() for (name, link), rows in races.items()
                    if not tables.leads(name, rows)]:
         sys.exit(f"race: --publish has no results against a peer for {', '.join(missing)}")
