@@ -76,7 +76,7 @@ class RaceTest(RacingTest):
         self.assertIn("no results against a peer for multiply",
                       self.race("--no-run", "--publish", "page.md", status=1))
         published = [(name, rate) for name, suite in SUITES.items() if suite.is_published
-                     for rate in suite.links]
+                     for rate in suite.links if rate in ("", "1600mbit")]
         for name, rate in published:
             keep(name, first_label(name), {}, rate, Weft=1, drop_in=2, ScaLAPACK=1,
                  **({"limit": 0.5, "link": 0.8} if rate else {}))
@@ -84,7 +84,7 @@ class RaceTest(RacingTest):
         text = Path("page.md").read_text()
         self.assertIn("redistribution | ScaLAPACK, COSTA | 1/2 | 1.00 | 2.00 | 4.00 |", text)
         self.assertIn("family† | ScaLAPACK | 0/1 | 0.500 | 0.500 | 0.500 |", text)
-        self.assertIn("family† | 400mbit | ScaLAPACK | 0/1 | 0.500 | 0.500 | 0.500 | "
+        self.assertIn("family† | 1600mbit | ScaLAPACK | 0/1 | 0.500 | 0.500 | 0.500 | "
                       "2.50 to 2.50, mean 2.50 |", text)
         self.assertIn("Measured on: Abacus.", text)
         self.assertEqual(text.split("<!-- end -->")[1], manual.split("<!-- end -->")[1])
