@@ -8,6 +8,7 @@
 #include <signal.h>
 #include <stdio.h>
 #include <stdlib.h>
+#include <unistd.h>
 
 /* Relative to the program, since a prefix may be moved. */
 static void print_manual_folder(void) {
@@ -66,13 +67,20 @@ static Outcome read_reports(const Options *options, Outcome outcome) {
     return outcome;
 }
 
+/* The first rank that fails ends all others. So those wait for the first rank to tell the cause,
+ * and only tell theirs if it has none. */
+static void print_exec_failure(void) {
+    sleep(is_first_rank() ? 0 : 3);
+    fprintf(stderr, "weft: %s\n", failure_message());
+}
+
 int main(int count, char **arguments) {
     cJSON_InitHooks(&(cJSON_Hooks){allocate_json, free});
     Options options;
     Outcome outcome = options_parse(count, arguments, &options);
     if (options.command == COMMAND_EXEC) {
         outcome = outcome == SUCCESS ? exec_program(&options) : outcome;
-        print_failure();
+        print_exec_failure();
         options_free(&options);
         return (int)outcome;
     }
