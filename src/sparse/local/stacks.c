@@ -104,7 +104,7 @@ static void multiply_row(OpenStack *stack, int row, Range a) {
             stack_flush(stack);
             const Block *blocks = work->c->rows[local].blocks;
             const PairRun *runs = found.lists.runs;
-            sparse_filter_new(work->c, scratch->thread, before, local,
+            sparse_filter_new(work->c, scratch->thread, &before, local,
                               (Range){runs->c - blocks, runs[found.runs - 1].c + 1 - blocks},
                               work->product->filter_eps);
         }

@@ -280,20 +280,20 @@ static Filtering ending_sum(double eps) {
 }
 
 /* A block on the diagonal may still be completed from its triangle. */
-void sparse_filter_new(weft_sparse *c, int thread, ArenaCursor before, int row, Range places,
+void sparse_filter_new(weft_sparse *c, int thread, const ArenaCursor *before, int row, Range places,
                        double eps) {
     ArenaCursor *cursor = &c->arena.cursors[thread];
-    if (cursor->end != before.end) {
+    if (cursor->end != before->end) {
         return;
     }
     const Filtering filtering = ending_sum(eps);
     BlockRow *list = &c->rows[row];
-    const uintptr_t taken = (uintptr_t)(cursor->next - before.next);
+    const uintptr_t taken = (uintptr_t)(cursor->next - before->next);
     Block *kept = list->blocks + places.begin;
-    cursor->next = before.next;
+    cursor->next = before->next;
     for (int64_t place = places.begin; place < places.end; place++) {
         Block block = list->blocks[place];
-        if ((uintptr_t)block.values - (uintptr_t)before.next < taken) {
+        if ((uintptr_t)block.values - (uintptr_t)before->next < taken) {
             if (block.column != c->blockings[ROWS].own[row]) {
                 if (!is_kept(c, row, &block, filtering)) {
                     continue;

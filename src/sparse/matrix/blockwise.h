@@ -45,7 +45,7 @@ void sparse_start_sum(weft_sparse *c, weft_scalar beta, bool has_unset);
 /* Filters the blocks among some places of a row that a thread has allocated, in their order, since
  * its cursor was `before`. Their sums must be complete. The others move up, so that the memory is
  * used again while it is in cache. */
-void sparse_filter_new(weft_sparse *c, int thread, ArenaCursor before, int row, Range places,
+void sparse_filter_new(weft_sparse *c, int thread, const ArenaCursor *before, int row, Range places,
                        double eps);
 
 /* After them: zeroes the blocks that are still unset, and filters. */
