@@ -76,6 +76,7 @@ static void release(weft_context *context) {
     for (int i = 0; i < KEPT_LISTS; i++) {
         free(context->kept_lists[i].memory.items);
     }
+    free(context->running_copies.items);
     devices_release(context);
     shape_table_free(&context->shapes);
     free(context->lists);

@@ -47,6 +47,7 @@ struct weft_context {
     PlanCache plans;
     KeptList kept_lists[KEPT_LISTS];
     int oldest_list;
+    List running_copies; /* of a list, by channel: too large for a program's stack */
     ShapeTable shapes;
 
     weft_algorithm algorithm;

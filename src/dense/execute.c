@@ -71,7 +71,7 @@ typedef struct {
 
 typedef struct {
     const Sequence *sequence;
-    CopyRun copies[CHANNELS];
+    CopyRun *copies;   /* by channel */
     unsigned unclosed; /* a bit for each channel */
     int64_t pivot;     /* the first that has failed on this rank */
 } ListRun;
@@ -167,10 +167,7 @@ static weft_status run_steps(const Sequence *sequence, const Machine *machine, i
     const StepList *list = sequence_list(sequence);
     TRY(list->rounds > 0 ? context_reserve(sequence->context, machine, list->workspace_bytes)
                          : WEFT_OK);
-    ListRun run;
-    run.sequence = sequence;
-    run.unclosed = 0;
-    run.pivot = NO_PIVOT;
+    ListRun run = {sequence, sequence->context->running_copies.items, 0, NO_PIVOT};
     const Step *end = list->steps + list->count;
     const Step *unstarted = list->steps;
     weft_status status = WEFT_OK;
@@ -191,6 +188,16 @@ static weft_status run_steps(const Sequence *sequence, const Machine *machine, i
 /* Collective. All ranks keep the same lists. So they know alike when one needs more memory, which
  * some may then fail to get. */
 static weft_status list_steps(const DenseCall *call, Sequence *sequence) {
+    List *copies = &sequence->context->running_copies;
+    if (!copies->items) {
+        const weft_status status =
+            comm_agree(&sequence->context->comm, list_reserve(copies, CHANNELS, sizeof(CopyRun)));
+        if (status != WEFT_OK) {
+            free(copies->items);
+            *copies = (List){0};
+            return status;
+        }
+    }
     const int64_t bytes = sequence->memory->bytes;
     const weft_status status = dense_call_list_steps(call, sequence);
     return sequence->memory->bytes > bytes || sequence->status == WEFT_ERROR_MEMORY

@@ -180,11 +180,14 @@ static void copy_alone(const Backend *backend, const CopyTask *task, int thread)
     }
 }
 
-void kernels_thin_gemm(const Kernels *kernels, const GemmTask *task) {
+void *scratch_borrow(void) {
     CopyScratch *scratch = take_scratch(omp_get_thread_num() % MOST_COPYING_THREADS);
-    _Static_assert(sizeof scratch->stage >= 2L * THIN_PACKED_BYTES, "the stage must have room");
-    kernels->typed[task->type]->thin_gemm(task, scratch->stage);
-    atomic_store_explicit(&scratch->is_taken, false, memory_order_release);
+    _Static_assert(sizeof scratch->stage >= SCRATCH_BYTES, "the stage must have room");
+    return scratch;
+}
+
+void scratch_return(void *scratch) {
+    atomic_store_explicit(&((CopyScratch *)scratch)->is_taken, false, memory_order_release);
 }
 
 /* Shares are ranges of the target's columns if there are enough, so that they have no lines in

@@ -92,7 +92,9 @@ static void multiply_tile(const Backend *backend, const GemmTask *tile, bool avo
     if (!avoids_blas) {
         blas_gemm(tile);
     } else if (tile->m > 0 && tile->n > 0) {
-        kernels_thin_gemm(backend->kernels, tile);
+        void *scratch = scratch_borrow();
+        backend->kernels->typed[tile->type]->thin_gemm(tile, scratch);
+        scratch_return(scratch);
     }
 }
 

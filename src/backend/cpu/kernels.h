@@ -13,6 +13,7 @@ enum {
     THIN_DEPTH = 128,
     THIN_PACKED_BYTES = 32 << 10,
     THIN_STREAMS = 16,
+    SCRATCH_BYTES = 2 * THIN_PACKED_BYTES, /* more than a program's stack may have */
 };
 
 /* out[j + i * out_stride] = source[rows[i] + column_offsets[j]]. `rows` rises. */
@@ -37,7 +38,7 @@ typedef struct {
     /* For a few rows or columns, element by element. */
     void (*copy_narrow)(const CopyTask *task);
     void (*copy_ragged)(const RaggedCopy *copy);
-    /* NULL where BLAS does better. The scratch has twice THIN_PACKED_BYTES. */
+    /* NULL where BLAS does better. */
     void (*thin_gemm)(const GemmTask *task, void *scratch);
 } TypedKernels;
 
@@ -49,7 +50,8 @@ struct Kernels {
     void (*fence)(void); /* ends streamed stores */
 };
 
-/* Runs thin_gemm on the calling thread, in the scratch of its copies. */
-void kernels_thin_gemm(const Kernels *kernels, const GemmTask *task);
+/* Lends a kernel the memory in which the calling thread makes its copies. */
+void *scratch_borrow(void);
+void scratch_return(void *scratch);
 
 extern const Kernels kernels_portable, kernels_avx2, kernels_avx512;

@@ -176,7 +176,8 @@ static void TYPED(solve)(const SolveTask *task) {
     const bool is_transposed = is_left == (task->op == WEFT_OP_N);
     const int64_t step = solve_runs_forward(task) ? 1 : -1;
     const int64_t first = step > 0 ? 0 : order - 1;
-    Vector x[MOST_SOLVE_ORDER][4];
+    Vector(*x)[4] = scratch_borrow();
+    _Static_assert(MOST_SOLVE_ORDER * sizeof *x <= SCRATCH_BYTES, "the sides must have room");
     Substitution s;
     s.c = (const REAL *)task->a + first * (1 + task->a_stride) * COMPONENTS;
     s.l_step = step * (is_transposed ? task->a_stride : 1) * COMPONENTS;
@@ -205,6 +206,7 @@ static void TYPED(solve)(const SolveTask *task) {
         TYPED(sweep)(&s, order, count);
         TYPED(move_sides)(x, SIDES, b, task->b_stride, count, order, is_left);
     }
+    scratch_return(x);
 }
 
 /* Some rows of L, in the columns from their first diagonal element on. There the substitution
@@ -240,7 +242,7 @@ static int64_t TYPED(factor_diagonal)(Substitution *s, REAL *l, int64_t first, i
 
 /* By rows: L21 = A21 L11^-H. An upper triangle is the lower one of the transpose. */
 static int64_t TYPED(cholesky)(const TriangleTask *task) {
-    Vector x[MOST_SOLVE_ORDER][4];
+    Vector(*x)[4] = scratch_borrow();
     Substitution s = {task->a,
                       (task->is_lower ? task->stride : 1) * COMPONENTS,
                       (task->is_lower ? 1 : task->stride) * COMPONENTS,
@@ -248,7 +250,8 @@ static int64_t TYPED(cholesky)(const TriangleTask *task) {
                       .has_real_factors = true,
                       .x = x,
                       .x_step = 1};
-    for (int first = 0; first < task->order; first += SIDES) {
+    int64_t done = 0;
+    for (int first = 0; first == done && first < task->order; first += SIDES) {
         const int count = (int)smaller(SIDES, task->order - first);
         REAL *rows = (REAL *)task->a + first * s.j_step;
         if (first > 0) {
@@ -256,10 +259,8 @@ static int64_t TYPED(cholesky)(const TriangleTask *task) {
             TYPED(sweep)(&s, first, count);
             TYPED(move_sides)(x, SIDES, rows, task->stride, count, first, !task->is_lower);
         }
-        const int64_t done = TYPED(factor_diagonal)(&s, task->a, first, first + count);
-        if (done < first + count) {
-            return done;
-        }
+        done = TYPED(factor_diagonal)(&s, task->a, first, first + count);
     }
-    return task->order;
+    scratch_return(x);
+    return done;
 }

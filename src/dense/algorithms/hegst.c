@@ -33,7 +33,7 @@ static View reduce_block(const Panels *p, StepKind kind, View t, View home, View
  *     A11 = U11^-H A11 U11^-1;  Y = A11 U12 / 2;  X = U11^-H A12 - Y
  *     A22 -= U12^H X + X^H U12;  A12 = X - Y
  *     A01 = A01 U11^-1;  A02 -= A01 U12 */
-static bool divide_by_panels(Sequence *sequence, View a, View u) {
+static NOT_INLINED bool divide_by_panels(Sequence *sequence, View a, View u) {
     const Dimension rows = view_dimension(a, ROWS);
     const Dimension columns = view_dimension(a, COLUMNS);
     const View lower = view_as_triangle(view_adjoint(a));
@@ -87,7 +87,7 @@ static bool divide_by_panels(Sequence *sequence, View a, View u) {
 
 /* With S as the lower triangle of A, but half of its diagonal, L^H A L = L^H G + G^H L for the
  * lower triangle G = S L. The panel's row R of L adds S R to G, which completes G's row. */
-static bool multiply_by_panels(Sequence *sequence, View a, View l) {
+static NOT_INLINED bool multiply_by_panels(Sequence *sequence, View a, View l) {
     const Dimension rows = view_dimension(a, ROWS);
     const Dimension columns = view_dimension(a, COLUMNS);
     const View g = view_as_triangle(a);

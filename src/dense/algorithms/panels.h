@@ -42,6 +42,9 @@ typedef struct {
     Dimension updated[2]; /* of what the panel updates, or replicated if that is not noted */
 } Panels;
 
+/* For a function that has Panels and is called by a recursive one, whose frames must stay small. */
+#define NOT_INLINED __attribute__((noinline))
+
 /* How panels wait for each other. */
 typedef enum {
     PANELS_INDEPENDENT,

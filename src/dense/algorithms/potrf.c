@@ -21,7 +21,7 @@ static void check_pivots(Sequence *sequence, Range done) {
     }
 }
 
-static bool factor_by_panels(Sequence *sequence, View a) {
+static NOT_INLINED bool factor_by_panels(Sequence *sequence, View a) {
     Panels p = panels_of(sequence, a, ROWS, PANELS_SOLVED);
     const int u = panels_add_room(&p, a, ROWS, view_dimension(a, COLUMNS), a.grid, false);
     const int left = panels_add_room(&p, a, ROWS, view_dimension(a, ROWS), a.grid, false);

@@ -5,7 +5,7 @@
 /* Solves L X = I in the place of L. Row 1 is the panel, and 0 and 2 are all before and after it:
  *
  *     X10 = L11^-1 X10;  X11 = L11^-1;  [X20 X21] = [X20 0] - L21 [X10 X11] */
-static bool invert_by_panels(Sequence *sequence, View l) {
+static NOT_INLINED bool invert_by_panels(Sequence *sequence, View l) {
     Panels p = panels_of(sequence, l, ROWS, PANELS_SOLVED);
     const int column = panels_add_room(&p, l, COLUMNS, view_dimension(l, ROWS), l.grid, true);
     const int x = panels_add_room(&p, l, ROWS, view_dimension(l, COLUMNS), l.grid, true);
@@ -61,7 +61,7 @@ static void square_block(const Panels *p, View l, View result) {
 }
 
 /* L^H L is the sum of R^H R over the block rows R of L. */
-static bool square_by_panels(Sequence *sequence, View l, View result) {
+static NOT_INLINED bool square_by_panels(Sequence *sequence, View l, View result) {
     Panels p = panels_of(sequence, l, ROWS, PANELS_INDEPENDENT);
     const int r = panels_add_room(&p, l, ROWS, view_dimension(l, COLUMNS), l.grid, true);
     const int left = panels_add_room(&p, l, ROWS, view_dimension(l, ROWS), l.grid, true);
