@@ -137,6 +137,8 @@ static bool is_smallest(const Panels *panels) {
 
 bool panels_open(Panels *panels, weft_algorithm algorithm, int layers) {
     Sequence *sequence = panels->sequence;
+    sequence_expect_steps(sequence,
+                          panels->axis.extent / MOST_SOLVE_ORDER); /* one for each panel */
     while (!fits(panels) && panels->group_width > LEAST_GROUP_WIDTH &&
            panels->group_width < panels->axis.extent) {
         panels->group_width = round_up(panels->group_width / 2, LEAST_GROUP_WIDTH);

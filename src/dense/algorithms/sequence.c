@@ -116,18 +116,24 @@ View sequence_allocate(Sequence *sequence, View model, Dimension rows, Dimension
 
 /* ---- Steps ---- */
 
+void sequence_expect_steps(Sequence *sequence, int64_t more) {
+    if (sequence->status == WEFT_OK &&
+        sequence_list(sequence)->count + more > sequence->most_steps) {
+        sequence->status =
+            FAIL(WEFT_ERROR_ARGUMENT,
+                 "this call has more than %" PRId64 " copies, multiplies and local solves: its "
+                 "matrices are too large, or its memory limit is far too small",
+                 sequence->most_steps);
+    }
+}
+
 static void insert(Sequence *sequence, const Step *step, int64_t number) {
+    sequence_expect_steps(sequence, 1);
     if (sequence->status != WEFT_OK) {
         return;
     }
     const int64_t count = sequence_list(sequence)->count;
-    sequence->status =
-        count < sequence->most_steps
-            ? list_reserve(sequence->memory, list_bytes(count + 1), 1)
-            : FAIL(WEFT_ERROR_ARGUMENT,
-                   "this call has more than %" PRId64 " copies, multiplies and local solves: its "
-                   "matrices are too large, or its memory limit is far too small",
-                   count);
+    sequence->status = list_reserve(sequence->memory, list_bytes(count + 1), 1);
     if (sequence->status == WEFT_OK) {
         Step *place = &sequence_list(sequence)->steps[number];
         memmove(place + 1, place, (size_t)(count - number) * sizeof *place);

@@ -113,6 +113,9 @@ void sequence_release(Sequence *sequence, int64_t mark);
 
 /* ---- Steps ---- */
 
+/* Fails the sequence if so many more steps would make the list too long. */
+void sequence_expect_steps(Sequence *sequence, int64_t more);
+
 void sequence_append(Sequence *sequence, Step step);
 
 /* What the counters report for a list without multiplies. The first note counts. */
