@@ -494,6 +494,10 @@ void multiply_cost(const MultiplyProblem *problem, const Machine *machine, Multi
         schedule->visits[index] =
             divide_up(largest, schedule->tile[index]) * schedule_classes(schedule, index);
     }
+    /* Within a node there is nothing to hide, and the owner of a full class would wait for the sums
+     * of the others before it began: 1.3 times as long for 47 x 828 x 828 on 2 x 1. */
+    schedule->ends_on_own_class = !machine_is_one_node(machine) && schedule->stationary != C &&
+                                  schedule_split(schedule, K) > 1;
     cost_in_order(problem, machine, plan, N);
     /* Only then does the order decide which panel is kept and which is fetched again. */
     if (schedule->visits[K] == 1 && schedule->visits[M] > 1 && schedule->visits[N] > 1) {

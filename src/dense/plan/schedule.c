@@ -71,12 +71,11 @@ static int64_t window(const Schedule *schedule, const MultiplyStep *step, Index 
 }
 
 /* On a grid of one row or column, a rank's own class is that of shift 0. It comes first, while the
- * next travels. But partial sums are sent last, so then the last window goes backwards. */
+ * next travels. To end on it, the last window goes backwards. */
 static int shift(const Schedule *schedule, const MultiplyStep *step) {
     const Index travelling = operand_lacks(schedule->stationary);
     const int64_t left = schedule->visits[travelling] - 1 - step->visits[travelling];
-    const bool is_backwards =
-        left < schedule->classes && travelling != K && schedule_split(schedule, K) > 1;
+    const bool is_backwards = schedule->ends_on_own_class && left < schedule->classes;
     return (int)(is_backwards ? left : step->visits[travelling] % schedule->classes);
 }
 

@@ -51,7 +51,8 @@ typedef struct {
     Index outer;             /* M or N, whichever changes least often */
     int phase_ranks;         /* as for a Distribution; only if C is stationary */
     Spread spreads[OPERANDS];
-    int classes; /* of a layer */
+    int classes;            /* of a layer */
+    bool ends_on_own_class; /* so that arithmetic hides the sums that a rank sends */
     Dimension dimensions[DIMENSIONS];
     int64_t tile[DIMENSIONS];
     int64_t visits[DIMENSIONS]; /* tiles, times classes for the travelling dimension */
