@@ -137,8 +137,6 @@ static bool is_smallest(const Panels *panels) {
 
 bool panels_open(Panels *panels, weft_algorithm algorithm, int layers) {
     Sequence *sequence = panels->sequence;
-    sequence_expect_steps(sequence,
-                          panels->axis.extent / MOST_SOLVE_ORDER); /* one for each panel */
     while (!fits(panels) && panels->group_width > LEAST_GROUP_WIDTH &&
            panels->group_width < panels->axis.extent) {
         panels->group_width = round_up(panels->group_width / 2, LEAST_GROUP_WIDTH);
@@ -149,11 +147,14 @@ bool panels_open(Panels *panels, weft_algorithm algorithm, int layers) {
     panels->mark = sequence_mark(sequence);
     lay_out_rooms(panels, true);
     panels->panel_mark = sequence_mark(sequence);
+    panels->first_step = sequence_length(sequence);
     sequence_note_method(sequence, algorithm, layers);
     return true;
 }
 
 /* ---- The loop ---- */
+
+enum { SAMPLED_STEPS = 4096 };
 
 static int64_t panel_end(const Panels *panels, int64_t begin) {
     const Axis *axis = &panels->axis;
@@ -175,7 +176,18 @@ static Range group_from(const Panels *panels, int64_t begin) {
     return group;
 }
 
+/* Groups have about the same number of steps, so the first ones tell if the list gets too long. */
+static void expect_steps(const Panels *panels) {
+    const int64_t steps = sequence_length(panels->sequence) - panels->first_step;
+    if (steps >= SAMPLED_STEPS && panels->k.end == panels->group.end) {
+        sequence_expect_steps(panels->sequence,
+                              saturating_product(steps, range_length(panels->after)) /
+                                  panels->k.end);
+    }
+}
+
 bool panels_next(Panels *panels) {
+    expect_steps(panels);
     const int64_t begin = panels->k.end;
     const int64_t order = panels->axis.extent;
     const bool goes_on = begin < order && panels->sequence->status == WEFT_OK;

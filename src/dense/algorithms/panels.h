@@ -32,6 +32,7 @@ typedef struct {
     bool follows_blocks;
     int64_t width, group_width;
     int64_t mark, panel_mark; /* of the workspace, before and after the rooms */
+    int64_t first_step;
     PanelRoom rooms[MOST_PANEL_ROOMS];
     int room_count;
 

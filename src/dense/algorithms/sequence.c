@@ -117,8 +117,7 @@ View sequence_allocate(Sequence *sequence, View model, Dimension rows, Dimension
 /* ---- Steps ---- */
 
 void sequence_expect_steps(Sequence *sequence, int64_t more) {
-    if (sequence->status == WEFT_OK &&
-        sequence_list(sequence)->count + more > sequence->most_steps) {
+    if (sequence->status == WEFT_OK && sequence_length(sequence) + more > sequence->most_steps) {
         sequence->status =
             FAIL(WEFT_ERROR_ARGUMENT,
                  "this call has more than %" PRId64 " copies, multiplies and local solves: its "

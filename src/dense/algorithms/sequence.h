@@ -46,6 +46,10 @@ static inline StepList *sequence_list(const Sequence *sequence) {
     return sequence->memory->items;
 }
 
+static inline int64_t sequence_length(const Sequence *sequence) {
+    return sequence->status == WEFT_OK ? sequence_list(sequence)->count : 0;
+}
+
 void sequence_open(Sequence *sequence, weft_context *context,
                    const weft_matrix *const operands[OPERANDS], List *memory);
 
