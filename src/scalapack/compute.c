@@ -227,7 +227,7 @@ void compute_on_one_grid(Call *call) {
     }
     const bool adds_nothing = scalar_equals(call->alpha, 0) || operand_is_empty(&operands[A]);
     if (operand_is_empty(&operands[C]) || (adds_nothing && scalar_equals(call->beta, 1)) ||
-        call_is_handed_back(call)) {
+        call_is_passed_on(call)) {
         return;
     }
     if (adds_nothing) {

@@ -32,13 +32,14 @@ static void look_up(OwnFunction *own) {
     }
 }
 
-/* Says whether Weft gets the call. It may hand a short one back. */
-static bool enter(Routine *routine, OwnFunction *own, ShortCall *back) {
+/* Says whether Weft gets the call. It may still pass a short one on. */
+static bool enter(Routine *routine, OwnFunction *own, ShortCall *short_call) {
     if (!own->is_known) {
         look_up(own);
     }
     const bool is_offered = routine_enter(routine) && !own->keeps_calls;
-    weft_pblas_short_call = is_offered && own->is_scalapack && !routine->is_named ? back : NULL;
+    weft_pblas_short_call =
+        is_offered && own->is_scalapack && !routine->is_named ? short_call : NULL;
     return is_offered;
 }
 
@@ -46,24 +47,24 @@ static const void *shifted(const void *matrix, intptr_t shift) {
     return (const void *)((intptr_t)matrix + shift); // NOLINT(performance-no-int-to-ptr)
 }
 
-#define TAKE_COPY(matrix, place) (matrix) = shifted(matrix, back.shifts[place]);
+#define TAKE_COPY(matrix, place) (matrix) = shifted(matrix, short_call.shifts[place]);
 
 #define DEFINE_NAME(name, weft_function, routine, KIND, T)                                         \
     WEFT_PBLAS_API void name(WEFT_##KIND##_PARAMETERS(T)) {                                        \
         static OwnFunction own = {.symbol = #name};                                                \
-        ShortCall back = {0};                                                                      \
-        const bool is_offered = enter(&(routine), &own, &back);                                    \
+        ShortCall short_call = {0};                                                                \
+        const bool is_offered = enter(&(routine), &own, &short_call);                              \
         if (is_offered) {                                                                          \
             weft_function(KIND##_ARGUMENTS);                                                       \
             weft_pblas_short_call = NULL;                                                          \
         }                                                                                          \
-        const bool is_served = is_offered && !back.is_passed_on;                                   \
+        const bool is_served = is_offered && !short_call.is_passed_on;                             \
         if (!is_served) {                                                                          \
             __typeof__(name) *function = NULL;                                                     \
             *(void **)&function = routine_replaced(own.symbol, &own.function);                     \
             KIND##_INPUTS(TAKE_COPY) function(KIND##_ARGUMENTS);                                   \
-            free(back.copies[0]);                                                                  \
-            free(back.copies[1]);                                                                  \
+            free(short_call.copies[0]);                                                            \
+            free(short_call.copies[1]);                                                            \
         }                                                                                          \
         routine_leave(&(routine), is_served);                                                      \
     }

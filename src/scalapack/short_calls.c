@@ -50,7 +50,7 @@ static bool lie_in_other_rows(const Submatrix *x, const Submatrix *y) {
                range_intersection(operand_local_range(x, ROW), operand_local_range(y, ROW))) == 0;
 }
 
-static void copy_overlapping_inputs(const Call *call, ShortCall *back) {
+static void copy_overlapping_inputs(const Call *call, ShortCall *short_call) {
     const Range result = span_of(call, C);
     for (int input = A; input <= B; input++) {
         const Submatrix *matrix = &call->operands[input];
@@ -59,25 +59,26 @@ static void copy_overlapping_inputs(const Call *call, ShortCall *back) {
             !lie_in_other_rows(matrix, &call->operands[C])) {
             const int place = input != call->first;
             const char *first = (char *)matrix->data + (span.begin - (intptr_t)matrix->data);
-            back->copies[place] = memcpy(call_allocate(call, range_length(span), 1), first,
-                                         (size_t)range_length(span));
-            back->shifts[place] = (intptr_t)back->copies[place] - span.begin;
+            short_call->copies[place] = memcpy(call_allocate(call, range_length(span), 1), first,
+                                               (size_t)range_length(span));
+            short_call->shifts[place] = (intptr_t)short_call->copies[place] - span.begin;
         }
     }
 }
 
 /* A record is to hold every call. Only the session knows whether any rank was asked for one. */
-bool call_is_handed_back(const Call *call) {
-    ShortCall *back = weft_pblas_short_call;
+bool call_is_passed_on(const Call *call) {
+    ShortCall *short_call = weft_pblas_short_call;
     weft_pblas_short_call = NULL;
     const Placement *placement = &call->operands[C].placement;
-    if (!back || call->sizes[M] <= 0 || call->sizes[N] <= 0 || !placement_is_member(placement) ||
-        !is_short(call) || session_of_context(call, placement)->records) {
+    if (!short_call || call->sizes[M] <= 0 || call->sizes[N] <= 0 ||
+        !placement_is_member(placement) || !is_short(call) ||
+        session_of_context(call, placement)->records) {
         return false;
     }
     if (check_call(call).key == 0) {
-        copy_overlapping_inputs(call, back);
+        copy_overlapping_inputs(call, short_call);
     }
-    back->is_passed_on = true;
+    short_call->is_passed_on = true;
     return true;
 }

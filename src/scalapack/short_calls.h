@@ -14,8 +14,8 @@ typedef struct {
     intptr_t shifts[2];
 } ShortCall;
 
-/* Where libweft_scalapack sets this, libweft_pblas may hand the next call back through it. */
+/* Where libweft_scalapack sets this, libweft_pblas may ask it to pass the next call on. */
 WEFT_PBLAS_API extern ShortCall *weft_pblas_short_call;
 
 /* Collective the first time on a grid. The call has been placed, but its arguments may be wrong. */
-bool call_is_handed_back(const Call *call);
+bool call_is_passed_on(const Call *call);

@@ -43,7 +43,7 @@ static void read_matrices(Call *call, const MatrixArguments matrices[2]) {
 /* Gives INFO. */
 static int check_and_finish(Call *call, const SolverArguments *arguments) {
     read_matrices(call, arguments->matrices);
-    if (call_is_handed_back(call)) {
+    if (call_is_passed_on(call)) {
         return 0;
     }
     const int info = solver_check_arguments(call, arguments);
@@ -91,7 +91,7 @@ static void square(const char *name, weft_type type, WEFT_LAUUM_PARAMETERS(void)
     Call call = start_call(name, type, SQUARE_TRIANGLE, WEFT_SQUARE_TRIANGLE, uplo, *n);
     call.positions = &positions;
     read_matrices(&call, (MatrixArguments[2]){MATRIX(a)});
-    if (!call_is_handed_back(&call)) {
+    if (!call_is_passed_on(&call)) {
         compute_solver(&call);
     }
 }
