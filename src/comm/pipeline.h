@@ -50,7 +50,7 @@ typedef struct {
     RelayList relays[MOST_SLOTS];
     int64_t sending_bytes[MOST_SLOTS], arriving_bytes[MOST_SLOTS]; /* in flight */
     int newest_slot; /* of the round that was last started */
-    Channel channel; /* of the pipeline that was last opened */
+    Channel channel; /* of the pipeline that was last opened; without a communicator if idle */
 } ChannelState;
 
 /* A round has room for a message to and from each rank, and for three relays to each. */

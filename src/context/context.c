@@ -40,7 +40,10 @@ void context_settle(weft_context *context) {
     Meter unread = {0}; /* the messages belong to an earlier call */
     const Channel channel = {&context->comm, &context->workspace, .meter = &unread};
     for (ChannelState *state = context->channels; state < context->channels + CHANNELS; state++) {
-        channel_drain(state, &channel);
+        if (state->channel.comm) { /* draining idle ones too costs 4% of a call of 5 us */
+            channel_drain(state, &channel);
+            state->channel.comm = NULL;
+        }
     }
 }
 
