@@ -36,7 +36,8 @@ function(weft_test name)
   if(test_RANKS)
     set(program ${PROJECT_SOURCE_DIR}/scripts/launch ${test_RANKS} ${program})
   endif()
-  list(APPEND test_ENVIRONMENT MPIEXEC=${MPIEXEC_EXECUTABLE} OMP_WAIT_POLICY=passive)
+  list(APPEND test_ENVIRONMENT MPIEXEC=${MPIEXEC_EXECUTABLE} OMP_WAIT_POLICY=passive
+       WEFT_PATIENCE=0)
   if(WEFT_SANITIZE)
     # Open MPI leaks from modules that it has unloaded by the time of the report.
     list(APPEND test_ENVIRONMENT ASAN_OPTIONS=detect_leaks=0)

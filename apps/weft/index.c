@@ -53,3 +53,10 @@ void *index_take(HashIndex *index, uint64_t key) {
     Slot *first = find_slot(index, key, 0);
     return first ? index_find(index, key, first->taken++) : NULL;
 }
+
+void index_free(HashIndex *index, void (*release)(void *)) {
+    for (int i = 0; i < index->count; i++) {
+        release(index->slots[i].item);
+    }
+    free(index->slots);
+}

@@ -17,6 +17,9 @@ void *index_find(const HashIndex *index, uint64_t key, int number);
 /* The same, but each call gives the next. */
 void *index_take(HashIndex *index, uint64_t key);
 
+/* Frees the slots, and each item by `release`. */
+void index_free(HashIndex *index, void (*release)(void *));
+
 /* For qsort and bsearch on doubles, or on structs that start with one. */
 static inline int compare_reals(const void *a, const void *b) {
     return (*(const double *)a > *(const double *)b) - (*(const double *)a < *(const double *)b);

@@ -32,6 +32,14 @@ char *json_text(const cJSON *value) {
                                                        : cJSON_PrintUnformatted(value);
 }
 
+cJSON *json_reals(const double *values, int count) {
+    cJSON *array = cJSON_CreateArray();
+    for (int i = 0; i < count; i++) {
+        cJSON_AddItemToArray(array, json_real(values[i]));
+    }
+    return array;
+}
+
 cJSON *json_exact_copy(const cJSON *value) {
     if (cJSON_IsNumber(value)) {
         return json_real(value->valuedouble);

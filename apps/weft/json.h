@@ -8,6 +8,7 @@ cJSON *json_integer(int64_t value);
 
 /* null if the value is not finite. */
 cJSON *json_real(double value);
+cJSON *json_reals(const double *values, int count);
 
 /* A deep copy whose numbers print exactly. */
 cJSON *json_exact_copy(const cJSON *value);

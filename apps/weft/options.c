@@ -12,7 +12,7 @@ const char usage[] =
     "\n"
     "usage: mpirun -np RANKS weft [run] JOB.json [options]\n"
     "       mpirun -np RANKS weft exec [--verbose] [--record FILE] PROGRAM [ARGUMENTS]\n"
-    "       weft plan JOB.json --ranks N [--ranks-per-node R] [--json] [--set KEY=VALUE]\n"
+    "       weft plan JOB.json --ranks N [options] [--set KEY=VALUE]\n"
     "       weft plot REPORT... -o PAGE.html\n"
     "       weft compare BEFORE AFTER [--max-slowdown PERCENT]\n"
     "       weft info | --help | --version\n"
@@ -41,12 +41,14 @@ const char usage[] =
     "\n"
     "  --ranks N                the ranks to plan for\n"
     "  --ranks-per-node R       how many share a node: all of up to 128, or else 1\n"
+    "  --memory-per-node SIZE   such as 256GiB; by default, what is free on this one\n"
     "  --json                   print a line of JSON per case\n"
     "  --verbose                show each case of a sweep, before their ranking\n"
     "\n"
     "weft compare shows each case's time in one report over that in another.\n"
     "\n"
-    "  --max-slowdown PERCENT   end with status 1 if a case is slower by more, or now fails\n"
+    "  --max-slowdown PERCENT   end with status 1 if a case is missing, has failed, or is\n"
+    "                           slower by more than this and than noise explains\n"
     "\n"
     "A job:  {\"operation\": \"multiply\", \"size\": 4096, \"grid\": [2, 3], \"block\": 64,\n"
     "         \"a.file\": \"a.npy\", \"b.file\": \"b.npy\", \"c.save\": \"c.npy\"}\n"
@@ -118,6 +120,7 @@ static Outcome read_arguments(int count, char **arguments, Options *options) {
         {"record", EXEC, .value = &options->record_path},
         {"ranks", PLAN, .value = &options->ranks},
         {"ranks-per-node", PLAN, .value = &options->ranks_per_node},
+        {"memory-per-node", PLAN, .value = &options->memory_per_node},
         {"json", PLAN, .flag = &options->as_json},
         {"max-slowdown", 1 << COMMAND_COMPARE, .value = &options->max_slowdown}};
     enum { OPTIONS = sizeof table / sizeof *table };

@@ -52,6 +52,7 @@ class Setup:
     def launch(self, suite: Suite, case: Case, command: list[str], **variables: str) -> str:
         variables = {"OMP_NUM_THREADS": str(case.job.get("threads", 1)),
                      "WEFT_COMPLEX_PRODUCTS": str(case.job.get("complex_products", 4)),
+                     "WEFT_PATIENCE": "0",  # the contenders take turns, and a link needs cores too
                      "OMPI_MCA_pml": "ob1", "OMPI_MCA_btl": "self,vader",
                      **suite.variables, **variables}
         if self.loader:

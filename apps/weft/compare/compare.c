@@ -47,8 +47,11 @@ static void print_pairs(const ComparedReport *before) {
         if (is_timed_twice(timed)) {
             printf("  %9s  %9s  %7.3f  %-14s  ", in_seconds(timed->times.median).text,
                    in_seconds(timed->partner->times.median).text, ratio_of(timed),
-                   change_name(change_of(timed)));
+                   change_name(timed->change));
             print_on_one_line(timed->label);
+            if (ratio_is_significant(timed->machine, 0, 1)) {
+                printf(" (the probe's ratio is %.2f)", timed->machine);
+            }
             printf("\n");
         }
     }
@@ -64,27 +67,56 @@ static void print_unpaired(const char *role, const ComparedReport *side) {
     }
 }
 
+static bool has_failed(const Timed *timed) {
+    return !timed->is_ok;
+}
+
+static bool has_no_partner(const Timed *timed) {
+    return !timed->partner;
+}
+
+/* How many of a report's cases are so, and the first of them. */
+static int count_cases(const ComparedReport *side, bool (*is)(const Timed *), const Timed **first) {
+    int count = 0;
+    for (const Timed *timed = side->cases; timed < side->cases + side->count; timed++) {
+        if (!timed->is_superseded && is(timed) && count++ == 0) {
+            *first = timed;
+        }
+    }
+    return count;
+}
+
+static Outcome judge_cases(const Comparison *comparison) {
+    const ComparedReport *before = &comparison->before;
+    const Timed *first = NULL;
+    const int failed = count_cases(&comparison->after, has_failed, &first);
+    if (failed > 0) {
+        return FAILURE(WRONG_RESULT, "%d of the later cases failed; the first is %s", failed,
+                       first->label);
+    }
+    const int missing = count_cases(before, has_no_partner, &first);
+    if (missing == before->count - before->superseded) {
+        return FAILURE(BAD_INPUT, "--max-slowdown has nothing to judge: no case is in both");
+    }
+    return missing == 0 ? SUCCESS
+                        : FAILURE(WRONG_RESULT, "the later report lacks %d of the cases; the first is %s",
+                                  missing, first->label);
+}
+
 static Outcome judge(const Comparison *comparison, double percent) {
+    CHECK(judge_cases(comparison));
     const ComparedReport *before = &comparison->before;
     const Timed *worst = NULL;
     int beyond = 0;
     for (const Timed *timed = before->cases; timed < before->cases + before->count; timed++) {
-        if (timed->is_ok && timed->partner && !timed->partner->is_ok) {
-            return FAILURE(WRONG_RESULT, "a case that was ok has failed: %s", timed->label);
-        }
-        if (is_timed_twice(timed) && ratio_of(timed) > 1 + percent / 100) {
-            worst = worst && ratio_of(worst) > ratio_of(timed) ? worst : timed;
+        if (is_timed_twice(timed) && timed->change == SLOWER && own_ratio_of(timed) > 1 + percent / 100) {
+            worst = worst && own_ratio_of(worst) > own_ratio_of(timed) ? worst : timed;
             beyond++;
         }
     }
-    if (worst) {
-        return FAILURE(
+    return !worst ? SUCCESS : FAILURE(
             WRONG_RESULT, "%d of %d cases are more than %g%% slower; the worst, by %.1f%%, is %s",
-            beyond, comparison->pairs, percent, 100 * (ratio_of(worst) - 1), worst->label);
-    }
-    return comparison->pairs > 0
-               ? SUCCESS
-               : FAILURE(BAD_INPUT, "--max-slowdown has nothing to judge: no case is in both");
+            beyond, comparison->pairs, percent, 100 * (own_ratio_of(worst) - 1), worst->label);
 }
 
 static Outcome read_percent(const char *text, double *percent) {

@@ -9,6 +9,8 @@
 #include <stdlib.h>
 #include <string.h>
 
+#define MOST_SCATTER 0.04
+
 static void note_fact(cJSON *environment, const char *name, const cJSON *value) {
     enum { MOST_FACTS = 64, MOST_VALUES = 8 };
     cJSON *values = field(environment, name);
@@ -53,6 +55,7 @@ static void add_case(const cJSON *fields, void *user) {
     Timed timed = {format_text("%s: %s%s%s", name, subject.problem, *setting ? ", " : "", setting),
                    .times = times_in(fields)};
     timed.is_ok = strcmp(field_text(fields, "status"), "ok") == 0 && timed.times.median > 0;
+    timed.processor = hash_text(HASH_START, field_text(fields, "environment.cpu"));
     timed.keys[BY_ID] = hash_text(HASH_START, field_text(fields, "case_id"));
     timed.keys[BY_ID_AND_NAME] = hash_text(timed.keys[BY_ID], name);
     timed.keys[BY_SUBJECT] = hash_text(hash_text(HASH_START, subject.problem), setting);
@@ -130,6 +133,56 @@ static void match(const Comparison *comparison, int likeness) {
     free(second);
 }
 
+static double machine_ratio(const Timed *before) {
+    const Times *first = &before->times;
+    const Times *later = &before->partner->times;
+    return before->processor == before->partner->processor && first->cores == later->cores &&
+                   first->probe > 0 && later->probe > 0
+               ? later->probe / first->probe
+               : 1;
+}
+
+/* Work that waits for memory follows the probe only in part, so a change must also be plain to see. */
+static Change change_of(const Timed *before, double least_error, int pairs) {
+    const Times *first = &before->times;
+    const Times *later = &before->partner->times;
+    const double error = fmax(hypot(first->error, later->error), least_error);
+    const double own = own_ratio_of(before);
+    const bool is_plain = ratio_is_significant(ratio_of(before), 0, 1) && (own > 1) == (ratio_of(before) > 1);
+    return is_plain && ratio_is_significant(own, error, pairs) ? (own > 1 ? SLOWER : FASTER)
+           : first->is_disturbed || later->is_disturbed ||
+                   fabs(log(before->machine)) > log(TOLERATED_PROBE)
+               ? DISTURBED
+           : first->is_repeated && later->is_repeated   ? WITHIN_SCATTER
+                                                        : SCATTER_UNKNOWN;
+}
+
+/* How the ratios scatter among themselves shows how well this machine repeats a time. More than
+ * MOST_SCATTER is taken for real changes, which would otherwise hide each other. */
+static void judge_pairs(Comparison *comparison) {
+    enum { ENOUGH_PAIRS = 8 };
+    const ComparedReport *before = &comparison->before;
+    double *ratios = allocate((size_t)before->count, sizeof *ratios);
+    double sum = 0;
+    for (Timed *timed = before->cases; timed < before->cases + before->count; timed++) {
+        if (is_timed_twice(timed)) {
+            timed->machine = machine_ratio(timed);
+            ratios[comparison->pairs++] = own_ratio_of(timed);
+            sum += log(ratio_of(timed));
+        }
+    }
+    const int pairs = comparison->pairs;
+    comparison->mean = exp(sum / fmax(pairs, 1));
+    const double scatter = pairs < ENOUGH_PAIRS ? 0 : fmin(log_scatter(ratios, pairs), MOST_SCATTER);
+    for (Timed *timed = before->cases; timed < before->cases + before->count; timed++) {
+        if (is_timed_twice(timed)) {
+            timed->change = change_of(timed, scatter, pairs);
+            comparison->changes[timed->change]++;
+        }
+    }
+    free(ratios);
+}
+
 Outcome comparison_make(const char *before, const char *after, Comparison *comparison) {
     *comparison = (Comparison){.before = {before, .environment = cJSON_CreateObject()},
                                .after = {after, .environment = cJSON_CreateObject()}};
@@ -138,17 +191,7 @@ Outcome comparison_make(const char *before, const char *after, Comparison *compa
     for (int likeness = 0; likeness < LIKENESSES; likeness++) {
         match(comparison, likeness);
     }
-    double sum = 0;
-    for (int i = 0; i < comparison->before.count; i++) {
-        const Timed *timed = &comparison->before.cases[i];
-        if (is_timed_twice(timed)) {
-            comparison->pairs++;
-            comparison->slower += change_of(timed) == SLOWER;
-            comparison->faster += change_of(timed) == FASTER;
-            sum += log(ratio_of(timed));
-        }
-    }
-    comparison->mean = exp(sum / fmax(comparison->pairs, 1));
+    judge_pairs(comparison);
     return SUCCESS;
 }
 
@@ -163,18 +206,8 @@ void comparison_free(const Comparison *comparison) {
     }
 }
 
-Change change_of(const Timed *before) {
-    const Times *later = &before->partner->times;
-    if (!before->times.is_repeated || !later->is_repeated) {
-        return SCATTER_UNKNOWN;
-    }
-    return times_are_within_noise(&before->times, later) ? WITHIN_SCATTER
-           : ratio_of(before) > 1                        ? SLOWER
-                                                         : FASTER;
-}
-
 const char *change_name(Change change) {
-    return (const char *[]){"slower", "faster", "within scatter", "timed once"}[change];
+    return (const char *[]){"slower", "faster", "within scatter", "timed once", "disturbed"}[change];
 }
 
 static int by_text(const void *a, const void *b) {
@@ -226,10 +259,18 @@ char *comparison_summary(const Comparison *comparison) {
     if (comparison->pairs == 0) {
         return format_text("No case was timed in both reports.");
     }
-    return format_text("The geometric mean of %d ratio%s is %.3f. Beyond the scatter of their "
-                       "repeats, %d are slower and %d faster.",
-                       comparison->pairs, comparison->pairs == 1 ? "" : "s", comparison->mean,
-                       comparison->slower, comparison->faster);
+    const int *changes = comparison->changes;
+    TextBuffer buffer;
+    fprintf(text_buffer_open(&buffer),
+            "The geometric mean of %d ratio%s is %.3f. Beyond their scatter, %d are slower and %d "
+            "faster.",
+            comparison->pairs, comparison->pairs == 1 ? "" : "s", comparison->mean, changes[SLOWER],
+            changes[FASTER]);
+    if (changes[SCATTER_UNKNOWN] + changes[DISTURBED] > 0) {
+        fprintf(buffer.stream, " Only a large change would show in the %d that were timed once or disturbed.",
+                changes[SCATTER_UNKNOWN] + changes[DISTURBED]);
+    }
+    return text_buffer_close(&buffer);
 }
 
 const char *why_unpaired(const Timed *timed) {

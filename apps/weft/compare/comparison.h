@@ -2,10 +2,13 @@
 #pragma once
 
 #include "outcome.h"
-#include "report/ranking.h"
+#include "report/subject.h"
+#include "report/times.h"
 
 /* Ways in which two records can be of one case, the surest first. */
 enum { BY_ID_AND_NAME, BY_ID, BY_NAME_AND_SUBJECT, BY_SUBJECT, LIKENESSES };
+
+typedef enum { SLOWER, FASTER, WITHIN_SCATTER, SCATTER_UNKNOWN, DISTURBED, CHANGES } Change;
 
 typedef struct Timed {
     char *label;
@@ -13,6 +16,11 @@ typedef struct Timed {
     Times times;
     bool is_ok, is_superseded; /* by a later record of the same case */
     struct Timed *partner;
+    uint64_t processor; /* a hash */
+
+    /* Of a case of the first report that is timed twice. */
+    double machine; /* the probe's later time over its earlier one; 1 if that is not known */
+    Change change;
 } Timed;
 
 typedef struct {
@@ -25,7 +33,7 @@ typedef struct {
 
 typedef struct {
     ComparedReport before, after;
-    int pairs, slower, faster; /* of the cases that are ok in both */
+    int pairs, changes[CHANGES]; /* of the cases that are ok in both */
     double mean;               /* the geometric one of their ratios */
 } Comparison;
 
@@ -42,9 +50,11 @@ static inline double ratio_of(const Timed *before) {
     return before->partner->times.median / before->times.median;
 }
 
-typedef enum { SLOWER, FASTER, WITHIN_SCATTER, SCATTER_UNKNOWN } Change;
+/* What the machine's own speed does not explain. */
+static inline double own_ratio_of(const Timed *before) {
+    return ratio_of(before) / before->machine;
+}
 
-Change change_of(const Timed *before);
 const char *change_name(Change change);
 
 /* Each fact that differs, with an array of two texts. */

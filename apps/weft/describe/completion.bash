@@ -22,7 +22,7 @@ _weft() {
     elif [[ $word == -* && ${COMP_WORDS[1]} == plot ]]; then
         choices='-o --output'
     elif [[ $word == -* && ${COMP_WORDS[1]} == plan ]]; then
-        choices='--ranks --ranks-per-node --json --set --verbose'
+        choices='--ranks --ranks-per-node --memory-per-node --json --set --verbose'
     elif [[ $word == -* && ${COMP_WORDS[1]} == compare ]]; then
         choices='--max-slowdown'
     elif [[ $word == -* && ${COMP_WORDS[1]} == exec ]]; then

@@ -165,7 +165,7 @@ static void print_times(const Result *result, const Contenders *contenders) {
     if (result->job.warmup + result->job.repeat > 1) {
         printf("; first call %s", in_seconds(result->seconds.first).text);
     }
-    printf("\n");
+    printf("%s\n", result->disturbance > 1 ? "; the machine was disturbed" : "");
     for (int i = 0; i < contenders->count; i++) {
         const double ratio = result->seconds.median / result->against[i].median;
         print_timing(contenders->list[i].name, result, &result->against[i]);

@@ -12,6 +12,7 @@ static cJSON *timing_json(const Timing *timing) {
     json_add(json, "min", json_real(timing->min));
     json_add(json, "max", json_real(timing->max));
     json_add(json, "first", json_real(timing->first));
+    json_add(json, "samples", json_reals(timing->samples, timing->sample_count));
     if (timing->file) {
         cJSON_AddStringToObject(json, "library", timing->file);
     }
@@ -81,6 +82,12 @@ static void add_measurements(cJSON *record, const Result *result, const Contende
     cJSON_AddStringToObject(record, "algorithm", result_algorithm(result));
     json_add(record, "steps", json_integer(result->own.counters[WEFT_COUNTER_STEPS]));
     json_add(record, "seconds", timing_json(&result->seconds));
+    if (result->probe > 0) {
+        json_add(record, "probe_seconds", json_real(result->probe));
+    }
+    if (result->disturbance > 1) {
+        json_add(record, "disturbance", json_real(result->disturbance));
+    }
     json_add(record, "flops", json_integer(flops));
     json_add(record, job_has_products(&result->job) ? "gflops" : "gbytes_per_second",
              json_real(result_rate(result)));

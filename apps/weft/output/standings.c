@@ -1,12 +1,9 @@
 /* A sweep on standard output: a line for each case, and the winners at the end. */
 #include "job/label.h"
 #include "output/print.h"
-#include "output/record.h"
 #include "output/text.h"
 
 #include <stdio.h>
-#include <stdlib.h>
-#include <string.h>
 
 static void print_setting(const Job *job) {
     print_on_one_line(job->name);
@@ -27,7 +24,7 @@ void print_case_line(const Result *result, const Contenders *contenders, int ind
                    in_seconds(result->against[i].median).text,
                    result->against[i].median / result->seconds.median);
         }
-        printf("; ");
+        fputs(result->disturbance > 1 ? "; disturbed; " : "; ", stdout);
     }
     if (result->outcome != SUCCESS && result->outcome != WRONG_RESULT) {
         printf("ERROR");
@@ -44,38 +41,21 @@ void print_case_line(const Result *result, const Contenders *contenders, int ind
     standard_output_flush();
 }
 
-static void rank_cases(const Standing *standings, int count) {
-    Trial *trials = allocate((size_t)count, sizeof *trials);
-    int entered = 0;
-    for (const Standing *standing = standings; standing < standings + count; standing++) {
-        const Score *score = &standing->score;
-        if (standing->is_done && standing->outcome == SUCCESS && score->times.median >= 0 &&
-            standing->job->recorded_calls == 0 && !standing->has_lost_inputs) {
-            Trial *trial = &trials[entered++];
-            *trial = (Trial){subject_of_job(standing->job), score->times,
-                             .number = (int)(standing - standings)};
-            snprintf(trial->figure, sizeof trial->figure, "%s, %.1f %s",
-                     in_seconds(score->times.median).text, score->rate,
-                     job_rate_unit(standing->job));
-        }
-    }
-    print_winners(trials, entered, true);
-    for (int i = 0; i < entered; i++) {
-        subject_free(&trials[i].subject);
-    }
-    free(trials);
-}
-
 void print_standings(const Standing *standings, int count) {
-    rank_cases(standings, count);
+    int trial_count = 0;
+    Trial *trials = standings_trials(standings, count, &trial_count);
+    print_winners(trials, trial_count, true);
+    trials_free(trials, trial_count);
     int done = 0;
     int fine = 0;
     int wrong = 0;
     int inconclusive = 0;
+    int disturbed = 0;
     for (const Standing *standing = standings; standing < standings + count; standing++) {
         done += standing->is_done;
         fine += standing->is_done && standing->outcome == SUCCESS;
         wrong += standing->outcome == WRONG_RESULT;
+        disturbed += standing->is_done && standing->score.times.is_disturbed;
         inconclusive +=
             standing->is_done && standing->outcome == SUCCESS && standing->score.is_inconclusive;
     }
@@ -83,6 +63,10 @@ void print_standings(const Standing *standings, int count) {
            count, fine, wrong, done - fine - wrong);
     if (inconclusive > 0) {
         printf("Verification was inconclusive for %d of the ok cases\n", inconclusive);
+    }
+    if (disturbed > 0) {
+        printf("The machine was disturbed during %d of the cases, whose times may be too long\n",
+               disturbed);
     }
     standard_output_flush();
 }

@@ -28,6 +28,13 @@ typedef struct {
 
 enum { MOST_RIVALS = 4 };
 
+/* What is planned for. */
+typedef struct {
+    int ranks;
+    int sharing_ranks; /* that can see each other's memory */
+    int64_t bytes;
+} Node;
+
 typedef struct {
     Job job;
     int ranks_per_node;
@@ -37,6 +44,7 @@ typedef struct {
     int rival_count;
     Summary roomy;       /* the plan with more memory */
     int64_t roomy_limit; /* 0 unless that is worth having */
+    double needed_bytes, node_bytes; /* on the fullest node */
 } Forecast;
 
 /* The job is resolved. Free the forecast whatever the outcome. */
@@ -49,7 +57,12 @@ static inline bool forecast_has_time(const Forecast *forecast) {
            forecast->chosen.seconds > 0;
 }
 
-void forecast_weigh_memory(Forecast *forecast);
+void forecast_weigh_memory(Forecast *forecast, const Node *node);
+
+static inline bool forecast_fits(const Forecast *forecast) {
+    return forecast->needed_bytes <= forecast->node_bytes;
+}
+
 char *forecast_memory_advice(const Forecast *forecast); /* the caller frees it */
 
 /* Why a rival lost, in a few words. The caller frees it. */
@@ -67,6 +80,8 @@ void forecast_print_json(const Forecast *forecast);
 typedef struct {
     Trial *trials, *roomy;
     int count;
+    int too_large;                   /* for a node's memory */
+    double needed_bytes, node_bytes; /* by the largest */
 } Planned;
 
 void planned_add(Planned *planned, const Forecast *forecast, int number);

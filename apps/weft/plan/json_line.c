@@ -78,6 +78,9 @@ void forecast_print_json(const Forecast *forecast) {
     cJSON *line = cJSON_CreateObject();
     json_add(line, "job", job_to_json(&job));
     json_add(line, "ranks_per_node", json_integer(forecast->ranks_per_node));
+    json_add(line, "bytes_per_node", json_count(ceil(forecast->needed_bytes)));
+    json_add(line, "memory_per_node", json_count(forecast->node_bytes));
+    cJSON_AddBoolToObject(line, "fits", forecast_fits(forecast));
     cJSON_AddBoolToObject(line, "exact", !job_is_sparse(&job) && job.backend == WEFT_BACKEND_CPU);
     add_summary(line, &job, chosen);
     if (job.algorithm != UNSET) {

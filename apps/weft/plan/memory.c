@@ -1,7 +1,9 @@
-/* What a case would gain from a larger memory limit. */
+/* Whether a case fits a node, and what it would gain from a larger memory limit. */
 #include "output/text.h"
 #include "plan/forecast.h"
+#include "run/budget.h"
 
+#include <math.h>
 #include <stdlib.h>
 
 /* Of the model's time or of the traffic, what is worth a word. */
@@ -16,8 +18,21 @@ static Summary plan_within(const Forecast *forecast, int64_t limit) {
     return outcome == SUCCESS ? other.chosen : forecast->chosen;
 }
 
-void forecast_weigh_memory(Forecast *forecast) {
+static double bytes_on_fullest_node(const Forecast *forecast, int ranks_per_node) {
+    double most = 0;
+    double bytes = 0;
+    for (int rank = 0; rank < forecast->job.ranks; rank++) {
+        bytes = (rank % ranks_per_node > 0 ? bytes : 0) + budget_matrix_bytes(&forecast->job, rank) +
+                (double)forecast->ranks[rank][WORKSPACE];
+        most = fmax(most, bytes);
+    }
+    return most;
+}
+
+void forecast_weigh_memory(Forecast *forecast, const Node *node) {
     enum { MOST_DOUBLINGS = 8 };
+    forecast->needed_bytes = bytes_on_fullest_node(forecast, node->ranks);
+    forecast->node_bytes = (double)node->bytes;
     const Summary *chosen = &forecast->chosen;
     const int64_t own = forecast->job.memory_limit;
     forecast->roomy = *chosen;

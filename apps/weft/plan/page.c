@@ -15,6 +15,9 @@ static void print_choice(const Forecast *forecast) {
     const Summary *chosen = &forecast->chosen;
     printf(TOPIC "%" PRId64 ", %d per node; memory limit %s each\n", "ranks", job->ranks,
            forecast->ranks_per_node, in_bytes((double)job->memory_limit).text);
+    printf(TOPIC "needs %s, and has %s%s\n", "a node", in_bytes(forecast->needed_bytes).text,
+           in_bytes(forecast->node_bytes).text,
+           forecast_fits(forecast) ? "" : ": the job DOES NOT FIT in its memory; use more nodes");
     if (job_is_sparse(job)) {
         printf(TOPIC
                "a dense case on one layer, thinned by the occupancies; workspace is the limit. "

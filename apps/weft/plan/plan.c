@@ -30,17 +30,22 @@ static void share_cores(weft_context *world, int ranks_per_node) {
 }
 
 /* Unless told, the ranks are on one node if they would fit a large one, or else a node each. */
-static Outcome read_machine(const Options *options, weft_context *world, int *ranks_per_node) {
+static Outcome read_machine(const Options *options, weft_context *world, Node *node) {
     enum { LARGE_NODE = 128 };
     int ranks = 0;
     CHECK(read_count("--ranks", options->ranks, &ranks));
     run_ranks_pretend(ranks);
-    *ranks_per_node = ranks <= LARGE_NODE ? ranks : 1;
+    node->ranks = ranks <= LARGE_NODE ? ranks : 1;
     CHECK(options->ranks_per_node
-              ? read_count("--ranks-per-node", options->ranks_per_node, ranks_per_node)
+              ? read_count("--ranks-per-node", options->ranks_per_node, &node->ranks)
               : SUCCESS);
-    share_cores(world, *ranks_per_node < ranks ? *ranks_per_node : ranks);
-    *ranks_per_node = weft_context_get(world, WEFT_OPTION_SHARED_MEMORY) ? *ranks_per_node : 1;
+    share_cores(world, node->ranks < ranks ? node->ranks : ranks);
+    node->sharing_ranks = weft_context_get(world, WEFT_OPTION_SHARED_MEMORY) ? node->ranks : 1;
+    node->bytes = weft_node(world, WEFT_NODE_FREE_BYTES);
+    if (options->memory_per_node && weft_parse_bytes(options->memory_per_node, &node->bytes) != WEFT_OK) {
+        return FAILURE(BAD_INPUT, "--memory-per-node is \"%.80s\": it must be a size such as 256GiB",
+                       options->memory_per_node);
+    }
     return SUCCESS;
 }
 
@@ -58,13 +63,13 @@ static Outcome resolve(JobList *list, int index, weft_context *world) {
 }
 
 /* `planned` is NULL unless the cases are ranked. */
-static Outcome plan_case(const Options *options, const Job *job, int ranks_per_node, int index,
+static Outcome plan_case(const Options *options, const Job *job, const Node *node, int index,
                          Planned *planned) {
     const bool prints = !planned || options->verbose;
     Forecast forecast;
-    const Outcome outcome = forecast_make(job, ranks_per_node, prints, &forecast);
+    const Outcome outcome = forecast_make(job, node->sharing_ranks, prints, &forecast);
     if (outcome == SUCCESS && is_first_rank()) {
-        forecast_weigh_memory(&forecast);
+        forecast_weigh_memory(&forecast, node);
         if (options->as_json) {
             forecast_print_json(&forecast);
         } else if (prints) {
@@ -81,8 +86,8 @@ static Outcome plan_case(const Options *options, const Job *job, int ranks_per_n
 /* As in a run, a bad job stops everything, and a case that cannot run only itself. */
 static Outcome plan_list(const Options *options, JobList *list, weft_context *world,
                          Outcome *worst) {
-    int ranks_per_node = 1;
-    CHECK(read_machine(options, world, &ranks_per_node));
+    Node node = {0};
+    CHECK(read_machine(options, world, &node));
     CHECK(job_list_read(options, list));
     for (int index = 0; index < list->count; index++) {
         const Outcome resolved = resolve(list, index, world);
@@ -95,7 +100,7 @@ static Outcome plan_list(const Options *options, JobList *list, weft_context *wo
     Planned planned = {0};
     for (int index = 0; index < list->count; index++) {
         const Outcome outcome =
-            plan_case(options, &list->jobs[index], ranks_per_node, index, ranks ? &planned : NULL);
+            plan_case(options, &list->jobs[index], &node, index, ranks ? &planned : NULL);
         if (at(job_list_place(list, index), outcome) != SUCCESS) {
             print_failure();
             *worst = outcome > *worst ? outcome : *worst;

@@ -4,8 +4,8 @@
 #include "output/text.h"
 #include "plan/forecast.h"
 
+#include <math.h>
 #include <stdio.h>
-#include <stdlib.h>
 
 /* Where the model has no time, what counts is the bytes that the busiest rank sends and holds. */
 static double cost_of(const Forecast *forecast, const Summary *summary) {
@@ -17,10 +17,11 @@ static double cost_of(const Forecast *forecast, const Summary *summary) {
 
 static Trial trial_of(const Forecast *forecast, const Summary *summary, int number) {
     const double cost = cost_of(forecast, summary);
-    Trial trial = {subject_of_job(&forecast->job), {cost, cost, cost, false}, .number = number};
-    snprintf(trial.figure, sizeof trial.figure, "%s%s%s sent per rank",
+    Trial trial = {subject_of_job(&forecast->job), {cost, .is_repeated = true}, .number = number};
+    snprintf(trial.figure, sizeof trial.figure, "%s%s%s sent per rank%s",
              forecast_has_time(forecast) ? in_seconds(cost).text : "",
-             forecast_has_time(forecast) ? ", " : "", in_bytes(summary->means[SENT]).text);
+             forecast_has_time(forecast) ? ", " : "", in_bytes(summary->means[SENT]).text,
+ forecast_fits(forecast) ? "" : ", but does not fit");
     return trial;
 }
 
@@ -36,6 +37,9 @@ void planned_add(Planned *planned, const Forecast *forecast, int number) {
         *planned->roomy[planned->count].figure = '\0';
     }
     planned->count++;
+    planned->too_large += !forecast_fits(forecast);
+    planned->needed_bytes = fmax(planned->needed_bytes, forecast->needed_bytes);
+    planned->node_bytes = forecast->node_bytes;
 }
 
 /* Both rankings have the same problems in the same order. */
@@ -58,6 +62,11 @@ static void print_memory(const Ranking *given, const Ranking *roomy) {
 
 void planned_print(Planned *planned, int cases) {
     printf("%d of %d cases are planned; --verbose shows each.\n", planned->count, cases);
+    if (planned->too_large > 0) {
+        printf("%d of them DO NOT FIT in the memory of a node, %s; the largest needs %s.\n",
+               planned->too_large, in_bytes(planned->node_bytes).text,
+               in_bytes(planned->needed_bytes).text);
+    }
     if (planned->count == 0) {
         return;
     }
@@ -65,15 +74,11 @@ void planned_print(Planned *planned, int cases) {
     const Ranking given = ranking_make(planned->trials, planned->count);
     const Ranking roomy = ranking_make(planned->roomy, planned->count);
     print_memory(&given, &roomy);
-    free(given.contests);
-    free(roomy.contests);
+    ranking_free(&given);
+    ranking_free(&roomy);
 }
 
 void planned_free(const Planned *planned) {
-    for (int i = 0; i < planned->count; i++) {
-        subject_free(&planned->trials[i].subject);
-        subject_free(&planned->roomy[i].subject);
-    }
-    free(planned->trials);
-    free(planned->roomy);
+    trials_free(planned->trials, planned->count);
+    trials_free(planned->roomy, planned->count);
 }

@@ -8,7 +8,7 @@
 enum { MOST_BARS = 30, MOST_LISTED = 200, PITCH = 32, MIDDLE = WIDTH / 2, REACH = MIDDLE - 50 };
 
 static const char *colour_of(Change change) {
-    return (const char *[]){"#d55e00", "#009e73", "#999", "#56b4e9"}[change];
+    return (const char *[]){"#d55e00", "#009e73", "#999", "#56b4e9", "#cc79a7"}[change];
 }
 
 static int largest_change_first(const void *a, const void *b) {
@@ -22,7 +22,7 @@ static void draw_ratio(FILE *page, const Timed *timed, int y, double pixels_per_
     const double length = log(ratio) * pixels_per_log;
     draw_text(page, 4, y - 9, "start", timed->label, 84);
     fprintf(page, "<rect x=\"%.1f\" y=\"%d\" width=\"%.1f\" height=\"12\" fill=\"%s\"><title>",
-            MIDDLE + fmin(length, 0), y, fabs(length), colour_of(change_of(timed)));
+            MIDDLE + fmin(length, 0), y, fabs(length), colour_of(timed->change));
     write_escaped(page, timed->label);
     fprintf(page, ": %s, then %s</title></rect><path class=\"axis\" d=\"M%d %dv14\"/>",
             in_seconds(timed->times.median).text, in_seconds(timed->partner->times.median).text,
@@ -50,7 +50,7 @@ static void draw_ratios(FILE *page, const Comparison *comparison) {
         fprintf(page, "Time after over time before: the largest changes, %d to %d of %d", first + 1,
                 first + count, comparison->pairs);
         chart_start_legend(page);
-        for (Change change = SLOWER; change <= SCATTER_UNKNOWN; change++) {
+        for (Change change = SLOWER; change < CHANGES; change++) {
             legend_entry(page, colour_of(change), change_name(change));
         }
         chart_start_drawing(page, count * PITCH + 6);
@@ -58,7 +58,7 @@ static void draw_ratios(FILE *page, const Comparison *comparison) {
             draw_ratio(page, pairs[first + i], i * PITCH + 20, scale);
         }
         chart_close(page,
-                    "Medians, on a log scale. Within scatter, the ranges of the repeats overlap.");
+                    "Medians, on a log scale. Only a change that noise cannot explain is slower or faster.");
     }
     fputs("</div>\n", page);
     free(pairs);

@@ -58,6 +58,28 @@ static void draw_ranks(FILE *page, const Study *study, int start, int end) {
     }
 }
 
+static void write_disturbed(FILE *page, const Study *study) {
+    int count = 0;
+    for (int i = 0; i < study->count; i++) {
+        count += study->points[i].is_disturbed;
+    }
+    if (count == 0) {
+        return;
+    }
+    fprintf(page,
+            "<details%s><summary>Cases timed on a disturbed machine, which may look too slow and "
+            "have hollow marks (%d)</summary><ul>\n",
+            count <= OPEN_ROWS ? " open=\"\"" : "", count);
+    for (const Point *point = study->points; point < study->points + study->count; point++) {
+        if (point->is_disturbed) {
+            fputs("<li>", page);
+            write_escaped(page, point->label);
+            fputs("</li>\n", page);
+        }
+    }
+    fputs("</ul></details>\n", page);
+}
+
 static void write_study(FILE *page, const Studies *studies, const Study *study) {
     fputs("<h2>", page);
     write_escaped(page, study->title);
@@ -66,6 +88,7 @@ static void write_study(FILE *page, const Studies *studies, const Study *study) 
     write_escaped(page, study->conditions);
     fputs("</p>\n", page);
     write_winners(page, studies, study);
+    write_disturbed(page, study);
     const int start = study_largest(study, NULL);
     const int end = study_problem_end(study, start);
     const bool is_swept = study->points->setting->child;

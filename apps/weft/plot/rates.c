@@ -24,7 +24,8 @@ int legend_of_contenders(FILE *page, const Studies *studies, const Study *study,
 void write_tooltip(FILE *page, const Point *point, const Rate *rate, const char *unit) {
     fputs("<title>", page);
     write_escaped(page, point->label);
-    fprintf(page, ": %.4g %s (%.4g to %.4g)</title>", rate->median, unit, rate->low, rate->high);
+    fprintf(page, ": %.4g %s (%.4g to %.4g)%s</title>", rate->median, unit, rate->low, rate->high,
+ point->is_disturbed ? ", disturbed" : "");
 }
 
 static double highest_rate(const Point *points, int count) {
@@ -56,8 +57,9 @@ static void draw_marker(const Chart *chart, double x, const Point *point, int co
         fprintf(chart->page, "<path d=\"M%.1f %.1fh6h-3V%.1fh-3h6\" fill=\"none\"/>", x - 3, top,
                 bottom);
     }
-    fprintf(chart->page, "<circle cx=\"%.1f\" cy=\"%.1f\" r=\"%.1f\" stroke=\"none\">", x,
-            scale_place(&chart->upward, rate->median), is_dense ? 1.3 : 3.5);
+    fprintf(chart->page, "<circle cx=\"%.1f\" cy=\"%.1f\" r=\"%.1f\" %s>", x,
+            scale_place(&chart->upward, rate->median), is_dense ? 1.3 : 3.5,
+            point->is_disturbed ? "fill=\"#fff\"" : "stroke=\"none\"");
     write_tooltip(chart->page, point, rate, chart->study->unit);
     fputs("</circle>\n", chart->page);
 }
@@ -160,8 +162,11 @@ void draw_cases(FILE *page, const Studies *studies, const Study *study, int star
     for (int i = start; i < end; i++) {
         const Point *point = &study->points[i];
         const int y = (i - start) * pitch + BAR_LABEL;
-        char *label = format_text("%s%s%s", point->label, is_swept ? "" : ": ",
-                                  is_swept ? "" : point->subject.problem);
+        const bool ties = is_swept && i > start && times_tie(&study->points[start].standing, &point->standing);
+        char *label = format_text("%s%s%s%s%s", point->label, is_swept ? "" : ": ",
+                                  is_swept ? "" : point->subject.problem,
+                                  ties ? ", tied with the first" : "",
+                                  point->is_disturbed ? ", disturbed" : "");
         draw_text(page, scale.from, y - 9, "start", label, 80);
         free(label);
         for (int bar = 0; bar < count; bar++) {

@@ -144,6 +144,7 @@ enum { MOST_STUDIES = 1000 };
 
 static void add_case(const cJSON *fields, void *user) {
     Studies *studies = user;
+    finals_read(fields, &studies->finals);
     const double seconds = field_number(fields, "seconds.median");
     if (strcmp(field_text(fields, "status"), "ok") != 0 || !(seconds > 0) ||
         !(field_rate(fields) >= 0)) {
@@ -153,9 +154,10 @@ static void add_case(const cJSON *fields, void *user) {
     if (studies->count > MOST_STUDIES) {
         return;
     }
-    Point point = {subject_of(fields), times_in(fields), .seconds = seconds,
+    Point point = {subject_of(fields), times_in(fields), field_hash(fields, "case_id"), .seconds = seconds,
                    .ranks = fmax(field_number(fields, "job.ranks"), 1),
                    .record = field_number(fields, "record")};
+    point.is_disturbed = point.standing.is_disturbed;
     read_setting(fields, &point);
     read_rates(studies, fields, &point);
     const cJSON *rank = NULL;
@@ -178,7 +180,7 @@ static int by_problem_and_time(const void *a, const void *b) {
     if (order == 0 && first->subject.work != second->subject.work) {
         return first->subject.work < second->subject.work ? -1 : 1;
     }
-    return order != 0 ? order : compare_reals(&first->seconds, &second->seconds);
+    return order != 0 ? order : compare_reals(&first->standing.median, &second->standing.median);
 }
 
 static void sort_points(const Studies *studies, int (*order)(const void *, const void *)) {
@@ -206,6 +208,16 @@ static Outcome read_csv_ranks(const Studies *studies, const char *path) {
     return outcome;
 }
 
+static void apply_finals(Studies *studies) {
+    index_sort(&studies->finals);
+    for (const Study *study = studies->studies; study < studies->studies + studies->count; study++) {
+        for (Point *point = study->points; point < study->points + study->count; point++) {
+            const Times *confirmed = finals_find(&studies->finals, point->case_id);
+            point->standing = confirmed ? *confirmed : point->standing;
+        }
+    }
+}
+
 Outcome studies_read(const char *path, Studies *studies) {
     *studies = (Studies){
         .contenders = {format_text("Weft")}, .contender_count = 1, .failures = cJSON_CreateArray()};
@@ -220,6 +232,7 @@ Outcome studies_read(const char *path, Studies *studies) {
         outcome = access(second_path, F_OK) == 0 ? read_csv_ranks(studies, second_path) : SUCCESS;
         free(second_path);
     }
+    apply_finals(studies);
     sort_points(studies, by_problem_and_time);
     return outcome;
 }
@@ -242,6 +255,7 @@ void studies_free(Studies *studies) {
     }
     free(studies->studies);
     cJSON_Delete(studies->failures);
+    finals_free(&studies->finals);
 }
 
 int study_problem_end(const Study *study, int start) {

@@ -18,7 +18,9 @@ typedef struct {
 
 typedef struct {
     Subject subject;
-    Times scatter;
+    Times standing; /* by which it is ranked: as a final confirmed it, or else as it ran */
+    uint64_t case_id;
+    bool is_disturbed;
     char *label;    /* what tells it from the other cases of its study */
     cJSON *setting; /* the swept keys, with their values as texts */
     double seconds, ranks;
@@ -42,6 +44,7 @@ typedef struct {
     char *contenders[CONTENDERS]; /* Weft, and then the contenders */
     int contender_count;
     cJSON *failures; /* messages */
+    HashIndex finals;
 } Studies;
 
 /* Free them whatever the outcome. */

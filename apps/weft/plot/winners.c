@@ -1,6 +1,7 @@
 /* A study's advice, and the table of its winners. Each row is one case. */
 #include "output/text.h"
 #include "plot/charts.h"
+#include "report/advice.h"
 
 #include <math.h>
 #include <stdlib.h>
@@ -16,11 +17,9 @@ static void write_figure_cell(FILE *page, const char *contender, const char *uni
 }
 
 static void write_winner(FILE *page, const Studies *studies, const Study *study,
-                         const Contest *contest) {
+                         const Contest *contest, const Ranking *advised) {
     const Point *best = &study->points[contest->trials->number];
-    char *setting = format_text("%s%s%s", best->subject.setting,
-                                contest_tie(contest) ? "; within the noise of " : "",
-                                contest_tie(contest) ? contest_tie(contest) : "");
+    char *setting = winner_text(contest);
     fputs("<tr>", page);
     write_cell(page, NULL, best->subject.problem);
     write_cell(page, "Best", setting);
@@ -34,10 +33,10 @@ static void write_winner(FILE *page, const Studies *studies, const Study *study,
     fprintf(page,
             "<td class=\"figure\" data-name=\"Cases\">%d</td>"
             "<td class=\"figure\" data-name=\"Slowest takes\">%.2f×</td>",
-            contest->count, contest->trials[contest->count - 1].times.median / best->seconds);
-    if (contest->advised) {
+            contest->count, contest->trials[contest->count - 1].times.median / best->standing.median);
+    if (advised) {
         fprintf(page, "<td class=\"figure\" data-name=\"Advice loses\">%.1f%%</td>",
-                contest_loss(contest));
+                advice_loss(advised, contest));
     }
     fputs("</tr>\n", page);
 }
@@ -45,10 +44,11 @@ static void write_winner(FILE *page, const Studies *studies, const Study *study,
 void write_winners(FILE *page, const Studies *studies, const Study *study) {
     Trial *trials = allocate((size_t)study->count, sizeof *trials);
     for (int i = 0; i < study->count; i++) {
-        trials[i] = (Trial){study->points[i].subject, study->points[i].scatter, .number = i};
+        trials[i] = (Trial){study->points[i].subject, study->points[i].standing, .number = i};
     }
     const Ranking ranking = ranking_make(trials, study->count);
-    char *advice = ranking_advice(&ranking, true);
+    char *advice = advice_text(&ranking);
+    const Ranking *advised = advice_is_given(&ranking) ? &ranking : NULL;
     if (advice) {
         fputs("<p class=\"advice\">", page);
         write_escaped(page, advice);
@@ -64,12 +64,12 @@ void write_winners(FILE *page, const Studies *studies, const Study *study) {
         fprintf(page, "<br/>%s</th>", study->unit);
     }
     fprintf(page, "<th>Cases</th><th>Slowest<br/>takes</th>%s</tr>\n",
-            advice ? "<th>Advice<br/>loses</th>" : "");
+            advised ? "<th>Advice<br/>loses</th>" : "");
     for (int i = 0; i < ranking.count; i++) {
-        write_winner(page, studies, study, &ranking.contests[i]);
+        write_winner(page, studies, study, &ranking.contests[i], advised);
     }
     fputs("</table></details>\n", page);
     free(advice);
-    free(ranking.contests);
+    ranking_free(&ranking);
     free(trials);
 }

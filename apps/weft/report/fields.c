@@ -41,6 +41,21 @@ double field_number(const cJSON *fields, const char *name) {
     return value && read_number(value, &number) ? number : NAN;
 }
 
+uint64_t field_hash(const cJSON *fields, const char *name) {
+    return strtoull(field_text(fields, name), NULL, 16);
+}
+
+cJSON *field_array(const cJSON *fields, const char *name) {
+    const cJSON *value = field(fields, name);
+    cJSON *array =
+        cJSON_IsString(value) ? cJSON_Parse(value->valuestring) : cJSON_Duplicate(value, true);
+    if (cJSON_IsArray(array)) {
+        return array;
+    }
+    cJSON_Delete(array);
+    return cJSON_CreateArray();
+}
+
 double field_rate(const cJSON *fields) {
     return field_number(fields, field(fields, "gflops") ? "gflops" : "gbytes_per_second");
 }

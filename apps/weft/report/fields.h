@@ -3,6 +3,7 @@
 
 #include "json.h"
 
+#include <stdint.h>
 #include <string.h>
 
 /* Takes the record apart. Arrays, notes and swept values stay whole. */
@@ -21,6 +22,12 @@ static inline cJSON *field(const cJSON *fields, const char *name) {
 /* "" and NaN where the field is missing. */
 const char *field_text(const cJSON *fields, const char *name);
 double field_number(const cJSON *fields, const char *name);
+
+/* A field of hexadecimal digits; 0 if it is missing. */
+uint64_t field_hash(const cJSON *fields, const char *name);
+
+/* A copy of an array, which CSV has as text; empty if it is missing. The caller deletes it. */
+cJSON *field_array(const cJSON *fields, const char *name);
 
 /* GFLOP/s for a product, and GB/s for a copy. */
 double field_rate(const cJSON *fields);

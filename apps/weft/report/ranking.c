@@ -1,6 +1,5 @@
 #include "report/ranking.h"
 
-#include "index.h"
 #include "outcome.h"
 
 #include <math.h>
@@ -8,13 +7,6 @@
 #include <string.h>
 
 #define SHORTEST_TIME 1e-12
-
-Times times_in(const cJSON *fields) {
-    const double median = field_number(fields, "seconds.median");
-    return (Times){median, fmin(median, field_number(fields, "seconds.min")),
-                   fmax(median, field_number(fields, "seconds.max")),
-                   field_number(fields, "job.repeat") > 1};
-}
 
 static int by_work_and_time(const void *a, const void *b) {
     const Trial *first = a;
@@ -42,43 +34,36 @@ static int by_setting(const void *a, const void *b) {
     return order != 0 ? order : (first > second) - (first < second);
 }
 
-static double log_over(double seconds, const Trial *winner) {
-    return log(fmax(seconds, SHORTEST_TIME) / fmax(winner->times.median, SHORTEST_TIME));
-}
-
-static bool beats(const Overall *a, const Overall *b) {
-    return !b->setting || a->times.median < b->times.median ||
-           (a->times.median == b->times.median && a->number < b->number);
+static int by_time(const void *a, const void *b) {
+    const Overall *first = a;
+    const Overall *second = b;
+    const int order = compare_reals(&first->times.median, &second->times.median);
+    return order != 0 ? order : first->number - second->number;
 }
 
 static void weigh_setting(Ranking *ranking, const Placing *start, const Placing *end) {
-    Times sum = {.is_repeated = true};
+    Times all = {.is_repeated = true};
+    double logarithms = 0;
     int problems = 0;
     for (const Placing *entry = start; entry < end; entry++) {
         if (entry == start || entry->winner != entry[-1].winner) {
             const Times *times = &entry->trial->times;
-            sum.median += log_over(times->median, entry->winner) / ranking->count;
-            sum.fastest += log_over(times->fastest, entry->winner) / ranking->count;
-            sum.slowest += log_over(times->slowest, entry->winner) / ranking->count;
-            sum.is_repeated &= times->is_repeated;
+            logarithms += log(fmax(times->median, SHORTEST_TIME) /
+                              fmax(entry->winner->times.median, SHORTEST_TIME));
+            all.error = hypot(all.error, times->error / ranking->count);
+            all.is_repeated &= times->is_repeated;
+            all.is_disturbed |= times->is_disturbed;
             problems++;
         }
     }
-    const Overall overall = {start->trial->subject.setting,
-                             {exp(sum.median), exp(sum.fastest), exp(sum.slowest), sum.is_repeated},
-                             start->trial->number};
-    if (problems < ranking->count) {
-        return;
-    }
-    if (beats(&overall, &ranking->best)) {
-        ranking->second = ranking->best;
-        ranking->best = overall;
-    } else if (beats(&overall, &ranking->second)) {
-        ranking->second = overall;
+    all.median = exp(logarithms / ranking->count);
+    if (problems == ranking->count) {
+        ranking->settings[ranking->setting_count++] =
+            (Overall){start->trial->subject.setting, all, start->trial->number};
     }
 }
 
-static void find_advice(Ranking *ranking, Placing *entries, int count) {
+static void rank_settings(Ranking *ranking, Placing *entries, int count) {
     qsort(entries, (size_t)count, sizeof *entries, by_setting);
     for (int start = 0, end = 0; start < count; start = end) {
         while (end < count && !strcmp(entries[end].trial->subject.setting,
@@ -87,22 +72,39 @@ static void find_advice(Ranking *ranking, Placing *entries, int count) {
         }
         weigh_setting(ranking, entries + start, entries + end);
     }
-    for (int i = 0; i < ranking->count && ranking->best.setting; i++) {
-        Contest *contest = &ranking->contests[i];
-        contest->advised = contest->trials;
-        while (strcmp(contest->advised->subject.setting, ranking->best.setting) != 0) {
-            contest->advised++;
+    qsort(ranking->settings, (size_t)ranking->setting_count, sizeof(Overall), by_time);
+}
+
+/* A machine that was slow from a run's start shows only once it has become faster. The
+ * fastest probe is below the usual one, so it gets twice the tolerance. */
+static void mark_slow_probes(Trial *trials, int count) {
+    const Times *fastest = &(Times){.probe = INFINITY};
+    for (const Trial *trial = trials; trial < trials + count; trial++) {
+        const Times *times = &trial->times;
+        if (times->probe > 0 && (times->cores > fastest->cores ||
+                                 (times->cores == fastest->cores && times->probe < fastest->probe))) {
+            fastest = times;
+        }
+    }
+    for (Trial *trial = trials; trial < trials + count; trial++) {
+        const double slowness = trial->times.probe / fastest->probe;
+        if (trial->times.cores == fastest->cores && slowness > TOLERATED_PROBE * TOLERATED_PROBE &&
+            !trial->times.is_disturbed) {
+            trial->times = times_disturbed(trial->times, slowness);
         }
     }
 }
 
 Ranking ranking_make(Trial *trials, int count) {
-    Ranking ranking = {.contests = allocate((size_t)count, sizeof(Contest))};
+    Ranking ranking = {.contests = allocate((size_t)count, sizeof(Contest)),
+                       .trial_count = count,
+                       .settings = allocate((size_t)count, sizeof(Overall))};
     Placing *entries = allocate((size_t)count, sizeof *entries);
+    mark_slow_probes(trials, count);
     qsort(trials, (size_t)count, sizeof *trials, by_work_and_time);
     for (int i = 0; i < count; i++) {
         if (i == 0 || trials[i].subject.work != trials[i - 1].subject.work) {
-            ranking.contests[ranking.count++] = (Contest){&trials[i], 0, trials[i].number, NULL};
+            ranking.contests[ranking.count++] = (Contest){&trials[i], 0, trials[i].number};
         }
         Contest *contest = &ranking.contests[ranking.count - 1];
         contest->count++;
@@ -111,46 +113,46 @@ Ranking ranking_make(Trial *trials, int count) {
     }
     qsort(ranking.contests, (size_t)ranking.count, sizeof(Contest), by_first_case);
     if (count > ranking.count && trials->subject.keys != 0) {
-        find_advice(&ranking, entries, count);
+        rank_settings(&ranking, entries, count);
     }
     free(entries);
     return ranking;
 }
 
-char *ranking_advice(const Ranking *ranking, bool is_measured) {
-    const Overall *best = &ranking->best;
-    const Overall *second = &ranking->second;
-    if (!best->setting) {
-        return NULL;
-    }
-    TextBuffer buffer;
-    FILE *text = text_buffer_open(&buffer);
-    fprintf(text, "Use %s.", best->setting);
-    if (ranking->count > 1) {
-        fprintf(text,
-                " It is the best over all %d problems, and loses %.1f%% to their winners in the "
-                "geometric mean.",
-                ranking->count, 100 * (best->times.median - 1));
-    }
-    if (second->setting) {
-        fprintf(text, " Next is %s, %.1f%% behind it%s.", second->setting,
-                100 * (second->times.median / best->times.median - 1),
-                times_are_within_noise(&best->times, &second->times) ? ", which is within the noise"
-                                                                     : "");
-    }
-    if (is_measured && !best->times.is_repeated) {
-        fputs(" The noise is unknown, since each case was timed once: set \"repeat\".", text);
-    }
-    return text_buffer_close(&buffer);
+void ranking_free(const Ranking *ranking) {
+    free(ranking->contests);
+    free(ranking->settings);
 }
 
-double contest_loss(const Contest *contest) {
-    return 100 * (exp(log_over(contest->advised->times.median, contest->trials)) - 1);
+static int by_keys(const void *a, const void *b) {
+    const uint64_t first = ((const Trial *)a)->subject.keys;
+    const uint64_t second = ((const Trial *)b)->subject.keys;
+    return (first > second) - (first < second);
 }
 
-const char *contest_tie(const Contest *contest) {
-    const Trial *trials = contest->trials;
-    return contest->count > 1 && times_are_within_noise(&trials[0].times, &trials[1].times)
-               ? trials[1].subject.setting
-               : NULL;
+void rankings_visit(Trial *trials, int count, RankingVisitor *visit, void *user) {
+    qsort(trials, (size_t)count, sizeof *trials, by_keys);
+    for (int start = 0, end = 0; start < count; start = end) {
+        while (end < count && trials[end].subject.keys == trials[start].subject.keys) {
+            end++;
+        }
+        const Ranking ranking = ranking_make(trials + start, end - start);
+        visit(&ranking, user);
+        ranking_free(&ranking);
+    }
+}
+
+const Trial *contest_trial(const Contest *contest, const Overall *overall) {
+    const Trial *trial = contest->trials;
+    while (strcmp(trial->subject.setting, overall->setting) != 0) {
+        trial++;
+    }
+    return trial;
+}
+
+void trials_free(Trial *trials, int count) {
+    for (int i = 0; i < count; i++) {
+        subject_free(&trials[i].subject);
+    }
+    free(trials);
 }

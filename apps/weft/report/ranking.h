@@ -2,55 +2,44 @@
 #pragma once
 
 #include "report/subject.h"
-
-/* A case's time. With a single timed call, its scatter is unknown. */
-typedef struct {
-    double median, fastest, slowest;
-    bool is_repeated;
-} Times;
-
-Times times_in(const cJSON *fields);
-
-/* Whether the ranges of two cases' repeats are known, and overlap. */
-static inline bool times_are_within_noise(const Times *a, const Times *b) {
-    return a->is_repeated && b->is_repeated && a->fastest <= b->slowest && b->fastest <= a->slowest;
-}
+#include "report/times.h"
 
 typedef struct {
     Subject subject;
     Times times;
     int number;      /* of the case, from 0 */
-    char figure[80]; /* its time, as it is printed */
+    char figure[100]; /* its time, as it is printed */
 } Trial;
 
 typedef struct {
     const Trial *trials; /* of one problem, the fastest first */
     int count;
     int first_number;
-    const Trial *advised;
 } Contest;
 
-/* A setting that was tried on every problem. Its times are geometric means, over the winners'. */
+/* A setting that was tried on every problem. Its time is the geometric mean over the winners'. */
 typedef struct {
-    const char *setting; /* NULL if there is none */
+    const char *setting;
     Times times;
-    int number; /* of one of its cases, for ties */
+    int number; /* of one of its cases, which orders equal times */
 } Overall;
 
 typedef struct {
     Contest *contests; /* in the order of their first cases */
-    int count;
-    Overall best, second;
+    int count, trial_count;
+    Overall *settings; /* the best first; none if there was no choice to make */
+    int setting_count;
 } Ranking;
 
-/* Sorts the trials, which it then points into. The caller frees the contests. */
+/* Sorts the trials, which it then points into. */
 Ranking ranking_make(Trial *trials, int count);
+void ranking_free(const Ranking *ranking);
 
-/* A few sentences, or NULL if there was no choice to make. The caller frees them. */
-char *ranking_advice(const Ranking *ranking, bool is_measured);
+/* Sorts the trials, and makes a ranking for each set of swept keys. */
+typedef void RankingVisitor(const Ranking *ranking, void *user);
+void rankings_visit(Trial *trials, int count, RankingVisitor *visit, void *user);
 
-/* How much longer than the winner's the advised setting takes, in percent. */
-double contest_loss(const Contest *contest);
+/* The trial of one of the ranking's settings. */
+const Trial *contest_trial(const Contest *contest, const Overall *overall);
 
-/* The setting that the winner cannot be told from, or NULL. */
-const char *contest_tie(const Contest *contest);
+void trials_free(Trial *trials, int count);

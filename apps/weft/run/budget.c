@@ -55,6 +55,11 @@ static Footprint find_need(const Job *job, const Contenders *contenders, int ran
     return need;
 }
 
+double budget_matrix_bytes(const Job *job, int rank) {
+    const Footprint need = find_need(job, &(Contenders){0}, rank);
+    return need.matrices + need.copies;
+}
+
 static Outcome check_node(const Footprint *need, double workspace, const weft_context *world,
                           MPI_Comm node) {
     double bytes[2] = {need->matrices, need->copies + workspace};

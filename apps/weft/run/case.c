@@ -19,11 +19,15 @@ bool case_needs_other_c(const Job *job, bool has_contenders) {
     return has_contenders || job->verify == VERIFY_SCALAPACK || job->verify_file;
 }
 
+bool case_is_timing(const Job *job) {
+    return job->setting || job->warmup + job->repeat > 1;
+}
+
 bool case_keeps_initial_c(const Job *job, bool has_contenders) {
     if (is_zero(job->beta)) {
         return c_is_a_part(job) && case_needs_other_c(job, has_contenders);
     }
-    return has_contenders || job->verify != VERIFY_NONE || job->warmup + job->repeat > 1;
+    return has_contenders || job->verify != VERIFY_NONE || case_is_timing(job);
 }
 
 weft_layout case_layout(const JobMatrix *matrix) {

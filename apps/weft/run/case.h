@@ -28,6 +28,9 @@ typedef struct {
 
 weft_layout case_layout(const JobMatrix *matrix);
 
+/* Whether it runs for its time, and so may be called more often than it asks. */
+bool case_is_timing(const Job *job);
+
 bool case_keeps_initial_c(const Job *job, bool has_contenders);
 bool case_needs_other_c(const Job *job, bool has_contenders);
 

@@ -7,6 +7,7 @@
 #include "verify/verify.h"
 
 #include <stdio.h>
+#include <stdlib.h>
 #include <unistd.h>
 
 /* The stacks of a block-sparse product and the copies can do without BLAS. */
@@ -40,7 +41,7 @@ static Outcome measure_verify_save(const Runner *runner, const Case *run, Task *
                                    Result *result) {
     note_rank(run, &result->own);
     const bool observes = runner->options->lists_calls || runner->options->trace_path;
-    CHECK(measure(run, &runner->contenders, observes, result));
+    CHECK(measure(run, &runner->contenders, runner->watch, observes, result));
     if (job_is_sparse(run->job)) {
         result->sparse = sparse_figures(&run->sparse, run->ranks);
     }
@@ -69,6 +70,7 @@ static Outcome run_on_its_ranks(const Runner *runner, Task *task, Result *result
         /* Contenders and references get the same cores, through BLAS's own threads. */
         const bool calls_blas = runner->contenders.count > 0 || job->verify == VERIFY_SCALAPACK;
         weft_blas_set_threads(calls_blas ? (int)job->threads : 1);
+        const double start = MPI_Wtime();
         Case run;
         outcome = case_open(&run, job, ranks, runner->contenders.count > 0);
         outcome = outcome == SUCCESS ? contents_check_inputs(&run) : outcome;
@@ -76,6 +78,7 @@ static Outcome run_on_its_ranks(const Runner *runner, Task *task, Result *result
             job_calls_scalapack(job, &runner->contenders)) {
             outcome = case_add_dense_copies(&run);
         }
+        result->setup_seconds = MPI_Wtime() - start;
         if (outcome == SUCCESS) {
             outcome = measure_verify_save(runner, &run, task, result);
         }
@@ -108,4 +111,14 @@ void execute(const Runner *runner, int index, Result *result, const char *place)
     }
     result->outcome = outcome == STOPPED ? STOPPED : at(place, outcome);
     gather_ranks(result);
+}
+
+void result_free(const Result *result) {
+    free(result->seconds.samples);
+    for (int i = 0; i < MOST_CONTENDERS; i++) {
+        free(result->against[i].samples);
+    }
+    free(result->sparse.shapes);
+    free(result->ranks);
+    free(result->events.list);
 }

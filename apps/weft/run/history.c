@@ -8,10 +8,6 @@
 const char *const input_fields[INPUT_FILES] = {"job.a.file", "job.b.file", "job.c.file",
                                                "job.verify.file"};
 
-uint64_t field_hash(const cJSON *fields, const char *name) {
-    return strtoull(field_text(fields, name), NULL, 16);
-}
-
 uint64_t record_key(const cJSON *fields) {
     return field_hash(fields, field(fields, "versions.run") ? "versions.run" : "case_id");
 }
@@ -20,6 +16,7 @@ typedef struct {
     History *history;
     Chain *chain;
     char rival_field[128];
+    HashIndex finals;
 } Reading;
 
 static void read_save(Chain *chain, const cJSON *fields, int operand, PastCase *record) {
@@ -42,6 +39,7 @@ static void read_save(Chain *chain, const cJSON *fields, int operand, PastCase *
 
 static void read_record(const cJSON *fields, void *user) {
     Reading *reading = user;
+    finals_read(fields, &reading->finals);
     const bool is_ok = strcmp(field_text(fields, "status"), "ok") == 0;
     const bool has_versions = field(fields, "versions.request");
     /* Releases up to 0.2 also saved results that failed verification. */
@@ -55,6 +53,7 @@ static void read_record(const cJSON *fields, void *user) {
                          .recipe = field_hash(fields, "versions.recipe"),
                          .version = field_hash(fields, "versions.saved"),
                          .run = record_key(fields),
+                         .case_id = field_hash(fields, "case_id"),
                          .name = hash_text(HASH_START, field_text(fields, "job.name")),
                          .is_ok = is_ok,
                          .score = {times_in(fields), field_rate(fields), is_inconclusive,
@@ -79,11 +78,18 @@ static void read_record(const cJSON *fields, void *user) {
 Outcome history_read(History *history, const Report *report, Chain *chain,
                      const Contenders *contenders) {
     *history = (History){0};
-    Reading reading = {history, chain, ""};
+    Reading reading = {.history = history, .chain = chain};
     const int rival = contenders_rival(contenders);
     snprintf(reading.rival_field, sizeof reading.rival_field, "against.%s.median",
              rival < 0 ? "" : contenders->list[rival].name);
-    return report_visit(report, read_record, &reading);
+    const Outcome outcome = report_visit(report, read_record, &reading);
+    index_sort(&reading.finals);
+    for (int i = 0; i < history->count; i++) {
+        const Times *confirmed = finals_find(&reading.finals, history->records[i]->case_id);
+        history->records[i]->score.confirmed = confirmed ? *confirmed : (Times){0};
+    }
+    finals_free(&reading.finals);
+    return outcome;
 }
 
 void history_free(History *history) {

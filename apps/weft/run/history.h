@@ -20,6 +20,7 @@ typedef struct Saved {
 struct PastCase {
     uint64_t key;                  /* see record_key */
     uint64_t recipe, version, run; /* as in a Task; for a case without files, `run` is the key */
+    uint64_t case_id;
     uint64_t name;                 /* a hash */
     bool is_ok;
     Score score;
@@ -36,9 +37,6 @@ typedef struct {
 } History;
 
 extern const char *const input_fields[INPUT_FILES];
-
-/* A field of hexadecimal digits; 0 if it is missing. */
-uint64_t field_hash(const cJSON *fields, const char *name);
 
 /* Its `versions.run`, or else its case_id. */
 uint64_t record_key(const cJSON *fields);

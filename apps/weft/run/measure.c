@@ -1,15 +1,18 @@
 #include "run/measure.h"
 
-#include "index.h"
 #include "run/stop.h"
 #include "verify/verify.h"
 
+#include <math.h>
 #include <stdlib.h>
 
 /* A call of microseconds finds the caches as the previous contender left them. So a turn repeats
  * it, and counts the median. A job with many rounds of its own is spared the extra time. */
 enum { MOST_CALLS_IN_TURN = 15, MANY_ROUNDS = 100 };
 #define SHORTEST_TURN_SECONDS 1e-3
+
+/* Of calls between two looks at the machine. A look takes some 50 microseconds. */
+#define WATCHED_SECONDS 2e-3
 
 /* Weft has the first call, and the contenders the others. */
 typedef struct {
@@ -18,6 +21,9 @@ typedef struct {
     int count;
     int64_t rounds;
     double *seconds; /* by call, then by round */
+    double first[1 + MOST_CONTENDERS];
+    Watch *watch;
+    double *disturbances, *probes; /* by round */
     Events *events;
 } Race;
 
@@ -51,12 +57,6 @@ static Outcome time_call(const Race *race, const ContenderCall *call, double *se
     return outcome;
 }
 
-/* Leaves the values sorted. */
-static double median(double *values, int64_t count) {
-    qsort(values, (size_t)count, sizeof *values, compare_reals);
-    return (values[(count - 1) / 2] + values[count / 2]) / 2;
-}
-
 static Outcome take_turn(const Race *race, int number, int64_t round) {
     const Job *job = race->run->job;
     const bool is_warm = job->warmup > 0 && round >= job->warmup;
@@ -69,7 +69,7 @@ static Outcome take_turn(const Race *race, int number, int64_t round) {
         CHECK(time_call(race, &race->calls[number], &seconds[count]));
         total += seconds[count];
     }
-    race->seconds[number * race->rounds + round] = median(seconds, count);
+    race->seconds[number * race->rounds + round] = median_of(seconds, count);
     return SUCCESS;
 }
 
@@ -93,29 +93,60 @@ static void shuffle(int *order, int count, uint64_t seed) {
 /* What ran before a call changes its time by several percent, so every round has its own order.
  * Weft opens the first, which makes its first call as cold as a user's, and tells the limit how
  * many flops the case has. */
-static Outcome run_rounds(Race *race) {
+static Outcome run_round(Race *race, int64_t round, int64_t rounds_so_far, double *seconds) {
     int order[1 + MOST_CONTENDERS] = {0};
     for (int i = 0; i < race->count; i++) {
         order[i] = i;
     }
-    for (int64_t round = 0; round < race->rounds; round++) {
-        for (int i = 0; i < race->count; i++) {
-            CHECK(take_turn(race, order[i], round));
-            CHECK(round == 0 && i == 0 ? open_contenders(race) : SUCCESS);
+    shuffle(order, rounds_so_far > 0 ? race->count : 0, (uint64_t)rounds_so_far);
+    for (int i = 0; i < race->count; i++) {
+        CHECK(take_turn(race, order[i], round));
+        *seconds += race->seconds[order[i] * race->rounds + round];
+        if (rounds_so_far == 0) {
+            race->first[i] = race->seconds[i * race->rounds];
+            CHECK(i == 0 ? open_contenders(race) : SUCCESS);
         }
-        shuffle(order, race->count, (uint64_t)round);
+    }
+    return SUCCESS;
+}
+
+/* Rounds during which the machine was disturbed are run again, while the watch has patience. */
+static Outcome run_rounds(Race *race) {
+    int64_t rounds_so_far = 0;
+    for (int64_t round = 0; round < race->run->job->warmup; round++) {
+        CHECK(run_round(race, round, rounds_so_far++, &(double){0}));
+    }
+    watch_begin(race->watch, race->run);
+    for (int64_t kept = race->run->job->warmup; kept < race->rounds;) {
+        int64_t round = kept;
+        for (double seconds = 0; round < race->rounds && seconds < WATCHED_SECONDS; round++) {
+            CHECK(run_round(race, round, rounds_so_far++, &seconds));
+        }
+        const Finding finding = watch_check(race->watch, race->run);
+        while (!finding.is_worth_repeating && kept < round) {
+            race->probes[kept] = finding.probe;
+            race->disturbances[kept++] = finding.disturbance;
+        }
     }
     return SUCCESS;
 }
 
 static Timing summarise(const Race *race, int number) {
     const Job *job = race->run->job;
-    double *all = race->seconds + number * race->rounds;
-    double *timed = all + job->warmup;
-    Timing timing = {.first = all[0], .file = race->calls[number].file};
-    timing.median = median(timed, job->repeat);
-    timing.min = timed[0];
-    timing.max = timed[job->repeat - 1];
+    const double *timed = race->seconds + number * race->rounds + job->warmup;
+    Timing timing = {.median = median_of(timed, job->repeat),
+                     .min = INFINITY,
+                     .first = race->first[number],
+                     .sample_count = job->repeat < MOST_SAMPLES ? (int)job->repeat : MOST_SAMPLES,
+                     .file = race->calls[number].file};
+    for (int64_t i = 0; i < job->repeat; i++) {
+        timing.min = fmin(timing.min, timed[i]);
+        timing.max = fmax(timing.max, timed[i]);
+    }
+    timing.samples = allocate((size_t)timing.sample_count, sizeof(double));
+    for (int i = 0; i < timing.sample_count; i++) {
+        timing.samples[i] = timed[i * job->repeat / timing.sample_count];
+    }
     return timing;
 }
 
@@ -161,6 +192,8 @@ static Outcome run_race(Race *race, bool observes, Result *result) {
         result->own.counters[counter] = weft_counter_read(context, (weft_counter)counter);
     }
     result->seconds = summarise(race, 0);
+    result->disturbance = median_of(race->disturbances + result->job.warmup, result->job.repeat);
+    result->probe = median_of(race->probes + result->job.warmup, result->job.repeat);
     CHECK(case_finish(race->run));
     for (int i = 1; i < race->count; i++) {
         result->against[i - 1] = summarise(race, i);
@@ -169,12 +202,15 @@ static Outcome run_race(Race *race, bool observes, Result *result) {
     return SUCCESS;
 }
 
-Outcome measure(const Case *run, const Contenders *contenders, bool observes, Result *result) {
+Outcome measure(const Case *run, const Contenders *contenders, Watch *watch, bool observes, Result *result) {
     Race race = {.run = run,
                  .count = 1 + contenders->count,
                  .rounds = run->job->warmup + run->job->repeat,
+                 .watch = watch,
                  .events = &result->events};
     race.seconds = allocate((size_t)(race.rounds * race.count), sizeof(double));
+    race.disturbances = allocate((size_t)race.rounds, sizeof(double));
+    race.probes = allocate((size_t)race.rounds, sizeof(double));
     for (int i = 0; i < race.count; i++) {
         race.calls[i] = (ContenderCall){i == 0 ? &weft : &contenders->list[i - 1], .run = run};
     }
@@ -187,5 +223,7 @@ Outcome measure(const Case *run, const Contenders *contenders, bool observes, Re
         free(race.calls[i].state);
     }
     free(race.seconds);
+    free(race.disturbances);
+    free(race.probes);
     return outcome;
 }

@@ -3,6 +3,7 @@
 
 #include "contenders/contenders.h"
 #include "job/identity.h"
+#include "report/times.h"
 #include "sparse/shapes.h"
 #include "weft.h"
 
@@ -23,9 +24,13 @@ typedef void EventsVisitor(int rank, const Events *events, void *user);
 /* Collective on the whole run. The first rank sees each rank's events in turn. */
 void events_gather(const Events *own, EventsVisitor *visit, void *user);
 
+enum { MOST_SAMPLES = 1000 };
+
 /* In seconds, each call timed on its slowest rank. */
 typedef struct {
     double median, min, max, first;
+    double *samples; /* in their order; of more calls than fit, evenly spaced ones */
+    int sample_count;
     const char *file; /* of a contender */
     bool differs;     /* its C, from Weft's */
 } Timing;
@@ -69,6 +74,8 @@ typedef struct {
     bool is_measured;
 
     Timing seconds, against[MOST_CONTENDERS];
+    double disturbance, probe; /* see watch_check */
+    double setup_seconds;
     Verdict verdict;
     RankFigures own;
     Events events;
@@ -77,6 +84,16 @@ typedef struct {
     RankFigures *ranks; /* on the first rank: every rank's of the run */
     int rank_count;
 } Result;
+
+void result_free(const Result *result);
+
+static inline Times result_times(const Result *result) {
+    const Timing *timing = &result->seconds;
+    return result->is_measured
+               ? times_of(&(Samples){timing->median, timing->samples, timing->sample_count,
+                                     result->job.warmup, result->job.repeat, result->disturbance, result->probe, (double)(result->job.ranks * result->job.threads)})
+               : (Times){0};
+}
 
 static inline int64_t result_total(const Result *result, weft_counter counter) {
     int64_t total = 0;

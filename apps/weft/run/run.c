@@ -3,6 +3,7 @@
 #include "job/files.h"
 #include "output/print.h"
 #include "output/record.h"
+#include "run/final.h"
 #include "run/inputs.h"
 #include "run/runner.h"
 #include "run/saves.h"
@@ -71,6 +72,7 @@ static Outcome prepare(Runner *runner) {
     if (job_list_is_sweep(&runner->list) || runner->options->resumes) {
         stop_catch_signals();
     }
+    CHECK(watch_open(runner->watch));
     CHECK(contenders_load(&runner->options->contenders, &runner->contenders));
     CHECK(from_library(weft_context_create(MPI_COMM_WORLD, &runner->world)));
     CHECK(identify_cases(runner));
@@ -101,8 +103,12 @@ static void print_case(const Runner *runner, const Result *result, int index) {
     }
 }
 
-static Outcome write_records(Runner *runner, const Result *result, const Task *task) {
+static Outcome write_records(Runner *runner, const Result *result, const Task *task,
+                             const cJSON *final) {
     cJSON *record = record_make(result, &runner->contenders);
+    if (final) {
+        json_add(record, "final", cJSON_Duplicate(final, true));
+    }
     if (task->standing->request) {
         json_add(
             record, "versions",
@@ -121,30 +127,43 @@ static Outcome write_records(Runner *runner, const Result *result, const Task *t
 
 /* On the first rank. An input is replaced only after its case's record is on the disk: a run that
  * ends between the two leaves the old file, whose content tells --resume so. */
-static Outcome record_case(Runner *runner, const Result *result, Task *task) {
-    const int rival = contenders_rival(&runner->contenders);
-    task->standing->score = (Score){
-        {result->seconds.median, result->seconds.min, result->seconds.max, result->job.repeat > 1},
-        result_rate(result),
-        verdict_is_inconclusive(&result->verdict),
-        rival < 0 ? 0 : result->against[rival].median};
+static Outcome record_case(Runner *runner, const Result *result, Task *task, const cJSON *final) {
     progress_count(&runner->progress, &result->job, result->is_measured);
     chain_finish(task, result->outcome == SUCCESS);
     const Outcome written =
-        runner->options->reports.count > 0 ? write_records(runner, result, task) : SUCCESS;
+        runner->options->reports.count > 0 ? write_records(runner, result, task, final) : SUCCESS;
     CHECK(saves_commit(task, written == SUCCESS && result->outcome == SUCCESS));
     return written;
 }
 
+static Score score_of(const Result *result, const Contenders *contenders) {
+    const int rival = contenders_rival(contenders);
+    return (Score){result_times(result), result_rate(result),
+                   verdict_is_inconclusive(&result->verdict),
+                   rival < 0 ? 0 : result->against[rival].median, .setup_seconds = result->setup_seconds};
+}
+
+static bool is_last_to_run(const Runner *runner, int index) {
+    do {
+        index++;
+    } while (index < runner->list.count && runner->standings[index].is_done);
+    return index == runner->list.count;
+}
+
 /* The record comes first: printing may block, and a queue's last signal will not wait. */
 static Outcome finish_case(Runner *runner, Result *result, int index) {
+    Standing *standing = &runner->standings[index];
     if (result->outcome != SUCCESS) {
         print_failure();
     }
+    standing->is_done = true;
+    standing->outcome = result->outcome;
+    standing->score = is_first_rank() ? score_of(result, &runner->contenders) : (Score){0};
+    cJSON *final = is_last_to_run(runner, index) ? final_run(runner) : NULL;
     const Outcome recorded = digests_agree(
-        is_first_rank() ? record_case(runner, result, &runner->chain.tasks[index]) : SUCCESS);
-    runner->standings[index].is_done = recorded == SUCCESS;
-    runner->standings[index].outcome = result->outcome;
+        is_first_rank() ? record_case(runner, result, &runner->chain.tasks[index], final) : SUCCESS);
+    cJSON_Delete(final);
+    standing->is_done = recorded == SUCCESS;
     print_case(runner, result, index);
     CHECK(recorded);
     return runner->trace.path ? trace_add(&runner->trace, result, runner->node) : SUCCESS;
@@ -168,9 +187,7 @@ static Outcome run_case(Runner *runner, int index) {
     snprintf(result.message, sizeof result.message, "%s", failure_message());
     const Outcome outcome =
         result.outcome == STOPPED ? STOPPED : finish_case(runner, &result, index);
-    free(result.sparse.shapes);
-    free(result.ranks);
-    free(result.events.list);
+    result_free(&result);
     return outcome;
 }
 
@@ -216,7 +233,7 @@ static bool all_are_conclusive(const Runner *runner) {
 }
 
 Outcome run_jobs(const Options *options) {
-    Runner runner = {.options = options};
+    Runner runner = {.options = options, .watch = &(Watch){0}};
     MPI_Comm_split_type(MPI_COMM_WORLD, MPI_COMM_TYPE_SHARED, 0, MPI_INFO_NULL, &runner.node);
     Outcome outcome = prepare(&runner);
     outcome = outcome == SUCCESS ? run_cases(&runner) : outcome;

@@ -5,6 +5,7 @@
 #include "output/print.h"
 #include "output/trace.h"
 #include "run/resume.h"
+#include "run/watch.h"
 
 typedef struct {
     const Options *options;
@@ -15,6 +16,7 @@ typedef struct {
     Report reports[MOST_REPORTS];
     Trace trace;
     Progress progress;
+    Watch *watch;
     weft_context *world;
     MPI_Comm node;
 } Runner;

@@ -9,6 +9,8 @@ typedef struct {
     double rate;
     bool is_inconclusive; /* its verification */
     double rival_seconds; /* see contenders_rival */
+    double setup_seconds; /* to make its matrices; 0 if an earlier run did so */
+    Times confirmed;      /* by a final; its median is 0 if there was none */
 } Score;
 
 typedef struct {
@@ -24,3 +26,6 @@ typedef struct {
     char case_id[CASE_ID_BYTES];
     Score score;
 } Standing;
+
+/* On the first rank. The cases that have a time to rank; see trials_free. */
+Trial *standings_trials(const Standing *standings, int count, int *trial_count);
