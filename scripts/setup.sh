@@ -5,7 +5,8 @@ root=$(cd "$(dirname "${BASH_SOURCE[0]}")/.." && pwd)
 
 # shellcheck disable=SC2034 # the scripts that source this use it
 build_packages=(gcc libc6-dev make cmake pkg-config openmpi-bin libopenmpi-dev libopenblas-dev
-    libhwloc-dev libcjson-dev libscalapack-openmpi-dev zlib1g-dev ocl-icd-opencl-dev libclblast-dev)
+    libhwloc-dev libcjson-dev libscalapack-openmpi-dev zlib1g-dev ocl-icd-opencl-dev libclblast-dev
+    libhdf5-dev)
 
 # Installs those of the named Debian packages that are missing. Elsewhere CMake says what it lacks.
 install_packages() {

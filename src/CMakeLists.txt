@@ -6,13 +6,14 @@ target_link_libraries(weft_settings INTERFACE
 
 file(GLOB sources CONFIGURE_DEPENDS
   base/*.c layout/*.c comm/*.c backend/*.c backend/blas/*.c backend/cpu/*.c context/*.c dense/*.c
-  dense/*/*.c forecast/*.c sparse/*.c sparse/*/*.c io/*.c)
+  dense/*/*.c forecast/*.c sparse/*.c sparse/*/*.c rows/*.c io/*.c)
 list(FILTER sources EXCLUDE REGEX "/(operations|kernels|blas/linked|blas/module)\\.c$")
 add_library(weft_objects OBJECT ${sources})
 target_link_libraries(weft_objects PRIVATE weft_settings)
 set(objects $<TARGET_OBJECTS:weft_objects>)
 
 include(${PROJECT_SOURCE_DIR}/scripts/cmake/Devices.cmake)
+include(${PROJECT_SOURCE_DIR}/scripts/cmake/Hdf5.cmake)
 include(${PROJECT_SOURCE_DIR}/scripts/cmake/Kernels.cmake)
 include(${PROJECT_SOURCE_DIR}/scripts/cmake/Libraries.cmake)
 

@@ -2,8 +2,8 @@
 file(GLOB sources CONFIGURE_DEPENDS *.c */*.c)
 list(FILTER sources EXCLUDE REGEX "/(main|describe)\\.c$")
 add_library(weft_command_parts STATIC ${sources} ${PROJECT_SOURCE_DIR}/src/base/operations.c)
-# From src/ it takes only the table of operations, which the library does not export, and DBM's
-# declarations.
+# From src/ it takes only the table of operations, which the library does not export, the random
+# values, and DBM's declarations.
 target_include_directories(weft_command_parts PUBLIC . ${PROJECT_SOURCE_DIR}/src)
 # It calls BLAS only through Weft. Linking it makes the contenders that it loads use the same one.
 target_link_libraries(weft_command_parts PUBLIC

@@ -28,11 +28,11 @@ typedef struct {
     Command command;
     const char *job_path; /* NULL if the job comes from --set alone */
     const char *trace_path, *page_path, *max_slowdown, *record_path;
-    char **program;                     /* to become, with its arguments and then NULL */
-    Words reports;                      /* to write, plot or compare */
+    char **program; /* to become, with its arguments and then NULL */
+    Words reports;  /* to write, plot or compare */
     const char *ranks, *ranks_per_node, *memory_per_node; /* to plan for */
-    Words settings;                     /* KEY=VALUE */
-    Words contenders;                   /* NAME or NAME=LIBRARY */
+    Words settings;                                       /* KEY=VALUE */
+    Words contenders;                                     /* NAME or NAME=LIBRARY */
     bool resumes, lists_calls, quiet, verbose, as_json;
 } Options;
 

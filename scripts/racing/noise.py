@@ -107,7 +107,8 @@ def main() -> None:
     random = Random(options.seed)
     caught = [compare(before, with_one_case_slower(after, random))[0] for before, after in pairs]
     rows = [row("False alarms, % of pairs", 100 * statistics.mean(alarms), most=5),
-            row("Marked, % of cases", 100 * statistics.mean(marked) / len(read(reports[0])), most=5),
+            row("Marked, % of cases", 100 * statistics.mean(marked) / len(read(reports[0])),
+                most=5),
             row("A case 20% slower is caught, %", 100 * statistics.mean(caught), least=95),
             row("The advice is within 3% of the best, %", 100 * statistics.mean(
                 setting in loss and loss[setting] <= 1.03 for setting in advised), least=95)]

@@ -175,6 +175,14 @@ void backend_copy_blocks(const Backend *backend, weft_type type, const BlockCopy
                          bool adds);
 double backend_squared_norm(const Backend *backend, weft_type type, const void *values,
                             int64_t count);
+/* The largest magnitude, or NaN if there is one. */
+double backend_largest(const Backend *backend, weft_type type, const void *values, int64_t count);
+/* The sum of conj(a) * b. */
+weft_scalar backend_dot(const Backend *backend, weft_type type, const void *a, const void *b,
+                        int64_t count);
+/* Multiplies each value by its own factor, or all by the first. */
+void backend_scale_each(const Backend *backend, weft_type type, void *values, int64_t count,
+                        const void *factors, bool is_one_factor);
 bool backend_is_finite(const Backend *backend, weft_type type, const void *values, int64_t rows,
                        int64_t columns, int64_t stride);
 

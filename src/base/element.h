@@ -3,6 +3,7 @@
 
 #include "weft.h"
 
+#include <math.h>
 #include <stdbool.h>
 
 enum { ELEMENT_TYPES = 4 };
@@ -27,6 +28,11 @@ static inline weft_scalar scalar_sum(weft_scalar a, weft_scalar b) {
 static inline weft_scalar scalar_product(weft_scalar a, weft_scalar b) {
     return (weft_scalar){a.real * b.real - a.imaginary * b.imaginary,
                          a.real * b.imaginary + a.imaginary * b.real};
+}
+
+/* It keeps a NaN, and raises no trap. */
+static inline double larger_magnitude(double a, double b) {
+    return isnan(a) || isgreater(a, b) ? a : b;
 }
 
 static inline weft_scalar element_load(weft_type type, const void *data, int64_t index) {

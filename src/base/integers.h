@@ -52,6 +52,21 @@ static inline int count_below(const int *rising, int count, int64_t value) {
     return low;
 }
 
+/* Which of `count` consecutive ranges holds an index; `count` for one past the last. They have
+ * count + 1 starts. */
+static inline int range_holding(const int64_t *starts, int count, int64_t index) {
+    int low = 0;
+    for (int high = count; low < high;) {
+        const int middle = low + (high - low) / 2;
+        if (starts[middle + 1] <= index) {
+            low = middle + 1;
+        } else {
+            high = middle;
+        }
+    }
+    return low;
+}
+
 /* Folds one more value into a hash. The constant is 2^64 over the golden ratio. */
 static inline uint64_t hash_add(uint64_t hash, int64_t value) {
     hash = (hash ^ (uint64_t)value) * 0x9e3779b97f4a7c15U + 1;

@@ -1,9 +1,12 @@
 #include "comm/communicator.h"
 
+#include "base/element.h"
+#include "base/integers.h"
 #include "base/status.h"
 
 #include <stdio.h>
 #include <stdlib.h>
+#include <string.h>
 
 weft_status comm_open(Communicator *comm, MPI_Comm communicator) {
     *comm = (Communicator){0};
@@ -116,6 +119,34 @@ void comm_most_reals(const Communicator *comm, double *numbers, int count) {
 
 void comm_sum_reals(const Communicator *comm, double *numbers, int count) {
     combine(comm, numbers, count, MPI_DOUBLE, MPI_SUM);
+    comm_broadcast(comm, numbers, count * (int)sizeof *numbers);
+}
+
+static void sum_in_parts(const Communicator *comm, char *data, int64_t bytes, MPI_Datatype type,
+                         int size) {
+    enum { PART_BYTES = 8 << 20 };
+    for (int64_t done = 0; done < bytes; done += PART_BYTES) {
+        combine(comm, data + done, (int)smaller(bytes - done, PART_BYTES) / size, type, MPI_SUM);
+    }
+}
+
+void comm_sum_elements(const Communicator *comm, weft_type type, void *values, int64_t count) {
+    const int size = elements[type].bytes / (1 + elements[type].is_complex);
+    sum_in_parts(comm, values, count * elements[type].bytes,
+                 size == sizeof(float) ? MPI_FLOAT : MPI_DOUBLE, size);
+}
+
+void comm_merge(const Communicator *comm, void *data, int64_t bytes) {
+    sum_in_parts(comm, data, bytes, MPI_INT, sizeof(int));
+}
+
+/* Without their signs, the bits of numbers rise as the numbers do, and NaN's are the highest. */
+void comm_most_magnitude(const Communicator *comm, double *magnitude) {
+    int64_t bits = 0;
+    memcpy(&bits, magnitude, sizeof bits);
+    bits &= INT64_MAX;
+    comm_most(comm, &bits, 1);
+    memcpy(magnitude, &bits, sizeof bits);
 }
 
 int64_t comm_sum_before(const Communicator *comm, int64_t number) {

@@ -49,7 +49,16 @@ void comm_least(const Communicator *comm, int64_t *numbers, int count);
 void comm_unite(const Communicator *comm, uint64_t *bits, int words);
 void comm_sum_ints(const Communicator *comm, int *numbers, int count);
 void comm_most_reals(const Communicator *comm, double *numbers, int count);
+void comm_sum_elements(const Communicator *comm, weft_type type, void *values, int64_t count);
+
+/* Collective. Every rank gets the same bits, which MPI does not promise of a reduction. */
 void comm_sum_reals(const Communicator *comm, double *numbers, int count);
+
+/* Collective. The largest of numbers that are not negative, or NaN if one is. */
+void comm_most_magnitude(const Communicator *comm, double *magnitude);
+
+/* Collective. Of each 4 bytes, all ranks but one have zeros. Then all have that one's. */
+void comm_merge(const Communicator *comm, void *data, int64_t bytes);
 
 /* Collective. The sum of `number` over the ranks before this one. */
 int64_t comm_sum_before(const Communicator *comm, int64_t number);

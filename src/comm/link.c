@@ -1,7 +1,7 @@
 #include "comm/link.h"
 
-#include "backend/device/library.h"
 #include "base/integers.h"
+#include "base/library.h"
 #include "comm/nccl_interface.h"
 
 #include <stdio.h>

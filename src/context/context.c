@@ -135,6 +135,7 @@ weft_status weft_context_create(MPI_Comm communicator, weft_context **context) {
         return status;
     }
     *made = draft;
+    grid_of_one_column(made, &made->column_of_ranks);
     status = devices_choose(made, made->devices.backend, WEFT_DEFAULT_DEVICE);
     if (status != WEFT_OK) {
         weft_context_free(made);

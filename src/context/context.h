@@ -39,8 +39,15 @@ typedef struct {
     List memory;
 } KeptList;
 
+struct weft_grid {
+    weft_context *context;
+    Grid map;
+    int position[2];
+};
+
 struct weft_context {
     Communicator comm;
+    weft_grid column_of_ranks;
     Workspace workspace;
     Backend backend;
     Meter meter;
@@ -73,14 +80,10 @@ struct weft_context {
     int *children;
 };
 
-struct weft_grid {
-    weft_context *context;
-    Grid map;
-    int position[2];
-};
-
 /* The same ranks in one row. It lasts as long as the grid. */
 void grid_flatten(const weft_grid *grid, weft_grid *flat);
+
+void grid_of_one_column(weft_context *context, weft_grid *grid);
 
 int grid_rank_at(const weft_grid *grid, int row, int column);
 

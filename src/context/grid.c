@@ -170,6 +170,10 @@ void grid_flatten(const weft_grid *grid, weft_grid *flat) {
           grid_make(1, grid_size(&grid->map), false, grid->map.cells, grid->context->comm.ranks));
 }
 
+void grid_of_one_column(weft_context *context, weft_grid *grid) {
+    place(grid, context, grid_make(context->comm.ranks, 1, false, NULL, context->comm.ranks));
+}
+
 int grid_rank_at(const weft_grid *grid, int row, int column) {
     return grid_rank(&grid->map, (int[]){row, column});
 }

@@ -327,6 +327,15 @@ weft_status structure_check_choice(weft_structure structure, weft_triangle trian
                                 : WEFT_OK;
 }
 
+weft_status structure_check_scaling(weft_structure structure, int dimension, bool has_factors) {
+    if (structure != WEFT_GENERAL && structure != WEFT_TRIANGULAR) {
+        return FAIL(WEFT_ERROR_ARGUMENT,
+                    "with only its %s scaled, the matrix would not stay %s: scale a general copy",
+                    dimension == ROWS ? "rows" : "columns", weft_structure_name(structure));
+    }
+    return has_factors ? WEFT_OK : FAIL(WEFT_ERROR_ARGUMENT, "the factors are NULL");
+}
+
 Band structure_band(weft_structure structure, weft_type type, bool is_lower) {
     const bool has_real_diagonal = structure == WEFT_HERMITIAN && elements[type].is_complex;
     const Diagonal diagonal = structure == WEFT_UNIT_TRIANGULAR ? DIAGONAL_ONE

@@ -36,6 +36,9 @@ static inline bool structure_has_mirror(weft_structure structure) {
            structure == WEFT_ANTISYMMETRIC;
 }
 
+/* Whether only the rows, or only the columns, of a matrix can be scaled. */
+weft_status structure_check_scaling(weft_structure structure, int dimension, bool has_factors);
+
 Band structure_band(weft_structure structure, weft_type type, bool is_lower);
 
 /* Describes a general matrix with any dimensions. Its stride is the same on every rank. */

@@ -123,6 +123,23 @@ contains
     if (.not. fits) call refuse('the matrix is on a device', status)
   end function
 
+  logical function is_sparse_as(matrix, type, status) result(fits)
+    type(weft_sparse), intent(in) :: matrix
+    integer, intent(in) :: type
+    integer, intent(out), optional :: status
+    fits = exists(matrix%handle, status)
+    if (fits) fits = types_agree(type, c_sparse_type(matrix%handle), status)
+  end function
+
+  ! Without its values. The lists must have no gaps, and outlast it.
+  type(c_csr) function pattern_to_c(starts, columns) result(csr)
+    integer(c_int), intent(in), target :: starts(:), columns(:)
+    csr = c_csr(size(starts) - 1, size(columns, kind=c_int64_t), index_bytes=4, base=1)
+    if (size(starts) > 0) csr%starts = c_loc(starts(1))
+    if (size(columns) > 0) csr%columns = c_loc(columns(1))
+    csr%values = csr%columns
+  end function
+
   integer(c_int64_t) function block_size(blocking, index)
     type(c_blocking), intent(in) :: blocking
     integer, intent(in) :: index
@@ -137,8 +154,7 @@ contains
     integer(c_int64_t), intent(out) :: extents(2)
     integer, intent(out), optional :: status
     extents = 0
-    fits = exists(matrix%handle, status)
-    if (fits) fits = types_agree(type, c_sparse_type(matrix%handle), status)
+    fits = is_sparse_as(matrix, type, status)
     if (.not. fits) return
     fits = c_sparse_owner(matrix%handle, row - 1, column - 1) >= 0
     if (fits) then
@@ -169,27 +185,76 @@ contains
     fits = .false.
   end function
 
-  ! The vector is as long as the shorter of the sides that it runs `along`.
+  logical function has_length(values, needed, status) result(fits)
+    type(array), intent(in) :: values
+    integer(c_int64_t), intent(in) :: needed
+    integer, intent(out), optional :: status
+    fits = values%extents(1) == needed
+    if (.not. fits) call refuse('the vector has ' // decimal(values%extents(1)) // &
+                                ' elements, not ' // decimal(needed), status)
+  end function
+
+  ! In these two, the vector is as long as the shorter of the sides that it runs `along`.
+  logical function fits_dense_vector(matrix, values, along, status) result(fits)
+    type(weft_matrix), intent(in) :: matrix
+    type(array), intent(in) :: values
+    logical, intent(in) :: along(2)
+    integer, intent(out), optional :: status
+    type(weft_layout) :: layout
+    fits = is_on_host_as(matrix, values%type, status)
+    if (.not. fits) return
+    layout = c_matrix_layout(matrix%handle)
+    fits = has_length(values, minval([layout%rows, layout%columns], along), status)
+  end function
+
   logical function fits_vector(matrix, values, along, status) result(fits)
     type(weft_sparse), intent(in) :: matrix
     type(array), intent(in) :: values
     logical, intent(in) :: along(2)
     integer, intent(out), optional :: status
-    integer(c_int64_t) :: needed
-    fits = exists(matrix%handle, status)
-    if (fits) fits = types_agree(values%type, c_sparse_type(matrix%handle), status)
-    if (.not. fits) return
-    needed = minval([c_sparse_rows(matrix%handle), c_sparse_columns(matrix%handle)], along)
-    fits = values%extents(1) == needed
-    if (.not. fits) call refuse('the vector has ' // decimal(values%extents(1)) // &
-                                ' elements, not ' // decimal(needed), status)
+    fits = is_sparse_as(matrix, values%type, status)
+    if (fits) fits = has_length(values, minval([c_sparse_rows(matrix%handle), &
+                                                c_sparse_columns(matrix%handle)], along), status)
   end function
+
+  ! Rows that do not fit join the collective call with a count that C refuses on all ranks.
+  subroutine move_rows(matrix, values, sets, status)
+    type(weft_matrix), intent(in) :: matrix
+    type(array), intent(in) :: values
+    logical, intent(in) :: sets
+    integer, intent(out), optional :: status
+    type(weft_layout) :: layout
+    integer(c_int64_t) :: count
+    integer(c_int) :: code
+    count = -1
+    if (is_on_host_as(matrix, values%type, status)) then
+      layout = c_matrix_layout(matrix%handle)
+      if (values%extents(1) == 0 .or. values%extents(2) == layout%columns) then
+        count = values%extents(1)
+      else
+        call refuse('the rows have ' // decimal(values%extents(2)) // ' elements, not ' // &
+                    decimal(layout%columns), status)
+      end if
+    end if
+    if (sets) then
+      code = c_matrix_set_rows(matrix%handle, count, WEFT_COLUMN_MAJOR, values%address, values%stride)
+    else
+      code = c_matrix_get_rows(matrix%handle, count, WEFT_COLUMN_MAJOR, values%address, values%stride)
+    end if
+    if (count >= 0) call report(code, status)
+  end subroutine
 
   ! Joins a collective call on the diagonal with no values, which C then refuses on all ranks.
   subroutine refuse_on_all_ranks(matrix)
     type(weft_sparse), intent(in) :: matrix
     integer(c_int) :: unread
     if (c_associated(matrix%handle)) unread = c_sparse_get_diagonal(matrix%handle, c_null_ptr)
+  end subroutine
+
+  subroutine refuse_dense_on_all_ranks(matrix)
+    type(weft_matrix), intent(in) :: matrix
+    integer(c_int) :: unread
+    unread = c_matrix_get_diagonal(matrix%handle, c_null_ptr)
   end subroutine
 
   subroutine multiply_arrays(op_a, op_b, alpha, a, b, beta, c, status)

@@ -92,6 +92,46 @@ contains
     weft_matrix_is_on_device = c_matrix_is_on_device(matrix%handle) /= 0
   end function
 
+  subroutine weft_matrix_trace(matrix, trace, status)
+    type(weft_matrix), intent(in) :: matrix
+    complex(c_double), intent(out) :: trace
+    integer, intent(out), optional :: status
+    type(c_scalar) :: total
+    call report(c_matrix_trace(matrix%handle, total), status)
+    trace = complex_of(total)
+  end subroutine
+
+  subroutine weft_matrix_dot(a, b, dot, status)
+    type(weft_matrix), intent(in) :: a, b
+    complex(c_double), intent(out) :: dot
+    integer, intent(out), optional :: status
+    type(c_scalar) :: total
+    call report(c_matrix_dot(a%handle, b%handle, total), status)
+    dot = complex_of(total)
+  end subroutine
+
+  subroutine weft_matrix_is_triangular(matrix, triangle, is, status)
+    type(weft_matrix), intent(in) :: matrix
+    character(*), intent(in) :: triangle
+    logical, intent(out) :: is
+    integer, intent(out), optional :: status
+    integer(c_int) :: answer
+    answer = 0
+    call report(c_matrix_is_triangular(matrix%handle, letter(triangle), answer), status)
+    is = answer /= 0
+  end subroutine
+
+  subroutine weft_matrix_is_hermitian(matrix, tolerance, is, status)
+    type(weft_matrix), intent(in) :: matrix
+    real(c_double), intent(in) :: tolerance
+    logical, intent(out) :: is
+    integer, intent(out), optional :: status
+    integer(c_int) :: answer
+    answer = 0
+    call report(c_matrix_is_hermitian(matrix%handle, tolerance, answer), status)
+    is = answer /= 0
+  end subroutine
+
   subroutine weft_matrix_buffer(matrix, buffer, offset)
     type(weft_matrix), intent(in) :: matrix
     type(c_ptr), intent(out) :: buffer

@@ -1,5 +1,6 @@
 ! Block-sparse matrices.
 module weft_sparse_matrices
+  use weft_arrays
   use weft_c_interface
   use weft_failures
   use weft_handles
@@ -151,6 +152,18 @@ contains
     block = weft_block(next%row + 1, next%column + 1, next%rows, next%columns, next%first_row + 1, &
                        next%first_column + 1, merge(next, c_block(), weft_sparse_next))
   end function
+
+  subroutine weft_csr_choose_block(starts, columns, first_row, size, status)
+    integer(c_int), intent(in) :: starts(:), columns(:)
+    class(*), intent(in) :: first_row
+    integer(c_int), intent(out) :: size
+    integer, intent(out), optional :: status
+    integer(c_int), allocatable, target :: packed_starts(:), packed_columns(:)
+    allocate (packed_starts, source=starts)
+    allocate (packed_columns, source=columns)
+    call report(c_csr_choose_block(pattern_to_c(packed_starts, packed_columns), &
+                                   wide(first_row) - 1, size), status)
+  end subroutine
 
   subroutine weft_sparse_dot(a, b, dot, status)
     type(weft_sparse), intent(in) :: a, b

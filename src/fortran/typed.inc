@@ -8,7 +8,10 @@
   private
   public :: weft_matrix_wrap, weft_matrix_wrap_descriptor, weft_matrix_data, weft_blas_gemm, &
     weft_sparse_put, weft_sparse_borrow, weft_sparse_get, weft_sparse_get_diagonal, &
-    weft_sparse_set_diagonal, weft_sparse_scale_rows, weft_sparse_scale_columns
+    weft_sparse_set_diagonal, weft_sparse_scale_rows, weft_sparse_scale_columns, &
+    weft_matrix_get_diagonal, weft_matrix_set_diagonal, weft_matrix_scale_rows, &
+    weft_matrix_scale_columns, weft_matrix_set_rows, weft_matrix_get_rows, weft_sparse_set_rows, &
+    weft_sparse_get_rows, weft_sparse_set_entries
 
   interface weft_matrix_wrap
     module procedure wrap
@@ -42,6 +45,33 @@
   end interface
   interface weft_sparse_scale_columns
     module procedure scale_columns
+  end interface
+  interface weft_matrix_get_diagonal
+    module procedure get_dense_diagonal
+  end interface
+  interface weft_matrix_set_diagonal
+    module procedure set_dense_diagonal
+  end interface
+  interface weft_matrix_scale_rows
+    module procedure scale_dense_rows
+  end interface
+  interface weft_matrix_scale_columns
+    module procedure scale_dense_columns
+  end interface
+  interface weft_matrix_set_rows
+    module procedure set_dense_rows
+  end interface
+  interface weft_matrix_get_rows
+    module procedure get_dense_rows
+  end interface
+  interface weft_sparse_set_rows
+    module procedure set_compressed_rows
+  end interface
+  interface weft_sparse_get_rows
+    module procedure get_compressed_rows
+  end interface
+  interface weft_sparse_set_entries
+    module procedure set_entries
   end interface
 
   ! An array without elements has no address, and borrows this one.
@@ -229,4 +259,158 @@ contains
     given = as_column(packed)
     if (.not. fits_vector(matrix, given, [.false., .true.], status)) return
     call report(c_sparse_scale_columns(matrix%handle, given%address), status)
+  end subroutine
+
+  subroutine get_dense_diagonal(matrix, values, status)
+    type(weft_matrix), intent(in) :: matrix
+    ELEMENT, intent(inout) :: values(:)
+    integer, intent(out), optional :: status
+    ELEMENT, allocatable, target :: packed(:)
+    type(array) :: given
+    allocate (packed, source=values)
+    given = as_column(packed)
+    if (fits_dense_vector(matrix, given, [.true., .true.], status)) then
+      call report(c_matrix_get_diagonal(matrix%handle, given%address), status)
+      values = packed
+    else
+      call refuse_dense_on_all_ranks(matrix)
+    end if
+  end subroutine
+
+  subroutine set_dense_diagonal(matrix, values, status)
+    type(weft_matrix), intent(in) :: matrix
+    ELEMENT, intent(in) :: values(:)
+    integer, intent(out), optional :: status
+    ELEMENT, allocatable, target :: packed(:)
+    type(array) :: given
+    allocate (packed, source=values)
+    given = as_column(packed)
+    if (fits_dense_vector(matrix, given, [.true., .true.], status)) then
+      call report(c_matrix_set_diagonal(matrix%handle, given%address), status)
+    else
+      call refuse_dense_on_all_ranks(matrix)
+    end if
+  end subroutine
+
+  subroutine scale_dense_rows(matrix, factors, status)
+    type(weft_matrix), intent(in) :: matrix
+    ELEMENT, intent(in) :: factors(:)
+    integer, intent(out), optional :: status
+    ELEMENT, allocatable, target :: packed(:)
+    type(array) :: given
+    allocate (packed, source=factors)
+    given = as_column(packed)
+    if (.not. fits_dense_vector(matrix, given, [.true., .false.], status)) return
+    call report(c_matrix_scale_rows(matrix%handle, given%address), status)
+  end subroutine
+
+  subroutine scale_dense_columns(matrix, factors, status)
+    type(weft_matrix), intent(in) :: matrix
+    ELEMENT, intent(in) :: factors(:)
+    integer, intent(out), optional :: status
+    ELEMENT, allocatable, target :: packed(:)
+    type(array) :: given
+    allocate (packed, source=factors)
+    given = as_column(packed)
+    if (.not. fits_dense_vector(matrix, given, [.false., .true.], status)) return
+    call report(c_matrix_scale_columns(matrix%handle, given%address), status)
+  end subroutine
+
+  ! values(i, :) is the rank's row i. Only a section with gaps in its columns is copied.
+  subroutine set_dense_rows(matrix, values, status)
+    type(weft_matrix), intent(in) :: matrix
+    ELEMENT, intent(in), target :: values(:, :)
+    integer, intent(out), optional :: status
+    ELEMENT, allocatable, target :: packed(:, :)
+    type(array) :: given
+    given = described(values)
+    if (given%stride == 0) then
+      allocate (packed, source=values)
+      given = described(packed)
+    end if
+    call move_rows(matrix, given, .true., status)
+  end subroutine
+
+  subroutine get_dense_rows(matrix, values, status)
+    type(weft_matrix), intent(in) :: matrix
+    ELEMENT, intent(inout), target :: values(:, :)
+    integer, intent(out), optional :: status
+    ELEMENT, allocatable, target :: packed(:, :)
+    type(array) :: given
+    given = described(values)
+    if (given%stride == 0) then
+      allocate (packed, source=values)
+      given = described(packed)
+    end if
+    call move_rows(matrix, given, .false., status)
+    if (allocated(packed)) values = packed
+  end subroutine
+
+  ! Here and below, a call that does not fit joins the others with a count that C refuses.
+  subroutine set_compressed_rows(matrix, starts, columns, values, status)
+    type(weft_sparse), intent(inout) :: matrix
+    integer(c_int), intent(in) :: starts(:), columns(:)
+    ELEMENT, intent(in) :: values(:)
+    integer, intent(out), optional :: status
+    call set_packed(size(starts), starts, min(size(columns), size(values)), columns, values)
+  contains
+    ! The compiler packs what has gaps.
+    subroutine set_packed(rows, own_starts, entries, own_columns, own_values)
+      integer, intent(in) :: rows, entries
+      integer(c_int), intent(in), target :: own_starts(rows), own_columns(entries)
+      ELEMENT, intent(in), target :: own_values(entries)
+      type(c_csr) :: csr
+      integer(c_int) :: code
+      logical :: fits
+      csr = pattern_to_c(own_starts, own_columns)
+      if (entries > 0) csr%values = c_loc(own_values)
+      fits = is_sparse_as(matrix, ELEMENT_TYPE, status)
+      if (.not. fits) csr%rows = -1
+      code = c_sparse_set_rows(matrix%handle, csr)
+      if (fits) call report_indexed(code, status)
+    end subroutine
+  end subroutine
+
+  subroutine get_compressed_rows(matrix, count, starts, columns, values, status)
+    type(weft_sparse), intent(in) :: matrix
+    class(*), intent(in) :: count
+    integer(c_int), allocatable, intent(out) :: starts(:), columns(:)
+    ELEMENT, allocatable, intent(out) :: values(:)
+    integer, intent(out), optional :: status
+    integer(c_int), pointer :: indices(:)
+    ELEMENT, pointer :: numbers(:)
+    type(c_csr) :: csr
+    integer(c_int) :: code
+    logical :: fits
+    fits = is_sparse_as(matrix, ELEMENT_TYPE, status)
+    csr = c_csr(merge(wide(count), -1_c_int64_t, fits), index_bytes=4, base=1)
+    code = c_sparse_get_rows(matrix%handle, csr)
+    if (fits) call report(code, status)
+    if (code /= WEFT_OK) return
+    call c_f_pointer(csr%starts, indices, [csr%rows + 1])
+    allocate (starts(csr%rows + 1), source=indices)
+    call c_f_pointer(csr%columns, indices, [csr%entries])
+    allocate (columns(csr%entries), source=indices)
+    call c_f_pointer(csr%values, numbers, [csr%entries])
+    allocate (values(csr%entries), source=numbers)
+    call c_csr_free(csr)
+  end subroutine
+
+  subroutine set_entries(matrix, rows, columns, values, status)
+    type(weft_sparse), intent(inout) :: matrix
+    integer, intent(in) :: rows(:), columns(:)
+    ELEMENT, intent(in) :: values(:)
+    integer, intent(out), optional :: status
+    ELEMENT, allocatable, target :: packed(:)
+    type(array) :: given
+    integer(c_int) :: code
+    logical :: fits
+    allocate (packed, source=values)
+    given = as_column(packed)
+    fits = is_sparse_as(matrix, ELEMENT_TYPE, status)
+    if (fits) fits = has_length(given, size(rows, kind=c_int64_t), status)
+    if (fits) fits = has_length(given, size(columns, kind=c_int64_t), status)
+    code = c_sparse_set_entries(matrix%handle, merge(given%extents(1), -1_c_int64_t, fits), &
+                                rows - 1_c_int64_t, columns - 1_c_int64_t, given%address)
+    if (fits) call report_indexed(code, status)
   end subroutine

@@ -295,6 +295,10 @@ WEFT_API void weft_grid_position(const weft_grid *grid, int *row, int *column);
 WEFT_API weft_status weft_grid_choose(int ranks, weft_op op_a, weft_op op_b, int64_t m, int64_t n,
                                       int64_t k, int *rows, int *columns);
 
+/* The side of square blocks for a matrix on such a grid: the largest of 128, 64 and so on down to 8
+ * that leaves no rank more than 2% above its even share. Needs no MPI. */
+WEFT_API int64_t weft_block_choose(int64_t rows, int64_t columns, int grid_rows, int grid_columns);
+
 /* ---- Dense matrices ---- */
 
 typedef struct weft_matrix weft_matrix;
@@ -394,6 +398,49 @@ WEFT_API int weft_matrix_overlaps(const weft_matrix *a, const weft_matrix *b);
 /* Where a local row or column lies in the whole matrix; -1 if this rank has no such one. */
 WEFT_API int64_t weft_matrix_global_row(const weft_matrix *matrix, int64_t local_row);
 WEFT_API int64_t weft_matrix_global_column(const weft_matrix *matrix, int64_t local_column);
+
+/* ---- Helpers for dense matrices ----
+ *
+ * These take matrices on the host. A view with a structure stands for the whole matrix, and a call
+ * that would break the structure is refused. Sums are made in double, and every rank gets the same
+ * bits. A vector is whole, has the matrix's type, and is the same on every rank. The diagonal is
+ * the elements (i, i), as many as the shorter side has. */
+
+/* Collective. The Frobenius norm, which overflows only if it is itself too large. */
+WEFT_API weft_status weft_matrix_norm(const weft_matrix *matrix, double *norm);
+
+/* Collective. The largest magnitude of an element; NaN if there is one. */
+WEFT_API weft_status weft_matrix_largest(const weft_matrix *matrix, double *largest);
+
+/* Collective. */
+WEFT_API weft_status weft_matrix_trace(const weft_matrix *matrix, weft_scalar *trace);
+
+/* Collective. The sum of conj(a) * b over all elements. It makes copies unless both have one layout
+ * and structure. */
+WEFT_API weft_status weft_matrix_dot(const weft_matrix *a, const weft_matrix *b, weft_scalar *dot);
+
+/* Collective. */
+WEFT_API weft_status weft_matrix_get_diagonal(const weft_matrix *matrix, void *values);
+WEFT_API weft_status weft_matrix_set_diagonal(weft_matrix *matrix, const void *values);
+WEFT_API weft_status weft_matrix_add_to_diagonal(weft_matrix *matrix, weft_scalar value);
+
+/* Multiplies this rank's part of each row, or column, by its factor. */
+WEFT_API weft_status weft_matrix_scale_rows(weft_matrix *matrix, const void *factors);
+WEFT_API weft_status weft_matrix_scale_columns(weft_matrix *matrix, const void *factors);
+
+/* Collective, for a general matrix. Whether all elements outside a triangle are 0. */
+WEFT_API weft_status weft_matrix_is_triangular(const weft_matrix *matrix, weft_triangle triangle,
+                                               int *is);
+
+/* Collective, for a general square matrix, of which it makes a copy. Whether all elements are
+ * finite, and |a(i, j) - conj(a(j, i))| is at most tolerance * sqrt(s(i) s(j)), where s is the
+ * largest magnitude in a column. */
+WEFT_API weft_status weft_matrix_is_hermitian(const weft_matrix *matrix, double tolerance, int *is);
+
+/* These set this rank's part. Random values are uniform in [-1, 1), and depend only on the seed and
+ * their place: they are those of a job's A. */
+WEFT_API weft_status weft_matrix_set_identity(weft_matrix *matrix);
+WEFT_API weft_status weft_matrix_set_random(weft_matrix *matrix, int64_t seed);
 
 /* ---- Dense operations ----
  *
@@ -661,11 +708,64 @@ WEFT_API weft_status weft_sparse_multiply_dense(weft_context *context, weft_op o
 WEFT_API weft_status weft_sparse_from_dense(weft_sparse *sparse, const weft_matrix *dense);
 WEFT_API weft_status weft_sparse_to_dense(const weft_sparse *sparse, weft_matrix *dense);
 
+/* Collective. C becomes A. Either it has other block sizes, and gets the blocks that are not all
+ * zeros; or it has another type, but not a real one for a complex A, and is otherwise like A. */
+WEFT_API weft_status weft_sparse_convert(const weft_sparse *a, weft_sparse *c);
+
+/* ---- Rows as programs hold them ----
+ *
+ * Rank 0 has the first rows, rank 1 the next, and so on. Each has any number, and together they
+ * have all. Values have the matrix's type. The setting calls replace all of the matrix. */
+
+/* Collective. `stride` is the distance between rows, or in column-major order between columns. A
+ * view gives and takes all that is stored, whatever its structure. */
+WEFT_API weft_status weft_matrix_set_rows(weft_matrix *matrix, int64_t count, weft_order order,
+                                          const void *values, int64_t stride);
+WEFT_API weft_status weft_matrix_get_rows(const weft_matrix *matrix, int64_t count,
+                                          weft_order order, void *values, int64_t stride);
+
+/* Compressed sparse rows: the entries of row i are those from starts[i] up to starts[i + 1]. With
+ * block_rows or block_columns above 1 they are blocks, each stored by rows, as in SciPy's BSR, and
+ * the starts and columns count blocks. This struct will not change. */
+typedef struct {
+    int64_t rows, entries;
+    void *starts;
+    void *columns;
+    void *values;
+    int index_bytes; /* of a start and a column: 4 or 8 */
+    int base;        /* what they count from: 0 or 1 */
+    int block_rows, block_columns;
+    int64_t owned_bytes; /* Weft's own; 0 in rows that the caller makes */
+} weft_csr;
+
+/* Collective. Entries may be in any order within a row, and repeated ones add up. A block exists
+ * if it has an entry. A matrix with a structure takes its triangle. */
+WEFT_API weft_status weft_sparse_set_rows(weft_sparse *matrix, const weft_csr *csr);
+
+/* Collective. The same from coordinates, of which any rank may have any. It is slower. */
+WEFT_API weft_status weft_sparse_set_entries(weft_sparse *matrix, int64_t count,
+                                             const int64_t *rows, const int64_t *columns,
+                                             const void *values);
+
+/* Collective. The caller sets `rows`, `base`, and `index_bytes`, where 0 takes the smaller that is
+ * enough. The rest becomes the elements that are not 0, by rising column, with any mirror images.
+ */
+WEFT_API weft_status weft_sparse_get_rows(const weft_sparse *matrix, weft_csr *csr);
+WEFT_API void weft_csr_free(weft_csr *csr);
+
+/* The side of square blocks, from 1 to 32, that suits the pattern of some rows without blocks. They
+ * start at `first_row` of their matrix, and their values are not read. Needs no MPI. */
+WEFT_API weft_status weft_csr_choose_block(const weft_csr *csr, int64_t first_row, int *size);
+
 /* ---- Files ----
  *
  * A name's ending gives the format: .npy; .mtx or .mtx.gz, Matrix Market; .csv or .tsv, a table;
  * .txt or .dat, the text of ScaLAPACK's p?lawrite or, unless it starts with two whole numbers, a
- * table; .bin, raw values by columns. Every rank must see the file by that name. */
+ * table; .bin, raw values by columns; .h5 or .hdf5, HDF5; .mat, MATLAB's version 7.3, only for
+ * reading. Every rank must see the file by that name.
+ *
+ * The last three may go on with a dataset, as in "data.h5:scf/fock". Without one, a load takes the
+ * file's only matrix, and a save writes "matrix". A save keeps the file's other datasets. */
 
 /* Whether a name has one of those endings. */
 WEFT_API weft_status weft_file_check_name(const char *path);
@@ -722,6 +822,10 @@ WEFT_API weft_status weft_matrix_save_as(const weft_matrix *matrix, const char *
 WEFT_API weft_status weft_sparse_load_as(weft_sparse *matrix, const char *path, unsigned flags);
 WEFT_API weft_status weft_sparse_save_as(const weft_sparse *matrix, const char *path,
                                          unsigned flags);
+
+/* Of the matrix that this thread last inspected, if that is a sparse one in HDF5: the side of
+ * blocks that suit it. Otherwise 0. */
+WEFT_API int weft_file_sparse_block(void);
 
 /* What this thread's last inspection or load left out of a table, such as "line 1 (names),
  * column 1 (index)", or "" if it left out nothing but blank lines. It lasts until the next one. */

@@ -1,7 +1,6 @@
 #include "io/array.h"
 
 #include "base/status.h"
-#include "io/file.h"
 #include "io/stretches.h"
 
 #include <inttypes.h>
@@ -10,6 +9,9 @@
 
 /* Long enough for parallel file systems, and short enough to stay in cache for the copy. */
 enum { STRETCH_BYTES = 4 << 20, CONVERTED_BYTES = 64 << 10 };
+
+/* A stretch grows up to this to hold whole chunks, which are then unpacked only once. */
+enum { LONGEST_STRETCH_BYTES = 256 << 20 };
 
 bool values_are_supported(ValueFormat format) {
     const int bytes = format.bytes;
@@ -96,78 +98,85 @@ static weft_scalar read_value(ValueFormat format, const unsigned char *value) {
     }
 }
 
-typedef struct {
-    const ArrayFile *array;
-    int file;
-    const char *path;
-    weft_type type;
-    const Output *output; /* NULL for reading */
-} OpenArray;
-
 /* The first of the raw values is the file's element number `first`. */
-static weft_status convert(const OpenArray *open, const unsigned char *raw, int64_t first,
-                           int64_t count, void *converted) {
-    const ArrayFile *array = open->array;
+static weft_status convert(const ArraySource *source, weft_type type, const unsigned char *raw,
+                           int64_t first, int64_t count, void *converted) {
+    const ArrayFile *array = source->array;
     const ValueFormat format = array->values;
-    const weft_type type = open->type;
     for (int64_t i = 0; i < count; i++) {
         const weft_scalar value = read_value(format, raw + i * format.bytes);
         if (!value_fits(type, value)) {
             const int64_t length = array->by_rows ? array->columns : array->rows;
             const int64_t place[2] = {(first + i) % length, (first + i) / length};
-            return FAIL(WEFT_ERROR_READ, "%s: element [%" PRId64 ", %" PRId64 "] is %s", open->path,
-                        place[array->by_rows], place[!array->by_rows], value_out_of_range(false));
+            return FAIL(WEFT_ERROR_READ, "%s: element [%" PRId64 ", %" PRId64 "] is %s",
+                        source->path, place[array->by_rows], place[!array->by_rows],
+                        value_out_of_range(false));
         }
         element_store(type, converted, i, value);
     }
     return WEFT_OK;
 }
 
-static weft_status read_stretch(void *user, void *values, int64_t first, int64_t count) {
-    const OpenArray *open = user;
-    const ValueFormat format = open->array->values;
-    const ValueFormat own = values_of_type(open->type);
-    const int64_t offset = open->array->start + first * format.bytes;
-    if (format.kind == own.kind && format.bytes == own.bytes && !format.swapped) {
-        return file_read(open->file, open->path, values, count * format.bytes, offset);
+weft_status array_read_values(const ArraySource *source, weft_type type, void *values,
+                              int64_t first, int64_t count) {
+    const ValueFormat format = source->array->values;
+    const ValueFormat own = values_of_type(type);
+    if (count == 0 || (format.kind == own.kind && format.bytes == own.bytes && !format.swapped)) {
+        return count > 0 ? source->read(source->user, values, first, count) : WEFT_OK;
     }
-    unsigned char *raw = malloc(CONVERTED_BYTES);
+    const int64_t most = source->chunk_lines > 0 ? count : CONVERTED_BYTES / format.bytes;
+    unsigned char *raw = malloc((size_t)(most * format.bytes));
     weft_status status =
-        raw ? WEFT_OK : FAIL(WEFT_ERROR_MEMORY, "out of memory for %s", open->path);
-    for (int64_t done = 0; status == WEFT_OK && done < count;
-         done += CONVERTED_BYTES / format.bytes) {
-        const int64_t some = smaller(count - done, CONVERTED_BYTES / format.bytes);
-        status = file_read(open->file, open->path, raw, some * format.bytes,
-                           offset + done * format.bytes);
+        raw ? WEFT_OK : FAIL(WEFT_ERROR_MEMORY, "out of memory for %s", source->path);
+    for (int64_t done = 0; status == WEFT_OK && done < count; done += most) {
+        const int64_t some = smaller(count - done, most);
+        status = source->read(source->user, raw, first + done, some);
         if (status == WEFT_OK) {
-            status = convert(open, raw, first + done, some, (char *)values + done * own.bytes);
+            status =
+                convert(source, type, raw, first + done, some, (char *)values + done * own.bytes);
         }
     }
     free(raw);
     return status;
 }
 
-static weft_status write_stretch(void *user, void *values, int64_t first, int64_t count) {
-    const OpenArray *open = user;
-    const int bytes = open->array->values.bytes;
-    return output_write(open->output, values, count * bytes, open->array->start + first * bytes);
+typedef struct {
+    const ArraySource *source;
+    weft_type type;
+} Reading;
+
+static weft_status read_stretch(void *user, void *values, int64_t first, int64_t count) {
+    const Reading *reading = user;
+    return array_read_values(reading->source, reading->type, values, first, count);
 }
 
-static weft_status move_array(AnyMatrix matrix, OpenArray open) {
-    const bool writes = open.output;
-    return stretches_run(&(Stretches){matrix, open.array->by_rows,
-                                      STRETCH_BYTES / elements[open.type].bytes, writes,
-                                      writes ? write_stretch : read_stretch, &open});
-}
-
-weft_status array_read(AnyMatrix matrix, const ArrayFile *array, int file, const char *path) {
+weft_status array_read(AnyMatrix matrix, const ArraySource *source) {
+    const ArrayFile *array = source->array;
+    const int64_t bytes = elements[any_type(matrix)].bytes;
+    const int64_t chunk = larger(
+        saturating_product(source->chunk_lines, array->by_rows ? array->columns : array->rows), 1);
     if (matrix.sparse) {
         any_scale(matrix, weft_real(0));
     }
-    return move_array(matrix, (OpenArray){array, file, path, any_type(matrix), NULL});
+    return stretches_run(
+        &(Stretches){matrix, array->by_rows,
+                     smaller(round_up(STRETCH_BYTES / bytes, chunk), LONGEST_STRETCH_BYTES / bytes),
+                     false, read_stretch, &(Reading){source, any_type(matrix)}});
+}
+
+typedef struct {
+    const ArrayFile *array;
+    const Output *output;
+} Writing;
+
+static weft_status write_stretch(void *user, void *values, int64_t first, int64_t count) {
+    const Writing *writing = user;
+    const int bytes = writing->array->values.bytes;
+    return output_write(writing->output, values, count * bytes,
+                        writing->array->start + first * bytes);
 }
 
 weft_status array_write(AnyMatrix matrix, const ArrayFile *array, const Output *output) {
-    return move_array(matrix,
-                      (OpenArray){.array = array, .type = any_type(matrix), .output = output});
+    return stretches_run(&(Stretches){matrix, array->by_rows, STRETCH_BYTES / array->values.bytes,
+                                      true, write_stretch, &(Writing){array, output}});
 }

@@ -44,8 +44,23 @@ static inline const char *value_out_of_range(bool even_for_double) {
                            : "out of range for single precision; set \"type\" to a double one";
 }
 
+/* Reads `count` values as they are in the file, from its element number `first` on. */
+typedef weft_status RawRead(const void *user, void *raw, int64_t first, int64_t count);
+
+typedef struct {
+    const ArrayFile *array;
+    const char *path;
+    RawRead *read;
+    const void *user;
+    int64_t chunk_lines; /* how many rows, or columns, are best read at once; or 0 */
+} ArraySource;
+
+/* Likewise, but converted to a type. */
+weft_status array_read_values(const ArraySource *source, weft_type type, void *values,
+                              int64_t first, int64_t count);
+
 /* Collective. Each rank reads or writes its own long stretches of the open file. */
-weft_status array_read(AnyMatrix matrix, const ArrayFile *array, int file, const char *path);
+weft_status array_read(AnyMatrix matrix, const ArraySource *source);
 weft_status array_write(AnyMatrix matrix, const ArrayFile *array, const Output *output);
 
 /* ---- The header of NumPy's .npy: a magic string, a version, a length and a Python dict ---- */

@@ -3,6 +3,7 @@
 #include "base/traps.h"
 #include "io/array.h"
 #include "io/file.h"
+#include "io/hdf5/hdf5.h"
 #include "io/text.h"
 
 #include <inttypes.h>
@@ -37,15 +38,17 @@ static weft_status format_of(const char *path, unsigned flags, Format *format) {
         {".mtx", {.kind = FORMAT_MARKET}},      {".mtx.gz", {FORMAT_MARKET, .is_compressed = true}},
         {".txt", {FORMAT_LAWRITE, false, ' '}}, {".dat", {FORMAT_LAWRITE, false, ' '}},
         {".csv", {FORMAT_TABLE, false, ','}},   {".tsv", {FORMAT_TABLE, false, '\t'}},
+        {".h5", {.kind = FORMAT_HDF5}},         {".hdf5", {.kind = FORMAT_HDF5}},
+        {".mat", {.kind = FORMAT_MATLAB}},
     };
     if (!path) {
         return FAIL(WEFT_ERROR_ARGUMENT, "the path is NULL");
     }
     TRY(check_flags(flags));
+    const size_t end = hdf5_file_name_length(path);
     for (size_t i = 0; i < sizeof known / sizeof *known; i++) {
         const size_t length = strlen(known[i].ending);
-        if (strlen(path) >= length &&
-            strcasecmp(path + strlen(path) - length, known[i].ending) == 0) {
+        if (end >= length && strncasecmp(path + end - length, known[i].ending, length) == 0) {
             *format = known[i].format;
             if (format->separator && flags & (WEFT_FILE_TABLE | WEFT_FILE_LAWRITE)) {
                 format->kind = flags & WEFT_FILE_TABLE ? FORMAT_TABLE : FORMAT_LAWRITE;
@@ -55,7 +58,7 @@ static weft_status format_of(const char *path, unsigned flags, Format *format) {
     }
     return FAIL(WEFT_ERROR_ARGUMENT,
                 "%s: the name of a matrix file must end in .npy, .mtx, .mtx.gz, .csv, .tsv, "
-                ".txt, .dat or .bin",
+                ".txt, .dat, .bin, .h5, .hdf5 or .mat",
                 path);
 }
 
@@ -70,6 +73,7 @@ typedef struct {
     int64_t bytes;
     ArrayFile array; /* for text too, but then only the shape and whether it is complex count */
     TextFile text;
+    Hdf5Matrix hdf5;
 } Header;
 
 /* The host program's locale might want decimal commas, and its traps a signal for "1e999". */
@@ -99,6 +103,9 @@ static weft_status read_header(const char *path, unsigned flags, Header *header)
     if (flags >= WEFT_FILE_SKIP_ROW) {
         return FAIL(WEFT_ERROR_READ, "%s: \"skip_rows\" needs a text file", path);
     }
+    if (format_is_hdf5(header->format)) {
+        return hdf5_read_header(path, &header->hdf5, &header->array);
+    }
     int file = -1;
     TRY(file_open_input(path, &file, &header->bytes));
     const weft_status status = header->format.kind == FORMAT_NPY
@@ -109,6 +116,11 @@ static weft_status read_header(const char *path, unsigned flags, Header *header)
 }
 
 static _Thread_local char left_out[512];
+static _Thread_local int sparse_block;
+
+int weft_file_sparse_block(void) {
+    return sparse_block;
+}
 
 const char *weft_file_left_out(void) {
     return left_out;
@@ -142,10 +154,12 @@ static weft_status share_header(const Communicator *comm, const char *path, unsi
                                 Header *header) {
     *header = (Header){.array = {.rows = -1, .columns = -1}};
     *left_out = '\0';
+    sparse_block = 0;
     weft_status status = format_of(path, flags, &header->format);
     TRY(comm_agree(comm, status == WEFT_OK && comm->rank == 0 ? read_header(path, flags, header)
                                                               : status));
     comm_broadcast(comm, header, sizeof *header);
+    sparse_block = header->hdf5.block;
     TextFile *text = &header->text;
     if (format_is_text(header->format)) {
         TRY(text_count(comm, path, text));
@@ -235,8 +249,17 @@ static weft_status check_fit(AnyMatrix matrix, const char *path, unsigned flags,
     return WEFT_OK;
 }
 
-static uint64_t signature_of(AnyMatrix matrix) {
-    return matrix.dense ? matrix_signature(matrix.dense) : sparse_signature(matrix.sparse);
+typedef struct {
+    const ArrayFile *array;
+    const char *path;
+    int file;
+} OpenArray;
+
+static weft_status read_raw(const void *user, void *raw, int64_t first, int64_t count) {
+    const OpenArray *open = user;
+    const int bytes = open->array->values.bytes;
+    return file_read(open->file, open->path, raw, count * bytes,
+                     open->array->start + first * bytes);
 }
 
 static weft_status load(AnyMatrix matrix, const char *path, unsigned flags) {
@@ -244,14 +267,19 @@ static weft_status load(AnyMatrix matrix, const char *path, unsigned flags) {
     Header header;
     flags |= elements[any_type(matrix)].is_complex ? WEFT_FILE_COMPLEX : 0;
     TRY(share_header(comm, path, flags, &header));
-    TRY(comm_agree_on(comm, check_fit(matrix, path, flags, &header), signature_of(matrix)));
+    TRY(comm_agree_on(comm, check_fit(matrix, path, flags, &header), any_signature(matrix)));
     if (format_is_text(header.format)) {
         return text_read(comm, matrix, path, &header.text);
+    }
+    if (format_is_hdf5(header.format)) {
+        return hdf5_read(matrix, path, &header.hdf5);
     }
     int file = -1;
     weft_status status = comm_agree(comm, file_open_input(path, &file, &header.bytes));
     if (status == WEFT_OK) {
-        status = array_read(matrix, &header.array, file, path);
+        status =
+            array_read(matrix, &(ArraySource){&header.array, path, read_raw,
+                                              .user = &(OpenArray){&header.array, path, file}});
     }
     if (file >= 0) {
         close(file);
@@ -272,7 +300,13 @@ static weft_status write_binary(AnyMatrix matrix, FormatKind kind, unsigned flag
 static weft_status save(AnyMatrix matrix, const char *path, unsigned flags) {
     const Communicator *comm = &any_grid(matrix)->context->comm;
     Format format = {0};
-    TRY(comm_agree_on(comm, format_of(path, flags, &format), signature_of(matrix)));
+    TRY(comm_agree_on(comm, format_of(path, flags, &format), any_signature(matrix)));
+    if (format.kind == FORMAT_MATLAB) {
+        return FAIL(WEFT_ERROR_ARGUMENT, "%s: a .mat file can only be read; save as .h5", path);
+    }
+    if (format.kind == FORMAT_HDF5) {
+        return hdf5_save(matrix, path);
+    }
     Output output;
     weft_status status = output_start(&output, comm, path);
     if (status == WEFT_OK) {

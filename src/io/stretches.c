@@ -45,7 +45,8 @@ static weft_status move_sparse(const Rounds *rounds, const Stretch *round) {
     Delivery delivery;
     TRY(delivery_open(&delivery, job->writes ? (AnyMatrix){.dense = round->matrix} : job->matrix));
     if (job->writes) {
-        return delivery_of_sparse(&delivery, job->matrix.sparse, -round->position, -round->line);
+        return delivery_of_sparse(&delivery, job->matrix.sparse, false, -round->position,
+                                  -round->line);
     }
     delivery.skips_zeros = true;
     delivery.beta = weft_real(1);

@@ -7,13 +7,25 @@
 #include "io/output.h"
 #include "sparse/exchange/delivery.h"
 
-typedef enum { FORMAT_NPY, FORMAT_RAW, FORMAT_MARKET, FORMAT_LAWRITE, FORMAT_TABLE } FormatKind;
+typedef enum {
+    FORMAT_NPY,
+    FORMAT_RAW,
+    FORMAT_HDF5,
+    FORMAT_MATLAB,
+    FORMAT_MARKET,
+    FORMAT_LAWRITE,
+    FORMAT_TABLE
+} FormatKind;
 
 typedef struct {
     FormatKind kind;
     bool is_compressed;
     char separator; /* with which it is written as a table */
 } Format;
+
+static inline bool format_is_hdf5(Format format) {
+    return format.kind == FORMAT_HDF5 || format.kind == FORMAT_MATLAB;
+}
 
 static inline bool format_is_text(Format format) {
     return format.kind >= FORMAT_MARKET;

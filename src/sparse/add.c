@@ -60,7 +60,7 @@ static weft_status convert(const weft_sparse *sparse, const weft_matrix *dense, 
     delivery.skips_zeros = target.sparse;
     traps_suspend(1);
     const weft_status status = target.sparse ? delivery_of_dense(&delivery, dense, false, 0, 0)
-                                             : delivery_of_sparse(&delivery, sparse, 0, 0);
+                                             : delivery_of_sparse(&delivery, sparse, false, 0, 0);
     traps_resume(1);
     return status;
 }

@@ -9,6 +9,7 @@
 #include "dense/operands.h"
 #include "sparse/exchange/delivery.h"
 #include "sparse/matrix/call.h"
+#include "sparse/multiply_vectors.h"
 
 #include <inttypes.h>
 #include <stdlib.h>
@@ -118,6 +119,10 @@ weft_status weft_sparse_multiply_dense(weft_context *context, weft_op op, weft_s
     weft_status status = sparse_agree(
         &(SparseCall){context, {a}, {x, y}, {op}, alpha, .beta = beta},
         widths ? check(context, op, a, x, y) : FAIL(WEFT_ERROR_MEMORY, "out of memory"));
+    if (status == WEFT_OK && !scalar_is(alpha, 0) && vectors_suit(op, a, y->layout.columns)) {
+        free(widths);
+        return vectors_multiply(alpha, a, x, beta, y);
+    }
     DenseProduct product = {a, op, .summed = op == WEFT_OP_N ? COLUMNS : ROWS};
     if (status == WEFT_OK) {
         product.width = (int)matrix_extent(y, COLUMNS);

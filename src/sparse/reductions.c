@@ -1,8 +1,8 @@
 /* Numbers that sum up a whole matrix, or two. */
+#include "backend/squares.h"
 #include "base/status.h"
 #include "base/traps.h"
 #include "sparse/matrix/call.h"
-#include "sparse/matrix/norms.h"
 
 #include <math.h>
 #include <stdlib.h>
@@ -20,8 +20,9 @@ double weft_sparse_norm(const weft_sparse *matrix) {
     double squares[SQUARE_RANGES] = {0};
     double mirrored[SQUARE_RANGES] = {0};
     for (BlockWalk walk = walk_start(view_of_positions(matrix)); walk_next(&walk);) {
-        squares_add(has_image(matrix, walk.row, walk.column) ? mirrored : squares, matrix,
-                    walk.block->values, walk_elements(&walk));
+        squares_add(has_image(matrix, walk.row, walk.column) ? mirrored : squares,
+                    &matrix->grid->context->backend, matrix->type, walk.block->values,
+                    walk_elements(&walk));
     }
     for (int range = 0; range < SQUARE_RANGES; range++) {
         squares[range] += 2 * mirrored[range];
@@ -39,23 +40,18 @@ static inline double magnitude(weft_type type, const void *values, int64_t index
                                                       : hypot(value.real, value.imaginary);
 }
 
-/* A maximum that does not lose NaN, as MPI's may: the largest number, and 1 if NaN has occurred. */
-static inline void include_in_largest(double largest[2], double value) {
-    largest[0] = value > largest[0] ? value : largest[0];
-    largest[1] = isnan(value) ? 1 : largest[1];
-}
-
 double weft_sparse_largest(const weft_sparse *matrix) {
+    const weft_context *context = matrix->grid->context;
     traps_suspend(1);
-    double largest[2] = {0, 0};
+    double largest = 0;
     for (BlockWalk walk = walk_start(view_of_positions(matrix)); walk_next(&walk);) {
-        for (int64_t i = 0; i < walk_elements(&walk); i++) {
-            include_in_largest(largest, magnitude(matrix->type, walk.block->values, i));
-        }
+        largest =
+            larger_magnitude(largest, backend_largest(&context->backend, matrix->type,
+                                                      walk.block->values, walk_elements(&walk)));
     }
-    comm_most_reals(&matrix->grid->context->comm, largest, 2);
+    comm_most_magnitude(&context->comm, &largest);
     traps_resume(1);
-    return largest[1] ? NAN : largest[0];
+    return largest;
 }
 
 /* sums(i) += |A(i, j)| over this rank's j, with i counted from the view's first row. */
@@ -81,7 +77,7 @@ weft_status weft_sparse_gershgorin(const weft_sparse *matrix, double *bound) {
     const weft_status status = comm_agree_on(comm, sums ? WEFT_OK : sparse_out_of_memory(matrix),
                                              sparse_signature(matrix));
     traps_suspend(1);
-    double largest[2] = {0, 0};
+    *bound = 0;
     for (Range part = {0, 0}; sums && status == WEFT_OK && part.end < rows->count;) {
         part = (Range){part.end, blocking_find(rows, rows->starts[part.end] + ROWS_AT_ONCE)};
         const int count = (int)(rows->starts[part.end] - rows->starts[part.begin]);
@@ -89,10 +85,9 @@ weft_status weft_sparse_gershgorin(const weft_sparse *matrix, double *bound) {
                  memset(sums, 0, sizeof *sums * (size_t)count));
         comm_sum_reals(comm, sums, count);
         for (int i = 0; i < count; i++) {
-            include_in_largest(largest, sums[i]);
+            *bound = larger_magnitude(*bound, sums[i]);
         }
     }
-    *bound = largest[1] ? NAN : largest[0];
     traps_resume(1);
     free(sums);
     return status;
@@ -106,16 +101,6 @@ static weft_status check_dot(const weft_sparse *a, const weft_sparse *b) {
     const SparseView view = view_of(a, WEFT_OP_N);
     TRY(sparse_check_sizes(view, ROWS, &b->blockings[ROWS], "the rows of A and B"));
     return sparse_check_sizes(view, COLUMNS, &b->blockings[COLUMNS], "the columns of A and B");
-}
-
-static weft_scalar dot_of_blocks(weft_type type, const void *a, const void *b, int64_t count) {
-    weft_scalar sum = {0, 0};
-    for (int64_t i = 0; i < count; i++) {
-        const weft_scalar x = element_load(type, a, i);
-        sum = scalar_sum(
-            sum, scalar_product((weft_scalar){x.real, -x.imaginary}, element_load(type, b, i)));
-    }
-    return (weft_scalar){sum.real, elements[type].is_complex ? sum.imaginary : 0};
 }
 
 /* Collective. For matrices with the same owners and structure. Two mirror images give the same
@@ -133,8 +118,8 @@ static weft_scalar dot_in_place(const weft_sparse *a, const weft_sparse *b) {
             const int other = y.blocks[j].column;
             if (column == other) {
                 const weft_scalar dot =
-                    dot_of_blocks(a->type, x.blocks[i].values, y.blocks[j].values,
-                                  sparse_block_elements(a, row, column));
+                    backend_dot(&a->grid->context->backend, a->type, x.blocks[i].values,
+                                y.blocks[j].values, sparse_block_elements(a, row, column));
                 const weft_scalar twice = {2 * dot.real,
                                            a->structure == WEFT_HERMITIAN ? 0 : 2 * dot.imaginary};
                 own = scalar_sum(own,

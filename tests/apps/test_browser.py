@@ -60,6 +60,7 @@ class Browser(CommandTest):
 
     def test_each_row_of_a_sparse_sweep_is_one_case(self):
         records = self.records(SPARSE, "--against", "limit", ranks=2)
+        self.forget_noise()
         rows = [row for row in self.look_at("report.jsonl")["rows"] if row]
         for row, cases in zip(rows, (records[:2], records[2:]), strict=True):
             best = min(cases, key=lambda record: record["seconds"]["median"])

@@ -14,8 +14,9 @@ SWEEP = {"name": "s", "repeat": 2, "sweep": {"size": [8, 9], "block": [1, 2, 4]}
 
 def write(name, records, medians, spread=0.01):
     Path(name).write_text("".join(
-        json.dumps({**record, "seconds": {"median": median, "min": median * (1 - spread),
-                                          "max": median * (1 + spread)}}) + "\n"
+        json.dumps({**record, "final": [], "disturbance": 0, "probe_seconds": 0,
+                    "seconds": {"median": median, "min": median * (1 - spread),
+                                "max": median * (1 + spread)}}) + "\n"
         for record, median in zip(records, medians)))
     return name
 
@@ -43,6 +44,7 @@ class Compare(CommandTest):
                       "Only in after: s: multiply float64 9x9x9 NN, block=4"):
             self.assertIn(words, text)
         self.assertRegex(text, r"differ:\n  blas_core: .* -> .*Other.*\n\n")
+        write("before.jsonl", records[1:5], [1] * 4)
         self.compare("before.jsonl", "after.jsonl", "--max-slowdown", "301%")
         self.compare("before.jsonl", "after.jsonl", "--max-slowdown=10", status=1)
         self.assert_one_error(self.last, "1 of 4", "300.0%", "8x8x8 NN, block=2")
@@ -103,14 +105,19 @@ class Advice(CommandTest):
                           f"{100 * (1.32 ** 0.5 - 1):.1f}%", text)
             self.assertRegex(text, r"loses +10.0% on .*8x8x8 NN\n +loses +20.0% on .*9x9x9")
             self.assertEqual("case 1, block=1; within the noise of block=2" in text, tie)
-            self.assertEqual("which is within the noise" in text, tie)
+            self.assertEqual("These tie with it" in text, tie)
 
     def test_other_work_is_another_problem(self):
         self.records({"storage": "block-sparse", "size": 64,
                       "sweep": {"a.occupancy": [0.1, 1], "threads": [1, 2]}})
         self.assertEqual(re.findall(r"sparse, a.occupancy=([\d.]+): .*best of 2", self.last.stdout),
                          ["0.1", "1"])
-        self.assertIn("timed once", self.last.stdout)
+
+    def test_cases_that_were_timed_once_give_advice_only_if_one_is_far_ahead(self):
+        records = self.records({"size": 8, "sweep": {"block": [1, 2]}})
+        for second, words in (1.1, "No advice, since"), (2, "Use block=1"):
+            write("report.jsonl", records, [1, second], 0)
+            self.assertIn(words, self.weft("job.json", "--report=report.jsonl", "--resume").stdout)
 
     def plan(self, job, ranks, *options):
         return self.weft("plan", self.write_job(job), "--ranks", ranks, *options).stdout

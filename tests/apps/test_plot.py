@@ -31,7 +31,8 @@ class PlotTest(CommandTest):
             self.assertEqual([figure.get("class") for figure in page.iter("figure")],
                              ["rates"] * 5 + ["heat"] * 3 + ["scaling", "cases", "ranks", "ranks"])
             self.assertIn("limit", page.find(".//div[@class='legend']").itertext())
-        records = self.read_report("r.jsonl")
+        self.forget_noise("r.jsonl")
+        page, records = self.plot("r.jsonl"), self.read_report("r.jsonl")
         best = [max(r["gflops"] for r in records if r["sweep"]["block"] == block
                     and r["job"]["type"] == "float32")
                 for block in (2, 8, 32)]

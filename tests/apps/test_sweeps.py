@@ -26,9 +26,11 @@ class SweepTest(CommandTest):
             list(itertools.product([10, 20, 30], [[2, 2], [3, 4]], ["probe", "none"])))
         self.assertEqual(len(re.findall(r"^ ?\d+/12 ", self.last.stdout, re.M)), 12)
         self.assertNotIn("\x1b", self.last.stdout)
+        self.forget_noise()
+        text = self.weft("job.json", "--report", "report.jsonl", "--resume", ranks=2).stdout
         for m in 10, 20, 30:
             times = [r["seconds"]["median"] if r["job"]["m"] == m else np.inf for r in records]
-            case = re.search(rf"{m}x9x9 NN: .*best of 4: case (\d+),", self.last.stdout)[1]
+            case = re.search(rf"{m}x9x9 NN: .*best of 4: case (\d+),", text)[1]
             self.assertEqual(times[int(case) - 1], min(times))
 
     def test_ranges(self):

@@ -17,6 +17,7 @@ import scipy.sparse
 
 import weft
 from case import IS_LAST, TYPES, WORLD, Case
+from helpers import Defaults, Helpers, Rows  # noqa: F401
 from operators import Operators, Solvers  # noqa: F401
 
 
@@ -239,8 +240,8 @@ class Failures(Case):
         self.refuses(ValueError, "grid needs", self.context.zeros, 4, grid=(7, 7))
         self.refuses(ValueError, "64 bits", self.context.zeros, 2 ** 64 + 1)
         self.refuses(ValueError, "step", lambda: a[::2])
-        self.refuses(TypeError, "slices", lambda: a[1, 1])
-        self.refuses(TypeError, "", lambda: numpy.ones((3, 3)) @ a)
+        self.refuses(TypeError, "slices", lambda: a[1, :])
+        self.refuses(TypeError, "", lambda: numpy.ones((3, 4)) + a)
         self.refuses(TypeError, "complex128, but out is float64", weft.copy, a, a, alpha=1j)
         self.refuses(ValueError, r"\(3, 3\), not \(3, 4\)", weft.solve, a, a)
         self.refuses(ValueError, "no out", weft.matmul, s, s.T, retain_sparsity=True)

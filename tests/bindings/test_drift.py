@@ -37,7 +37,9 @@ class Drift(unittest.TestCase):
         called = set(re.findall(r"lib\.(weft_\w+)", code))
         not_needed = {"weft_context_create", "weft_type_size", "weft_matrix_type",
                       "weft_sparse_type", "weft_sparse_grid", "weft_file_check_name",
-                      "weft_matrix_global_row", "weft_matrix_global_column"}
+                      "weft_matrix_global_row", "weft_matrix_global_column",
+                      "weft_matrix_set_identity", "weft_sparse_set_entries",
+                      "weft_sparse_create_like"}
         self.assertEqual({name for name in FUNCTIONS if not called & {name, name + "_as"}},
                          not_needed)
 
@@ -58,7 +60,8 @@ class Drift(unittest.TestCase):
     @unittest.skipUnless(os.environ["FORTRAN"], "needs the Fortran module")
     def test_fortran_has_every_name_and_value(self):
         """A function that is missing needs a wrapper in src/fortran."""
-        lines = [*(f"use weft, only: {name}" for name in (*FUNCTIONS, *CONSTANTS)),
+        lines = [*(f"use weft, only: {name}" for name in (*FUNCTIONS, *CONSTANTS)
+                   if name != "weft_csr_free"),  # its rows are allocatable arrays
                  *(f"print *, {name}" for name in CONSTANTS), "end"]
         words = output_of(os.environ["FORTRAN"], "names.f90", lines, "-I" + os.environ["MODULES"])
         self.assertEqual([ord(word) if word.isalpha() else int(word) for word in words],

@@ -5,7 +5,11 @@
     ELEMENT :: alpha
     type(weft_matrix) :: x, y, z
     type(weft_sparse) :: s
-    integer :: m, n, k, rows, columns, trial
+    integer :: m, n, k, rows, columns, trial, first, last, i, status
+    integer, allocatable :: starts(:), indices(:)
+    real(real64) :: number
+    complex(real64) :: total
+    logical :: holds
 
     do trial = 1, 12
       m = up_to(40)
@@ -33,6 +37,43 @@
       call expect(count(abs(padded - 7) > 0) == rows * columns, 'the padding')
       call weft_blas_gemm('T', 'N', -alpha, a, b, 1, c)
       call expect(all(abs(c - 14) < tolerance), 'local product')
+
+      call weft_matrix_norm(y, number)
+      call weft_matrix_dot(y, y, total)
+      call expect(abs(number**2 - sum(abs(b)**2)) + abs(total - number**2) < 40 * tolerance, 'norm')
+      call weft_matrix_largest(y, number)
+      call expect(abs(number - maxval(abs(b))) < tolerance, 'largest')
+      call weft_matrix_set_identity(y)
+      call weft_matrix_is_triangular(y, 'upper', holds)
+      call weft_matrix_scale_rows(y, spread(alpha, 1, k))
+      call weft_matrix_scale_columns(y, spread(alpha, 1, n))
+      call weft_matrix_trace(y, total)
+      call expect(holds .and. abs(total - alpha**2 * min(k, n)) < 40 * tolerance, 'trace')
+      first = k * rank**2 / ranks**2 + 1
+      last = k * (rank + 1)**2 / ranks**2
+      call weft_matrix_set_rows(y, b(first:last, :))
+      allocate (vector(min(k, n)))
+      call weft_matrix_get_diagonal(y, vector)
+      call expect(all(abs(vector - [(b(i, i), i = 1, min(k, n))]) <= 0), 'diagonal of rows')
+      call weft_matrix_set_diagonal(y, vector)
+      deallocate (vector, c)
+      allocate (c(2 * merge(k, 0, rank == ranks - 1), n))
+      call weft_matrix_get_rows(y, c(::2, :))
+      if (size(c) > 0) call expect(all(abs(c(::2, :) - b) <= 0), 'rows')
+      call weft_matrix_set_rows(y, a(first:last, :0), status)
+      call expect(status == WEFT_ERROR_ARGUMENT, 'short rows')
+
+      ! Each rank gives every entry of the first column of b, so the ranks' add up.
+      call weft_sparse_create(grid, ELEMENT_TYPE, weft_blocking([1, k - 1]), weft_blocking([2, 1]), s)
+      call weft_sparse_set_entries(s, counting(k), spread(3, 1, k), b(:, 1))
+      do i = 1, 2
+        call weft_sparse_get_rows(s, last - first + 1, starts, indices, vector)
+        call expect(all(starts == counting(last - first + 2)) .and. all(indices == 3) .and. &
+                    all(abs(vector - ranks * b(first:last, 1)) < tolerance), 'compressed rows')
+        call weft_sparse_set_rows(s, starts, indices, vector)
+      end do
+      deallocate (vector)
+      call weft_sparse_free(s)
       call weft_matrix_free(x)
       call weft_matrix_free(y)
       call weft_matrix_free(z)

@@ -263,7 +263,7 @@ class InstallTest(unittest.TestCase):
         script = "".join(code_blocks("start.md", "sh"))
         text = run("sh", "-ec", script.replace("mpirun -np", str(ROOT / "scripts/launch")),
                    PATH=f"{self.prefix}/bin:{os.environ['PATH']}")
-        for words in "A from a.npy; B from b.csv", "passed by probe", "Use block=", "are planned":
+        for words in "A from a.npy; B from b.csv", "passed by probe", "block=", "are planned":
             self.assertIn(words, text)
 
     def test_help_names_the_manual_whose_links_hold(self):

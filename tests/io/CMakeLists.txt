@@ -13,3 +13,11 @@ foreach(ranks 1 3)
             PYTHONPATH=${PROJECT_BINARY_DIR}/python
             COMMAND ${WEFT_PYTHON} -B -m mpi4py ${CMAKE_CURRENT_SOURCE_DIR}/test_text.py)
 endforeach()
+
+if(weft_has_hdf5)
+  weft_test(hdf5 RANKS 3 ENVIRONMENT OMP_NUM_THREADS=1
+            PYTHONPATH=${PROJECT_BINARY_DIR}/python:${PROJECT_SOURCE_DIR}/tests/bindings
+            COMMAND ${WEFT_PYTHON} -B -m mpi4py ${CMAKE_CURRENT_SOURCE_DIR}/test_hdf5.py)
+else()
+  weft_test(hdf5 COMMAND sh -c "exit 77")
+endif()

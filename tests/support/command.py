@@ -59,6 +59,12 @@ class CommandTest(unittest.TestCase):
         Path(name).write_bytes(job.encode() if isinstance(job, str) else job)
         return name
 
+    def forget_noise(self, name="report.jsonl"):
+        """Removes the final and the watch's marks, so that the records' own times rank them."""
+        quiet = {"final": [], "disturbance": 0, "probe_seconds": 0}
+        Path(name).write_text("".join(json.dumps(record | quiet) + "\n"
+                                      for record in self.read_report(name)))
+
     def read_report(self, name="report.jsonl"):
         return [json.loads(line) for line in Path(name).read_text().splitlines()]
 

@@ -98,9 +98,10 @@ static Outcome judge_cases(const Comparison *comparison) {
     if (missing == before->count - before->superseded) {
         return FAILURE(BAD_INPUT, "--max-slowdown has nothing to judge: no case is in both");
     }
-    return missing == 0 ? SUCCESS
-                        : FAILURE(WRONG_RESULT, "the later report lacks %d of the cases; the first is %s",
-                                  missing, first->label);
+    return missing == 0
+               ? SUCCESS
+               : FAILURE(WRONG_RESULT, "the later report lacks %d of the cases; the first is %s",
+                         missing, first->label);
 }
 
 static Outcome judge(const Comparison *comparison, double percent) {
@@ -109,14 +110,17 @@ static Outcome judge(const Comparison *comparison, double percent) {
     const Timed *worst = NULL;
     int beyond = 0;
     for (const Timed *timed = before->cases; timed < before->cases + before->count; timed++) {
-        if (is_timed_twice(timed) && timed->change == SLOWER && own_ratio_of(timed) > 1 + percent / 100) {
+        if (is_timed_twice(timed) && timed->change == SLOWER &&
+            own_ratio_of(timed) > 1 + percent / 100) {
             worst = worst && own_ratio_of(worst) > own_ratio_of(timed) ? worst : timed;
             beyond++;
         }
     }
-    return !worst ? SUCCESS : FAILURE(
-            WRONG_RESULT, "%d of %d cases are more than %g%% slower; the worst, by %.1f%%, is %s",
-            beyond, comparison->pairs, percent, 100 * (own_ratio_of(worst) - 1), worst->label);
+    return !worst ? SUCCESS
+                  : FAILURE(WRONG_RESULT,
+                            "%d of %d cases are more than %g%% slower; the worst, by %.1f%%, is %s",
+                            beyond, comparison->pairs, percent, 100 * (own_ratio_of(worst) - 1),
+                            worst->label);
 }
 
 static Outcome read_percent(const char *text, double *percent) {

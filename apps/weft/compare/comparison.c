@@ -142,19 +142,20 @@ static double machine_ratio(const Timed *before) {
                : 1;
 }
 
-/* Work that waits for memory follows the probe only in part, so a change must also be plain to see. */
+/* Work that waits for memory follows the probe only in part, so the times must differ too. */
 static Change change_of(const Timed *before, double least_error, int pairs) {
     const Times *first = &before->times;
     const Times *later = &before->partner->times;
     const double error = fmax(hypot(first->error, later->error), least_error);
     const double own = own_ratio_of(before);
-    const bool is_plain = ratio_is_significant(ratio_of(before), 0, 1) && (own > 1) == (ratio_of(before) > 1);
+    const bool is_plain =
+        ratio_is_significant(ratio_of(before), 0, 1) && (own > 1) == (ratio_of(before) > 1);
     return is_plain && ratio_is_significant(own, error, pairs) ? (own > 1 ? SLOWER : FASTER)
            : first->is_disturbed || later->is_disturbed ||
                    fabs(log(before->machine)) > log(TOLERATED_PROBE)
                ? DISTURBED
-           : first->is_repeated && later->is_repeated   ? WITHIN_SCATTER
-                                                        : SCATTER_UNKNOWN;
+           : first->is_repeated && later->is_repeated ? WITHIN_SCATTER
+                                                      : SCATTER_UNKNOWN;
 }
 
 /* How the ratios scatter among themselves shows how well this machine repeats a time. More than
@@ -173,7 +174,8 @@ static void judge_pairs(Comparison *comparison) {
     }
     const int pairs = comparison->pairs;
     comparison->mean = exp(sum / fmax(pairs, 1));
-    const double scatter = pairs < ENOUGH_PAIRS ? 0 : fmin(log_scatter(ratios, pairs), MOST_SCATTER);
+    const double scatter =
+        pairs < ENOUGH_PAIRS ? 0 : fmin(log_scatter(ratios, pairs), MOST_SCATTER);
     for (Timed *timed = before->cases; timed < before->cases + before->count; timed++) {
         if (is_timed_twice(timed)) {
             timed->change = change_of(timed, scatter, pairs);
@@ -207,7 +209,8 @@ void comparison_free(const Comparison *comparison) {
 }
 
 const char *change_name(Change change) {
-    return (const char *[]){"slower", "faster", "within scatter", "timed once", "disturbed"}[change];
+    return (const char *[]){"slower", "faster", "within scatter", "timed once",
+                            "disturbed"}[change];
 }
 
 static int by_text(const void *a, const void *b) {
@@ -267,7 +270,8 @@ char *comparison_summary(const Comparison *comparison) {
             comparison->pairs, comparison->pairs == 1 ? "" : "s", comparison->mean, changes[SLOWER],
             changes[FASTER]);
     if (changes[SCATTER_UNKNOWN] + changes[DISTURBED] > 0) {
-        fprintf(buffer.stream, " Only a large change would show in the %d that were timed once or disturbed.",
+        fprintf(buffer.stream,
+                " Only a large change would show in the %d that were timed once or disturbed.",
                 changes[SCATTER_UNKNOWN] + changes[DISTURBED]);
     }
     return text_buffer_close(&buffer);

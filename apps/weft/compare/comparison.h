@@ -34,7 +34,7 @@ typedef struct {
 typedef struct {
     ComparedReport before, after;
     int pairs, changes[CHANGES]; /* of the cases that are ok in both */
-    double mean;               /* the geometric one of their ratios */
+    double mean;                 /* the geometric one of their ratios */
 } Comparison;
 
 /* Free it whatever the outcome. */

@@ -42,6 +42,7 @@ static const char *const descriptions[][2] = {
     {"same_as", "B is the same stored matrix as A."},
     {"triangle", "The triangle that is stored of A or B, or computed of C."},
     {"complex_products", "The real products in a complex one; 3 is faster and less accurate."},
+    {"dataset", "The matrix's path inside an HDF5 file."},
     {"skip_rows", "Lines to leave out at the top of a table."},
     {"empty", "Whether empty cells are NaN, or rows of them are left out."},
     {"order", "How a .bin file lists its values."}};

@@ -38,8 +38,21 @@ bool file_has_ending(const char *path, const char *ending) {
            strcasecmp(path + strlen(path) - strlen(ending), ending) == 0;
 }
 
+bool file_is_hdf5(const char *path) {
+    return file_has_ending(path, ".h5") || file_has_ending(path, ".hdf5") ||
+           file_has_ending(path, ".mat");
+}
+
 bool file_is_text(const char *path) {
-    return !file_has_ending(path, ".npy") && !file_has_ending(path, ".bin");
+    return !file_has_ending(path, ".npy") && !file_has_ending(path, ".bin") && !file_is_hdf5(path);
+}
+
+static const char *saved_dataset(const FileKeys *keys) {
+    return keys->dataset ? keys->dataset + strspn(keys->dataset, "/") : "matrix";
+}
+
+bool datasets_differ(const char *path, const FileKeys *first, const FileKeys *second) {
+    return file_is_hdf5(path) && strcmp(saved_dataset(first), saved_dataset(second)) != 0;
 }
 
 char *file_true_name(const char *path) {
@@ -83,8 +96,17 @@ static void remember(void **tree, Known known) {
     }
 }
 
-static const Known *promise_of(const char *path) {
-    char *name = promised ? file_true_name(path) : NULL;
+/* The caller frees it. */
+static char *name_of_promise(const char *path, const char *dataset) {
+    char *file = file_true_name(path);
+    char *name = format_text("%s:%s", file, dataset && file_is_hdf5(path) ? dataset : "");
+    free(file);
+    return name;
+}
+
+static const Known *promise_of(const char *path, const FileKeys *keys) {
+    const char *dataset = keys && keys->dataset ? saved_dataset(keys) : NULL;
+    char *name = promised ? name_of_promise(path, dataset) : NULL;
     const Known *known = name ? find(&promised, name, 0) : NULL;
     free(name);
     return known;
@@ -102,10 +124,21 @@ static const char *intern(const char *text) {
     return *found;
 }
 
+const char *file_with_dataset(const char *path, const FileKeys *keys) {
+    if (!keys->dataset || !file_is_hdf5(path)) {
+        return path;
+    }
+    char *text = format_text("%s:%s", path, keys->dataset);
+    const char *kept = intern(text);
+    free(text);
+    return kept;
+}
+
 Outcome file_inspect(weft_context *world, const char *path, const FileKeys *keys,
                      bool wants_complex, FileFacts *facts) {
     const unsigned flags = file_flags(keys) | (wants_complex ? WEFT_FILE_COMPLEX : 0);
-    const Known *known = promise_of(path);
+    const Known *known = promise_of(path, keys);
+    path = file_with_dataset(path, keys);
     /* Ranks that reach a file by different links must not part ways here. */
     int is_promised = known != NULL;
     if (promised) {
@@ -125,7 +158,7 @@ Outcome file_inspect(weft_context *world, const char *path, const FileKeys *keys
 }
 
 double file_bytes(const char *path) {
-    const Known *known = promise_of(path);
+    const Known *known = promise_of(path, NULL);
     struct stat facts;
     return known ? known->bytes : stat(path, &facts) == 0 ? (double)facts.st_size : -1;
 }
@@ -141,9 +174,11 @@ void files_promise(const Job *job) {
                                .shape = {shape[ROW], shape[COLUMN]}};
             facts =
                 file_has_ending(path, ".bin") ? (FileFacts){WEFT_FLOAT64, {-1, -1}, NULL} : facts;
-            remember(&promised, (Known){file_true_name(path), 0, facts,
-                                        (double)shape[ROW] * (double)shape[COLUMN] *
-                                            weft_type_size((weft_type)job->type)});
+            const double bytes =
+                (double)shape[ROW] * (double)shape[COLUMN] * weft_type_size((weft_type)job->type);
+            const char *dataset = saved_dataset(&job->matrices[operand].keys);
+            remember(&promised, (Known){name_of_promise(path, dataset), 0, facts, bytes});
+            remember(&promised, (Known){name_of_promise(path, NULL), 0, facts, bytes});
         }
     }
 }

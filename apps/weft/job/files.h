@@ -15,6 +15,13 @@ typedef struct {
 unsigned file_flags(const FileKeys *keys);
 bool file_has_ending(const char *path, const char *ending);
 bool file_is_text(const char *path);
+bool file_is_hdf5(const char *path);
+
+/* As the library takes it. The text lasts to the end of the run. */
+const char *file_with_dataset(const char *path, const FileKeys *keys);
+
+/* Whether two saves to one file go to different datasets. */
+bool datasets_differ(const char *path, const FileKeys *first, const FileKeys *second);
 
 /* One name for a file however it is reached, also before it exists. The caller frees it. */
 char *file_true_name(const char *path);

@@ -14,7 +14,7 @@ static bool changes_result(const Key *key, const char *value) {
                                        "side",       "eigenproblem",    "file",      "fill",
                                        "save",       "same_as",         "structure", "triangle",
                                        "shape",      "offset",          "occupancy", "pattern",
-                                       "filter_eps", "retain_sparsity", NULL};
+                                       "filter_eps", "retain_sparsity", "dataset",   NULL};
     /* These say what is done anyway. */
     static const char *const neutral[] = {"trans_a=N",
                                           "trans_b=N",

@@ -28,6 +28,7 @@ enum { EMPTY_NAN, EMPTY_SKIP };
 /* What a file does not tell by itself. */
 typedef struct {
     int64_t header, index, decimal, format, order, skip_rows, empty;
+    const char *dataset;
 } FileKeys;
 
 typedef struct {

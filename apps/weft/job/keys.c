@@ -134,7 +134,8 @@ enum { MOST_CALLS = 1000000 };
     {group ".skip_rows", &integer_kind, (place) + offsetof(FileKeys, skip_rows), conditions,       \
      .least = 0, .most = INT_MAX / WEFT_FILE_SKIP_ROW},                                            \
     {group ".empty", &word_kind, (place) + offsetof(FileKeys, empty), conditions,                  \
-     .words = empty_name}
+     .words = empty_name},                                                                         \
+    {group ".dataset", &text_kind, (place) + offsetof(FileKeys, dataset), .applies_to = (conditions)}
 // clang-format on
 
 static const Key keys[] = {

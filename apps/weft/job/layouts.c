@@ -4,7 +4,6 @@
 #include "outcome.h"
 
 #include <inttypes.h>
-#include <math.h>
 #include <stdio.h>
 
 static int planned_ranks;
@@ -60,18 +59,14 @@ static Outcome choose_grid(Job *job) {
     return SUCCESS;
 }
 
-/* Speed hardly depends on the block, but balance does: take the largest that leaves no rank more
- * than 2% above its even share of any matrix. */
 static void choose_block(Job *job) {
-    enum { LARGEST = 128, SMALLEST = 8 };
-    int64_t block = LARGEST;
+    int64_t block = INT64_MAX;
     for (int operand = A; operand < OPERANDS; operand++) {
-        for (int d = ROW; d <= COLUMN && job_uses(job, operand); d++) {
-            const double share = (double)job_extent(job, operand, d) / (double)job->grid[d];
-            while (block > SMALLEST && job->grid[d] > 1 &&
-                   ceil(share / (double)block) * (double)block > 1.02 * share) {
-                block /= 2;
-            }
+        if (job_uses(job, operand)) {
+            const int64_t own =
+                weft_block_choose(job_extent(job, operand, ROW), job_extent(job, operand, COLUMN),
+                                  (int)job->grid[ROW], (int)job->grid[COLUMN]);
+            block = own < block ? own : block;
         }
     }
     inherit(job->block, (int64_t[]){block, block});

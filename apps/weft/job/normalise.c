@@ -1,5 +1,6 @@
 #include "job/resolve.h"
 
+#include "job/files.h"
 #include "job/keys.h"
 
 #include <math.h>
@@ -56,7 +57,15 @@ static void normalise_file_keys(FileKeys *keys, bool has_file) {
     keys->format = keys->format == FORMAT_BY_ENDING ? UNSET : keys->format;
     keys->order = keys->order == WEFT_COLUMN_MAJOR ? UNSET : keys->order;
     keys->skip_rows = keys->skip_rows == 0 ? UNSET : keys->skip_rows;
-    *keys = has_file ? *keys : (FileKeys){UNSET, UNSET, UNSET, UNSET, UNSET, UNSET, UNSET};
+    *keys = has_file ? *keys : (FileKeys){UNSET, UNSET, UNSET, UNSET, UNSET, UNSET, UNSET, NULL};
+}
+
+static Outcome check_dataset(const FileKeys *keys, const char *group, const char *file,
+                             const char *save) {
+    return !keys->dataset || (file && file_is_hdf5(file)) || (save && file_is_hdf5(save))
+               ? SUCCESS
+               : FAILURE(BAD_INPUT, "\"%s.dataset\" needs a file that ends in .h5, .hdf5 or .mat",
+                         group);
 }
 
 static Outcome normalise_contents(Job *job, int operand) {
@@ -65,6 +74,8 @@ static Outcome normalise_contents(Job *job, int operand) {
         return FAILURE(BAD_INPUT, "\"%c\" has both a \"file\" and a \"fill\"; give one of them",
                        operand_letter(operand));
     }
+    CHECK(check_dataset(&matrix->keys, (char[]){operand_letter(operand), 0}, matrix->file,
+                        matrix->save));
     normalise_file_keys(&matrix->keys, matrix->file || matrix->save);
     if (!matrix->file) {
         set_default(&matrix->fill, operand == C && is_zero(job->beta) ? FILL_ZEROS : FILL_RANDOM);
@@ -81,6 +92,7 @@ static Outcome normalise_verification(Job *job) {
     if (!job->verify_file && !isnan(job->tolerance)) {
         return FAILURE(BAD_INPUT, "\"verify.tolerance\" needs \"verify.file\"");
     }
+    CHECK(check_dataset(&job->verify_keys, "verify", job->verify_file, NULL));
     normalise_file_keys(&job->verify_keys, job->verify_file);
     if (!job->verify_file) {
         set_default(&job->verify, VERIFY_PROBE);

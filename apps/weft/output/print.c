@@ -52,6 +52,10 @@ static void print_file(const char *verb, const char *path, const FileKeys *keys)
     const char *slash = strrchr(path, '/');
     printf("%s", verb);
     print_on_one_line(slash ? slash + 1 : path);
+    if (keys->dataset && file_is_hdf5(path)) {
+        putchar(':');
+        print_on_one_line(keys->dataset);
+    }
     if (file_has_ending(path, ".bin")) {
         printf(" by %s", keys->order == WEFT_ROW_MAJOR ? "rows" : "columns");
     }

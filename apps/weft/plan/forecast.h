@@ -42,8 +42,8 @@ typedef struct {
     int64_t (*ranks)[FIGURES];
     Summary rivals[MOST_RIVALS];
     int rival_count;
-    Summary roomy;       /* the plan with more memory */
-    int64_t roomy_limit; /* 0 unless that is worth having */
+    Summary roomy;                   /* the plan with more memory */
+    int64_t roomy_limit;             /* 0 unless that is worth having */
     double needed_bytes, node_bytes; /* on the fullest node */
 } Forecast;
 

@@ -22,7 +22,8 @@ static double bytes_on_fullest_node(const Forecast *forecast, int ranks_per_node
     double most = 0;
     double bytes = 0;
     for (int rank = 0; rank < forecast->job.ranks; rank++) {
-        bytes = (rank % ranks_per_node > 0 ? bytes : 0) + budget_matrix_bytes(&forecast->job, rank) +
+        bytes = (rank % ranks_per_node > 0 ? bytes : 0) +
+                budget_matrix_bytes(&forecast->job, rank) +
                 (double)forecast->ranks[rank][WORKSPACE];
         most = fmax(most, bytes);
     }

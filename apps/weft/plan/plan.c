@@ -42,8 +42,10 @@ static Outcome read_machine(const Options *options, weft_context *world, Node *n
     share_cores(world, node->ranks < ranks ? node->ranks : ranks);
     node->sharing_ranks = weft_context_get(world, WEFT_OPTION_SHARED_MEMORY) ? node->ranks : 1;
     node->bytes = weft_node(world, WEFT_NODE_FREE_BYTES);
-    if (options->memory_per_node && weft_parse_bytes(options->memory_per_node, &node->bytes) != WEFT_OK) {
-        return FAILURE(BAD_INPUT, "--memory-per-node is \"%.80s\": it must be a size such as 256GiB",
+    if (options->memory_per_node &&
+        weft_parse_bytes(options->memory_per_node, &node->bytes) != WEFT_OK) {
+        return FAILURE(BAD_INPUT,
+                       "--memory-per-node is \"%.80s\": it must be a size such as 256GiB",
                        options->memory_per_node);
     }
     return SUCCESS;

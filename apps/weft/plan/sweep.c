@@ -21,7 +21,7 @@ static Trial trial_of(const Forecast *forecast, const Summary *summary, int numb
     snprintf(trial.figure, sizeof trial.figure, "%s%s%s sent per rank%s",
              forecast_has_time(forecast) ? in_seconds(cost).text : "",
              forecast_has_time(forecast) ? ", " : "", in_bytes(summary->means[SENT]).text,
- forecast_fits(forecast) ? "" : ", but does not fit");
+             forecast_fits(forecast) ? "" : ", but does not fit");
     return trial;
 }
 

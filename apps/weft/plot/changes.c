@@ -57,8 +57,8 @@ static void draw_ratios(FILE *page, const Comparison *comparison) {
         for (int i = 0; i < count; i++) {
             draw_ratio(page, pairs[first + i], i * PITCH + 20, scale);
         }
-        chart_close(page,
-                    "Medians, on a log scale. Only a change that noise cannot explain is slower or faster.");
+        chart_close(page, "Medians, on a log scale. Only a change that noise cannot explain is "
+                          "slower or faster.");
     }
     fputs("</div>\n", page);
     free(pairs);

@@ -25,7 +25,7 @@ void write_tooltip(FILE *page, const Point *point, const Rate *rate, const char 
     fputs("<title>", page);
     write_escaped(page, point->label);
     fprintf(page, ": %.4g %s (%.4g to %.4g)%s</title>", rate->median, unit, rate->low, rate->high,
- point->is_disturbed ? ", disturbed" : "");
+            point->is_disturbed ? ", disturbed" : "");
 }
 
 static double highest_rate(const Point *points, int count) {
@@ -162,11 +162,12 @@ void draw_cases(FILE *page, const Studies *studies, const Study *study, int star
     for (int i = start; i < end; i++) {
         const Point *point = &study->points[i];
         const int y = (i - start) * pitch + BAR_LABEL;
-        const bool ties = is_swept && i > start && times_tie(&study->points[start].standing, &point->standing);
-        char *label = format_text("%s%s%s%s%s", point->label, is_swept ? "" : ": ",
-                                  is_swept ? "" : point->subject.problem,
-                                  ties ? ", tied with the first" : "",
-                                  point->is_disturbed ? ", disturbed" : "");
+        const bool ties =
+            is_swept && i > start && times_tie(&study->points[start].standing, &point->standing);
+        char *label =
+            format_text("%s%s%s%s%s", point->label, is_swept ? "" : ": ",
+                        is_swept ? "" : point->subject.problem, ties ? ", tied with the first" : "",
+                        point->is_disturbed ? ", disturbed" : "");
         draw_text(page, scale.from, y - 9, "start", label, 80);
         free(label);
         for (int bar = 0; bar < count; bar++) {

@@ -154,7 +154,10 @@ static void add_case(const cJSON *fields, void *user) {
     if (studies->count > MOST_STUDIES) {
         return;
     }
-    Point point = {subject_of(fields), times_in(fields), field_hash(fields, "case_id"), .seconds = seconds,
+    Point point = {subject_of(fields),
+                   times_in(fields),
+                   field_hash(fields, "case_id"),
+                   .seconds = seconds,
                    .ranks = fmax(field_number(fields, "job.ranks"), 1),
                    .record = field_number(fields, "record")};
     point.is_disturbed = point.standing.is_disturbed;
@@ -210,7 +213,8 @@ static Outcome read_csv_ranks(const Studies *studies, const char *path) {
 
 static void apply_finals(Studies *studies) {
     index_sort(&studies->finals);
-    for (const Study *study = studies->studies; study < studies->studies + studies->count; study++) {
+    for (const Study *study = studies->studies; study < studies->studies + studies->count;
+         study++) {
         for (Point *point = study->points; point < study->points + study->count; point++) {
             const Times *confirmed = finals_find(&studies->finals, point->case_id);
             point->standing = confirmed ? *confirmed : point->standing;

@@ -33,7 +33,8 @@ static void write_winner(FILE *page, const Studies *studies, const Study *study,
     fprintf(page,
             "<td class=\"figure\" data-name=\"Cases\">%d</td>"
             "<td class=\"figure\" data-name=\"Slowest takes\">%.2f×</td>",
-            contest->count, contest->trials[contest->count - 1].times.median / best->standing.median);
+            contest->count,
+            contest->trials[contest->count - 1].times.median / best->standing.median);
     if (advised) {
         fprintf(page, "<td class=\"figure\" data-name=\"Advice loses\">%.1f%%</td>",
                 advice_loss(advised, contest));

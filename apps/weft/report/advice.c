@@ -77,14 +77,16 @@ char *advice_text(const Ranking *ranking) {
 
 double advice_loss(const Ranking *ranking, const Contest *contest) {
     const double best = contest->trials->times.median;
-    return best > 0 ? 100 * (contest_trial(contest, ranking->settings)->times.median / best - 1) : 0;
+    return best > 0 ? 100 * (contest_trial(contest, ranking->settings)->times.median / best - 1)
+                    : 0;
 }
 
 char *winner_text(const Contest *contest) {
     const Trial *winner = contest->trials;
     TextBuffer buffer;
     FILE *text = text_buffer_open(&buffer);
-    fprintf(text, "%s%s", winner->subject.setting, winner->times.is_disturbed ? " (disturbed)" : "");
+    fprintf(text, "%s%s", winner->subject.setting,
+            winner->times.is_disturbed ? " (disturbed)" : "");
     int count = 0;
     for (const Trial *other = winner + 1; other < winner + contest->count; other++) {
         if (times_tie(&winner->times, &other->times) && ++count <= MOST_TIES_NAMED) {

@@ -81,8 +81,9 @@ static void mark_slow_probes(Trial *trials, int count) {
     const Times *fastest = &(Times){.probe = INFINITY};
     for (const Trial *trial = trials; trial < trials + count; trial++) {
         const Times *times = &trial->times;
-        if (times->probe > 0 && (times->cores > fastest->cores ||
-                                 (times->cores == fastest->cores && times->probe < fastest->probe))) {
+        if (times->probe > 0 &&
+            (times->cores > fastest->cores ||
+             (times->cores == fastest->cores && times->probe < fastest->probe))) {
             fastest = times;
         }
     }

@@ -7,7 +7,7 @@
 typedef struct {
     Subject subject;
     Times times;
-    int number;      /* of the case, from 0 */
+    int number;       /* of the case, from 0 */
     char figure[100]; /* its time, as it is printed */
 } Trial;
 

@@ -55,8 +55,9 @@ Times times_disturbed(Times times, double factor) {
 }
 
 Times times_of(const Samples *samples) {
-    const Times times = {samples->median, hypot(error_within_run(samples), RUN_SCATTER),
-                         samples->repeat > 1, false, samples->probe, samples->cores};
+    const Times times = {samples->median,     hypot(error_within_run(samples), RUN_SCATTER),
+                         samples->repeat > 1, false,
+                         samples->probe,      samples->cores};
     return samples->disturbance > 1 ? times_disturbed(times, samples->disturbance) : times;
 }
 
@@ -69,8 +70,9 @@ Times times_in(const cJSON *fields) {
                        .warmup = field_number(fields, "job.warmup") > 0,
                        .repeat = (int64_t)fmin(fmax(field_number(fields, "job.repeat"), 1), 1e15),
                        .disturbance = field_number(fields, "disturbance"),
- .probe = fmax(field_number(fields, "probe_seconds"), 0),
- .cores = field_number(fields, "job.ranks") * field_number(fields, "job.threads")};
+                       .probe = fmax(field_number(fields, "probe_seconds"), 0),
+                       .cores =
+                           field_number(fields, "job.ranks") * field_number(fields, "job.threads")};
     for (const cJSON *value = list->child; value; value = value->next) {
         values[samples.count++] = value->valuedouble;
     }
@@ -101,7 +103,7 @@ void finals_read(const cJSON *fields, HashIndex *finals) {
     cJSON *list = field_array(fields, "final");
     for (const cJSON *entry = list->child; entry; entry = entry->next) {
         const Times times = {field_number(entry, "median"), field_number(entry, "error"), true,
- .is_disturbed = cJSON_IsTrue(field(entry, "disturbed"))};
+                             .is_disturbed = cJSON_IsTrue(field(entry, "disturbed"))};
         if (times.median > 0 && times.error > 0) {
             Times *kept = allocate(1, sizeof *kept);
             *kept = times;

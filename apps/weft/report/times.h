@@ -21,7 +21,7 @@ typedef struct {
     int64_t warmup, repeat;
     double disturbance; /* by what factor the machine was slowed; 0 if it was quiet */
     double probe;       /* the seconds of the watch's probe; 0 if it is not known */
-    double cores;      /* probes compare only if as many were busy, since the clock follows that */
+    double cores;       /* probes compare only if as many were busy, since the clock follows that */
 } Samples;
 
 /* Up to this factor on the probe's time, the machine counts as quiet. */

@@ -41,6 +41,8 @@ static void add_task(Chain *chain, Task *task) {
         if (path && !strstr(path, CASE_PLACEHOLDER)) {
             File *file = task->saves[operand] = chain_file(chain, path);
             task->replaces_input[operand] = file->is_read;
+            task->earlier_savers[operand] =
+                file_is_hdf5(path) && file->last_saver != task ? file->last_saver : NULL;
             file->last_saver = task;
         }
     }
@@ -65,6 +67,15 @@ void chain_free(Chain *chain) {
 uint64_t file_content(File *file) {
     file->digest = digest_file(file->name, file->digest);
     return file->digest.content;
+}
+
+const char *task_draft(const Task *task, int operand) {
+    for (int other = A; other < OPERANDS; other++) {
+        if (task->drafts[other] && task->saves[other] == task->saves[operand]) {
+            return task->drafts[other];
+        }
+    }
+    return NULL;
 }
 
 bool task_has_replaced_input(const Task *task) {
@@ -153,7 +164,7 @@ cJSON *chain_versions(Chain *chain, const Task *task, const Job *job) {
         }
         cJSON *saved = cJSON_AddObjectToObject(versions, (char[]){operand_letter(operand), '\0'});
         File *file = chain_file(chain, job->matrices[operand].save);
-        const char *draft = task->drafts[operand];
+        const char *draft = task_draft(task, operand);
         file->digest = digest_file(draft ? draft : file->name, (FileDigest){0});
         add_hash(saved, "content", file->digest.content);
         if (!draft) { /* renaming will change a draft's */

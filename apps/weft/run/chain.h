@@ -29,9 +29,10 @@ typedef struct {
 struct Task {
     Standing *standing;
     File *reads[INPUT_FILES], *saves[OPERANDS];
-    Task *producers[INPUT_FILES];  /* NULL where it reads a source */
-    bool replaces_input[OPERANDS]; /* the file is one that this case or an earlier one reads */
-    char *drafts[OPERANDS];        /* where such a save waits for the case's record */
+    Task *producers[INPUT_FILES];   /* NULL where it reads a source */
+    Task *earlier_savers[OPERANDS]; /* of an HDF5 file, whose other datasets its save keeps */
+    bool replaces_input[OPERANDS];  /* the file is one that this case or an earlier one reads */
+    char *drafts[OPERANDS];         /* where such a save waits for the case's record */
 
     uint64_t recipe;
     uint64_t version; /* of what it saves */
@@ -56,6 +57,9 @@ static inline bool file_is_updated(const File *file) {
 static inline bool task_input_is_replaced(const Task *task, int number) {
     return task->reads[number] && task->reads[number]->last_saver != task->producers[number];
 }
+
+/* Of the file that an operand is saved to, which may hold another operand too; or NULL. */
+const char *task_draft(const Task *task, int operand);
 
 bool task_has_replaced_input(const Task *task);
 

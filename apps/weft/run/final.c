@@ -35,7 +35,8 @@ static int calls_in_turn(const Trial *trial) {
 }
 
 /* Infinite if a case's inputs are no longer those that it was timed with. */
-static double seconds_of_turn(const Runner *runner, const Ranking *ranking, const Overall *setting) {
+static double seconds_of_turn(const Runner *runner, const Ranking *ranking,
+                              const Overall *setting) {
     double seconds = 0;
     for (int i = 0; i < ranking->count; i++) {
         const Trial *trial = contest_trial(&ranking->contests[i], setting);
@@ -69,7 +70,8 @@ static void choose_finalists(const Ranking *ranking, void *user) {
         for (int place = 0, first = final->count; place < count; place++) {
             const Trial *trial = contest_trial(&ranking->contests[i], chosen[place]);
             final->list = grow(final->list, final->count, sizeof(Finalist));
-            final->list[final->count++] = (Finalist){trial->number, first, calls_in_turn(trial), .first = trial->times};
+            final->list[final->count++] =
+                (Finalist){trial->number, first, calls_in_turn(trial), .first = trial->times};
         }
     }
 }
@@ -134,8 +136,9 @@ static Times pool(const Times *runs, int count) {
             error = hypot(error, runs[i].error);
         }
     }
-    return (Times){median_of(medians, kept), fmax(error / kept, log_scatter(medians, kept) / sqrt(kept)),
-                   true, .is_disturbed = are_disturbed};
+    return (Times){median_of(medians, kept),
+                   fmax(error / kept, log_scatter(medians, kept) / sqrt(kept)), true,
+                   .is_disturbed = are_disturbed};
 }
 
 /* The machine may be faster or slower now than in the sweep. So the turns of a problem are scaled
@@ -144,8 +147,7 @@ static double scale_of_turns(const Final *final, int problem, int turns) {
     double scale = INFINITY;
     for (const Finalist *rival = final->list + problem;
          rival < final->list + final->count && rival->problem == problem; rival++) {
-        scale = fmin(scale, rival->first.median /
-                                pool(rival->turns, turns).median);
+        scale = fmin(scale, rival->first.median / pool(rival->turns, turns).median);
     }
     return scale;
 }

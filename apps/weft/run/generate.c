@@ -7,13 +7,11 @@ static weft_scalar value_at(const Job *job, int64_t fill, uint64_t column_state,
     if (fill != FILL_RANDOM) {
         return weft_real(fill == FILL_ONES || (fill == FILL_IDENTITY && row == column));
     }
-    return (weft_scalar){
-        uniform(split_mix(column_state, 2 * row), job->type),
-        is_complex(job->type) ? uniform(split_mix(column_state, 2 * row + 1), job->type) : 0};
+    return random_element(column_state, row, job->type);
 }
 
 weft_scalar generated_value(const Job *job, int operand, int64_t row, int64_t column) {
-    const uint64_t state = split_mix(split_mix((uint64_t)job->seed, operand), column);
+    const uint64_t state = random_column(job->seed, operand, column);
     return value_at(job, job->matrices[operand].fill, state, row, column);
 }
 
@@ -44,7 +42,6 @@ double probe_weight(const Job *job, int64_t index) {
 /* Zeros are written too: the first touch of each page then stays out of the timed calls. */
 void generate(const Job *job, int operand, const LocalPart *part) {
     const int64_t fill = job->matrices[operand].fill;
-    const uint64_t state = split_mix((uint64_t)job->seed, operand);
     const int64_t columns = part->axes[COLUMN].count;
     const bool is_conditioned = operand != C &&
                                 job_operation(job)->requirements[operand] != ANY_MATRIX &&
@@ -62,7 +59,7 @@ void generate(const Job *job, int operand, const LocalPart *part) {
 #pragma omp parallel for num_threads(job->threads) if (count * columns > LEAST_ELEMENTS_FOR_THREADS)
         for (int64_t j = 0; j < columns; j++) {
             const int64_t column = local_axis_global(&part->axes[COLUMN], j);
-            const uint64_t column_state = split_mix(state, column);
+            const uint64_t column_state = random_column(job->seed, operand, column);
             for (int i = 0; i < count; i++) {
                 part_set(part, start + i, j,
                          is_conditioned ? conditioned(job, operand, rows[i], column, scale)

@@ -57,7 +57,7 @@ static void read_record(const cJSON *fields, void *user) {
                          .name = hash_text(HASH_START, field_text(fields, "job.name")),
                          .is_ok = is_ok,
                          .score = {times_in(fields), field_rate(fields), is_inconclusive,
-                                   field_number(fields, reading->rival_field)}};
+                                   field_number(fields, reading->rival_field), .setup_seconds = 0}};
     for (int operand = A; operand < OPERANDS; operand++) {
         read_save(reading->chain, fields, operand, record);
     }

@@ -21,7 +21,7 @@ struct PastCase {
     uint64_t key;                  /* see record_key */
     uint64_t recipe, version, run; /* as in a Task; for a case without files, `run` is the key */
     uint64_t case_id;
-    uint64_t name;                 /* a hash */
+    uint64_t name; /* a hash */
     bool is_ok;
     Score score;
     Saved saved[OPERANDS];

@@ -86,6 +86,7 @@ Outcome inputs_load(const Job *job, MPI_Comm ranks, weft_context *context, int n
                     DenseOrSparse matrix) {
     Cached file = {input_of(job, number), job->type, .ranks = job->ranks};
     if (!file_is_text(file.input.path)) {
+        file.input.path = file_with_dataset(file.input.path, input_keys(job, number));
         return load(file.input, matrix);
     }
     struct stat facts;

@@ -202,7 +202,8 @@ static Outcome run_race(Race *race, bool observes, Result *result) {
     return SUCCESS;
 }
 
-Outcome measure(const Case *run, const Contenders *contenders, Watch *watch, bool observes, Result *result) {
+Outcome measure(const Case *run, const Contenders *contenders, Watch *watch, bool observes,
+                Result *result) {
     Race race = {.run = run,
                  .count = 1 + contenders->count,
                  .rounds = run->job->warmup + run->job->repeat,

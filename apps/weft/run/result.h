@@ -91,7 +91,9 @@ static inline Times result_times(const Result *result) {
     const Timing *timing = &result->seconds;
     return result->is_measured
                ? times_of(&(Samples){timing->median, timing->samples, timing->sample_count,
-                                     result->job.warmup, result->job.repeat, result->disturbance, result->probe, (double)(result->job.ranks * result->job.threads)})
+                                     result->job.warmup, result->job.repeat, result->disturbance,
+                                     result->probe,
+                                     (double)(result->job.ranks * result->job.threads)})
                : (Times){0};
 }
 

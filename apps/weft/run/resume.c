@@ -89,6 +89,8 @@ static Outcome add_prerequisites(const Chain *chain) {
             for (int operand = A; operand < OPERANDS; operand++) {
                 File *file = task->saves[operand];
                 grows |= file && file->last_saver == task && demand(file, task);
+                grows |= file && !task->standing->is_done && task->earlier_savers[operand] &&
+                         demand(file, task->earlier_savers[operand]);
             }
             for (int number = 0; number < INPUT_FILES && !task->standing->is_done; number++) {
                 File *file = task->reads[number];

@@ -138,9 +138,9 @@ static Outcome record_case(Runner *runner, const Result *result, Task *task, con
 
 static Score score_of(const Result *result, const Contenders *contenders) {
     const int rival = contenders_rival(contenders);
-    return (Score){result_times(result), result_rate(result),
-                   verdict_is_inconclusive(&result->verdict),
-                   rival < 0 ? 0 : result->against[rival].median, .setup_seconds = result->setup_seconds};
+    return (Score){
+        result_times(result), result_rate(result), verdict_is_inconclusive(&result->verdict),
+        rival < 0 ? 0 : result->against[rival].median, .setup_seconds = result->setup_seconds};
 }
 
 static bool is_last_to_run(const Runner *runner, int index) {
@@ -161,7 +161,8 @@ static Outcome finish_case(Runner *runner, Result *result, int index) {
     standing->score = is_first_rank() ? score_of(result, &runner->contenders) : (Score){0};
     cJSON *final = is_last_to_run(runner, index) ? final_run(runner) : NULL;
     const Outcome recorded = digests_agree(
-        is_first_rank() ? record_case(runner, result, &runner->chain.tasks[index], final) : SUCCESS);
+        is_first_rank() ? record_case(runner, result, &runner->chain.tasks[index], final)
+                        : SUCCESS);
     cJSON_Delete(final);
     standing->is_done = recorded == SUCCESS;
     print_case(runner, result, index);

@@ -17,12 +17,19 @@
 static Outcome check_save(const Job *job, int operand) {
     const char *path = job->matrices[operand].save;
     CHECK(from_library(weft_file_check_name(path)));
+    if (file_has_ending(path, ".mat")) {
+        return FAILURE(BAD_INPUT, "%s: a .mat file can only be read; save as .h5", path);
+    }
     char *name = file_true_name(path);
     int twin = -1;
     for (int other = A; other < operand; other++) {
         char *other_name =
             job->matrices[other].save ? file_true_name(job->matrices[other].save) : NULL;
-        twin = other_name && strcmp(other_name, name) == 0 ? other : twin;
+        twin =
+            other_name && strcmp(other_name, name) == 0 &&
+                    !datasets_differ(path, &job->matrices[other].keys, &job->matrices[operand].keys)
+                ? other
+                : twin;
         free(other_name);
     }
     free(name);
@@ -92,35 +99,51 @@ static void name_wrong_result(const char *path, char name[PATH_MAX]) {
 }
 
 /* It starts as an empty file, to which the library then does as it would to the one that is to be
- * replaced: it passes the permissions on, and syncs the new contents to the disk. */
-static void start_draft(const char *path, Task *task, int operand, char name[PATH_MAX]) {
+ * replaced: it passes the permissions on, and syncs the new contents to the disk. An HDF5 file
+ * starts as a second name of the old one, whose other datasets the library keeps. */
+static Outcome start_draft(const char *path, Task *task, int operand, char name[PATH_MAX]) {
     const char *destination = task->saves[operand]->name;
     snprintf(name, PATH_MAX, "%s.%ld.part%s", destination, (long)getpid(), ending_of(path));
+    if (task_draft(task, operand)) {
+        return SUCCESS;
+    }
     task->drafts[operand] = format_text("%s", name);
     sweeper_watch(name);
+    if (file_is_hdf5(path)) {
+        unlink(name);
+        return link(destination, name) == 0 ? SUCCESS
+                                            : FAILURE(NO_RESOURCE,
+                                                      "%s: cannot write it, since the job reads it "
+                                                      "too and a hard link fails: %s",
+                                                      path, strerror(errno));
+    }
     struct stat facts = {.st_mode = 0666};
     stat(destination, &facts);
     close(open(name, O_WRONLY | O_CREAT | O_CLOEXEC, facts.st_mode & 0777));
+    return SUCCESS;
 }
 
 static Outcome save(const Case *run, Task *task, int operand, bool is_wrong) {
     const JobMatrix *matrix = &run->job->matrices[operand];
     char name[PATH_MAX];
     snprintf(name, sizeof name, "%s", matrix->save);
+    Outcome outcome = SUCCESS;
     if (task && is_wrong) {
         name_wrong_result(matrix->save, name);
     } else if (task && task->replaces_input[operand]) {
-        start_draft(matrix->save, task, operand, name);
+        outcome = start_draft(matrix->save, task, operand, name);
     }
+    CHECK(is_wrong ? SUCCESS : at(save_keys[operand], agree(run->ranks, outcome)));
     if (task) {
         sweeper_watch_save(name);
     }
     MPI_Bcast(name, sizeof name, MPI_CHAR, 0, run->ranks);
     const unsigned flags = file_flags(&matrix->keys);
+    const char *place = file_with_dataset(name, &matrix->keys);
     const weft_status status =
         job_is_sparse(run->job)
-            ? weft_sparse_save_as(sparse_saved(&run->sparse, operand), name, flags)
-            : weft_matrix_save_as(run->matrices[operand].whole, name, flags);
+            ? weft_sparse_save_as(sparse_saved(&run->sparse, operand), place, flags)
+            : weft_matrix_save_as(run->matrices[operand].whole, place, flags);
     if (!is_wrong) {
         return at(save_keys[operand], from_library(status));
     }

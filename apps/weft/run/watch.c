@@ -29,8 +29,9 @@ static double seconds_waited(void) {
     return total - before;
 }
 
-/* Like a product, it is mostly multiplications, with some loads and stores. In this mix it explained
- * 70% of the variance of dgemm's time on a shared Zen 5. It leaves the caches as they are. */
+/* Like a product, it is mostly multiplications, with some loads and stores. In this mix it
+ * explained 70% of the variance of dgemm's time on a shared Zen 5. It leaves the caches as they
+ * are. */
 static double probe_seconds(void) {
     enum { TRIES = 3, PASSES = 4000, CHAINS = 12, STORE_PASSES = 12, LENGTH = 256 };
     typedef double Pair __attribute__((vector_size(2 * sizeof(double))));
@@ -54,7 +55,6 @@ static double probe_seconds(void) {
             for (int i = 0; i < LENGTH; i++) {
                 values[i] = 0.5 * values[i] + 1;
             }
-            __asm__ volatile("" : : "r"(values) : "memory");
         }
         for (int i = 0; i < CHAINS; i++) {
             one = chains[i][0] * chains[i][1];
@@ -83,7 +83,8 @@ Outcome watch_open(Watch *watch) {
         char *end = NULL;
         watch->patience = strtod(text, &end);
         if (*end || !(watch->patience >= 0)) {
-            outcome = FAILURE(BAD_INPUT, "WEFT_PATIENCE is \"%.40s\", but must be a number of seconds", text);
+            outcome = FAILURE(BAD_INPUT,
+                              "WEFT_PATIENCE is \"%.40s\", but must be a number of seconds", text);
         }
     }
     return agree(MPI_COMM_WORLD, outcome);
@@ -121,9 +122,9 @@ Finding watch_check(Watch *watch, const Case *run) {
     const double seconds = MPI_Wtime() - watch->last_look;
     const double waiting = seconds / fmax(seconds - seen.waited, seconds / 100);
     const double slowness = fmax(seen.probe, watch->last_probe) / watch->usual_probe;
-    double found[] = {fmax(waiting > TOLERATED_WAITING ? waiting : 0,
-                           slowness > TOLERATED_PROBE ? slowness : 0),
-                      has_too_few_cores(run) || is_out_of_patience(watch), (seen.probe + watch->last_probe) / 2};
+    double found[] = {
+        fmax(waiting > TOLERATED_WAITING ? waiting : 0, slowness > TOLERATED_PROBE ? slowness : 0),
+        has_too_few_cores(run) || is_out_of_patience(watch), (seen.probe + watch->last_probe) / 2};
     MPI_Allreduce(MPI_IN_PLACE, found, 3, MPI_DOUBLE, MPI_MAX, run->ranks);
     const Finding finding = {found[0], found[2], found[0] > 0 && found[1] == 0};
     if (slowness <= TOLERATED_PROBE) {

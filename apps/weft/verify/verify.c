@@ -136,7 +136,8 @@ static Outcome verify_by_file(const Case *run, Verdict *verdict) {
     const Job *job = run->job;
     verdict->reference = job->verify_file;
     int digits = 0;
-    CHECK(from_library(weft_file_digits(run->context, job->verify_file, &digits)));
+    CHECK(from_library(weft_file_digits(
+        run->context, file_with_dataset(job->verify_file, &job->verify_keys), &digits)));
     const weft_type precision = digits < DBL_DIG ? WEFT_FLOAT32 : (weft_type)job->type;
     if (job_is_sparse(job)) {
         return compare_blocks(run, job->verify_file, precision, verdict);

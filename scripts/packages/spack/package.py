@@ -17,6 +17,7 @@ class Weft(CMakePackage):
     variant("fortran", default=True, description="The Fortran module")
     variant("python", default=False, description="The Python package")
     variant("scalapack", default=False, description="ScaLAPACK, as the command's reference")
+    variant("hdf5", default=False, description="HDF5 files")
     variant("cuda", default=False, description="The CUDA back end")
     variant("opencl", default=False, description="The OpenCL back end")
 
@@ -31,6 +32,7 @@ class Weft(CMakePackage):
     depends_on("zlib-api")
     depends_on("cjson", when="+command")
     depends_on("scalapack", when="+scalapack")
+    depends_on("hdf5@1.10.7:", when="+hdf5")
     depends_on("cuda@12:", when="+cuda")
     depends_on("opencl", when="+opencl")
     depends_on("clblast", when="+opencl")
@@ -42,7 +44,7 @@ class Weft(CMakePackage):
 
     def cmake_args(self) -> "list[str]":
         options = {"COMMAND": "command", "FORTRAN": "fortran", "PYTHON_PACKAGE": "python",
-                   "CUDA": "cuda", "OPENCL": "opencl"}
+                   "HDF5": "hdf5", "CUDA": "cuda", "OPENCL": "opencl"}
         arguments = [self.define_from_variant("WEFT_" + key, name) for key, name in options.items()]
         arguments.append(self.define("BLAS_LIBRARIES", self.spec["blas"].libs.joined(";")))
         if self.spec.satisfies("+scalapack"):

@@ -27,6 +27,20 @@ double backend_squared_norm(const Backend *backend, weft_type type, const void *
     return backend->kernels->typed[type]->squared_norm(values, count);
 }
 
+double backend_largest(const Backend *backend, weft_type type, const void *values, int64_t count) {
+    return backend->kernels->typed[type]->largest(values, count);
+}
+
+weft_scalar backend_dot(const Backend *backend, weft_type type, const void *a, const void *b,
+                        int64_t count) {
+    return backend->kernels->typed[type]->dot(a, b, count);
+}
+
+void backend_scale_each(const Backend *backend, weft_type type, void *values, int64_t count,
+                        const void *factors, bool is_one_factor) {
+    backend->kernels->typed[type]->scale_each(values, count, factors, is_one_factor);
+}
+
 uint64_t backend_filter_mask(const Backend *backend, BlockFilter filter, const float *norms) {
     return backend->kernels->filter_mask(filter, norms);
 }

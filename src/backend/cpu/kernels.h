@@ -40,6 +40,9 @@ typedef struct {
     void (*copy_ragged)(const RaggedCopy *copy);
     /* NULL where BLAS does better. */
     void (*thin_gemm)(const GemmTask *task, void *scratch);
+    double (*largest)(const void *values, int64_t count);
+    weft_scalar (*dot)(const void *a, const void *b, int64_t count);
+    void (*scale_each)(void *values, int64_t count, const void *factors, bool is_one_factor);
 } TypedKernels;
 
 struct Kernels {

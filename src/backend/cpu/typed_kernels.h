@@ -114,6 +114,7 @@ INLINE void TYPED(store_lanes)(REAL *to, Vector x, int64_t lanes, bool is_short)
 #include "backend/cpu/typed_transpose.h"
 
 #include "backend/cpu/typed_solve.h"
+#include "backend/cpu/typed_vectors.h"
 
 #if VECTOR_BYTES >= 32 * COMPONENTS
 #include "backend/cpu/typed_thin.h"
@@ -125,7 +126,8 @@ INLINE void TYPED(store_lanes)(REAL *to, Vector x, int64_t lanes, bool is_short)
 static const TypedKernels TYPED(table) = {
     TYPED(copy),         TYPED(transpose),   TYPED(copy_block),  TYPED(copy_blocks),
     TYPED(squared_norm), TYPED(is_finite),   TYPED(solve),       TYPED(cholesky),
-    TYPED(stack),        TYPED(copy_narrow), TYPED(copy_ragged), THIN_GEMM};
+    TYPED(stack),        TYPED(copy_narrow), TYPED(copy_ragged), THIN_GEMM,
+    TYPED(largest),      TYPED(dot_product), TYPED(scale_each)};
 
 #undef COMPONENTS
 #undef TYPED

@@ -2,7 +2,7 @@
 #pragma once
 
 #include "backend/device/api.h"
-#include "backend/device/library.h"
+#include "base/library.h"
 
 #include <cuda.h>
 

@@ -2,7 +2,7 @@
  * within one major release. */
 #ifdef WEFT_HAS_CUDA
 #include "backend/device/api.h"
-#include "backend/device/library.h"
+#include "base/library.h"
 
 #include <nvrtc.h>
 #include <stdio.h>

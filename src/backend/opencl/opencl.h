@@ -2,7 +2,7 @@
 #pragma once
 
 #include "backend/device/api.h"
-#include "backend/device/library.h"
+#include "base/library.h"
 
 #define CL_TARGET_OPENCL_VERSION 120
 #include <CL/cl.h>

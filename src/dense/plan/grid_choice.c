@@ -47,6 +47,21 @@ static double copy_price(const Grid *grid, bool transposed, const int64_t sizes[
     return (source + target) * (1 + 0.01 * log2(classes * classes / p / q));
 }
 
+/* Speed hardly depends on the block, but balance does. */
+int64_t weft_block_choose(int64_t rows, int64_t columns, int grid_rows, int grid_columns) {
+    enum { LARGEST = 128, SMALLEST = 8 };
+    int64_t block = LARGEST;
+    for (int d = ROWS; d <= COLUMNS; d++) {
+        const int parts = d == ROWS ? grid_rows : grid_columns;
+        const double share = (double)(d == ROWS ? rows : columns) / fmax(parts, 1);
+        while (block > SMALLEST && parts > 1 &&
+               ceil(share / (double)block) * (double)block > 1.02 * share) {
+            block /= 2;
+        }
+    }
+    return block;
+}
+
 weft_status weft_grid_choose(int ranks, weft_op op_a, weft_op op_b, int64_t m, int64_t n, int64_t k,
                              int *rows, int *columns) {
     if (ranks < 1 || smaller(smaller(m, n), k) < 0 || larger(larger(m, n), k) > WEFT_MAX_EXTENT) {

@@ -5,7 +5,7 @@
         gram = (a.H @ a).gather()
 """
 
-from .algebra import add, copy, matmul
+from .algebra import add, copy, matmul, zeros_like
 from .constants import VERSION_MAJOR, VERSION_MINOR, VERSION_PATCH
 from .context import Context
 from .dense import Matrix
@@ -27,4 +27,4 @@ __all__ = [
     "WriteError", "about", "add", "blas_gemm", "cholesky", "cholesky_invert", "cholesky_solve",
     "choose_grid", "copy", "default_memory_limit", "devices", "invert", "lib", "matmul",
     "multiply_in_place", "read_report", "set_blas_threads", "solve", "square_triangle",
-    "standard_form", "update_rank_2k"]
+    "standard_form", "update_rank_2k", "zeros_like"]

@@ -14,7 +14,7 @@ from numpy.typing import DTypeLike
 
 from .constants import Op, Structure, Triangle
 from .library import lib
-from .values import Array, FileName, element_type
+from .values import Array, FileName, element_type, integer
 
 if TYPE_CHECKING:
     from .context import Context
@@ -36,6 +36,7 @@ class Storage:
     dtype: numpy.dtype[Any]
     shape: tuple[int, int]
     handle = 0
+    is_default = False  # Weft chose its layout, and so chooses that of results anew
     structure, triangle = Structure.GENERAL, Triangle.LOWER
 
 
@@ -112,7 +113,13 @@ class Operand(ABC):
 
     def astype(self: Same, dtype: DTypeLike) -> Same:
         """Collective. A copy with another type of element."""
-        return copy(self, self._like(element_type(dtype)))
+        wanted = element_type(dtype)
+        if (wanted != self.dtype and self._op == Op.N and not self._storage.structure
+                and not getattr(self, "is_on_device", False)):
+            self.context._handle()
+            check_cast(self.dtype, wanted, "same_kind")
+            return self._converted(wanted)
+        return copy(self, self._like(wanted))
 
     @abstractmethod
     def gather(self, root: int | None = 0) -> Any:
@@ -120,7 +127,50 @@ class Operand(ABC):
 
     @abstractmethod
     def save(self, path: FileName, **keys: int | str) -> None:
-        """Collective. The name's ending gives the format, or format="table" or order="row"."""
+        """Collective. The name's ending gives the format. Keys are dataset, format and order."""
+
+    @abstractmethod
+    def to_rows(self, count: int | None = None) -> Any:
+        """Collective. Each rank takes so many consecutive rows, or by default an even share."""
+
+    def _row_count(self, count: int | None) -> int:
+        self.context._handle()
+        rows, rank, ranks = self.shape[0], self._comm.rank, self._comm.size
+        if count is None:
+            return rows * (rank + 1) // ranks - rows * rank // ranks
+        if not 0 <= integer(count, 64) <= rows:
+            raise ValueError(f"rank {rank} asks for {count} of {rows} rows")
+        return integer(count, 64)
+
+    def _element_index(self, key: Any) -> tuple[int, int] | None:
+        """If the key is two whole numbers. Negative ones count from the end."""
+        if not (isinstance(key, tuple) and len(key) == 2 and all(
+                isinstance(index, (int, numpy.integer)) and not isinstance(index, bool)
+                for index in key)):
+            return None
+        rows, columns = self.shape
+        if not (-rows <= key[0] < rows and -columns <= key[1] < columns):
+            raise IndexError(f"{key} is outside a matrix of shape {self.shape}")
+        return int(key[0]) % rows, int(key[1]) % columns
+
+    def _element(self, row: int, column: int) -> Any:
+        """Collective."""
+        self._comm.check_same("indices", [row, column])
+        row, column = (column, row) if self._transposed else (row, column)
+        structure = self._storage.structure
+        is_image = bool(structure) and row != column and (
+            (row < column) != (self._storage.triangle == Triangle.UPPER))
+        value = self._stored_element(*((column, row) if is_image else (row, column)))
+        if is_image:
+            value = {Structure.SYMMETRIC: value, Structure.HERMITIAN: value.conjugate(),
+                     Structure.ANTISYMMETRIC: -value}.get(structure, 0)
+        elif row == column:
+            value = {Structure.HERMITIAN: value.real,
+                     Structure.UNIT_TRIANGULAR: 1}.get(structure, value)
+        return self.dtype.type(value.conjugate() if self._conjugated else value)
+
+    @abstractmethod
+    def _stored_element(self, row: int, column: int) -> Any: ...
 
     def __copy__(self: Same) -> Same:
         return self.copy()
@@ -142,8 +192,16 @@ class Operand(ABC):
 
     __hash__ = object.__hash__
 
-    def __matmul__(self: Same, other: Same) -> Same:
+    def __matmul__(self, other: Any) -> Any:
+        """Every rank gives the same NumPy array, if one is a factor. A vector gives a vector."""
+        if isinstance(other, numpy.ndarray):
+            return self.context._multiply_array(self, other, False)
         return matmul(self, other) if isinstance(other, Operand) else NotImplemented
+
+    def __rmatmul__(self, other: Any) -> Any:
+        if isinstance(other, numpy.ndarray):
+            return self.context._multiply_array(self, other, True)
+        return NotImplemented
 
     def __add__(self: Same, other: Same) -> Same:
         return add(self, other) if isinstance(other, Operand) else NotImplemented
@@ -162,7 +220,7 @@ class Operand(ABC):
     def __neg__(self: Same) -> Same:
         return copy(self, alpha=-1)
 
-    def __imatmul__(self: Same, other: Same) -> Same:
+    def __imatmul__(self, other: Any) -> Any:
         check_operands(self, other)
         self._check_can_hold(other._properties() & {"lower", "upper", "unit"})
         return matmul(self, other, self)
@@ -305,11 +363,21 @@ def result_type(a: Operand, b: Operand, *factors: complex) -> numpy.dtype[Any]:
     return dtype
 
 
+def check_cast(dtype: numpy.dtype[Any], wanted: numpy.dtype[Any], casting: Any) -> None:
+    if wanted != dtype and not numpy.can_cast(dtype, wanted, casting):
+        raise TypeError(f"the result is {dtype}, but out is {wanted}")
+
+
 def check_out(out: Operand, shape: tuple[int, ...], dtype: numpy.dtype[Any], casting: Any) -> None:
     if out.shape != shape:
         raise ValueError(f"the result has shape {shape}, but out has {out.shape}")
-    if out.dtype != dtype and not numpy.can_cast(dtype, out.dtype, casting):
-        raise TypeError(f"the result is {dtype}, but out is {out.dtype}")
+    check_cast(dtype, out.dtype, casting)
+
+
+def zeros_like(a: Same, dtype: DTypeLike | None = None) -> Same:
+    """Collective. A general matrix with the shape and layout of another."""
+    check_operands(a)
+    return a._like(a.dtype if dtype is None else element_type(dtype))
 
 
 def _without_overlap(out: Operand, operand: Same) -> Same:

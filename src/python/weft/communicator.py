@@ -8,7 +8,7 @@ import sys
 import traceback
 import zlib
 from contextlib import suppress
-from typing import TYPE_CHECKING, Any, Callable, TypeVar
+from typing import TYPE_CHECKING, Any, Callable, Sequence, TypeVar
 
 import numpy
 
@@ -19,6 +19,7 @@ if TYPE_CHECKING:
     from mpi4py import MPI
 
 Result = TypeVar("Result")
+_SAMPLE = 512
 
 
 def _pickles(error: BaseException) -> list[bytes]:
@@ -47,6 +48,8 @@ class Communicator:
 
         # Plain mpi4py sends no object of 2 GiB.
         self.mpi = pkl5.Intracomm(communicator.Dup())
+        self.rank: int = communicator.rank
+        self.size: int = communicator.size
         self.observer: object = None
         self._in_place, self._maximum = MPI.IN_PLACE, MPI.MAX
         self._callback_errors: list[BaseException] = []
@@ -58,13 +61,25 @@ class Communicator:
         return values
 
     def check_same(self, name: str, numbers: Any) -> None:
-        digest = zlib.crc32(numpy.array(numbers, complex).tobytes())
+        self._check_digest(name, zlib.crc32(numpy.array(numbers, complex).tobytes()))
+
+    def check_same_array(self, name: str, values: Any) -> None:
+        """Of a long one, by a sample and the sum of its bits. A checksum would outlast the call."""
+        flat = values.ravel("K")
+        digest = zlib.crc32(repr(values.shape).encode())
+        if flat.size > _SAMPLE:
+            words = flat.view(numpy.uint64 if flat.itemsize >= 8 else numpy.uint32)
+            digest = zlib.crc32(words.sum(dtype=words.dtype).tobytes(), digest)
+            values = values.flat[::flat.size // _SAMPLE]
+        self._check_digest(name, zlib.crc32(values.tobytes(), digest))
+
+    def _check_digest(self, name: str, digest: int) -> None:
         if sum(self.maximum(digest, -digest)):
             raise ValueError(f"the ranks gave different {name}")
 
     def _raise_first(self, error: BaseException | None) -> None:
         """Raises on all ranks the exception of the lowest that has one."""
-        rank, ranks = self.mpi.rank, self.mpi.size
+        rank, ranks = self.rank, self.size
         first = -int(self.maximum(-ranks if error is None else -rank)[0])
         if first == ranks:
             return
@@ -85,6 +100,13 @@ class Communicator:
             raise
         self._raise_first(None)
         return result
+
+    def share(self, step: Callable[[], Sequence[int]]) -> list[tuple[int, ...]]:
+        """Likewise, for a step that gives some whole numbers. Returns all ranks' numbers."""
+        own = array.array("q", self.agree(step))
+        table = own * self.size
+        self.mpi.Allgather(own, table)
+        return list(zip(*[iter(table)] * len(own)))
 
     def callback(self, prototype: Any, function: Callable[..., object]) -> Any:
         """A function for C to call. Its exception waits until `run` can raise it."""

@@ -3,6 +3,8 @@
 from __future__ import annotations
 
 import ctypes
+import math
+import re
 from dataclasses import dataclass
 from functools import partial
 from typing import TYPE_CHECKING, Any, Callable, Hashable
@@ -10,24 +12,24 @@ from typing import TYPE_CHECKING, Any, Callable, Hashable
 import numpy
 from numpy.typing import ArrayLike, DTypeLike
 
-from . import dense, sparse, triplets
-from .algebra import copy
-from .constants import (DEFAULT_DEVICE, Backend, Counter, EventKind, FileFlag, NodeFact, Option,
-                        Order, ShapeCounter, Structure, Triangle, Type)
+from . import dense, rows, sparse
+from .algebra import Operand, copy, matmul
+from .constants import (DEFAULT_DEVICE, MAX_BLOCK, Backend, Counter, EventKind, FileFlag, NodeFact,
+                        Option, Order, ShapeCounter, Structure, Triangle, Type)
 from .dense import DenseStorage, Matrix
 from .library import Error, check, create, lib
-from .machine import Device, choose_grid, decode, device_at, encode_option
+from .machine import Device, decode, device_at, encode_option, grid_for
 from .resources import Grid, Resources, position_in
-from .signatures import Event, Observer
+from .signatures import Event, Layout, Observer
 from .sparse import SparseMatrix
-from .values import (DEFAULT_BLOCK, TYPES, Array, FileName, Pair, as_array, choice, column_stride,
-                     element_type, element_type_for, file_arguments, integer, integers, layout,
-                     pair)
+from .values import (TYPES, Array, FileName, Pair, as_array, choice, column_stride, element_type,
+                     file_arguments, integer, integers, layout, pair)
 
 if TYPE_CHECKING:
     from mpi4py import MPI
 
-_DEFAULT_SPARSE_BLOCK = 16
+_IS_HDF5 = re.compile(rb"\.(h5|hdf5|mat)(:|$)", re.IGNORECASE)
+_USUAL_BLOCK = 16  # of a block-sparse matrix that is made of a dense one
 
 
 @dataclass(frozen=True)
@@ -36,10 +38,15 @@ class FileFacts:
     dtype: numpy.dtype[Any]
     digits: int
     left_out: str  # the lines and columns of a table that are not the matrix's
+    sparse_block: int = 0  # the size that suits it, if it is a sparse matrix in HDF5
 
 
 def _block_sizes(extent: int, block_sizes: ArrayLike) -> Array:
     """The list, repeated. Only a single size is cut short, so that a wrong list is noticed."""
+    if type(block_sizes) is int and 0 < block_sizes <= MAX_BLOCK:
+        equal = numpy.full(-(-extent // block_sizes), block_sizes, numpy.intc)
+        equal[-1:] = (extent - 1) % block_sizes + 1
+        return equal
     sizes = numpy.atleast_1d(integers(block_sizes))
     if sizes.ndim != 1 or (sizes < 0).any() or (extent > 0 and not sizes.any()):
         raise ValueError(f"block sizes are a list of positive numbers, not {block_sizes!r}")
@@ -52,24 +59,10 @@ def _block_sizes(extent: int, block_sizes: ArrayLike) -> Array:
     return integers(numpy.concatenate([numpy.tile(sizes, whole), tail]))
 
 
-def _as_source(array: Any, is_root: bool) -> Any:
-    """A CSR matrix without repeated entries, or an array that is stored by columns or by rows."""
-    if not is_root:
-        return None
-    if array is None:
-        raise ValueError("the root has no array to scatter")
-    source = array if hasattr(array, "tocsr") else as_array(array)
-    dtype = element_type_for(source.dtype)
-    if source.ndim not in (1, 2):
-        raise ValueError(f"a matrix has two dimensions, not {source.ndim}")
-    source = source.reshape((source.shape[0], 1)) if source.ndim == 1 else source
-    if not isinstance(source, numpy.ndarray):
-        # SciPy sums repeated entries in place, even in astype.
-        canonical = source.tocsr(copy=True)
-        canonical.sum_duplicates()
-        return canonical.astype(dtype, copy=False)
-    is_usable = source.dtype == dtype and (column_stride(source) or column_stride(source.T))
-    return source if is_usable else source.astype(dtype, "F")
+def _local_shape(grid: Grid, c_layout: Layout) -> tuple[int, int]:
+    extents = ctypes.c_int64(), ctypes.c_int64()
+    check(lib.weft_local_shape(grid.handle, *map(ctypes.byref, (c_layout, *extents))))
+    return extents[0].value, extents[1].value
 
 
 def _check_local(array: Array, shape: tuple[int, int]) -> None:
@@ -91,6 +84,7 @@ class Context:
         self._resources = Resources(self, communicator)
         self._comm = self._resources.comm
         self._is_open = True
+        self._root_grids: dict[int | None, Grid] = {}
         self.rank: int = communicator.rank
         self.size: int = communicator.size
         self._comm.agree(lambda: self.set(**options))
@@ -231,19 +225,69 @@ class Context:
     def _as_grid(self, grid: Grid | Pair | None) -> Grid:
         self._handle()
         if not isinstance(grid, Grid):
-            return self.grid(*(choose_grid(self.size) if grid is None else pair(grid, "grid")))
+            return self.grid(*(grid_for(self.size) if grid is None else pair(grid, "grid")))
         if grid not in self._resources.grids.values():
             raise ValueError("the grid belongs to another context")
         return grid
 
+    def _grid_of_root(self, root: int | None) -> Grid:
+        """In which one rank, or each, holds a whole matrix."""
+        if root not in self._root_grids:
+            self._root_grids[root] = (self.grid(1, self.size) if root is None
+                                      else self.grid_of([[root]]))
+        return self._root_grids[root]
+
+    def _layout(self, shape: Pair, block: Pair | None, grid: Grid | Pair | None,
+                first_block: Pair = 0, source: Pair | None = 0) -> tuple[Grid, Layout]:
+        """What is not given follows the shape, as in the command."""
+        extents = pair(shape, "shape")
+        ranks = self._as_grid(grid_for(self.size, extents) if grid is None else grid)
+        if block is None:
+            block = lib.weft_block_choose(*extents, *ranks.shape)
+        return ranks, layout(extents, block, first_block, source)
+
+    def _default_layout(self, shape: tuple[int, int]) -> tuple[Grid, Layout]:
+        return self._layout(shape, None, None)
+
+    def _multiply_array(self, matrix: Operand, array: Array, is_on_left: bool) -> Any:
+        def prepare() -> Any:
+            source = rows.as_source(array)
+            return source.astype(numpy.result_type(matrix.dtype, source.dtype), "F", copy=False)
+
+        self._handle()
+        values = self._comm.agree(prepare)
+        self._comm.check_same_array("arrays", values)
+        whole = dense.wrap_whole(self, None, values.shape, values)
+        if array.ndim == 2:
+            factor = copy(whole, self.zeros(values.shape, values.dtype))
+            return factor @ matrix if is_on_left else matrix @ factor
+        matrix = matrix.T if is_on_left else matrix
+        result = self._comm.agree(lambda: numpy.empty((matrix.shape[0], 1), values.dtype))
+        matmul(matrix, whole, dense.wrap_whole(self, None, result.shape, result))
+        return result[:, 0]
+
     # The rest is collective, but for `local_shape`. A `grid` is a Grid or its shape.
 
-    def zeros(self, shape: Pair, dtype: DTypeLike = float, *, block: Pair = DEFAULT_BLOCK,
+    def zeros(self, shape: Pair, dtype: DTypeLike = float, *, block: Pair | None = None,
               grid: Grid | Pair | None = None, first_block: Pair = 0, source: Pair | None = 0,
               on_device: bool = False) -> Matrix:
         """`source` is the grid position of the first block; with None every rank holds all."""
-        return dense.zeros(self, self._as_grid(grid), element_type(dtype),
-                           layout(shape, block, first_block, source), on_device)
+        return dense.zeros(self, *self._layout(shape, block, grid, first_block, source),
+                           element_type(dtype), on_device, block is None and grid is None)
+
+    def eye(self, shape: Pair, dtype: DTypeLike = float, **options: Any) -> Matrix:
+        """The identity. The options are those of `zeros`."""
+        matrix = self.zeros(shape, dtype, **options)
+        matrix.add_to_diagonal(1)
+        return matrix
+
+    def random(self, shape: Pair, dtype: DTypeLike = float, *, seed: int = 1,
+               **options: Any) -> Matrix:
+        """Uniform in [-1, 1). The values depend on the seed, and not on the layout or the ranks."""
+        matrix, number = self.zeros(shape, dtype, **options), integer(seed, 64)
+        self._comm.check_same("seeds", divmod(number, 2**32))
+        matrix._call(lib.weft_matrix_set_random, number, changes=True)
+        return matrix
 
     def sparse(self, block_sizes: ArrayLike, column_block_sizes: ArrayLike | None = None,
                dtype: DTypeLike = float, *, grid: Grid | Pair | None = None,
@@ -261,60 +305,82 @@ class Context:
 
     def _sparse_of_shape(self, shape: tuple[int, int], dtype: DTypeLike, grid: Grid | Pair | None,
                          sizes: ArrayLike, column_sizes: ArrayLike | None) -> SparseMatrix:
-        columns = _block_sizes(shape[1], sizes if column_sizes is None else column_sizes)
-        return self.sparse(_block_sizes(shape[0], sizes), columns, dtype, grid=grid)
+        """The command's grid is the squarest, with its longer side along the matrix's."""
+        if grid is None:
+            short = max(side for side in range(1, math.isqrt(self.size) + 1)
+                        if self.size % side == 0)
+            grid = (self.size // short, short)[::1 if shape[0] > shape[1] else -1]
+        return sparse.empty(self, self._as_grid(grid), element_type(dtype), [
+            _block_sizes(shape[0], sizes),
+            _block_sizes(shape[1], sizes if column_sizes is None else column_sizes)])
+
+    def _from_rows(self, given: rows.Rows, fill: Callable[[Matrix], object], block: Pair | None,
+                   grid: Grid | Pair | None, sizes: ArrayLike | None,
+                   column_sizes: ArrayLike | None, filter_eps: float) -> Any:
+        """`fill` puts dense rows into a dense matrix."""
+        if not given.is_sparse and sizes is None and column_sizes is None:
+            if filter_eps:
+                raise ValueError("filter_eps needs a block-sparse matrix: give block_sizes")
+            matrix = self.zeros(given.shape, given.dtype, block=block, grid=grid)
+            fill(matrix)
+            return matrix
+        is_default = sizes is None and block is None
+        if sizes is None:
+            sizes = (integer(block) if block is not None else
+                     rows.choose_block(self._comm, given) if given.is_sparse else _USUAL_BLOCK)
+        blocks = self._sparse_of_shape(given.shape, given.dtype, grid, sizes, column_sizes)
+        blocks._storage.is_default = is_default
+        if given.is_sparse:
+            sparse.set_rows(blocks, given.own)
+        else:
+            matrix = self.zeros(given.shape, given.dtype)
+            fill(matrix)
+            copy(matrix, blocks)
+        if filter_eps:
+            blocks.filter(filter_eps)
+        return blocks
+
+    def from_rows(self, array: Any, *, block: Pair | None = None, grid: Grid | Pair | None = None,
+                  block_sizes: ArrayLike | None = None,
+                  column_block_sizes: ArrayLike | None = None, filter_eps: float = 0) -> Any:
+        """A copy of the ranks' arrays, one below the other. A rank may give any number of rows.
+
+        It is block-sparse from SciPy, or with `block_sizes`."""
+        self._handle()
+        given = rows.survey(self._comm, array)
+        return self._from_rows(given, lambda matrix: dense.set_rows(matrix, given.own), block, grid,
+                               block_sizes, column_block_sizes, filter_eps)
 
     def scatter(self, array: Any, *, block: Pair | None = None, grid: Grid | Pair | None = None,
                 root: int = 0, block_sizes: ArrayLike | None = None,
                 column_block_sizes: ArrayLike | None = None, filter_eps: float = 0) -> Any:
         """A copy of the root's array. It is block-sparse from SciPy, or with `block_sizes`."""
-        is_root = self.rank == self._checked_root(root)
-        source = self._comm.agree(partial(_as_source, array, is_root))
-        is_dense = isinstance(source, numpy.ndarray)
-        facts = is_root and (source.shape, source.dtype, is_dense,
-                             is_dense and not column_stride(source))
-        shape, dtype, is_dense, is_by_rows = self._comm.mpi.bcast(facts, root)
-        result: Matrix | SparseMatrix
-        if is_dense and block_sizes is None and column_block_sizes is None:
-            if filter_eps:
-                raise ValueError("filter_eps needs a block-sparse matrix: give block_sizes")
-            result = self.zeros(shape, dtype, block=DEFAULT_BLOCK if block is None else block,
-                                grid=grid)
-        else:
-            if block_sizes is None:
-                block_sizes = _DEFAULT_SPARSE_BLOCK if block is None else integer(block)
-            result = self._sparse_of_shape(shape, dtype, grid, block_sizes, column_block_sizes)
-        if is_dense:
-            part = source if is_root else numpy.empty((0, 0), dtype)
-            copy(dense.wrap_whole(self, root, shape[::-1], part.T).T if is_by_rows
-                 else dense.wrap_whole(self, root, shape, part), result)
-        if isinstance(result, SparseMatrix):
-            if not is_dense:
-                triplets.scatter(result, source, root)
-            result.filter(filter_eps)
-        return result
+        given = rows.survey(self._comm, array if self.rank == self._checked_root(root) else None)
 
-    def local_shape(self, shape: Pair, *, block: Pair = DEFAULT_BLOCK,
+        def fill(matrix: Matrix) -> None:
+            copy(dense.wrap_whole(self, root, given.shape[::-1], given.own.T).T if given.is_by_rows
+                 else dense.wrap_whole(self, root, given.shape, given.own), matrix)
+
+        return self._from_rows(given, fill, block, grid, block_sizes, column_block_sizes,
+                               filter_eps)
+
+    def local_shape(self, shape: Pair, *, block: Pair | None = None,
                     grid: Grid | Pair | None = None, first_block: Pair = 0,
                     source: Pair | None = 0) -> tuple[int, int]:
         """Of this rank's part of such a matrix."""
-        rows, columns = ctypes.c_int64(), ctypes.c_int64()
-        check(lib.weft_local_shape(self._as_grid(grid).handle,
-                                   ctypes.byref(layout(shape, block, first_block, source)),
-                                   ctypes.byref(rows), ctypes.byref(columns)))
-        return rows.value, columns.value
+        return _local_shape(*self._layout(shape, block, grid, first_block, source))
 
-    def wrap(self, local: Array, shape: Pair, *, block: Pair = DEFAULT_BLOCK,
+    def wrap(self, local: Array, shape: Pair, *, block: Pair | None = None,
              grid: Grid | Pair | None = None, first_block: Pair = 0,
              source: Pair | None = 0) -> Matrix:
         """A matrix in the ranks' own arrays, which are stored by columns. Nothing is copied."""
-        ranks = self._as_grid(grid)
+        self._handle()
 
         def wrap_own() -> Matrix:
             element_type(as_array(local).dtype)
-            _check_local(local, self.local_shape(shape, block=block, grid=ranks,
-                                                 first_block=first_block, source=source))
-            return dense.wrap(self, ranks, layout(shape, block, first_block, source), local)
+            where = self._layout(shape, block, grid, first_block, source)
+            _check_local(local, _local_shape(*where))
+            return dense.wrap(self, *where, local)
 
         return self._comm.agree(wrap_own)
 
@@ -339,11 +405,11 @@ class Context:
         return self._comm.agree(wrap_own)
 
     def wrap_on_device(self, buffer: int, offset: int, stride: int, shape: Pair, dtype: DTypeLike,
-                       *, block: Pair = DEFAULT_BLOCK, grid: Grid | Pair | None = None,
+                       *, block: Pair | None = None, grid: Grid | Pair | None = None,
                        first_block: Pair = 0, source: Pair | None = 0) -> Matrix:
         """A matrix in a CUDA pointer or a cl_mem, which the caller keeps alive."""
-        ranks, element = self._as_grid(grid), element_type(dtype)
-        c_layout = layout(shape, block, first_block, source)
+        ranks, c_layout = self._layout(shape, block, grid, first_block, source)
+        element = element_type(dtype)
         return self._comm.agree(lambda: Matrix(DenseStorage(self, ranks, element, create(
             lib.weft_matrix_wrap_on_device, ranks.handle, TYPES[element], ctypes.byref(c_layout),
             buffer, integer(offset, 64), integer(stride, 64)))))
@@ -361,25 +427,31 @@ class Context:
         rows, columns = ctypes.c_int64(), ctypes.c_int64()
         check(lib.weft_file_inspect_as(self._handle(), name, flags,
                                        *map(ctypes.byref, (code, rows, columns))))
-        left_out = lib.weft_file_left_out().decode()
+        left_out, sparse_block = lib.weft_file_left_out().decode(), lib.weft_file_sparse_block()
         check(lib.weft_file_digits(self._handle(), name, ctypes.byref(digits)))
         return FileFacts((rows.value, columns.value) if rows.value >= 0 else None,
-                         numpy.dtype(lib.weft_type_name(code).decode()), digits.value, left_out)
+                         numpy.dtype(lib.weft_type_name(code).decode()), digits.value, left_out,
+                         sparse_block)
 
     def load(self, path: FileName, dtype: DTypeLike | None = None, *,
-             shape: tuple[int, int] | None = None, block: Pair = DEFAULT_BLOCK,
+             shape: tuple[int, int] | None = None, block: Pair | None = None,
              grid: Grid | Pair | None = None, block_sizes: ArrayLike | None = None,
              column_block_sizes: ArrayLike | None = None, **keys: int | str) -> Any:
-        """A matrix file, which every rank must see. It is block-sparse with `block_sizes`.
+        """A matrix file, which every rank must see. It is block-sparse with `block_sizes`, or if it
+        is sparse in HDF5 and there is no `block`.
 
-        The keys are a job's: header, index, skip_rows, empty, decimal, format and order."""
+        The keys are a job's: dataset, header, index, skip_rows, empty, decimal, format and order.
+        """
         name, flags = self._file_arguments(path, keys)
         if block_sizes is None and column_block_sizes is not None:
             raise ValueError("column_block_sizes needs block_sizes")
-        if shape is None or dtype is None:
+        is_default = False
+        if shape is None or dtype is None or _IS_HDF5.search(name):
             is_complex = dtype is not None and numpy.dtype(dtype).kind == "c"
             facts = self._inspect(name, flags | FileFlag.COMPLEX * is_complex)
             shape, dtype = shape or facts.shape, facts.dtype if dtype is None else dtype
+            is_default = block_sizes is None and block is None and facts.sparse_block > 0
+            block_sizes = facts.sparse_block if is_default else block_sizes
         if shape is None:
             raise ValueError(f"{path} does not tell its shape: give shape, and dtype")
         if block_sizes is None:
@@ -387,5 +459,6 @@ class Context:
             self._comm.run(lib.weft_matrix_load_as, matrix._handle(), name, flags)
             return matrix
         blocks = self._sparse_of_shape(shape, dtype, grid, block_sizes, column_block_sizes)
+        blocks._storage.is_default = is_default
         self._comm.run(lib.weft_sparse_load_as, blocks._handle(), name, flags)
         return blocks

@@ -3,16 +3,16 @@
 from __future__ import annotations
 
 import ctypes
-from functools import cached_property
 from typing import TYPE_CHECKING, Any
 
 import numpy
 
-from .algebra import OTHER_TRIANGLE, Operand, Sparsity, Storage, copy
-from .constants import REPLICATED, Op, Structure, Triangle
+from .algebra import OTHER_TRIANGLE, Operand, Sparsity, Storage, check_operands, copy, result_type
+from .constants import REPLICATED, Op, Order, Structure, Triangle
+from .helpers import Helpers
 from .library import create, lib
-from .signatures import Layout
-from .values import (TYPES, Array, FileName, array_at, as_array, choice, column_stride, layout,
+from .signatures import Layout, Scalar
+from .values import (TYPES, Array, FileName, address, array_at, as_array, choice, column_stride,
                      scalar)
 
 if TYPE_CHECKING:
@@ -41,17 +41,12 @@ class DenseStorage(Storage):
         if self.handle:
             self._free(self.handle)
 
-    @cached_property
-    def diagonal(self) -> Any:
-        """This rank's elements of the diagonal: their global index, local row and local column."""
-        whole = Matrix(self)
-        return numpy.intersect1d(whole.global_rows, whole.global_columns, True, return_indices=True)
-
     def _view(self, handle: int, row: int = 0, column: int = 0) -> DenseStorage:
         self.context._resources.free_dropped()
         # Not the parent itself, or a loop that takes views of views would keep them all.
         owner = self.owner if isinstance(self.owner, DenseStorage) else self
         view = DenseStorage(self.context, self.grid, self.dtype, handle, owner, self.is_wrapped)
+        view.is_default = self.is_default
         view.memory, view.corner = self.memory, (self.corner[0] + row, self.corner[1] + column)
         return view
 
@@ -67,27 +62,37 @@ class DenseStorage(Storage):
         return view
 
 
-def zeros(context: Context, grid: Grid, dtype: numpy.dtype[Any], c_layout: Layout,
-          on_device: bool = False) -> Matrix:
+def zeros(context: Context, grid: Grid, c_layout: Layout, dtype: numpy.dtype[Any],
+          on_device: bool = False, is_default: bool = False) -> Matrix:
     context._handle()
     context._resources.free_dropped()
     constructor = lib.weft_matrix_create_on_device if on_device else lib.weft_matrix_create
     handle = create(constructor, grid.handle, TYPES[dtype], ctypes.byref(c_layout))
-    return Matrix(DenseStorage(context, grid, dtype, handle, is_wrapped=False))
+    storage = DenseStorage(context, grid, dtype, handle, is_wrapped=False)
+    storage.is_default = is_default
+    return Matrix(storage)
 
 
 def wrap(context: Context, grid: Grid, c_layout: Layout, array: Array) -> Matrix:
     """The array must hold this rank's part by columns."""
     handle = create(lib.weft_matrix_wrap, grid.handle, TYPES[array.dtype], ctypes.byref(c_layout),
-                    array.ctypes.data, column_stride(array))
+                    address(array), column_stride(array))
     return Matrix(DenseStorage(context, grid, array.dtype, handle, array))
 
 
 def wrap_whole(context: Context, root: int | None, shape: tuple[int, ...], array: Array) -> Matrix:
     """A matrix that lies whole on one rank, or on each."""
-    grid = context.grid(1, context.size) if root is None else context.grid_of([[root]])
-    block = [max(extent, 1) for extent in shape]
-    return wrap(context, grid, layout(shape, block, source=None if root is None else 0), array)
+    source = REPLICATED if root is None else 0
+    return wrap(context, context._grid_of_root(root),
+                Layout(*shape, shape[0] or 1, shape[1] or 1, 0, 0, source, source), array)
+
+
+def set_rows(matrix: Matrix, rows: Array) -> None:
+    """Collective. The array is stored by columns or by rows."""
+    stride = column_stride(rows)
+    matrix._comm.run(lib.weft_matrix_set_rows, matrix._handle(), len(rows),
+                     Order.COLUMN_MAJOR if stride else Order.ROW_MAJOR, address(rows),
+                     stride or column_stride(rows.T))
 
 
 def _bounds(index: object, extent: int) -> tuple[int, int]:
@@ -101,7 +106,7 @@ def _bounds(index: object, extent: int) -> tuple[int, int]:
     return start, max(stop - start, 0)
 
 
-class Matrix(Operand):
+class Matrix(Helpers):
     """A dense matrix in blocks that are distributed over a grid. A Context makes them."""
 
     _storage: DenseStorage
@@ -135,16 +140,21 @@ class Matrix(Operand):
         self.context._handle()
         stored, d = self._storage.layout, of_stored_columns
         count = (lib.weft_matrix_local_rows, lib.weft_matrix_local_columns)[d](self._storage.handle)
-        source, local = (stored.source_row, stored.source_column)[d], numpy.arange(count)
-        if source == REPLICATED or self.grid.position is None:
-            return local
+        source = (stored.source_row, stored.source_column)[d]
+        if source == REPLICATED or self.grid.position is None or self.grid.shape[d] == 1:
+            return numpy.arange(count)
         extent, parts = max(self._storage.shape[d], 1), self.grid.shape[d]
         block = min((stored.block_rows, stored.block_columns)[d], extent)
         first = min((stored.first_rows, stored.first_columns)[d] or block, extent)
         # The blocks after the first are cyclic from the part after the source.
         part = (self.grid.position[d] - source - 1) % parts
-        cycles, offsets = numpy.divmod(local - first * (part == parts - 1), block)
-        return numpy.where(cycles < 0, local, first + (cycles * parts + part) * block + offsets)
+        head = min(first, count) * (part == parts - 1)
+        cycles, width = -((head - count) // block), min(block, count)
+        indices = numpy.empty(head + cycles * width, int)
+        indices[:head] = numpy.arange(head)
+        starts = first + (numpy.arange(cycles) * parts + part) * block
+        numpy.add(starts[:, None], numpy.arange(width), out=indices[head:].reshape(cycles, width))
+        return indices[:count]
 
     @property
     def global_rows(self) -> Array:
@@ -166,8 +176,15 @@ class Matrix(Operand):
         other.context._handle()
         return bool(lib.weft_matrix_overlaps(self._storage.handle, other._storage.handle))
 
-    def __getitem__(self, key: Any) -> Matrix:
-        """A part, in the same memory."""
+    def __getitem__(self, key: Any) -> Any:
+        """Slices give a part, in the same memory. Two numbers give an element, collectively."""
+        index = self._element_index(key)
+        return self._part(key) if index is None else self._element(*index)
+
+    def _stored_element(self, row: int, column: int) -> Any:
+        return Matrix(self._storage.part(row, column, 1, 1)).gather(None)[0, 0]
+
+    def _part(self, key: Any) -> Matrix:
         indices = key if isinstance(key, tuple) else (key, ...)
         if len(indices) != 2:
             raise IndexError(f"a matrix has two dimensions, not {len(indices)}")
@@ -180,7 +197,8 @@ class Matrix(Operand):
 
     def __setitem__(self, key: Any, value: Operand | complex) -> None:
         """Collective for a matrix."""
-        part = self[key]
+        index = self._element_index(key)
+        part = self._part(key if index is None else tuple(slice(i, i + 1) for i in index))
         if isinstance(value, Operand):
             copy(value, part)
         elif numpy.ndim(value) > 0:
@@ -213,13 +231,57 @@ class Matrix(Operand):
         """Collective. Writes the mirror, or zeros, into the triangle that a view does not store."""
         self._comm.run(lib.weft_fill_other_triangle, self.context._handle(), self._storage.handle)
 
-    def gather(self, root: int | None = 0) -> Array | None:
+    def gather(self, root: int | None = 0) -> Any:
         has_it = root is None or root == self.context.rank
         self.context._handle()
         array = self._comm.agree(
             lambda: numpy.empty(self.shape if has_it else (0, 0), self.dtype, "F"))
         copy(self, wrap_whole(self.context, root, self.shape, array))
         return array if has_it else None
+
+    def to_rows(self, count: int | None = None) -> Array:
+        rows = self._comm.agree(
+            lambda: numpy.empty((self._row_count(count), self.shape[1]), self.dtype))
+        whole = self._general_on_host()
+        self._comm.run(lib.weft_matrix_get_rows, whole._handle(), len(rows), Order.ROW_MAJOR,
+                       address(rows), self.shape[1])
+        return rows
+
+    def _call(self, function: Any, *arguments: Any, changes: bool = False) -> None:
+        if not self._storage.is_on_device:
+            return super()._call(function, *arguments)
+        on_host = Matrix(self._storage)._general_on_host()
+        on_host._call(function, *arguments)
+        if changes:
+            copy(on_host, Matrix(self._storage))
+
+    def norm(self) -> float:
+        result = ctypes.c_double()
+        self._call(lib.weft_matrix_norm, ctypes.byref(result))
+        return result.value
+
+    def largest(self) -> float:
+        result = ctypes.c_double()
+        self._call(lib.weft_matrix_largest, ctypes.byref(result))
+        return result.value
+
+    def trace(self) -> complex:
+        result = Scalar()
+        self._call(lib.weft_matrix_trace, ctypes.byref(result))
+        return self._number(result)
+
+    def vdot(self, other: Operand) -> complex:
+        check_operands(self, other)
+        if not isinstance(other, Matrix):
+            raise TypeError("vdot needs two dense matrices, or two block-sparse ones")
+        dtype, total = result_type(self, other), Scalar()
+        pair = [each._general_on_host() if each.is_on_device else each for each in (self, other)]
+        a, b = (each if each.dtype == dtype else each._converted(dtype) for each in pair)
+        if a._op != b._op:
+            a, b = a._as_stored(), b._as_stored()
+        self._comm.run(lib.weft_matrix_dot, a._storage.handle, b._storage.handle,
+                       ctypes.byref(total))
+        return a._number(total)
 
     def save(self, path: FileName, **keys: int | str) -> None:
         arguments, whole = self.context._file_arguments(path, keys), self._general_on_host()
@@ -229,9 +291,14 @@ class Matrix(Operand):
         """The same values on the host, all of them stored, and with no op."""
         if self._op == Op.N and not self._storage.structure and not self.is_on_device:
             return self
-        result = zeros(self.context, self.grid, self.dtype, layout(self.shape, self.block))
-        copy(self, result)
-        return result
+        return copy(self, self._for_shape(self.shape, self.block, self.dtype, False))
+
+    def _for_shape(self, shape: tuple[int, int], block: tuple[int, int], dtype: numpy.dtype[Any],
+                   on_device: bool) -> Matrix:
+        """Zeros for a result. Only a layout that the user chose is passed on."""
+        if self._storage.is_default:
+            return zeros(self.context, *self.context._default_layout(shape), dtype, on_device, True)
+        return zeros(self.context, self.grid, Layout(*shape, *block), dtype, on_device)
 
     def _as_stored(self) -> Matrix:
         if self._op == Op.N:
@@ -239,18 +306,20 @@ class Matrix(Operand):
         return self.copy()._view_as(self._storage.structure, self.triangle)
 
     def _like(self, dtype: numpy.dtype[Any]) -> Matrix:
-        c_layout = Layout(*self.shape, *self.block) if self._transposed else self._storage.layout
-        return zeros(self.context, self.grid, dtype, c_layout, self.is_on_device)
+        stored = self._storage
+        if self._transposed:
+            return self._for_shape(self.shape, self.block, dtype, stored.is_on_device)
+        return zeros(self.context, self.grid, stored.layout, dtype, stored.is_on_device,
+                     stored.is_default)
 
     def _for_product(self, a: Operand, b: Operand, dtype: numpy.dtype[Any]) -> Matrix:
         left, right = (factor if isinstance(factor, Matrix) else self for factor in (a, b))
-        c_layout = Layout(a.shape[0], b.shape[1], left.block[0], right.block[1])
-        return zeros(self.context, self.grid, dtype, c_layout,
-                     left.is_on_device and right.is_on_device)
+        return self._for_shape((a.shape[0], b.shape[1]), (left.block[0], right.block[1]), dtype,
+                               left.is_on_device and right.is_on_device)
 
     def _converted(self, dtype: numpy.dtype[Any]) -> Matrix:
         stored = self._storage
-        result = zeros(self.context, self.grid, dtype, stored.layout)
+        result = zeros(self.context, self.grid, stored.layout, dtype, False, stored.is_default)
         with numpy.errstate(all="ignore"):
             result.local[...] = Matrix(stored).local
         view = result._storage.view_as(stored.structure, stored.triangle)

@@ -4,12 +4,14 @@ from __future__ import annotations
 
 import ctypes
 from dataclasses import dataclass
+from functools import lru_cache
 from typing import Any
 
 import numpy
 
 from . import signatures
-from .constants import Algorithm, Backend, Counter, Offload, Op, Option, Topic, Transport
+from .constants import (MAX_EXTENT, Algorithm, Backend, Counter, Offload, Op, Option, Topic,
+                        Transport)
 from .library import check, create, lib
 from .values import TYPES, Array, as_array, choice, column_stride, element_type, integer, scalar
 
@@ -56,6 +58,13 @@ def choose_grid(ranks: int, m: int = _TYPICAL_ORDER, n: int = _TYPICAL_ORDER,
     check(lib.weft_grid_choose(integer(ranks), op_a, op_b, *(integer(x, 64) for x in (m, n, k)),
                                ctypes.byref(rows), ctypes.byref(columns)))
     return rows.value, columns.value
+
+
+@lru_cache(maxsize=256)
+def grid_for(ranks: int, shape: tuple[int, int] = (_TYPICAL_ORDER,) * 2) -> tuple[int, int]:
+    """The command's, for the matrix's product with a square one on its shorter side."""
+    m, n = (min(max(extent, 1), MAX_EXTENT) for extent in shape)
+    return choose_grid(ranks, m, n, min(m, n))
 
 
 def default_memory_limit(operand_bytes: int) -> int:

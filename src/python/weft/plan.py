@@ -9,8 +9,8 @@ from numpy.typing import DTypeLike
 
 from .constants import Counter, Op, Operand, Order, Side, Solver, Structure, Triangle
 from .library import check, create, lib
-from .machine import choose_grid, decode, encode_option
-from .values import DEFAULT_BLOCK, TYPES, Pair, choice, element_type, integer, layout, pair, scalar
+from .machine import decode, encode_option, grid_for
+from .values import TYPES, Pair, choice, element_type, integer, layout, pair, scalar
 
 
 class Plan:
@@ -33,9 +33,11 @@ class Plan:
         raise TypeError("a plan cannot be copied or pickled")
 
     def operand(self, name: str, shape: Pair, dtype: DTypeLike = float, *,
-                block: Pair = DEFAULT_BLOCK, grid: Pair | None = None, order: str = "row-major",
+                block: Pair | None = None, grid: Pair | None = None, order: str = "row-major",
                 first_block: Pair = 0, source: Pair | None = 0) -> None:
-        rows, columns = choose_grid(self.ranks) if grid is None else pair(grid, "grid", 32)
+        extents = pair(shape, "shape")
+        rows, columns = grid_for(self.ranks, extents) if grid is None else pair(grid, "grid", 32)
+        block = lib.weft_block_choose(*extents, rows, columns) if block is None else block
         check(lib.weft_plan_operand(self._handle, choice(Operand, name), rows, columns,
                                     choice(Order, order), TYPES[element_type(dtype)],
                                     ctypes.byref(layout(shape, block, first_block, source))))

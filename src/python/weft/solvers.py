@@ -14,13 +14,13 @@ import numpy
 from .algebra import check_out, check_operands, copy, result_type
 from .constants import Op, Side, Solver, Structure
 from .dense import Matrix
-from .library import PivotError, lib
-from .values import choice, scalar
+from .library import PivotError, check, lib
+from .values import TYPES, choice, scalar
 
 _TRIANGLES = Structure.TRIANGULAR, Structure.UNIT_TRIANGULAR
-# How far a general matrix may be from Hermitian, in epsilons of sqrt(size_i size_j), where size_i
-# is the largest magnitude in row i.
-_HERMITIAN_TOLERANCE = 1000
+# How far a general matrix may be from Hermitian, in units of sqrt(size_i size_j), where size_i
+# is the largest magnitude in column i.
+_HERMITIAN_TOLERANCE = {dtype: 1000 * float(numpy.finfo(dtype).eps) for dtype in TYPES}
 
 
 def _check_dense(*matrices: Matrix | None) -> None:
@@ -43,17 +43,12 @@ def _as_triangular(a: Matrix, order: int) -> Matrix:
     if a._storage.structure in _TRIANGLES:
         return a
     if not a._storage.structure:
-        stored = Matrix(a._storage)
-
-        def find_nonzeros() -> list[Any]:
-            rows, columns = stored.global_rows, stored.global_columns[:, None]
-            is_nonzero = stored.local.T != 0
-            return [(is_nonzero & (rows < columns)).any(), (is_nonzero & (rows > columns)).any()]
-
-        sides = a._comm.maximum(*map(bool, a._comm.agree(find_nonzeros)))
-        has_upper, has_lower = sides[::-1] if a._transposed else sides
-        if not (has_upper and has_lower):
-            return a.triangular("upper" if has_upper else "lower")
+        for triangle in "lower", "upper":
+            view, holds = a.triangular(triangle), ctypes.c_int()
+            check(lib.weft_matrix_is_triangular(a._storage.handle, view._storage.triangle,
+                                                ctypes.byref(holds)))
+            if holds:
+                return view
     raise ValueError(f"{a!r} is not triangular: give what cholesky() returns, or state a triangle "
                      'with .triangular("lower") or .triangular("upper")')
 
@@ -64,39 +59,22 @@ def _as_hermitian(a: Matrix) -> Matrix:
     if "hermitian" in a._properties():
         return a.hermitian(a.triangle)
     if not a._storage.structure:
-        stored = Matrix(a._storage)
-        mirror = copy(stored.H, stored._like(a.dtype))
-
-        def find_sizes() -> Any:
-            """Leaves |a_ij - conj(a_ji)| in the mirror."""
-            sizes, scratch = numpy.zeros(a.shape[0]), mirror.local
-            with numpy.errstate(all="ignore"):
-                sizes[stored.global_rows] = numpy.abs(stored.local).max(axis=1, initial=0)
-                scratch -= stored.local
-                numpy.abs(scratch, out=scratch.real)
-            return numpy.where(numpy.isnan(sizes), numpy.inf, sizes)
-
-        roots = numpy.sqrt(a._comm.maximum(*a._comm.agree(find_sizes)))
-        if numpy.isinf(roots).any():
-            raise ValueError(f"{a!r} holds an infinity or NaN")
-        differences = mirror.local.real
-        bounds = _HERMITIAN_TOLERANCE * float(numpy.finfo(a.dtype).eps) * roots[stored.global_rows]
-        with numpy.errstate(all="ignore"):
-            differences /= roots[stored.global_columns]
-        if not a._comm.maximum(bool((differences > bounds[:, None]).any()))[0]:
+        holds = ctypes.c_int()
+        a._comm.run(lib.weft_matrix_is_hermitian, a._storage.handle, _HERMITIAN_TOLERANCE[a.dtype],
+                    ctypes.byref(holds))
+        if holds:
             return a.hermitian()
+        if not numpy.isfinite(a.largest()):
+            raise ValueError(f"{a!r} holds an infinity or NaN")
     raise ValueError(f"{a!r} is not Hermitian, or real and symmetric: state a triangle with a "
                      'view, such as .hermitian("lower")')
 
 
 def _check_regular(a: Matrix) -> None:
     """C substitutes as BLAS does, and would divide by a zero on the diagonal."""
-    if a._storage.structure == Structure.UNIT_TRIANGULAR:
-        return
-    indices, i, j = a._storage.diagonal
-    zeros = indices[Matrix(a._storage).local[i, j] == 0]
-    first = -int(a._comm.maximum(-zeros[0] if zeros.size else -a.shape[0])[0])
-    if first < a.shape[0]:
+    diagonal = a.diagonal()
+    if numpy.count_nonzero(diagonal) < len(diagonal):
+        first = int(numpy.argmax(diagonal == 0))
         error = PivotError(f"A is singular: element {first} of its diagonal, counted from 0, is 0")
         error.index = first
         raise error
@@ -211,7 +189,7 @@ def _on_triangle(solver: Solver, a: Matrix, out: Matrix | None, result: Structur
     elif is_whole and (out is not None or result not in _TRIANGLES):
         answer.fill_other_triangle()
     if result == Structure.UNIT_TRIANGULAR != target._storage.structure:
-        Matrix(target._storage).local[target._storage.diagonal[1:]] = 1
+        target.general().set_diagonal(numpy.ones(a.shape[0]))
     return target if is_whole and result not in _TRIANGLES else target._view_as(result, triangle)
 
 

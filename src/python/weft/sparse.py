@@ -3,18 +3,21 @@
 from __future__ import annotations
 
 import ctypes
+from functools import cached_property
 from typing import TYPE_CHECKING, Any, Iterator, Sequence
 
 import numpy
 from numpy.typing import ArrayLike
 
-from . import dense, triplets
+from . import dense
 from .algebra import Operand, Sparsity, Storage, check_operands, copy, result_type
 from .constants import RETAIN_SPARSITY, Op, Structure, Triangle
+from .helpers import Helpers
 from .library import check, create, lib
+from .rows import OwnedCsr, as_csr
 from .signatures import Block, Blocking, Provider, Scalar
-from .values import (DEFAULT_BLOCK, TYPES, Array, FileName, Pair, array_at, as_array, choice,
-                     integer, integers, layout, scalar)
+from .values import (TYPES, Array, FileName, Pair, array_at, as_array, choice, integer, integers,
+                     scalar, vector_at)
 
 if TYPE_CHECKING:
     from .context import Context
@@ -28,9 +31,13 @@ def _balanced(sizes: Array, parts: int) -> Array:
 
 
 def _list_at(address: int, count: int) -> Array:
-    values = array_at(None, address, numpy.dtype(numpy.intc), (count, 1), count)[:, 0].copy()
+    values = vector_at(None, address, numpy.dtype(numpy.intc), count).copy()
     values.flags.writeable = False
     return values
+
+
+def _sizes_of(blocking: Blocking) -> bytes:
+    return ctypes.string_at(blocking.sizes, blocking.count * ctypes.sizeof(ctypes.c_int))
 
 
 class SparseStorage(Storage):
@@ -39,9 +46,8 @@ class SparseStorage(Storage):
         self._free = lib.weft_sparse_free
         self.handle = handle
         self.shape = lib.weft_sparse_rows(handle), lib.weft_sparse_columns(handle)
-        blockings = lib.weft_sparse_row_blocking(handle), lib.weft_sparse_column_blocking(handle)
-        self.sizes = [_list_at(blocking.sizes, blocking.count) for blocking in blockings]
-        self.owners = [_list_at(blocking.owners, blocking.count) for blocking in blockings]
+        self.blockings: list[Blocking] = [lib.weft_sparse_row_blocking(handle),
+                                          lib.weft_sparse_column_blocking(handle)]
         self.structure = Structure(lib.weft_sparse_structure(handle))
         self.triangle = Triangle(lib.weft_sparse_triangle(handle))
         self.borrowed: dict[tuple[int, int], Array] = {}
@@ -49,6 +55,25 @@ class SparseStorage(Storage):
     def __del__(self) -> None:
         if self.handle:
             self._free(self.handle)
+
+    @cached_property
+    def sizes(self) -> list[Array]:
+        return [_list_at(blocking.sizes, blocking.count) for blocking in self.blockings]
+
+    @cached_property
+    def owners(self) -> list[Array]:
+        return [_list_at(blocking.owners, blocking.count) for blocking in self.blockings]
+
+
+def _create(context: Context, grid: Grid, dtype: numpy.dtype[Any], blockings: Sequence[Blocking],
+            structure: Structure = Structure.GENERAL, triangle: Triangle = Triangle.LOWER,
+            is_default: bool = False) -> SparseMatrix:
+    context._handle()
+    handle = create(lib.weft_sparse_create_as, grid.handle, TYPES[dtype],
+                    *map(ctypes.byref, blockings), structure, triangle)
+    storage = SparseStorage(context, grid, dtype, handle)
+    storage.is_default = is_default
+    return SparseMatrix(storage)
 
 
 def empty(context: Context, grid: Grid, dtype: numpy.dtype[Any], sizes: Sequence[Array],
@@ -60,20 +85,30 @@ def empty(context: Context, grid: Grid, dtype: numpy.dtype[Any], sizes: Sequence
              for blocking, given, parts in zip(sizes, owners, grid.shape)]
     if any(blocking.ndim != 1 or blocking.shape != given.shape for blocking, given in lists):
         raise ValueError("block sizes and their owners are lists of one length")
-    blockings = [ctypes.byref(Blocking(len(blocking), blocking.ctypes.data, given.ctypes.data))
+    blockings = [Blocking(len(blocking), blocking.ctypes.data, given.ctypes.data)
                  for blocking, given in lists]
-    handle = create(lib.weft_sparse_create_as, grid.handle, TYPES[dtype], *blockings, structure,
-                    triangle)
-    return SparseMatrix(SparseStorage(context, grid, dtype, handle))
+    return _create(context, grid, dtype, blockings, structure, triangle)
 
 
-class SparseMatrix(Operand):
+def set_rows(matrix: SparseMatrix, source: Any) -> None:
+    """Collective. A block exists if the source lists an entry of it."""
+    csr, _lists = matrix._comm.agree(lambda: as_csr(source))
+    matrix._comm.run(lib.weft_sparse_set_rows, matrix._handle(), ctypes.byref(csr))
+
+
+def _any_default(*matrices: Operand) -> bool:
+    """Blocks that the user did not choose must not keep matrices from meeting."""
+    return any(matrix._storage.is_default for matrix in matrices)
+
+
+class SparseMatrix(Helpers):
     """A matrix that is cut into blocks, of which only some exist. A Context makes them.
 
     With a structure, only the blocks of one triangle exist."""
 
     _storage: SparseStorage
     is_sparse = True
+    __iter__ = None
 
     @property
     def block_sizes(self) -> tuple[Array, Array]:
@@ -97,12 +132,6 @@ class SparseMatrix(Operand):
     def _block_shape(self, row: int, column: int) -> tuple[int, int]:
         self.owner(row, column)
         return int(self._storage.sizes[0][row]), int(self._storage.sizes[1][column])
-
-    def _checked(self, values: ArrayLike, shape: tuple[int, ...]) -> Array:
-        array = as_array(values).astype(self.dtype, "F", "same_kind")
-        if array.shape != shape:
-            raise ValueError(f"the values have shape {array.shape}, not {shape}")
-        return array
 
     def get_block(self, row: int, column: int) -> Array | None:
         """A copy, since operations move blocks; None if it does not exist on this rank."""
@@ -160,35 +189,33 @@ class SparseMatrix(Operand):
         """A copy of one triangle, whose negated transpose is the other. Its diagonal is 0."""
         return self._with_structure(Structure.ANTISYMMETRIC, triangle)
 
-    def _vector(self, values: ArrayLike, length: int) -> Array:
-        self._handle()
-        vector = self._comm.agree(lambda: self._checked(values, (length,)))
-        self._comm.check_same("vectors", vector)
-        return vector
+    def __getitem__(self, key: Any) -> Any:
+        """One element, by its row and column."""
+        index = self._element_index(key)
+        if index is None:
+            raise TypeError(f"a block-sparse matrix takes an element's two indices, not {key!r}")
+        return self._element(*index)
 
-    def scale_rows(self, factors: ArrayLike) -> None:
-        """Every rank gives the factors of all rows."""
-        vector = self._vector(factors, self.shape[0])
-        check(lib.weft_sparse_scale_rows(self._handle(), vector.ctypes.data))
-
-    def scale_columns(self, factors: ArrayLike) -> None:
-        vector = self._vector(factors, self.shape[1])
-        check(lib.weft_sparse_scale_columns(self._handle(), vector.ctypes.data))
-
-    def _number(self, value: Scalar) -> complex:
-        return complex(value.real, value.imaginary) if self.dtype.kind == "c" else float(value.real)
+    def _stored_element(self, row: int, column: int) -> Any:
+        stored, places = SparseMatrix(self._storage), []
+        for sizes, index in zip(self._storage.sizes, (row, column)):
+            ends = sizes.cumsum(dtype=numpy.int64)
+            block = int(ends.searchsorted(index, "right"))
+            places.append((block, index - ends[block] + sizes[block]))
+        (row, i), (column, j) = places
+        values = stored.get_block(row, column)
+        element = numpy.full(1, 0 if values is None else values[i, j], self.dtype)
+        self._comm.mpi.Bcast(element, stored.owner(row, column))
+        return element[0]
 
     def norm(self) -> float:
-        """The Frobenius norm."""
         return float(lib.weft_sparse_norm(SparseMatrix(self._storage)._handle()))
 
     def largest(self) -> float:
-        """The largest magnitude of an element."""
         return float(lib.weft_sparse_largest(SparseMatrix(self._storage)._handle()))
 
     def trace(self) -> complex:
-        total = self._number(lib.weft_sparse_trace(SparseMatrix(self._storage)._handle()))
-        return total.conjugate() if self._conjugated else total
+        return self._number(lib.weft_sparse_trace(SparseMatrix(self._storage)._handle()))
 
     def gershgorin(self) -> float:
         """The largest sum of magnitudes in a row, which no eigenvalue exceeds."""
@@ -197,57 +224,74 @@ class SparseMatrix(Operand):
         return bound.value
 
     def vdot(self, other: SparseMatrix) -> complex:
-        """The sum of conj(self) * other over all elements."""
         check_operands(self, other)
         if not other.is_sparse:
             raise TypeError("vdot needs two block-sparse matrices")
         dtype, total = result_type(self, other), Scalar()
         a, b = (each._readable(dtype)._as_stored() for each in (self, other))
+        b = b._cut_into(a._blocking(0), a._blocking(1)) if _any_default(a, b) else b
         self._comm.run(lib.weft_sparse_dot, a._handle(), b._handle(), ctypes.byref(total))
         return a._number(total)
 
-    def diagonal(self) -> Array:
-        """All of it, on every rank."""
-        values = numpy.empty(min(self.shape), self.dtype)
-        check(lib.weft_sparse_get_diagonal(SparseMatrix(self._storage)._handle(),
-                                           values.ctypes.data))
-        return values.conj() if self._conjugated else values
-
-    def set_diagonal(self, values: ArrayLike) -> None:
-        vector = self._vector(values, min(self.shape))
-        check(lib.weft_sparse_set_diagonal(self._handle(), vector.ctypes.data))
-
-    def add_to_diagonal(self, value: complex) -> None:
-        handle, number = self._handle(), self._comm.agree(lambda: scalar(value))
-        check(lib.weft_sparse_add_to_diagonal(handle, number))
-
-    def to_dense(self, block: Pair = DEFAULT_BLOCK) -> dense.Matrix:
+    def to_dense(self, block: Pair | None = None) -> dense.Matrix:
         stored = self._as_stored()
-        result = dense.zeros(self.context, self.grid, self.dtype, layout(self.shape, block))
+        result = self.context.zeros(self.shape, self.dtype, block=block, grid=self.grid)
         self._comm.run(lib.weft_sparse_to_dense, stored._handle(), result._handle())
         return result
 
+    def _get_rows(self, count: int | None, is_wanted: bool = True) -> Any:
+        own = OwnedCsr(self._comm.agree(lambda: self._row_count(count)))
+        stored = self._as_stored()
+        self._comm.run(lib.weft_sparse_get_rows, stored._handle(), own.pointer)
+
+        def as_scipy() -> Any:
+            return own.as_scipy(self.shape[1], self.dtype) if is_wanted else None
+
+        return self._comm.agree(as_scipy)
+
+    def to_rows(self, count: int | None = None) -> Any:
+        """They are SciPy's csr_array, without the zeros inside blocks."""
+        return self._get_rows(count)
+
     def gather(self, root: int | None = 0) -> Any:
-        """It is SciPy's csr_array, without the zeros inside blocks."""
-        return triplets.gather(self.copy() if self._storage.structure else self._as_stored(), root)
+        """Likewise."""
+        collector = self.context._checked_root(root or 0)
+        is_collector = self.context.rank == collector
+        whole = self._get_rows(self.shape[0] * is_collector, is_collector)
+        return self._comm.mpi.bcast(whole, collector) if root is None else whole
 
     def save(self, path: FileName, **keys: int | str) -> None:
         arguments, stored = self.context._file_arguments(path, keys), self._as_stored()
         self._comm.run(lib.weft_sparse_save_as, stored._handle(), *arguments)
 
-    def _owners_on(self, grid: Grid, dimension: int) -> Array | None:
-        """Its own, if a result can keep them."""
-        fit = grid is self.grid and not self._transposed
-        return self._storage.owners[dimension] if fit else None
+    def _blocking_on(self, grid: Grid, dimension: int) -> Blocking:
+        """Its own, or if a result cannot keep the owners, one with balanced ones."""
+        own = self._blocking(dimension)
+        if grid is self.grid and not self._transposed:
+            return own
+        owners = _balanced(self.block_sizes[dimension], grid.shape[dimension])
+        blocking = Blocking(own.count, own.sizes, owners.ctypes.data)
+        blocking.memory = owners
+        return blocking
 
     def _like(self, dtype: numpy.dtype[Any], structure: Structure = Structure.GENERAL,
               triangle: str = "lower") -> SparseMatrix:
-        if dtype == self.dtype and not (self._transposed or self._storage.structure or structure):
-            handle = create(lib.weft_sparse_create_like, SparseMatrix(self._storage)._handle())
-            return SparseMatrix(SparseStorage(self.context, self.grid, dtype, handle))
-        return empty(self.context, self.grid, dtype, self.block_sizes,
-                     [self._owners_on(self.grid, dimension) for dimension in (0, 1)], structure,
-                     choice(Triangle, triangle))
+        return _create(self.context, self.grid, dtype,
+                       [self._blocking_on(self.grid, dimension) for dimension in (0, 1)], structure,
+                       choice(Triangle, triangle), self._storage.is_default)
+
+    def _blocking(self, dimension: int) -> Blocking:
+        return self._storage.blockings[dimension != self._transposed]
+
+    def _cut_into(self, rows: Blocking, columns: Blocking) -> SparseMatrix:
+        """The same values in blocks of these sizes."""
+        wanted = [rows, columns][::-1 if self._transposed else 1]
+        if list(map(_sizes_of, self._storage.blockings)) == list(map(_sizes_of, wanted)):
+            return self
+        result = empty(self.context, self.grid, self.dtype,
+                       [_list_at(blocking.sizes, blocking.count) for blocking in wanted])
+        self._comm.run(lib.weft_sparse_convert, self._storage.handle, result._handle())
+        return SparseMatrix(result._storage, self._transposed, self._conjugated)
 
     def _with_structure(self, structure: Structure, triangle: str) -> SparseMatrix:
         return copy(self, self._like(self.dtype, structure, triangle))
@@ -258,18 +302,14 @@ class SparseMatrix(Operand):
 
     def _for_product(self, a: SparseMatrix, b: SparseMatrix,
                      dtype: numpy.dtype[Any]) -> SparseMatrix:
-        return empty(self.context, a.grid, dtype, (a.block_sizes[0], b.block_sizes[1]),
-                     (a._owners_on(a.grid, 0), b._owners_on(a.grid, 1)))
+        return _create(self.context, a.grid, dtype,
+                       (a._blocking_on(a.grid, 0), b._blocking_on(a.grid, 1)),
+                       is_default=_any_default(a, b))
 
     def _converted(self, dtype: numpy.dtype[Any]) -> SparseMatrix:
         stored = SparseMatrix(self._storage)
         result = stored._like(dtype, stored._storage.structure, stored.triangle)
-
-        def convert() -> None:
-            for block in stored.blocks():
-                result.put_block(*block)
-
-        self._comm.agree(convert)
+        self._comm.run(lib.weft_sparse_convert, stored._handle(), result._handle())
         return SparseMatrix(result._storage, self._transposed, self._conjugated)
 
     def _elementwise(self, operation: numpy.ufunc, value: Any, in_place: bool) -> SparseMatrix:
@@ -300,6 +340,9 @@ class SparseMatrix(Operand):
     def _multiply(self, alpha: complex, a: SparseMatrix, b: SparseMatrix, beta: complex,
                   sparsity: Sparsity | None) -> None:
         assert sparsity
+        if _any_default(self, a, b):
+            inner = b._blocking(0) if a._storage.is_default else a._blocking(1)
+            a, b = a._cut_into(self._blocking(0), inner), b._cut_into(inner, self._blocking(1))
         arguments = (self.context._handle(), a._op, b._op, scalar(alpha), a._storage.handle,
                      b._storage.handle, scalar(beta), self._storage.handle, sparsity.filter_eps,
                      RETAIN_SPARSITY if sparsity.retains else 0)
@@ -318,10 +361,12 @@ class SparseMatrix(Operand):
         self._comm.run(lib.weft_sparse_multiply_dense, self.context._handle(), self._op,
                        scalar(alpha), self._storage.handle, x._handle(), scalar(beta), y._handle())
 
-    def _update(self, alpha: complex, a: Operand, beta: complex) -> None:
+    def _update(self, alpha: complex, a: Any, beta: complex) -> None:
         if isinstance(a, dense.Matrix):
             whole, a = a._general_on_host(), self._like(self.dtype)
             self._comm.run(lib.weft_sparse_from_dense, a._handle(), whole._handle())
+        elif _any_default(self, a):
+            a = a._cut_into(self._blocking(0), self._blocking(1))
         self._comm.run(lib.weft_sparse_add, self.context._handle(), a._op, scalar(alpha),
                        a._storage.handle, scalar(beta), self._storage.handle)
 

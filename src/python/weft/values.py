@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import functools
 import operator
 import os
 from enum import IntEnum
@@ -18,8 +19,8 @@ Pair = Union[int, Sequence[int]]
 FileName = Union[str, "os.PathLike[str]"]
 Choice = TypeVar("Choice", bound=IntEnum)
 
-DEFAULT_BLOCK = 64
 TYPES = {numpy.dtype(member.name.lower()): member for member in Type}
+DTYPES = {int(member): dtype for dtype, member in TYPES.items()}
 
 
 def integer(value: Any, bits: int = 32) -> int:
@@ -50,6 +51,11 @@ def integers(values: ArrayLike) -> Array:
 
 def pair(value: Pair, name: str, bits: int = 64) -> tuple[int, int]:
     """For rows and for columns. One number stands for both."""
+    if isinstance(value, int):
+        value = value, value
+    if (isinstance(value, tuple) and len(value) == 2 and isinstance(value[0], int)
+            and isinstance(value[1], int)):
+        return integer(value[0], bits), integer(value[1], bits)
     both = numpy.ravel(numpy.array(value, object))
     if numpy.ndim(value) > 0 and len(both) != 2:
         raise ValueError(f"{name} is a number or a pair, not {value!r}")
@@ -60,8 +66,13 @@ def scalar(value: complex) -> Scalar:
     return Scalar(value.real, value.imag)
 
 
+@functools.lru_cache(maxsize=64)
+def _member(kind: type[IntEnum], name: str) -> Any:
+    return kind.__members__.get(name.upper().replace("-", "_"))
+
+
 def choice(kind: type[Choice], name: str) -> Choice:
-    member = kind.__members__.get(str(name).upper().replace("-", "_"))
+    member: Choice | None = _member(kind, str(name))
     if member is None:
         raise ValueError(f"{name!r} is not one of {', '.join(each.name.lower() for each in kind)}")
     return member
@@ -76,6 +87,8 @@ def element_type(dtype: DTypeLike) -> numpy.dtype[Any]:
 
 def element_type_for(dtype: numpy.dtype[Any]) -> numpy.dtype[Any]:
     """The type of element that data of a NumPy type becomes."""
+    if dtype in TYPES:
+        return dtype
     if dtype.kind in "biu":
         return numpy.dtype(float)
     return element_type(numpy.result_type(dtype, "float32") if dtype.kind in "fc" else dtype)
@@ -112,10 +125,18 @@ def _file_flags(keys: Mapping[str, int | str]) -> int:
 
 
 def file_arguments(path: FileName, keys: Mapping[str, int | str]) -> tuple[bytes, int]:
-    name = os.fsencode(path)
+    name, others = os.fsencode(path), dict(keys)
+    if (dataset := others.pop("dataset", None)) is not None:
+        if not name.lower().endswith((b".h5", b".hdf5", b".mat")):
+            raise ValueError(f"dataset needs a file of HDF5, not {path!r}")
+        name += b":" + str(dataset).encode()
     if b"\0" in name:
         raise ValueError(f"the file name {path!r} has a null character")
-    return name, _file_flags(keys)
+    return name, _file_flags(others)
+
+
+def address(array: Array) -> int:
+    return int(array.ctypes.data)
 
 
 def column_stride(array: Array) -> int:
@@ -145,3 +166,7 @@ def array_at(owner: object, address: int, dtype: numpy.dtype[Any], shape: tuple[
     if 0 in shape:
         return numpy.empty(shape, dtype, "F")
     return numpy.asarray(Memory(owner, address, dtype, shape, stride))
+
+
+def vector_at(owner: object, address: int, dtype: numpy.dtype[Any], length: int) -> Array:
+    return array_at(owner, address, dtype, (length, 1), length)[:, 0]

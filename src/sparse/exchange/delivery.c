@@ -89,14 +89,16 @@ static void receive(void *user, const char *records, int64_t bytes) {
         const int64_t stride = target.dense
                                    ? target.dense->stride
                                    : target.sparse->blockings[ROWS].sizes[record->block[ROWS]];
-        values += (record->place[ROWS] + record->place[COLUMNS] * stride) * elements[type].bytes;
+        const int fast = delivery->is_by_rows ? COLUMNS : ROWS;
+        values += (record->place[fast] + record->place[!fast] * stride) * elements[type].bytes;
         const BlockCopy copy = {record + 1,           values,
                                 record->extent[ROWS], stride,
-                                record->extent[ROWS], record->extent[COLUMNS]};
+                                record->extent[fast], record->extent[!fast]};
         if (delivery->adds && copy.rows == 1 && copy.columns == 1) {
             add_entry(delivery, record, values);
         } else {
-            backend_copy_block(&any_grid(target)->context->backend, type, &copy, false,
+            backend_copy_block(&any_grid(target)->context->backend, type, &copy,
+                               delivery->is_by_rows,
                                &(Update){.alpha = weft_real(1), .beta = weft_real(delivery->adds)});
         }
     }
@@ -197,9 +199,19 @@ static void send(Delivery *delivery, int peer, const int block[2], const Patch *
 }
 
 void delivery_add_block(Delivery *delivery, int row, int column, Patch patch) {
-    const weft_sparse *target = delivery->target.sparse;
-    if (sparse_stores(target, row, column)) {
-        send(delivery, weft_sparse_owner(target, row, column), (int[]){row, column}, &patch);
+    weft_sparse *target = delivery->target.sparse;
+    if (!sparse_stores(target, row, column)) {
+        return;
+    }
+    const int owner = weft_sparse_owner(target, row, column);
+    const int height = target->blockings[ROWS].sizes[row];
+    if (!delivery->borrows || owner != target->grid->context->comm.rank ||
+        block_op_changes(patch.op) || patch.stride != height || patch.extent[ROWS] != height ||
+        patch.extent[COLUMNS] != target->blockings[COLUMNS].sizes[column]) {
+        send(delivery, owner, (int[]){row, column}, &patch);
+    } else if (!delivery->exchange.is_counting) {
+        delivery->is_out_of_memory |=
+            weft_sparse_borrow(target, row, column, (void *)patch.values) != WEFT_OK;
     }
 }
 
@@ -210,7 +222,20 @@ typedef struct {
     int first_owner, owners; /* grid rows or columns of a dense target */
 } TargetSegment;
 
-static TargetSegment segment_at(AnyMatrix target, int d, int64_t index) {
+static TargetSegment segment_of_rows(const Delivery *delivery, int d, int64_t index) {
+    if (d == COLUMNS) {
+        return (TargetSegment){any_extent(delivery->target, COLUMNS), index, .owners = 1};
+    }
+    const int64_t *starts = delivery->row_starts;
+    const int rank = range_holding(starts, delivery->exchange.pipeline.channel.comm->ranks, index);
+    return (TargetSegment){starts[rank + 1], index - starts[rank], 0, rank, 1};
+}
+
+static TargetSegment segment_at(const Delivery *delivery, int d, int64_t index) {
+    const AnyMatrix target = delivery->target;
+    if (delivery->row_starts) {
+        return segment_of_rows(delivery, d, index);
+    }
     if (target.sparse) {
         const Blocking *blocking = &target.sparse->blockings[d];
         const int block = blocking_find(blocking, index);
@@ -263,8 +288,10 @@ static void send_to_owners(Delivery *delivery, Patch part, const TargetSegment *
     }
     for (int i = 0; i < rows->owners; i++) {
         for (int j = 0; j < columns->owners; j++) {
-            const int peer = grid_rank_at(any_grid(delivery->target), rows->first_owner + i,
-                                          columns->first_owner + j);
+            const int peer = delivery->row_starts
+                                 ? rows->first_owner
+                                 : grid_rank_at(any_grid(delivery->target), rows->first_owner + i,
+                                                columns->first_owner + j);
             send(delivery, peer, (int[]){rows->block, columns->block}, &part);
         }
     }
@@ -277,9 +304,9 @@ void delivery_add(Delivery *delivery, const Patch *patch) {
     const int64_t right =
         smaller(corner[COLUMNS] + patch->extent[COLUMNS], any_extent(target, COLUMNS));
     for (int64_t j = larger(corner[COLUMNS], 0); j < right;) {
-        const TargetSegment columns = segment_at(target, COLUMNS, j);
+        const TargetSegment columns = segment_at(delivery, COLUMNS, j);
         for (int64_t i = larger(corner[ROWS], 0); i < bottom;) {
-            const TargetSegment rows = segment_at(target, ROWS, i);
+            const TargetSegment rows = segment_at(delivery, ROWS, i);
             const int64_t start[2] = {i - corner[ROWS], j - corner[COLUMNS]};
             const int64_t extent[2] = {smaller(rows.end, bottom) - i,
                                        smaller(columns.end, right) - j};
@@ -337,16 +364,28 @@ static void add_dense(Delivery *delivery, const void *user) {
 
 static void add_sparse(Delivery *delivery, const void *user) {
     const Origin *origin = user;
-    const weft_sparse *source = origin->matrix;
-    const Blocking *rows = &source->blockings[ROWS];
-    const Blocking *columns = &source->blockings[COLUMNS];
+    const SparseView source = view_of(origin->matrix, origin->transpose ? WEFT_OP_T : WEFT_OP_N);
+    const Blocking *rows = view_blocking(&source, ROWS);
+    const Blocking *columns = view_blocking(&source, COLUMNS);
     const int64_t right = any_extent(delivery->target, COLUMNS) - origin->column;
     const Range reached = {blocking_find(columns, -origin->column),
                            blocking_find(columns, right) + 1L};
-    for (BlockWalk walk = walk_start(view_part(view_of(source, WEFT_OP_N), COLUMNS, reached));
-         walk_next(&walk);) {
+    /* A block that is one of the target's needs no cutting, which halves the time of small ones. */
+    const Blocking *cuts = delivery->target.sparse ? delivery->target.sparse->blockings : NULL;
+    const bool may_fit = cuts && !delivery->skips_zeros && origin->row == 0 &&
+                         origin->column == 0 && blockings_have_same_sizes(columns, &cuts[COLUMNS]);
+    int row = 0; /* of the target */
+    for (BlockWalk walk = walk_start(view_part(source, COLUMNS, reached)); walk_next(&walk);) {
         Patch patch = patch_of_block(&walk);
-        patch.corner[ROWS] = origin->row + rows->starts[walk_index(&walk, ROWS)];
+        const int64_t top = rows->starts[walk_index(&walk, ROWS)];
+        if (may_fit && walk_elements(&walk) > 0) {
+            row = cuts[ROWS].starts[row] == top ? row : blocking_find(&cuts[ROWS], top);
+            if (cuts[ROWS].starts[row] == top && cuts[ROWS].sizes[row] == patch.extent[ROWS]) {
+                delivery_add_block(delivery, row, walk_index(&walk, COLUMNS), patch);
+                continue;
+            }
+        }
+        patch.corner[ROWS] = origin->row + top;
         patch.corner[COLUMNS] = origin->column + columns->starts[walk_index(&walk, COLUMNS)];
         delivery_add(delivery, &patch);
     }
@@ -357,7 +396,7 @@ weft_status delivery_of_dense(Delivery *delivery, const weft_matrix *source, boo
     return delivery_run(delivery, add_dense, &(Origin){source, row, column, transpose});
 }
 
-weft_status delivery_of_sparse(Delivery *delivery, const weft_sparse *source, int64_t row,
-                               int64_t column) {
-    return delivery_run(delivery, add_sparse, &(Origin){source, row, column, false});
+weft_status delivery_of_sparse(Delivery *delivery, const weft_sparse *source, bool transpose,
+                               int64_t row, int64_t column) {
+    return delivery_run(delivery, add_sparse, &(Origin){source, row, column, transpose});
 }

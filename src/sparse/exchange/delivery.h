@@ -22,6 +22,10 @@ static inline weft_type any_type(AnyMatrix matrix) {
 
 int64_t any_extent(AnyMatrix matrix, int d);
 
+static inline uint64_t any_signature(AnyMatrix matrix) {
+    return matrix.dense ? matrix_signature(matrix.dense) : sparse_signature(matrix.sparse);
+}
+
 /* Scales this rank's part. With 0 it becomes zeros, or empty. */
 void any_scale(AnyMatrix matrix, weft_scalar beta);
 
@@ -45,6 +49,11 @@ struct Delivery {
     weft_scalar beta;  /* for the target, once the first run can no longer be refused */
     bool adds;         /* to what is there; otherwise each element may come only once */
     bool skips_zeros;  /* a part that is all zeros makes no block */
+    bool borrows;      /* a whole block that stays on its rank is not copied, so must last */
+    /* If set, a dense target's data are not block-cyclic, but each rank's rows from its start on.
+     */
+    const int64_t *row_starts;
+    bool is_by_rows; /* and so they are stored */
     AllToAll exchange;
     PatchSource *source;
     const void *user;
@@ -62,8 +71,8 @@ weft_status delivery_run(Delivery *delivery, PatchSource *source, const void *us
 /* Collective. The source is a matrix, whose corner goes to (row, column) of the target. */
 weft_status delivery_of_dense(Delivery *delivery, const weft_matrix *source, bool transpose,
                               int64_t row, int64_t column);
-weft_status delivery_of_sparse(Delivery *delivery, const weft_sparse *source, int64_t row,
-                               int64_t column);
+weft_status delivery_of_sparse(Delivery *delivery, const weft_sparse *source, bool transpose,
+                               int64_t row, int64_t column);
 
 /* ---- For a source ---- */
 

@@ -76,16 +76,11 @@ void blocking_free(Blocking *blocking) {
 }
 
 int blocking_find(const Blocking *blocking, int64_t element) {
-    int low = 0;
-    for (int high = blocking->count; low < high;) {
-        const int middle = low + (high - low) / 2;
-        if (blocking->starts[middle + 1] <= element) {
-            low = middle + 1;
-        } else {
-            high = middle;
-        }
-    }
-    return low;
+    /* This guess is right if the blocks have one size, which makes a conversion twice as fast. */
+    const int64_t guess = element / larger(blocking->largest, 1);
+    const bool is_right =
+        element >= 0 && guess < blocking->count && element < blocking->starts[guess + 1];
+    return is_right ? (int)guess : range_holding(blocking->starts, blocking->count, element);
 }
 
 /* ---- Owners that balance mixed sizes ---- */

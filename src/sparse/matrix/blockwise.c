@@ -145,32 +145,25 @@ static int64_t scale_lines_in_row(weft_sparse *matrix, int row, const void *user
     const LineScaling scaling = *(const LineScaling *)user;
     const Blocking *blockings = matrix->blockings;
     const weft_type type = matrix->type;
+    const int64_t bytes = elements[type].bytes;
     const int64_t height = sparse_height(matrix, row);
     const int64_t top = blockings[ROWS].starts[blockings[ROWS].own[row]];
     const BlockRow list = matrix->rows[row];
     for (const Block *block = list.blocks; block < list.blocks + list.count; block++) {
         const int64_t left = blockings[COLUMNS].starts[block->column];
         for (int64_t j = 0; j < blockings[COLUMNS].sizes[block->column]; j++) {
-            for (int64_t i = 0; i < height; i++) {
-                const weft_scalar factor = element_load(
-                    type, scaling.factors, scaling.dimension == ROWS ? top + i : left + j);
-                const weft_scalar value = element_load(type, block->values, i + j * height);
-                element_store(type, block->values, i + j * height, scalar_product(factor, value));
-            }
+            const int64_t index = scaling.dimension == ROWS ? top : left + j;
+            backend_scale_each(backend_of(matrix), type, block->values + j * height * bytes, height,
+                               (const char *)scaling.factors + index * bytes,
+                               scaling.dimension == COLUMNS);
         }
     }
     return 0;
 }
 
 static weft_status scale_lines(weft_sparse *matrix, int dimension, const void *factors) {
-    if (!factors && blocking_extent(&matrix->blockings[dimension]) > 0) {
-        return FAIL(WEFT_ERROR_ARGUMENT, "the factors are NULL");
-    }
-    if (sparse_has_mirror(matrix)) {
-        return FAIL(WEFT_ERROR_ARGUMENT,
-                    "with only its %s scaled, the matrix would not stay %s: scale a general copy",
-                    dimension == ROWS ? "rows" : "columns", weft_structure_name(matrix->structure));
-    }
+    TRY(structure_check_scaling(matrix->structure, dimension,
+                                factors || blocking_extent(&matrix->blockings[dimension]) == 0));
     compute_in_each_row(matrix, scale_lines_in_row, &(LineScaling){dimension, factors});
     return WEFT_OK;
 }

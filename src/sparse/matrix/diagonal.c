@@ -6,9 +6,6 @@
 
 #include <string.h>
 
-/* Keeps a reduction's count within MPI's int. */
-enum { INTS_AT_ONCE = 1 << 20 };
-
 static int64_t diagonal_length(const weft_sparse *matrix) {
     return smaller(weft_sparse_rows(matrix), weft_sparse_columns(matrix));
 }
@@ -102,18 +99,14 @@ static weft_status check_elements(const weft_sparse *matrix, const void *values)
 weft_status weft_sparse_get_diagonal(const weft_sparse *matrix, void *values) {
     TRY(agree_on(matrix, check_vector(matrix, values), weft_real(0)));
     const int64_t bytes = elements[matrix->type].bytes;
-    const int64_t ints = diagonal_length(matrix) * bytes / (int64_t)sizeof(int);
-    if (ints > 0) {
-        memset(values, 0, sizeof(int) * (size_t)ints);
+    if (diagonal_length(matrix) == 0) {
+        return WEFT_OK;
     }
-    for (DiagonalWalk walk = {.matrix = (weft_sparse *)matrix}; ints > 0 && next_element(&walk);) {
+    memset(values, 0, (size_t)(diagonal_length(matrix) * bytes));
+    for (DiagonalWalk walk = {.matrix = (weft_sparse *)matrix}; next_element(&walk);) {
         memcpy((char *)values + walk.i * bytes, walk.element, (size_t)bytes);
     }
-    /* All but one rank add 0, so a sum of integers keeps every bit. */
-    for (int64_t done = 0; done < ints; done += INTS_AT_ONCE) {
-        comm_sum_ints(&matrix->grid->context->comm, (int *)values + done,
-                      (int)smaller(ints - done, INTS_AT_ONCE));
-    }
+    comm_merge(&matrix->grid->context->comm, values, diagonal_length(matrix) * bytes);
     return WEFT_OK;
 }
 

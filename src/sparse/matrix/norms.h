@@ -5,13 +5,6 @@
 
 #include <float.h>
 
-/* A sum of squares in three ranges, each with its own scale. Sums add up part by part. */
-enum { TINY_SQUARES, USUAL_SQUARES, HUGE_SQUARES, SQUARE_RANGES };
-
-void squares_add(double squares[SQUARE_RANGES], const weft_sparse *matrix, const void *values,
-                 int64_t count);
-double squares_root(const double squares[SQUARE_RANGES]);
-
 /* For the filter's test, which is made in float. A factor that had underflowed there would drop a
  * product however large the other factors were, so a small one is rounded up. */
 static inline float filter_factor(double square) {

@@ -34,7 +34,9 @@ typedef struct Membership {
 char cluster_in_place;
 
 int type_bytes(MPI_Datatype type) {
-    return type == MPI_BYTE ? 1 : type == MPI_INT ? (int)sizeof(int) : (int)sizeof(int64_t);
+    return type == MPI_BYTE                       ? 1
+           : type == MPI_INT || type == MPI_FLOAT ? (int)sizeof(int)
+                                                  : (int)sizeof(int64_t);
 }
 
 int world_rank(MPI_Comm comm, int rank) {
@@ -121,7 +123,7 @@ static void gather(const Group *group) {
     ((op) == MPI_SUM ? (a) + (b) : ((op) == MPI_MIN) == ((a) < (b)) ? (a) : (b))
 
 static void combine(const Call *call, void *result, int i) {
-    EXPECT((call->op == MPI_BOR) == (call->type == MPI_BYTE));
+    EXPECT(call->type != MPI_FLOAT && (call->op == MPI_BOR) == (call->type == MPI_BYTE));
     if (call->type == MPI_BYTE) {
         ((unsigned char *)result)[i] |= ((const unsigned char *)call->input)[i];
     } else if (call->type == MPI_INT) {

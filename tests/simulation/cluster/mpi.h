@@ -9,7 +9,7 @@ typedef struct Request *MPI_Request;
 typedef struct {
     int MPI_SOURCE;
 } MPI_Status;
-typedef enum { MPI_BYTE, MPI_INT, MPI_INT64_T, MPI_DOUBLE } MPI_Datatype;
+typedef enum { MPI_BYTE, MPI_INT, MPI_INT64_T, MPI_FLOAT, MPI_DOUBLE } MPI_Datatype;
 typedef enum { MPI_SUM, MPI_MIN, MPI_MAX, MPI_BOR } MPI_Op;
 enum { MPI_SUCCESS, MPI_INFO_NULL, MPI_ERRORS_ARE_FATAL, MPI_COMM_TYPE_SHARED, MPI_PROC_NULL = -1 };
 
