@@ -47,12 +47,12 @@ typedef struct {
     Operand stationary;
     Operand host; /* on whose grid the ranks compute */
     bool is_rearranged;
-    Arrangement arrangement; /* if so */
+    bool ends_on_own_class;  /* so that arithmetic hides the sums that a rank sends */
+    Arrangement arrangement; /* if rearranged */
     Index outer;             /* M or N, whichever changes least often */
     int phase_ranks;         /* as for a Distribution; only if C is stationary */
     Spread spreads[OPERANDS];
-    int classes;            /* of a layer */
-    bool ends_on_own_class; /* so that arithmetic hides the sums that a rank sends */
+    int classes; /* of a layer */
     Dimension dimensions[DIMENSIONS];
     int64_t tile[DIMENSIONS];
     int64_t visits[DIMENSIONS]; /* tiles, times classes for the travelling dimension */
