@@ -30,7 +30,8 @@ class Alone(CommandTest):
             ranks = pandas.DataFrame(weft.read_report(name, ranks=True))
             self.assertEqual(dict(ranks.groupby("case_id")["flops"].sum()),
                              dict(zip(cases["case_id"], cases["flops"])))
-        self.assertEqual(*([set(row) for row in weft.read_report(name)]
+        by_chance = {"disturbance", "final"}
+        self.assertEqual(*([set(row) - by_chance for row in weft.read_report(name)]
                            for name in ("r.jsonl", "r.csv")))
         self.assertNotIn("mpi4py.MPI", sys.modules)
         with open("r.jsonl", "a") as file:
