@@ -84,6 +84,18 @@ class PlanTest(CommandTest):
         self.check_against_run([random_job(seed, 6) for seed in range(200, 280)], 6,
                                {"WEFT_SHARED_MEMORY": "0"})
 
+    def test_a_deep_rank_2k_sends_only_its_triangle_across_a_network(self):
+        jobs = [{"operation": "rank-2k", "type": kind, "m": 257, "n": 257, "k": 180, "block": 6,
+                 "grid": grid, trans: op, "alpha": alpha, "beta": beta, "threads": 1,
+                 "c": {"triangle": triangle}, "verify": "scalapack"}
+                for grid, trans in (([1, 3], "trans_b"), ([3, 1], "trans_a"))
+                for kind, op, alpha in (("d", "T", 2), ("c", "T", [1, 2]), ("z", "C", [1, 2]))
+                for triangle, beta in (("lower", 0), ("upper", -0.5))]
+        for record in self.check_against_run(jobs, 3, {"WEFT_SHARED_MEMORY": "0"}):
+            element = 16 if record["job"]["type"] == "complex128" else 8
+            self.assertEqual(sum(rank["bytes_sent"] for rank in record["ranks"]),
+                             2 * 257 * 258 // 2 * element)
+
     def test_files_and_empty_products(self):
         self.records({"size": 600, "operation": "transpose", "c": {"save": "a.npy"}})
         self.check_against_run([{"a": {"file": "a.npy"}, "n": 8, "threads": 1},

@@ -2,6 +2,8 @@
  * conjugated. */
 #include "base/element.h"
 #include "dense/algorithms/algorithms.h"
+#include "dense/algorithms/panels.h"
+#include "dense/plan/candidates.h"
 #include "dense/plan/tuning.h"
 
 static Step second_of(Step first) {
@@ -86,6 +88,69 @@ static bool try_joined(Sequence *sequence, Step first, int64_t k) {
     return true;
 }
 
+/* Whether each rank has all rows of op(A) and op(B)^T, for its own share of the terms. */
+static bool only_terms_are_split(const Sequence *sequence, Step first) {
+    const View a = view_op(first.ops[A], first.views[A]);
+    const View b = view_op(first.ops[A], first.views[B]);
+    const Dimension rows = view_dimension(a, ROWS);
+    const Dimension terms = view_dimension(a, COLUMNS);
+    return transposing_op(first) != WEFT_OP_N && rows.axis.parts == 1 &&
+           axis_is_balanced(&terms.axis) && sequence_lies_right(sequence, b, a.grid, rows, terms);
+}
+
+/* S = a rank's own terms of both products, for these rows and columns of C. */
+static void sum_own_terms(Sequence *sequence, Step first, Range rows, Range columns, View sums) {
+    const Step products[2] = {first, second_of(first)};
+    sequence_clear(sequence, sums);
+    for (const Step *product = products; product < products + 2; product++) {
+        const View a = view_op(product->ops[A], product->views[A]);
+        const View b = view_op(product->ops[B], product->views[B]);
+        const Range terms = view_all(a, COLUMNS);
+        sequence_append(sequence, product_step(product->alpha, view_part(a, rows, terms),
+                                               view_part(b, terms, columns), sums));
+    }
+}
+
+/* The inputs stay, and only the ranks' sums of C's triangle travel: one block column while the next
+ * is computed. At order 2048 on two ranks, that sends 8 MiB where mirroring sends 20. */
+static bool try_summed(Sequence *sequence, Step first, int64_t k) {
+    const View c = first.views[C];
+    const int64_t n = view_extent(c, ROWS);
+    const int64_t width = n < 8L * BLAS_DEPTH ? FAR_GROUP_WIDTH : BLAS_DEPTH;
+    const View model = first.views[A];
+    const Dimension shape[2] = {dimension_replicated(n), dimension_replicated(width)};
+    const int layers = grid_size(&sequence_grid(sequence, &model)->map);
+    if (!sequence_crosses_network(sequence) || !c.band.is_partial || layers == 1 || n > 2 * k ||
+        n <= MOST_SOLVE_ORDER ||
+        !panels_are_allowed(sequence, c, n, WEFT_ALGORITHM_LAYERED, layers) ||
+        !only_terms_are_split(sequence, first) ||
+        !sequence_can_hold(sequence,
+                           2 * sequence_bytes_of(sequence, model, shape[ROWS], shape[COLUMNS]))) {
+        return false;
+    }
+    const View turns[2] = {sequence_allocate(sequence, model, shape[ROWS], shape[COLUMNS]),
+                           sequence_allocate(sequence, model, shape[ROWS], shape[COLUMNS])};
+    sequence_note_method(sequence, WEFT_ALGORITHM_LAYERED, layers);
+    append_structured_copy(sequence, copy_step(WEFT_OP_N, weft_real(0), c, first.beta, c));
+    Step add = {0};
+    for (int64_t start = 0; start < n; start += width) {
+        const Range columns = {start, smaller(start + width, n)};
+        const Range rows = view_is_lower(c) ? (Range){start, n} : (Range){0, columns.end};
+        const View target = view_part(c, rows, columns);
+        const View room =
+            view_part(turns[start / width % 2], view_all(target, ROWS), view_all(target, COLUMNS));
+        const View sums = view_with_band(room, band_as_stored(&target.band));
+        sum_own_terms(sequence, first, rows, columns, sums);
+        if (start > 0) {
+            append_structured_copy(sequence, add);
+        }
+        add = copy_step(WEFT_OP_N, weft_real(1), sums, weft_real(1), target);
+        add.sums = add.is_panel = true;
+    }
+    append_structured_copy(sequence, add);
+    return true;
+}
+
 /* P = alpha op(A) op(B), and C = P + P^T + beta C, if just one op transposes. One whole product has
  * the flops of two triangles, and its panels travel once. Two multiplies take 1.1 times as long for
  * a cube of order 1500, and 1.3 times for order 400 with k = 10,000. */
@@ -113,7 +178,8 @@ void append_rank_2k(Sequence *sequence, Step first) {
                    !(sequence->operands[operand] && sequence->operands[operand]->is_on_device);
     }
     const int64_t mark = sequence_mark(sequence);
-    if (!is_plain || !(try_joined(sequence, first, k) || try_mirrored(sequence, first))) {
+    if (!is_plain || !(try_joined(sequence, first, k) || try_summed(sequence, first, k) ||
+                       try_mirrored(sequence, first))) {
         sequence_append(sequence, first);
         sequence_append(sequence, second_of(first));
     }

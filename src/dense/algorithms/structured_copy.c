@@ -40,9 +40,7 @@ static void make_diagonal_real(Sequence *sequence, View c) {
 
 void append_structured_copy(Sequence *sequence, Step copy) {
     const View c = copy.views[C];
-    if (!scalar_is(copy.beta, 0)) {
-        make_diagonal_real(sequence, c);
-    }
+    make_diagonal_real(sequence, c); /* whatever beta is, since a forecast does not know it */
     if (scalar_is(copy.alpha, 0) || view_extent(c, ROWS) == 0 || view_extent(c, COLUMNS) == 0) {
         sequence_scale(sequence, copy.beta, c);
     } else {

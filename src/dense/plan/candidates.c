@@ -153,7 +153,7 @@ static int digit_stride(const Split *split, const Dimension *const models[DIMENS
     return stride;
 }
 
-static bool is_balanced(const Axis *axis) {
+bool axis_is_balanced(const Axis *axis) {
     return (double)axis_largest_count(axis) <=
            (double)divide_up(axis->extent, axis->parts) * TOLERATED_IMBALANCE;
 }
@@ -181,7 +181,8 @@ Schedule candidate_rearranged(const MultiplyProblem *problem, Operand stationary
         const Axis axis =
             axis_grouped(&models[index]->axis, lead->stride, coordinate_extent(coordinate));
         schedule.dimensions[index] = (Dimension){
-            is_balanced(&axis) ? axis : distribute_evenly(problem, index, axis.extent, axis.parts),
+            axis_is_balanced(&axis) ? axis
+                                    : distribute_evenly(problem, index, axis.extent, axis.parts),
             direction};
     }
     take_whole_tiles(&schedule);

@@ -27,3 +27,6 @@ enum { MOST_CLASS_CHOICES = 4 };
  * dimension that are worth weighing. */
 int candidate_classes(const MultiplyProblem *problem, const Schedule *single,
                       Schedule choices[MOST_CLASS_CHOICES]);
+
+/* Whether work that follows its parts is shared evenly enough. */
+bool axis_is_balanced(const Axis *axis);
