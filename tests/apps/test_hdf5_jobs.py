@@ -1,13 +1,14 @@
 """Jobs that read and save datasets, and saves that cannot finish."""
 
 import os
+import subprocess
 import unittest
 from pathlib import Path
 
 import h5py
 import numpy as np
 
-from command import CommandTest
+from command import ALONE, CommandTest
 
 A, B = np.arange(12.0).reshape(3, 4), np.arange(8.0).reshape(4, 2)
 
@@ -48,6 +49,18 @@ class Jobs(CommandTest):
             Path("new.h5").unlink(missing_ok=True)
             self.weft(self.write_job(job), "--report", "r.jsonl", "--resume")
             self.assertEqual(sorted(contents("new.h5")), ["matrix", "x", "y"])
+
+    def test_runs_that_save_to_one_file_take_turns(self):
+        """Every other one reads the file too, and so saves by way of a draft."""
+        jobs = [{"n": 60000, "b.fill": "ones", "c": place(f"c{number}", "save"),
+                 **({"a": place("a")} if number % 2 else {"m": 3, "k": 4, "a.fill": "ones"})}
+                for number in range(8)]
+        runs = [subprocess.Popen(self.command(self.write_job(job, f"{number}.json"), ranks=ALONE),
+                                 stdout=subprocess.DEVNULL, env=self.environment({}))
+                for number, job in enumerate(jobs)]
+        self.assertEqual([run.wait(120) for run in runs], [0] * 8)
+        with h5py.File("data.h5") as file:
+            self.assertEqual([file[f"c{number}"][2, -1] for number in range(8)], [4, 38] * 4)
 
     def test_refusals(self):
         self.assert_refused({"a.file": "data.h5", "n": 2}, '"dataset"', "a (3 x 4), b (4 x 2)")

@@ -1,5 +1,6 @@
 #include "run/saves.h"
 
+#include "base/file_lock.h"
 #include "job/files.h"
 #include "job/identity.h"
 #include "outcome.h"
@@ -98,6 +99,10 @@ static void name_wrong_result(const char *path, char name[PATH_MAX]) {
     }
 }
 
+/* Of the HDF5 files that have drafts. Until a draft takes a file's place, no other run may add a
+ * dataset to that. */
+static FileLock locks[OPERANDS];
+
 /* It starts as an empty file, to which the library then does as it would to the one that is to be
  * replaced: it passes the permissions on, and syncs the new contents to the disk. An HDF5 file
  * starts as a second name of the old one, whose other datasets the library keeps. */
@@ -110,6 +115,9 @@ static Outcome start_draft(const char *path, Task *task, int operand, char name[
     task->drafts[operand] = format_text("%s", name);
     sweeper_watch(name);
     if (file_is_hdf5(path)) {
+        if (!file_lock(&locks[operand], destination)) {
+            return FAILURE(NO_RESOURCE, "%s: cannot lock it: %s", path, strerror(errno));
+        }
         unlink(name);
         return link(destination, name) == 0 ? SUCCESS
                                             : FAILURE(NO_RESOURCE,
@@ -172,6 +180,7 @@ Outcome saves_commit(Task *task, bool keeps) {
         if (draft) {
             unlink(draft);
         }
+        file_unlock(&locks[operand]);
         free(draft);
         task->drafts[operand] = NULL;
     }
@@ -182,6 +191,10 @@ Outcome saves_commit(Task *task, bool keeps) {
 /* The library writes to NAME.NUMBER.part, and a draft is NAME.NUMBER.part.ENDING. */
 static void remove_drafts(const char *path) {
     char *name = file_true_name(path);
+    FileLock lock = {0};
+    if (file_is_hdf5(path)) { /* another run may be saving to it */
+        file_lock(&lock, name);
+    }
     char *escaped = allocate(2 * strlen(name) + 1, 1);
     for (char *from = name, *to = escaped; *from; *to++ = *from++) {
         if (strchr("*?[\\", *from)) {
@@ -198,6 +211,7 @@ static void remove_drafts(const char *path) {
         globfree(&found);
         free(pattern);
     }
+    file_unlock(&lock);
     free(escaped);
     free(name);
 }

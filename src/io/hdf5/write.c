@@ -1,5 +1,6 @@
 /* The first rank has HDF5 lay out contiguous datasets in a copy of the file, and closes that. All
  * ranks then write their values into the gaps, as they would into a file of any other format. */
+#include "base/file_lock.h"
 #include "io/file.h"
 #include "io/hdf5/session.h"
 #include "rows/rows.h"
@@ -236,19 +237,32 @@ static weft_status write_dense(Session *session, const Output *output, Layout *l
     return array_write(matrix, &array, output);
 }
 
+static weft_status write_file(Session *session, const Communicator *comm, AnyMatrix source) {
+    Layout layout = {source, .name = session->dataset ? session->dataset : "matrix"};
+    Output output;
+    weft_status status = output_start(&output, comm, session->path);
+    if (status == WEFT_OK) {
+        status = (source.sparse ? write_sparse : write_dense)(session, &output, &layout);
+    }
+    return output_finish(&output, status);
+}
+
+/* On the first rank. Two programs that copied the same file would each lose the other's dataset. */
+static weft_status wait_for_turn(const char *path, FileLock *lock) {
+    char target[PATH_MAX];
+    return file_lock(lock, realpath(path, target) ? target : path) ? WEFT_OK
+                                                                   : file_write_failure(path);
+}
+
 weft_status hdf5_save(AnyMatrix source, const char *path) {
     const Communicator *comm = &any_grid(source)->context->comm;
     Session session;
-    weft_status status = comm_agree(comm, session_start(&session, path));
-    if (status == WEFT_OK) {
-        Layout layout = {source, .name = session.dataset ? session.dataset : "matrix"};
-        Output output;
-        status = output_start(&output, comm, session.path);
-        if (status == WEFT_OK) {
-            status = (source.sparse ? write_sparse : write_dense)(&session, &output, &layout);
-        }
-        status = output_finish(&output, status);
-    }
+    FileLock lock = {0};
+    weft_status status = session_start(&session, path);
+    status = comm_agree(
+        comm, status == WEFT_OK && comm->rank == 0 ? wait_for_turn(session.path, &lock) : status);
+    status = status == WEFT_OK ? write_file(&session, comm, source) : status;
+    file_unlock(&lock);
     session_end(&session);
     return status;
 }
