@@ -5,9 +5,13 @@ add_library(weft_command_parts STATIC ${sources} ${PROJECT_SOURCE_DIR}/src/base/
 # From src/ it takes only the table of operations, which the library does not export, the random
 # values, and DBM's declarations.
 target_include_directories(weft_command_parts PUBLIC . ${PROJECT_SOURCE_DIR}/src)
-# It calls BLAS only through Weft. Linking it makes the contenders that it loads use the same one.
 target_link_libraries(weft_command_parts PUBLIC
-  weft weft_dependency::cJSON weft_dependency::BLAS OpenMP::OpenMP_C ZLIB::ZLIB ${CMAKE_DL_LIBS} m)
+  weft weft_dependency::cJSON OpenMP::OpenMP_C ZLIB::ZLIB ${CMAKE_DL_LIBS} m)
+# It calls BLAS only through Weft. Linking it makes the contenders that it loads use the same one,
+# to which they pass 32-bit integers.
+if(NOT weft_blas_is_wide)
+  target_link_libraries(weft_command_parts PUBLIC weft_dependency::BLAS)
+endif()
 if(ScaLAPACK_LIBRARY)
   get_filename_component(scalapack_file "${ScaLAPACK_LIBRARY}" REALPATH)
   set_source_files_properties(contenders/scalapack_library.c PROPERTIES
@@ -18,7 +22,7 @@ set_source_files_properties(exec.c PROPERTIES
   COMPILE_DEFINITIONS DROP_IN_VERSION="${PROJECT_VERSION_MAJOR}")
 
 add_executable(weft_command main.c)
-add_dependencies(weft_command weft_scalapack weft_dbm weft_dbcsr)
+add_dependencies(weft_command weft_scalapack weft_scalapack64 weft_dbm weft_dbcsr)
 target_link_libraries(weft_command PRIVATE weft_command_parts)
 get_filename_component(manual ${weft_manual_folder} ABSOLUTE BASE_DIR ${CMAKE_INSTALL_PREFIX})
 file(RELATIVE_PATH to_manual ${CMAKE_INSTALL_FULL_BINDIR} ${manual})

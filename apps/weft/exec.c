@@ -60,8 +60,9 @@ static void set_record(const char *path) {
 Outcome exec_program(const Options *options) {
     char *folder = library_folder();
     Outcome outcome = SUCCESS;
-    for (const char *const *name = (const char *[]){"scalapack", "dbm", "dbcsr", NULL};
-         *name && outcome == SUCCESS; name++) {
+    /* The one for 64-bit integers hands another program's calls on to the next. */
+    static const char *const names[] = {"scalapack", "scalapack64", "dbm", "dbcsr", NULL};
+    for (const char *const *name = names; *name && outcome == SUCCESS; name++) {
         outcome = preload(folder, *name);
     }
     free(folder);

@@ -1,4 +1,5 @@
 # Finds BLAS, and makes the target weft_dependency::BLAS and the list weft_blas_libraries.
+# weft_blas_is_wide says that it has 64-bit integers.
 
 # OpenBLAS comes first unless the user has chosen. FindBLAS would start with MKL, and would miss a
 # module that sets only PKG_CONFIG_PATH.
@@ -26,8 +27,8 @@ target_link_libraries(weft_dependency::BLAS INTERFACE ${weft_blas_libraries} Thr
 # layers from anything.
 target_link_options(weft_dependency::BLAS INTERFACE LINKER:--no-as-needed)
 
-# ScaLAPACK and most other callers pass 32-bit integers, and they share this BLAS with Weft. Read
-# with 64 bits, the length here is negative and the sum is 0.
+# Weft's own calls suit integers of either width. Read with 64 bits, the length here is negative and
+# the sum is 0.
 set(probe ${PROJECT_BINARY_DIR}/CMakeFiles/blas_integers.c)
 file(WRITE ${probe} "
 double dasum_(const int *length, const double *values, const int *step);
@@ -44,8 +45,8 @@ if(NOT CMAKE_CROSSCOMPILING OR CMAKE_CROSSCOMPILING_EMULATOR)
     message(FATAL_ERROR "A program does not link with the BLAS ${weft_blas_libraries}:\n"
                         "${link_output}")
   elseif(weft_blas_status EQUAL 64)
-    message(FATAL_ERROR "The BLAS ${weft_blas_libraries} has 64-bit integers (ILP64). Choose its "
-                        "build with 32-bit ones (LP64) by -DBLA_VENDOR or -DBLAS_LIBRARIES.")
+    set(weft_blas_is_wide TRUE)
+    message(STATUS "The BLAS ${weft_blas_libraries} has 64-bit integers")
   elseif(NOT weft_blas_status EQUAL 0)
     message(FATAL_ERROR "A program does not run with the BLAS ${weft_blas_libraries}:\n"
                         "${run_output}")

@@ -1,7 +1,7 @@
 # Adds weft_devices to `objects`: the driver, its kernels' text and a layer for each API.
 # A layer needs only its headers here. Its libraries are loaded when a program asks for a device.
 
-option(WEFT_CUDA "Build the CUDA back end, if there is a toolkit of release 12 or later" ON)
+set(WEFT_CUDA AUTO CACHE STRING "Build the CUDA back end: ON, OFF, or AUTO if there is a toolkit")
 option(WEFT_OPENCL "Build the OpenCL back end, if OpenCL and CLBlast are there" ON)
 
 get_filename_component(weft_source ${CMAKE_CURRENT_LIST_DIR}/../../src ABSOLUTE)
@@ -36,6 +36,10 @@ if(WEFT_CUDA AND CUDAToolkit_FOUND AND CUDA_cublas_LIBRARY AND CUDA_nvrtc_LIBRAR
     WEFT_HAS_CUDA WEFT_CUDA_FOLDER="${folder}" WEFT_CUDA_RELEASE="${CUDAToolkit_VERSION_MAJOR}"
     WEFT_CUDA_MINOR="${CUDAToolkit_VERSION_MINOR}")
   message(STATUS "Weft's CUDA back end: toolkit ${CUDAToolkit_VERSION}")
+elseif(WEFT_CUDA AND NOT WEFT_CUDA MATCHES "^(AUTO|auto)$")
+  message(FATAL_ERROR "WEFT_CUDA is on, but there is no CUDA toolkit of release 12 or later with "
+                      "cuBLAS and NVRTC. Load its module, set CUDAToolkit_ROOT, or use "
+                      "-DWEFT_CUDA=AUTO.")
 else()
   message(STATUS "Weft's CUDA back end: left out")
 endif()

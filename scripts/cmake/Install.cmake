@@ -4,12 +4,12 @@ set(package_folder ${CMAKE_INSTALL_LIBDIR}/cmake/weft)
 
 # Siblings are found by a relative path, and dependencies where they were at build time, so that
 # nothing needs an environment variable.
-set(libraries weft weft_pblas weft_scalapack weft_dbm weft_dbcsr)
+set(libraries weft weft_pblas weft_scalapack weft_scalapack64 weft_dbm weft_dbcsr)
 if(weft_has_fortran)
   list(APPEND libraries weft_fortran)
 endif()
 set_target_properties(${libraries} weft_blas PROPERTIES
-  INSTALL_RPATH "$ORIGIN" INSTALL_RPATH_USE_LINK_PATH ON)
+  INSTALL_RPATH "$ORIGIN;${CMAKE_INSTALL_RPATH}" INSTALL_RPATH_USE_LINK_PATH ON)
 install(TARGETS ${libraries} EXPORT weft-targets)
 install(TARGETS weft_blas DESTINATION ${CMAKE_INSTALL_LIBDIR})
 if(WEFT_STATIC)

@@ -23,7 +23,7 @@ function(weft_add_library name)
   endif()
 
   foreach(target ${targets})
-    string(REGEX REPLACE "^weft_(pblas|scalapack|dbm|fortran)" "\\1" public_name ${target})
+    string(REGEX REPLACE "^weft_(pblas|scalapack|dbm|dbcsr|fortran)" "\\1" public_name ${target})
     add_library(weft::${public_name} ALIAS ${target})
     set_target_properties(${target} PROPERTIES EXPORT_NAME ${public_name}
       LIBRARY_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/lib

@@ -35,8 +35,12 @@ Provides-Extra: sparse
 Requires-Dist: scipy>=1.8; extra == "sparse"
 """.encode()
 WHEEL = f"Wheel-Version: 1.0\nGenerator: weft\nRoot-Is-Purelib: false\nTag: {TAG}\n".encode()
+# Where pip puts CUDA's libraries, seen from this package.
+NVIDIA_FOLDERS = [f"$ORIGIN/../nvidia/{name}/lib"
+                  for name in ("cu13", "cublas", "cuda_nvrtc", "nccl")]
 ONLY_THE_LIBRARY = ["-DWEFT_COMMAND=OFF", "-DWEFT_STATIC=OFF", "-DWEFT_FORTRAN=OFF",
                     "-DCMAKE_INSTALL_LIBDIR=lib", "-DWEFT_PYTHON_DIR=python",
+                    f"-DCMAKE_INSTALL_RPATH={';'.join(NVIDIA_FOLDERS)}",
                     f"-DPython3_EXECUTABLE={sys.executable}"]
 
 

@@ -6,21 +6,21 @@
 #include <string.h>
 #include <unistd.h>
 
-static void *open_in_folder(const Library *library, const char *file) {
-    char path[PATH_MAX];
-    snprintf(path, sizeof path, "%s/%s", library->folder, file);
+static void *open_in_folder(const char *folder, const char *file) {
+    char path[2 * PATH_MAX];
+    snprintf(path, sizeof path, "%s/%s", folder, file);
     return access(path, F_OK) == 0 ? dlopen(path, RTLD_NOW | RTLD_LOCAL) : NULL;
 }
 
-/* The loader does not search the folder, but it finds by name what is already loaded. */
+/* The loader may not search where the companion lies, but it finds by name what is loaded. */
 static void *open_file(const Library *library) {
     void *handle = dlopen(library->file, RTLD_NOW | RTLD_LOCAL);
-    if (handle || !library->folder) {
-        return handle;
+    if (!handle && library->folder) {
+        handle = open_in_folder(library->folder, library->file);
     }
-    handle = open_in_folder(library, library->file);
-    if (handle && library->companion) {
-        open_in_folder(library, library->companion);
+    char origin[PATH_MAX];
+    if (handle && library->companion && dlinfo(handle, RTLD_DI_ORIGIN, origin) == 0) {
+        open_in_folder(origin, library->companion);
     }
     return handle;
 }

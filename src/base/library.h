@@ -21,7 +21,7 @@ typedef struct {
     const char *file;
     const char *folder;           /* where the build saw it, if the loader may not; or NULL */
     const LibrarySymbol *symbols; /* one without a name ends them */
-    const char *companion;        /* a file of that folder which it opens by name later; or NULL */
+    const char *companion;        /* a file beside it which it opens by name later; or NULL */
     bool is_loaded;
 } Library;
 

@@ -4,6 +4,7 @@
 #include "base/library.h"
 #include "comm/nccl_interface.h"
 
+#include <dlfcn.h>
 #include <stdio.h>
 
 /* A call over a link downloads nothing, which leaves that stream free. */
@@ -30,7 +31,7 @@ static weft_status check(const char *function, ncclResult_t code) {
 static weft_status nccl_load(void) {
 #define SYMBOL(function) LIBRARY_SYMBOL(functions, function)
     static const LibrarySymbol symbols[] = {NCCL_FUNCTIONS(SYMBOL){0}};
-    static Library library = {"libnccl.so.2", .symbols = symbols};
+    static Library library = {"libnccl.so.2", cuda_folder, .symbols = symbols};
     return library_load(&library);
 }
 
@@ -95,8 +96,10 @@ static bool mpi_takes_device_memory(void) {
 #else
 int MPIX_Query_cuda_support(void) __attribute__((weak, visibility("default")));
 
+/* Open MPI 4 tells only how it was built. Whether that is switched on is in a variable. */
 static bool mpi_takes_device_memory(void) {
-    return MPIX_Query_cuda_support && MPIX_Query_cuda_support();
+    const bool *is_on = dlsym(RTLD_DEFAULT, "opal_cuda_support");
+    return MPIX_Query_cuda_support && MPIX_Query_cuda_support() && (!is_on || *is_on);
 }
 #endif
 
@@ -121,11 +124,11 @@ static weft_status hold_device(const Link *link, const Communicator *comm, const
             WEFT_ERROR_UNAVAILABLE, "the %s transport needs a cuda device, and rank %d has %s",
             weft_transport_name(link->transport), comm->rank, device ? "an opencl one" : "none");
     }
-    if (link->transport == WEFT_TRANSPORT_NCCL && device->sharers > 1) {
+    if (link->transport == WEFT_TRANSPORT_NCCL && device->sharers_in_context > 1) {
         return FAIL(WEFT_ERROR_UNAVAILABLE,
                     "the nccl transport needs a GPU for each rank, and rank %d is one of %d that "
                     "share %s",
-                    comm->rank, device->sharers, device->facts.name);
+                    comm->rank, device->sharers_in_context, device->facts.name);
     }
     return device->api->hold(device->session);
 }

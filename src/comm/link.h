@@ -3,12 +3,13 @@
  * reads them.
  *
  * MPI knows nothing of streams, so the host waits for that work before it posts a round. NCCL's
- * groups join a stream, and events do all the waiting. NCCL has no tags: it matches two ranks'
- * messages by their order, which is the same at both ends because all ranks start the rounds of all
- * pipelines in one order.
+ * groups join a stream, and events order them. NCCL has no tags: it matches two ranks' messages by
+ * their order, which is the same at both ends because all ranks start the rounds of all pipelines
+ * in one order.
  *
- * A host that waited for NCCL would not drive MPI, which its peer might be waiting for. So a call
- * sends either all of its messages over the link, or none. */
+ * Under NCCL too the host waits for earlier rounds, once its launches hold all staging buffers.
+ * Meanwhile it does not drive MPI, which its peer might be waiting for. So a call sends either all
+ * of its messages over the link, or none. */
 #pragma once
 
 #include "backend/device/streams.h"

@@ -4,6 +4,7 @@
 #include "backend/device/device.h"
 #include "base/integers.h"
 #include "base/memory.h"
+#include "base/mpi_handles.h"
 #include "base/status.h"
 
 #include <stdlib.h>
@@ -148,7 +149,7 @@ weft_status weft_context_create(MPI_Comm communicator, weft_context **context) {
 weft_status weft_context_create_fortran(int communicator, weft_context **context) {
     *context = NULL;
     TRY(check_mpi());
-    return weft_context_create(MPI_Comm_f2c(communicator), context);
+    return weft_context_create(COMM_FROM_FORTRAN(communicator), context);
 }
 
 void weft_context_free(weft_context *context) {

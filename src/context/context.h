@@ -21,7 +21,7 @@ typedef struct {
     DeviceSettings settings;
 
     const DeviceApi *api; /* NULL if this rank has only its processor */
-    int sharers;
+    int sharers, sharers_in_context;
     unsigned lacks; /* the abilities that the auto back end found missing */
     DeviceFacts facts;
     weft_device description;

@@ -2,6 +2,7 @@
 #include "backend/device/probe.h"
 #include "base/element.h"
 #include "base/integers.h"
+#include "base/launch.h"
 #include "comm/topology.h"
 #include "context/context.h"
 
@@ -113,6 +114,13 @@ static void share_abilities(weft_context *context, bool is_missing) {
     comm_least(&context->comm, &context->hardware.device_units, 1);
 }
 
+/* How many ranks the launcher has put on this node, if some are not the context's; or else 0. Those
+ * cannot be asked, so each rank then goes by its place on the node, as the others will. */
+static int ranks_of_shared_node(const weft_context *context) {
+    const int ranks = launcher_node_ranks();
+    return ranks > context->comm.node_ranks && launcher_node_rank() >= 0 ? ranks : 0;
+}
+
 weft_status devices_choose(weft_context *context, weft_backend backend, int number) {
     DeviceChoice *choice = &context->devices;
     devices_release(context);
@@ -128,12 +136,17 @@ weft_status devices_choose(weft_context *context, weft_backend backend, int numb
     }
     int nearest = 0;
     TRY(locality_choose(&context->comm, addresses, list.count, &nearest));
+    const int node_ranks = ranks_of_shared_node(context);
+    const int spread_over =
+        choice->usual_number == WEFT_DEFAULT_DEVICE ? (int)larger(list.count, 1) : 1;
+    nearest = node_ranks > 0 ? launcher_node_rank() % spread_over : nearest;
     number = number == WEFT_DEFAULT_DEVICE ? choice->usual_number : number;
     if (found == WEFT_OK) {
         found = adopt(choice, &list, number == WEFT_DEFAULT_DEVICE ? nearest : number);
     }
     choice->absence = found == WEFT_OK ? NULL : strdup(weft_error_message());
-    choice->sharers = locality_count_alike(&context->comm, identity_of(choice));
+    choice->sharers_in_context = locality_count_alike(&context->comm, identity_of(choice));
+    choice->sharers = (int)larger(choice->sharers_in_context, divide_up(node_ranks, spread_over));
     share_abilities(context, found != WEFT_OK);
     return comm_agree(&context->comm, found == WEFT_OK || choice->absence
                                           ? WEFT_OK
@@ -196,6 +209,7 @@ static weft_status open_device(weft_context *context) {
     }
     if (backend->device) {
         backend->device->sharers = choice->sharers;
+        backend->device->sharers_in_context = choice->sharers_in_context;
         backend->device->settings = choice->settings;
     }
     return WEFT_OK;

@@ -2,7 +2,9 @@
 #include "dbcsr/library.h"
 #include "dropin/routine_table.h"
 
-const char routine_idle_words[] = "no call of dbcsr_multiply was served";
+const char *routine_idle_words(void) {
+    return "no call of dbcsr_multiply was served";
+}
 
 static Routine routine = {"dbcsr_multiply", .family = "dbcsr"};
 

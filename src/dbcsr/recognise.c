@@ -1,3 +1,4 @@
+#include "base/mpi_handles.h"
 #include "dbcsr/library.h"
 #include "dropin/failure.h"
 #include "dropin/loader.h"
@@ -94,7 +95,7 @@ static bool read_operand(const Call *call, SparseOperand *operand, int extents[2
                              : symmetry == 'S' ? WEFT_SYMMETRIC
                                                : WEFT_ANTISYMMETRIC;
         operand->blocks = dbcsr.get_num_blocks(operand->matrix);
-        operand->communicator = MPI_Comm_f2c(group);
+        operand->communicator = COMM_FROM_FORTRAN(group);
         MPI_Comm_size(operand->communicator, &ranks);
     }
     free(distribution);

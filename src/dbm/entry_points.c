@@ -4,7 +4,9 @@
 #include "dropin/launcher.h"
 #include "dropin/routine_table.h"
 
-const char routine_idle_words[] = "no call of dbm_multiply was served";
+const char *routine_idle_words(void) {
+    return "no call of dbm_multiply was served";
+}
 
 static Routine routine = {"dbm_multiply", .family = "dbm"};
 

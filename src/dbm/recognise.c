@@ -1,3 +1,4 @@
+#include "base/mpi_handles.h"
 #include "dbm/distributions.h"
 #include "dbm/library.h"
 #include "dropin/loader.h"
@@ -41,7 +42,7 @@ static const char *place_operand(SparseOperand *operand) {
     if (!distribution_find(dbm.get_distribution(operand->matrix), &handle)) {
         return "Weft did not see a matrix's distribution being made";
     }
-    operand->communicator = MPI_Comm_f2c(handle);
+    operand->communicator = COMM_FROM_FORTRAN(handle);
     int topology = MPI_UNDEFINED;
     int dimensions = 0;
     MPI_Topo_test(operand->communicator, &topology);

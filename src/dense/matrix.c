@@ -224,6 +224,16 @@ weft_status weft_matrix_wrap_descriptor(const weft_grid *grid, weft_type type,
     return weft_matrix_wrap(grid, type, &layout, data, rest[4], matrix);
 }
 
+static weft_status check_buffer(const weft_matrix *matrix) {
+    const Device *device = matrix->grid->context->backend.device;
+    const int64_t span = (matrix->local[COLUMNS] - 1) * matrix->stride + matrix->local[ROWS];
+    return device->api->check_buffer
+               ? device->api->check_buffer(device->session,
+                                           address_of(matrix->buffer, matrix->data),
+                                           span * elements[matrix->type].bytes)
+               : WEFT_OK;
+}
+
 weft_status weft_matrix_wrap_on_device(const weft_grid *grid, weft_type type,
                                        const weft_layout *layout, void *buffer, int64_t offset,
                                        int64_t stride, weft_matrix **matrix) {
@@ -239,6 +249,7 @@ weft_status weft_matrix_wrap_on_device(const weft_grid *grid, weft_type type,
         }
         draft.buffer = buffer;
         draft.data += offset * elements[type].bytes;
+        TRY(check_buffer(&draft));
     }
     return publish(&draft, matrix);
 }

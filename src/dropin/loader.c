@@ -3,7 +3,7 @@
 #include "base/loaded.h"
 
 #include <dlfcn.h>
-#include <stddef.h>
+#include <string.h>
 
 static const char in_this_library;
 
@@ -35,7 +35,17 @@ void *loader_find(const char *name, const void *beside) {
 
 void *loader_find_replaced(const char *name) {
     void *next = dlsym(RTLD_NEXT, name);
-    return next ? next : loader_find(name, &in_this_library);
+    LoadedObject object;
+    for (int number = 0; (!next || loader_is_wefts(next)) && loaded_by_number(number, &object);
+         number++) {
+        next = find_under(&object, name, &in_this_library);
+    }
+    return loader_is_wefts(next) ? NULL : next;
+}
+
+bool loader_is_wefts(const void *address) {
+    static const char prefix[] = "libweft_";
+    return strncmp(basename(loader_file_of(address)), prefix, strlen(prefix)) == 0;
 }
 
 const char *loader_find_all_replaced(const WantedSymbol *symbols) {

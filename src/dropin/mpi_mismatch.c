@@ -11,7 +11,7 @@
 typedef struct {
     char name[64];
     const char *file;
-    bool is_open_mpi;
+    enum { MPICH_HANDLES, OPEN_MPI_HANDLES, STANDARD_HANDLES } handles;
 } MpiLibrary;
 
 /* MPI_Get_library_version takes no handle, so it can be called in any MPI. The profiling name is
@@ -30,12 +30,21 @@ static MpiLibrary identify_mpi(void *version_function) {
         }
     }
     void *handle = dlopen(library.file, RTLD_LAZY | RTLD_NOLOAD);
-    library.is_open_mpi = handle && dlsym(handle, "ompi_mpi_comm_world");
+    int (*get_abi)(int *major, int *minor) = NULL;
+    *(void **)&get_abi = handle ? dlsym(handle, "PMPI_Abi_get_version") : NULL;
+    int abi = -1;
+    if (get_abi) {
+        get_abi(&abi, &(int){0});
+    }
+    library.handles = abi >= 1                                         ? STANDARD_HANDLES
+                      : handle && dlsym(handle, "ompi_mpi_comm_world") ? OPEN_MPI_HANDLES
+                                                                       : MPICH_HANDLES;
     return library;
 }
 
 /* Two files alone are no fault: MPICH and its descendants share their handles, and Weft then just
- * runs on the program's. Open MPI's handles are pointers, where theirs are integers. */
+ * runs on the program's. Open MPI's handles are of another kind, and so are those of the standard
+ * ABI. */
 const char *mpi_mismatch(void) {
     static char text[1024];
     void *used = dlsym(RTLD_DEFAULT, "PMPI_Get_library_version");
@@ -49,5 +58,5 @@ const char *mpi_mismatch(void) {
              "the program runs on %s (%s), but Weft was built with %s (%s): build it with the "
              "program's MPI",
              programs.name, programs.file, wefts.name, wefts.file);
-    return programs.is_open_mpi != wefts.is_open_mpi ? text : NULL;
+    return programs.handles != wefts.handles ? text : NULL;
 }

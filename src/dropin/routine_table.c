@@ -202,8 +202,8 @@ static void print_counts(int rank) {
         fprintf(stderr, "weft: rank %d: BLAS is %s, in %s%s\n", rank, weft_about(WEFT_ABOUT_BLAS),
                 weft_about(WEFT_ABOUT_BLAS_FILE),
                 weft_blas_most_callers() == 1 ? "; only one thread may call it" : "");
-    } else {
-        fprintf(stderr, "weft: rank %d: %s\n", rank, routine_idle_words);
+    } else if (routine_idle_words()) {
+        fprintf(stderr, "weft: rank %d: %s\n", rank, routine_idle_words());
     }
 }
 

@@ -22,8 +22,8 @@ typedef struct Routine {
     struct Routine *next;
 } Routine;
 
-/* The drop-in defines what WEFT_VERBOSE says if it has served nothing. */
-extern const char routine_idle_words[];
+/* The drop-in defines what WEFT_VERBOSE says if it has served nothing; NULL for no line. */
+const char *routine_idle_words(void);
 
 /* Starts a call, and says whether Weft may serve it. A wrong variable ends the program. */
 bool routine_enter(Routine *routine);

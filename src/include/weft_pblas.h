@@ -16,7 +16,13 @@
 #ifndef WEFT_PBLAS_H
 #define WEFT_PBLAS_H
 
+#include <stdint.h>
+
+/* Only the build of libweft_scalapack64 sets these otherwise. */
+#ifndef WEFT_INT
+#define WEFT_INT int
 #define WEFT_PBLAS_API __attribute__((visibility("default")))
+#endif
 
 #ifdef __cplusplus
 extern "C" {
@@ -26,10 +32,11 @@ extern "C" {
 
 /* sub(C) = alpha * op(sub(A)) * op(sub(B)) + beta * sub(C), where sub(C) is m x n. */
 #define WEFT_GEMM_PARAMETERS(T)                                                                    \
-    const char *transa, const char *transb, const int *m, const int *n, const int *k,              \
-        const T *alpha, const T *a, const int *ia, const int *ja, const int *desca, const T *b,    \
-        const int *ib, const int *jb, const int *descb, const T *beta, T *c, const int *ic,        \
-        const int *jc, const int *descc
+    const char *transa, const char *transb, const WEFT_INT *m, const WEFT_INT *n,                  \
+        const WEFT_INT *k, const T *alpha, const T *a, const WEFT_INT *ia, const WEFT_INT *ja,     \
+        const WEFT_INT *desca, const T *b, const WEFT_INT *ib, const WEFT_INT *jb,                 \
+        const WEFT_INT *descb, const T *beta, T *c, const WEFT_INT *ic, const WEFT_INT *jc,        \
+        const WEFT_INT *descc
 WEFT_PBLAS_API void weft_psgemm(WEFT_GEMM_PARAMETERS(float));
 WEFT_PBLAS_API void weft_pdgemm(WEFT_GEMM_PARAMETERS(double));
 WEFT_PBLAS_API void weft_pcgemm(WEFT_GEMM_PARAMETERS(void));
@@ -37,8 +44,9 @@ WEFT_PBLAS_API void weft_pzgemm(WEFT_GEMM_PARAMETERS(void));
 
 /* sub(C) = alpha * transpose(sub(A)) + beta * sub(C). p?tranc also conjugates. */
 #define WEFT_TRAN_PARAMETERS(T)                                                                    \
-    const int *m, const int *n, const T *alpha, const T *a, const int *ia, const int *ja,          \
-        const int *desca, const T *beta, T *c, const int *ic, const int *jc, const int *descc
+    const WEFT_INT *m, const WEFT_INT *n, const T *alpha, const T *a, const WEFT_INT *ia,          \
+        const WEFT_INT *ja, const WEFT_INT *desca, const T *beta, T *c, const WEFT_INT *ic,        \
+        const WEFT_INT *jc, const WEFT_INT *descc
 WEFT_PBLAS_API void weft_pstran(WEFT_TRAN_PARAMETERS(float));
 WEFT_PBLAS_API void weft_pdtran(WEFT_TRAN_PARAMETERS(double));
 WEFT_PBLAS_API void weft_pctranu(WEFT_TRAN_PARAMETERS(void));
@@ -56,8 +64,9 @@ WEFT_PBLAS_API void weft_pzgeadd(WEFT_GEADD_PARAMETERS(void));
 /* sub(B) = sub(A), between any two grids. Collective over `context`, which must hold the ranks of
  * both. A rank outside a matrix's grid passes a descriptor whose context is -1. */
 #define WEFT_GEMR2D_PARAMETERS(T)                                                                  \
-    const int *m, const int *n, const T *a, const int *ia, const int *ja, const int *desca, T *b,  \
-        const int *ib, const int *jb, const int *descb, const int *context
+    const WEFT_INT *m, const WEFT_INT *n, const T *a, const WEFT_INT *ia, const WEFT_INT *ja,      \
+        const WEFT_INT *desca, T *b, const WEFT_INT *ib, const WEFT_INT *jb,                       \
+        const WEFT_INT *descb, const WEFT_INT *context
 WEFT_PBLAS_API void weft_psgemr2d(WEFT_GEMR2D_PARAMETERS(float));
 WEFT_PBLAS_API void weft_pdgemr2d(WEFT_GEMR2D_PARAMETERS(double));
 WEFT_PBLAS_API void weft_pcgemr2d(WEFT_GEMR2D_PARAMETERS(void));
@@ -65,8 +74,8 @@ WEFT_PBLAS_API void weft_pzgemr2d(WEFT_GEMR2D_PARAMETERS(void));
 
 /* The same with integers by value, for C only. */
 #define WEFT_C_GEMR2D_PARAMETERS(T)                                                                \
-    int m, int n, const T *a, int ia, int ja, const int *desca, T *b, int ib, int jb,              \
-        const int *descb, int context
+    WEFT_INT m, WEFT_INT n, const T *a, WEFT_INT ia, WEFT_INT ja, const WEFT_INT *desca, T *b,     \
+        WEFT_INT ib, WEFT_INT jb, const WEFT_INT *descb, WEFT_INT context
 WEFT_PBLAS_API void weft_Cpsgemr2d(WEFT_C_GEMR2D_PARAMETERS(float));
 WEFT_PBLAS_API void weft_Cpdgemr2d(WEFT_C_GEMR2D_PARAMETERS(double));
 WEFT_PBLAS_API void weft_Cpcgemr2d(WEFT_C_GEMR2D_PARAMETERS(void));
@@ -76,9 +85,10 @@ WEFT_PBLAS_API void weft_Cpzgemr2d(WEFT_C_GEMR2D_PARAMETERS(void));
 
 /* p?gemm with a symmetric or Hermitian sub(A), on either side of sub(B). */
 #define WEFT_SYMM_PARAMETERS(T)                                                                    \
-    const char *side, const char *uplo, const int *m, const int *n, const T *alpha, const T *a,    \
-        const int *ia, const int *ja, const int *desca, const T *b, const int *ib, const int *jb,  \
-        const int *descb, const T *beta, T *c, const int *ic, const int *jc, const int *descc
+    const char *side, const char *uplo, const WEFT_INT *m, const WEFT_INT *n, const T *alpha,      \
+        const T *a, const WEFT_INT *ia, const WEFT_INT *ja, const WEFT_INT *desca, const T *b,     \
+        const WEFT_INT *ib, const WEFT_INT *jb, const WEFT_INT *descb, const T *beta, T *c,        \
+        const WEFT_INT *ic, const WEFT_INT *jc, const WEFT_INT *descc
 WEFT_PBLAS_API void weft_pssymm(WEFT_SYMM_PARAMETERS(float));
 WEFT_PBLAS_API void weft_pdsymm(WEFT_SYMM_PARAMETERS(double));
 WEFT_PBLAS_API void weft_pcsymm(WEFT_SYMM_PARAMETERS(void));
@@ -89,9 +99,9 @@ WEFT_PBLAS_API void weft_pzhemm(WEFT_SYMM_PARAMETERS(void));
 /* sub(C) = alpha * sub(A) * transpose(sub(A)) + beta * sub(C), or with the transpose first. p?herk
  * also conjugates, and its alpha and beta are real. */
 #define WEFT_SYRK_PARAMETERS(T)                                                                    \
-    const char *uplo, const char *trans, const int *n, const int *k, const T *alpha, const T *a,   \
-        const int *ia, const int *ja, const int *desca, const T *beta, T *c, const int *ic,        \
-        const int *jc, const int *descc
+    const char *uplo, const char *trans, const WEFT_INT *n, const WEFT_INT *k, const T *alpha,     \
+        const T *a, const WEFT_INT *ia, const WEFT_INT *ja, const WEFT_INT *desca, const T *beta,  \
+        T *c, const WEFT_INT *ic, const WEFT_INT *jc, const WEFT_INT *descc
 WEFT_PBLAS_API void weft_pssyrk(WEFT_SYRK_PARAMETERS(float));
 WEFT_PBLAS_API void weft_pdsyrk(WEFT_SYRK_PARAMETERS(double));
 WEFT_PBLAS_API void weft_pcsyrk(WEFT_SYRK_PARAMETERS(void));
@@ -102,9 +112,10 @@ WEFT_PBLAS_API void weft_pzherk(WEFT_SYRK_PARAMETERS(void));
 /* Likewise with the sum of the products of A with B and of B with A. The beta of p?her2k is real.
  */
 #define WEFT_SYR2K_PARAMETERS(T)                                                                   \
-    const char *uplo, const char *trans, const int *n, const int *k, const T *alpha, const T *a,   \
-        const int *ia, const int *ja, const int *desca, const T *b, const int *ib, const int *jb,  \
-        const int *descb, const T *beta, T *c, const int *ic, const int *jc, const int *descc
+    const char *uplo, const char *trans, const WEFT_INT *n, const WEFT_INT *k, const T *alpha,     \
+        const T *a, const WEFT_INT *ia, const WEFT_INT *ja, const WEFT_INT *desca, const T *b,     \
+        const WEFT_INT *ib, const WEFT_INT *jb, const WEFT_INT *descb, const T *beta, T *c,        \
+        const WEFT_INT *ic, const WEFT_INT *jc, const WEFT_INT *descc
 WEFT_PBLAS_API void weft_pssyr2k(WEFT_SYR2K_PARAMETERS(float));
 WEFT_PBLAS_API void weft_pdsyr2k(WEFT_SYR2K_PARAMETERS(double));
 WEFT_PBLAS_API void weft_pcsyr2k(WEFT_SYR2K_PARAMETERS(void));
@@ -114,9 +125,9 @@ WEFT_PBLAS_API void weft_pzher2k(WEFT_SYR2K_PARAMETERS(void));
 
 /* sub(B) = alpha * op(sub(A)) * sub(B), or with sub(B) first. p?trsm takes the inverse. */
 #define WEFT_TRMM_PARAMETERS(T)                                                                    \
-    const char *side, const char *uplo, const char *transa, const char *diag, const int *m,        \
-        const int *n, const T *alpha, const T *a, const int *ia, const int *ja, const int *desca,  \
-        T *b, const int *ib, const int *jb, const int *descb
+    const char *side, const char *uplo, const char *transa, const char *diag, const WEFT_INT *m,   \
+        const WEFT_INT *n, const T *alpha, const T *a, const WEFT_INT *ia, const WEFT_INT *ja,     \
+        const WEFT_INT *desca, T *b, const WEFT_INT *ib, const WEFT_INT *jb, const WEFT_INT *descb
 WEFT_PBLAS_API void weft_pstrmm(WEFT_TRMM_PARAMETERS(float));
 WEFT_PBLAS_API void weft_pdtrmm(WEFT_TRMM_PARAMETERS(double));
 WEFT_PBLAS_API void weft_pctrmm(WEFT_TRMM_PARAMETERS(void));
@@ -152,14 +163,15 @@ WEFT_PBLAS_API void weft_Cpztrmr2d(WEFT_C_TRMR2D_PARAMETERS(void));
 
 /* sub(A) = L^H L, or U U^H. */
 #define WEFT_LAUUM_PARAMETERS(T)                                                                   \
-    const char *uplo, const int *n, T *a, const int *ia, const int *ja, const int *desca
+    const char *uplo, const WEFT_INT *n, T *a, const WEFT_INT *ia, const WEFT_INT *ja,             \
+        const WEFT_INT *desca
 WEFT_PBLAS_API void weft_pslauum(WEFT_LAUUM_PARAMETERS(float));
 WEFT_PBLAS_API void weft_pdlauum(WEFT_LAUUM_PARAMETERS(double));
 WEFT_PBLAS_API void weft_pclauum(WEFT_LAUUM_PARAMETERS(void));
 WEFT_PBLAS_API void weft_pzlauum(WEFT_LAUUM_PARAMETERS(void));
 
 /* p?potrf factors sub(A), and p?potri turns its factor into its inverse. */
-#define WEFT_POTRF_PARAMETERS(T) WEFT_LAUUM_PARAMETERS(T), int *info
+#define WEFT_POTRF_PARAMETERS(T) WEFT_LAUUM_PARAMETERS(T), WEFT_INT *info
 WEFT_PBLAS_API void weft_pspotrf(WEFT_POTRF_PARAMETERS(float));
 WEFT_PBLAS_API void weft_pdpotrf(WEFT_POTRF_PARAMETERS(double));
 WEFT_PBLAS_API void weft_pcpotrf(WEFT_POTRF_PARAMETERS(void));
@@ -171,8 +183,9 @@ WEFT_PBLAS_API void weft_pzpotri(WEFT_POTRF_PARAMETERS(void));
 
 /* Solves for sub(B) with the factor in sub(A). */
 #define WEFT_POTRS_PARAMETERS(T)                                                                   \
-    const char *uplo, const int *n, const int *nrhs, const T *a, const int *ia, const int *ja,     \
-        const int *desca, T *b, const int *ib, const int *jb, const int *descb, int *info
+    const char *uplo, const WEFT_INT *n, const WEFT_INT *nrhs, const T *a, const WEFT_INT *ia,     \
+        const WEFT_INT *ja, const WEFT_INT *desca, T *b, const WEFT_INT *ib, const WEFT_INT *jb,   \
+        const WEFT_INT *descb, WEFT_INT *info
 WEFT_PBLAS_API void weft_pspotrs(WEFT_POTRS_PARAMETERS(float));
 WEFT_PBLAS_API void weft_pdpotrs(WEFT_POTRS_PARAMETERS(double));
 WEFT_PBLAS_API void weft_pcpotrs(WEFT_POTRS_PARAMETERS(void));
@@ -180,8 +193,8 @@ WEFT_PBLAS_API void weft_pzpotrs(WEFT_POTRS_PARAMETERS(void));
 
 /* Inverts a triangle. */
 #define WEFT_TRTRI_PARAMETERS(T)                                                                   \
-    const char *uplo, const char *diag, const int *n, T *a, const int *ia, const int *ja,          \
-        const int *desca, int *info
+    const char *uplo, const char *diag, const WEFT_INT *n, T *a, const WEFT_INT *ia,               \
+        const WEFT_INT *ja, const WEFT_INT *desca, WEFT_INT *info
 WEFT_PBLAS_API void weft_pstrtri(WEFT_TRTRI_PARAMETERS(float));
 WEFT_PBLAS_API void weft_pdtrtri(WEFT_TRTRI_PARAMETERS(double));
 WEFT_PBLAS_API void weft_pctrtri(WEFT_TRTRI_PARAMETERS(void));
@@ -190,16 +203,18 @@ WEFT_PBLAS_API void weft_pztrtri(WEFT_TRTRI_PARAMETERS(void));
 /* Reduces a generalised eigenproblem with the factor in sub(B). `scale`, which is real, becomes 1.
  */
 #define WEFT_REDUCTION_PARAMETERS(T)                                                               \
-    const int *ibtype, const char *uplo, const int *n, T *a, const int *ia, const int *ja,         \
-        const int *desca, const T *b, const int *ib, const int *jb, const int *descb, T *scale
-#define WEFT_SYGST_PARAMETERS(T) WEFT_REDUCTION_PARAMETERS(T), int *info
+    const WEFT_INT *ibtype, const char *uplo, const WEFT_INT *n, T *a, const WEFT_INT *ia,         \
+        const WEFT_INT *ja, const WEFT_INT *desca, const T *b, const WEFT_INT *ib,                 \
+        const WEFT_INT *jb, const WEFT_INT *descb, T *scale
+#define WEFT_SYGST_PARAMETERS(T) WEFT_REDUCTION_PARAMETERS(T), WEFT_INT *info
 WEFT_PBLAS_API void weft_pssygst(WEFT_SYGST_PARAMETERS(float));
 WEFT_PBLAS_API void weft_pdsygst(WEFT_SYGST_PARAMETERS(double));
 WEFT_PBLAS_API void weft_pchegst(WEFT_SYGST_PARAMETERS(void));
 WEFT_PBLAS_API void weft_pzhegst(WEFT_SYGST_PARAMETERS(void));
 
 /* The same. The workspace is checked and its size is answered for, but it is not used. */
-#define WEFT_SYNGST_PARAMETERS(T) WEFT_REDUCTION_PARAMETERS(T), T *work, const int *lwork, int *info
+#define WEFT_SYNGST_PARAMETERS(T)                                                                  \
+    WEFT_REDUCTION_PARAMETERS(T), T *work, const WEFT_INT *lwork, WEFT_INT *info
 WEFT_PBLAS_API void weft_pssyngst(WEFT_SYNGST_PARAMETERS(float));
 WEFT_PBLAS_API void weft_pdsyngst(WEFT_SYNGST_PARAMETERS(double));
 WEFT_PBLAS_API void weft_pchengst(WEFT_SYNGST_PARAMETERS(void));

@@ -4,8 +4,12 @@
 #include "base/operations.h"
 #include "dropin/call.h"
 #include "weft.h"
+#include "weft_pblas.h"
 
 #include <string.h>
+
+/* These sources are built twice: for a ScaLAPACK with 32-bit integers, and with 64-bit ones. */
+enum { HAS_WIDE_INTEGERS = sizeof(WEFT_INT) == sizeof(int64_t) };
 
 /* One dimension of a submatrix and of the matrix around it. Indices start at 0. */
 typedef struct {
@@ -13,7 +17,7 @@ typedef struct {
 } Subaxis;
 
 typedef struct {
-    int descriptor_type, context, stride;
+    WEFT_INT descriptor_type, context, stride;
     Subaxis axes[2];
     Placement placement;
     weft_grid *grid;
@@ -24,8 +28,8 @@ typedef struct {
 /* A matrix's four arguments. */
 typedef struct {
     const void *data;
-    int row, column;
-    const int *descriptor;
+    WEFT_INT row, column;
+    const WEFT_INT *descriptor;
 } MatrixArguments;
 
 /* Where the arguments stand in a routine's list, counted from 1. 0 for one that it lacks. */
@@ -51,9 +55,9 @@ struct Call {
     const Positions *positions;
     const Operation *operation;
     weft_type type;
-    int context;
+    WEFT_INT context;
     weft_op ops[2];
-    int sizes[SIZES];
+    WEFT_INT sizes[SIZES];
     weft_scalar alpha, beta;
     Submatrix operands[OPERANDS];
     Flag flags[MOST_FLAGS];

@@ -90,7 +90,7 @@ void check_operand(const Call *call, int operand, Fault *fault) {
 static void check_on_shared_grid(const Call *call, int operand, Fault *fault) {
     const Submatrix *matrix = &call->operands[operand];
     const int position = call->positions->descriptors[operand];
-    const int type = matrix->descriptor_type;
+    const WEFT_INT type = matrix->descriptor_type;
     const bool is_known = type == SHORT_DESCRIPTOR || type == LONG_DESCRIPTOR;
     if (is_known && matrix->context == call->context) {
         check_operand(call, operand, fault);

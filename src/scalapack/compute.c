@@ -107,7 +107,7 @@ static int64_t zero_to_report(const weft_matrix *triangle, MPI_Comm communicator
 }
 
 /* Gives a solver's INFO. */
-static int run(const Call *call, const Session *session) {
+static WEFT_INT run(const Call *call, const Session *session) {
     weft_matrix *c = wrap_operand(call, C);
     give_structure(call, C, &c);
     weft_matrix *inputs[2] = {NULL};
@@ -134,7 +134,7 @@ static int run(const Call *call, const Session *session) {
         free(copies[input]);
     }
     weft_matrix_free(c);
-    return (int)failed_at + 1;
+    return (WEFT_INT)failed_at + 1;
 }
 
 /* Collective. Only all ranks together can tell: one without elements may pass any address. */
@@ -164,12 +164,12 @@ static void run_in_panels(const Call *call, const Session *session, int64_t pane
     }
 }
 
-int compute(const Call *call, const Session *session) {
+WEFT_INT compute(const Call *call, const Session *session) {
     weft_context *context = session->engine->context;
     const double start = session->records ? record_start(context) : 0;
     const int64_t panels =
         (int64_t)call->sizes[M] * call->sizes[N] / PANEL_ELEMENTS / session->ranks;
-    int info = 0;
+    WEFT_INT info = 0;
     if (panels >= FEWEST_PANELS && adds_to_itself(call, session)) {
         run_in_panels(call, session, panels);
     } else {
@@ -206,13 +206,13 @@ static bool passes_checks(const Call *call) {
     return fault.key == 0;
 }
 
-static int compute_in_session(Call *call) {
+static WEFT_INT compute_in_session(Call *call) {
     const Session *session = session_of_context(call, &call->operands[C].placement);
     call->operands[A].grid = call->operands[B].grid = call->operands[C].grid = session->grid;
     return compute(call, session);
 }
 
-int compute_solver(Call *call) {
+WEFT_INT compute_solver(Call *call) {
     const bool is_unchecked = call->positions->descriptors[C] != 0;
     return operand_is_empty(&call->operands[C]) || (is_unchecked && !passes_checks(call))
                ? 0

@@ -5,11 +5,11 @@
 #include "scalapack/call.h"
 
 /* Collective. The call has been checked, and its operands have their grids. */
-int compute(const Call *call, const Session *session);
+WEFT_INT compute(const Call *call, const Session *session);
 
 /* Collective. Checks and runs a call of a PBLAS routine: one whose operands share a grid. */
 void compute_on_one_grid(Call *call);
 
 /* The same for a solver that has been placed. It gets those checks only if it has positions, and
  * gives INFO. */
-int compute_solver(Call *call);
+WEFT_INT compute_solver(Call *call);

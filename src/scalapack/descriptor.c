@@ -2,20 +2,22 @@
 
 #include "scalapack/host.h"
 
-Placement placement_in(int context) {
-    Placement found;
-    HOST_CALL(Cblacs_gridinfo, context, &found.shape[ROW], &found.shape[COLUMN],
-              &found.position[ROW], &found.position[COLUMN]);
+Placement placement_in(WEFT_INT context) {
+    WEFT_INT shape[2];
+    WEFT_INT position[2];
+    HOST_CALL(Cblacs_gridinfo, context, &shape[ROW], &shape[COLUMN], &position[ROW],
+              &position[COLUMN]);
     for (int d = ROW; d <= COLUMN; d++) {
-        if (found.position[d] < 0 || found.position[d] >= found.shape[d]) {
+        if (position[d] < 0 || position[d] >= shape[d]) {
             return (Placement){{-1, -1}, {-1, -1}};
         }
     }
-    return found;
+    return (Placement){{(int)shape[ROW], (int)shape[COLUMN]},
+                       {(int)position[ROW], (int)position[COLUMN]}};
 }
 
 void operand_read(Submatrix *operand, MatrixArguments arguments) {
-    const int *descriptor = arguments.descriptor;
+    const WEFT_INT *descriptor = arguments.descriptor;
     operand->descriptor_type = descriptor[ENTRY_TYPE - 1];
     operand->context = descriptor_context(descriptor);
     operand->data = (void *)arguments.data;

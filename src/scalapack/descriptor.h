@@ -17,11 +17,11 @@ enum {
     ENTRY_STRIDE = 11
 };
 
-static inline int descriptor_context(const int *descriptor) {
+static inline WEFT_INT descriptor_context(const WEFT_INT *descriptor) {
     return descriptor[ENTRY_CONTEXT - 1];
 }
 
-Placement placement_in(int context);
+Placement placement_in(WEFT_INT context);
 
 static inline bool placement_is_member(const Placement *placement) {
     return placement->position[ROW] >= 0;

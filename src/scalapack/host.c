@@ -1,5 +1,6 @@
 #include "scalapack/host.h"
 
+#include "base/mpi_handles.h"
 #include "dropin/launcher.h"
 #include "dropin/loader.h"
 #include "dropin/mpi_mismatch.h"
@@ -22,6 +23,19 @@ static void check_one_blacs(void) {
     }
 }
 
+/* BLACS answers -1 for a grid that does not exist, and fills as many bytes as its integers have. */
+bool weft_pblas_suits_host(void) {
+    __typeof__(Cblacs_gridinfo) *grid_info = NULL;
+    *(void **)&grid_info = find_if_private("Cblacs_gridinfo");
+    union {
+        int64_t wide;
+        WEFT_INT own;
+    } answer = {0};
+    WEFT_INT *all = &answer.own;
+    grid_info ? grid_info(-1, all, all, all, all) : Cblacs_gridinfo(-1, all, all, all, all);
+    return (answer.wide == -1) == HAS_WIDE_INTEGERS;
+}
+
 const Host *host(void) {
     static Host functions;
     static bool is_known;
@@ -31,6 +45,10 @@ const Host *host(void) {
             launcher_abort("%s", mismatch);
         }
         check_one_blacs();
+        if (!weft_pblas_suits_host()) {
+            launcher_abort("the program's ScaLAPACK has 64-bit integers, but weft_pblas.h has "
+                           "32-bit ones: call ScaLAPACK's names, with libweft_scalapack64");
+        }
 #define FIND(name) *(void **)&functions.name = find_if_private(#name);
         FOR_EACH_HOST_FUNCTION(FIND)
         is_known = true;
@@ -39,9 +57,9 @@ const Host *host(void) {
 }
 
 Session *session_of_context(const Call *call, const Placement *placement) {
-    int handle = 0;
-    HOST_CALL(blacs_get_, &call->context, &(int){BLACS_GRID_COMMUNICATOR}, &handle);
-    return session_find(call, MPI_Comm_f2c(handle), placement);
+    WEFT_INT handle = 0;
+    HOST_CALL(blacs_get_, &call->context, &(WEFT_INT){BLACS_GRID_COMMUNICATOR}, &handle);
+    return session_find(call, COMM_FROM_FORTRAN((int)handle), placement);
 }
 
 const char *call_name(const Call *call) {

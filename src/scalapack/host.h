@@ -17,7 +17,8 @@ typedef struct {
     FOR_EACH_HOST_FUNCTION(HOST_POINTER)
 } Host;
 
-/* The first call ends the program if Weft cannot work in it: with another MPI, or two BLACS. */
+/* The first call ends the program if Weft cannot work in it: with another MPI, two BLACS, or
+ * integers of the other width. */
 const Host *host(void);
 
 #define HOST_CALL(name, ...) (host()->name ? host()->name(__VA_ARGS__) : name(__VA_ARGS__))

@@ -46,7 +46,7 @@ static void write_matrix(FILE *text, const Call *call, int operand) {
 static void write_parameters(FILE *text, const Call *call) {
     const Operation *operation = call->operation;
     for (int size = M; size <= (operation_has_k(operation) ? K : N); size++) {
-        fprintf(text, ", \"%c\": %d", "mnk"[size], call -> sizes[size]);
+        fprintf(text, ", \"%c\": %" PRId64, "mnk"[size], (int64_t)call -> sizes[size]);
     }
     for (int input = A; input <= B; input++) {
         if (operation_uses(operation, input) && strlen(operation->ops[input]) > 1) {

@@ -10,18 +10,19 @@
 enum { UNKNOWN = -1 };
 
 typedef struct {
-    int shape, whole, first_block, block, source, offset;
+    WEFT_INT shape, whole, first_block, block, source, offset;
 } SharedAxis;
 
 /* What the members of a grid know, and the others learn from a reduction to the maximum. */
 typedef struct {
     SharedAxis axes[2];
-    int differs_from[KNOWN_GRIDS]; /* 1 if a rank's placement is not the one that it has there */
+    WEFT_INT
+    differs_from[KNOWN_GRIDS]; /* 1 if a rank's placement is not the one that it has there */
 } Description;
 
 typedef struct {
     Description source, target;
-    int any_fault;
+    WEFT_INT any_fault;
 } Shared;
 
 static void read_side(Call *call, int operand, const MatrixArguments *arguments, Fault *fault) {
@@ -52,8 +53,9 @@ static Description describe(const Submatrix *matrix, const Engine *engine) {
     memset(&told, UNKNOWN, sizeof told);
     for (int d = ROW; d <= COLUMN && placement_is_member(placement); d++) {
         const Subaxis *axis = &matrix->axes[d];
-        told.axes[d] = (SharedAxis){placement->shape[d], (int)axis->whole,  (int)axis->first_block,
-                                    (int)axis->block,    (int)axis->source, (int)axis->offset};
+        told.axes[d] =
+            (SharedAxis){placement->shape[d],   (WEFT_INT)axis->whole,  (WEFT_INT)axis->first_block,
+                         (WEFT_INT)axis->block, (WEFT_INT)axis->source, (WEFT_INT)axis->offset};
     }
     for (int slot = 0; slot < KNOWN_GRIDS; slot++) {
         const KnownGrid *known = &engine->known[slot];
@@ -66,7 +68,7 @@ static Description describe(const Submatrix *matrix, const Engine *engine) {
 static void learn(Submatrix *matrix, const Description *told, const Engine *engine) {
     for (int d = ROW; d <= COLUMN; d++) {
         const SharedAxis *axis = &told->axes[d];
-        matrix->placement.shape[d] = axis->shape;
+        matrix->placement.shape[d] = (int)axis->shape;
         matrix->axes[d] = (Subaxis){axis->whole,  axis->first_block, axis->block,
                                     axis->source, axis->offset,      matrix->axes[d].extent};
     }
@@ -111,7 +113,7 @@ static bool map_new_grid(Call *call, int operand, const Session *session) {
 
 static void copy_lines(Call part, int dimension, int64_t start, int64_t count,
                        const Session *session) {
-    part.sizes[dimension == ROW ? M : N] = (int)count;
+    part.sizes[dimension == ROW ? M : N] = (WEFT_INT)count;
     for (int operand = A; operand < OPERANDS; operand += C) {
         part.operands[operand].axes[dimension].offset += start;
         part.operands[operand].axes[dimension].extent = count;
@@ -141,8 +143,8 @@ static void share_and_copy(Call *call, const Session *session, const Fault *faul
     Submatrix *source = &call->operands[A];
     Submatrix *target = &call->operands[C];
     Shared shared = {describe(source, engine), describe(target, engine), fault->key != 0};
-    MPI_Allreduce(MPI_IN_PLACE, &shared, sizeof shared / sizeof(int), MPI_INT, MPI_MAX,
-                  session->communicator);
+    MPI_Allreduce(MPI_IN_PLACE, &shared, sizeof shared / sizeof(WEFT_INT),
+                  HAS_WIDE_INTEGERS ? MPI_INT64_T : MPI_INT, MPI_MAX, session->communicator);
     if (fault->key != 0) {
         fault_report(call, fault);
     }

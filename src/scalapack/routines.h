@@ -17,8 +17,6 @@
 #define TRMM_ARGUMENTS side, uplo, transa, diag, m, n, alpha, a, ia, ja, desca, b, ib, jb, descb
 #define TRADD_ARGUMENTS uplo, GEADD_ARGUMENTS
 #define TRMR2D_ARGUMENTS uplo, diag, GEMR2D_ARGUMENTS
-#define C_TRMR2D_ARGUMENTS TRMR2D_ARGUMENTS
-#define C_GEMR2D_ARGUMENTS GEMR2D_ARGUMENTS
 #define LAUUM_ARGUMENTS uplo, n, a, ia, ja, desca
 #define POTRF_ARGUMENTS LAUUM_ARGUMENTS, info
 #define POTRS_ARGUMENTS uplo, n, nrhs, a, ia, ja, desca, b, ib, jb, descb, info
@@ -39,8 +37,6 @@
 #define POTRS_INPUTS TRAN_INPUTS
 #define GEMR2D_INPUTS TRAN_INPUTS
 #define TRMR2D_INPUTS TRAN_INPUTS
-#define C_GEMR2D_INPUTS TRAN_INPUTS
-#define C_TRMR2D_INPUTS TRAN_INPUTS
 #define SYGST_INPUTS(X) X(b, 1)
 #define SYNGST_INPUTS SYGST_INPUTS
 #define LAUUM_INPUTS(X)

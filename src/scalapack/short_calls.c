@@ -20,10 +20,11 @@ static bool is_short(const Call *call) {
         elements += (double)axes[ROW].extent * (double)axes[COLUMN].extent;
     }
     const bool is_complex = call->type == WEFT_COMPLEX64 || call->type == WEFT_COMPLEX128;
-    const int depth = operation_uses(operation, B) || operation->is_solver
-                          ? call->sizes[operation->shapes[A][COLUMN]]
-                          : 0;
-    const double products = (is_complex ? 4.0 : 1.0) * call->sizes[M] * call->sizes[N] * depth;
+    const WEFT_INT depth = operation_uses(operation, B) || operation->is_solver
+                               ? call->sizes[operation->shapes[A][COLUMN]]
+                               : 0;
+    const double products =
+        (is_complex ? 4 : 1) * (double)call->sizes[M] * (double)call->sizes[N] * (double)depth;
     return elements < SHORT_ELEMENTS && products < SHORT_REAL_PRODUCTS &&
            operation != &operations[CHOLESKY] &&
            (!operation->works_in_place ||

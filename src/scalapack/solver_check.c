@@ -9,11 +9,11 @@
 /* The entries of a short descriptor, counted from 1. Pairs go by dimension. */
 enum { SHORT_BLOCK = 5, SHORT_SOURCE = 7, PER_ARGUMENT = 100, WORK_LENGTH_CODE = -13 };
 
-static int block_of(const MatrixArguments *matrix, int dimension) {
+static WEFT_INT block_of(const MatrixArguments *matrix, int dimension) {
     return matrix->descriptor[SHORT_BLOCK - 1 + dimension];
 }
 
-static int offset_of(const MatrixArguments *matrix, int dimension) {
+static WEFT_INT offset_of(const MatrixArguments *matrix, int dimension) {
     return (dimension == ROW ? matrix->row : matrix->column) - 1;
 }
 
@@ -21,13 +21,13 @@ static bool starts_a_block(const MatrixArguments *matrix, int dimension) {
     return offset_of(matrix, dimension) % block_of(matrix, dimension) == 0;
 }
 
-static int owner_of(const MatrixArguments *matrix, int dimension, const Placement *placement) {
+static WEFT_INT owner_of(const MatrixArguments *matrix, int dimension, const Placement *placement) {
     return (offset_of(matrix, dimension) / block_of(matrix, dimension) +
             matrix->descriptor[SHORT_SOURCE - 1 + dimension]) %
            placement->shape[dimension];
 }
 
-static int check_first(const SolverArguments *arguments) {
+static WEFT_INT check_first(const SolverArguments *arguments) {
     const MatrixArguments *a = arguments->matrices;
     for (int i = 0; i < arguments->flag_count; i++) {
         if (!arguments->flags_are_right[i]) {
@@ -42,10 +42,10 @@ static int check_first(const SolverArguments *arguments) {
 }
 
 /* Right-hand sides need only match by rows, but their block is then reported as that of columns. */
-static int check_second(const SolverArguments *arguments, const Placement *placement) {
+static WEFT_INT check_second(const SolverArguments *arguments, const Placement *placement) {
     const MatrixArguments *a = arguments->matrices;
     const MatrixArguments *b = a + 1;
-    const int position = arguments->descriptor_positions[1];
+    const WEFT_INT position = arguments->descriptor_positions[1];
     const bool is_square = arguments->has_square_second;
     for (int d = ROW; d <= is_square; d++) {
         if (!starts_a_block(b, d) || owner_of(b, d, placement) != owner_of(a, d, placement)) {
@@ -76,11 +76,7 @@ static bool has_enough_work(const Call *call, const SolverArguments *arguments,
     const int64_t best = call->solver == WEFT_REDUCE_BY_INVERSE && call->triangle == WEFT_LOWER
                              ? block * (2 * most[ROW] + most[COLUMN] + block)
                              : least;
-    const float singles[2] = {(float)best, 0};
-    const double doubles[2] = {(double)best, 0};
-    const bool is_single = call->type == WEFT_FLOAT32 || call->type == WEFT_COMPLEX64;
-    memcpy(arguments->work, is_single ? (const void *)singles : doubles,
-           (size_t)weft_type_size(call->type));
+    write_real(call->type, arguments->work, (double)best);
     return *arguments->work_length == -1 || *arguments->work_length >= least;
 }
 
@@ -91,11 +87,11 @@ static bool has_enough_work(const Call *call, const SolverArguments *arguments,
         &(arguments)->descriptor_positions[i]
 
 /* The program's ScaLAPACK has routines for each descriptor, and for the ranks' agreement. */
-static int check_on_grid(const Call *call, const SolverArguments *arguments,
-                         const Placement *placement) {
-    static const int flag_positions[] = {1, 2};
+static WEFT_INT check_on_grid(const Call *call, const SolverArguments *arguments,
+                              const Placement *placement) {
+    static const WEFT_INT flag_positions[] = {1, 2};
     const bool has_second = arguments->matrices[1].descriptor;
-    int info = 0;
+    WEFT_INT info = 0;
     for (int i = 0; i <= has_second; i++) {
         HOST_CALL(chk1mat_, AS_LISTED(arguments, i), &info);
     }
@@ -116,13 +112,14 @@ static int check_on_grid(const Call *call, const SolverArguments *arguments,
     return info;
 }
 
-int solver_check_arguments(const Call *call, const SolverArguments *arguments) {
+WEFT_INT solver_check_arguments(const Call *call, const SolverArguments *arguments) {
     const Placement *placement = &call->operands[A].placement;
-    const int info = placement_is_member(placement)
-                         ? check_on_grid(call, arguments, placement)
-                         : -(arguments->descriptor_positions[0] * PER_ARGUMENT + ENTRY_CONTEXT);
+    const WEFT_INT info =
+        placement_is_member(placement)
+            ? check_on_grid(call, arguments, placement)
+            : -(arguments->descriptor_positions[0] * PER_ARGUMENT + ENTRY_CONTEXT);
     if (info != 0) {
-        HOST_CALL(pxerbla_, &call->context, call->name, &(int){-info}, strlen(call->name));
+        HOST_CALL(pxerbla_, &call->context, call->name, &(WEFT_INT){-info}, strlen(call->name));
     }
     return info;
 }

@@ -7,15 +7,15 @@
  * A code is the INFO for a matrix that does not start at a block's first row, or column. */
 typedef struct {
     MatrixArguments matrices[2]; /* in the order of the list; the second may have no descriptor */
-    int sizes[2];                /* the order, and the second matrix's columns */
-    int size_positions[2], descriptor_positions[2];
+    WEFT_INT sizes[2];           /* the order, and the second matrix's columns */
+    WEFT_INT size_positions[2], descriptor_positions[2];
     int row_code, column_code;
     bool has_square_second;
-    int flags[2], flag_count; /* the first arguments */
+    WEFT_INT flags[2], flag_count; /* the first arguments */
     bool flags_are_right[2];
-    const int *work_length; /* or NULL */
+    const WEFT_INT *work_length; /* or NULL */
     void *work;
 } SolverArguments;
 
 /* Collective. It gives INFO, the same on every rank, and has reported any that is not 0. */
-int solver_check_arguments(const Call *call, const SolverArguments *arguments);
+WEFT_INT solver_check_arguments(const Call *call, const SolverArguments *arguments);

@@ -9,7 +9,7 @@
 #include <stddef.h>
 
 static Call start_call(const char *name, weft_type type, int operation, weft_solver solver,
-                       const char *uplo, int order) {
+                       const char *uplo, WEFT_INT order) {
     static const Positions none;
     return (Call){name,
                   &none,
@@ -23,7 +23,7 @@ static Call start_call(const char *name, weft_type type, int operation, weft_sol
                   .solver = solver};
 }
 
-static void add_flag(SolverArguments *arguments, int value, bool is_right) {
+static void add_flag(SolverArguments *arguments, WEFT_INT value, bool is_right) {
     arguments->flags[arguments->flag_count] = value;
     arguments->flags_are_right[arguments->flag_count++] = is_right;
 }
@@ -41,12 +41,12 @@ static void read_matrices(Call *call, const MatrixArguments matrices[2]) {
 }
 
 /* Gives INFO. */
-static int check_and_finish(Call *call, const SolverArguments *arguments) {
+static WEFT_INT check_and_finish(Call *call, const SolverArguments *arguments) {
     read_matrices(call, arguments->matrices);
     if (call_is_passed_on(call)) {
         return 0;
     }
-    const int info = solver_check_arguments(call, arguments);
+    const WEFT_INT info = solver_check_arguments(call, arguments);
     const bool is_query = arguments->work_length && *arguments->work_length == -1;
     return info != 0 || is_query ? info : compute_solver(call);
 }
@@ -102,7 +102,7 @@ static void reduce(const char *name, weft_type type, WEFT_SYNGST_PARAMETERS(void
                            *ibtype == 1 ? WEFT_REDUCE_BY_INVERSE : WEFT_REDUCE_BY_FACTOR, uplo, *n);
     call.operands[A].structure = WEFT_HERMITIAN;
     call.operands[B].structure = WEFT_TRIANGULAR;
-    call.eigenproblem = *ibtype;
+    call.eigenproblem = (int)*ibtype;
     if (real_type(type) == WEFT_FLOAT32) {
         *(float *)scale = 1;
     } else {

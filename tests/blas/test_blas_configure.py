@@ -34,10 +34,10 @@ class ConfigureTest(CommandTest):
         self.assertIn("BLAS was not found",
                       self.configure("Blas", "-DBLA_VENDOR=FlexiBLAS", succeeds=False))
 
-    def test_64_bit_integers_are_refused(self):
+    def test_64_bit_integers_are_recognised(self):
         for variable in "OpenBLAS_LIBRARY", "BLAS_LIBRARIES":
             output = self.configure("Blas", "-UOpenBLAS_LIBRARY",
-                                    f"-D{variable}={STAND_INS}/libstand_in_wide.so", succeeds=False)
+                                    f"-D{variable}={STAND_INS}/libstand_in_wide.so", succeeds=True)
             self.assertIn("libstand_in_wide.so has 64-bit integers", output)
 
     def test_hwloc_1_is_refused(self):

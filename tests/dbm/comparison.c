@@ -4,6 +4,7 @@
  *
  * "unseen" makes its distributions behind a drop-in's back, and "unusual" calls are DBM's to make.
  */
+#include "base/mpi_handles.h"
 #include "dbm/interface.h"
 #include "support/expect.h"
 
@@ -67,7 +68,7 @@ static void create(MPI_Comm grid, const Cut *rows, const Cut *columns, DbmMatrix
         owners[i % 2][i / 2] = random_below(shape[i % 2]);
     }
     DbmDistribution *distribution = NULL;
-    new_distribution(&distribution, MPI_Comm_c2f(grid), rows->count, columns->count, owners[0],
+    new_distribution(&distribution, COMM_TO_FORTRAN(grid), rows->count, columns->count, owners[0],
                      owners[1]);
     for (int i = 0; i < count; i++) {
         dbm_create(&matrices[i], distribution, "test", rows->count, columns->count, rows->sizes,

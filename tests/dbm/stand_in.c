@@ -2,6 +2,7 @@
  * visits blocks backwards, and multiplies by plain loops over whole copies.
  *
  * Built with LACKS_A_FUNCTION, it stands for a version that Weft does not know. */
+#include "base/mpi_handles.h"
 #include "dbm/interface.h"
 #include "support/expect.h"
 
@@ -86,7 +87,7 @@ void dbm_distribution_new(DbmDistribution **distribution, int communicator, int 
     *distribution = test_allocate(1, sizeof **distribution);
     **distribution =
         (DbmDistribution){1,
-                          MPI_Comm_f2c(communicator),
+                          COMM_FROM_FORTRAN(communicator),
                           {list_of(rows, row_owners), list_of(columns, column_owners)}};
 }
 

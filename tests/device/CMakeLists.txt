@@ -140,6 +140,9 @@ if(WEFT_HAS_CUDA IN_LIST definitions)
     FAKE_CUDA_MODE=SLICES)
   weft_test(failures_fake_cuda QUICK RANKS 3 COMMAND test_failures cuda ENVIRONMENT ${fake})
 
+  test_program(lone_ranks weft_internals)
+  weft_test(lone_ranks_fake_cuda QUICK RANKS 4 COMMAND test_lone_ranks ENVIRONMENT ${fake})
+
   set(with_kernels LD_LIBRARY_PATH=${fakes}:${fakes}/kernels:${fakes}/nccl FAKE_CUDA_MODE=MANY)
   weft_test(random_fake_cuda_residents RANKS 4 COMMAND test_random 56 cuda residents ENVIRONMENT
     ${with_kernels})
@@ -169,6 +172,8 @@ if(WEFT_HAS_CUDA IN_LIST definitions)
         --library-path ${CMAKE_CURRENT_BINARY_DIR}/stub $<TARGET_FILE:test_toolkit>)
     endif()
   endif()
+else()
+  weft_test(fake_cuda COMMAND sh -c "echo The stand-in for CUDA needs the toolkit. && exit 77")
 endif()
 
 if(ScaLAPACK_LIBRARY)

@@ -11,8 +11,12 @@ int MPIX_GPU_query_support(int kind, int *answer) {
     return MPI_SUCCESS;
 }
 #else
+bool opal_cuda_support;
+
+/* As Open MPI 4, which says yes even if the support is switched off. */
 int MPIX_Query_cuda_support(void) {
-    return !fake_is_set("UNAWARE");
+    opal_cuda_support = !fake_is_set("UNAWARE");
+    return true;
 }
 #endif
 

@@ -78,6 +78,7 @@ static struct {
     char *memory;
     size_t bytes;
     bool is_pinned;
+    int device;
 } blocks[MOST_BLOCKS];
 
 static _Thread_local int pushed, current;
@@ -217,6 +218,7 @@ static char *add_block(size_t bytes, bool is_pinned) {
     blocks[i].memory = make(bytes);
     blocks[i].bytes = bytes;
     blocks[i].is_pinned = is_pinned;
+    blocks[i].device = current;
     /* Untouched pages would all be the system's one page of zeros, which is always in cache. */
     return is_instant && !is_pinned ? blocks[i].memory
                                     : memset(blocks[i].memory, is_instant ? 0x3f : 0xff, bytes);
@@ -266,6 +268,22 @@ CUresult cuMemAlloc(CUdeviceptr *pointer, size_t bytes) {
 
 CUresult cuMemFree(CUdeviceptr pointer) {
     return remove_block(pointer - DEVICE_TAG, false);
+}
+
+CUresult cuPointerGetAttribute(void *value, CUpointer_attribute attribute, CUdeviceptr pointer) {
+    for (int i = 0; i < MOST_BLOCKS; i++) {
+        const bool is_pinned = blocks[i].is_pinned;
+        if (blocks[i].memory &&
+            pointer - (is_pinned ? 0 : DEVICE_TAG) - (uintptr_t)blocks[i].memory <
+                blocks[i].bytes) {
+            const int kind = is_pinned ? CU_MEMORYTYPE_HOST : CU_MEMORYTYPE_DEVICE;
+            *(int *)value = attribute == CU_POINTER_ATTRIBUTE_MEMORY_TYPE      ? kind
+                            : attribute == CU_POINTER_ATTRIBUTE_DEVICE_ORDINAL ? blocks[i].device
+                                                                               : 0;
+            return CUDA_SUCCESS;
+        }
+    }
+    return CUDA_ERROR_INVALID_VALUE;
 }
 
 CUresult cuMemHostAlloc(void **memory, size_t bytes, unsigned flags) {

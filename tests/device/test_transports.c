@@ -149,7 +149,7 @@ int main(int count, char **arguments) {
     const Setting setting = setting_open(backend, 16 << 20);
     const bool runs =
         weft_context_set(setting.context, WEFT_OPTION_TRANSPORT, transport) == WEFT_OK &&
-        (transport == WEFT_TRANSPORT_MPI || setting.context->devices.sharers == 1);
+        (transport == WEFT_TRANSPORT_MPI || setting.context->devices.sharers_in_context == 1);
     for (int number = 0; runs && number < strtol(arguments[2], NULL, 10); number++) {
         check_case(&setting, transport, number);
     }

@@ -118,12 +118,14 @@ class InstallTest(unittest.TestCase):
 
     def test_libraries_export_only_public_names(self):
         headers = "".join(path.read_text() for path in self.prefix.glob("include/*.h"))
+        plain = ({f"{name}_" for name in ROUTINES} | C_ROUTINES | {"weft_scalapack_reporter"}
+                 | {f"cosma_p{letter}gemm{end}" for letter in "sdcz" for end in ("", "_")})
         expected = {
             "weft": set(re.findall(r"^WEFT_API [^;(]*?(\w+)\(", headers, re.M)),
             "weft_pblas": {f"weft_{name}{end}" for name in ROUTINES for end in ("", "_")}
-            | {f"weft_{name}" for name in C_ROUTINES} | {"weft_pblas_short_call"},
-            "weft_scalapack": {f"{name}_" for name in ROUTINES} | C_ROUTINES
-            | {f"cosma_p{letter}gemm{end}" for letter in "sdcz" for end in ("", "_")},
+            | {f"weft_{name}" for name in C_ROUTINES} | {"weft_pblas_short_call",
+                                                          "weft_pblas_suits_host"},
+            "weft_scalapack": plain, "weft_scalapack64": plain,
             "weft_dbcsr": {f"{wrap}__dbcsr_api_MOD_dbcsr_multiply_d" for wrap in ("", "__wrap_")},
             "weft_dbm": {"dbm_multiply", "dbm_distribution_new"}}
         for library, names in expected.items():

@@ -16,7 +16,8 @@ INNER_ORDERS = [
 
 # All that the command and the drop-in may see of the library, beside its public headers.
 SHARED = {"src/base/operations.h", "src/base/loaded.h", "src/base/integers.h", "src/base/text.h",
-          "src/base/random.h", "src/base/file_lock.h", "src/layout/axis.h"}
+          "src/base/random.h", "src/base/file_lock.h", "src/base/launch.h",
+          "src/base/mpi_handles.h", "src/layout/axis.h"}
 GUESTS = ("apps/weft/", "src/scalapack/", "src/dbm/", "src/dbcsr/", "src/dropin/")
 
 

@@ -82,3 +82,25 @@ endforeach()
 target_compile_definitions(cosma_gpu PRIVATE FOR_GPUS)
 python_test(exec ENVIRONMENT PROGRAM=$<TARGET_FILE:recorded_program>
             COSMA=$<TARGET_FILE:cosma_cpu_program> COSMA_GPU=$<TARGET_FILE:cosma_gpu_program>)
+
+# scripts/test-blas names MKL's libraries here.
+if(NOT WEFT_WIDE_SCALAPACK AND ScaLAPACK_LIBRARY MATCHES "\\.so")
+  add_library(wide_stand_in SHARED wide_stand_in.c)
+  target_compile_definitions(wide_stand_in PRIVATE SCALAPACK_FILE="${ScaLAPACK_LIBRARY}")
+  target_link_libraries(wide_stand_in PRIVATE ${CMAKE_DL_LIBS})
+  set(WEFT_WIDE_SCALAPACK wide_stand_in)
+endif()
+if(WEFT_WIDE_SCALAPACK)
+  foreach(bits 32 64)
+    add_executable(width_program_${bits} width_program.c)
+    target_include_directories(width_program_${bits} PRIVATE .. ${PROJECT_SOURCE_DIR}/src/include)
+    target_compile_definitions(width_program_${bits} PRIVATE WEFT_WITHOUT_MPI
+      WEFT_INT=int${bits}_t WEFT_PBLAS_API=)
+    list(APPEND widths PROGRAM_${bits}=$<TARGET_FILE:width_program_${bits}>)
+  endforeach()
+  target_link_libraries(width_program_32 PRIVATE ${ScaLAPACK_LIBRARY} ${BLACS_LIBRARY}
+                        weft_dependency::BLAS)
+  target_link_libraries(width_program_64 PRIVATE -Wl,--no-as-needed ${WEFT_WIDE_SCALAPACK} m)
+  python_test(widths ENVIRONMENT ${widths} DROP_IN_32=$<TARGET_FILE:weft_scalapack>
+              DROP_IN_64=$<TARGET_FILE:weft_scalapack64>)
+endif()

@@ -43,7 +43,7 @@ class Exec(CommandTest):
                                     environment=variables).stdout.splitlines()
         *ours, theirs = map(Path, preload.split(":"))
         self.assertEqual(theirs.name, "libm.so.6")
-        self.assertEqual([path.is_absolute() and path.exists() for path in ours], [True] * 3)
+        self.assertEqual([path.is_absolute() and path.exists() for path in ours], [True] * 4)
         self.assertEqual(int(state[0].split()[1], 16), 0)
         self.assertEqual(int(state[1].split()[1].replace(",", ""), 16),
                          sum(1 << core for core in os.sched_getaffinity(0)))

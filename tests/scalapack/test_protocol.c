@@ -1,4 +1,5 @@
 /* The drop-in's manners: error codes, the program's messages, threads, and letting go. */
+#include "base/mpi_handles.h"
 #include "scalapack/arrays.h"
 #include "support/expect.h"
 #include "support/guest.h"
@@ -199,7 +200,7 @@ static void test_messages_stay_apart(void) {
     const int context = grid_of("R", 2, 2);
     int handle = 0;
     blacs_get_(&context, &(int){BLACS_GRID_COMMUNICATOR}, &handle);
-    MPI_Comm communicators[] = {MPI_COMM_WORLD, MPI_Comm_f2c(handle)};
+    MPI_Comm communicators[] = {MPI_COMM_WORLD, COMM_FROM_FORTRAN(handle)};
     MPI_Request requests[2];
     int inbox[2];
     for (int i = 0; i < 2; i++) {

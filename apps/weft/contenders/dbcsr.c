@@ -1,4 +1,5 @@
 /* DBCSR, from libdbcsr_c.so. NULL stands for an optional argument that is left out. */
+#include "base/mpi_handles.h"
 #include "contenders/dbm.h"
 
 #include <stdlib.h>
@@ -6,8 +7,8 @@
 enum { REAL_8 = 3 };
 
 typedef struct {
-    void (*init)(MPI_Fint *ranks, int *output_unit);
-    void (*distribution_new)(void **distribution, MPI_Fint *grid, int *row_owners, int rows,
+    void (*init)(int *ranks, int *output_unit);
+    void (*distribution_new)(void **distribution, int *grid, int *row_owners, int rows,
                              int *column_owners, int columns);
     void (*distribution_release)(void **distribution);
     void (*create)(void **matrix, const char *name, void *distribution, char symmetry,
@@ -52,9 +53,8 @@ static void create(Dbcsr *dbcsr, const Sparse *sparse, int operand) {
                                  : structure == WEFT_SYMMETRIC ? 'S'
                                                                : 'A');
     void *distribution = NULL;
-    dbcsr->distribution_new(&distribution, &(MPI_Fint){MPI_Comm_c2f(dbcsr->grid)},
-                            blocks.owners[ROW], blocks.counts[ROW], blocks.owners[COLUMN],
-                            blocks.counts[COLUMN]);
+    dbcsr->distribution_new(&distribution, &(int){COMM_TO_FORTRAN(dbcsr->grid)}, blocks.owners[ROW],
+                            blocks.counts[ROW], blocks.owners[COLUMN], blocks.counts[COLUMN]);
     dbcsr->create(&dbcsr->matrices[operand], "matrix", distribution, symmetry, blocks.sizes[ROW],
                   blocks.counts[ROW], blocks.sizes[COLUMN], blocks.counts[COLUMN], NULL,
                   &(int){REAL_8}, NULL, NULL, NULL, NULL);
@@ -110,7 +110,7 @@ static Outcome open_dbcsr(ContenderCall *call) {
     *dbcsr = found;
     /* Each rank starts by itself, since a later case may have more ranks than this one. */
     if (dbm_prepare_threads(*(void **)&dbcsr->init, run->job)) {
-        dbcsr->init(&(MPI_Fint){MPI_Comm_c2f(MPI_COMM_SELF)}, NULL);
+        dbcsr->init(&(int){COMM_TO_FORTRAN(MPI_COMM_SELF)}, NULL);
     }
     dbcsr->grid = dbm_grid(run);
     for (int operand = A; operand < OPERANDS; operand++) {

@@ -1,6 +1,7 @@
 /* CP2K's DBM, from libcp2k.so. */
 #include "contenders/dbm.h"
 
+#include "base/mpi_handles.h"
 #include "dbm/interface.h"
 
 #include <inttypes.h>
@@ -98,7 +99,7 @@ DbmBlocking dbm_blocking(const Sparse *sparse, int operand) {
 static void create(Dbm *dbm, const Sparse *sparse, int operand) {
     const DbmBlocking blocks = dbm_blocking(sparse, operand);
     DbmDistribution *distribution = NULL;
-    dbm->distribution_new(&distribution, MPI_Comm_c2f(dbm->grid), blocks.counts[ROW],
+    dbm->distribution_new(&distribution, COMM_TO_FORTRAN(dbm->grid), blocks.counts[ROW],
                           blocks.counts[COLUMN], blocks.owners[ROW], blocks.owners[COLUMN]);
     dbm->create(&dbm->matrices[operand], distribution, "matrix", blocks.counts[ROW],
                 blocks.counts[COLUMN], blocks.sizes[ROW], blocks.sizes[COLUMN]);

@@ -1,4 +1,5 @@
 /* ELPA's pxgemm, from libelpa.so. */
+#include "base/mpi_handles.h"
 #include "contenders/contenders.h"
 
 enum { API_VERSION = 20241105 };
@@ -53,7 +54,7 @@ static Outcome describe_layout(const Elpa *elpa, const Case *run) {
         {"local_ncols", c->axes[COLUMN].count},
         {"process_row", c->position[ROW]},
         {"process_col", c->position[COLUMN]},
-        {"mpi_comm_parent", MPI_Comm_c2f(run->ranks)},
+        {"mpi_comm_parent", COMM_TO_FORTRAN(run->ranks)},
     };
     int error = 0;
     for (size_t i = 0; error == 0 && i < sizeof settings / sizeof *settings; i++) {

@@ -15,6 +15,8 @@
 
 /* ---- OpenBLAS and FlexiBLAS: one count for the process ---- */
 
+enum { SERIAL, PTHREADS, OPENMP };
+
 static int (*get_count)(void);
 static void (*set_count)(int count);
 
@@ -33,6 +35,13 @@ static void restore_process_threads(const BlasThreads *before) {
 /* From 0.3.34 on, an OpenMP build follows OpenMP's count until its own is first set, and never
  * again. So Weft must not be the first. */
 static const int *openblas_has_own_count;
+
+static void find_openblas_count(void *scope) {
+    int (*threading)(void);
+    if (FIND(threading, scope, "openblas_get_parallel") && threading() == OPENMP) {
+        openblas_has_own_count = dlsym(scope, "blas_is_num_threads_set_explicitly");
+    }
+}
 
 static void set_openblas_threads(int count, BlasThreads *before) {
     if (!openblas_has_own_count || *openblas_has_own_count) {
@@ -58,7 +67,6 @@ static int openblas_most_callers(const char *config, bool is_serial, const void 
 }
 
 static bool is_openblas(void *scope, BlasVendor *vendor) {
-    enum { SERIAL, PTHREADS, OPENMP };
     const char *(*config)(void);
     const char *(*core)(void);
     int (*threading)(void);
@@ -69,9 +77,7 @@ static bool is_openblas(void *scope, BlasVendor *vendor) {
         !FIND(set_count, scope, "openblas_set_num_threads")) {
         return false;
     }
-    if (threading() == OPENMP) {
-        openblas_has_own_count = dlsym(scope, "blas_is_num_threads_set_explicitly");
-    }
+    find_openblas_count(scope);
     PRINT(vendor->name, "%s", config());
     PRINT(vendor->core, "%s", core());
     vendor->most_callers = openblas_most_callers(vendor->name, threading() == SERIAL, config);
@@ -94,7 +100,14 @@ static bool is_flexiblas(void *scope, BlasVendor *vendor) {
     version(&numbers[0], &numbers[1], &numbers[2]);
     backend(backend_name, sizeof backend_name - 1);
     PRINT(vendor->name, "FlexiBLAS %d.%d.%d %s", numbers[0], numbers[1], numbers[2], backend_name);
-    vendor->set_threads = set_process_threads;
+    /* It hands the count on to its back end, which it has loaded privately. */
+    LoadedObject object;
+    for (int number = 0; !openblas_has_own_count && strcasestr(backend_name, "openblas") &&
+                         loaded_by_number(number, &object);
+         number++) {
+        find_openblas_count(strstr(object.file, "openblas") ? loaded_open(&object) : scope);
+    }
+    vendor->set_threads = set_openblas_threads;
     vendor->restore_threads = restore_process_threads;
     return true;
 }

@@ -48,8 +48,7 @@ static weft_status create_handle(CudaSession *self) {
 weft_status cuda_open_blas(DeviceSession *session) {
 #define SYMBOL(function) LIBRARY_SYMBOL(cublas, function)
     static const LibrarySymbol symbols[] = {CUBLAS_FUNCTIONS(SYMBOL){0}};
-    static Library library = {"libcublas.so." WEFT_CUDA_RELEASE, WEFT_CUDA_FOLDER,
-                              .symbols = symbols};
+    static Library library = {"libcublas.so." WEFT_CUDA_RELEASE, cuda_folder, .symbols = symbols};
     CudaSession *self = session;
     TRY(library_load(&library));
     return self->blas ? WEFT_OK : CUDA_WITHIN(self, create_handle(self));

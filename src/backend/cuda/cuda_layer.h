@@ -15,8 +15,8 @@
     X(cuEventSynchronize) X(cuGetErrorString) X(cuInit) X(cuLaunchKernel) X(cuMemAlloc)            \
     X(cuMemFree) X(cuMemFreeHost) X(cuMemGetInfo) X(cuMemHostAlloc) X(cuMemcpyDtoHAsync)           \
     X(cuMemcpyHtoDAsync) X(cuMemsetD32Async) X(cuModuleGetFunction) X(cuModuleLoadData)            \
-    X(cuModuleUnload) X(cuStreamCreateWithPriority) X(cuStreamDestroy) X(cuStreamSynchronize)      \
-    X(cuStreamWaitEvent)
+    X(cuModuleUnload) X(cuPointerGetAttribute) X(cuStreamCreateWithPriority) X(cuStreamDestroy)    \
+    X(cuStreamSynchronize) X(cuStreamWaitEvent)
 // clang-format on
 
 typedef struct {

@@ -83,6 +83,34 @@ static void release_part(DeviceSession *session, void *part) {
     (void)part;
 }
 
+/* Managed and page-locked memory can be reached from any device. */
+static weft_status check_address(CUdevice own, CUdeviceptr address, const char *which) {
+    unsigned kind = 0;
+    unsigned is_managed = 0;
+    int number = 0;
+    CUdevice owner = own;
+    if (cuda.cuPointerGetAttribute(&kind, CU_POINTER_ATTRIBUTE_MEMORY_TYPE, address) !=
+        CUDA_SUCCESS) {
+        return FAIL(WEFT_ERROR_ARGUMENT, "the matrix's %s byte is not in device memory", which);
+    }
+    TRY(CUDA(cuPointerGetAttribute, &is_managed, CU_POINTER_ATTRIBUTE_IS_MANAGED, address));
+    if (kind == CU_MEMORYTYPE_DEVICE && !is_managed) {
+        TRY(CUDA(cuPointerGetAttribute, &number, CU_POINTER_ATTRIBUTE_DEVICE_ORDINAL, address));
+        TRY(CUDA(cuDeviceGet, &owner, number));
+    }
+    return owner == own
+               ? WEFT_OK
+               : FAIL(WEFT_ERROR_ARGUMENT,
+                      "the buffer lies on cuda device %d, which is not this rank's", number);
+}
+
+static weft_status check_buffer(DeviceSession *session, DeviceAddress start, int64_t bytes) {
+    const CUdevice own = ((CudaSession *)session)->device;
+    TRY(CUDA_WITHIN(session, check_address(own, pointer(start), "first")));
+    return CUDA_WITHIN(session,
+                       check_address(own, pointer(address_plus(start, bytes - 1)), "last"));
+}
+
 /* Not write-combined, since the host also reads these buffers. */
 static weft_status pin(DeviceSession *session, int64_t bytes, Pinned *pinned) {
     TRY(CALL(session, cuMemHostAlloc, &pinned->handle, (size_t)bytes, 0));
@@ -184,6 +212,8 @@ static weft_status launch(DeviceSession *session, Stream stream, const Launch *w
                 queue(session, stream), values, NULL);
 }
 
+const char cuda_folder[] = WEFT_CUDA_FOLDER;
+
 const DeviceApi cuda_api = {
     .name = "cuda",
     .shares_buffers = true,
@@ -200,6 +230,7 @@ const DeviceApi cuda_api = {
     .release = release,
     .subdivide = subdivide,
     .release_part = release_part,
+    .check_buffer = check_buffer,
     .pin = pin,
     .unpin = unpin,
     .upload = upload,
@@ -229,6 +260,8 @@ weft_status cuda_translate(const char *source, int architecture, char **cubin) {
     *cubin = NULL;
     return count(&(int){0});
 }
+
+const char cuda_folder[] = "";
 
 const DeviceApi cuda_api = {.name = "cuda", .count = count};
 #endif

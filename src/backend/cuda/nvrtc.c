@@ -57,7 +57,7 @@ static weft_status extract(nvrtcProgram program, char **cubin) {
 weft_status cuda_translate(const char *source, int architecture, char **cubin) {
 #define SYMBOL(function) LIBRARY_SYMBOL(nvrtc, function)
     static const LibrarySymbol symbols[] = {NVRTC_FUNCTIONS(SYMBOL){0}};
-    static Library library = {"libnvrtc.so." WEFT_CUDA_RELEASE, WEFT_CUDA_FOLDER, symbols,
+    static Library library = {"libnvrtc.so." WEFT_CUDA_RELEASE, cuda_folder, symbols,
                               .companion =
                                   "libnvrtc-builtins.so." WEFT_CUDA_RELEASE "." WEFT_CUDA_MINOR};
     *cubin = NULL;

@@ -89,6 +89,8 @@ struct DeviceApi {
     weft_status (*subdivide)(DeviceSession *session, DeviceAddress start, int64_t bytes,
                              void **part);
     void (*release_part)(DeviceSession *session, void *part);
+    /* Whether the device can reach a range of a caller's buffer. NULL if that cannot be asked. */
+    weft_status (*check_buffer)(DeviceSession *session, DeviceAddress start, int64_t bytes);
     weft_status (*pin)(DeviceSession *session, int64_t bytes, Pinned *pinned);
     void (*unpin)(DeviceSession *session, const Pinned *pinned);
 
@@ -122,6 +124,9 @@ struct DeviceApi {
 
 /* In a build that lacks an interface's headers only `name` and `count` are set, and that fails. */
 extern const DeviceApi cuda_api, opencl_api;
+
+/* Where the build saw the toolkit's libraries; "" without one. */
+extern const char cuda_folder[];
 
 /* NVRTC alone, which needs no GPU: a cubin for an architecture such as 90. The caller frees it. */
 weft_status cuda_translate(const char *source, int architecture, char **cubin);

@@ -24,7 +24,8 @@ struct Device {
     DeviceSession *session;
     int number;
     DeviceFacts facts;
-    int sharers;         /* the ranks that use this device, this one among them */
+    int sharers; /* the ranks that use this device, this one among them */
+    int sharers_in_context;
     const Backend *host; /* copies into and out of the pinned buffers */
     DeviceSettings settings;
     unsigned proven; /* the abilities that have passed device_probe */
