@@ -1,3 +1,7 @@
+if(NOT WEFT_PYTHON_PACKAGE AND NOT weft_has_fortran)
+  weft_test(bindings COMMAND sh -c "exit 77")
+  return()
+endif()
 set(package PYTHONPATH=path_list_append:${PROJECT_BINARY_DIR}/python)
 
 python_test(drift ENVIRONMENT MODULES=${PROJECT_BINARY_DIR}/fortran

@@ -25,19 +25,20 @@ static void check_buffers(weft_context *context, weft_context *on_other_device) 
 
 int main(void) {
     MPI_Init(NULL, NULL);
-    int rank = 0;
+    int ranks = 0;
     MPI_Comm node = MPI_COMM_NULL;
     MPI_Comm_split_type(MPI_COMM_WORLD, MPI_COMM_TYPE_SHARED, 0, MPI_INFO_NULL, &node);
-    MPI_Comm_rank(node, &rank);
-    int ranks = 0;
     MPI_Comm_size(node, &ranks);
     weft_context *contexts[2] = {NULL, NULL};
+    int number = WEFT_DEFAULT_DEVICE;
     for (int i = 0; i < 2; i++) {
         EXPECT_OK(weft_context_create(MPI_COMM_SELF, &contexts[i]));
-        EXPECT_OK(weft_context_use(contexts[i], WEFT_BACKEND_CUDA,
-                                   i == 0 ? WEFT_DEFAULT_DEVICE : (rank + 1) % 2));
+        EXPECT_OK(weft_context_use(contexts[i], WEFT_BACKEND_CUDA, number));
+        number = 1 - weft_context_device(contexts[0])->number;
     }
-    EXPECT_EQUAL(weft_context_device(contexts[0])->number, rank % 2);
+    int on_first_device = 0;
+    MPI_Allreduce(&number, &on_first_device, 1, MPI_INT, MPI_SUM, node);
+    EXPECT_EQUAL(on_first_device, (ranks + 1) / 2);
     EXPECT_EQUAL(contexts[0]->backend.device->sharers, (ranks + 1) / 2);
     EXPECT_EQUAL(contexts[0]->backend.device->sharers_in_context, 1);
     check_buffers(contexts[0], contexts[1]);

@@ -99,8 +99,9 @@ if(WEFT_WIDE_SCALAPACK)
     list(APPEND widths PROGRAM_${bits}=$<TARGET_FILE:width_program_${bits}>)
   endforeach()
   target_link_libraries(width_program_32 PRIVATE ${ScaLAPACK_LIBRARY} ${BLACS_LIBRARY}
-                        weft_dependency::BLAS)
-  target_link_libraries(width_program_64 PRIVATE -Wl,--no-as-needed ${WEFT_WIDE_SCALAPACK} m)
+                        weft_dependency::BLAS MPI::MPI_C)
+  target_link_libraries(width_program_64 PRIVATE -Wl,--no-as-needed ${WEFT_WIDE_SCALAPACK}
+                        MPI::MPI_C m)
   python_test(widths ENVIRONMENT ${widths} DROP_IN_32=$<TARGET_FILE:weft_scalapack>
               DROP_IN_64=$<TARGET_FILE:weft_scalapack64>)
 endif()

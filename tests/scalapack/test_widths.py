@@ -20,7 +20,7 @@ class Widths(CommandTest):
         result = subprocess.run([ROOT / "scripts/launch", "4", *words], capture_output=True,
                                 text=True, timeout=120, env=self.environment({"WEFT_VERBOSE": "1"}))
         self.assertEqual(result.returncode, 0, result.stderr)
-        lines = re.findall(r"^C?pd\w+ (\S+) (\S+)$", result.stdout, re.MULTILINE)
+        lines = re.findall(r"pd\w+ (-?\d+) (\S+e[-+]\d\d)", result.stdout)
         self.assertEqual(len(lines), 13)
         return numpy.array(lines, float), result.stderr
 

@@ -42,7 +42,8 @@ INLINE uint64_t vector_below(Floats x, Floats y) {
 #elif defined(__x86_64__)
     return (uint64_t)_mm_movemask_ps((Floats)(x < y));
 #else
-    const __typeof__(x < y) bits = (x < y) & (__typeof__(x < y)){1, 2, 4, 8};
+    typedef int32_t Integers __attribute__((vector_size(VECTOR_BYTES)));
+    const Integers bits = (x < y) & (Integers){1, 2, 4, 8};
     return (uint64_t)(bits[0] | bits[1] | bits[2] | bits[3]);
 #endif
 }
