@@ -50,3 +50,17 @@ build() {
     fi
     quietly cmake --build "$folder" --parallel "$(nproc)"
 }
+
+# usage: use_conda_mpi PREFIX PACKAGES
+# Installs conda-forge's packages, unless that is done, and makes later builds use them.
+use_conda_mpi() {
+    if [[ ! -e $1/bin/mpicc ]]; then
+        echo "Installing $2 in $1" >&2
+        quietly micromamba create --yes --prefix "$1" --override-channels --channel conda-forge \
+            "${@:2}"
+    fi
+    # In the environment, since the test of installing makes builds of its own. The compiler
+    # wrappers would otherwise call conda's compilers.
+    export PATH=$1/bin:$PATH CMAKE_PREFIX_PATH=$1
+    export MPICH_CC=cc MPICH_CXX=c++ MPICH_FC=gfortran OMPI_CC=cc OMPI_CXX=c++ OMPI_FC=gfortran
+}
