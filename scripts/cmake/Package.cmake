@@ -9,7 +9,7 @@ set(CPACK_DEBIAN_PACKAGE_DESCRIPTION
 set(CPACK_DEBIAN_PACKAGE_SHLIBDEPS ON)
 set(CPACK_DEBIAN_PACKAGE_GENERATE_SHLIBS ON)
 set(CPACK_DEBIAN_PACKAGE_RECOMMENDS "mpi-default-bin, mpi-default-dev")
-set(CPACK_DEBIAN_PACKAGE_SUGGESTS "gfortran, python3-numpy, python3-mpi4py, python3-scipy")
+set(CPACK_DEBIAN_PACKAGE_SUGGESTS "gfortran, libhdf5-dev, python3-numpy, python3-mpi4py, python3-scipy")
 # CMake 3.18 ignores this.
 set(CPACK_PRE_BUILD_SCRIPTS ${CMAKE_CURRENT_LIST_DIR}/DebianPython.cmake)
 

@@ -35,6 +35,7 @@ requirements:
     - ${{ "mkl-devel" if blas == "mkl" else blas }}
     - libhwloc
     - zlib
+    - hdf5
     - if: command == "on"
       then: cjson
     - python
