@@ -123,8 +123,8 @@ class InstallTest(unittest.TestCase):
         expected = {
             "weft": set(re.findall(r"^WEFT_API [^;(]*?(\w+)\(", headers, re.M)),
             "weft_pblas": {f"weft_{name}{end}" for name in ROUTINES for end in ("", "_")}
-            | {f"weft_{name}" for name in C_ROUTINES} | {"weft_pblas_short_call",
-                                                          "weft_pblas_suits_host"},
+            | {f"weft_{name}" for name in C_ROUTINES}
+            | {"weft_pblas_short_call", "weft_pblas_suits_host"},
             "weft_scalapack": plain, "weft_scalapack64": plain,
             "weft_dbcsr": {f"{wrap}__dbcsr_api_MOD_dbcsr_multiply_d" for wrap in ("", "__wrap_")},
             "weft_dbm": {"dbm_multiply", "dbm_distribution_new"}}
