@@ -9,7 +9,7 @@
 #include <string.h>
 
 /* These sources are built twice: for a ScaLAPACK with 32-bit integers, and with 64-bit ones. */
-enum { HAS_WIDE_INTEGERS = sizeof(WEFT_INT) == sizeof(int64_t) };
+enum { HAS_WIDE_INTEGERS = sizeof(WEFT_INT) > sizeof(int32_t) };
 
 /* One dimension of a submatrix and of the matrix around it. Indices start at 0. */
 typedef struct {

@@ -242,7 +242,7 @@ static weft_status write_file(Session *session, const Communicator *comm, AnyMat
     Output output;
     weft_status status = output_start(&output, comm, session->path);
     if (status == WEFT_OK) {
-        status = (source.sparse ? write_sparse : write_dense)(session, &output, &layout);
+        status = (source.dense ? write_dense : write_sparse)(session, &output, &layout);
     }
     return output_finish(&output, status);
 }
