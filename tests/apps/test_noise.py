@@ -1,4 +1,5 @@
-"""Sweeps and comparisons on a noisy machine. Seeded samples are written into real records."""
+"""Sweeps and comparisons on a noisy machine. Seeded or recorded samples are written into real
+records."""
 
 import json
 import os
@@ -9,10 +10,23 @@ from pathlib import Path
 
 import numpy
 
-from command import CommandTest
+from command import ROOT, CommandTest
 
 SWEEP = {"name": "s", "warmup": 1, "repeat": 5,
          "sweep": {"size": [8, 9, 10, 11, 12, 13], "block": [1, 2, 4, 8]}}
+
+
+def with_samples(record, samples, **fields):
+    seconds = {"median": numpy.median(samples), "min": min(samples), "max": max(samples),
+               "samples": list(samples)}
+    return json.dumps({**record, "seconds": seconds, "final": [], "disturbance": 0,
+                       "probe_seconds": 1e-4, **fields}) + "\n"
+
+
+def write_recorded(name, records, rows):
+    Path(name).write_text("".join(
+        with_samples(record, row[2:] / 1e6, disturbance=row[0], probe_seconds=row[1] / 1e6)
+        for record, row in zip(records, rows)))
 
 
 def write(name, records, times, seed, **fields):
@@ -22,10 +36,7 @@ def write(name, records, times, seed, **fields):
         for record, time in zip(records, times):
             samples = (time * random.lognormal(0, 0.015) * random.lognormal(0, 0.02, 5) *
                        random.choice([1, 2], 5, p=[0.9, 0.1]))
-            seconds = {"median": numpy.median(samples), "min": min(samples), "max": max(samples),
-                       "samples": list(samples)}
-            print(json.dumps({**record, "seconds": seconds, "final": [], "disturbance": 0,
-                              "probe_seconds": 1e-4, **fields}), file=file)
+            file.write(with_samples(record, samples, **fields))
 
 
 class Gate(CommandTest):
@@ -44,6 +55,16 @@ class Gate(CommandTest):
             self.gate(0)
             write("after.jsonl", self.cases, [1.3] + [1] * 23, seed)
             self.assert_one_error(self.gate(1), "1 of 24", "8x8x8 NN, block=1")
+
+    def test_recorded_noise_passes_and_one_slow_case_fails(self):
+        pairs = numpy.loadtxt(ROOT / "tests/apps/noise_samples.txt").reshape(5, 2, 24, 7)
+        for slow_case, (before, after) in zip(range(0, 24, 5), pairs):
+            write_recorded("before.jsonl", self.cases, before)
+            write_recorded("after.jsonl", self.cases, after)
+            self.gate(0)
+            after[slow_case, 2:] *= 1.2
+            write_recorded("after.jsonl", self.cases, after)
+            self.assert_one_error(self.gate(1), "1 of 24")
 
     def test_a_missing_case_fails(self):
         write("after.jsonl", self.cases[1:], [1] * 23, 1)
