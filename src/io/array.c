@@ -10,8 +10,8 @@
 /* Long enough for parallel file systems, and short enough to stay in cache for the copy. */
 enum { STRETCH_BYTES = 4 << 20, CONVERTED_BYTES = 64 << 10 };
 
-/* A stretch grows up to this to hold whole chunks, which are then unpacked only once. */
-enum { LONGEST_STRETCH_BYTES = 256 << 20 };
+/* A stretch grows up to these to hold whole chunks, or else whole blocks. */
+enum { MOST_BYTES_FOR_CHUNKS = 256 << 20, MOST_BYTES_FOR_BLOCKS = 32 << 20 };
 
 bool values_are_supported(ValueFormat format) {
     const int bytes = format.bytes;
@@ -140,6 +140,18 @@ weft_status array_read_values(const ArraySource *source, weft_type type, void *v
     return status;
 }
 
+/* Whole chunks are unpacked only once. Whole blocks go to different owners in a round, where parts
+ * of one would all wait for the same: 1 GB by rows loads twice as fast on a 2 x 1 grid. */
+static int64_t stretch_values(AnyMatrix matrix, const ArrayFile *array, int64_t chunk_lines) {
+    const int64_t bytes = elements[any_type(matrix)].bytes;
+    const int dimension = array->by_rows ? ROWS : COLUMNS;
+    const Axis *axis = matrix.dense ? &matrix.dense->distribution.dimensions[dimension].axis : NULL;
+    const int64_t lines = chunk_lines == 0 && axis && axis->parts > 1 ? axis->block : chunk_lines;
+    const int64_t unit = saturating_product(lines, array->by_rows ? array->columns : array->rows);
+    const int64_t most = (chunk_lines > 0 ? MOST_BYTES_FOR_CHUNKS : MOST_BYTES_FOR_BLOCKS) / bytes;
+    return unit < most ? round_up(STRETCH_BYTES / bytes, larger(unit, 1)) : most;
+}
+
 typedef struct {
     const ArraySource *source;
     weft_type type;
@@ -152,16 +164,12 @@ static weft_status read_stretch(void *user, void *values, int64_t first, int64_t
 
 weft_status array_read(AnyMatrix matrix, const ArraySource *source) {
     const ArrayFile *array = source->array;
-    const int64_t bytes = elements[any_type(matrix)].bytes;
-    const int64_t chunk = larger(
-        saturating_product(source->chunk_lines, array->by_rows ? array->columns : array->rows), 1);
     if (matrix.sparse) {
         any_scale(matrix, weft_real(0));
     }
-    return stretches_run(
-        &(Stretches){matrix, array->by_rows,
-                     smaller(round_up(STRETCH_BYTES / bytes, chunk), LONGEST_STRETCH_BYTES / bytes),
-                     false, read_stretch, &(Reading){source, any_type(matrix)}});
+    return stretches_run(&(Stretches){matrix, array->by_rows,
+                                      stretch_values(matrix, array, source->chunk_lines), false,
+                                      read_stretch, &(Reading){source, any_type(matrix)}});
 }
 
 typedef struct {
@@ -177,6 +185,6 @@ static weft_status write_stretch(void *user, void *values, int64_t first, int64_
 }
 
 weft_status array_write(AnyMatrix matrix, const ArrayFile *array, const Output *output) {
-    return stretches_run(&(Stretches){matrix, array->by_rows, STRETCH_BYTES / array->values.bytes,
+    return stretches_run(&(Stretches){matrix, array->by_rows, stretch_values(matrix, array, 0),
                                       true, write_stretch, &(Writing){array, output}});
 }
