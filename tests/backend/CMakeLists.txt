@@ -1,8 +1,11 @@
 test_program(copy weft_internals)
 test_program(gemm weft_internals)
 test_program(stacks weft_internals)
+if(CMAKE_CROSSCOMPILING_EMULATOR) # QEMU spends memory on pages that are never touched
+  set(strides narrow)
+endif()
 foreach(simd portable avx2 avx512)
   weft_test(copy_${simd} QUICK COMMAND test_copy ENVIRONMENT WEFT_SIMD=${simd})
-  weft_test(gemm_${simd} QUICK COMMAND test_gemm ENVIRONMENT WEFT_SIMD=${simd})
+  weft_test(gemm_${simd} QUICK COMMAND test_gemm ${strides} ENVIRONMENT WEFT_SIMD=${simd})
   weft_test(stacks_${simd} QUICK COMMAND test_stacks ENVIRONMENT WEFT_SIMD=${simd})
 endforeach()

@@ -228,7 +228,9 @@ static void check_cholesky(const Backend *backend) {
     }
 }
 
-int main(void) {
+/* An argument leaves out the wide strides. */
+int main(int argc, char **argv) {
+    (void)argv;
     Backend backend;
     if (backend_open(&backend) != WEFT_OK) {
         return SKIPPED;
@@ -237,10 +239,10 @@ int main(void) {
     for (int seed = 0; seed < 200; seed++) {
         random_seed((uint64_t)seed);
         expect_context("seed %d", seed);
-        check_case(&backend, seed % 2 == 1);
+        check_case(&backend, argc == 1 && seed % 2 == 1);
         check_case(&backend, false);
         check_case(&backend, false);
-        check_solve(&backend, seed % 4 == 1);
+        check_solve(&backend, argc == 1 && seed % 4 == 1);
         check_cholesky(&backend);
     }
     return 0;
