@@ -1,9 +1,8 @@
 #include "dropin/mpi_mismatch.h"
 
+#include "base/mpi_handles.h"
 #include "dropin/loader.h"
 
-#include <dlfcn.h>
-#include <mpi.h>
 #include <stdbool.h>
 #include <stdio.h>
 #include <string.h>
@@ -11,7 +10,7 @@
 typedef struct {
     char name[64];
     const char *file;
-    enum { MPICH_HANDLES, OPEN_MPI_HANDLES, STANDARD_HANDLES } handles;
+    MpiHandles handles;
 } MpiLibrary;
 
 /* MPI_Get_library_version takes no handle, so it can be called in any MPI. The profiling name is
@@ -29,22 +28,11 @@ static MpiLibrary identify_mpi(void *version_function) {
             library.name[length++] = (char)(*letter == '\t' ? ' ' : *letter);
         }
     }
-    void *handle = dlopen(library.file, RTLD_LAZY | RTLD_NOLOAD);
-    int (*get_abi)(int *major, int *minor) = NULL;
-    *(void **)&get_abi = handle ? dlsym(handle, "PMPI_Abi_get_version") : NULL;
-    int abi = -1;
-    if (get_abi) {
-        get_abi(&abi, &(int){0});
-    }
-    library.handles = abi >= 1                                         ? STANDARD_HANDLES
-                      : handle && dlsym(handle, "ompi_mpi_comm_world") ? OPEN_MPI_HANDLES
-                                                                       : MPICH_HANDLES;
+    library.handles = mpi_handles_in(dlopen(library.file, RTLD_LAZY | RTLD_NOLOAD));
     return library;
 }
 
-/* Two files alone are no fault: MPICH and its descendants share their handles, and Weft then just
- * runs on the program's. Open MPI's handles are of another kind, and so are those of the standard
- * ABI. */
+/* Two files alone are no fault: with the same handles, Weft just runs on the program's MPI. */
 const char *mpi_mismatch(void) {
     static char text[1024];
     void *used = dlsym(RTLD_DEFAULT, "PMPI_Get_library_version");

@@ -44,6 +44,13 @@ class OutputTest(CommandTest):
                               if timing.get("differs")], ["idle"])
         self.assertEqual(self.last.stderr.count("idle gives another C than Weft"), 3)
 
+    def test_a_library_on_another_mpi_is_refused(self):
+        if "Open MPI" not in self.weft("info").stdout:
+            self.skipTest("the library differs only from Open MPI")
+        self.assert_one_error(self.weft("--set", "size=9", "--against",
+                                        "peer=" + os.environ["PEER_ON_MPICH"], ranks=2, status=3),
+                              "another MPI")
+
     def test_a_drop_in_from_elsewhere_is_said_to_share_the_library(self):
         drop_in = Path(WEFT).parents[1] / "lib/libweft_scalapack.so"
         shutil.copy(drop_in, "old.so")

@@ -29,13 +29,15 @@ function(fuzzer name)
   set(folders ${PROJECT_SOURCE_DIR}/src ${PROJECT_SOURCE_DIR}/src/include
               ${PROJECT_SOURCE_DIR}/apps/weft ${MPI_C_INCLUDE_DIRS} ${cJSON_INCLUDE_DIR})
   list(TRANSFORM folders PREPEND -I)
+  list(TRANSFORM MPI_C_COMPILE_DEFINITIONS PREPEND -D OUTPUT_VARIABLE definitions)
   list(GET MPI_C_LIBRARIES 0 mpi)
   cmake_path(GET mpi PARENT_PATH mpi_folder)
   add_custom_command(OUTPUT fuzz_${name} DEPENDS ${sources} fuzz.h weft_internals weft_command_parts
     COMMAND ${WEFT_CLANG} -std=c11 -D_GNU_SOURCE -O1 -g -fsanitize=fuzzer,address,undefined
-            -fno-sanitize-recover=all ${folders} ${sources} $<TARGET_FILE:weft_internals>
-            ${MPI_C_LIBRARIES} ${OpenMP_C_LIBRARIES} ${weft_blas_libraries} ${hwloc_LIBRARY}
-            ${cJSON_LIBRARY} ${ZLIB_LIBRARIES} -lm -Wl,-rpath,${mpi_folder} -o fuzz_${name})
+            -fno-sanitize-recover=all ${folders} ${definitions} ${sources}
+            $<TARGET_FILE:weft_internals> ${MPI_C_LIBRARIES} ${OpenMP_C_LIBRARIES}
+            ${weft_blas_libraries} ${hwloc_LIBRARY} ${cJSON_LIBRARY} ${ZLIB_LIBRARIES} -lm
+            -Wl,-rpath,${mpi_folder} -o fuzz_${name})
   add_custom_target(fuzzer_${name} ALL DEPENDS fuzz_${name})
 endfunction()
 

@@ -64,6 +64,9 @@ static Outcome load_library(const char *path, Contender *contender) {
             return FAILURE(NO_RESOURCE, "cannot load %s", dlerror());
         }
     }
+    if (!library_suits_mpi(contender->handle)) {
+        return FAILURE(NO_RESOURCE, "%s was built with another MPI than Weft", path);
+    }
     warn_of_another_weft(contender, path ? path : "");
     return SUCCESS;
 }

@@ -1,6 +1,7 @@
 #include "contenders/scalapack_library.h"
 
-#include <dlfcn.h>
+#include "base/mpi_handles.h"
+
 #include <limits.h>
 #include <stdbool.h>
 #include <stdio.h>
@@ -21,13 +22,20 @@ enum { MOST_LIBRARIES = 32 };
 /* MKL's ScaLAPACK, once its BLACS has been made global. */
 static char mkl_file[PATH_MAX];
 
+bool library_suits_mpi(void *handle) {
+    return !dlsym(handle, "PMPI_Init") || mpi_handles_in(handle) == mpi_handles_in(RTLD_DEFAULT);
+}
+
+/* The system's may have been built for another MPI. */
 static void *open_default(int scope) {
     const char *names[] = {SCALAPACK_FILE, "libscalapack.so", "libscalapack-openmpi.so"};
-    void *handle = NULL;
-    for (size_t i = 0; !handle && i < sizeof names / sizeof *names; i++) {
-        handle = names[i] ? dlopen(names[i], RTLD_NOW | scope) : NULL;
+    for (size_t i = 0; i < sizeof names / sizeof *names; i++) {
+        void *handle = names[i] ? dlopen(names[i], RTLD_NOW | RTLD_LOCAL) : NULL;
+        if (handle && library_suits_mpi(handle)) {
+            return dlopen(names[i], RTLD_NOW | scope);
+        }
     }
-    return handle;
+    return NULL;
 }
 
 static bool find_blacs(void *handle, Scalapack *library) {
@@ -115,8 +123,9 @@ Outcome scalapack_load(const char *path, Scalapack *library) {
     if (path && !library->handle) {
         return FAILURE(NO_RESOURCE, "cannot load %s", dlerror());
     }
-    return FAILURE(NO_RESOURCE, "no ScaLAPACK was found: install libscalapack-openmpi-dev, or "
-                                "name one with --against scalapack=LIB.so");
+    return FAILURE(NO_RESOURCE,
+                   "no ScaLAPACK was found for this MPI: install one, such as "
+                   "libscalapack-openmpi-dev, or name one with --against scalapack=LIB.so");
 }
 
 Outcome scalapack_find(const Scalapack *library, weft_type type, const char *name, void **routine,

@@ -82,6 +82,9 @@ typedef struct {
     void (*grid_exit)(int context);
 } Scalapack;
 
+/* False if a loaded library is linked with an MPI that cannot take the command's handles. */
+bool library_suits_mpi(void *handle);
+
 /* With a NULL path, the one that was found when Weft was built. A library stays loaded. */
 Outcome scalapack_load(const char *path, Scalapack *library);
 
