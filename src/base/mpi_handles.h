@@ -3,6 +3,7 @@
 
 #include <dlfcn.h>
 #include <mpi.h>
+#include <stddef.h>
 
 /* Libraries with the same kind can stand in for each other, as MPICH and its descendants do. */
 typedef enum { MPICH_HANDLES, OPEN_MPI_HANDLES, STANDARD_HANDLES } MpiHandles;
