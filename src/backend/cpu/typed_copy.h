@@ -33,25 +33,28 @@ INLINE void TYPED(update)(REAL *to, const REAL *from, int count, const Factors *
     }
 }
 
+/* With MASKS, the last elements may go as one short vector. */
 INLINE void TYPED(update_range)(REAL *to, const REAL *from, int64_t begin, int64_t end,
                                 const Factors *factors, CopyMode mode) {
     for (; begin + WIDTH <= end; begin += WIDTH) {
-        TYPED(update)(to + begin * COMPONENTS, from + begin * COMPONENTS, WIDTH, factors, mode);
+        TYPED(update)
+        (to + begin * COMPONENTS, from + begin * COMPONENTS, WIDTH, factors, mode & ~MASKS);
     }
 #ifdef STORE_FIRST
-    if (end - begin > 2 && !(mode & STREAMS)) {
+    if (mode & MASKS && end - begin > 2) {
         TYPED(update)
-        (to + begin * COMPONENTS, from + begin * COMPONENTS, (int)(end - begin), factors,
-         mode | MASKS);
+        (to + begin * COMPONENTS, from + begin * COMPONENTS, (int)(end - begin), factors, mode);
         return;
     }
 #endif
     for (; begin < end && !(mode & STREAMS); begin++) {
-        TYPED(update)(to + begin * COMPONENTS, from + begin * COMPONENTS, 1, factors, mode);
+        TYPED(update)
+        (to + begin * COMPONENTS, from + begin * COMPONENTS, 1, factors, mode & ~MASKS);
     }
 }
 
-/* Only whole cache lines are streamed: a partial one would cost a trip to memory of its own. */
+/* Only whole cache lines are streamed: a partial one would cost a trip to memory of its own. So
+ * would a masked store that reaches into one, and cost a large transpose 10 to 25%. */
 INLINE void TYPED(update_run)(REAL *to, const REAL *from, int64_t length, int64_t lead,
                               const Factors *factors, CopyMode mode) {
     const int64_t bytes = sizeof(REAL) * COMPONENTS;
@@ -67,7 +70,8 @@ INLINE void TYPED(update_run)(REAL *to, const REAL *from, int64_t length, int64_
             (to + i * COMPONENTS, from + i * COMPONENTS, 0, CACHE_LINE / bytes, factors, mode);
         }
     }
-    TYPED(update_range)(to, from, done, length, factors, mode & ~STREAMS);
+    TYPED(update_range)
+    (to, from, done, length, factors, mode & STREAMS ? mode & ~STREAMS : mode | MASKS);
 }
 
 INLINE void TYPED(update_column)(REAL *to, const REAL *from, const RowPattern *rows,
@@ -189,11 +193,11 @@ static void TYPED(copy_ragged)(const RaggedCopy *copy) {
         if (scalar_is(update.alpha, 0)) {
             memset(to, 0, sizeof(REAL) * COMPONENTS * (size_t)run.length);
         } else if (!scalar_is(update.beta, 0)) {
-            TYPED(update_range)(to, from, 0, run.length, &factors, SCALES | ADDS);
+            TYPED(update_range)(to, from, 0, run.length, &factors, SCALES | ADDS | MASKS);
         } else if (!scalar_is(update.alpha, 1)) {
-            TYPED(update_range)(to, from, 0, run.length, &factors, SCALES);
+            TYPED(update_range)(to, from, 0, run.length, &factors, SCALES | MASKS);
         } else {
-            TYPED(update_range)(to, from, 0, run.length, NULL, MOVES);
+            TYPED(update_range)(to, from, 0, run.length, NULL, MASKS);
         }
     }
 }
@@ -209,7 +213,7 @@ INLINE void TYPED(update_block)(const BlockCopy *block, bool transpose, const Fa
             __builtin_prefetch(
                 (const char *)(from + (int64_t)block->rows * COMPONENTS) + CACHE_LINE, 0, 2);
             __builtin_prefetch((char *)(to + (int64_t)block->rows * COMPONENTS) + CACHE_LINE, 1, 2);
-            TYPED(update_range)(to, from, 0, block->rows, factors, mode);
+            TYPED(update_range)(to, from, 0, block->rows, factors, mode | MASKS);
         }
         for (int64_t i = 0; transpose && i < block->rows; i++) {
             TYPED(update)(to + i * COMPONENTS, from + i * from_step, 1, factors, mode);
