@@ -408,11 +408,13 @@ static void add_stream(const MultiplyProblem *problem, const Machine *machine, M
 }
 
 /* Ranks meet a class at different shifts, and none gets further ahead than its buffers reach. So if
- * a few classes hold nearly everything, as in a panel of one block, the ranks work in turns. */
+ * a few classes hold nearly everything, as in a panel of one block, the ranks work in turns. The
+ * buffers reach no other class while a rank stays with one for several tiles of k. */
 static double waiting_factor(const Schedule *schedule) {
     const Index travelling = operand_lacks(schedule->stationary);
     const double fullest = (double)axis_largest_count(&schedule->dimensions[travelling].axis);
-    return fmax(fullest * schedule->classes / SLOTS / largest_share(schedule, travelling), 1);
+    const int reach = travelling != K && schedule->visits[K] > 1 ? 1 : SLOTS;
+    return fmax(fullest * schedule->classes / reach / largest_share(schedule, travelling), 1);
 }
 
 int64_t multiply_split_side(const MultiplyPlan *plan, Index index) {
