@@ -164,7 +164,7 @@ static weft_status read_stretch(void *user, void *values, int64_t first, int64_t
 
 weft_status array_read(AnyMatrix matrix, const ArraySource *source) {
     const ArrayFile *array = source->array;
-    if (matrix.sparse) {
+    if (!matrix.dense) {
         any_scale(matrix, weft_real(0));
     }
     return stretches_run(&(Stretches){matrix, array->by_rows,
