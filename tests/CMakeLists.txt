@@ -49,7 +49,7 @@ function(weft_test name)
        OMPI_MCA_orte_tmpdir_base=${folder}.mpi PRTE_MCA_prte_tmpdir_base=${folder}.mpi)
   add_test(NAME ${name} COMMAND ${program} ${test_COMMAND} WORKING_DIRECTORY ${folder})
   set_tests_properties(${name} PROPERTIES
-    SKIP_RETURN_CODE 77 TIMEOUT 400 ENVIRONMENT "${test_ENVIRONMENT}")
+    SKIP_RETURN_CODE 77 TIMEOUT 900 ENVIRONMENT "${test_ENVIRONMENT}")
   # Ranks that must give way to another test's busy ones take up to ten times as long.
   if(test_RANKS)
     set_tests_properties(${name} PROPERTIES PROCESSORS ${test_RANKS})
