@@ -77,7 +77,7 @@ bool call_is_passed_on(const Call *call) {
         session_of_context(call, placement)->records) {
         return false;
     }
-    if (check_call(call).key == 0) {
+    if (!call->operation->is_solver || check_call(call).key == 0) {
         copy_overlapping_inputs(call, short_call);
     }
     short_call->is_passed_on = true;

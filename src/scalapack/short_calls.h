@@ -17,5 +17,5 @@ typedef struct {
 /* Where libweft_scalapack sets this, libweft_pblas may ask it to pass the next call on. */
 WEFT_PBLAS_API extern ShortCall *weft_pblas_short_call;
 
-/* Collective the first time on a grid. The call has been placed, but its arguments may be wrong. */
+/* Collective the first time on a grid. The call is placed and, unless it is a solver's, checked. */
 bool call_is_passed_on(const Call *call);
